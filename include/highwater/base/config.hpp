@@ -1,0 +1,44 @@
+// The version, the versioned namespace and the few compiler hints that the library uses.
+#pragma once
+
+#define HIGHWATER_VERSION_MAJOR 0
+#define HIGHWATER_VERSION_MINOR 1
+#define HIGHWATER_VERSION_PATCH 0
+
+// A new field changes a record's layout, so two minor versions in one program must not share symbols.
+#define HIGHWATER_DETAIL_BEGIN \
+  namespace highwater {        \
+  inline namespace v0_1 {
+#define HIGHWATER_DETAIL_END \
+  }                          \
+  }
+
+#if defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
+#define HIGHWATER_DETAIL_HOT [[gnu::always_inline]]
+#define HIGHWATER_DETAIL_COLD [[gnu::noinline, gnu::cold]]
+#else
+#define HIGHWATER_DETAIL_HOT
+#define HIGHWATER_DETAIL_COLD
+#endif
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// As a private base, rules out positional initialisers and structured bindings, which a new field would break.
+struct extensible {
+  char unused = 0;
+};
+
+// Hosts define `min` and `max` as macros.
+template <class T>
+constexpr T smaller(T a, T b) noexcept {
+  return b < a ? b : a;
+}
+
+template <class T>
+constexpr T larger(T a, T b) noexcept {
+  return a < b ? b : a;
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
