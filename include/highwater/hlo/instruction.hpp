@@ -1,0 +1,93 @@
+// A lazy view of one HLO instruction.
+#pragma once
+
+#include <string_view>
+
+#include "metadata.hpp"
+#include "shape.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+
+/// `%name`, or `shape %name` before March 2025.
+class operand_view {
+ public:
+  constexpr explicit operand_view(std::string_view text) noexcept : text_(text) {}
+
+  constexpr std::string_view raw() const noexcept { return text_; }
+
+  constexpr std::string_view name() const noexcept {
+    detail::cursor word(detail::cursor(text_).take_back_until(' '));
+    word.skip('%');
+    return word.rest();
+  }
+
+  constexpr shape_view shape() const noexcept {
+    detail::cursor in(text_);
+    in.take_back_until(' ');
+    return shape_view(in.trim_back().rest());
+  }
+
+ private:
+  std::string_view text_;
+};
+
+/// `%name = shape opcode(operands), key=value, ...`. A part that cannot be found is empty.
+class instruction_view {
+ public:
+  constexpr instruction_view() noexcept = default;
+  constexpr explicit instruction_view(borrowed_text text) noexcept : text_(text.view()) {}
+
+  constexpr std::string_view raw() const noexcept { return text_; }
+  constexpr std::string_view name() const noexcept { return head().name; }
+  constexpr shape_view shape() const noexcept { return shape_view(head().shape); }
+  constexpr std::string_view opcode() const noexcept { return head().opcode; }
+
+  /// What is in the parentheses: the operands, a parameter's number or a constant's literal.
+  constexpr std::string_view arguments() const noexcept {
+    detail::cursor in(head().rest);
+    return detail::take_group(in, '(', ')').value_or(std::string_view());
+  }
+
+  constexpr list_view<operand_view> operands() const noexcept {
+    const detail::cursor code(opcode());
+    return list_view<operand_view>(code.is("parameter") || code.is("constant") ? std::string_view() : arguments());
+  }
+
+  constexpr list_view<attribute_view> attributes() const noexcept {
+    detail::cursor in(head().rest);
+    return list_view<attribute_view>(detail::take_group(in, '(', ')') && in.skip(',') ? in.rest() : std::string_view());
+  }
+
+  constexpr std::string_view attribute(std::string_view key) const noexcept {
+    return detail::value_of(attributes(), key);
+  }
+
+  /// The instruction's own, never the one that a `sharding` can nest.
+  constexpr metadata_view metadata() const noexcept {
+    detail::cursor in(attribute(detail::literal("metadata").view()));
+    return metadata_view(in.skip('{') && in.skip_back("}") ? in.rest() : std::string_view());
+  }
+
+ private:
+  struct parts {
+    std::string_view name, shape, opcode, rest;
+  };
+
+  constexpr parts head() const noexcept {
+    detail::cursor in(text_);
+    parts found;
+    in.skip('%');
+    found.name = in.take_until(' ');
+    if (!in.skip(" = ")) return {};
+    found.shape = detail::take_balanced(in, ' ');
+    if (!in.skip(' ')) return found;
+    const std::string_view opcode = in.take_until('(');
+    if (!in.empty()) found.opcode = opcode;
+    found.rest = in.rest();
+    return found;
+  }
+
+  std::string_view text_;
+};
+
+HIGHWATER_DETAIL_END

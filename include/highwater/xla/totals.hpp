@@ -1,0 +1,92 @@
+// A callback that adds up the allocations of each memory space, with no heap.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "records.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+namespace xla {
+
+inline constexpr std::uint64_t host_color = 5;
+
+/// A donated argument counts in `argument_bytes`, `output_bytes` and `alias_bytes`, and once in `reserved_bytes`.
+struct space_totals : private detail::extensible {
+  std::uint64_t color = 0;
+  bytes reserved_bytes;  ///< all but the thread-local allocations: what the runtime must find
+  bytes argument_bytes;
+  bytes output_bytes;
+  bytes alias_bytes;
+  bytes constant_bytes;
+  bytes temp_bytes;
+  bytes thread_local_bytes;
+};
+
+/// Pass it to `parse` or a stream, then iterate over the spaces, which are ordered by color.
+template <std::size_t MostSpaces = 16>
+class totals {
+ public:
+  using handles = records<allocation, value, total>;
+
+  constexpr void operator()(const allocation& item) noexcept {
+    sum_ += item.size;
+    space_totals* const space = find_or_add(item.color);
+    if (space == nullptr) return;
+    (item.is_thread_local ? space->thread_local_bytes : space->reserved_bytes) += item.size;
+    if (item.parameter) space->argument_bytes += item.size;
+    if (item.maybe_live_out) space->output_bytes += item.size;
+    if (item.parameter && item.maybe_live_out) space->alias_bytes += item.size;
+    if (item.constant) space->constant_bytes += item.size;
+    if (item.temp) space->temp_bytes += item.size;
+  }
+
+  constexpr void operator()(const value& item) noexcept { tiled_ = tiled_ || item.shape.is_tiled(); }
+  constexpr void operator()(const total& item) noexcept { printed_ = detail::known(item.size); }
+
+  constexpr const space_totals* begin() const noexcept { return spaces_; }
+  constexpr const space_totals* end() const noexcept { return spaces_ + count_; }
+
+  /// Whether a space shares the accelerator's main memory. On a TPU, known by its tiled layouts, only color 0
+  /// does. Elsewhere all but the host's do, since GPU flags move temps to colors 1 and 2.
+  constexpr bool on_device(std::uint64_t color) const noexcept { return tiled_ ? color == 0 : color != host_color; }
+
+  /// Empty if the dump had more spaces than `MostSpaces`.
+  constexpr std::optional<bytes> device_bytes() const noexcept {
+    if (overflowed_) return std::nullopt;
+    bytes sum;
+    for (const space_totals& space : *this) {
+      if (on_device(space.color)) sum += space.reserved_bytes;
+    }
+    return sum;
+  }
+
+  /// Whether XLA's printed total confirms the sums. Without it, a list that was cut short looks whole.
+  constexpr bool verified() const noexcept { return !overflowed_ && printed_ == sum_; }
+
+ private:
+  constexpr space_totals* find_or_add(std::uint64_t color) noexcept {
+    std::size_t place = 0;
+    while (place < count_ && spaces_[place].color < color) ++place;
+    if (place < count_ && spaces_[place].color == color) return spaces_ + place;
+    if (count_ == MostSpaces) {
+      overflowed_ = true;
+      return nullptr;
+    }
+    for (std::size_t i = count_++; i > place; --i) spaces_[i] = spaces_[i - 1];
+    spaces_[place] = space_totals();
+    spaces_[place].color = color;
+    return spaces_ + place;
+  }
+
+  space_totals spaces_[MostSpaces] = {};
+  std::size_t count_ = 0;
+  bytes sum_;
+  std::optional<bytes> printed_;
+  bool tiled_ = false;
+  bool overflowed_ = false;
+};
+
+}  // namespace xla
+HIGHWATER_DETAIL_END
