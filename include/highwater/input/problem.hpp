@@ -1,0 +1,54 @@
+// Errors that name their file, and a value or an error.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "../base/result.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+
+/// Its text can quote the input, so pass it through `printable` before it goes to a terminal.
+struct problem : private detail::extensible {
+  problem() = default;
+  problem(error_code kind, std::string in_file, std::string what)
+      : code(kind), file(std::move(in_file)), message(std::move(what)) {}
+
+  error_code code = error_code::none;
+  std::string file;
+  std::uint64_t line = 0;  ///< in the file as it arrived; 0 if it is about the whole file
+  std::uint64_t column = 0;
+  std::string message;
+};
+
+/// `file:line:column: what is wrong`
+inline std::string to_string(const problem& item) {
+  std::string text = item.file;
+  if (item.line != 0) text += ':' + std::to_string(item.line) + ':' + std::to_string(item.column);
+  return text.empty() ? item.message : text + ": " + item.message;
+}
+
+/// A `T`, or the problem that prevented it. Test it before use.
+template <class T>
+class [[nodiscard]] outcome {
+ public:
+  outcome(T value) : value_(std::move(value)) {}
+  outcome(problem error) : error_(std::move(error)) {}
+
+  explicit operator bool() const noexcept { return value_.has_value(); }
+  const problem& error() const noexcept { return error_; }
+
+  T& operator*() & noexcept { return *value_; }
+  const T& operator*() const& noexcept { return *value_; }
+  T operator*() && { return std::move(*value_); }
+  T* operator->() noexcept { return &*value_; }
+  const T* operator->() const noexcept { return &*value_; }
+
+ private:
+  std::optional<T> value_;
+  problem error_;
+};
+
+HIGHWATER_DETAIL_END
