@@ -1,0 +1,21 @@
+// Everything: the core, and the layers that use the heap. None of it needs exceptions or RTTI, or starts a thread.
+#pragma once
+
+#include "analysis/any_format.hpp"
+#include "analysis/baseline.hpp"
+#include "analysis/check.hpp"
+#include "analysis/verify.hpp"
+#include "core.hpp"
+#include "files/read_modules.hpp"
+#include "files/write_file.hpp"
+#include "output/advice_text.hpp"
+#include "output/csv.hpp"
+#include "output/details.hpp"
+#include "output/folded.hpp"
+#include "output/json.hpp"
+#include "output/markdown.hpp"
+#include "output/overview.hpp"
+#include "output/perfetto.hpp"
+#include "output/pprof.hpp"
+#include "output/records.hpp"
+#include "output/story_text.hpp"
