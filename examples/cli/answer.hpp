@@ -1,0 +1,41 @@
+// Printing an answer in the form that was asked for.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <string>
+
+#include "arguments.hpp"
+#include "workspace.hpp"
+
+namespace cli {
+
+inline hw::text_style style_of(const arguments& given) {
+  hw::text_style style = terminal_style();
+  if (given.top) style.top = static_cast<std::size_t>(std::min<std::uint64_t>(*given.top, 1U << 30));
+  return style;
+}
+
+// Returns `status`, unless the output could not be written.
+inline exit_status deliver(const arguments& given, exit_status status,
+                           const std::function<bool(const hw::sink&)>& write) {
+  const auto error = hw::write_file(given.output.value_or("-"), write);
+  return error ? refuse(*error) : status;
+}
+
+template <class Answer>
+exit_status answer(const arguments& given, exit_status status, const Answer& item) {
+  return deliver(given, status, [&](const hw::sink& out) {
+    return given.json ? hw::write_json(out, item) : hw::write_text(out, item, style_of(given));
+  });
+}
+
+// Empty if there was nothing to choose from.
+inline std::string choice_note(const workspace& loaded) {
+  if (loaded.modules.size() < 2) return {};
+  return "This is " + loaded.modules.front().label + ", the largest of " + std::to_string(loaded.modules.size()) +
+         " modules. `highwater summary` lists them, and --module chooses one.";
+}
+
+}  // namespace cli

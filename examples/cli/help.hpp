@@ -1,0 +1,46 @@
+// The text of --help.
+#pragma once
+
+namespace cli {
+
+inline constexpr const char* help_text = R"(highwater: how much memory a compiled ML program needs, and what holds it.
+
+Usage
+  highwater PATH                 one screen: totals, timeline, top of the peak, advice
+  highwater summary PATH         how much, per memory space; several modules are ranked
+  highwater peak PATH            what holds the memory
+  highwater value PATH NAME      one value: where it is made, its uses, its slot
+  highwater advise PATH          what would shrink it
+  highwater diff OLD NEW         what grew, largest change first
+  highwater check PATH           is it sound, and within its limits
+  highwater report PATH -o FILE  one offline HTML page
+  highwater export PATH --to pprof|perfetto|folded|csv -o FILE
+  highwater records PATH         every parsed record, as JSON Lines
+
+PATH is a file, a folder searched in depth, or - for standard input. It can hold XLA
+dumps, Poplar reports or out-of-memory messages, bare or inside a log. To get a dump:
+  XLA_FLAGS=--xla_dump_to=DIR python train.py
+
+Options
+  --module NAME      this module and not the largest; NAME#2 is the next of that name
+  --json             for summary, peak, value, advise, diff and check
+  --top N            rows in a list (default 12; 0 for all)
+  --by KEY,KEY       for peak, diff, pprof and folded: how to group
+                       XLA: source scope shape value kind opcode type pass space
+                       Poplar bytes: category vertex_type; cycles: op phase activity
+  --at STEP          a step other than the peak
+  --space N          one memory space and not the device's
+  --tile N           Poplar: one tile and not the whole graph
+  --frame user|innermost
+                     your own code's line (default), or the innermost, maybe a library's
+  --markdown         for diff: a table for a pull request
+  --budget SIZE      for check: 16GiB, '1.5 GB' or 4096B; for Poplar, per tile
+  --against OLD      for check: a dump, a folder or a saved `summary --json`
+  --max-growth LIMIT with --against: 5% or 64MiB (default 0%)
+  -o FILE            for report and export; - is standard output
+  --help, --version
+
+Exit status: 0 fine; 1 a check failed or the input is damaged; 2 wrong usage or nothing usable.
+)";
+
+}  // namespace cli

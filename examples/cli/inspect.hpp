@@ -1,0 +1,91 @@
+// The commands that look at one module: the one screen, peak, value, advise, records and export.
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "answer.hpp"
+
+namespace cli {
+
+inline void add_choice_note(const workspace& loaded, std::vector<std::string>& notes) {
+  if (loaded.modules.size() > 1) notes.insert(notes.begin(), choice_note(loaded));
+}
+
+// For output that has no room for a note.
+inline void tell_choice(const workspace& loaded) {
+  if (loaded.modules.size() > 1) tell(choice_note(loaded));
+}
+
+inline exit_status show_overview(const arguments& given, const workspace& loaded, const hw::any_document& doc) {
+  std::vector<std::string> notes;
+  add_choice_note(loaded, notes);
+  if (std::holds_alternative<hw::xla::document>(doc))
+    notes.emplace_back("For more, try the commands `advise`, `peak --by scope` and `report`.");
+  return deliver(given, status_of(loaded),
+                 [&](const hw::sink& out) { return hw::write_overview(out, doc, style_of(given), notes); });
+}
+
+inline exit_status show_peak(const arguments& given, const workspace& loaded, const hw::any_document& doc) {
+  auto rows = hw::break_down(doc, given.view);
+  if (!rows) return refuse(rows.error());
+  add_choice_note(loaded, rows->notes);
+  return answer(given, status_of(loaded), *rows);
+}
+
+inline exit_status show_advice(const arguments& given, const workspace& loaded, const hw::any_document& doc) {
+  hw::advice all = hw::advise(doc);
+  add_choice_note(loaded, all.notes);
+  return answer(given, status_of(loaded), all);
+}
+
+inline exit_status show_value(const arguments& given, const workspace& loaded, const hw::any_document& doc) {
+  const auto* const dump = std::get_if<hw::xla::document>(&doc);
+  if (dump == nullptr) return refuse({hw::error_code::bad_request, loaded.path, "only an XLA dump has values"});
+  auto story = story_of(*dump, given.operands.back(), given.view.frame);
+  if (!story) return refuse(story.error());
+  add_choice_note(loaded, story->notes);
+  return answer(given, status_of(loaded), *story);
+}
+
+// A file gives the records of all that it holds; a folder gives those of its largest module.
+inline exit_status show_records(const arguments& given, const workspace& loaded, const hw::any_document& largest) {
+  std::vector<const hw::any_document*> docs{&largest};
+  if (loaded.is_folder) tell_choice(loaded);
+  if (!loaded.is_folder) {
+    std::vector<module_entry> in_order = loaded.modules;
+    std::sort(in_order.begin(), in_order.end(), [](const auto& a, const auto& b) { return a.place < b.place; });
+    docs.clear();
+    for (const module_entry& entry : in_order) docs.push_back(entry.kept.get());
+  }
+  return deliver(given, status_of(loaded), [&docs](const hw::sink& out) {
+    const auto write = [&out](const auto& one) { return hw::write_records(out, one.input()); };
+    return std::all_of(docs.begin(), docs.end(),
+                       [&write](const hw::any_document* doc) { return std::visit(write, *doc); });
+  });
+}
+
+inline exit_status export_module(const arguments& given, const workspace& loaded, const hw::any_document& doc) {
+  tell_choice(loaded);
+  const exit_status status = status_of(loaded);
+  if (given.target == "csv")
+    return deliver(given, status, [&](const hw::sink& out) { return hw::write_csv(out, doc); });
+  if (given.target == "perfetto") {
+    const auto* const dump = std::get_if<hw::xla::document>(&doc);
+    const auto* const report = std::get_if<hw::poplar::document>(&doc);
+    if (dump == nullptr && (report == nullptr || report->phases().empty())) {
+      return refuse({hw::error_code::bad_request, loaded.path, "this has no steps or phases to put in a trace"});
+    }
+    return deliver(given, status, [&](const hw::sink& out) {
+      return dump != nullptr ? hw::write_perfetto(out, *dump) : hw::write_perfetto(out, *report);
+    });
+  }
+  const auto stacks = hw::profile_of(doc, given.view);
+  if (!stacks) return refuse(stacks.error());
+  return deliver(given, status, [&](const hw::sink& out) {
+    return given.target == "pprof" ? hw::write_pprof(out, *stacks) : hw::write_folded(out, *stacks);
+  });
+}
+
+}  // namespace cli
