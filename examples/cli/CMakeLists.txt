@@ -14,6 +14,8 @@ add_executable(highwater_cli main.cpp)
 add_dependencies(highwater_cli highwater_page)
 target_include_directories(highwater_cli PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(highwater_cli PRIVATE highwater::highwater highwater_warnings Threads::Threads)
+# -O3 takes much longer to compile, and measures no faster.
+target_compile_options(highwater_cli PRIVATE "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-O2>")
 set_target_properties(highwater_cli PROPERTIES OUTPUT_NAME highwater RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 
 if(HIGHWATER_INSTALL)

@@ -18,8 +18,8 @@ struct arguments {
   std::string command;  // empty for the one screen
   std::vector<std::string> operands;
   std::optional<std::string> module_name, against, target, output;
-  std::optional<std::uint64_t> top;
-  std::optional<hw::bytes> budget;
+  hw::maybe<std::uint64_t> top;
+  hw::maybe<hw::bytes> budget;
   std::optional<hw::growth_limit> max_growth;
   hw::breakdown_options view;
   bool json = false;
@@ -49,7 +49,7 @@ inline hw::problem usage_error(const std::string& message) {
   return {hw::error_code::bad_request, "highwater", message + " (see highwater --help)"};
 }
 
-inline bool read_integer(std::string_view text, std::optional<std::uint64_t>& out) {
+inline bool read_integer(std::string_view text, hw::maybe<std::uint64_t>& out) {
   const auto number = hw::parse_decimal(text);
   if (number && number->places() == 0) out = number->digits();
   return number && number->places() == 0;
@@ -67,13 +67,13 @@ inline bool read_keys(std::string_view text, std::vector<hw::key>& out) {
 }
 
 // A bare number could be meant as a percentage, as bytes or as gigabytes.
-inline std::optional<hw::bytes> read_size(std::string_view text) {
-  return text == "0" || !hw::parse_decimal(text) ? hw::parse_bytes(text) : std::nullopt;
+inline hw::maybe<hw::bytes> read_size(std::string_view text) {
+  return text == "0" || !hw::parse_decimal(text) ? hw::parse_bytes(text) : hw::nothing;
 }
 
 inline bool read_growth(std::string_view text, hw::growth_limit& out) {
   const bool is_percent = !text.empty() && text.back() == '%';
-  const auto percent = is_percent ? hw::parse_decimal(text.substr(0, text.size() - 1)) : std::nullopt;
+  const auto percent = is_percent ? hw::parse_decimal(text.substr(0, text.size() - 1)) : hw::nothing;
   const auto size = read_size(text);
   out.percent = percent.value_or(hw::decimal{});
   out.size = size.value_or(hw::bytes{});

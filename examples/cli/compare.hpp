@@ -21,7 +21,7 @@ inline hw::outcome<hw::breakdown> break_down_module(const module_entry& entry, h
   return hw::break_down(**doc, view);
 }
 
-inline bool has_space(const hw::summary& item, std::optional<std::uint64_t> color) {
+inline bool has_space(const hw::summary& item, hw::maybe<std::uint64_t> color) {
   return !color ||
          std::any_of(item.spaces.begin(), item.spaces.end(), [&](const auto& space) { return space.color == color; });
 }
@@ -52,7 +52,7 @@ inline void keep_one_format(workspace& side) {
 }
 
 inline std::optional<hw::problem> require_space(const std::vector<const workspace*>& sides,
-                                                std::optional<std::uint64_t> color) {
+                                                hw::maybe<std::uint64_t> color) {
   for (const workspace* side : sides) {
     for (const module_entry& entry : side->modules) {
       if (has_space(entry.summary, color)) return std::nullopt;

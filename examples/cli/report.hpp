@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -17,6 +18,15 @@ inline constexpr unsigned char page_bytes[] = {
 
 // More would make the page slow to open, and these are the largest.
 inline constexpr std::size_t most_modules_in_a_page = 12;
+
+inline std::string attribute_text(std::string_view raw) {
+  std::string text;
+  for (const char c : hw::printable(raw)) {
+    const bool is_markup = std::string_view("&<>\"'=").find(c) != std::string_view::npos;
+    text += is_markup ? "&#" + std::to_string(c) + ";" : std::string(1, c);
+  }
+  return text;
+}
 
 inline exit_status write_report(const arguments& given, const workspace& loaded) {
   std::vector<document_pointer> docs;
@@ -34,9 +44,10 @@ inline exit_status write_report(const arguments& given, const workspace& loaded)
   constexpr std::string_view marker = "<!-- modules -->";
   return deliver(given, status_of(loaded), [&](const hw::sink& out) {
     bool sound = out(page.substr(0, page.find(marker)));
-    for (const document_pointer& doc : docs) {
-      sound = sound && out(R"(<script type="application/json" class="module">)") && hw::write_details(out, *doc) &&
-              out("</script>\n");
+    for (std::size_t i = 0; sound && i < docs.size(); ++i) {
+      sound = out(R"(<script type="application/json" class="module" title=")" +
+                  attribute_text(loaded.modules[i].label) + "\">") &&
+              hw::write_details(out, *docs[i]) && out("</script>\n");
     }
     return sound && out(page.substr(page.find(marker) + marker.size()));
   });

@@ -73,7 +73,7 @@ class arena_advisor {
   std::vector<std::pair<group, bytes>> worthwhile(Absence absence, std::uint64_t percent) {
     std::map<std::string, group> groups;
     for (const xla::value_entry* item : live_) {
-      const std::optional<xla::step_range> absent = absence(*item);
+      const maybe<xla::step_range> absent = absence(*item);
       if (!absent) continue;
       const std::string source = source_text(origins_.of(*item));
       group& found = groups[source.empty() ? plain_shape(item->shape) : source];
@@ -91,36 +91,37 @@ class arena_advisor {
 
   static void note_next_peak(finding& item, const group& removed) {
     if (item.saving < removed.size)
-      item.evidence.push_back(join("past ", item.saving, ", another step becomes the peak"));
+      item.evidence.push_back(
+          join("they take ", removed.size, ", but past ", item.saving, " another step becomes the peak"));
   }
 
   // Steps are flattened, so what a loop carries or reads on each trip only looks idle.
-  std::optional<xla::step_range> idle_steps(const xla::value_entry& item) const {
+  maybe<xla::step_range> idle_steps(const xla::value_entry& item) const {
     const auto uses = timed_uses(doc_, steps_, item);
-    if (item.phi || !uses || item.range->start == peak_) return std::nullopt;
+    if (item.phi || !uses || item.range->start == peak_) return nothing;
     std::uint64_t touched = item.range->start;
-    std::optional<xla::step_range> idle;
+    maybe<xla::step_range> idle;
     for (const xla::timed_use& usage : *uses) {
-      if (!usage.time || *usage.time == peak_) return std::nullopt;
+      if (!usage.time || *usage.time == peak_) return nothing;
       if (*usage.time < peak_) touched = larger(touched, *usage.time);
       if (*usage.time < peak_) continue;
       const auto user = tuple_opcodes_.find(usage.name);
       const std::string_view opcode = user == tuple_opcodes_.end() ? std::string_view() : user->second;
-      if (opcode == "while" && (idle || touched != item.range->start)) return std::nullopt;
+      if (opcode == "while" && (idle || touched != item.range->start)) return nothing;
       if (idle) continue;
-      if (opcode == "tuple") return std::nullopt;
+      if (opcode == "tuple") return nothing;
       idle = xla::step_range{touched + 1, *usage.time - 1};
     }
     const std::uint64_t shortest = larger<std::uint64_t>(2, doc_.schedule().size() / 50);
-    return idle && idle->end - idle->start + 1 >= shortest ? idle : std::nullopt;
+    return idle && idle->end - idle->start + 1 >= shortest ? idle : nothing;
   }
 
   void find_idle(std::vector<finding>& out) {
     for (const auto& [found, saving] : worthwhile([this](const auto& item) { return idle_steps(item); }, 5)) {
       finding item = make_finding(
           finding_kind::idle, saving,
-          join(found.size, " in ", counted(found.members.size(), "value"),
-               " is held across the peak without being used"),
+          join(counted(found.members.size(), "value"), found.members.size() == 1 ? " sits" : " sit",
+               " unused across the peak"),
           "Recompute it when it is needed (jax.checkpoint around the code that makes it), or offload it to the host.");
       item.source = found.source;
       for (const candidate& member : found.members) {
@@ -161,11 +162,12 @@ class arena_advisor {
   }
 
   void find_copies(std::vector<finding>& out) {
-    const auto whole_life = [this](const xla::value_entry& item) { return is_copy(item) ? item.range : std::nullopt; };
+    const auto whole_life = [this](const xla::value_entry& item) { return is_copy(item) ? item.range : nothing; };
     for (const auto& [found, saving] : worthwhile(whole_life, 2)) {
       finding item = make_finding(
           finding_kind::copy, saving,
-          join(found.size, " of the peak is copies, in ", counted(found.members.size(), "value")),
+          join(counted(found.members.size(), "value"), " at the peak ",
+               found.members.size() == 1 ? "is a copy" : "are copies"),
           "XLA copies a value that is still read after its space is overwritten, or is needed in another layout. "
           "Read the old value before updating it, or avoid the transpose.");
       item.source = found.source;

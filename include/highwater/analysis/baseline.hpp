@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -27,7 +26,7 @@ struct stored_field {
   highwater::format format = highwater::format::xla;
 };
 
-inline constexpr stored_field<summary, std::optional<bytes>> stored_sizes[] = {
+inline constexpr stored_field<summary, maybe<bytes>> stored_sizes[] = {
     {"device_bytes", &summary::device_bytes, format::xla},
     {"memory_bytes", &summary::memory_bytes, format::poplar},
     {"tile_capacity_bytes", &summary::tile_capacity_bytes, format::poplar},
@@ -57,7 +56,7 @@ inline constexpr stored_field<xla::space_totals, bytes> stored_space_sums[] = {
     {"thread_local_bytes", &xla::space_totals::thread_local_bytes},
 };
 
-inline constexpr stored_field<space_summary, std::optional<bytes>> stored_space_peaks[] = {
+inline constexpr stored_field<space_summary, maybe<bytes>> stored_space_peaks[] = {
     {"peak_bytes", &space_summary::peak_bytes},
     {"slack_bytes", &space_summary::slack_bytes},
     {"max_live_bytes", &space_summary::max_live_bytes},
@@ -100,10 +99,8 @@ inline bool read_summary(const json_value& stored, summary& item) {
     if (!read_space(space, item.spaces.emplace_back())) return false;
   }
   const json_value* const tile = stored.find("worst_tile");
-  if (tile != nullptr && tile->number("bytes")) {
-    item.worst_tile = tile_summary();
-    item.worst_tile->index = tile->number("index").value_or(0);
-    item.worst_tile->size = bytes{tile->number("bytes").value_or(0)};
+  if (tile != nullptr && tile->number("index") && tile->number("bytes")) {
+    item.worst_tile = make_tile(*tile->number("index"), bytes{*tile->number("bytes")});
   }
   return kind == name_of(item.format) && stored.find("name") != nullptr;
 }

@@ -43,23 +43,23 @@ inline constexpr const char* key_names[] = {"value", "kind",  "source",   "scope
 
 constexpr const char* name_of(key by) noexcept { return detail::key_names[static_cast<std::size_t>(by)]; }
 
-inline std::optional<key> parse_key(std::string_view name) noexcept {
+inline maybe<key> parse_key(std::string_view name) noexcept {
   for (std::size_t i = 0; i < std::size(detail::key_names); ++i) {
     if (name == detail::key_names[i]) return static_cast<key>(i);
   }
-  return std::nullopt;
+  return nothing;
 }
 
 enum class unit { bytes, cycles };
 
 struct row : private detail::extensible {
-  std::string label;                  ///< in brackets if it stands for what has none, such as `(no source)`
-  std::optional<highwater::key> key;  ///< empty for a module
-  std::uint64_t amount = 0;           ///< the sum of the children, if there are any
-  std::uint64_t inferred = 0;         ///< how much of it got its source through the data flow
-  std::uint64_t count = 0;            ///< of values, buffers or phases
-  std::string largest;                ///< a description of the largest of those
-  std::vector<row> children;          ///< largest first
+  std::string label;           ///< in brackets if it stands for what has none, such as `(no source)`
+  maybe<highwater::key> key;   ///< empty for a module
+  std::uint64_t amount = 0;    ///< the sum of the children, if there are any
+  std::uint64_t inferred = 0;  ///< how much of it got its source through the data flow
+  std::uint64_t count = 0;     ///< of values, buffers or phases
+  std::string largest;         ///< a description of the largest of those
+  std::vector<row> children;   ///< largest first
 };
 
 struct breakdown : private detail::extensible {
@@ -67,16 +67,16 @@ struct breakdown : private detail::extensible {
   highwater::unit unit = highwater::unit::bytes;
   std::vector<key> by;
   std::uint64_t total = 0;
-  std::optional<std::uint64_t> time;  ///< the step, in the largest arena
+  maybe<std::uint64_t> time;  ///< the step, in the largest arena
   std::vector<row> rows;
   std::vector<std::string> notes;
 };
 
 struct breakdown_options : private detail::extensible {
-  std::vector<key> by;                 ///< by default `source`, and for Poplar `category`
-  std::optional<std::uint64_t> at;     ///< a step; by default each space's own peak
-  std::optional<std::uint64_t> space;  ///< a color; by default those in `device_bytes`
-  std::optional<std::uint64_t> tile;   ///< for Poplar's memory; by default the whole graph
+  std::vector<key> by;         ///< by default `source`, and for Poplar `category`
+  maybe<std::uint64_t> at;     ///< a step; by default each space's own peak
+  maybe<std::uint64_t> space;  ///< a color; by default those in `device_bytes`
+  maybe<std::uint64_t> tile;   ///< for Poplar's memory; by default the whole graph
   frame_choice frame = frame_choice::user;
 };
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <utility>
 
@@ -15,7 +14,7 @@ struct verdict : private detail::extensible {
   std::string subject;  ///< what was measured, in words
   bytes needed;
   bytes limit;
-  std::optional<bytes> baseline;  ///< for a check of growth
+  maybe<bytes> baseline;  ///< for a check of growth
 
   bool passed() const noexcept { return needed <= limit; }
 };
@@ -28,7 +27,7 @@ struct growth_limit : private detail::extensible {
 
 namespace detail {
 
-inline outcome<verdict> measure(const summary& item, std::optional<std::uint64_t> color) {
+inline outcome<verdict> measure(const summary& item, maybe<std::uint64_t> color) {
   const auto refuse = [&item](const char* why) { return problem(error_code::bad_request, item.file, why); };
   verdict out;
   if (item.format == format::poplar) {
@@ -50,14 +49,14 @@ inline outcome<verdict> measure(const summary& item, std::optional<std::uint64_t
 }  // namespace detail
 
 /// Measures `device_bytes`, or one space's `reserved_bytes`, or Poplar's fullest tile.
-inline outcome<verdict> check_budget(const summary& item, bytes budget, std::optional<std::uint64_t> space = {}) {
+inline outcome<verdict> check_budget(const summary& item, bytes budget, maybe<std::uint64_t> space = {}) {
   auto out = detail::measure(item, space);
   if (out) out->limit = budget;
   return out;
 }
 
 inline outcome<verdict> check_growth(const summary& before, const summary& after, const growth_limit& growth,
-                                     std::optional<std::uint64_t> space = {}) {
+                                     maybe<std::uint64_t> space = {}) {
   if (before.format != after.format || before.damaged) {
     return problem(
         error_code::bad_request, before.file,

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string_view>
 #include <tuple>
 #include <unordered_map>
@@ -47,9 +46,9 @@ class step_index {
   }
 
   // Empty for an instruction that is not scheduled, such as one in a reducer.
-  std::optional<std::uint64_t> of(std::string_view instruction) const {
+  maybe<std::uint64_t> of(std::string_view instruction) const {
     const auto found = steps_.find(instruction);
-    return found != steps_.end() ? known(found->second) : std::nullopt;
+    return found != steps_.end() ? maybe(found->second) : nothing;
   }
 
  private:

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -32,8 +31,8 @@ constexpr const char* name_of(finding_kind kind) noexcept {
 /// Savings are upper bounds, and those of two findings need not add.
 struct finding : private detail::extensible {
   finding_kind kind = finding_kind::donation;
-  bytes saving;                         ///< 0 for one that saves only time
-  std::optional<std::uint64_t> cycles;  ///< the time at stake
+  bytes saving;                 ///< 0 for one that saves only time
+  maybe<std::uint64_t> cycles;  ///< the time at stake
   std::string title;
   std::string source;  ///< `path:line`, if there is one
   std::vector<std::string> evidence;

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -37,17 +36,17 @@ inline bool is_installed(const frame& item) {
          starts_with(path, "<frozen ") || contains(path, "jax/_src/");
 }
 
-inline std::optional<frame> choose(const std::vector<frame>& stack, frame_choice choice) {
-  if (stack.empty()) return std::nullopt;
+inline maybe<frame> choose(const std::vector<frame>& stack, frame_choice choice) {
+  if (stack.empty()) return nothing;
   const auto own =
       choice == frame_choice::user ? std::find_if_not(stack.begin(), stack.end(), is_installed) : stack.end();
   return own != stack.end() ? *own : stack.front();
 }
 
-inline std::optional<frame> printed_frame(metadata_view metadata) {
+inline maybe<frame> printed_frame(metadata_view metadata) {
   frame item;
   item.file = metadata.source_file();
-  if (item.file.empty()) return std::nullopt;
+  if (item.file.empty()) return nothing;
   item.line = metadata.source_line().value_or(0);
   return item;
 }
@@ -72,7 +71,7 @@ class frame_tables {
       const auto row = frames_.find(id);
       if (row == frames_.end()) break;
       id = row->second.parent_frame_id;
-      const std::optional<frame> next = frame_at(row->second.file_location_id);
+      const maybe<frame> next = frame_at(row->second.file_location_id);
       const auto is_same = [&next](const frame& other) {
         return other.line == next->line && other.file.raw() == next->file.raw() &&
                other.function.raw() == next->function.raw();
@@ -85,12 +84,12 @@ class frame_tables {
  private:
   static constexpr std::size_t deepest_stack = 256;
 
-  std::optional<frame> frame_at(std::uint64_t location_id) const {
+  maybe<frame> frame_at(std::uint64_t location_id) const {
     const auto location = locations_.find(location_id);
-    if (location == locations_.end()) return std::nullopt;
+    if (location == locations_.end()) return nothing;
     const auto file = files_.find(location->second.file_name_id);
     const auto function = functions_.find(location->second.function_name_id);
-    if (file == files_.end()) return std::nullopt;
+    if (file == files_.end()) return nothing;
     frame item;
     item.file = file->second;
     item.line = location->second.source_line;

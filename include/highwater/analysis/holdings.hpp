@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <iterator>
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -76,8 +75,7 @@ inline const xla::value_entry* sole_purpose(const xla::allocation& home, const v
 }
 
 // The sizes add up to the space's `reserved_bytes`. Without a step, an arena is one holding.
-inline std::vector<holding> holdings_at(const xla::document& doc, std::uint64_t color,
-                                        std::optional<std::uint64_t> step) {
+inline std::vector<holding> holdings_at(const xla::document& doc, std::uint64_t color, maybe<std::uint64_t> step) {
   std::vector<holding> found;
   for_each_allocation(doc, [&](const xla::allocation& home, value_list& members) {
     if (home.color != color || home.is_thread_local || home.size == bytes{}) return;
@@ -100,7 +98,7 @@ inline std::vector<holding> holdings_at(const xla::document& doc, std::uint64_t 
 }
 
 // One space if `color` is given, or else those of the device.
-inline outcome<std::vector<space_summary>> chosen_spaces(const xla::document& doc, std::optional<std::uint64_t> color) {
+inline outcome<std::vector<space_summary>> chosen_spaces(const xla::document& doc, maybe<std::uint64_t> color) {
   if (!doc.saw(xla::section::allocations) || !doc.totals().device_bytes()) {
     return problem(error_code::bad_request, doc.file(),
                    join("this needs the allocations, from *-", allocations_suffix));

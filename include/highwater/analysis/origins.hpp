@@ -18,7 +18,7 @@ HIGHWATER_DETAIL_BEGIN
 namespace xla {
 
 struct origin : private detail::extensible {
-  std::optional<frame> source;
+  maybe<frame> source;
   escaped_view op_name;
   std::string argument;            ///< for an argument: the user's name for it, or else `argument 3`
   std::string_view inferred_from;  ///< the instruction that lent its source, if this value's own has none
@@ -91,12 +91,12 @@ class origins {
       if (!tables_) tables_.emplace(text_);
       found = tables_->stack(*id);
     }
-    const auto printed = found.empty() ? detail::printed_frame(metadata) : std::nullopt;
+    const auto printed = found.empty() ? detail::printed_frame(metadata) : nothing;
     if (printed) found.push_back(*printed);
     return found;
   }
 
-  std::optional<frame> source_of(metadata_view metadata) {
+  maybe<frame> source_of(metadata_view metadata) {
     const auto id = metadata.stack_frame_id();
     if (!id || text_.empty()) {
       const auto printed = detail::printed_frame(metadata);
@@ -142,7 +142,7 @@ class origins {
     auto inner = body.rbegin();
     const auto element = item.index.path().at(0);
     if (const auto result =
-            element && !body.empty() ? body.back().operands().at(element->value().value_or(0)) : std::nullopt) {
+            element && !body.empty() ? body.back().operands().at(element->value().value_or(0)) : nothing) {
       inner = std::find_if(inner, body.rend(), [&](instruction_view other) { return other.name() == result->name(); });
     }
     for (std::size_t tried = 0; inner != body.rend() && tried < search_limit; ++inner, ++tried) {
@@ -158,7 +158,7 @@ class origins {
   std::optional<detail::frame_tables> tables_;
   std::optional<detail::fusion_bodies> bodies_;
   std::optional<detail::data_flow> flow_;
-  std::unordered_map<std::uint64_t, std::optional<frame>> sources_;
+  std::unordered_map<std::uint64_t, maybe<frame>> sources_;
   std::unordered_map<const value_entry*, lender> lenders_;
   bool missed_module_text_ = false;
 };

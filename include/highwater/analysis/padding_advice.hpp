@@ -60,7 +60,7 @@ class padding_findings {
       if (remaining-- == 0) break;
       const std::uint64_t index = number.value().value_or(largest);
       const auto dimension = shape.dimensions().at(index);
-      const maybe_number size = dimension ? dimension->size() : std::nullopt;
+      const maybe_number size = dimension ? dimension->size() : nothing;
       const maybe_number padded = round_up(size, shape.tile_extent(index));
       if (!padded || padded == size) continue;
       evidence.push_back(

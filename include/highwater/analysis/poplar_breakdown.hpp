@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -26,14 +25,13 @@ inline bytes sum_of(const std::vector<poplar::memory_row>& rows, poplar::memory_
 }
 
 // May 2019 printed only its parts.
-inline std::optional<bytes> total_without_gaps(const poplar::memory_usage& usage) {
+inline maybe<bytes> total_without_gaps(const poplar::memory_usage& usage) {
   if (usage.without_gaps) return usage.without_gaps->size;
   const bytes regions = sum_of(usage.rows, poplar::memory_group::region);
-  return regions != bytes{} ? known(regions) : std::nullopt;
+  return regions != bytes{} ? maybe(regions) : nothing;
 }
 
-inline outcome<breakdown> break_down_memory(const poplar::document& doc, std::optional<std::uint64_t> tile,
-                                            breakdown out) {
+inline outcome<breakdown> break_down_memory(const poplar::document& doc, maybe<std::uint64_t> tile, breakdown out) {
   using group = poplar::memory_group;
   const auto found = tile ? doc.tiles().find(*tile) : doc.tiles().end();
   const poplar::memory_usage& usage = found != doc.tiles().end() ? found->second : doc.memory();

@@ -14,7 +14,7 @@ HIGHWATER_DETAIL_BEGIN
 namespace xla {
 
 struct timed_use : use {
-  std::optional<std::uint64_t> time;  ///< empty if its instruction is not scheduled
+  maybe<std::uint64_t> time;  ///< empty if its instruction is not scheduled
 };
 
 /// Points into its document.
@@ -23,7 +23,7 @@ struct story : private detail::extensible {
   const xla::allocation* allocation = nullptr;
   xla::origin origin;
   std::vector<frame> stack;
-  std::optional<std::uint64_t> time;  ///< when its instruction runs
+  maybe<std::uint64_t> time;  ///< when its instruction runs
   std::vector<position> positions;
   std::optional<std::vector<timed_use>> uses;  ///< in order of time; empty if the dump does not say
   std::vector<const value_entry*> slot_mates;  ///< the others that ever take any of its bytes, in order of time

@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <string>
 #include <utility>
 #include <variant>
@@ -17,11 +16,11 @@ HIGHWATER_DETAIL_BEGIN
 
 /// One memory space of an XLA module. The last four figures are empty without live ranges.
 struct space_summary : xla::space_totals {
-  bool on_device = false;                  ///< whether it counts in `device_bytes`
-  std::optional<std::uint64_t> peak_time;  ///< the step at which the temp allocations are fullest
-  std::optional<bytes> slack_bytes;        ///< what is empty in them even then: alignment and fragmentation
-  std::optional<bytes> peak_bytes;         ///< `reserved_bytes - slack_bytes`
-  std::optional<bytes> max_live_bytes;     ///< the highest occupancy of all allocations at any step
+  bool on_device = false;          ///< whether it counts in `device_bytes`
+  maybe<std::uint64_t> peak_time;  ///< the step at which the temp allocations are fullest
+  maybe<bytes> slack_bytes;        ///< what is empty in them even then: alignment and fragmentation
+  maybe<bytes> peak_bytes;         ///< `reserved_bytes - slack_bytes`
+  maybe<bytes> max_live_bytes;     ///< the highest occupancy of all allocations at any step
 };
 
 struct tile_summary : private detail::extensible {
@@ -38,33 +37,40 @@ struct summary : private detail::extensible {
   std::vector<std::string> notes;
 
   // XLA
-  std::optional<bytes> device_bytes;  ///< what the runtime must find in the accelerator's main memory
-  bool verified = false;              ///< whether XLA's printed total confirms the allocations
-  std::optional<std::uint64_t> steps;
-  std::optional<std::uint64_t> printed_peak_time;
+  maybe<bytes> device_bytes;  ///< what the runtime must find in the accelerator's main memory
+  bool verified = false;      ///< whether XLA's printed total confirms the allocations
+  maybe<std::uint64_t> steps;
+  maybe<std::uint64_t> printed_peak_time;
   std::vector<space_summary> spaces;  ///< ordered by color
 
   // Poplar
-  std::optional<bytes> memory_bytes;
-  std::optional<std::uint64_t> tiles;
-  std::optional<tile_summary> worst_tile;
-  std::optional<std::uint64_t> tiles_out_of_memory;
-  std::optional<bytes> tile_capacity_bytes;
+  maybe<bytes> memory_bytes;
+  maybe<std::uint64_t> tiles;
+  maybe<tile_summary> worst_tile;
+  maybe<std::uint64_t> tiles_out_of_memory;
+  maybe<bytes> tile_capacity_bytes;
   bool tile_capacity_derived = false;  ///< from a rounded percentage, since the 2017 report does not print it
-  std::optional<decimal> imbalance;    ///< derived: the worst tile over the mean tile
-  std::optional<std::uint64_t> cycles;
-  std::optional<std::uint64_t> clock_hz;
-  std::optional<std::uint64_t> ops;
+  maybe<decimal> imbalance;            ///< derived: the worst tile over the mean tile
+  maybe<std::uint64_t> cycles;
+  maybe<std::uint64_t> clock_hz;
+  maybe<std::uint64_t> ops;
 
   // Out-of-memory messages
-  std::optional<bytes> requested_bytes;
-  std::optional<bytes> used_bytes;
-  std::optional<bytes> capacity_bytes;
-  std::optional<std::uint64_t> buffers;
-  std::vector<std::pair<std::string, std::optional<bytes>>> statistics;
+  maybe<bytes> requested_bytes;
+  maybe<bytes> used_bytes;
+  maybe<bytes> capacity_bytes;
+  maybe<std::uint64_t> buffers;
+  std::vector<std::pair<std::string, maybe<bytes>>> statistics;
 };
 
 namespace detail {
+
+inline tile_summary make_tile(std::uint64_t index, bytes size) {
+  tile_summary tile;
+  tile.index = index;
+  tile.size = size;
+  return tile;
+}
 
 inline summary start_summary(const document_base& doc) {
   summary out;
@@ -107,25 +113,25 @@ inline const space_summary* main_space(const std::vector<space_summary>& spaces)
 }
 
 // The percentage is rounded, so it allows a range of sizes, and memories come in the roundest of them.
-inline std::optional<bytes> derive_tile_capacity(const poplar::memory_total& total, std::uint64_t tiles) {
+inline maybe<bytes> derive_tile_capacity(const poplar::memory_total& total, std::uint64_t tiles) {
   const std::uint64_t twentieths = total.percent ? total.percent->times(20).value_or(0) : 0;
-  if (twentieths < 20 || twentieths == largest || tiles == 0) return std::nullopt;
+  if (twentieths < 20 || twentieths == largest || tiles == 0) return nothing;
   const auto low = multiply_divide(total.size.count(), 2000, twentieths + 1);
   const auto high = multiply_divide(total.size.count(), 2000, twentieths - 1);
-  if (!low || !high) return std::nullopt;
+  if (!low || !high) return nothing;
   std::uint64_t roundest = *high / tiles;
   while (roundest != 0 && (roundest & (roundest - 1)) >= larger<std::uint64_t>(*low / tiles, 1))
     roundest &= roundest - 1;
-  return roundest != 0 ? known(bytes{roundest}) : std::nullopt;
+  return roundest != 0 ? maybe(bytes{roundest}) : nothing;
 }
 
-inline std::optional<std::uint64_t> count_tiles(const poplar::document& doc) {
+inline maybe<std::uint64_t> count_tiles(const poplar::document& doc) {
   if (const auto printed = doc.find(poplar::property_kind::tiles)) return printed;
   maybe_number sum = 0;
   for (const poplar::histogram_row& row : doc.histogram()) sum = add(sum, row.tiles);
   // The 2017 histogram always has 16 rows, so one with fewer is cut short.
   const bool is_2017 = doc.memory().without_gaps && doc.memory().without_gaps->percent;
-  return doc.histogram().size() < (is_2017 ? 16U : 1U) ? std::nullopt : sum;
+  return doc.histogram().size() < (is_2017 ? 16U : 1U) ? nothing : sum;
 }
 
 }  // namespace detail
@@ -153,9 +159,7 @@ inline summary summarize(const poplar::document& doc) {
   out.tiles = detail::count_tiles(doc);
   for (const auto& [index, usage] : doc.tiles()) {
     if (!usage.total() || (out.worst_tile && *usage.total() <= out.worst_tile->size)) continue;
-    out.worst_tile = tile_summary();
-    out.worst_tile->index = index;
-    out.worst_tile->size = *usage.total();
+    out.worst_tile = detail::make_tile(index, *usage.total());
   }
   out.tiles_out_of_memory = doc.tiles_out_of_memory();
   out.tile_capacity_bytes = detail::as_bytes(doc.find(poplar::property_kind::tile_bytes));
@@ -196,11 +200,11 @@ inline summary summarize(const any_document& doc) {
 }
 
 /// The figure that modules are ranked by: `device_bytes`, Poplar's `memory_bytes`, or what a message says was needed.
-inline std::optional<bytes> size_of(const summary& item) noexcept {
+inline maybe<bytes> size_of(const summary& item) noexcept {
   for (const auto& size : {item.device_bytes, item.memory_bytes, item.used_bytes, item.requested_bytes}) {
     if (size) return size;
   }
-  return std::nullopt;
+  return nothing;
 }
 
 struct ranked_module : private detail::extensible {

@@ -184,7 +184,7 @@ class identity_checker {
     }
     std::map<maybe_number, bytes> code;
     for (const poplar::memory_row& item : doc_.exchange_code_rows()) code[item.phase] += item.size;
-    check_parts(whole, whole.parts, whole.cycles, vertices[std::nullopt]);
+    check_parts(whole, whole.parts, whole.cycles, vertices[nothing]);
     bytes cycles;
     maybe_number syncs = 0;
     for (const poplar::phase& item : doc_.phases()) {

@@ -13,7 +13,7 @@ HIGHWATER_DETAIL_BEGIN
 
 /// Covers the spaces in `device_bytes`, and leaves out what is too small to matter.
 inline advice advise(const xla::document& doc) {
-  const auto spaces = detail::chosen_spaces(doc, std::nullopt);
+  const auto spaces = detail::chosen_spaces(doc, nothing);
   if (!spaces) return detail::rank_findings({}, doc.notes());
   const bytes device = doc.totals().device_bytes().value_or(bytes{});
   xla::origins origins(doc);

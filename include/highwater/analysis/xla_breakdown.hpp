@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,7 +20,7 @@ struct array_facts {
   std::string name;
   std::string_view kind;
   std::string op_name;
-  std::optional<frame> source;
+  maybe<frame> source;
   shape_view shape;
   std::string_view opcode;
   std::uint64_t color = 0;

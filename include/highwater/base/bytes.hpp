@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include "checked.hpp"
 
@@ -42,23 +41,23 @@ class bytes {
 
 namespace detail {
 
-constexpr std::optional<bytes> as_bytes(maybe_number count) noexcept {
-  if (!count) return std::nullopt;
+constexpr maybe<bytes> as_bytes(maybe_number count) noexcept {
+  if (!count) return nothing;
   return bytes{*count};
 }
 
 }  // namespace detail
 
-constexpr std::optional<bytes> checked_add(bytes a, bytes b) noexcept {
+constexpr maybe<bytes> checked_add(bytes a, bytes b) noexcept {
   return detail::as_bytes(detail::add(a.count(), b.count()));
 }
 
-constexpr std::optional<bytes> checked_multiply(bytes a, std::uint64_t factor) noexcept {
+constexpr maybe<bytes> checked_multiply(bytes a, std::uint64_t factor) noexcept {
   return detail::as_bytes(detail::multiply(a.count(), factor));
 }
 
 /// The next multiple of `alignment`, which need not be a power of two. Empty on overflow or a zero alignment.
-constexpr std::optional<bytes> align_up(bytes size, bytes alignment) noexcept {
+constexpr maybe<bytes> align_up(bytes size, bytes alignment) noexcept {
   return detail::as_bytes(detail::round_up(size.count(), alignment.count()));
 }
 

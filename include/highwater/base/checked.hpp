@@ -2,9 +2,8 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
-#include "config.hpp"
+#include "maybe.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -12,27 +11,27 @@ namespace detail {
 inline constexpr std::uint64_t largest = ~std::uint64_t{0};
 
 // Unknown stays unknown, so a chain of these needs one test at its end.
-using maybe_number = std::optional<std::uint64_t>;
+using maybe_number = maybe<std::uint64_t>;
 
 constexpr maybe_number add(maybe_number a, maybe_number b) noexcept {
-  if (!a || !b || *b > largest - *a) return std::nullopt;
+  if (!a || !b || *b > largest - *a) return nothing;
   return *a + *b;
 }
 
 constexpr maybe_number multiply(maybe_number a, maybe_number b) noexcept {
-  if (!a || !b) return std::nullopt;
-  if (((*a | *b) >> 32) != 0 && *a != 0 && *b > largest / *a) return std::nullopt;
+  if (!a || !b) return nothing;
+  if (((*a | *b) >> 32) != 0 && *a != 0 && *b > largest / *a) return nothing;
   return *a * *b;
 }
 
 constexpr maybe_number round_up(maybe_number n, maybe_number multiple) noexcept {
-  if (!n || !multiple || *multiple == 0) return std::nullopt;
+  if (!n || !multiple || *multiple == 0) return nothing;
   return add(n, (*multiple - *n % *multiple) % *multiple);
 }
 
 // a * b / divisor to the nearest integer. The product may exceed 64 bits.
 constexpr maybe_number multiply_divide(std::uint64_t a, std::uint64_t b, std::uint64_t divisor) noexcept {
-  if (divisor == 0) return std::nullopt;
+  if (divisor == 0) return nothing;
   const std::uint64_t rest = a % divisor;
   std::uint64_t quotient = 0;
   std::uint64_t remainder = 0;

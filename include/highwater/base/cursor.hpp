@@ -65,7 +65,12 @@ struct literal {
   constexpr std::string_view view() const noexcept { return {data, size}; }
 
   HIGHWATER_DETAIL_HOT constexpr bool is_at(const char* at) const noexcept {
+#if defined(__GNUC__)
+    // Called directly, this becomes a few word comparisons however large the caller has grown.
+    return __builtin_memcmp(at, data, size) == 0;
+#else
     return std::char_traits<char>::compare(at, data, size) == 0;
+#endif
   }
 
   const char* data;
@@ -158,13 +163,7 @@ struct cursor {
 constexpr maybe_number whole_number(std::string_view text) noexcept {
   cursor in(text);
   std::uint64_t value = 0;
-  if (!in.number(value) || !in.empty()) return std::nullopt;
-  return value;
-}
-
-// Assigning a T to an optional<T> is not constexpr before C++20; assigning another optional is.
-template <class T>
-constexpr std::optional<T> known(T value) noexcept {
+  if (!in.number(value) || !in.empty()) return nothing;
   return value;
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 #include "cursor.hpp"
@@ -19,7 +18,7 @@ class decimal {
   constexpr unsigned places() const noexcept { return places_; }
 
   /// This number times `factor`, to the nearest integer. Empty on overflow.
-  constexpr std::optional<std::uint64_t> times(std::uint64_t factor) const noexcept {
+  constexpr maybe<std::uint64_t> times(std::uint64_t factor) const noexcept {
     const std::uint64_t divisor = detail::power_of_ten(places_).value_or(0);
     const auto product = detail::add(detail::multiply(digits_, factor), divisor / 2);
     if (product && divisor != 0) return *product / divisor;
@@ -81,10 +80,10 @@ constexpr bool read_decimal(cursor& in, decimal& value) noexcept {
 }  // namespace detail
 
 /// Reads `18.1`, `7` or `1,850.0`.
-constexpr std::optional<decimal> parse_decimal(std::string_view text) noexcept {
+constexpr maybe<decimal> parse_decimal(std::string_view text) noexcept {
   detail::cursor in(text);
   decimal value;
-  if (!detail::read_decimal(in, value) || !in.empty()) return std::nullopt;
+  if (!detail::read_decimal(in, value) || !in.empty()) return nothing;
   return value;
 }
 

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 #include "bytes.hpp"
@@ -18,11 +17,10 @@ enum class size_prefixes {
 };
 
 /// Reads `4096`, `4096B`, `20.7KiB`, `528.00M`, `624.0 kB` or `16GB`, in any case, to the nearest byte.
-constexpr std::optional<bytes> parse_bytes(std::string_view text,
-                                           size_prefixes prefixes = size_prefixes::decimal) noexcept {
+constexpr maybe<bytes> parse_bytes(std::string_view text, size_prefixes prefixes = size_prefixes::decimal) noexcept {
   detail::cursor in(text);
   decimal amount;
-  if (!detail::read_decimal(in.trim(), amount)) return std::nullopt;
+  if (!detail::read_decimal(in.trim(), amount)) return nothing;
   in.trim_front();
   const auto skip_letter = [&in](char lower) { return in.skip(lower) || in.skip(static_cast<char>(lower - 32)); };
 
@@ -31,7 +29,7 @@ constexpr std::optional<bytes> parse_bytes(std::string_view text,
   for (int i = 0; i < 6 && power == 0; ++i) power = skip_letter(letters[i]) ? i + 1 : 0;
   const bool marked_binary = power != 0 && skip_letter('i');
   const bool ends_in_b = skip_letter('b');
-  if (!in.empty() || (power == 0 && amount.places() != 0)) return std::nullopt;
+  if (!in.empty() || (power == 0 && amount.places() != 0)) return nothing;
 
   const bool binary = marked_binary || !ends_in_b || prefixes == size_prefixes::binary;
   std::uint64_t unit = 1;
@@ -117,14 +115,14 @@ constexpr short_text format_decimal(decimal number) noexcept {
 }
 
 /// `part / whole` in percent, to one decimal place. Empty if `whole` is zero.
-constexpr std::optional<decimal> percent_of(std::uint64_t part, std::uint64_t whole) noexcept {
+constexpr maybe<decimal> percent_of(std::uint64_t part, std::uint64_t whole) noexcept {
   const auto tenths = detail::multiply_divide(part, 1000, whole);
-  if (!tenths) return std::nullopt;
+  if (!tenths) return nothing;
   return decimal{*tenths, 1};
 }
 
 /// Empty on overflow or a zero clock rate.
-constexpr std::optional<std::uint64_t> cycles_to_nanoseconds(std::uint64_t cycles, std::uint64_t clock_hz) noexcept {
+constexpr maybe<std::uint64_t> cycles_to_nanoseconds(std::uint64_t cycles, std::uint64_t clock_hz) noexcept {
   return detail::multiply_divide(cycles, 1'000'000'000, clock_hz);
 }
 

@@ -1,7 +1,6 @@
 // The widths of XLA's element types.
 #pragma once
 
-#include <optional>
 #include <string_view>
 
 #include "../base/cursor.hpp"
@@ -29,11 +28,11 @@ inline constexpr element_width element_widths[] = {
 }  // namespace detail
 
 /// The bits in one `f32`, `bf16`, `s4` and so on. Empty for a type that this version does not know.
-constexpr std::optional<unsigned> element_bits(std::string_view type) noexcept {
+constexpr maybe<unsigned> element_bits(std::string_view type) noexcept {
   for (const auto& width : detail::element_widths) {
     if (detail::cursor(type).is(width.type)) return width.bits;
   }
-  return std::nullopt;
+  return nothing;
 }
 
 HIGHWATER_DETAIL_END

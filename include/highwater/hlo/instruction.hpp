@@ -11,6 +11,7 @@ HIGHWATER_DETAIL_BEGIN
 /// `%name`, or `shape %name` before March 2025.
 class operand_view {
  public:
+  constexpr operand_view() noexcept = default;
   constexpr explicit operand_view(std::string_view text) noexcept : text_(text) {}
 
   constexpr std::string_view raw() const noexcept { return text_; }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 #include "list.hpp"
@@ -23,9 +22,9 @@ class layout_view {
   }
 
   /// What is in the brackets of an attribute such as `S` or `SC`. `T(8,128)(2,1)` has two groups.
-  constexpr std::optional<std::string_view> attribute(std::string_view name, unsigned group = 0) const noexcept {
+  constexpr maybe<std::string_view> attribute(std::string_view name, unsigned group = 0) const noexcept {
     detail::cursor in = inside();
-    if (!in.skip_past(":")) return std::nullopt;
+    if (!in.skip_past(":")) return nothing;
     for (bool matches = false; !in.empty();) {
       const std::string_view key = in.take_until('(');
       if (!key.empty()) matches = key == name;
@@ -33,7 +32,7 @@ class layout_view {
       if (!value) break;
       if (matches && group-- == 0) return value;
     }
-    return std::nullopt;
+    return nothing;
   }
 
   /// The sizes of a tile, most major first; no sizes if there is no such tile.
@@ -41,11 +40,11 @@ class layout_view {
     return list_view<number_view>(attribute({"T", 1}, level).value_or(std::string_view()));
   }
 
-  constexpr std::optional<std::uint64_t> memory_space() const noexcept { return number_or("S", 0); }
+  constexpr maybe<std::uint64_t> memory_space() const noexcept { return number_or("S", 0); }
   /// Bits per element where they are packed, and otherwise 0.
-  constexpr std::optional<std::uint64_t> packed_bits() const noexcept { return number_or("E", 0); }
+  constexpr maybe<std::uint64_t> packed_bits() const noexcept { return number_or("E", 0); }
   /// The element count is padded to a multiple of this.
-  constexpr std::optional<std::uint64_t> element_multiple() const noexcept { return number_or("L", 1); }
+  constexpr maybe<std::uint64_t> element_multiple() const noexcept { return number_or("L", 1); }
 
  private:
   constexpr detail::cursor inside() const noexcept {

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 #include "../base/cursor.hpp"
@@ -45,11 +44,11 @@ constexpr std::string_view take_balanced(cursor& in, char stop) noexcept {
 }
 
 // Takes a bracketed group and gives what is inside it.
-constexpr std::optional<std::string_view> take_group(cursor& in, char opening, char closing) noexcept {
+constexpr maybe<std::string_view> take_group(cursor& in, char opening, char closing) noexcept {
   cursor scan = in;
-  if (!scan.skip(opening)) return std::nullopt;
+  if (!scan.skip(opening)) return nothing;
   const std::string_view inside = take_balanced(scan, closing);
-  if (!scan.skip(closing)) return std::nullopt;
+  if (!scan.skip(closing)) return nothing;
   in = scan;
   return inside;
 }
@@ -102,11 +101,11 @@ class list_view {
     return count;
   }
 
-  constexpr std::optional<Item> at(std::uint64_t position) const noexcept {
+  constexpr maybe<Item> at(std::uint64_t position) const noexcept {
     for (auto item = begin(); item != end(); ++item) {
       if (position-- == 0) return *item;
     }
-    return std::nullopt;
+    return nothing;
   }
 
  private:
@@ -117,11 +116,12 @@ class list_view {
 /// One item of a list of integers.
 class number_view {
  public:
+  constexpr number_view() noexcept = default;
   constexpr explicit number_view(std::string_view text) noexcept : text_(text) {}
 
   constexpr std::string_view raw() const noexcept { return text_; }
   /// Empty for anything else, such as the `*` in a tile.
-  constexpr std::optional<std::uint64_t> value() const noexcept { return detail::whole_number(text_); }
+  constexpr maybe<std::uint64_t> value() const noexcept { return detail::whole_number(text_); }
 
  private:
   std::string_view text_;

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 #include "list.hpp"
@@ -20,10 +19,10 @@ class escaped_view {
   constexpr bool empty() const noexcept { return text_.empty(); }
 
   /// Decodes into `buffer` and returns that part of it, or nothing if it is too small. `raw().size()` is enough.
-  constexpr std::optional<std::string_view> unescape(char* buffer, std::size_t capacity) const noexcept {
+  constexpr maybe<std::string_view> unescape(char* buffer, std::size_t capacity) const noexcept {
     std::size_t size = 0;
     for (detail::cursor in(text_); !in.empty(); ++size) {
-      if (size == capacity) return std::nullopt;
+      if (size == capacity) return nothing;
       const char c = *in.at++;
       buffer[size] = c == '\\' && !in.empty() ? take_escape(in) : c;
     }
@@ -47,6 +46,7 @@ class escaped_view {
 /// `key=value`.
 class attribute_view {
  public:
+  constexpr attribute_view() noexcept = default;
   constexpr explicit attribute_view(std::string_view text) noexcept : text_(text) {}
 
   constexpr std::string_view raw() const noexcept { return text_; }
@@ -89,15 +89,15 @@ class metadata_view {
   constexpr escaped_view text(std::string_view key) const noexcept {
     return detail::unquoted(detail::value_of(fields(), key));
   }
-  constexpr std::optional<std::uint64_t> number(std::string_view key) const noexcept {
+  constexpr maybe<std::uint64_t> number(std::string_view key) const noexcept {
     return detail::whole_number(detail::value_of(fields(), key));
   }
 
   constexpr escaped_view op_type() const noexcept { return text(key("op_type")); }
   constexpr escaped_view op_name() const noexcept { return text(key("op_name")); }
   constexpr escaped_view source_file() const noexcept { return text(key("source_file")); }
-  constexpr std::optional<std::uint64_t> source_line() const noexcept { return number(key("source_line")); }
-  constexpr std::optional<std::uint64_t> stack_frame_id() const noexcept { return number(key("stack_frame_id")); }
+  constexpr maybe<std::uint64_t> source_line() const noexcept { return number(key("source_line")); }
+  constexpr maybe<std::uint64_t> stack_frame_id() const noexcept { return number(key("stack_frame_id")); }
 
  private:
   static constexpr std::string_view key(detail::literal name) noexcept { return name.view(); }

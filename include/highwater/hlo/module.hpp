@@ -157,7 +157,7 @@ class hlo_grammar {
     // XLA leaves out a field that is 0.
     const auto field = [&fields](literal key) {
       const std::string_view text = value_of(fields.fields(), key.view());
-      return text.empty() ? known<std::uint64_t>(0) : whole_number(text);
+      return text.empty() ? maybe<std::uint64_t>(0) : whole_number(text);
     };
     if (section_ == hlo::section::file_locations) {
       const maybe_number file = field("file_name_id"), function = field("function_name_id"), line = field("line");

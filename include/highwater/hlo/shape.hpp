@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 #include "../base/bytes.hpp"
@@ -15,13 +14,14 @@ HIGHWATER_DETAIL_BEGIN
 /// `128`, `<=128` or `?`.
 class dimension_view {
  public:
+  constexpr dimension_view() noexcept = default;
   constexpr explicit dimension_view(std::string_view text) noexcept : text_(text) {}
 
   constexpr std::string_view raw() const noexcept { return text_; }
   constexpr bool is_dynamic() const noexcept { return !detail::is_digit(detail::cursor(text_).front()); }
 
   /// The size, or the bound of a dynamic dimension. Empty if it is unbounded.
-  constexpr std::optional<std::uint64_t> size() const noexcept {
+  constexpr maybe<std::uint64_t> size() const noexcept {
     detail::cursor in(text_);
     in.skip("<=");
     return detail::whole_number(in.rest());
@@ -47,11 +47,11 @@ class shape_view {
     return list_view<shape_view>(detail::take_group(in, '(', ')').value_or(std::string_view()));
   }
 
-  constexpr std::optional<shape_view> at(index_view index) const noexcept {
-    std::optional<shape_view> shape = *this;
+  constexpr maybe<shape_view> at(index_view index) const noexcept {
+    maybe<shape_view> shape = *this;
     unsigned depth = 0;
     for (const number_view step : index.path()) {
-      if (!shape || !step.value() || ++depth > deepest_index) return std::nullopt;
+      if (!shape || !step.value() || ++depth > deepest_index) return nothing;
       shape = shape->elements().at(*step.value());
     }
     return shape;
@@ -67,24 +67,24 @@ class shape_view {
     return detail::cursor(text_).ends_with(")}") && !layout().tile().empty();
   }
 
-  constexpr std::optional<std::uint64_t> element_count() const noexcept {
+  constexpr maybe<std::uint64_t> element_count() const noexcept {
     const array parts = split();
-    if (parts.type.empty()) return std::nullopt;
+    if (parts.type.empty()) return nothing;
     detail::maybe_number count = 1;
     for (const dimension_view dimension : parts.dimensions) count = detail::multiply(count, dimension.size());
     return count;
   }
 
   /// The size without padding. A tuple is only its table of pointers.
-  constexpr std::optional<bytes> size() const noexcept {
+  constexpr maybe<bytes> size() const noexcept {
     if (!is_tuple()) return size_of(element_count());
     detail::cursor in = unwrapped();
-    if (!detail::take_group(in, '(', ')') || !in.empty()) return std::nullopt;
+    if (!detail::take_group(in, '(', ')') || !in.empty()) return nothing;
     return bytes{8} * elements().size();
   }
 
   /// The size once the layout's first tile has padded it, as on a TPU.
-  constexpr std::optional<bytes> tiled_size() const noexcept {
+  constexpr maybe<bytes> tiled_size() const noexcept {
     if (is_tuple()) return size();
     return size_of(detail::round_up(tiled_element_count(), layout().element_multiple()));
   }
@@ -126,23 +126,23 @@ class shape_view {
     return {type, list_view<dimension_view>(*dimensions), layout_view(in.rest())};
   }
 
-  constexpr std::optional<bytes> size_of(detail::maybe_number count) const noexcept {
+  constexpr maybe<bytes> size_of(detail::maybe_number count) const noexcept {
     const array parts = split();
     if (detail::cursor(parts.type).is("token")) return bytes{0};
     if (detail::cursor(parts.type).is("opaque")) return bytes{8};
     const auto width = element_bits(parts.type);
     const auto packed = parts.layout.packed_bits();
-    if (!width || !packed) return std::nullopt;
+    if (!width || !packed) return nothing;
     if (*packed == 0) return detail::as_bytes(detail::multiply(count, (*width + 7) / 8));
     const auto bits = detail::round_up(detail::multiply(count, packed), 8);
-    return bits ? detail::known(bytes{*bits / 8}) : std::nullopt;
+    return bits ? maybe(bytes{*bits / 8}) : nothing;
   }
 
   constexpr detail::maybe_number tiled_element_count() const noexcept {
     const array parts = split();
     const std::size_t tiled = parts.layout.tile().size();
     if (tiled == 0) return element_count();
-    if (tiled > longest_tile) return std::nullopt;
+    if (tiled > longest_tile) return nothing;
 
     // The dimensions under the tile, most minor first. One that the shape lacks counts as 1.
     detail::maybe_number numbers[longest_tile] = {};
@@ -153,7 +153,7 @@ class shape_view {
     detail::maybe_number count = 1;
     std::uint64_t number = 0;
     for (const dimension_view dimension : parts.dimensions) {
-      if (!dimension.size()) return std::nullopt;
+      if (!dimension.size()) return nothing;
       std::size_t i = 0;
       while (i < tiled && numbers[i] != number) ++i;
       if (i < tiled) sizes[i] = *dimension.size();
@@ -166,7 +166,7 @@ class shape_view {
       merged = detail::multiply(merged, sizes[--i]);
       if (detail::cursor(extent.raw()).is("*")) continue;
       count = detail::multiply(count, detail::round_up(merged, extent.value()));
-      merged = detail::known<std::uint64_t>(1);
+      merged = 1;
     }
     return detail::multiply(count, merged);
   }

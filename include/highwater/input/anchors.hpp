@@ -4,7 +4,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 #include "strings.hpp"
@@ -73,7 +72,7 @@ struct anchor_match {
   std::string_view lead_in;
 };
 
-inline std::optional<anchor_match> find_anchor(std::string_view line) {
+inline maybe<anchor_match> find_anchor(std::string_view line) {
   line = cursor(line).trim_back().rest();
   for (std::size_t at = 0; at < line.size(); ++at) {
     std::uint32_t candidates = anchors_by_initial[static_cast<unsigned char>(line[at])];
@@ -83,7 +82,7 @@ inline std::optional<anchor_match> find_anchor(std::string_view line) {
       return anchor_match{candidate, line.substr(0, at)};
     }
   }
-  return std::nullopt;
+  return nothing;
 }
 
 }  // namespace detail

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -42,8 +41,8 @@ inline std::uint32_t take_utf8(cursor& in) {
 }
 
 // Joins a surrogate pair, or else leaves `low` for the caller.
-inline std::optional<std::uint32_t> join_surrogates(std::uint32_t high, std::uint32_t low) {
-  if ((high >> 10) != 0x36 || (low >> 10) != 0x37) return std::nullopt;
+inline maybe<std::uint32_t> join_surrogates(std::uint32_t high, std::uint32_t low) {
+  if ((high >> 10) != 0x36 || (low >> 10) != 0x37) return nothing;
   return 0x10000 + ((high & 0x3FF) << 10 | (low & 0x3FF));
 }
 
@@ -52,7 +51,7 @@ inline std::uint32_t unless_surrogate(std::uint32_t code) {
 }
 
 // Which byte of each UTF-16 unit is the high one. Without a byte-order mark, ASCII shows it by its zeros.
-inline std::optional<std::size_t> utf16_high_byte(std::string_view text) {
+inline maybe<std::size_t> utf16_high_byte(std::string_view text) {
   if (starts_with(text, "\xFF\xFE")) return 1;
   if (starts_with(text, "\xFE\xFF")) return 0;
   for (const std::size_t high : {std::size_t{0}, std::size_t{1}}) {
@@ -60,7 +59,7 @@ inline std::optional<std::size_t> utf16_high_byte(std::string_view text) {
     for (std::size_t at = 0; ascii && at < 16; at += 2) ascii = text[at + high] == '\0' && text[at + 1 - high] != '\0';
     if (ascii) return high;
   }
-  return std::nullopt;
+  return nothing;
 }
 
 inline std::string from_utf16(std::string_view text, std::size_t high) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -19,11 +18,11 @@ inline constexpr std::string_view dump_suffixes[] = {allocations_suffix, values_
 
 inline std::string_view base_name(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
 
-inline std::optional<std::string_view> dump_stem(std::string_view path) {
+inline maybe<std::string_view> dump_stem(std::string_view path) {
   for (const std::string_view suffix : dump_suffixes) {
     if (ends_with(path, suffix)) return path.substr(0, path.size() - suffix.size());
   }
-  return std::nullopt;
+  return nothing;
 }
 
 inline std::string module_text_name(std::string_view stem) {

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -95,12 +94,12 @@ class json_reader {
     return in_.skip('"');
   }
 
-  static std::optional<std::uint32_t> take_unit(cursor& in) {
-    if (in.size() < 6 || !in.starts_with("\\u")) return std::nullopt;
+  static maybe<std::uint32_t> take_unit(cursor& in) {
+    if (in.size() < 6 || !in.starts_with("\\u")) return nothing;
     std::uint32_t unit = 0;
     for (int i = 2; i < 6; ++i) {
       const std::size_t digit = std::string_view("0123456789abcdef").find(static_cast<char>(in.at[i] | 32));
-      if (digit == std::string_view::npos) return std::nullopt;
+      if (digit == std::string_view::npos) return nothing;
       unit = unit * 16 + static_cast<std::uint32_t>(digit);
     }
     in.at += 6;

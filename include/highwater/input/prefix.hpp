@@ -101,7 +101,7 @@ bool for_each_prefix(std::string_view text, Visit visit) {
     std::size_t removed = prefix.length_in(line);
     // Names in a dump are free text, and can spell an anchor.
     const bool is_content = indented_lines_are_content && starts_with(line.substr(removed), " ");
-    const auto match = is_content ? std::nullopt : find_anchor(line);
+    const auto match = is_content ? nothing : find_anchor(line);
     if (match && match->lead_in.size() <= longest_prefix) {
       const std::string_view lead_in = match->lead_in;
       const bool exact = match->found->needs_indentation();

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -14,13 +13,13 @@ namespace poplar {
 
 /// What a report says about the memory of the whole graph, or of one tile.
 struct memory_usage : private detail::extensible {
-  std::optional<memory_total> with_gaps;
-  std::optional<memory_total> without_gaps;
+  maybe<memory_total> with_gaps;
+  maybe<memory_total> without_gaps;
   std::vector<memory_row> rows;
 
   /// With gaps where that is printed, since they count towards running out.
-  std::optional<bytes> total() const noexcept {
-    if (!with_gaps && !without_gaps) return std::nullopt;
+  maybe<bytes> total() const noexcept {
+    if (!with_gaps && !without_gaps) return nothing;
     return with_gaps ? with_gaps->size : without_gaps->size;
   }
 };
@@ -32,19 +31,19 @@ class document : public detail::document_base {
   explicit document(const source& text) : document(only_module(format::poplar, text)) {}
   explicit document(module_source input) : document_base(std::move(input)) { builder(*this).build(); }
 
-  std::optional<std::uint64_t> find(property_kind kind) const noexcept {
+  maybe<std::uint64_t> find(property_kind kind) const noexcept {
     for (const property& item : properties_) {
       if (item.kind == kind) return item.value;
     }
-    return std::nullopt;
+    return nothing;
   }
 
   const memory_usage& memory() const noexcept { return memory_; }
   /// Only the fullest tiles are printed. The key is the tile's number.
   const std::map<std::uint64_t, memory_usage>& tiles() const noexcept { return tiles_; }
   const std::vector<histogram_row>& histogram() const noexcept { return histogram_; }
-  std::optional<std::uint64_t> tiles_out_of_memory() const noexcept { return tiles_out_of_memory_; }
-  const std::optional<cycle_summary>& cycles() const noexcept { return cycles_; }
+  maybe<std::uint64_t> tiles_out_of_memory() const noexcept { return tiles_out_of_memory_; }
+  const maybe<cycle_summary>& cycles() const noexcept { return cycles_; }
   const std::vector<phase>& phases() const noexcept { return phases_; }
   /// These two include the rows that belong to phases.
   const std::vector<vertex_cycles>& cycle_rows() const noexcept { return cycle_rows_; }
@@ -86,7 +85,7 @@ class document : public detail::document_base {
     }
 
    private:
-    memory_usage& usage(std::optional<std::uint64_t> tile) { return tile ? doc_.tiles_[*tile] : doc_.memory_; }
+    memory_usage& usage(maybe<std::uint64_t> tile) { return tile ? doc_.tiles_[*tile] : doc_.memory_; }
 
     document& doc_;
     bool in_repeat_ = false;
@@ -96,8 +95,8 @@ class document : public detail::document_base {
   memory_usage memory_;
   std::map<std::uint64_t, memory_usage> tiles_;
   std::vector<histogram_row> histogram_;
-  std::optional<std::uint64_t> tiles_out_of_memory_;
-  std::optional<cycle_summary> cycles_;
+  maybe<std::uint64_t> tiles_out_of_memory_;
+  maybe<cycle_summary> cycles_;
   std::vector<phase> phases_;
   std::vector<vertex_cycles> cycle_rows_;
   std::vector<memory_row> exchange_code_rows_;

@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -290,7 +289,7 @@ class document::builder : public builder_base {
   std::vector<detail::keyed> by_id_;
   std::unordered_map<value_key, value_entry*, value_hash> by_name_;
   value_entry* defined_ = nullptr;
-  std::optional<std::uint64_t> steps_;
+  maybe<std::uint64_t> steps_;
   std::size_t next_ = 0;
   std::size_t definitions_ = 0;
   section in_section_ = section::allocations;

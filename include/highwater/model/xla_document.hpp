@@ -24,8 +24,8 @@ struct step_range {
 };
 
 struct value_entry : value {
-  std::optional<step_range> range;  ///< empty means unknown, and not dead
-  instruction_view instruction;     ///< empty if the dump does not print it
+  maybe<step_range> range;       ///< empty means unknown, and not dead
+  instruction_view instruction;  ///< empty if the dump does not print it
 
  private:
   friend class document;
@@ -53,8 +53,8 @@ class document : public detail::document_base {
   /// The instruction at each step.
   const std::vector<std::string_view>& schedule() const noexcept { return schedule_; }
   const xla::totals<detail::most_spaces>& totals() const noexcept { return totals_; }
-  std::optional<bytes> printed_total() const noexcept { return printed_total_; }
-  std::optional<std::uint64_t> printed_peak_time() const noexcept { return printed_peak_time_; }
+  maybe<bytes> printed_total() const noexcept { return printed_total_; }
+  maybe<std::uint64_t> printed_peak_time() const noexcept { return printed_peak_time_; }
 
   /// Whether the live ranges are there and whole. Without them nothing is known about time.
   bool has_live_ranges() const noexcept { return has_live_ranges_; }
@@ -113,8 +113,8 @@ class document : public detail::document_base {
   std::vector<std::uint32_t> allocation_of_;
   std::vector<std::string_view> schedule_;
   xla::totals<detail::most_spaces> totals_;
-  std::optional<bytes> printed_total_;
-  std::optional<std::uint64_t> printed_peak_time_;
+  maybe<bytes> printed_total_;
+  maybe<std::uint64_t> printed_peak_time_;
   const char* blocks_end_ = nullptr;
   unsigned sections_ = 0;
   bool has_live_ranges_ = false;

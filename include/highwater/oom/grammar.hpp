@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 #include "../base/dispatcher.hpp"
@@ -13,11 +12,11 @@ HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
 // `7.45GiB`, `528.00M` or `8000000000 bytes`. A bare number is refused, since it may have been cut short.
-constexpr std::optional<bytes> take_oom_size(cursor& in) noexcept {
+constexpr maybe<bytes> take_oom_size(cursor& in) noexcept {
   cursor rest = in;
   cursor word(rest.trim_front().take_until(' '));
   while (word.back() == '.' || word.back() == ';' || word.back() == ',' || word.back() == ':') --word.end;
-  if (is_digit(word.back()) && !rest.skip(" bytes")) return std::nullopt;
+  if (is_digit(word.back()) && !rest.skip(" bytes")) return nothing;
   const auto size = parse_bytes(word.rest(), size_prefixes::binary);
   if (size) in = rest;
   return size;
@@ -145,7 +144,7 @@ class oom_grammar {
     if (gpu_start || tpu_start || (is_size && (sized_ || !open_))) {
       close_entry(out);
       entry_ = oom::buffer();
-      if (gpu_start || tpu_start) entry_.number = known(number);
+      if (gpu_start || tpu_start) entry_.number = number;
       start_ = out.here();
       open_ = true;
       out.held().hold(between(line.start, line.newline));

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 #include "../base/bytes.hpp"
@@ -19,25 +18,25 @@ enum class section { message, buffers };
 /// `Ran out of memory in memory space hbm. Used 17.60G of 16.00G hbm.` If that line is lost, the first one left.
 struct message : record {
   std::string_view text;
-  std::optional<bytes> requested;
+  maybe<bytes> requested;
   std::string_view space;  ///< `hbm`, `vmem` or `smem`
-  std::optional<bytes> used;
-  std::optional<bytes> capacity;
+  maybe<bytes> used;
+  maybe<bytes> capacity;
 };
 
 /// `parameter allocation: 1.53MiB`, `HLO temp 17.08G (92.8% utilization, ...)`, `arguments unknown size`
 struct statistic : record {
   std::string_view name;
-  std::optional<bytes> size;
+  maybe<bytes> size;
   std::string_view remark;  ///< what follows the size
 };
 
 /// `Buffer 1:` or `1. Size: 512.00M`, with the lines under it. The buffers of a message need not be live together.
 struct buffer : record {
-  std::optional<std::uint64_t> number;
+  maybe<std::uint64_t> number;
   bytes size;
-  std::optional<bytes> unpadded_size;
-  std::optional<bytes> padding;
+  maybe<bytes> unpadded_size;
+  maybe<bytes> padding;
   metadata_view metadata;
   shape_view shape;
   std::string_view label;  ///< an opcode, an instruction that may be cut short, or free text

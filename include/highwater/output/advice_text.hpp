@@ -24,7 +24,7 @@ inline void print_findings(screen& out, const std::vector<finding>& findings, st
   for (std::size_t i = 0; i < count; ++i) {
     const finding& item = findings[i];
     const std::string stake = stake_of(item);
-    const std::string title = join(item.source.empty() ? "" : item.source + ": ", item.title, ".");
+    const std::string title = join(item.title, item.source.empty() ? "" : " (" + item.source + ")", ".");
     if (!details) {
       out.paragraph(title, tone::plain, join("  ", stake, std::string(widest - stake.size() + 2, ' ')), tone::accent);
       continue;
@@ -33,8 +33,7 @@ inline void print_findings(screen& out, const std::vector<finding>& findings, st
     out.paragraph(join(name_of(item.kind), ", ", stake), tone::accent, join(i + 1, ". "));
     out.paragraph(title, tone::strong, "   ");
     for (const std::string& fact : item.evidence) out.paragraph(fact, tone::plain, "   - ");
-    if (item.values.size() > most_evidence)
-      out.paragraph(join(counted(item.values.size(), "value"), " in all"), tone::faint, "   - ");
+
     out.paragraph(item.suggestion, tone::plain, "   Try: ", tone::good);
   }
 }

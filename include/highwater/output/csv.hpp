@@ -1,7 +1,6 @@
 // A row for each value, phase or buffer, for a spreadsheet.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -28,7 +27,7 @@ inline std::string csv_cell(std::string_view raw) {
 }
 
 template <class Value>
-std::string csv_cell(const std::optional<Value>& value) {
+std::string csv_cell(const maybe<Value>& value) {
   return value ? csv_cell(*value) : std::string();
 }
 
@@ -45,8 +44,8 @@ inline void put_csv(writer& out, const xla::document& doc) {
     const xla::origin from = origins.of(item);
     const array_facts facts = facts_of(doc, item, from);
     put_csv_row(out, item.id, name_of(item), from.argument, facts.color, item.allocation, facts.kind, item.offset,
-                item.size, item.range ? known(item.range->start) : std::nullopt,
-                item.range ? known(item.range->end) : std::nullopt, item.shape.raw(), facts.opcode, facts.scope_path(),
+                item.size, item.range ? maybe(item.range->start) : nothing,
+                item.range ? maybe(item.range->end) : nothing, item.shape.raw(), facts.opcode, facts.scope_path(),
                 facts.pass(), source_text(from), from.inferred_from);
   }
 }

@@ -13,6 +13,7 @@
 
 #include "../analysis/any_format.hpp"
 #include "json.hpp"
+#include "summary_text.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -50,13 +51,15 @@ inline void put_timelines(json_writer& out, const xla::document& doc) {
     out.field("color", space.color);
     const std::vector<xla::occupancy> steps = xla::timeline(doc, space.color);
     using kind = xla::memory_kind;
-    for (const kind which : {kind::argument, kind::donated, kind::output, kind::constant, kind::temp, kind::other}) {
-      if (std::all_of(steps.begin(), steps.end(), [which](const xla::occupancy& now) { return now[which] == bytes{}; }))
-        continue;
-      out.key(name_of(which)).array([&] {
-        for (const xla::occupancy& now : steps) out.value(now[which]);
-      });
-    }
+    out.key("kinds").object([&] {
+      for (const kind which : {kind::argument, kind::donated, kind::output, kind::constant, kind::temp, kind::other}) {
+        const auto is_empty = [which](const xla::occupancy& now) { return now[which] == bytes{}; };
+        if (std::all_of(steps.begin(), steps.end(), is_empty)) continue;
+        out.key(name_of(which)).array([&] {
+          for (const xla::occupancy& now : steps) out.value(now[which]);
+        });
+      }
+    });
   });
 }
 
@@ -72,7 +75,7 @@ inline void put_allocations(json_writer& out, const xla::document& doc) {
         out.field("kind", name_of(kind_of(home)));
         out.field("size", home.size);
         out.field("timed", timed);
-        out.field("owner", owner != nullptr ? known(owner->id) : std::nullopt);
+        out.field("owner", owner != nullptr ? maybe(owner->id) : nothing);
         out.field("rest_label", label_of_rest({&home, nullptr, home.size, timed}));
       });
     });
@@ -115,7 +118,7 @@ inline void put_details(json_writer& out, const xla::document& doc) {
 }
 
 template <class Document>
-void put_breakdown(json_writer& out, const Document& doc, std::vector<key> by, maybe_number tile = std::nullopt) {
+void put_breakdown(json_writer& out, const Document& doc, std::vector<key> by, maybe_number tile = nothing) {
   breakdown_options options;
   options.by = std::move(by);
   options.tile = tile;
@@ -129,7 +132,7 @@ inline void put_details(json_writer& out, const poplar::document& doc) {
     out.field("high", item.high);
     out.field("tiles", item.tiles);
   });
-  const std::optional<tile_summary> worst = summarize(doc).worst_tile;
+  const maybe<tile_summary> worst = summarize(doc).worst_tile;
   out.key("breakdowns").array([&] {
     for (const key by : {key::category, key::vertex_type}) put_breakdown(out, doc, {by});
     for (const key by : {key::category, key::vertex_type}) {
@@ -152,7 +155,9 @@ inline void put_details(json_writer& out, const oom::document& doc) {
 /// The summary, the advice, and for XLA every value and step. It has no `<`, so it can stand in a script element.
 inline bool write_details(const sink& target, const any_document& doc) {
   return detail::write_answer(target, 0, [&doc](detail::json_writer& out) {
-    out.key("summary").object([&] { put_fields(out, summarize(doc)); });
+    const summary figures = summarize(doc);
+    out.field("headline", detail::headline(figures));
+    out.key("summary").object([&] { put_fields(out, figures); });
     out.key("advice").object([&] { put_fields(out, advise(doc)); });
     std::visit([&out](const auto& one) { put_details(out, one); }, doc);
   });

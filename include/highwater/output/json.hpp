@@ -145,8 +145,8 @@ inline void put_fields(json_writer& out, const module_check& item) {
   out.field("passed", item.passed());
   out.objects("problems", item.problems, [&out](const problem& found) {
     out.field("file", found.file);
-    out.field("line", found.line != 0 ? known(found.line) : std::nullopt);
-    out.field("column", found.line != 0 ? known(found.column) : std::nullopt);
+    out.field("line", found.line != 0 ? maybe(found.line) : nothing);
+    out.field("column", found.line != 0 ? maybe(found.column) : nothing);
     out.field("message", found.message);
   });
   out.objects("verdicts", item.verdicts, [&out](const verdict& found) {
@@ -168,8 +168,8 @@ inline void put_slice(json_writer& out, const xla::value_entry& item) {
   out.field("allocation", item.allocation);
   out.field("offset", item.offset);
   out.field("size", item.size);
-  out.field("start", item.range ? known(item.range->start) : std::nullopt);
-  out.field("end", item.range ? known(item.range->end) : std::nullopt);
+  out.field("start", item.range ? maybe(item.range->start) : nothing);
+  out.field("end", item.range ? maybe(item.range->end) : nothing);
 }
 
 inline void put_origin(json_writer& out, const xla::origin& from) {

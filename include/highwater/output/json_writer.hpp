@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -65,7 +64,7 @@ class json_writer {
   }
 
   template <class Value>
-  void value(const std::optional<Value>& item) {
+  void value(const maybe<Value>& item) {
     item ? value(*item) : null();
   }
 

@@ -97,6 +97,17 @@ inline outcome<breakdown> most_telling_breakdown(const any_document& doc, std::v
   return break_down(doc, options);
 }
 
+// The best of each kind gets a place before a second of any kind does. The order stays.
+inline std::vector<finding> varied(std::vector<finding> findings, std::size_t count) {
+  for (std::size_t i = findings.size(); i-- > 0 && findings.size() > count;) {
+    const auto item = findings.begin() + static_cast<std::ptrdiff_t>(i);
+    const auto same_kind = [&item](const finding& other) { return other.kind == item->kind; };
+    if (std::any_of(findings.begin(), item, same_kind)) findings.erase(item);
+  }
+  findings.resize(smaller(findings.size(), count));
+  return findings;
+}
+
 inline void print_poplar_tops(screen& out, const poplar::document& report, const summary& figures) {
   const std::size_t top = (out.style().top + 3) / 4;
   breakdown_options memory;
@@ -139,11 +150,11 @@ inline bool write_overview(const sink& target, const any_document& doc, const te
                                                     : "What is reserved:");
   }
 
-  const advice tips = advise(doc);
-  if (!tips.findings.empty()) {
+  const std::vector<finding> tips = detail::varied(advise(doc).findings, 3);
+  if (!tips.empty()) {
     out.blank();
     out.paragraph("What could help:", detail::tone::strong);
-    detail::print_findings(out, tips.findings, detail::smaller<std::size_t>(tips.findings.size(), 3), false);
+    detail::print_findings(out, tips, tips.size(), false);
   }
   detail::add_new(notes, more_notes);
   out.notes(notes);

@@ -35,7 +35,7 @@ inline std::size_t columns_of(std::string_view text) {
   return columns;
 }
 
-// Cuts from the middle: a path is known by its end, and a shape with a scope by both ends.
+// Keeps `head_columns` of the start, and as much of the end as fits.
 inline std::string shortened(std::string_view text, std::size_t columns, std::size_t head_columns) {
   std::size_t remaining = columns_of(text);
   if (remaining <= columns || columns == 0) return std::string(text);

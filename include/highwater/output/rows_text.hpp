@@ -34,7 +34,7 @@ class row_walker {
  public:
   row_walker(const std::vector<Row>& rows, std::size_t top, Show show) : top_(top), show_(show) {
     // Without a floor under nested rows, a tree of scopes fills many screens.
-    for (const Row& item : rows) floor_ += top != 0 ? weight_of(item) / 50 : 0;
+    for (const Row& item : rows) floor_ += top != 0 ? weight_of(item) / 25 : 0;
     walk(rows, 0);
   }
 

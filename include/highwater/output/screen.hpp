@@ -117,7 +117,7 @@ class screen {
         total -= cut;
       }
     };
-    shrink(column::holds::remark, style_.width != 0 ? 22 : 48, width());
+    shrink(column::holds::remark, style_.width != 0 ? width() * 3 / 10 : 48, width());
     if (style_.width == 0) return;
     shrink(column::holds::label, 24, width());
     shrink(column::holds::remark, 0, width());
@@ -130,9 +130,11 @@ class screen {
     for (std::size_t i = 0; i < cells.size(); ++i) {
       if (widths[i] == 0) continue;
       const column::holds content = columns[i].content;
-      const std::size_t indent = smaller(cells[i].find_first_not_of(' '), widths[i] / 2);
-      const std::string text =
-          shortened(cells[i], widths[i], content == column::holds::remark ? widths[i] * 2 / 3 : indent + widths[i] / 6);
+      // A label is known by its end, such as a file's name and line, and a remark by its first word too.
+      const std::size_t head = content == column::holds::remark
+                                   ? smaller(cells[i].find(' '), widths[i]) + 1
+                                   : smaller(cells[i].find_first_not_of(' '), widths[i] / 2);
+      const std::string text = shortened(cells[i], widths[i], head);
       const std::size_t padding = widths[i] - smaller(widths[i], columns_of(text));
       owed += gap + (content == column::holds::number ? padding : 0);
       if (!text.empty()) out_.put(std::string(std::exchange(owed, 0), ' '));

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,7 +14,7 @@ HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
 template <class Value>
-std::string or_unknown(const std::optional<Value>& figure) {
+std::string or_unknown(const maybe<Value>& figure) {
   return figure ? join(*figure) : "unknown";
 }
 
@@ -34,8 +33,7 @@ inline std::string xla_headline(const summary& item) {
 
 inline std::string poplar_headline(const summary& item) {
   std::string text = join(item.name, ":");
-  const auto capacity =
-      item.tile_capacity_bytes ? multiply(item.tile_capacity_bytes->count(), item.tiles) : std::nullopt;
+  const auto capacity = item.tile_capacity_bytes ? multiply(item.tile_capacity_bytes->count(), item.tiles) : nothing;
   if (item.memory_bytes) {
     text += capacity ? join(" the device is ", percent_text(item.memory_bytes->count(), *capacity), " full (",
                             *item.memory_bytes, ")")
@@ -83,7 +81,7 @@ inline table xla_figures(const summary& item) {
   grid.columns.push_back({"", column::holds::remark});
   const auto add = [&](const char* label, auto member, const char* meaning) {
     std::vector<std::string> cells{label};
-    for (const space_summary& space : item.spaces) cells.push_back(or_unknown(std::optional(space.*member)));
+    for (const space_summary& space : item.spaces) cells.push_back(or_unknown(maybe(space.*member)));
     cells.emplace_back(meaning);
     grid.rows.push_back(std::move(cells));
   };
@@ -105,13 +103,13 @@ inline table other_figures(const summary& item) {
   for (const auto& [name, size] : item.statistics) grid.rows.push_back({name, or_unknown(size)});
   if (item.format == format::oom) return grid;
   const auto count = [](maybe_number number) { return number ? grouped(*number) : "unknown"; };
-  const auto nanoseconds = item.cycles ? cycles_to_nanoseconds(*item.cycles, item.clock_hz.value_or(0)) : std::nullopt;
+  const auto nanoseconds = item.cycles ? cycles_to_nanoseconds(*item.cycles, item.clock_hz.value_or(0)) : nothing;
   grid.rows = {
       {"tiles", count(item.tiles),
        item.tiles_out_of_memory ? join(grouped(*item.tiles_out_of_memory), " out of memory") : ""},
       {"tile capacity", or_unknown(item.tile_capacity_bytes),
        item.tile_capacity_derived ? "derived from the printed percentage" : ""},
-      {"worst tile", or_unknown(item.worst_tile ? known(item.worst_tile->size) : std::nullopt),
+      {"worst tile", or_unknown(item.worst_tile ? maybe(item.worst_tile->size) : nothing),
        item.imbalance ? join(*item.imbalance, " times the mean (derived)") : ""},
       {"cycles", count(item.cycles),
        join(nanoseconds ? join(decimal{*nanoseconds / 1000 + *nanoseconds % 1000 / 500, 3}, " ms") : "",
@@ -134,7 +132,7 @@ inline void print_ranking(screen& out, const std::vector<summary>& modules) {
                          join(ranked[i].label, item.damaged                                   ? " (damaged)"
                                                : item.format == format::xla && !item.verified ? " (unverified)"
                                                                                               : ""),
-                         number.empty() ? item.file : join(number, "*")});
+                         number.empty() ? shortened(item.file, 40, 0) : join(number, "*")});
   }
   if (shown < ranked.size()) {
     grid.rows.push_back({"", "", "",

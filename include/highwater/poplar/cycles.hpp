@@ -2,14 +2,13 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include "memory.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-using cycle_field = std::optional<decimal> poplar::cycle_parts::*;
+using cycle_field = maybe<decimal> poplar::cycle_parts::*;
 
 inline constexpr keyword<cycle_field> poplar_cycle_keys[] = {
     {"Compute cycles", &poplar::cycle_parts::compute},
@@ -36,7 +35,7 @@ inline constexpr keyword<cycle_field> poplar_summary_cycle_keys[] = {
     {"sync cycles", &poplar::cycle_parts::sync},
 };
 
-inline constexpr keyword<std::optional<bytes> poplar::phase::*> poplar_phase_sizes[] = {
+inline constexpr keyword<maybe<bytes> poplar::phase::*> poplar_phase_sizes[] = {
     {"Message memory", &poplar::phase::message_bytes},
     {"Copy pointers", &poplar::phase::copy_pointer_bytes},
     {"Edge pointers", &poplar::phase::edge_pointer_bytes},
@@ -55,7 +54,7 @@ inline constexpr keyword<cycle_field> poplar_activities[] = {
     {"shared structure copy", &poplar::cycle_parts::shared_copy},
 };
 
-constexpr maybe_number tenths_of(const std::optional<decimal>& part) noexcept { return part ? part->times(10) : 0; }
+constexpr maybe_number tenths_of(const maybe<decimal>& part) noexcept { return part ? part->times(10) : 0; }
 
 constexpr maybe_number elapsed_tenths(const poplar::cycle_parts& parts) noexcept {
   maybe_number sum = 0;
@@ -82,13 +81,13 @@ class poplar_cycles {
     if (decoded && (value.skip(" (approx ") || value.skip(" ("))) {
       decoded = read_decimal(value, microseconds) &&
                 (value.is(" microseconds)") || (value.skip("us @ ") && decode_clock(value, hertz) && value.is(")")));
-      summary_.microseconds = known(microseconds);
-      if (hertz != 0) summary_.clock_hz = known(hertz);
+      summary_.microseconds = microseconds;
+      if (hertz != 0) summary_.clock_hz = hertz;
     } else {
       decoded = decoded && value.empty() && !out.state().unterminated;
     }
     if (!decoded) return drop(in, out, "the cycles, and the time in brackets");
-    total_ = known(summary_.cycles);
+    total_ = summary_.cycles;
   }
 
   template <class Out>
@@ -120,7 +119,7 @@ class poplar_cycles {
       return false;
     }
     poplar::vertex_cycles item;
-    if (body_ == body::phase) item.phase = known(phase_.index);
+    if (body_ == body::phase) item.phase = phase_.index;
     poplar_memory::emit_if(decode_vertex_cycles(in, item), item, in, out);
     return true;
   }
@@ -191,7 +190,7 @@ class poplar_cycles {
     if (in.value.starts_with("Must enable")) return true;
     decimal amount;
     if (read_decimal(in.value, amount) && (in.value.empty() || (in.value.front() == ' ' && in.value.back() == ')'))) {
-      parts_.** field = known(amount);
+      parts_.** field = amount;
     } else {
       drop(in, out, "a number of cycles");
     }
@@ -207,13 +206,13 @@ class poplar_cycles {
       if (is_exchange_code_part(in.key)) {
         row.group = poplar::memory_group::exchange_code;
         row.name = in.key.rest();
-        row.phase = known(phase_.index);
+        row.phase = phase_.index;
         if (decoded) out.emit(row);
       } else if (in.key.is("Exchange supervisor code")) {
         phase_.exchange_code_bytes = row.size;
         seen_ |= required::exchange_code;
       } else if (const auto field = look_up(poplar_phase_sizes, in.key)) {
-        phase_.** field = known(row.size);
+        phase_.** field = row.size;
       } else {
         return false;
       }

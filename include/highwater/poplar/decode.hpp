@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 #include "../base/units.hpp"
@@ -44,11 +43,11 @@ struct keyword {
 };
 
 template <class Meaning, std::size_t Size>
-constexpr std::optional<Meaning> look_up(const keyword<Meaning> (&table)[Size], cursor key) noexcept {
+constexpr maybe<Meaning> look_up(const keyword<Meaning> (&table)[Size], cursor key) noexcept {
   for (const auto& entry : table) {
     if (key.is(entry.text)) return entry.meaning;
   }
-  return std::nullopt;
+  return nothing;
 }
 
 constexpr bool decode_count(cursor& in, std::uint64_t& count) noexcept { return read_grouped(in, ',', count); }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include "cycles.hpp"
 
@@ -66,7 +65,7 @@ class poplar_grammar {
       return false;
     }
     cycles_.close(out);
-    section_ = known(next);
+    section_ = next;
     out.enter(next);
     poplar::heading item;
     item.section = next;
@@ -89,14 +88,14 @@ class poplar_grammar {
       enter(section::graph, in, out);
     } else if (in.text.is("Memory Usage:")) {
       // Each tile's section repeats this heading.
-      if (!owes_total_ || section_ != section::tile) open_memory(section::memory, std::nullopt, in, out);
+      if (!owes_total_ || section_ != section::tile) open_memory(section::memory, nothing, in, out);
     } else if (in.key.is("Memory Usage") && in.value.empty()) {
       out.fatal(error_code::old_dialect, "a report of 2017, or a summary of 2019 or later; this is the 2018 form");
     } else if (in.key.is("Memory usage") && section_ == section::graph) {
       is_2017_ = true;
       read_2017_total(in, out);
     } else if (in.text.is("Tile memory balance:") || in.text.starts_with("By Tile")) {
-      if (enter(section::histogram, in, out)) memory_.open(std::nullopt);
+      if (enter(section::histogram, in, out)) memory_.open(nothing);
     } else if (in.key.starts_with("Tile ") && in.key.ends_with(" memory usage")) {
       read_tile_heading(in, out);
     } else if (in.text.is("Execution:")) {
@@ -112,21 +111,21 @@ class poplar_grammar {
   }
 
   template <class Out>
-  constexpr bool open_memory(section next, std::optional<std::uint64_t> tile, const poplar_line& in, Out& out) {
+  constexpr bool open_memory(section next, maybe<std::uint64_t> tile, const poplar_line& in, Out& out) {
     memory_.open(tile);
     return owes_total_ = enter(next, in, out);
   }
 
   template <class Out>
   constexpr void read_2017_total(poplar_line& in, Out& out) {
-    open_memory(section::memory, std::nullopt, in, out);
+    open_memory(section::memory, nothing, in, out);
     poplar::memory_total item;
     std::uint64_t size = 0;
     decimal percent;
     const bool decoded =
         in.value.number(size) && in.value.skip(" (") && read_decimal(in.value, percent) && in.value.is("%)");
     item.size = bytes{size};
-    item.percent = known(percent);
+    item.percent = percent;
     owes_total_ = false;
     poplar_memory::emit_if(decoded, item, in, out);
   }
@@ -140,7 +139,7 @@ class poplar_grammar {
     if (!decode_count(key, tile)) return out.malformed_at(in.start, key, "a tile's number");
     if (!open_memory(section::tile, tile, in, out) || !is_2017_) return;
     poplar::memory_total item;
-    item.tile = known(tile);
+    item.tile = tile;
     owes_total_ = false;
     poplar_memory::emit_if(decode_size(in.value, item.size), item, in, out);
   }
@@ -185,7 +184,7 @@ class poplar_grammar {
 
   poplar_memory memory_;
   poplar_cycles cycles_;
-  std::optional<section> section_;
+  maybe<section> section_;
   unsigned properties_ = 0;
   bool is_2017_ = false;
   bool owes_total_ = false;

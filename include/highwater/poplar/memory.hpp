@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 
 #include "decode.hpp"
 
@@ -27,7 +26,7 @@ constexpr bool is_exchange_code_part(cursor key) noexcept {
 class poplar_memory {
  public:
   // The lines that follow are about this tile, or about the whole graph.
-  constexpr void open(std::optional<std::uint64_t> tile) noexcept {
+  constexpr void open(maybe<std::uint64_t> tile) noexcept {
     *this = poplar_memory();
     tile_ = tile;
   }
@@ -39,7 +38,7 @@ class poplar_memory {
       group_ = group;
       in_exchange_code_ = false;
     } else if (in.text.is("By Type:")) {
-      if (group_ != poplar::memory_group::vertex_code) group_ = known(poplar::memory_group::vertex_type);
+      if (group_ != poplar::memory_group::vertex_code) group_ = poplar::memory_group::vertex_type;
     } else if (in.text.starts_with("Vertex Data (") || in.text.starts_with("Vertex Code (")) {
       read_vertex_heading(in, out);
     } else if (in.key.is("Including Gaps") || (in.key.is("Total") && group_ == poplar::memory_group::region)) {
@@ -96,7 +95,7 @@ class poplar_memory {
     const bool decoded =
         decode_count(in.value, size) && in.value.skip_past(" on tile ") && decode_count(in.value, tile);
     item.size = bytes{size};
-    item.tile = known(tile);
+    item.tile = tile;
     item.includes_gaps = in.key.ends_with("(Including Gaps)");
     emit_if(decoded, item, in, out);
   }
@@ -110,7 +109,7 @@ class poplar_memory {
         in.text.starts_with("Vertex Data") ? poplar::memory_group::vertex_data : poplar::memory_group::vertex_code;
     item.subtotal = true;
     item.tile = tile_;
-    group_ = known(item.group);
+    group_ = item.group;
     emit_if(in.value.skip('(') && decode_size(in.value, item.size), item, in, out);
   }
 
@@ -131,8 +130,8 @@ class poplar_memory {
     emit_if(decode_size_row(in, item), item, in, out);
   }
 
-  std::optional<std::uint64_t> tile_;
-  std::optional<poplar::memory_group> group_;
+  maybe<std::uint64_t> tile_;
+  maybe<poplar::memory_group> group_;
   std::size_t exchange_code_indent_ = 0;
   bool in_exchange_code_ = false;
 };

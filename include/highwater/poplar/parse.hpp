@@ -15,7 +15,10 @@ constexpr result parse(borrowed_text text,
 }
 
 /// Checks every line.
-constexpr result validate(std::string_view text) noexcept { return parse(text, strict); }
+template <class Text = std::string_view>
+constexpr result validate(const Text& text) noexcept {
+  return parse(text, strict);
+}
 
 /// The same records from text that comes in pieces: `feed` each one, then `finish`.
 using stream = detail::basic_stream<detail::poplar_grammar>;

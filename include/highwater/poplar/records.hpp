@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 #include "../base/bytes.hpp"
@@ -46,10 +45,10 @@ struct property : record {
 
 /// `Memory usage: 57711013 (18.1%)`, `Including Gaps: 34,265,712 B`, `Maximum (Excluding Gaps): 77,352 ... on tile 0`
 struct memory_total : record {
-  std::optional<std::uint64_t> tile;  ///< empty for the whole graph
+  maybe<std::uint64_t> tile;  ///< empty for the whole graph
   bytes size;
-  bool includes_gaps = false;      ///< holes left by placement rules, which count towards running out
-  std::optional<decimal> percent;  ///< of the device
+  bool includes_gaps = false;  ///< holes left by placement rules, which count towards running out
+  maybe<decimal> percent;      ///< of the device
 };
 
 /// The list that a `memory_row` is in.
@@ -69,8 +68,8 @@ struct memory_row : record {
   std::string_view name;
   bytes size;
   bool subtotal = false;  ///< the printed sum of its group, and no part of it
-  std::optional<std::uint64_t> tile;
-  std::optional<std::uint64_t> phase;  ///< the index of the phase that it belongs to, which comes after it
+  maybe<std::uint64_t> tile;
+  maybe<std::uint64_t> phase;  ///< the index of the phase that it belongs to, which comes after it
 };
 
 /// `44244 - 178005 *** (1215)`. Both ends are inclusive in 2017; later, neighbours share an edge.
@@ -97,19 +96,19 @@ struct programs : record {
 
 /// Means over all tiles, idle ones included. A figure that was not printed or not measured is empty.
 struct cycle_parts : private detail::extensible {
-  std::optional<decimal> compute, exchange, global_exchange, host_exchange, sync, global_sync, shared_copy;
-  std::optional<decimal> active_compute;       ///< part of `compute`
-  std::optional<decimal> tile_sync, ipu_sync;  ///< parts of `sync`
-  std::optional<decimal> syncs, ipu_syncs;     ///< counts
-  std::optional<decimal> sent_per_cycle, received_per_cycle;
+  maybe<decimal> compute, exchange, global_exchange, host_exchange, sync, global_sync, shared_copy;
+  maybe<decimal> active_compute;       ///< part of `compute`
+  maybe<decimal> tile_sync, ipu_sync;  ///< parts of `sync`
+  maybe<decimal> syncs, ipu_syncs;     ///< counts
+  maybe<decimal> sent_per_cycle, received_per_cycle;
   bool summed_over_tiles = false;  ///< April 2020 printed sums and not means
 };
 
 /// `Number of cycles: 1066676 (666.7us @ 1.600GHz)` or `Total cycles: ...`, with the lines under it.
 struct cycle_summary : record {
   std::uint64_t cycles = 0;
-  std::optional<decimal> microseconds;
-  std::optional<std::uint64_t> clock_hz;
+  maybe<decimal> microseconds;
+  maybe<std::uint64_t> clock_hz;
   cycle_parts parts;
 };
 
@@ -117,8 +116,8 @@ struct cycle_summary : record {
 struct vertex_cycles : record {
   std::string_view name;
   decimal cycles;
-  std::optional<std::uint64_t> instances;
-  std::optional<std::uint64_t> phase;  ///< as in `memory_row`
+  maybe<std::uint64_t> instances;
+  maybe<std::uint64_t> phase;  ///< as in `memory_row`
 };
 
 /// In the order in which an op runs them.
@@ -147,7 +146,7 @@ struct phase : record {
   std::uint64_t cycles = 0;  ///< for all the executions, like `parts`
   cycle_parts parts;
   bytes exchange_code_bytes;  ///< code, and not traffic
-  std::optional<bytes> message_bytes, copy_pointer_bytes, edge_pointer_bytes, run_instruction_bytes;
+  maybe<bytes> message_bytes, copy_pointer_bytes, edge_pointer_bytes, run_instruction_bytes;
   std::uint64_t vertices = 0;
   std::uint64_t tiles_exchanging = 0;
   std::uint64_t tiles_computing = 0;

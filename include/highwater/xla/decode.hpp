@@ -43,7 +43,7 @@ HIGHWATER_DETAIL_HOT constexpr bool decode_reference(Line& in, xla::value_refere
   return (!in.skip(" @") || decode_small_number(in, item.color)) && in.skip('>');
 }
 
-constexpr bool decode_address(cursor& in, std::optional<std::uint64_t>& address) noexcept {
+constexpr bool decode_address(cursor& in, maybe<std::uint64_t>& address) noexcept {
   if (!in.skip("0x")) return true;
   std::uint64_t number = 0;
   for (int digits = 0; digits < 16; ++digits, ++in.at) {
@@ -51,7 +51,7 @@ constexpr bool decode_address(cursor& in, std::optional<std::uint64_t>& address)
     if (!is_digit(in.front()) && (letter < 0 || letter > 5)) break;
     number = number * 16 + static_cast<std::uint64_t>(is_digit(*in.at) ? *in.at - '0' : letter + 10);
   }
-  address = known(number);
+  address = number;
   return in.skip(", ");
 }
 
@@ -72,7 +72,7 @@ HIGHWATER_DETAIL_HOT constexpr bool decode_allocation(Line& in, xla::allocation&
       item.is_thread_local = true;
     } else if (in.skip(", parameter ")) {
       if (!in.number(number)) return false;
-      item.parameter = known(number);
+      item.parameter = number;
       if (in.skip(", shape |") && !decode_barred_shape(in, item.parameter_shape)) return false;
       if (in.skip(" at ShapeIndex ") && !decode_index(in, item.parameter_index)) return false;
     } else if (in.skip(", maybe-live-out")) {
@@ -149,7 +149,7 @@ HIGHWATER_DETAIL_HOT constexpr bool decode_peak_entry(Line& in, xla::printed_pea
   item.size = bytes{number};
   if (in.empty()) return true;
   if (!(in.skip(" (cumulative: ") && in.number(number) && in.is(" bytes)"))) return false;
-  item.cumulative = known(bytes{number});
+  item.cumulative = bytes{number};
   return true;
 }
 

@@ -188,7 +188,7 @@ class xla_grammar {
         out.state().halted = true;
         return;
       }
-      item.steps = known(steps_);
+      item.steps = steps_;
     }
     out.emit(item);
   }
@@ -199,7 +199,7 @@ class xla_grammar {
     if (in.at != in.start) {
       std::uint64_t time = 0;
       if (!(in.number(time) && in.is(" (peak):"))) return out.malformed(in, "`  Live ranges at N (peak):`");
-      item.time = known(time);
+      item.time = time;
     }
     out.emit(item);
   }

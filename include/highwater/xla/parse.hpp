@@ -15,8 +15,11 @@ constexpr result parse(borrowed_text text,
   return detail::parse_text<detail::xla_grammar>(text.view(), handlers...);
 }
 
-/// Checks every line.
-constexpr result validate(std::string_view text) noexcept { return parse(text, strict); }
+/// Checks every line. A template, so that only those who call it pay to compile it.
+template <class Text = std::string_view>
+constexpr result validate(const Text& text) noexcept {
+  return parse(text, strict);
+}
 
 /// The same records from text that comes in pieces: `feed` each one, then `finish`.
 using stream = detail::basic_stream<detail::xla_grammar>;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 #include "../base/bytes.hpp"
@@ -28,8 +27,8 @@ struct allocation : record {
   bytes size;
   std::uint64_t color = 0;  ///< the memory space
   std::uint64_t page = 0;
-  std::optional<std::uint64_t> address;    ///< inside the compiler, and printed until 2022
-  std::optional<std::uint64_t> parameter;  ///< with `maybe_live_out`, a donated argument
+  maybe<std::uint64_t> address;    ///< inside the compiler, and printed until 2022
+  maybe<std::uint64_t> parameter;  ///< with `maybe_live_out`, a donated argument
   shape_view parameter_shape;
   index_view parameter_index;
   shape_view output_shape;  ///< only where the result's top level is; `maybe_live_out` marks the outputs
@@ -100,7 +99,7 @@ struct instruction : record {
 
 /// `HloLiveRange (max 4):`. Instructions take steps 0 to `steps - 1`, and `steps` is "after the program".
 struct schedule : record {
-  std::optional<std::uint64_t> steps;  ///< 0 without a total order; empty for `HloLiveRange not available`
+  maybe<std::uint64_t> steps;  ///< 0 without a total order; empty for `HloLiveRange not available`
 };
 
 /// `    2:get-tuple-element`
@@ -119,7 +118,7 @@ struct live_range : record {
 
 /// `  Live ranges at 1 (peak):`. XLA's choice, which is often not the fullest step.
 struct printed_peak : record {
-  std::optional<std::uint64_t> time;  ///< empty for `Peak memory could not be determined`
+  maybe<std::uint64_t> time;  ///< empty for `Peak memory could not be determined`
 };
 
 /// `    param{}: 20736 bytes (cumulative: 20736 bytes)`. Older dumps lack the last part, or the index too.
@@ -127,7 +126,7 @@ struct printed_peak_entry : record {
   std::string_view name;
   index_view index;
   bytes size;
-  std::optional<bytes> cumulative;
+  maybe<bytes> cumulative;
 };
 
 /// `  Stack trace breakdown for peak usage: 188 424 bytes`
@@ -139,7 +138,7 @@ struct printed_stack : record {
 struct printed_stack_entry : record {
   std::uint64_t depth = 0;
   std::string_view label;
-  std::optional<decimal> percent;
+  maybe<decimal> percent;
   bytes total;
   bytes current;
   delta remaining;

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 
 #include "records.hpp"
 
@@ -43,7 +42,7 @@ class totals {
   }
 
   constexpr void operator()(const value& item) noexcept { tiled_ = tiled_ || item.shape.is_tiled(); }
-  constexpr void operator()(const total& item) noexcept { printed_ = detail::known(item.size); }
+  constexpr void operator()(const total& item) noexcept { printed_ = item.size; }
 
   constexpr const space_totals* begin() const noexcept { return spaces_; }
   constexpr const space_totals* end() const noexcept { return spaces_ + count_; }
@@ -53,8 +52,8 @@ class totals {
   constexpr bool on_device(std::uint64_t color) const noexcept { return tiled_ ? color == 0 : color != host_color; }
 
   /// Empty if the dump had more spaces than `MostSpaces`.
-  constexpr std::optional<bytes> device_bytes() const noexcept {
-    if (overflowed_) return std::nullopt;
+  constexpr maybe<bytes> device_bytes() const noexcept {
+    if (overflowed_) return nothing;
     bytes sum;
     for (const space_totals& space : *this) {
       if (on_device(space.color)) sum += space.reserved_bytes;
@@ -83,7 +82,7 @@ class totals {
   space_totals spaces_[MostSpaces] = {};
   std::size_t count_ = 0;
   bytes sum_;
-  std::optional<bytes> printed_;
+  maybe<bytes> printed_;
   bool tiled_ = false;
   bool overflowed_ = false;
 };

@@ -1,0 +1,143 @@
+// A canvas that follows its size, the screen's density and the color scheme, and the axes that plots share.
+import { element, showTooltip } from "./dom.js";
+import { formatCount, formatTick } from "./format.js";
+
+/** @typedef {{left: number, top: number, width: number, height: number}} Box */
+
+/** @param {string} name */
+export function themeColor(name) {
+  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+}
+
+export class Plot {
+  /**
+   * @param {string} label for a screen reader, with the keys that work here
+   * @param {(context: CanvasRenderingContext2D) => void} draw
+   * @param {(x: number, y: number) => string[]} describe what is under the pointer
+   */
+  constructor(label, draw, describe) {
+    this.canvas = element("canvas", { tabindex: "0", role: "img", "aria-label": label });
+    this.node = element("div", { class: "plot" }, this.canvas);
+    this.draw = draw;
+    this.width = 0;
+    this.height = 0;
+    this.pending = false;
+    new ResizeObserver(() => this.redraw()).observe(this.node);
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.redraw());
+    this.canvas.addEventListener("pointermove", (event) => {
+      showTooltip(event, event.buttons ? [] : describe(event.offsetX, event.offsetY));
+    });
+    this.canvas.addEventListener("pointerleave", (event) => showTooltip(event, []));
+  }
+
+  /** The area inside the axes. @returns {Box} */
+  get box() {
+    return { left: 62, top: 6, width: Math.max(1, this.width - 80), height: Math.max(1, this.height - 24) };
+  }
+
+  redraw() {
+    if (this.pending) return;
+    this.pending = true;
+    requestAnimationFrame(() => {
+      this.pending = false;
+      const context = this.canvas.getContext("2d");
+      this.width = this.node.clientWidth;
+      this.height = this.node.clientHeight;
+      if (!context || this.width === 0 || this.height === 0) return;
+      this.canvas.width = Math.round(this.width * devicePixelRatio);
+      this.canvas.height = Math.round(this.height * devicePixelRatio);
+      context.scale(devicePixelRatio, devicePixelRatio);
+      context.font = "11px system-ui, sans-serif";
+      context.textBaseline = "middle";
+      this.draw(context);
+    });
+  }
+
+  /** @param {Record<string, (event: KeyboardEvent) => void>} actions by key */
+  onKeys(actions) {
+    this.canvas.addEventListener("keydown", (event) => {
+      const action = event.ctrlKey || event.metaKey || event.altKey ? undefined : actions[event.key];
+      if (!action) return;
+      event.preventDefault();
+      action(event);
+    });
+  }
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {string} text
+ * @param {number} x
+ * @param {number} y
+ * @param {CanvasTextAlign} align
+ * @param {string} [color]
+ */
+export function drawText(context, text, x, y, align, color = themeColor("faint")) {
+  context.fillStyle = color;
+  context.textAlign = align;
+  context.fillText(text, x, y);
+}
+
+/**
+ * Dark text on a colored box, cut to fit it.
+ * @param {CanvasRenderingContext2D} context
+ * @param {string} text
+ * @param {Box} box
+ */
+export function drawLabel(context, text, box) {
+  const room = Math.floor((box.width - 8) / 6.2);
+  if (room < 4 || box.height < 12) return;
+  let shown = text.length > room ? `${text.slice(0, room - 1)}…` : text;
+  while (shown.length > 2 && context.measureText(shown).width > box.width - 6) shown = `${shown.slice(0, -2)}…`;
+  drawText(context, shown, box.left + 4, box.top + box.height / 2 + 0.5, "left", "#10141c");
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {[number, number, number, number]} ends
+ * @param {string} color
+ * @param {boolean} [dashed]
+ */
+export function drawLine(context, [x0, y0, x1, y1], color, dashed = false) {
+  context.strokeStyle = color;
+  context.lineWidth = 1;
+  context.setLineDash(dashed ? [4, 3] : []);
+  context.beginPath();
+  context.moveTo(Math.round(x0) + 0.5, Math.round(y0) + 0.5);
+  context.lineTo(Math.round(x1) + 0.5, Math.round(y1) + 0.5);
+  context.stroke();
+  context.setLineDash([]);
+}
+
+/**
+ * @param {number} low
+ * @param {number} high
+ * @param {number} most
+ * @param {boolean} binary
+ */
+export function ticks(low, high, most, binary) {
+  const rough = Math.max(1, (high - low) / Math.max(1, most));
+  const decade = 10 ** Math.floor(Math.log10(rough));
+  const round = decade * ([1, 2, 5].find((factor) => factor * decade >= rough) ?? 10);
+  const gap = binary ? 2 ** Math.ceil(Math.log2(rough)) : round;
+  const first = Math.ceil(low / gap);
+  return Array.from({ length: Math.max(0, Math.floor(high / gap) - first + 1) }, (_, i) => (first + i) * gap);
+}
+
+/**
+ * Steps across and bytes up.
+ * @param {CanvasRenderingContext2D} context
+ * @param {Box} box
+ * @param {{x0: number, x1: number, y0: number, y1: number}} view
+ */
+export function drawAxes(context, box, { x0, x1, y0, y1 }) {
+  for (const bytes of ticks(y0, y1, box.height / 22, true)) {
+    const y = box.top + box.height * (1 - (bytes - y0) / (y1 - y0));
+    drawText(context, formatTick(bytes), box.left - 6, y, "right");
+  }
+  for (const step of ticks(x0 - 0.5, x1 - 0.5, box.width / 70, false)) {
+    const x = box.left + (box.width * (step + 0.5 - x0)) / (x1 - x0);
+    drawText(context, formatCount(Math.abs(step)), x, box.top + box.height + 11, "center");
+  }
+  drawText(context, "step", 22, box.top + box.height + 11, "left");
+}

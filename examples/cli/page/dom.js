@@ -1,0 +1,90 @@
+// Building elements. Text only ever becomes a text node, so a name from a dump cannot become markup.
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Record<string, string>} attributes
+ * @param {(Node | string)[]} children
+ * @returns {HTMLElementTagNameMap[Tag]}
+ */
+export function element(tag, attributes = {}, ...children) {
+  const node = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children);
+  return node;
+}
+
+/** @param {string} id */
+export function byId(id) {
+  return /** @type {HTMLElement} */ (document.getElementById(id));
+}
+
+/**
+ * @param {string} text
+ * @param {() => void} action
+ * @param {string} [look]
+ */
+export function button(text, action, look = "") {
+  const node = element("button", { class: look }, text);
+  node.addEventListener("click", action);
+  return node;
+}
+
+/**
+ * @param {string} title
+ * @param {string[]} options
+ * @param {(index: number) => void} choose
+ * @param {number} [chosen]
+ */
+export function menu(title, options, choose, chosen = 0) {
+  const select = element("select", { "aria-label": title }, ...options.map((text) => element("option", {}, text)));
+  select.selectedIndex = chosen;
+  select.addEventListener("change", () => choose(select.selectedIndex));
+  return element("label", {}, `${title} `, select);
+}
+
+/**
+ * @param {string} id
+ * @param {(Node | string)[]} bar the title first
+ * @param {Node[]} body
+ */
+export function card(id, [title = "", ...tools], ...body) {
+  const heading = element("div", { class: "bar" }, element("h2", {}, title), ...tools);
+  return element("section", { class: "card", id }, heading, ...body);
+}
+
+/**
+ * @param {[string, Node | string][]} pairs
+ * @param {string} [look]
+ */
+export function facts(pairs, look = "") {
+  return element("dl", { class: look }, ...pairs.flatMap(([k, v]) => [element("dt", {}, k), element("dd", {}, v)]));
+}
+
+/** @param {string} color */
+export function swatch(color) {
+  const node = element("span", { class: "swatch" });
+  node.style.background = color;
+  return node;
+}
+
+/**
+ * @param {HTMLElement} legend
+ * @param {[string, string][]} entries labels and their colors
+ */
+export function fillLegend(legend, entries) {
+  legend.replaceChildren(...entries.map(([label, color]) => element("span", {}, swatch(color), label)));
+}
+
+/**
+ * @param {{clientX: number, clientY: number}} at
+ * @param {string[]} lines none hides it
+ */
+export function showTooltip(at, lines) {
+  const tooltip = byId("tooltip");
+  tooltip.hidden = lines.length === 0;
+  tooltip.replaceChildren(...lines.filter(Boolean).map((line) => element("div", {}, line)));
+  const fits = at.clientY + 16 + tooltip.offsetHeight < innerHeight;
+  tooltip.style.left = `${Math.max(0, Math.min(at.clientX + 14, innerWidth - 470))}px`;
+  tooltip.style.top = `${fits ? at.clientY + 16 : at.clientY - 8 - tooltip.offsetHeight}px`;
+}

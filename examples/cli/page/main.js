@@ -1,0 +1,24 @@
+// Shows one of the modules in the page. Each is parsed only when it is chosen.
+import { byId, menu } from "./dom.js";
+import { showTotals } from "./totals.js";
+import { showXla } from "./xla.js";
+
+const modules = [...document.querySelectorAll("script.module")];
+
+/** @param {number} index */
+function showModule(index) {
+  /** @type {import("./types.js").Details} */
+  const details = JSON.parse(modules[index].textContent ?? "");
+  document.title = `${details.summary.name}: highwater`;
+  document.onkeydown = null;
+  byId("headline").textContent = details.headline;
+  const spaces = details.summary.spaces ?? [];
+  if (spaces.length === 0) showTotals(details);
+  byId("controls").replaceChildren(...(spaces.length > 0 ? showXla(details, spaces) : []));
+}
+
+if (modules.length > 1) {
+  const labels = modules.map((script) => script.getAttribute("title") ?? "");
+  byId("controls").before(menu("Module", labels, showModule));
+}
+showModule(0);

@@ -1,0 +1,126 @@
+// One memory space of an XLA module, and what the reader has chosen in it. Every view listens to this.
+import { formatExactSize, plainShape } from "./format.js";
+
+/** @typedef {import("./types.js").Value} Value */
+/** @typedef {{value: Value | null, label: string, kind: string, bytes: number}} Holding */
+/** @typedef {"step" | "value" | "search" | "color"} Change */
+
+/** @param {Value} value */
+export function valueLabel(value) {
+  return value.argument ?? value.name;
+}
+
+/** @param {Value} value */
+export function describeValue(value) {
+  const steps = value.start === null ? "" : `, steps ${value.start}–${value.end}`;
+  return [
+    valueLabel(value),
+    `${plainShape(value.shape)}, ${formatExactSize(value.size)}${steps}`,
+    value.argument ? "" : value.scope.join(" / "),
+    value.source ? `${value.source}${value.inferred_from ? " (inferred)" : ""}` : "",
+  ];
+}
+
+export class Plan {
+  /**
+   * @param {import("./types.js").Details} details
+   * @param {import("./types.js").Space} space
+   */
+  constructor(details, space) {
+    this.details = details;
+    this.space = space;
+    this.allocations = new Map(details.allocations.filter((a) => a.color === space.color).map((a) => [a.index, a]));
+    this.values = details.values.filter((value) => this.allocations.has(value.allocation));
+    this.kinds = details.timelines.find((timeline) => timeline.color === space.color)?.kinds ?? {};
+    this.timed = space.peak_time !== null;
+    this.lastStep = details.schedule.length;
+    this.step = space.peak_time ?? 0;
+    /** @type {Value | null} */
+    this.chosen = null;
+    /** @type {Set<Value> | null} */
+    this.matches = null;
+    /** @type {string[]} */
+    this.searchable = [];
+    /** @type {Holding[] | null} */
+    this.held = null;
+    /** @type {[Change[], () => void][]} */
+    this.listeners = [];
+  }
+
+  /**
+   * @param {Change[]} changes
+   * @param {() => void} listener
+   */
+  on(changes, listener) {
+    this.listeners.push([changes, listener]);
+  }
+
+  /** @param {Change} change */
+  announce(change) {
+    for (const [changes, listener] of this.listeners) if (changes.includes(change)) listener();
+  }
+
+  /** @param {number} step */
+  moveTo(step) {
+    const next = Math.max(0, Math.min(this.lastStep, Math.floor(step)));
+    if (next === this.step || !this.timed) return;
+    this.step = next;
+    this.held = null;
+    this.announce("step");
+  }
+
+  /**
+   * The step follows, so that the value shows in every view.
+   * @param {Value | null} value
+   */
+  choose(value) {
+    this.chosen = value;
+    if (value?.start != null && value.end !== null) this.moveTo(Math.max(value.start, Math.min(value.end, this.step)));
+    this.announce("value");
+  }
+
+  /** @param {string} text */
+  search(text) {
+    const words = text.toLowerCase().split(/\s+/).filter(Boolean);
+    if (this.searchable.length === 0) {
+      this.searchable = this.values.map((v) =>
+        `${v.name} ${v.argument ?? ""} ${v.shape} ${v.opcode} ${v.source ?? ""} ${v.scope.join("/")} ${v.pass}`.toLowerCase(),
+      );
+    }
+    const found = this.values.filter((_, i) => words.every((word) => this.searchable[i].includes(word)));
+    this.matches = words.length === 0 ? null : new Set(found);
+    this.announce("search");
+  }
+
+  /** @param {Value | null} value */
+  isDimmed(value) {
+    return this.matches !== null && (value === null || !this.matches.has(value));
+  }
+
+  /** Who has the reserved bytes at this step. The library has settled who owns the ones that are shared. */
+  holdings() {
+    if (this.held) return this.held;
+    /** @type {Holding[]} */
+    const held = [];
+    const rest = new Map([...this.allocations.values()].map((home) => [home, home.size]));
+    for (const value of this.values) {
+      const home = this.allocations.get(value.allocation);
+      if (!home) continue;
+      const live = value.start !== null && value.end !== null && value.start <= this.step && this.step <= value.end;
+      const timedBytes = !live ? 0 : this.step === value.end ? value.held_last : value.held;
+      const bytes = home.timed ? timedBytes : home.owner === value.id ? home.size : 0;
+      if (bytes === 0) continue;
+      held.push({ value, label: valueLabel(value), kind: home.kind, bytes });
+      rest.set(home, (rest.get(home) ?? 0) - bytes);
+    }
+    /** @type {Map<string, Holding>} */
+    const empty = new Map();
+    for (const [home, bytes] of rest) {
+      const row = empty.get(home.rest_label) ?? { value: null, label: home.rest_label, kind: home.kind, bytes: 0 };
+      row.bytes += bytes;
+      if (bytes > 0) empty.set(row.label, row);
+    }
+    this.held = held.concat([...empty.values()]);
+    return this.held;
+  }
+}

@@ -1,0 +1,110 @@
+// Occupancy by step, stacked by kind, under the reserved line. It chooses the step.
+import { Plot, drawAxes, drawLine, drawText, themeColor } from "./canvas.js";
+import { KIND_COLORS } from "./colors.js";
+import { card, button, element, fillLegend } from "./dom.js";
+import { formatCount, formatSize } from "./format.js";
+
+/** @param {import("./plan.js").Plan} plan */
+export function timelineCard(plan) {
+  const kinds = Object.keys(KIND_COLORS).filter((kind) => kind in plan.kinds);
+  const steps = plan.lastStep + 1;
+  const ceiling = Math.max(1, plan.space.reserved_bytes * 1.14);
+  const peak = plan.space.peak_time ?? 0;
+  /** @param {number} step */
+  const totalAt = (step) => kinds.reduce((sum, kind) => sum + plan.kinds[kind][step], 0);
+  /** @param {number} x */
+  const stepAt = (x) => Math.max(0, Math.min(steps - 1, Math.floor(((x - plot.box.left) * steps) / plot.box.width)));
+  /** @param {number} step */
+  const xOf = (step) => plot.box.left + (plot.box.width * step) / steps;
+  /** @param {number} bytes */
+  const yOf = (bytes) => plot.box.top + plot.box.height * (1 - bytes / ceiling);
+
+  /**
+   * Each column shows the fullest of its steps, so that a narrow peak is never lost.
+   * @param {CanvasRenderingContext2D} context
+   */
+  function drawColumns(context) {
+    for (let x = plot.box.left; x < plot.box.left + plot.box.width; x += 1) {
+      let step = stepAt(x);
+      for (let other = step + 1; other <= stepAt(x + 0.999); other += 1)
+        if (totalAt(other) > totalAt(step)) step = other;
+      let below = 0;
+      for (const kind of kinds) {
+        const above = below + plan.kinds[kind][step];
+        context.fillStyle = KIND_COLORS[kind];
+        context.fillRect(x, yOf(above), 1, yOf(below) - yOf(above));
+        below = above;
+      }
+    }
+  }
+
+  /** @param {CanvasRenderingContext2D} context */
+  function draw(context) {
+    const { left, top, width, height } = plot.box;
+    drawAxes(context, plot.box, { x0: 0, x1: steps, y0: 0, y1: ceiling });
+    drawColumns(context);
+    if (plan.chosen?.start != null && plan.chosen.end !== null) {
+      context.fillStyle = `${themeColor("text")}28`;
+      context.fillRect(
+        xOf(plan.chosen.start),
+        top,
+        Math.max(2, xOf(plan.chosen.end + 1) - xOf(plan.chosen.start)),
+        height,
+      );
+    }
+    const reserved = yOf(plan.space.reserved_bytes);
+    const alert = themeColor("alert");
+    const peakIsLeft = peak < steps / 2;
+    drawLine(context, [left, reserved, left + width, reserved], alert, true);
+    const caption = `reserved ${formatSize(plan.space.reserved_bytes)}`;
+    drawText(context, caption, peakIsLeft ? left + width : left, reserved - 7, peakIsLeft ? "right" : "left", alert);
+    drawLine(context, [xOf(plan.step + 0.5), reserved, xOf(plan.step + 0.5), top + height], themeColor("text"));
+    const marker = peakIsLeft ? "▼ peak" : "peak ▼";
+    drawText(
+      context,
+      marker,
+      xOf(peak + 0.5) + (peakIsLeft ? -4 : 5),
+      reserved - 7,
+      peakIsLeft ? "left" : "right",
+      alert,
+    );
+  }
+
+  /** @type {Plot} */
+  const plot = new Plot("Occupancy by step. Arrow keys move the step, and P goes to the peak.", draw, (x) => {
+    const step = stepAt(x);
+    const parts = kinds.map((kind) => `${kind}: ${formatSize(plan.kinds[kind][step])}`).reverse();
+    return [
+      `Step ${step}: ${formatSize(totalAt(step))} live`,
+      plan.details.schedule[step] ?? "after the program",
+      ...parts,
+    ];
+  });
+  /** @param {PointerEvent} event */
+  const follow = (event) => event.buttons && plan.moveTo(stepAt(event.offsetX));
+  plot.canvas.addEventListener("pointerdown", follow);
+  plot.canvas.addEventListener("pointermove", follow);
+  /** @param {KeyboardEvent} event */
+  const stride = (event) => (event.shiftKey ? Math.ceil(steps / 50) : 1);
+  plot.onKeys({
+    ArrowLeft: (event) => plan.moveTo(plan.step - stride(event)),
+    ArrowRight: (event) => plan.moveTo(plan.step + stride(event)),
+    Home: () => plan.moveTo(0),
+    End: () => plan.moveTo(plan.lastStep),
+    p: () => plan.moveTo(peak),
+  });
+
+  const legend = element("div", { class: "legend" });
+  fillLegend(
+    legend,
+    kinds.map((kind) => [kind, KIND_COLORS[kind]]),
+  );
+  const status = element("span", { id: "step", class: "faint", role: "status" });
+  const update = () => {
+    status.textContent = `step ${formatCount(plan.step)}: ${formatSize(totalAt(plan.step))} live`;
+    plot.redraw();
+  };
+  plan.on(["step", "value"], update);
+  update();
+  return card("timeline", ["Live memory", legend, status, button("Peak", () => plan.moveTo(peak))], plot.node);
+}

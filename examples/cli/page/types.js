@@ -1,0 +1,107 @@
+// The shape of what the library's write_details gives. Only the type checker reads this file.
+
+/**
+ * @typedef {object} Space
+ * @property {number} color
+ * @property {boolean} on_device
+ * @property {number} reserved_bytes
+ * @property {number} argument_bytes
+ * @property {number} output_bytes
+ * @property {number} alias_bytes
+ * @property {number} constant_bytes
+ * @property {number} temp_bytes
+ * @property {number | null} peak_time
+ * @property {number | null} peak_bytes
+ * @property {number | null} slack_bytes
+ */
+
+/**
+ * @typedef {object} Summary
+ * @property {string} name
+ * @property {"xla" | "poplar" | "oom"} format
+ * @property {string[]} notes
+ * @property {number | null} [device_bytes]
+ * @property {Space[]} [spaces]
+ * @property {number | null} [memory_bytes]
+ * @property {number | null} [tiles]
+ * @property {number | null} [tiles_out_of_memory]
+ * @property {number | null} [tile_capacity_bytes]
+ * @property {boolean} [tile_capacity_derived]
+ * @property {number | null} [imbalance]
+ * @property {{index: number, bytes: number} | null} [worst_tile]
+ * @property {number | null} [cycles]
+ * @property {{name: string, bytes: number | null}[]} [statistics]
+ */
+
+/**
+ * @typedef {object} Finding
+ * @property {string} kind
+ * @property {number} bytes
+ * @property {number | null} cycles
+ * @property {string} title
+ * @property {string | null} source
+ * @property {string[]} evidence
+ * @property {string} suggestion
+ * @property {string[]} values
+ */
+
+/**
+ * @typedef {object} Allocation
+ * @property {number} index
+ * @property {number} color
+ * @property {string} kind
+ * @property {number} size
+ * @property {boolean} timed
+ * @property {number | null} owner
+ * @property {string} rest_label
+ */
+
+/**
+ * @typedef {object} Value
+ * @property {number} id
+ * @property {string} name
+ * @property {string | null} argument
+ * @property {string} shape
+ * @property {string} opcode
+ * @property {number} allocation
+ * @property {number} offset
+ * @property {number} size
+ * @property {number | null} start
+ * @property {number | null} end
+ * @property {number} held
+ * @property {number} held_last
+ * @property {string | null} source
+ * @property {string | null} inferred_from
+ * @property {string[]} scope
+ * @property {string} pass
+ * @property {number} stack
+ * @property {{name: string, time: number | null}[] | null} uses
+ */
+
+/** @typedef {{label: string, bytes?: number, cycles?: number, children: Row[]}} Row */
+
+/**
+ * @typedef {object} Breakdown
+ * @property {string} subject
+ * @property {"bytes" | "cycles"} unit
+ * @property {string[]} by
+ * @property {number} [total_bytes]
+ * @property {number} [total_cycles]
+ * @property {Row[]} rows
+ */
+
+/**
+ * @typedef {object} Details
+ * @property {string} headline
+ * @property {Summary} summary
+ * @property {{findings: Finding[], notes: string[]}} advice
+ * @property {string[]} schedule
+ * @property {{color: number, kinds: Record<string, number[]>}[]} timelines
+ * @property {Allocation[]} allocations
+ * @property {Value[]} values
+ * @property {{file: string, line: number, function: string | null}[][]} stacks
+ * @property {{low: number, high: number, tiles: number}[]} [histogram]
+ * @property {Breakdown[]} breakdowns
+ */
+
+export {};

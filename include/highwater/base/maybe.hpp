@@ -1,0 +1,50 @@
+// A figure that may be unknown.
+#pragma once
+
+#include "config.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+
+namespace detail {
+struct nothing_type {
+  constexpr explicit nothing_type(int) noexcept {}
+};
+}  // namespace detail
+
+inline constexpr detail::nothing_type nothing{0};
+
+/// Reads like `std::optional`, for small types. That one would cost the core two fifths of its compile time, cannot
+/// be assigned to in a C++17 constant expression, and can reference an assertion routine.
+template <class T>
+class maybe {
+ public:
+  constexpr maybe() noexcept = default;
+  constexpr maybe(detail::nothing_type) noexcept {}
+  constexpr maybe(T value) noexcept : value_(value), known_(true) {}
+
+  constexpr explicit operator bool() const noexcept { return known_; }
+  constexpr bool has_value() const noexcept { return known_; }
+  constexpr T value_or(T other) const noexcept { return known_ ? value_ : other; }
+
+  /// Test it first: an empty one gives `T{}`, and unknown is not zero.
+  constexpr const T& operator*() const noexcept { return value_; }
+  constexpr const T* operator->() const noexcept { return &value_; }
+
+  /// An empty one is less than any other.
+  friend constexpr bool operator==(const maybe& a, const maybe& b) noexcept {
+    return a.known_ == b.known_ && (!a.known_ || a.value_ == b.value_);
+  }
+  friend constexpr bool operator<(const maybe& a, const maybe& b) noexcept {
+    return b.known_ && (!a.known_ || a.value_ < b.value_);
+  }
+  friend constexpr bool operator!=(const maybe& a, const maybe& b) noexcept { return !(a == b); }
+  friend constexpr bool operator>(const maybe& a, const maybe& b) noexcept { return b < a; }
+  friend constexpr bool operator<=(const maybe& a, const maybe& b) noexcept { return !(b < a); }
+  friend constexpr bool operator>=(const maybe& a, const maybe& b) noexcept { return !(a < b); }
+
+ private:
+  T value_{};
+  bool known_ = false;
+};
+
+HIGHWATER_DETAIL_END
