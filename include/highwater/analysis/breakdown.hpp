@@ -205,8 +205,10 @@ inline void add_module(breakdown& folder, const std::string& label, breakdown pa
     item.count += child.count;
   }
   item.children = std::move(part.rows);
-  folder.unit = part.unit;
-  folder.by = std::move(part.by);
+  if (!part.by.empty()) {
+    folder.unit = part.unit;
+    folder.by = std::move(part.by);
+  }
   folder.total = (bytes{folder.total} + bytes{item.amount}).count();
   folder.rows.push_back(std::move(item));
   for (const std::string& note : part.notes) folder.notes.push_back(detail::join(label, ": ", note));

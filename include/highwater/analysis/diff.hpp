@@ -135,7 +135,8 @@ inline diff_row compare_rows(std::string label, const row_pair& sides, const che
 
 /// Matches rows by label, and source lines across checkouts. The rows' changes add up to that of the total.
 inline outcome<difference> diff(const breakdown& before, const breakdown& after) {
-  if (before.unit != after.unit || (before.by != after.by && !before.rows.empty() && !after.rows.empty())) {
+  // A side that was never filled stands for a module or a space that is not there.
+  if (before.by != after.by && !before.by.empty() && !after.by.empty()) {
     return problem(error_code::bad_request, "", "the two sides are not grouped by the same keys");
   }
   row old_root;
@@ -144,8 +145,8 @@ inline outcome<difference> diff(const breakdown& before, const breakdown& after)
   new_root.children = after.rows;
   const detail::checkout_map files(old_root.children, new_root.children);
   difference out;
-  out.unit = after.unit;
-  out.by = after.by;
+  out.unit = (after.by.empty() ? before : after).unit;
+  out.by = (after.by.empty() ? before : after).by;
   out.old_total = before.total;
   out.new_total = after.total;
   out.rows = detail::compare_rows({}, {{&old_root}, {&new_root}}, files).children;

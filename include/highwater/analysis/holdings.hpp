@@ -99,7 +99,7 @@ inline std::vector<holding> holdings_at(const xla::document& doc, std::uint64_t 
 
 // One space if `color` is given, or else those of the device.
 inline outcome<std::vector<space_summary>> chosen_spaces(const xla::document& doc, maybe<std::uint64_t> color) {
-  if (!doc.saw(xla::section::allocations) || !doc.totals().device_bytes()) {
+  if (!doc.device_bytes()) {
     return problem(error_code::bad_request, doc.file(),
                    join("this needs the allocations, from *-", allocations_suffix));
   }

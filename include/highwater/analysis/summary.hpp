@@ -129,18 +129,16 @@ inline maybe<std::uint64_t> count_tiles(const poplar::document& doc) {
   if (const auto printed = doc.find(poplar::property_kind::tiles)) return printed;
   maybe_number sum = 0;
   for (const poplar::histogram_row& row : doc.histogram()) sum = add(sum, row.tiles);
-  // The 2017 histogram always has 16 rows, so one with fewer is cut short.
-  const bool is_2017 = doc.memory().without_gaps && doc.memory().without_gaps->percent;
-  return doc.histogram().size() < (is_2017 ? 16U : 1U) ? nothing : sum;
+  // Only something after the histogram shows that it is whole.
+  return doc.histogram().empty() || doc.tiles().empty() ? nothing : sum;
 }
 
 }  // namespace detail
 
 inline summary summarize(const xla::document& doc) {
   summary out = detail::start_summary(doc);
-  if (!doc.allocations().empty() || (doc && doc.saw(xla::section::allocations))) {
-    out.device_bytes = doc.totals().device_bytes();
-  } else if (doc.printed_total()) {
+  out.device_bytes = doc.device_bytes();
+  if (!out.device_bytes && doc.printed_total()) {
     out.notes.push_back(
         detail::join("All allocations together, of any kind and space, take ", *doc.printed_total(), "."));
   }

@@ -15,7 +15,7 @@ HIGHWATER_DETAIL_BEGIN
 inline advice advise(const xla::document& doc) {
   const auto spaces = detail::chosen_spaces(doc, nothing);
   if (!spaces) return detail::rank_findings({}, doc.notes());
-  const bytes device = doc.totals().device_bytes().value_or(bytes{});
+  const bytes device = *doc.device_bytes();
   xla::origins origins(doc);
   std::vector<finding> findings;
   if (auto donation = detail::find_donation(doc, origins, device)) findings.push_back(std::move(*donation));

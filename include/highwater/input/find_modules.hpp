@@ -178,7 +178,8 @@ class log_splitter {
 
 inline problem nothing_usable(const source& input, const char* near_miss) {
   const auto refuse = [&input](error_code code, std::string why) { return input.locate(code, 1, 1, std::move(why)); };
-  if (trimmed(input.text()).empty()) return refuse(error_code::empty_input, "the input is empty");
+  if (trimmed(input.text()).empty() && !looks_binary(input.text()))
+    return refuse(error_code::empty_input, "the input is empty");
   if (near_miss != nullptr) {
     return refuse(error_code::wrong_format,
                   join("this is ", near_miss, "; the file that is needed is the module's ",

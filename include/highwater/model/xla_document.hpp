@@ -53,6 +53,12 @@ class document : public detail::document_base {
   /// The instruction at each step.
   const std::vector<std::string_view>& schedule() const noexcept { return schedule_; }
   const xla::totals<detail::most_spaces>& totals() const noexcept { return totals_; }
+  /// Empty unless there are allocations, or a total that confirms that there are none.
+  maybe<bytes> device_bytes() const noexcept {
+    const bool confirmed = saw(section::allocations) && totals_.verified();
+    return !allocations_.empty() || confirmed ? totals_.device_bytes() : nothing;
+  }
+
   maybe<bytes> printed_total() const noexcept { return printed_total_; }
   maybe<std::uint64_t> printed_peak_time() const noexcept { return printed_peak_time_; }
 

@@ -29,7 +29,7 @@ struct record_printer {
   using handles = Records;
 
   json_writer& out;
-  const source* text;  // null to print line numbers as the parser gives them
+  const source& text;
 
   template <class Record>
   void operator()(const Record& item) {
@@ -40,8 +40,7 @@ struct record_printer {
       } else {
         record_fields<json_fields>{fields}(item);
       }
-      fields("line", text != nullptr ? text->original_line(item.line) : item.line);
-      if (item.clipped) fields("clipped", true);
+      fields("line", text.original_line(item.line));
     });
     out.end_line();
   }
@@ -49,7 +48,7 @@ struct record_printer {
 
 template <class Grammar>
 void print_records(json_writer& out, const source& text) {
-  record_printer<typename Grammar::all_records> printer{out, &text};
+  record_printer<typename Grammar::all_records> printer{out, text};
   static_cast<void>(parse_text<Grammar>(text.text(), printer));  // errors are among the records
 }
 

@@ -28,6 +28,11 @@ class poplar_grammar {
     }
     const bool in_phase = section_ == section::phases && !in.key.is("Number of vertices");
     if (in_phase && (!poplar_cycles::wants_phases(out) || cycles_.read(in, out))) return;
+    // These sections never end in a bare number, so this one may have lost digits.
+    if (out.state().unterminated && is_digit(line.back()) &&
+        (section_ == section::target || section_ == section::histogram)) {
+      return out.error(error_code::truncated, "the rest of the last line");
+    }
     if (!read_heading(in, out) && !read_body(in, out)) out.unknown(in.whole());
   }
 

@@ -92,8 +92,8 @@ class poplar_memory {
     poplar::memory_total item;
     std::uint64_t size = 0;
     std::uint64_t tile = 0;
-    const bool decoded =
-        decode_count(in.value, size) && in.value.skip_past(" on tile ") && decode_count(in.value, tile);
+    const bool decoded = decode_count(in.value, size) && in.value.skip_past(" on tile ") &&
+                         decode_count(in.value, tile) && in.value.empty();
     item.size = bytes{size};
     item.tile = tile;
     item.includes_gaps = in.key.ends_with("(Including Gaps)");

@@ -1,0 +1,48 @@
+# Writes the single headers from include/, or with -DCHECK=ON fails if they are stale.
+#   cmake -P single_include/generate.cmake
+cmake_minimum_required(VERSION 3.21)
+
+set(root "${CMAKE_CURRENT_LIST_DIR}/../include/highwater")
+cmake_path(NORMAL_PATH root)
+
+# Adds a header after those that it includes. Each keeps a guard, so that one program can use both single headers.
+function(add_header path)
+  cmake_path(NORMAL_PATH path)
+  get_property(added GLOBAL PROPERTY added)
+  if(path IN_LIST added)
+    return()
+  endif()
+  set_property(GLOBAL APPEND PROPERTY added "${path}")
+
+  file(READ "${path}" text)
+  cmake_path(GET path PARENT_PATH folder)
+  string(REGEX MATCHALL "#include \"[^\"]+\"" includes "${text}")
+  foreach(include IN LISTS includes)
+    string(REGEX REPLACE "#include \"(.+)\"" "\\1" include "${include}")
+    add_header("${folder}/${include}")
+  endforeach()
+
+  string(REGEX REPLACE "#include \"[^\"]+\"\n|#pragma once\n" "" text "${text}")
+  string(REGEX REPLACE "\n\n+" "\n\n" text "${text}")
+  file(RELATIVE_PATH name "${root}" "${path}")
+  string(MAKE_C_IDENTIFIER "HIGHWATER_DETAIL_${name}" guard)
+  string(TOUPPER "${guard}" guard)
+  set_property(GLOBAL APPEND_STRING PROPERTY output "\n#ifndef ${guard}\n#define ${guard}\n${text}#endif\n")
+endfunction()
+
+file(READ "${CMAKE_CURRENT_LIST_DIR}/../LICENSE" license)
+foreach(name IN ITEMS core.hpp highwater.hpp)
+  set_property(GLOBAL PROPERTY added "")
+  set_property(GLOBAL PROPERTY output "/* Generated from include/highwater/${name} by single_include/generate.cmake.\n\n${license}*/\n")
+  add_header("${root}/${name}")
+  get_property(output GLOBAL PROPERTY output)
+  set(target "${CMAKE_CURRENT_LIST_DIR}/highwater/${name}")
+  if(NOT CHECK)
+    file(WRITE "${target}" "${output}")
+    continue()
+  endif()
+  file(READ "${target}" committed)
+  if(NOT committed STREQUAL output)
+    message(FATAL_ERROR "single_include/highwater/${name} is stale. Run: cmake -P single_include/generate.cmake")
+  endif()
+endforeach()

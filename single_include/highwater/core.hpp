@@ -1,0 +1,4612 @@
+/* Generated from include/highwater/core.hpp by single_include/generate.cmake.
+
+MIT License
+
+Copyright (c) 2026 The highwater authors
+
+Permission is hereby granted, free of charge, to any person obtaining a copy
+of this software and associated documentation files (the "Software"), to deal
+in the Software without restriction, including without limitation the rights
+to use, copy, modify, merge, publish, distribute, sublicense, and/or sell
+copies of the Software, and to permit persons to whom the Software is
+furnished to do so, subject to the following conditions:
+
+The above copyright notice and this permission notice shall be included in all
+copies or substantial portions of the Software.
+
+THE SOFTWARE IS PROVIDED "AS IS", WITHOUT WARRANTY OF ANY KIND, EXPRESS OR
+IMPLIED, INCLUDING BUT NOT LIMITED TO THE WARRANTIES OF MERCHANTABILITY,
+FITNESS FOR A PARTICULAR PURPOSE AND NONINFRINGEMENT. IN NO EVENT SHALL THE
+AUTHORS OR COPYRIGHT HOLDERS BE LIABLE FOR ANY CLAIM, DAMAGES OR OTHER
+LIABILITY, WHETHER IN AN ACTION OF CONTRACT, TORT OR OTHERWISE, ARISING FROM,
+OUT OF OR IN CONNECTION WITH THE SOFTWARE OR THE USE OR OTHER DEALINGS IN THE
+SOFTWARE.
+*/
+
+#ifndef HIGHWATER_DETAIL_BASE_CONFIG_HPP
+#define HIGHWATER_DETAIL_BASE_CONFIG_HPP
+// The version, the versioned namespace and the few compiler hints that the library uses.
+
+#define HIGHWATER_VERSION_MAJOR 0
+#define HIGHWATER_VERSION_MINOR 1
+#define HIGHWATER_VERSION_PATCH 0
+
+// A new field changes a record's layout, so two minor versions in one program must not share symbols.
+#define HIGHWATER_DETAIL_BEGIN \
+  namespace highwater {        \
+  inline namespace v0_1 {
+#define HIGHWATER_DETAIL_END \
+  }                          \
+  }
+
+#if defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
+#define HIGHWATER_DETAIL_HOT [[gnu::always_inline]]
+#define HIGHWATER_DETAIL_COLD [[gnu::noinline, gnu::cold]]
+#else
+#define HIGHWATER_DETAIL_HOT
+#define HIGHWATER_DETAIL_COLD
+#endif
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// As a private base, rules out positional initialisers and structured bindings, which a new field would break.
+struct extensible {
+  char unused = 0;
+};
+
+// Hosts define `min` and `max` as macros.
+template <class T>
+constexpr T smaller(T a, T b) noexcept {
+  return b < a ? b : a;
+}
+
+template <class T>
+constexpr T larger(T a, T b) noexcept {
+  return a < b ? b : a;
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_BASE_MAYBE_HPP
+#define HIGHWATER_DETAIL_BASE_MAYBE_HPP
+// A figure that may be unknown.
+
+HIGHWATER_DETAIL_BEGIN
+
+namespace detail {
+struct nothing_type {
+  constexpr explicit nothing_type(int) noexcept {}
+};
+}  // namespace detail
+
+inline constexpr detail::nothing_type nothing{0};
+
+/// Reads like `std::optional`, for small types. That one would cost the core two fifths of its compile time, cannot
+/// be assigned to in a C++17 constant expression, and can reference an assertion routine.
+template <class T>
+class maybe {
+ public:
+  constexpr maybe() noexcept = default;
+  constexpr maybe(detail::nothing_type) noexcept {}
+  constexpr maybe(T value) noexcept : value_(value), known_(true) {}
+
+  constexpr explicit operator bool() const noexcept { return known_; }
+  constexpr bool has_value() const noexcept { return known_; }
+  constexpr T value_or(T other) const noexcept { return known_ ? value_ : other; }
+
+  /// Test it first: an empty one gives `T{}`, and unknown is not zero.
+  constexpr const T& operator*() const noexcept { return value_; }
+  constexpr const T* operator->() const noexcept { return &value_; }
+
+  /// An empty one is less than any other.
+  friend constexpr bool operator==(const maybe& a, const maybe& b) noexcept {
+    return a.known_ == b.known_ && (!a.known_ || a.value_ == b.value_);
+  }
+  friend constexpr bool operator<(const maybe& a, const maybe& b) noexcept {
+    return b.known_ && (!a.known_ || a.value_ < b.value_);
+  }
+  friend constexpr bool operator!=(const maybe& a, const maybe& b) noexcept { return !(a == b); }
+  friend constexpr bool operator>(const maybe& a, const maybe& b) noexcept { return b < a; }
+  friend constexpr bool operator<=(const maybe& a, const maybe& b) noexcept { return !(b < a); }
+  friend constexpr bool operator>=(const maybe& a, const maybe& b) noexcept { return !(a < b); }
+
+ private:
+  T value_{};
+  bool known_ = false;
+};
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_BASE_CHECKED_HPP
+#define HIGHWATER_DETAIL_BASE_CHECKED_HPP
+// 64-bit arithmetic that never wraps.
+
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline constexpr std::uint64_t largest = ~std::uint64_t{0};
+
+// Unknown stays unknown, so a chain of these needs one test at its end.
+using maybe_number = maybe<std::uint64_t>;
+
+constexpr maybe_number add(maybe_number a, maybe_number b) noexcept {
+  if (!a || !b || *b > largest - *a) return nothing;
+  return *a + *b;
+}
+
+constexpr maybe_number multiply(maybe_number a, maybe_number b) noexcept {
+  if (!a || !b) return nothing;
+  if (((*a | *b) >> 32) != 0 && *a != 0 && *b > largest / *a) return nothing;
+  return *a * *b;
+}
+
+constexpr maybe_number round_up(maybe_number n, maybe_number multiple) noexcept {
+  if (!n || !multiple || *multiple == 0) return nothing;
+  return add(n, (*multiple - *n % *multiple) % *multiple);
+}
+
+// a * b / divisor to the nearest integer. The product may exceed 64 bits.
+constexpr maybe_number multiply_divide(std::uint64_t a, std::uint64_t b, std::uint64_t divisor) noexcept {
+  if (divisor == 0) return nothing;
+  const std::uint64_t rest = a % divisor;
+  std::uint64_t quotient = 0;
+  std::uint64_t remainder = 0;
+  const auto accumulate = [&](std::uint64_t addend) {
+    const bool carries = remainder >= divisor - addend;
+    remainder = carries ? remainder - (divisor - addend) : remainder + addend;
+    quotient += carries ? 1 : 0;
+  };
+  for (int bit = 63; bit >= 0; --bit) {
+    quotient *= 2;
+    accumulate(remainder);
+    if (((b >> bit) & 1) != 0) accumulate(rest);
+  }
+  return add(add(multiply(a / divisor, b), quotient), remainder >= divisor - remainder ? 1 : 0);
+}
+
+constexpr maybe_number power_of_ten(unsigned exponent) noexcept {
+  maybe_number power = 1;
+  for (; exponent > 0 && power; --exponent) power = multiply(power, 10);
+  return power;
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_BASE_BYTES_HPP
+#define HIGHWATER_DETAIL_BASE_BYTES_HPP
+// A number of bytes, 64 bits wide on every target.
+
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// The operators saturate at zero and at 2^64 - 1. The `checked_` functions report that instead.
+class bytes {
+ public:
+  constexpr bytes() noexcept = default;
+  constexpr explicit bytes(std::uint64_t count) noexcept : count_(count) {}
+
+  constexpr std::uint64_t count() const noexcept { return count_; }
+
+  friend constexpr bytes operator+(bytes a, bytes b) noexcept {
+    return bytes{b.count_ > detail::largest - a.count_ ? detail::largest : a.count_ + b.count_};
+  }
+  friend constexpr bytes operator-(bytes a, bytes b) noexcept {
+    return bytes{b.count_ > a.count_ ? 0 : a.count_ - b.count_};
+  }
+  friend constexpr bytes operator*(bytes a, std::uint64_t factor) noexcept {
+    return bytes{detail::multiply(a.count_, factor).value_or(detail::largest)};
+  }
+  friend constexpr bytes operator*(std::uint64_t factor, bytes a) noexcept { return a * factor; }
+  constexpr bytes& operator+=(bytes other) noexcept { return *this = *this + other; }
+  constexpr bytes& operator-=(bytes other) noexcept { return *this = *this - other; }
+
+  friend constexpr bool operator==(bytes a, bytes b) noexcept { return a.count_ == b.count_; }
+  friend constexpr bool operator!=(bytes a, bytes b) noexcept { return a.count_ != b.count_; }
+  friend constexpr bool operator<(bytes a, bytes b) noexcept { return a.count_ < b.count_; }
+  friend constexpr bool operator<=(bytes a, bytes b) noexcept { return a.count_ <= b.count_; }
+  friend constexpr bool operator>(bytes a, bytes b) noexcept { return a.count_ > b.count_; }
+  friend constexpr bool operator>=(bytes a, bytes b) noexcept { return a.count_ >= b.count_; }
+
+ private:
+  std::uint64_t count_ = 0;
+};
+
+namespace detail {
+
+constexpr maybe<bytes> as_bytes(maybe_number count) noexcept {
+  if (!count) return nothing;
+  return bytes{*count};
+}
+
+}  // namespace detail
+
+constexpr maybe<bytes> checked_add(bytes a, bytes b) noexcept {
+  return detail::as_bytes(detail::add(a.count(), b.count()));
+}
+
+constexpr maybe<bytes> checked_multiply(bytes a, std::uint64_t factor) noexcept {
+  return detail::as_bytes(detail::multiply(a.count(), factor));
+}
+
+/// The next multiple of `alignment`, which need not be a power of two. Empty on overflow or a zero alignment.
+constexpr maybe<bytes> align_up(bytes size, bytes alignment) noexcept {
+  return detail::as_bytes(detail::round_up(size.count(), alignment.count()));
+}
+
+/// `after - before`, as a sign and a magnitude, so that it is exact for any two amounts.
+class delta {
+ public:
+  constexpr delta() noexcept = default;
+  constexpr delta(std::uint64_t before, std::uint64_t after) noexcept
+      : magnitude_(after < before ? before - after : after - before), negative_(after < before) {}
+  constexpr delta(bytes before, bytes after) noexcept : delta(before.count(), after.count()) {}
+
+  constexpr std::uint64_t magnitude() const noexcept { return magnitude_; }
+  constexpr bool negative() const noexcept { return negative_; }
+
+ private:
+  std::uint64_t magnitude_ = 0;
+  bool negative_ = false;
+};
+
+namespace literals {
+
+constexpr bytes operator""_B(unsigned long long n) noexcept { return bytes{n}; }
+constexpr bytes operator""_KiB(unsigned long long n) noexcept { return bytes{1ULL << 10} * n; }
+constexpr bytes operator""_MiB(unsigned long long n) noexcept { return bytes{1ULL << 20} * n; }
+constexpr bytes operator""_GiB(unsigned long long n) noexcept { return bytes{1ULL << 30} * n; }
+constexpr bytes operator""_TiB(unsigned long long n) noexcept { return bytes{1ULL << 40} * n; }
+
+}  // namespace literals
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_BASE_CURSOR_HPP
+#define HIGHWATER_DETAIL_BASE_CURSOR_HPP
+// Reading text by pointer pair. Most of string_view's own members reference a throw or an assertion routine.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// A parameter that takes whatever converts to `std::string_view`, except a temporary that owns its text.
+class borrowed_text {
+ public:
+  constexpr borrowed_text(const char* data, std::size_t size) noexcept : view_(data, size) {}
+
+  template <class Text, std::enable_if_t<std::is_convertible_v<Text, std::string_view>, int> = 0>
+  constexpr borrowed_text(Text&& text) noexcept : view_(text) {  // NOLINT(bugprone-forwarding-reference-overload)
+    static_assert(std::is_lvalue_reference_v<Text> || std::is_trivially_destructible_v<Text>,
+                  "highwater: views into a temporary string would dangle. Keep the string in a variable.");
+  }
+
+  constexpr std::string_view view() const noexcept { return view_; }
+
+ private:
+  std::string_view view_;
+};
+
+namespace detail {
+
+constexpr bool is_digit(char c) noexcept { return c >= '0' && c <= '9'; }
+constexpr bool is_blank(char c) noexcept { return static_cast<unsigned char>(c) <= ' '; }
+
+constexpr std::string_view between(const char* first, const char* last) noexcept {
+  return {first, static_cast<std::size_t>(last - first)};
+}
+
+constexpr const char* end_of(std::string_view text) noexcept { return text.data() + text.size(); }
+
+constexpr const char* find_char(const char* at, const char* end, char wanted) noexcept {
+  if (at == end) return end;
+  const char* found = std::char_traits<char>::find(at, static_cast<std::size_t>(end - at), wanted);
+  return found != nullptr ? found : end;
+}
+
+// Returns the end of the digits, or `at` if there are none or they overflow.
+constexpr const char* read_digits(const char* at, const char* end, std::uint64_t& value) noexcept {
+  std::uint64_t sum = 0;
+  const char* next = at;
+  for (; next != end && is_digit(*next); ++next) {
+    const auto digit = static_cast<std::uint64_t>(*next - '0');
+    if (sum >= largest / 10 && (sum > largest / 10 || digit > largest % 10)) return at;
+    sum = sum * 10 + digit;
+  }
+  value = sum;
+  return next;
+}
+
+// A string literal, whose length comes from its type: a string_view made from one calls strlen at -O0.
+struct literal {
+  template <std::size_t N>
+  constexpr literal(const char (&text)[N]) noexcept : data(text), size(N - 1) {}
+
+  constexpr std::string_view view() const noexcept { return {data, size}; }
+
+  HIGHWATER_DETAIL_HOT constexpr bool is_at(const char* at) const noexcept {
+#if defined(__GNUC__)
+    // Called directly, this becomes a few word comparisons however large the caller has grown.
+    return __builtin_memcmp(at, data, size) == 0;
+#else
+    return std::char_traits<char>::compare(at, data, size) == 0;
+#endif
+  }
+
+  const char* data;
+  std::size_t size;
+};
+
+// Text that shrinks from either end. A member that returns false has consumed nothing.
+struct cursor {
+  const char* at = nullptr;
+  const char* end = nullptr;
+
+  constexpr cursor(const char* first, const char* last) noexcept : at(first), end(last) {}
+  constexpr explicit cursor(std::string_view text) noexcept : at(text.data()), end(end_of(text)) {}
+
+  constexpr bool empty() const noexcept { return at == end; }
+  constexpr std::size_t size() const noexcept { return static_cast<std::size_t>(end - at); }
+  constexpr std::string_view rest() const noexcept { return between(at, end); }
+  constexpr char front() const noexcept { return empty() ? '\0' : *at; }
+  constexpr char back() const noexcept { return empty() ? '\0' : end[-1]; }
+
+  HIGHWATER_DETAIL_HOT constexpr bool starts_with(literal text) const noexcept {
+    return size() >= text.size && text.is_at(at);
+  }
+  HIGHWATER_DETAIL_HOT constexpr bool ends_with(literal text) const noexcept {
+    return size() >= text.size && text.is_at(end - text.size);
+  }
+  HIGHWATER_DETAIL_HOT constexpr bool is(literal text) const noexcept { return size() == text.size && text.is_at(at); }
+
+  HIGHWATER_DETAIL_HOT constexpr bool skip(char c) noexcept {
+    if (empty() || *at != c) return false;
+    ++at;
+    return true;
+  }
+  HIGHWATER_DETAIL_HOT constexpr bool skip(literal text) noexcept {
+    if (!starts_with(text)) return false;
+    at += text.size;
+    return true;
+  }
+  HIGHWATER_DETAIL_HOT constexpr bool skip_back(literal text) noexcept {
+    if (!ends_with(text)) return false;
+    end -= text.size;
+    return true;
+  }
+
+  // Moves to just after the first `text`.
+  constexpr bool skip_past(literal text) noexcept {
+    for (cursor scan = *this; !scan.empty(); ++scan.at) {
+      scan.at = find_char(scan.at, end, *text.data);
+      if (scan.empty()) break;
+      if (scan.skip(text)) {
+        at = scan.at;
+        return true;
+      }
+    }
+    return false;
+  }
+  constexpr bool contains(literal text) const noexcept { return cursor(*this).skip_past(text); }
+
+  constexpr cursor& trim_front() noexcept {
+    while (!empty() && is_blank(*at)) ++at;
+    return *this;
+  }
+  HIGHWATER_DETAIL_HOT constexpr cursor& trim_back() noexcept {
+    while (!empty() && is_blank(end[-1])) --end;
+    return *this;
+  }
+  constexpr cursor& trim() noexcept { return trim_front().trim_back(); }
+
+  // Takes the text before the first `stop`, or all of it.
+  constexpr std::string_view take_until(char stop) noexcept {
+    const char* const first = at;
+    at = find_char(at, end, stop);
+    return between(first, at);
+  }
+
+  // Takes the text after the last `stop`, or all of it.
+  constexpr std::string_view take_back_until(char stop) noexcept {
+    const char* const last = end;
+    while (!empty() && end[-1] != stop) --end;
+    return between(end, last);
+  }
+
+  constexpr bool number(std::uint64_t& value) noexcept {
+    const char* const first = at;
+    at = read_digits(at, end, value);
+    return at != first;
+  }
+};
+
+constexpr maybe_number whole_number(std::string_view text) noexcept {
+  cursor in(text);
+  std::uint64_t value = 0;
+  if (!in.number(value) || !in.empty()) return nothing;
+  return value;
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_BASE_DECIMAL_HPP
+#define HIGHWATER_DETAIL_BASE_DECIMAL_HPP
+// Printed fractions such as 18.1, kept exactly and without floating point.
+
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// `digits / 10^places`, never negative: 18.1 is `decimal{181, 1}`.
+class decimal {
+ public:
+  constexpr decimal() noexcept = default;
+  constexpr explicit decimal(std::uint64_t digits, unsigned places = 0) noexcept : digits_(digits), places_(places) {}
+
+  constexpr std::uint64_t digits() const noexcept { return digits_; }
+  constexpr unsigned places() const noexcept { return places_; }
+
+  /// This number times `factor`, to the nearest integer. Empty on overflow.
+  constexpr maybe<std::uint64_t> times(std::uint64_t factor) const noexcept {
+    const std::uint64_t divisor = detail::power_of_ten(places_).value_or(0);
+    const auto product = detail::add(detail::multiply(digits_, factor), divisor / 2);
+    if (product && divisor != 0) return *product / divisor;
+    return detail::multiply_divide(digits_, factor, divisor);
+  }
+
+  friend constexpr bool operator==(decimal a, decimal b) noexcept {
+    a.drop_trailing_zeros();
+    b.drop_trailing_zeros();
+    return a.digits_ == b.digits_ && a.places_ == b.places_;
+  }
+  friend constexpr bool operator!=(decimal a, decimal b) noexcept { return !(a == b); }
+
+ private:
+  constexpr void drop_trailing_zeros() noexcept {
+    for (; places_ > 0 && digits_ % 10 == 0; --places_) digits_ /= 10;
+  }
+
+  std::uint64_t digits_ = 0;
+  unsigned places_ = 0;
+};
+
+namespace detail {
+
+// Reads an integer whose digits may be grouped in threes, as in 1,472 or 1 048 576.
+constexpr bool read_grouped(cursor& in, char separator, std::uint64_t& value) noexcept {
+  cursor scan = in;
+  if (!scan.number(value)) return false;
+  while (scan.size() >= 2 && *scan.at == separator && is_digit(scan.at[1])) {
+    const char* const first = ++scan.at;
+    std::uint64_t group = 0;
+    if (!scan.number(group) || scan.at - first != 3) return false;
+    const auto sum = add(multiply(value, 1000), group);
+    if (!sum) return false;
+    value = *sum;
+  }
+  in = scan;
+  return true;
+}
+
+constexpr bool read_decimal(cursor& in, decimal& value) noexcept {
+  cursor scan = in;
+  std::uint64_t whole = 0;
+  std::uint64_t fraction = 0;
+  unsigned places = 0;
+  if (!read_grouped(scan, ',', whole)) return false;
+  if (scan.size() >= 2 && *scan.at == '.' && is_digit(scan.at[1])) {
+    const char* const first = ++scan.at;
+    if (!scan.number(fraction) || scan.at - first > 19) return false;
+    places = static_cast<unsigned>(scan.at - first);
+  }
+  const auto digits = add(multiply(whole, power_of_ten(places)), fraction);
+  if (!digits) return false;
+  value = decimal{*digits, places};
+  in = scan;
+  return true;
+}
+
+}  // namespace detail
+
+/// Reads `18.1`, `7` or `1,850.0`.
+constexpr maybe<decimal> parse_decimal(std::string_view text) noexcept {
+  detail::cursor in(text);
+  decimal value;
+  if (!detail::read_decimal(in, value) || !in.empty()) return nothing;
+  return value;
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_BASE_UNITS_HPP
+#define HIGHWATER_DETAIL_BASE_UNITS_HPP
+// Reading and writing sizes, and turning cycles into time.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// What `kB`, `MB` and `GB` mean. `KiB` and a bare `K`, as in TPU messages, are always binary.
+enum class size_prefixes {
+  decimal,  ///< powers of 1000, as people write them
+  binary,   ///< powers of 1024, as Poplar prints them
+};
+
+/// Reads `4096`, `4096B`, `20.7KiB`, `528.00M`, `624.0 kB` or `16GB`, in any case, to the nearest byte.
+constexpr maybe<bytes> parse_bytes(std::string_view text, size_prefixes prefixes = size_prefixes::decimal) noexcept {
+  detail::cursor in(text);
+  decimal amount;
+  if (!detail::read_decimal(in.trim(), amount)) return nothing;
+  in.trim_front();
+  const auto skip_letter = [&in](char lower) { return in.skip(lower) || in.skip(static_cast<char>(lower - 32)); };
+
+  constexpr char letters[] = "kmgtpe";
+  int power = 0;
+  for (int i = 0; i < 6 && power == 0; ++i) power = skip_letter(letters[i]) ? i + 1 : 0;
+  const bool marked_binary = power != 0 && skip_letter('i');
+  const bool ends_in_b = skip_letter('b');
+  if (!in.empty() || (power == 0 && amount.places() != 0)) return nothing;
+
+  const bool binary = marked_binary || !ends_in_b || prefixes == size_prefixes::binary;
+  std::uint64_t unit = 1;
+  for (int i = 0; i < power; ++i) unit *= binary ? 1024U : 1000U;
+  return detail::as_bytes(amount.times(unit));
+}
+
+namespace detail {
+struct text_builder;
+}
+
+/// A formatted number, held by value.
+class short_text {
+ public:
+  constexpr std::string_view view() const noexcept { return {data_, size_}; }
+  constexpr const char* c_str() const noexcept { return data_; }
+
+ private:
+  friend struct detail::text_builder;
+  char data_[32] = {};
+  std::size_t size_ = 0;
+};
+
+namespace detail {
+
+struct text_builder {
+  short_text text;
+
+  constexpr void put(char c) noexcept {
+    if (text.size_ + 1 < sizeof text.data_) text.data_[text.size_++] = c;
+  }
+
+  constexpr void put(decimal number) noexcept {
+    char reversed[28] = {};
+    unsigned count = 0;
+    for (auto rest = number.digits(); count < sizeof reversed && (rest != 0 || count <= number.places()); rest /= 10) {
+      reversed[count++] = static_cast<char>('0' + rest % 10);
+    }
+    for (; count > 0; --count) {
+      if (count == number.places()) put('.');
+      put(reversed[count - 1]);
+    }
+  }
+
+  constexpr void put(bytes size) noexcept {
+    std::uint64_t count = size.count();
+    if (count < 1024) {
+      put(decimal{count});
+    } else {
+      int power = 0;
+      for (; count >= 1024ULL * 1024; ++power) count /= 1024;
+      const std::uint64_t scaled = count * (power == 0 ? 10U : 100U);
+      // XLA uses printf, which rounds an exact half to the even digit.
+      put(decimal{(scaled + 511 + (scaled / 1024) % 2) / 1024, power == 0 ? 1U : 2U});
+      put("KMGTPE"[power]);
+      put('i');
+    }
+    put('B');
+  }
+};
+
+}  // namespace detail
+
+/// Writes a size exactly as XLA does: `240B`, `20.7KiB`, `7.45GiB`.
+constexpr short_text format_bytes(bytes size) noexcept {
+  detail::text_builder out;
+  out.put(size);
+  return out.text;
+}
+
+/// Writes a change in bytes with its sign: `+20.7KiB`, `-240B`, `0B`.
+constexpr short_text format_bytes(delta change) noexcept {
+  detail::text_builder out;
+  if (change.magnitude() != 0) out.put(change.negative() ? '-' : '+');
+  out.put(bytes{change.magnitude()});
+  return out.text;
+}
+
+constexpr short_text format_decimal(decimal number) noexcept {
+  detail::text_builder out;
+  out.put(number);
+  return out.text;
+}
+
+/// `part / whole` in percent, to one decimal place. Empty if `whole` is zero.
+constexpr maybe<decimal> percent_of(std::uint64_t part, std::uint64_t whole) noexcept {
+  const auto tenths = detail::multiply_divide(part, 1000, whole);
+  if (!tenths) return nothing;
+  return decimal{*tenths, 1};
+}
+
+/// Empty on overflow or a zero clock rate.
+constexpr maybe<std::uint64_t> cycles_to_nanoseconds(std::uint64_t cycles, std::uint64_t clock_hz) noexcept {
+  return detail::multiply_divide(cycles, 1'000'000'000, clock_hz);
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_BASE_RESULT_HPP
+#define HIGHWATER_DETAIL_BASE_RESULT_HPP
+// What every parser reports, whatever its format.
+
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// The fields that all records share. A record's views last as long as the text given to `parse`, or, with a
+/// stream, until the callback returns.
+struct record {
+  std::uint64_t line = 0;  ///< where the record starts, from 1
+  bool clipped = false;    ///< streams only: `...` stands for the middle of a text too long for the buffer
+};
+
+enum class error_code {
+  none,
+  empty_input,
+  wrong_format,
+  old_dialect,
+  unknown_line,  ///< an error only in strict mode
+  malformed_line,
+  number_too_large,
+  out_of_order,  ///< a line before this one is lost, or this one is misplaced
+  truncated,
+  inconsistent,  ///< figures that must agree do not
+  indentation_lost,
+  second_input,  ///< another dump or report starts here; `find_modules` separates them
+  limit_exceeded,
+  unreadable,  ///< a file cannot be opened or written, or is not text
+  bad_request,
+};
+
+constexpr const char* describe(error_code code) noexcept {
+  switch (code) {
+    case error_code::none: return "no error";
+    case error_code::empty_input: return "the input is empty";
+    case error_code::wrong_format: return "not this format";
+    case error_code::old_dialect: return "this dialect is not supported";
+    case error_code::unknown_line: return "unknown line";
+    case error_code::malformed_line: return "malformed line";
+    case error_code::number_too_large: return "number too large";
+    case error_code::out_of_order: return "a line is missing or out of order";
+    case error_code::truncated: return "the text breaks off";
+    case error_code::inconsistent: return "the figures disagree";
+    case error_code::indentation_lost: return "the indentation is lost";
+    case error_code::second_input: return "a second dump or report starts here";
+    case error_code::limit_exceeded: return "past a limit";
+    case error_code::unreadable: return "cannot be read";
+    case error_code::bad_request: return "the request does not fit this input";
+  }
+  return "unknown error";
+}
+
+/// An error. It holds no view of the input, so it can be kept. A callback that takes it sees every one.
+struct diagnostic : record {
+  error_code code = error_code::none;
+  std::uint64_t column = 0;   ///< in bytes, from 1
+  const char* expected = "";  ///< static text
+};
+
+/// A line that is no part of the format as this version knows it.
+struct unknown_line : record {
+  std::string_view text;
+};
+
+namespace detail {
+template <class Records, class... Handlers>
+class dispatcher;
+}
+
+/// False if there was any error. Parsing goes on after a malformed line, so callbacks still see the rest.
+struct [[nodiscard]] result {
+  diagnostic error;  ///< the first one
+  std::uint64_t errors = 0;
+  std::uint64_t unknown_lines = 0;
+  std::uint64_t lines = 0;  ///< read so far
+  bool stopped = false;     ///< by a callback, which is a success
+
+  constexpr explicit operator bool() const noexcept { return errors == 0; }
+
+  /// Whether the text had this `xla::section`, `poplar::section` and so on.
+  template <class Section>
+  constexpr bool saw(Section section) const noexcept {
+    return ((sections_ >> static_cast<unsigned>(section)) & 1U) != 0;
+  }
+
+ private:
+  template <class Records, class... Handlers>
+  friend class detail::dispatcher;
+  std::uint32_t sections_ = 0;
+};
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_BASE_HANDLERS_HPP
+#define HIGHWATER_DETAIL_BASE_HANDLERS_HPP
+// Which records a callback takes, and the compile errors for one that takes none.
+
+#include <type_traits>
+#include <utility>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// What a callback may return in place of `void`.
+enum class flow {
+  next,
+  skip_section,  ///< this callback gets nothing more until the next section
+  stop,          ///< takes effect once every callback has seen the current record
+};
+
+/// A class with several overloads, or a generic one, lists what it takes: `using handles = records<A, B>;`.
+template <class... Records>
+struct records {};
+
+namespace detail {
+struct strict_mode {
+  using handles = records<>;
+};
+}  // namespace detail
+
+/// Passed among the callbacks: decodes every line, and fails at the first that is unknown or malformed.
+inline constexpr detail::strict_mode strict{};
+
+namespace detail {
+
+template <class Record, class List>
+inline constexpr bool is_listed = false;
+template <class Record, class... Listed>
+inline constexpr bool is_listed<Record, records<Listed...>> = (std::is_same_v<Record, Listed> || ...);
+
+// Declarations only: they deduce the one parameter of a function or a call operator.
+template <class Result, class Parameter>
+records<std::decay_t<Parameter>> parameter_of(Result (*)(Parameter));
+template <class Result, class Class, class Parameter>
+records<std::decay_t<Parameter>> parameter_of(Result (Class::*)(Parameter));
+template <class Result, class Class, class Parameter>
+records<std::decay_t<Parameter>> parameter_of(Result (Class::*)(Parameter) const);
+
+struct undeducible {};
+
+template <class Handler>
+auto handled_by(int, int) -> typename Handler::handles;
+template <class Handler>
+auto handled_by(int, long) -> decltype(parameter_of(&Handler::operator()));
+template <class Handler>
+auto handled_by(long, long) -> decltype(parameter_of(std::declval<Handler>()));
+template <class Handler>
+auto handled_by(...) -> undeducible;
+
+template <class Handler>
+using handled_list = decltype(handled_by<std::decay_t<Handler>>(0, 0));
+
+template <class Handler, class Record>
+inline constexpr bool handles = is_listed<Record, handled_list<Handler>>;
+
+template <class Handler, class Record>
+constexpr bool returns_flow() noexcept {
+  return std::is_invocable_r_v<flow, Handler&, const Record&>;
+}
+
+template <class Handler, class Handled = handled_list<Handler>>
+inline constexpr bool steers = false;
+template <class Handler, class... Handled>
+inline constexpr bool steers<Handler, records<Handled...>> = (returns_flow<Handler, Handled>() || ...);
+
+template <class Handler, class Record, class Format>
+constexpr bool check_record() noexcept {
+  static_assert(is_listed<Record, Format>,
+                "highwater: this callback takes no record of this format. Give it one parameter such as "
+                "`const highwater::xla::allocation&`, from the namespace whose parser you call.");
+  constexpr bool callable = std::is_invocable_v<Handler&, const Record&>;
+  static_assert(callable,
+                "highwater: take each record by const reference, in a public operator() for every type in `handles`.");
+  if constexpr (callable) {
+    static_assert(std::is_void_v<std::invoke_result_t<Handler&, const Record&>> || returns_flow<Handler, Record>(),
+                  "highwater: a callback returns void or highwater::flow. Return flow::stop to end the parse.");
+  }
+  return std::is_nothrow_invocable_v<Handler&, const Record&>;
+}
+
+// Checks one callback alone, since merged into an overload set a good one would hide a bad one.
+template <class Handler, class Format, class Handled = handled_list<Handler>>
+struct handler_traits {
+  static_assert(!std::is_same_v<Handled, undeducible>,
+                "highwater: cannot tell which record this callback takes. Give it one parameter of a record type, "
+                "or list its types: `using handles = highwater::records<...>;`.");
+  static constexpr bool nothrow = true;
+};
+
+template <class Handler, class... All, class... Handled>
+struct handler_traits<Handler, records<All...>, records<Handled...>> {
+  static constexpr bool nothrow = (check_record<Handler, Handled, records<All...>>() && ...);
+
+  static_assert(std::is_invocable_v<Handler&, const undeducible&> ||
+                    ((handles<Handler, All> || !std::is_invocable_v<Handler&, const All&>)&&...),
+                "highwater: this class has an overload that would never be called. Add its record to `handles`.");
+};
+
+template <class Format, class... Handlers>
+inline constexpr bool never_throws = (handler_traits<std::remove_reference_t<Handlers>, Format>::nothrow && ...);
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_BASE_HELD_TEXT_HPP
+#define HIGHWATER_DETAIL_BASE_HELD_TEXT_HPP
+// Text that has to outlive its chunk, kept in the caller's buffer.
+
+#include <cstddef>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Collects text of any length. What does not fit is cut from the middle, whatever pieces it came in.
+class clipping_buffer {
+ public:
+  constexpr clipping_buffer() noexcept = default;
+  constexpr clipping_buffer(char* data, std::size_t capacity) noexcept : data_(data), capacity_(capacity) {}
+
+  constexpr std::string_view view() const noexcept { return {data_, size_}; }
+  constexpr std::size_t capacity() const noexcept { return capacity_; }
+  constexpr bool clipped() const noexcept { return clipped_; }
+
+  constexpr void clear() noexcept {
+    size_ = 0;
+    clipped_ = false;
+  }
+
+  constexpr void append(std::string_view text) noexcept {
+    const std::size_t fits = smaller(text.size(), capacity_ - size_);
+    copy(data_ + size_, text.data(), fits);
+    size_ += fits;
+    if (fits == text.size()) return;
+
+    const std::size_t tail_size = smaller<std::size_t>(capacity_ / 2, 512);
+    char* const tail = data_ + capacity_ - tail_size;
+    const std::size_t fresh = smaller(text.size() - fits, tail_size);
+    copy(tail, tail + fresh, tail_size - fresh);
+    copy(tail + tail_size - fresh, end_of(text) - fresh, fresh);
+    // Without a mark, the digits on either side of the cut could read as one number.
+    copy(tail - 3, "...", 3);
+    clipped_ = true;
+  }
+
+ private:
+  static constexpr void copy(char* to, const char* from, std::size_t count) noexcept {
+    for (std::size_t i = 0; i < count; ++i) to[i] = from[i];
+  }
+
+  char* data_ = nullptr;
+  std::size_t capacity_ = 0;
+  std::size_t size_ = 0;
+  bool clipped_ = false;
+};
+
+// The text of a record that is still open. It stays a view of the input for as long as that is safe, which with
+// whole text is always.
+class held_text {
+ public:
+  constexpr held_text() noexcept = default;
+  constexpr explicit held_text(clipping_buffer store) noexcept : store_(store) {}
+
+  constexpr std::string_view view() const noexcept { return view_; }
+  constexpr bool clipped() const noexcept { return view_.data() == store_.view().data() && store_.clipped(); }
+
+  constexpr void hold(std::string_view text) noexcept { view_ = text; }
+  constexpr void release() noexcept { view_ = {}; }
+
+  // `line` comes directly after the held text and its newline.
+  constexpr void extend(std::string_view line) noexcept {
+    if (store_.capacity() == 0) return hold(between(view_.data(), end_of(line)));
+    park();
+    store_.append({"\n", 1});
+    store_.append(line);
+    view_ = store_.view();
+  }
+
+  // Called before the memory that the view points into goes away.
+  constexpr void park() noexcept {
+    if (view_.data() == store_.view().data()) return;
+    store_.clear();
+    store_.append(view_);
+    view_ = store_.view();
+  }
+
+ private:
+  std::string_view view_;
+  clipping_buffer store_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_BASE_SCAN_HPP
+#define HIGHWATER_DETAIL_BASE_SCAN_HPP
+// The byte-level searches that the parsers spend their time in, once portably and once with SSE2 or NEON.
+// Only those two are used because every x86-64 and AArch64 build has them: a kernel chosen by wider compiler
+// flags would give one inline function two bodies, and the linker would pick either.
+
+#include <cstddef>
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Looser than XLA's rule for names, and cheaper: it stops at each character that can follow one.
+constexpr bool is_name_char(char c) noexcept { return c > ',' && c < '{' && c != ':' && c != '>'; }
+
+// Every line under "Used values:" starts with one of these, and no heading does.
+constexpr bool starts_nested_line(char c) noexcept { return c == ' ' || c == '<'; }
+
+// In all of these, `end` is the end of the readable text, which may be many lines away.
+struct portable_kernel {
+  static constexpr const char* line_end(const char* at, const char* end) noexcept { return find_char(at, end, '\n'); }
+
+  static constexpr const char* name_end(const char* at, const char* end) noexcept {
+    while (at != end && is_name_char(*at)) ++at;
+    return at;
+  }
+
+  static constexpr const char* number(const char* at, const char* end, std::uint64_t& value) noexcept {
+    return read_digits(at, end, value);
+  }
+
+  // Passes the line that `at` is in and the nested lines after it, and adds them to `lines`.
+  static constexpr const char* skip_nested(const char* at, const char* end, std::uint64_t& lines) noexcept {
+    do {
+      at = line_end(at, end);
+      at += at != end ? 1 : 0;
+      ++lines;
+    } while (at != end && starts_nested_line(*at));
+    return at;
+  }
+};
+
+#if (defined(__SSE2__) || (defined(__aarch64__) && defined(__ARM_NEON) && !defined(__ARM_BIG_ENDIAN))) && \
+    ((defined(__clang__) && __clang_major__ >= 9) || (defined(__GNUC__) && __GNUC__ >= 9))
+
+// Sixteen bytes, through the compilers' vector extension, which costs no intrinsics header.
+struct block {
+  using lanes [[gnu::vector_size(16)]] = signed char;
+  using unsigned_lanes [[gnu::vector_size(16)]] = unsigned char;
+
+  HIGHWATER_DETAIL_HOT static lanes load(const char* at) noexcept {
+    lanes loaded;
+    __builtin_memcpy(&loaded, at, sizeof loaded);
+    return loaded;
+  }
+
+#if defined(__SSE2__)
+  static constexpr int bits_per_lane = 1;
+  HIGHWATER_DETAIL_HOT static std::uint64_t mask(lanes matches) noexcept {
+    using chars [[gnu::vector_size(16)]] = char;
+    return static_cast<unsigned>(__builtin_ia32_pmovmskb128(reinterpret_cast<chars>(matches)));
+  }
+#else
+  // NEON has no move-mask; a narrowing shift leaves four bits for each lane.
+  static constexpr int bits_per_lane = 4;
+  HIGHWATER_DETAIL_HOT static std::uint64_t mask(lanes matches) noexcept {
+    using pairs [[gnu::vector_size(16)]] = std::uint16_t;
+    using halves [[gnu::vector_size(8)]] = std::uint8_t;
+    return reinterpret_cast<std::uint64_t>(__builtin_convertvector(reinterpret_cast<pairs>(matches) >> 4, halves));
+  }
+#endif
+
+  // As many blocks as one 64-bit mask describes.
+  static constexpr std::ptrdiff_t widest = 64 / bits_per_lane;
+
+  // The first byte that `test` matches, looking `Stride` bytes at a time, or where too few are left for that.
+  template <std::ptrdiff_t Stride, class Test>
+  HIGHWATER_DETAIL_HOT static bool find(const char*& at, const char* end, Test test) noexcept {
+    constexpr std::ptrdiff_t stride = smaller(Stride, widest);
+    for (; end - at >= stride; at += stride) {
+      std::uint64_t found = mask(test(load(at)));
+      if constexpr (stride > 16) found |= mask(test(load(at + 16))) << 16;
+      if constexpr (stride > 32) found |= mask(test(load(at + 32))) << 32 | mask(test(load(at + 48))) << 48;
+      if (__builtin_expect(found != 0, 1)) {
+        at += static_cast<unsigned>(__builtin_ctzll(found)) / bits_per_lane;
+        return true;
+      }
+    }
+    return false;
+  }
+};
+
+struct simd_kernel {
+  HIGHWATER_DETAIL_HOT static constexpr const char* line_end(const char* at, const char* end) noexcept {
+    if (!__builtin_is_constant_evaluated() && block::find<64>(at, end, newlines{})) return at;
+    return portable_kernel::line_end(at, end);
+  }
+
+  HIGHWATER_DETAIL_HOT static constexpr const char* name_end(const char* at, const char* end) noexcept {
+    if (!__builtin_is_constant_evaluated() && block::find<32>(at, end, name_stops{})) return at;
+    return portable_kernel::name_end(at, end);
+  }
+
+  HIGHWATER_DETAIL_HOT static constexpr const char* number(const char* at, const char* end,
+                                                           std::uint64_t& value) noexcept {
+    if (!__builtin_is_constant_evaluated() && end - at >= 16) return word_number(at, end, value);
+    return read_digits(at, end, value);
+  }
+
+  static constexpr const char* skip_nested(const char* at, const char* end, std::uint64_t& lines) noexcept {
+    if (!__builtin_is_constant_evaluated()) at = skip_nested_blocks(at, end, lines);
+    return portable_kernel::skip_nested(at, end, lines);
+  }
+
+ private:
+  using lanes = block::lanes;
+
+  struct newlines {
+    HIGHWATER_DETAIL_HOT lanes operator()(lanes text) const noexcept { return text == '\n'; }
+  };
+
+  struct name_stops {
+    // Adding 5 turns '{' and everything above it negative; setting bit 2 turns ':' into '>'.
+    HIGHWATER_DETAIL_HOT lanes operator()(lanes text) const noexcept {
+      return (reinterpret_cast<lanes>(reinterpret_cast<block::unsigned_lanes>(text) + 5) < '-' + 5) |
+             ((text | 4) == '>');
+    }
+  };
+
+  // Up to eight digits at once, with no branch on how many there are. Returns that count.
+  HIGHWATER_DETAIL_HOT static unsigned eight_digits(const char* at, std::uint64_t& value) noexcept {
+    std::uint64_t word = 0;
+    __builtin_memcpy(&word, at, sizeof word);
+    word ^= 0x3030303030303030;
+    const std::uint64_t others = ((word + 0x7676767676767676) | word) & 0x8080808080808080;
+    const unsigned count = others == 0 ? 8 : static_cast<unsigned>(__builtin_ctzll(others)) / 8;
+    word <<= (64 - 8 * count) & 63;
+    word = (word * 2561) >> 8 & 0x00FF00FF00FF00FF;
+    word = (word * 6553601) >> 16 & 0x0000FFFF0000FFFF;
+    value = (word * 42949672960001) >> 32;
+    return count;
+  }
+
+  HIGHWATER_DETAIL_HOT static const char* word_number(const char* at, const char* end, std::uint64_t& value) noexcept {
+    const unsigned count = eight_digits(at, value);
+    if (count < 8 || !is_digit(at[8])) return at + count;
+    static constexpr std::uint32_t scale[] = {1, 10, 100, 1'000, 10'000, 100'000, 1'000'000, 10'000'000};
+    std::uint64_t low = 0;
+    const unsigned more = eight_digits(at + 8, low);
+    if (more == 8) return read_digits(at, end, value);
+    value = value * scale[more] + low;
+    return at + 8 + more;
+  }
+
+  // Stops inside the last nested line or a little before it, having counted the newlines passed.
+  static const char* skip_nested_blocks(const char* at, const char* end, std::uint64_t& lines) noexcept {
+    for (bool more = true; more;) {
+      lanes counts{};
+      for (int round = 0; more && round < 31; ++round) {  // 31 rounds of 4 fit a signed lane
+        more = end - at > 64;
+        if (!more) break;
+        lanes ends{};
+        lanes stops{};
+        const auto look = [&](const char* from) {
+          const lanes is_end = block::load(from) == '\n';
+          const lanes next = block::load(from + 1);
+          ends += is_end;
+          stops |= is_end & ~((next == ' ') | (next == '<'));
+        };
+        look(at), look(at + 16), look(at + 32), look(at + 48);
+        more = block::mask(stops) == 0;
+        if (!more) break;
+        counts -= ends;
+        at += 64;
+      }
+      for (int lane = 0; lane < 16; ++lane) lines += static_cast<std::uint64_t>(counts[lane]);
+    }
+    return at;
+  }
+};
+
+using native_kernel = simd_kernel;
+#else
+using native_kernel = portable_kernel;
+#endif
+
+// One line, less its trailing blanks and carriage return, with the kernel's readers for what is on it.
+template <class Kernel>
+struct line_cursor : cursor {
+  const char* start;
+  const char* newline;   // or where it would be
+  const char* readable;  // a kernel may look this far; a line's end stops a name or a number anyway
+
+  HIGHWATER_DETAIL_HOT constexpr line_cursor(const char* first, const char* last, const char* limit) noexcept
+      : cursor(first, last), start(first), newline(last), readable(limit) {
+    trim_back();
+  }
+
+  constexpr std::string_view whole() const noexcept { return between(start, end); }
+
+  HIGHWATER_DETAIL_HOT constexpr bool number(std::uint64_t& value) noexcept {
+    const char* const first = at;
+    at = Kernel::number(at, readable, value);
+    return at != first;
+  }
+
+  HIGHWATER_DETAIL_HOT constexpr bool name(std::string_view& text) noexcept {
+    const char* const first = at;
+    at = Kernel::name_end(at, readable);
+    text = between(first, at);
+    return at != first;
+  }
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_BASE_DISPATCHER_HPP
+#define HIGHWATER_DETAIL_BASE_DISPATCHER_HPP
+// A grammar's way out: it hands records to the callbacks that take them and keeps the result.
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// What lasts from one chunk to the next, beside the grammar's own state.
+struct progress {
+  result outcome;
+  held_text held;
+  std::uint64_t muted = 0;  // a bit for each callback that asked to skip this section
+  std::uint64_t last_unknown_line = 0;
+  bool clipped = false;       // the current line
+  bool at_last_line = false;  // whether a line without a newline is the last of the input
+  bool unterminated = false;  // the current line is that one
+  bool halted = false;
+};
+
+template <std::size_t Index, class Handler>
+struct handler_slot {
+  Handler& target;
+};
+
+template <class Indices, class... Handlers>
+struct handler_slots;
+
+template <std::size_t... Indices, class... Handlers>
+struct handler_slots<std::index_sequence<Indices...>, Handlers...> : handler_slot<Indices, Handlers>... {
+  constexpr explicit handler_slots(Handlers&... handlers) noexcept : handler_slot<Indices, Handlers>{handlers}... {}
+
+  template <class Record>
+  static constexpr std::uint64_t takers = ((handles<Handlers, Record> ? std::uint64_t{1} << Indices : 0) | ... | 0);
+
+  template <class Record>
+  HIGHWATER_DETAIL_HOT constexpr void deliver([[maybe_unused]] const Record& item, [[maybe_unused]] progress& state) {
+    (call<Indices, Handlers>(item, state), ...);
+  }
+
+ private:
+  template <std::size_t Index, class Handler, class Record>
+  HIGHWATER_DETAIL_HOT constexpr void call([[maybe_unused]] const Record& item, [[maybe_unused]] progress& state) {
+    if constexpr (handles<Handler, Record>) {
+      constexpr std::uint64_t bit = std::uint64_t{1} << Index;
+      // Errors belong to no section, so skipping one does not hide them.
+      if constexpr (steers<Handler> && !std::is_same_v<Record, diagnostic>) {
+        if ((state.muted & bit) != 0) return;
+      }
+      Handler& handler = static_cast<handler_slot<Index, Handler>&>(*this).target;
+      if constexpr (returns_flow<Handler, Record>()) {
+        const flow wish = handler(item);
+        if (wish == flow::skip_section) state.muted |= bit;
+        if (wish == flow::stop) state.halted = state.outcome.stopped = true;
+      } else {
+        handler(item);
+      }
+    }
+  }
+};
+
+template <class Records, class... Handlers>
+class dispatcher {
+  static_assert(sizeof...(Handlers) <= 64, "highwater: at most 64 callbacks. Gather some in a class with `handles`.");
+  using slots = handler_slots<std::index_sequence_for<Handlers...>, Handlers...>;
+  static constexpr bool is_strict = (std::is_same_v<std::decay_t<Handlers>, strict_mode> || ...);
+  static constexpr bool is_steered = (steers<Handlers> || ...);
+
+ public:
+  constexpr explicit dispatcher(progress& state, Handlers&... handlers) noexcept : state_(state), slots_(handlers...) {}
+
+  constexpr progress& state() const noexcept { return state_; }
+  constexpr held_text& held() const noexcept { return state_.held; }
+  constexpr record here() const noexcept { return {state_.outcome.lines, state_.clipped}; }
+
+  // Whether any of these needs decoding. Without a callback that returns `flow`, this is a constant.
+  template <class... Wanted>
+  HIGHWATER_DETAIL_HOT constexpr bool wants() const noexcept {
+    constexpr std::uint64_t takers = (slots::template takers<Wanted> | ...);
+    return is_strict || (is_steered ? (takers & ~state_.muted) != 0 : takers != 0);
+  }
+
+  template <class Record>
+  HIGHWATER_DETAIL_HOT constexpr void emit(Record& item, record where) {
+    if ((is_steered || is_strict) && state_.halted) return;
+    static_cast<record&>(item) = where;
+    slots_.deliver(item, state_);
+  }
+
+  template <class Record>
+  HIGHWATER_DETAIL_HOT constexpr void emit(Record& item) {
+    emit(item, here());
+  }
+
+  template <class Section>
+  constexpr void enter(Section section) noexcept {
+    state_.outcome.sections_ |= 1U << static_cast<unsigned>(section);
+    state_.muted = 0;
+  }
+
+  HIGHWATER_DETAIL_COLD constexpr void error(error_code code, const char* expected, std::uint64_t column = 1) {
+    if (state_.halted) return;
+    diagnostic item;
+    item.line = larger<std::uint64_t>(state_.outcome.lines, 1);
+    item.code = code;
+    item.column = column;
+    item.expected = expected;
+    if (state_.outcome.errors++ == 0) state_.outcome.error = item;
+    slots_.deliver(item, state_);
+    if (is_strict) state_.halted = true;
+  }
+
+  // An error after which nothing can be trusted.
+  constexpr void fatal(error_code code, const char* expected) {
+    error(code, expected);
+    state_.halted = true;
+  }
+
+  // `line` stands where decoding gave up.
+  template <class Line>
+  HIGHWATER_DETAIL_HOT constexpr void malformed(const Line& line, const char* expected) {
+    malformed_at(line.start, line, expected);
+  }
+
+  HIGHWATER_DETAIL_COLD constexpr void malformed_at(const char* start, cursor rest, const char* expected) {
+    std::uint64_t ignored = 0;
+    const auto column = static_cast<std::uint64_t>(rest.at - start) + 1;
+    const bool overflows = is_digit(rest.front()) && !rest.number(ignored);
+    const error_code otherwise = state_.unterminated ? error_code::truncated : error_code::malformed_line;
+    error(overflows ? error_code::number_too_large : otherwise, expected, column);
+  }
+
+  HIGHWATER_DETAIL_COLD constexpr void unknown(std::string_view text) {
+    if (state_.halted) return;
+    ++state_.outcome.unknown_lines;
+    state_.last_unknown_line = state_.outcome.lines;
+    unknown_line item;
+    item.text = text;
+    emit(item);
+    if (is_strict) error(error_code::unknown_line, "a line of this format");
+  }
+
+  // For a text in which the grammar found nothing of its own.
+  constexpr void nothing_found(const char* expected) {
+    error(state_.outcome.unknown_lines == 0 ? error_code::empty_input : error_code::wrong_format, expected);
+  }
+
+ private:
+  progress& state_;
+  slots slots_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_BASE_STREAM_HPP
+#define HIGHWATER_DETAIL_BASE_STREAM_HPP
+// Runs a grammar over whole text or over chunks. A grammar is a small state with three members: `read` takes a
+// line, `finish` the end of the input, and `skips_nested` says whether indented lines can be passed unseen.
+
+#include <cstddef>
+#include <string_view>
+#include <type_traits>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+template <class Grammar, class... Handlers>
+using dispatcher_for = dispatcher<typename Grammar::all_records, std::remove_reference_t<Handlers>...>;
+
+// Reads lines in place. Returns the start of the first one longer than `limit`, or else the end.
+template <class Kernel, class Grammar, class Out>
+constexpr const char* read_lines(Grammar& grammar, Out out, cursor text, std::size_t limit) {
+  progress& state = out.state();
+  const char* const end = text.end;
+  if (state.outcome.lines == 0 && static_cast<std::size_t>(find_char(text.at, end, '\n') - text.at) <= limit) {
+    text.skip("\xEF\xBB\xBF");
+  }
+  for (const char* at = text.at; at != end && !state.halted;) {
+    if (grammar.skips_nested(out) && starts_nested_line(*at)) {
+      at = Kernel::skip_nested(at, end, state.outcome.lines);
+      continue;
+    }
+    const char* const newline = Kernel::line_end(at, end);
+    if (static_cast<std::size_t>(newline - at) > limit) return at;
+    const char* next = end;
+    if (newline != end) {
+      next = newline + 1;
+    } else {
+      state.unterminated = state.at_last_line;
+    }
+    ++state.outcome.lines;
+    grammar.read(line_cursor<Kernel>(at, newline, end), out);
+    at = next;
+  }
+  return end;
+}
+
+template <class Grammar, class Kernel = native_kernel, class... Handlers>
+constexpr result parse_text(std::string_view text, Handlers&... handlers) {
+  Grammar grammar;
+  progress state;
+  dispatcher_for<Grammar, Handlers...> out(state, handlers...);
+  state.at_last_line = true;
+  read_lines<Kernel>(grammar, out, cursor(text), ~std::size_t{0});
+  if (!state.halted) grammar.finish(out);
+  return state.outcome;
+}
+
+// Each format names this as its `stream`. Half of the buffer takes a line that crosses a chunk's edge, and half
+// the text of a record that is still open.
+template <class Grammar, class Kernel = native_kernel>
+class basic_stream {
+  template <class... Handlers>
+  static constexpr bool nothrow = never_throws<typename Grammar::all_records, Handlers...>;
+
+ public:
+  /// Enough for the numbers at both ends of any line.
+  static constexpr std::size_t minimum_buffer = 1024;
+
+  /// The buffer must outlive the stream. Lines longer than half of it are clipped.
+  constexpr basic_stream(char* buffer, std::size_t size) noexcept : buffer_(buffer), size_(size) { reset(); }
+
+  template <std::size_t Size>
+  constexpr explicit basic_stream(char (&buffer)[Size]) noexcept : basic_stream(buffer, Size) {
+    static_assert(Size >= minimum_buffer, "highwater: give a stream a buffer of at least 1024 bytes.");
+  }
+
+  basic_stream(const basic_stream&) = delete;
+  basic_stream& operator=(const basic_stream&) = delete;
+
+  /// Takes the next piece, of any size. False once there is no point in more. Give every call the same callbacks.
+  template <class... Handlers>
+  constexpr bool feed(std::string_view chunk, Handlers&&... handlers) noexcept(nothrow<Handlers...>) {
+    dispatcher_for<Grammar, Handlers...> out(state_, handlers...);
+    check_buffer(out);
+    cursor rest(chunk);
+    const std::string_view unfinished = rest.take_back_until('\n');
+    while (!rest.empty() && !state_.halted) {
+      if (line_.view().empty()) {
+        rest.at = read_lines<Kernel>(grammar_, out, rest, line_.capacity());
+        state_.held.park();
+        if (rest.empty()) break;
+      }
+      line_.append(rest.take_until('\n'));
+      ++rest.at;
+      read_collected_line(out);
+    }
+    if (!state_.halted) line_.append(unfinished);
+    return !state_.halted;
+  }
+
+  /// Ends the input. Only now can a section that breaks off be told from one that goes on.
+  template <class... Handlers>
+  constexpr result finish(Handlers&&... handlers) noexcept(nothrow<Handlers...>) {
+    dispatcher_for<Grammar, Handlers...> out(state_, handlers...);
+    check_buffer(out);
+    state_.at_last_line = true;
+    if (!state_.halted) read_collected_line(out);
+    if (!state_.halted) grammar_.finish(out);
+    state_.halted = true;
+    return state_.outcome;
+  }
+
+  /// Starts a new input.
+  constexpr void reset() noexcept {
+    grammar_ = Grammar();
+    state_ = progress();
+    line_ = clipping_buffer(buffer_, size_ / 2);
+    state_.held = held_text(clipping_buffer(buffer_ + size_ / 2, size_ / 2));
+  }
+
+ private:
+  template <class Out>
+  constexpr void check_buffer(Out& out) const {
+    if (size_ < minimum_buffer) out.fatal(error_code::limit_exceeded, "a stream buffer of at least 1024 bytes");
+  }
+
+  template <class Out>
+  constexpr void read_collected_line(Out& out) {
+    state_.clipped = line_.clipped();
+    read_lines<Kernel>(grammar_, out, cursor(line_.view()), line_.capacity());
+    state_.clipped = false;
+    state_.held.park();
+    line_.clear();
+  }
+
+  char* buffer_;
+  std::size_t size_;
+  Grammar grammar_;
+  progress state_;
+  clipping_buffer line_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_HLO_LIST_HPP
+#define HIGHWATER_DETAIL_HLO_LIST_HPP
+// Splitting HLO text at the separators that are outside every bracket and quote.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// A counter in place of recursion, so depth costs no stack.
+struct nesting {
+  std::size_t depth = 0;
+  bool quoted = false;
+  bool escaped = false;
+
+  constexpr bool open() const noexcept { return depth != 0 || quoted; }
+
+  constexpr void step(char c) noexcept {
+    if (quoted) {
+      quoted = escaped || c != '"';
+      escaped = !escaped && c == '\\';
+    } else if (c == '"') {
+      quoted = true;
+    } else if (c == '(' || c == '[' || c == '{') {
+      ++depth;
+    } else if ((c == ')' || c == ']' || c == '}') && depth != 0) {
+      --depth;
+    }
+  }
+
+  constexpr void scan(std::string_view text) noexcept {
+    for (const char c : text) step(c);
+  }
+};
+
+// Takes the text before the first `stop` that nothing encloses, or all of it.
+constexpr std::string_view take_balanced(cursor& in, char stop) noexcept {
+  const char* const first = in.at;
+  for (nesting state; !in.empty() && (state.open() || *in.at != stop); ++in.at) state.step(*in.at);
+  return between(first, in.at);
+}
+
+// Takes a bracketed group and gives what is inside it.
+constexpr maybe<std::string_view> take_group(cursor& in, char opening, char closing) noexcept {
+  cursor scan = in;
+  if (!scan.skip(opening)) return nothing;
+  const std::string_view inside = take_balanced(scan, closing);
+  if (!scan.skip(closing)) return nothing;
+  in = scan;
+  return inside;
+}
+
+}  // namespace detail
+
+/// A lazy list, for range-for. Each `Item` is made from its text when the iterator is read.
+template <class Item>
+class list_view {
+ public:
+  class iterator {
+   public:
+    constexpr Item operator*() const noexcept { return Item(item_); }
+    constexpr bool operator==(const iterator& other) const noexcept {
+      return done_ == other.done_ && (done_ || rest_.at == other.rest_.at);
+    }
+    constexpr bool operator!=(const iterator& other) const noexcept { return !(*this == other); }
+
+    constexpr iterator& operator++() noexcept {
+      done_ = rest_.trim_front().empty();
+      // XLA numbers every fifth item: /*index=5*/.
+      if (rest_.starts_with("/*")) rest_.skip_past("*/");
+      item_ = detail::take_balanced(rest_, separator_);
+      rest_.skip(separator_);
+      return *this;
+    }
+
+   private:
+    friend class list_view;
+    constexpr iterator(std::string_view text, char separator) noexcept : rest_(text), separator_(separator) { ++*this; }
+
+    detail::cursor rest_;
+    std::string_view item_;
+    char separator_;
+    bool done_ = false;
+  };
+
+  constexpr list_view() noexcept = default;
+  constexpr explicit list_view(std::string_view text, char separator = ',') noexcept
+      : text_(text), separator_(separator) {}
+
+  constexpr iterator begin() const noexcept { return {text_, separator_}; }
+  constexpr iterator end() const noexcept { return {{}, separator_}; }
+  constexpr bool empty() const noexcept { return begin() == end(); }
+
+  /// These two walk the list.
+  constexpr std::size_t size() const noexcept {
+    std::size_t count = 0;
+    for (auto item = begin(); item != end(); ++item) ++count;
+    return count;
+  }
+
+  constexpr maybe<Item> at(std::uint64_t position) const noexcept {
+    for (auto item = begin(); item != end(); ++item) {
+      if (position-- == 0) return *item;
+    }
+    return nothing;
+  }
+
+ private:
+  std::string_view text_;
+  char separator_ = ',';
+};
+
+/// One item of a list of integers.
+class number_view {
+ public:
+  constexpr number_view() noexcept = default;
+  constexpr explicit number_view(std::string_view text) noexcept : text_(text) {}
+
+  constexpr std::string_view raw() const noexcept { return text_; }
+  /// Empty for anything else, such as the `*` in a tile.
+  constexpr maybe<std::uint64_t> value() const noexcept { return detail::whole_number(text_); }
+
+ private:
+  std::string_view text_;
+};
+
+/// A path into a nested tuple: `{1,0}`. XLA prints none for an array, which means the same as `{}`.
+class index_view {
+ public:
+  constexpr index_view() noexcept = default;
+  constexpr explicit index_view(borrowed_text text) noexcept : text_(text.view()) {}
+
+  constexpr std::string_view raw() const noexcept { return text_; }
+  constexpr bool empty() const noexcept { return text_.size() <= 2; }
+  constexpr list_view<number_view> path() const noexcept { return list_view<number_view>(inside()); }
+
+  friend constexpr bool operator==(index_view a, index_view b) noexcept { return a.inside() == b.inside(); }
+  friend constexpr bool operator!=(index_view a, index_view b) noexcept { return !(a == b); }
+
+ private:
+  constexpr std::string_view inside() const noexcept {
+    return empty() ? std::string_view() : std::string_view(text_.data() + 1, text_.size() - 2);
+  }
+
+  std::string_view text_;
+};
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_HLO_METADATA_HPP
+#define HIGHWATER_DETAIL_HLO_METADATA_HPP
+// Lazy views of quoted strings, `key=value` pairs and an instruction's metadata.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// What stood between two quotes, with its C escapes still in place.
+class escaped_view {
+ public:
+  constexpr escaped_view() noexcept = default;
+  constexpr explicit escaped_view(borrowed_text text) noexcept : text_(text.view()) {}
+
+  constexpr std::string_view raw() const noexcept { return text_; }
+  constexpr bool empty() const noexcept { return text_.empty(); }
+
+  /// Decodes into `buffer` and returns that part of it, or nothing if it is too small. `raw().size()` is enough.
+  constexpr maybe<std::string_view> unescape(char* buffer, std::size_t capacity) const noexcept {
+    std::size_t size = 0;
+    for (detail::cursor in(text_); !in.empty(); ++size) {
+      if (size == capacity) return nothing;
+      const char c = *in.at++;
+      buffer[size] = c == '\\' && !in.empty() ? take_escape(in) : c;
+    }
+    return std::string_view(buffer, size);
+  }
+
+ private:
+  static constexpr char take_escape(detail::cursor& in) noexcept {
+    if (in.skip('n')) return '\n';
+    if (in.skip('r')) return '\r';
+    if (in.skip('t')) return '\t';
+    int code = 0;
+    int digits = 0;
+    for (; digits < 3 && in.front() >= '0' && in.front() <= '7'; ++digits) code = code * 8 + (*in.at++ - '0');
+    return digits > 0 ? static_cast<char>(code) : *in.at++;
+  }
+
+  std::string_view text_;
+};
+
+/// `key=value`.
+class attribute_view {
+ public:
+  constexpr attribute_view() noexcept = default;
+  constexpr explicit attribute_view(std::string_view text) noexcept : text_(text) {}
+
+  constexpr std::string_view raw() const noexcept { return text_; }
+  constexpr std::string_view key() const noexcept { return detail::cursor(text_).take_until('='); }
+  constexpr std::string_view value() const noexcept {
+    detail::cursor in(text_);
+    return in.skip_past("=") ? in.rest() : std::string_view();
+  }
+
+ private:
+  std::string_view text_;
+};
+
+namespace detail {
+
+constexpr std::string_view value_of(list_view<attribute_view> attributes, std::string_view key) noexcept {
+  for (const attribute_view attribute : attributes) {
+    if (attribute.key() == key) return attribute.value();
+  }
+  return {};
+}
+
+constexpr escaped_view unquoted(std::string_view text) noexcept {
+  cursor in(text);
+  if (in.skip('"')) in.skip_back("\"");
+  return escaped_view(in.rest());
+}
+
+}  // namespace detail
+
+/// What is inside `metadata={...}`. A field that is absent is empty.
+class metadata_view {
+ public:
+  constexpr metadata_view() noexcept = default;
+  constexpr explicit metadata_view(borrowed_text text) noexcept : text_(text.view()) {}
+
+  constexpr std::string_view raw() const noexcept { return text_; }
+  constexpr list_view<attribute_view> fields() const noexcept { return list_view<attribute_view>(text_, ' '); }
+
+  constexpr escaped_view text(std::string_view key) const noexcept {
+    return detail::unquoted(detail::value_of(fields(), key));
+  }
+  constexpr maybe<std::uint64_t> number(std::string_view key) const noexcept {
+    return detail::whole_number(detail::value_of(fields(), key));
+  }
+
+  constexpr escaped_view op_type() const noexcept { return text(key("op_type")); }
+  constexpr escaped_view op_name() const noexcept { return text(key("op_name")); }
+  constexpr escaped_view source_file() const noexcept { return text(key("source_file")); }
+  constexpr maybe<std::uint64_t> source_line() const noexcept { return number(key("source_line")); }
+  constexpr maybe<std::uint64_t> stack_frame_id() const noexcept { return number(key("stack_frame_id")); }
+
+ private:
+  static constexpr std::string_view key(detail::literal name) noexcept { return name.view(); }
+
+  std::string_view text_;
+};
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_HLO_ELEMENT_TYPE_HPP
+#define HIGHWATER_DETAIL_HLO_ELEMENT_TYPE_HPP
+// The widths of XLA's element types.
+
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+struct element_width {
+  literal type;
+  unsigned bits;
+};
+
+// clang-format off
+inline constexpr element_width element_widths[] = {
+    {"f32", 32}, {"s32", 32}, {"u32", 32},
+    {"bf16", 16}, {"f16", 16}, {"s16", 16}, {"u16", 16},
+    {"pred", 1}, {"s1", 1}, {"u1", 1}, {"s2", 2}, {"u2", 2},
+    {"s4", 4}, {"u4", 4}, {"f4e2m1fn", 4}, {"f6e2m3fn", 6}, {"f6e3m2fn", 6},
+    {"s8", 8}, {"u8", 8}, {"f8e5m2", 8}, {"f8e4m3", 8}, {"f8e4m3fn", 8}, {"f8e4m3b11fnuz", 8},
+    {"f8e5m2fnuz", 8}, {"f8e4m3fnuz", 8}, {"f8e3m4", 8}, {"f8e8m0fnu", 8},
+    {"s64", 64}, {"u64", 64}, {"f64", 64}, {"c64", 64}, {"c128", 128},
+};
+// clang-format on
+
+}  // namespace detail
+
+/// The bits in one `f32`, `bf16`, `s4` and so on. Empty for a type that this version does not know.
+constexpr maybe<unsigned> element_bits(std::string_view type) noexcept {
+  for (const auto& width : detail::element_widths) {
+    if (detail::cursor(type).is(width.type)) return width.bits;
+  }
+  return nothing;
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_HLO_LAYOUT_HPP
+#define HIGHWATER_DETAIL_HLO_LAYOUT_HPP
+// A lazy view of a layout.
+
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// `{1,0:T(8,128)(2,1)S(1)}`. Attributes may come in any order, and unknown ones are passed over.
+class layout_view {
+ public:
+  constexpr layout_view() noexcept = default;
+  constexpr explicit layout_view(borrowed_text text) noexcept : text_(text.view()) {}
+
+  constexpr std::string_view raw() const noexcept { return text_; }
+
+  /// Dimension numbers, the one that varies fastest first.
+  constexpr list_view<number_view> minor_to_major() const noexcept {
+    return list_view<number_view>(inside().take_until(':'));
+  }
+
+  /// What is in the brackets of an attribute such as `S` or `SC`. `T(8,128)(2,1)` has two groups.
+  constexpr maybe<std::string_view> attribute(std::string_view name, unsigned group = 0) const noexcept {
+    detail::cursor in = inside();
+    if (!in.skip_past(":")) return nothing;
+    for (bool matches = false; !in.empty();) {
+      const std::string_view key = in.take_until('(');
+      if (!key.empty()) matches = key == name;
+      const auto value = detail::take_group(in, '(', ')');
+      if (!value) break;
+      if (matches && group-- == 0) return value;
+    }
+    return nothing;
+  }
+
+  /// The sizes of a tile, most major first; no sizes if there is no such tile.
+  constexpr list_view<number_view> tile(unsigned level = 0) const noexcept {
+    return list_view<number_view>(attribute({"T", 1}, level).value_or(std::string_view()));
+  }
+
+  constexpr maybe<std::uint64_t> memory_space() const noexcept { return number_or("S", 0); }
+  /// Bits per element where they are packed, and otherwise 0.
+  constexpr maybe<std::uint64_t> packed_bits() const noexcept { return number_or("E", 0); }
+  /// The element count is padded to a multiple of this.
+  constexpr maybe<std::uint64_t> element_multiple() const noexcept { return number_or("L", 1); }
+
+ private:
+  constexpr detail::cursor inside() const noexcept {
+    detail::cursor in(text_);
+    return in.skip('{') && in.skip_back("}") ? in : detail::cursor(std::string_view());
+  }
+
+  constexpr detail::maybe_number number_or(detail::literal name, std::uint64_t absent) const noexcept {
+    const auto text = attribute(name.view());
+    return text ? detail::whole_number(*text) : absent;
+  }
+
+  std::string_view text_;
+};
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_HLO_SHAPE_HPP
+#define HIGHWATER_DETAIL_HLO_SHAPE_HPP
+// A lazy view of a shape, and its sizes.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// `128`, `<=128` or `?`.
+class dimension_view {
+ public:
+  constexpr dimension_view() noexcept = default;
+  constexpr explicit dimension_view(std::string_view text) noexcept : text_(text) {}
+
+  constexpr std::string_view raw() const noexcept { return text_; }
+  constexpr bool is_dynamic() const noexcept { return !detail::is_digit(detail::cursor(text_).front()); }
+
+  /// The size, or the bound of a dynamic dimension. Empty if it is unbounded.
+  constexpr maybe<std::uint64_t> size() const noexcept {
+    detail::cursor in(text_);
+    in.skip("<=");
+    return detail::whole_number(in.rest());
+  }
+
+ private:
+  std::string_view text_;
+};
+
+/// `f32[144,36]{1,0}`, a tuple of shapes, or `b(shape)`, which reads as the shape inside. A size is empty when
+/// the text is malformed, a type unknown, a dimension unbounded or the product too large.
+class shape_view {
+ public:
+  constexpr shape_view() noexcept = default;
+  constexpr explicit shape_view(borrowed_text text) noexcept : text_(text.view()) {}
+
+  constexpr std::string_view raw() const noexcept { return text_; }
+  constexpr bool is_tuple() const noexcept { return unwrapped().front() == '('; }
+
+  /// A tuple's direct elements.
+  constexpr list_view<shape_view> elements() const noexcept {
+    detail::cursor in = unwrapped();
+    return list_view<shape_view>(detail::take_group(in, '(', ')').value_or(std::string_view()));
+  }
+
+  constexpr maybe<shape_view> at(index_view index) const noexcept {
+    maybe<shape_view> shape = *this;
+    unsigned depth = 0;
+    for (const number_view step : index.path()) {
+      if (!shape || !step.value() || ++depth > deepest_index) return nothing;
+      shape = shape->elements().at(*step.value());
+    }
+    return shape;
+  }
+
+  /// These three are empty for a tuple.
+  constexpr std::string_view element_type() const noexcept { return split().type; }
+  constexpr list_view<dimension_view> dimensions() const noexcept { return split().dimensions; }
+  constexpr layout_view layout() const noexcept { return split().layout; }
+
+  constexpr bool is_tiled() const noexcept {
+    // Most layouts have no attribute at all, and that shows at their end.
+    return detail::cursor(text_).ends_with(")}") && !layout().tile().empty();
+  }
+
+  constexpr maybe<std::uint64_t> element_count() const noexcept {
+    const array parts = split();
+    if (parts.type.empty()) return nothing;
+    detail::maybe_number count = 1;
+    for (const dimension_view dimension : parts.dimensions) count = detail::multiply(count, dimension.size());
+    return count;
+  }
+
+  /// The size without padding. A tuple is only its table of pointers.
+  constexpr maybe<bytes> size() const noexcept {
+    if (!is_tuple()) return size_of(element_count());
+    detail::cursor in = unwrapped();
+    if (!detail::take_group(in, '(', ')') || !in.empty()) return nothing;
+    return bytes{8} * elements().size();
+  }
+
+  /// The size once the layout's first tile has padded it, as on a TPU.
+  constexpr maybe<bytes> tiled_size() const noexcept {
+    if (is_tuple()) return size();
+    return size_of(detail::round_up(tiled_element_count(), layout().element_multiple()));
+  }
+
+  /// The multiple that the first tile rounds a dimension up to: 1 if it leaves that one alone.
+  constexpr std::uint64_t tile_extent(std::uint64_t dimension) const noexcept {
+    const auto tile = layout().tile();
+    std::size_t remaining = tile.size();
+    for (const number_view number : layout().minor_to_major()) {
+      if (remaining-- == 0) break;
+      if (number.value() == dimension) return tile.at(remaining)->value().value_or(1);
+    }
+    return 1;
+  }
+
+ private:
+  // These bound the work on hostile text. Real indices and tiles have at most four entries.
+  static constexpr unsigned deepest_index = 64;
+  static constexpr std::size_t longest_tile = 8;
+
+  struct array {
+    std::string_view type;
+    list_view<dimension_view> dimensions;
+    layout_view layout;
+  };
+
+  constexpr detail::cursor unwrapped() const noexcept {
+    detail::cursor in(text_);
+    if (in.back() == ')' && in.skip("b(")) --in.end;
+    return in;
+  }
+
+  constexpr array split() const noexcept {
+    detail::cursor in = unwrapped();
+    if (in.front() == '(') return {};
+    const std::string_view type = in.take_until('[');
+    const auto dimensions = detail::take_group(in, '[', ']');
+    if (!dimensions || (!in.empty() && in.back() != '}')) return {};
+    return {type, list_view<dimension_view>(*dimensions), layout_view(in.rest())};
+  }
+
+  constexpr maybe<bytes> size_of(detail::maybe_number count) const noexcept {
+    const array parts = split();
+    if (detail::cursor(parts.type).is("token")) return bytes{0};
+    if (detail::cursor(parts.type).is("opaque")) return bytes{8};
+    const auto width = element_bits(parts.type);
+    const auto packed = parts.layout.packed_bits();
+    if (!width || !packed) return nothing;
+    if (*packed == 0) return detail::as_bytes(detail::multiply(count, (*width + 7) / 8));
+    const auto bits = detail::round_up(detail::multiply(count, packed), 8);
+    return bits ? maybe(bytes{*bits / 8}) : nothing;
+  }
+
+  constexpr detail::maybe_number tiled_element_count() const noexcept {
+    const array parts = split();
+    const std::size_t tiled = parts.layout.tile().size();
+    if (tiled == 0) return element_count();
+    if (tiled > longest_tile) return nothing;
+
+    // The dimensions under the tile, most minor first. One that the shape lacks counts as 1.
+    detail::maybe_number numbers[longest_tile] = {};
+    std::uint64_t sizes[longest_tile] = {1, 1, 1, 1, 1, 1, 1, 1};
+    for (std::size_t i = 0; i < tiled; ++i) {
+      if (const auto number = parts.layout.minor_to_major().at(i)) numbers[i] = number->value();
+    }
+    detail::maybe_number count = 1;
+    std::uint64_t number = 0;
+    for (const dimension_view dimension : parts.dimensions) {
+      if (!dimension.size()) return nothing;
+      std::size_t i = 0;
+      while (i < tiled && numbers[i] != number) ++i;
+      if (i < tiled) sizes[i] = *dimension.size();
+      if (i == tiled) count = detail::multiply(count, dimension.size());
+      ++number;
+    }
+    detail::maybe_number merged = 1;
+    std::size_t i = tiled;
+    for (const number_view extent : parts.layout.tile()) {
+      merged = detail::multiply(merged, sizes[--i]);
+      if (detail::cursor(extent.raw()).is("*")) continue;
+      count = detail::multiply(count, detail::round_up(merged, extent.value()));
+      merged = 1;
+    }
+    return detail::multiply(count, merged);
+  }
+
+  std::string_view text_;
+};
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_HLO_INSTRUCTION_HPP
+#define HIGHWATER_DETAIL_HLO_INSTRUCTION_HPP
+// A lazy view of one HLO instruction.
+
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// `%name`, or `shape %name` before March 2025.
+class operand_view {
+ public:
+  constexpr operand_view() noexcept = default;
+  constexpr explicit operand_view(std::string_view text) noexcept : text_(text) {}
+
+  constexpr std::string_view raw() const noexcept { return text_; }
+
+  constexpr std::string_view name() const noexcept {
+    detail::cursor word(detail::cursor(text_).take_back_until(' '));
+    word.skip('%');
+    return word.rest();
+  }
+
+  constexpr shape_view shape() const noexcept {
+    detail::cursor in(text_);
+    in.take_back_until(' ');
+    return shape_view(in.trim_back().rest());
+  }
+
+ private:
+  std::string_view text_;
+};
+
+/// `%name = shape opcode(operands), key=value, ...`. A part that cannot be found is empty.
+class instruction_view {
+ public:
+  constexpr instruction_view() noexcept = default;
+  constexpr explicit instruction_view(borrowed_text text) noexcept : text_(text.view()) {}
+
+  constexpr std::string_view raw() const noexcept { return text_; }
+  constexpr std::string_view name() const noexcept { return head().name; }
+  constexpr shape_view shape() const noexcept { return shape_view(head().shape); }
+  constexpr std::string_view opcode() const noexcept { return head().opcode; }
+
+  /// What is in the parentheses: the operands, a parameter's number or a constant's literal.
+  constexpr std::string_view arguments() const noexcept {
+    detail::cursor in(head().rest);
+    return detail::take_group(in, '(', ')').value_or(std::string_view());
+  }
+
+  constexpr list_view<operand_view> operands() const noexcept {
+    const detail::cursor code(opcode());
+    return list_view<operand_view>(code.is("parameter") || code.is("constant") ? std::string_view() : arguments());
+  }
+
+  constexpr list_view<attribute_view> attributes() const noexcept {
+    detail::cursor in(head().rest);
+    return list_view<attribute_view>(detail::take_group(in, '(', ')') && in.skip(',') ? in.rest() : std::string_view());
+  }
+
+  constexpr std::string_view attribute(std::string_view key) const noexcept {
+    return detail::value_of(attributes(), key);
+  }
+
+  /// The instruction's own, never the one that a `sharding` can nest.
+  constexpr metadata_view metadata() const noexcept {
+    detail::cursor in(attribute(detail::literal("metadata").view()));
+    return metadata_view(in.skip('{') && in.skip_back("}") ? in.rest() : std::string_view());
+  }
+
+ private:
+  struct parts {
+    std::string_view name, shape, opcode, rest;
+  };
+
+  constexpr parts head() const noexcept {
+    detail::cursor in(text_);
+    parts found;
+    in.skip('%');
+    found.name = in.take_until(' ');
+    if (!in.skip(" = ")) return {};
+    found.shape = detail::take_balanced(in, ' ');
+    if (!in.skip(' ')) return found;
+    const std::string_view opcode = in.take_until('(');
+    if (!in.empty()) found.opcode = opcode;
+    found.rest = in.rest();
+    return found;
+  }
+
+  std::string_view text_;
+};
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_HLO_MODULE_HPP
+#define HIGHWATER_DETAIL_HLO_MODULE_HPP
+// Parsing the module text that XLA writes beside a dump: its stack frame tables and its computations.
+
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace hlo {
+
+enum class section { header, file_names, function_names, file_locations, stack_frames, computations };
+
+/// `HloModule jit_step, is_scheduled=true, ...`
+struct header : record {
+  std::string_view name;
+  list_view<attribute_view> attributes;
+};
+
+/// `1 "train.py"`, under `FileNames`. The ids of every table start at 1.
+struct file_name : record {
+  std::uint64_t id = 0;
+  escaped_view name;
+};
+
+/// `1 "step"`, under `FunctionNames`.
+struct function_name : record {
+  std::uint64_t id = 0;
+  escaped_view name;
+};
+
+/// `1 {file_name_id=1 function_name_id=1 line=27 end_line=27 column=26 end_column=62}`
+struct file_location : record {
+  std::uint64_t id = 0;
+  std::uint64_t file_name_id = 0;
+  std::uint64_t function_name_id = 0;
+  std::uint64_t source_line = 0;
+  metadata_view fields;  ///< all of them, for the columns
+};
+
+/// `2 {file_location_id=2 parent_frame_id=2}`
+struct stack_frame : record {
+  std::uint64_t id = 0;
+  std::uint64_t file_location_id = 0;
+  std::uint64_t parent_frame_id = 0;  ///< 0 for none. XLA prints it one too high; this is the true id.
+};
+
+/// `ENTRY %main.12 (x: f32[4]) -> f32[4] {`
+struct computation : record {
+  std::string_view name;
+  bool entry = false;
+};
+
+/// One line of a computation.
+struct instruction : record {
+  std::string_view text;  ///< without `ROOT`
+  bool root = false;
+
+  constexpr instruction_view view() const noexcept { return instruction_view(text); }
+};
+
+/// For a generic callback: `using handles = hlo::all_records;`. Later versions can add to it.
+using all_records = records<header, file_name, function_name, file_location, stack_frame, computation, instruction,
+                            unknown_line, diagnostic>;
+
+}  // namespace hlo
+
+namespace detail {
+
+constexpr bool decode_module_instruction(cursor in, hlo::instruction& item) noexcept {
+  if (!in.skip("  ")) return false;
+  item.root = in.skip("ROOT ");
+  item.text = in.trim_back().rest();
+  return true;
+}
+
+class hlo_grammar {
+ public:
+  using all_records = hlo::all_records;
+
+  template <class Out>
+  constexpr bool skips_nested(const Out& out) const noexcept {
+    return section_ == hlo::section::computations && !out.template wants<hlo::instruction>();
+  }
+
+  template <class Line, class Out>
+  constexpr void read(Line in, Out& out) {
+    if (in.empty() || in.front() == '}') return;
+    hlo::instruction item;
+    if (!started_) {
+      if (!in.skip("HloModule ")) return out.unknown(in.whole());
+      read_header(in, out);
+    } else if (section_ == hlo::section::computations && decode_module_instruction(in, item)) {
+      out.emit(item);
+    } else if (is_digit(in.front()) && section_ != hlo::section::header && section_ != hlo::section::computations) {
+      if (!read_row(in, out)) out.malformed(in, "an id, then a quoted name or fields in braces");
+    } else if (in.ends_with(" {")) {
+      read_computation(in, out);
+    } else if (!read_table_heading(in, out)) {
+      out.unknown(in.whole());
+    }
+  }
+
+  template <class Out>
+  constexpr void finish(Out& out) const {
+    if (!started_) out.nothing_found("`HloModule`");
+  }
+
+ private:
+  template <class Out>
+  constexpr void enter(hlo::section next, Out& out) {
+    if (section_ != next) out.enter(next);
+    section_ = next;
+  }
+
+  template <class Out>
+  constexpr void read_header(cursor in, Out& out) {
+    started_ = true;
+    out.enter(section_);
+    hlo::header item;
+    item.name = in.take_until(',');
+    in.skip(',');
+    item.attributes = list_view<attribute_view>(in.rest());
+    out.emit(item);
+  }
+
+  template <class Out>
+  constexpr bool read_table_heading(cursor in, Out& out) {
+    const hlo::section next = in.is("FileNames")       ? hlo::section::file_names
+                              : in.is("FunctionNames") ? hlo::section::function_names
+                              : in.is("FileLocations") ? hlo::section::file_locations
+                              : in.is("StackFrames")   ? hlo::section::stack_frames
+                                                       : hlo::section::header;
+    if (next != hlo::section::header) enter(next, out);
+    return next != hlo::section::header;
+  }
+
+  template <class Out>
+  constexpr void read_computation(cursor in, Out& out) {
+    enter(hlo::section::computations, out);
+    hlo::computation item;
+    item.entry = in.skip("ENTRY ");
+    in.skip('%');
+    item.name = in.take_until(' ');
+    out.emit(item);
+  }
+
+  template <class Out>
+  constexpr bool read_row(cursor& in, Out& out) const {
+    std::uint64_t id = 0;
+    if (!in.number(id) || !in.skip(' ')) return false;
+    if (section_ == hlo::section::file_names) return read_name<hlo::file_name>(id, in, out);
+    if (section_ == hlo::section::function_names) return read_name<hlo::function_name>(id, in, out);
+    if (!in.skip('{') || !in.skip_back("}")) return false;
+    const metadata_view fields(in.rest());
+    // XLA leaves out a field that is 0.
+    const auto field = [&fields](literal key) {
+      const std::string_view text = value_of(fields.fields(), key.view());
+      return text.empty() ? maybe<std::uint64_t>(0) : whole_number(text);
+    };
+    if (section_ == hlo::section::file_locations) {
+      const maybe_number file = field("file_name_id"), function = field("function_name_id"), line = field("line");
+      if (!file || !function || !line) return false;
+      hlo::file_location item{{}, id, *file, *function, *line, fields};
+      out.emit(item);
+    } else {
+      const maybe_number location = field("file_location_id"), parent = field("parent_frame_id");
+      if (!location || !parent) return false;
+      hlo::stack_frame item{{}, id, *location, *parent == 0 ? 0 : *parent - 1};
+      out.emit(item);
+    }
+    return true;
+  }
+
+  template <class Record, class Out>
+  static constexpr bool read_name(std::uint64_t id, cursor& in, Out& out) {
+    if (!in.skip('"') || !in.skip_back("\"")) return false;
+    Record item{{}, id, escaped_view(in.rest())};
+    out.emit(item);
+    return true;
+  }
+
+  hlo::section section_ = hlo::section::header;
+  bool started_ = false;
+};
+
+}  // namespace detail
+
+namespace hlo {
+
+/// Calls each callback with the records of its parameter's type. The tables come first, so a caller who needs only
+/// them can return `flow::stop` at the first `computation`.
+template <class... Handlers>
+constexpr result parse(borrowed_text text,
+                       Handlers&&... handlers) noexcept(detail::never_throws<all_records, Handlers...>) {
+  return detail::parse_text<detail::hlo_grammar>(text.view(), handlers...);
+}
+
+}  // namespace hlo
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_OOM_RECORDS_HPP
+#define HIGHWATER_DETAIL_OOM_RECORDS_HPP
+// The records of XLA's out-of-memory messages. Their sizes are rounded to three or four digits.
+
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace oom {
+
+enum class section { message, buffers };
+
+/// The first line of a message: a GPU's `Out of memory while trying to allocate 8000000000 bytes.`, or a TPU's
+/// `Ran out of memory in memory space hbm. Used 17.60G of 16.00G hbm.` If that line is lost, the first one left.
+struct message : record {
+  std::string_view text;
+  maybe<bytes> requested;
+  std::string_view space;  ///< `hbm`, `vmem` or `smem`
+  maybe<bytes> used;
+  maybe<bytes> capacity;
+};
+
+/// `parameter allocation: 1.53MiB`, `HLO temp 17.08G (92.8% utilization, ...)`, `arguments unknown size`
+struct statistic : record {
+  std::string_view name;
+  maybe<bytes> size;
+  std::string_view remark;  ///< what follows the size
+};
+
+/// `Buffer 1:` or `1. Size: 512.00M`, with the lines under it. The buffers of a message need not be live together.
+struct buffer : record {
+  maybe<std::uint64_t> number;
+  bytes size;
+  maybe<bytes> unpadded_size;
+  maybe<bytes> padding;
+  metadata_view metadata;
+  shape_view shape;
+  std::string_view label;  ///< an opcode, an instruction that may be cut short, or free text
+  std::string_view allocation_type;
+  std::string_view tag;
+  bool parameter = false;
+  bool complete = false;  ///< false if the log breaks off inside it
+};
+
+/// For a generic callback: `using handles = oom::all_records;`. Later versions can add to it.
+using all_records = records<message, statistic, buffer, diagnostic>;
+
+}  // namespace oom
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_OOM_GRAMMAR_HPP
+#define HIGHWATER_DETAIL_OOM_GRAMMAR_HPP
+// The grammar of out-of-memory messages. They sit in logs, so a line between two messages is no unknown line.
+
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// `7.45GiB`, `528.00M` or `8000000000 bytes`. A bare number is refused, since it may have been cut short.
+constexpr maybe<bytes> take_oom_size(cursor& in) noexcept {
+  cursor rest = in;
+  cursor word(rest.trim_front().take_until(' '));
+  while (word.back() == '.' || word.back() == ';' || word.back() == ',' || word.back() == ':') --word.end;
+  if (is_digit(word.back()) && !rest.skip(" bytes")) return nothing;
+  const auto size = parse_bytes(word.rest(), size_prefixes::binary);
+  if (size) in = rest;
+  return size;
+}
+
+class oom_grammar {
+ public:
+  using all_records = oom::all_records;
+
+  template <class Out>
+  constexpr bool skips_nested(const Out&) const noexcept {
+    return false;
+  }
+
+  template <class Line, class Out>
+  constexpr void read(const Line& line, Out& out) {
+    cursor in = line;
+    in.trim_front();
+    if (place_ == place::buffers && read_entry(in, line, out)) return;
+    if (in.empty() || read_opening(in, out)) return;
+    if (place_ == place::statistics) read_statistic(in, out);
+    saw_text_ = true;
+  }
+
+  template <class Out>
+  constexpr void finish(Out& out) {
+    close_entry(out);
+    if (place_ == place::log) {
+      out.error(saw_text_ ? error_code::wrong_format : error_code::empty_input, "an out-of-memory message of XLA's");
+    }
+  }
+
+ private:
+  enum class place : unsigned char { log, first_line, debugging, statistics, buffers };
+
+  template <class Out>
+  constexpr bool read_opening(cursor in, Out& out) {
+    oom::message item;
+    item.text = in.rest();
+    cursor rest = in;
+    if (rest.skip_past("Out of memory while trying to allocate ") || rest.skip_past("Allocation (size=")) {
+      const bool one_line = rest.at[-1] == '=';
+      if (one_line && !rest.contains(" would exceed memory")) return false;
+      item.requested = one_line ? as_bytes(whole_number(rest.take_until(')'))) : take_oom_size(rest);
+      if (one_line && rest.skip_past("(size=")) item.capacity = as_bytes(whole_number(rest.take_until(')')));
+      open_message(item, place::first_line, out);
+    } else if (rest.skip_past("Ran out of memory in memory space ")) {
+      item.space = rest.take_until('.');
+      item.space = cursor(item.space).take_until(' ');
+      if (rest.skip_past("Used ")) item.used = take_oom_size(rest);
+      if (rest.skip(" of ")) item.capacity = take_oom_size(rest);
+      open_message(item, place::statistics, out);
+    } else if (in.ends_with("BufferAssignment OOM Debugging.")) {
+      advance(item, place::debugging, out);
+    } else if (in.ends_with("BufferAssignment stats:")) {
+      advance(item, place::statistics, out);
+    } else if (in.is("Peak buffers:") || in.starts_with("Largest program allocations in ")) {
+      advance(item, place::buffers, out);
+      out.enter(oom::section::buffers);
+    } else if (in.starts_with("Total hbm usage ") || (in.starts_with("Program ") && in.contains(" requirement "))) {
+      if (place_ != place::statistics) advance(item, place::statistics, out);
+      return false;  // it is a statistic too
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  // A heading that does not carry the current message forward belongs to one whose first line is lost.
+  template <class Out>
+  constexpr void advance(oom::message& item, place next, Out& out) {
+    if (place_ == place::log || next <= place_) open_message(item, next, out);
+    place_ = next;
+  }
+
+  template <class Out>
+  constexpr void open_message(oom::message& item, place next, Out& out) {
+    close_entry(out);
+    place_ = next;
+    out.enter(oom::section::message);
+    out.emit(item);
+  }
+
+  template <class Out>
+  static constexpr void read_statistic(cursor in, Out& out) {
+    constexpr literal names[] = {"parameter allocation",
+                                 "constant allocation",
+                                 "maybe_live_out allocation",
+                                 "preallocated temp allocation",
+                                 "preallocated temp fragmentation",
+                                 "total allocation",
+                                 "total fragmentation",
+                                 "Total hbm usage",
+                                 "Program hbm requirement",
+                                 "Program vmem requirement",
+                                 "Program smem requirement",
+                                 "Output size",
+                                 "reserved",
+                                 "program",
+                                 "arguments",
+                                 "global",
+                                 "scoped",
+                                 "HLO temp"};
+    for (const literal name : names) {
+      if (!in.starts_with(name)) continue;
+      oom::statistic item;
+      item.name = {in.at, name.size};
+      in.at += name.size;
+      if (!in.skip(':')) in.skip(" >=");
+      item.size = take_oom_size(in);
+      item.remark = in.trim_front().rest();
+      if (item.size || in.starts_with("unknown")) out.emit(item);
+      return;
+    }
+  }
+
+  template <class Line, class Out>
+  constexpr bool read_entry(cursor in, const Line& line, Out& out) {
+    std::uint64_t number = 0;
+    cursor rest = in;
+    const bool gpu_start = rest.skip("Buffer ") && rest.number(number) && rest.is(":");
+    const bool tpu_start = !gpu_start && rest.number(number) && rest.skip(". ") && rest.starts_with("Size:");
+    if (tpu_start) in = rest;
+    const bool is_size = in.starts_with("Size:");
+    if (gpu_start || tpu_start || (is_size && (sized_ || !open_))) {
+      close_entry(out);
+      entry_ = oom::buffer();
+      if (gpu_start || tpu_start) entry_.number = number;
+      start_ = out.here();
+      open_ = true;
+      out.held().hold(between(line.start, line.newline));
+    } else if (!open_) {
+      return false;
+    } else if (in.starts_with("=====")) {
+      entry_.complete = true;
+      close_entry(out);
+      return true;
+    } else {
+      start_.clipped |= out.here().clipped;
+      out.held().extend(between(line.start, line.newline));
+    }
+    return gpu_start || read_field(in, line.start, out);
+  }
+
+  template <class Out>
+  constexpr bool read_field(cursor in, const char* line_start, Out& out) {
+    if (in.skip("Size:")) {
+      const auto size = take_oom_size(in);
+      sized_ = size.has_value();
+      entry_.size = size.value_or(bytes{});
+      // A log that is cut short gives what it has.
+      if (!size && !out.state().unterminated) out.malformed_at(line_start, in.trim_front(), "a size such as 4.50GiB");
+    } else if (in.skip("Unpadded size:")) {
+      entry_.unpadded_size = take_oom_size(in);
+    } else if (in.skip("Extra memory due to padding:")) {
+      entry_.padding = take_oom_size(in);
+    } else {
+      oom::buffer ignored;
+      return read_text_field(in, ignored);
+    }
+    return true;
+  }
+
+  static constexpr bool read_text_field(cursor in, oom::buffer& item) noexcept {
+    if (in.skip("Operator: ")) {
+      item.metadata = metadata_view(in.rest());
+    } else if (in.skip("Shape: ")) {
+      item.shape = shape_view(in.rest());
+    } else if (in.skip("Entry Parameter Subshape: ")) {
+      item.shape = shape_view(in.rest());
+      item.parameter = true;
+    } else if (in.skip("XLA Label: ") || in.skip("XLA label: ")) {
+      item.label = in.rest();
+    } else if (in.skip("Allocation type: ")) {
+      item.allocation_type = in.rest();
+    } else if (in.skip("Tag: ")) {
+      item.tag = in.rest();
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  // Numbers are read as they come, and views only now, from the held lines, which may have moved.
+  template <class Out>
+  constexpr void close_entry(Out& out) {
+    if (open_ && sized_) {
+      for (cursor lines(out.held().view()); !lines.empty(); lines.skip('\n')) {
+        read_text_field(cursor(lines.take_until('\n')).trim(), entry_);
+      }
+      out.emit(entry_, {start_.line, start_.clipped || out.held().clipped()});
+    }
+    out.held().release();
+    open_ = sized_ = false;
+  }
+
+  oom::buffer entry_;
+  record start_;
+  place place_ = place::log;
+  bool open_ = false;
+  bool sized_ = false;
+  bool saw_text_ = false;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_OOM_PARSE_HPP
+#define HIGHWATER_DETAIL_OOM_PARSE_HPP
+// Finding and parsing XLA's out-of-memory messages, for GPU and TPU, anywhere in a log.
+
+HIGHWATER_DETAIL_BEGIN
+namespace oom {
+
+/// Calls each callback with the records of its parameter's type, for every message in the text, repeats included.
+/// A prefix on every line has to be removed first, which `find_modules` does.
+template <class... Handlers>
+constexpr result parse(borrowed_text text,
+                       Handlers&&... handlers) noexcept(detail::never_throws<all_records, Handlers...>) {
+  return detail::parse_text<detail::oom_grammar>(text.view(), handlers...);
+}
+
+/// Checks every line of every message.
+template <class Text = std::string_view>
+constexpr result validate(const Text& text) noexcept {
+  return parse(text, strict);
+}
+
+/// The same records from text that comes in pieces: `feed` each one, then `finish`.
+using stream = detail::basic_stream<detail::oom_grammar>;
+
+}  // namespace oom
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_POPLAR_RECORDS_HPP
+#define HIGHWATER_DETAIL_POPLAR_RECORDS_HPP
+// The records of a Poplar report. The 2017 report and the later summary share one wherever they mean the same.
+
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace poplar {
+
+enum class section { target, graph, memory, histogram, tile, cycles, phases };
+
+/// The line that opens a section, such as `Target:`. In the 2017 dialect it can carry a record too.
+struct heading : record {
+  poplar::section section = poplar::section::target;
+  std::string_view text;
+};
+
+enum class property_kind {
+  ipus,
+  tiles_per_ipu,
+  tiles,
+  tile_bytes,
+  total_bytes,
+  clock_hz,
+  replicas,
+  ipus_per_replica,
+  tiles_per_replica,
+  replica_bytes,
+  vertices,
+  edges,
+  variables,
+  compute_sets,
+};
+
+/// A fact about the target or the graph: `Number of vertices: 697610`, `Memory Per-Tile: 624.0 kB`.
+struct property : record {
+  property_kind kind = property_kind::ipus;
+  std::string_view name;
+  std::uint64_t value = 0;  ///< in the unit that `kind` names
+};
+
+/// `Memory usage: 57711013 (18.1%)`, `Including Gaps: 34,265,712 B`, `Maximum (Excluding Gaps): 77,352 ... on tile 0`
+struct memory_total : record {
+  maybe<std::uint64_t> tile;  ///< empty for the whole graph
+  bytes size;
+  bool includes_gaps = false;  ///< holes left by placement rules, which count towards running out
+  maybe<decimal> percent;      ///< of the device
+};
+
+/// The list that a `memory_row` is in.
+enum class memory_group {
+  category,       ///< adds up to the total without gaps
+  vertex_type,    ///< the vertices' data; in 2017 a last row, `Other`, makes up the total
+  exchange_code,  ///< the parts of `Exchange supervisor code`
+  region,
+  overlapped,   ///< shares addresses over time; its footprint is the category `Total After Overlapping`
+  vertex_data,  ///< by category
+  vertex_code,  ///< by vertex type
+};
+
+/// `Tensor data: 37064641 bytes`, `PiVertex 17,664 B`
+struct memory_row : record {
+  memory_group group = memory_group::category;
+  std::string_view name;
+  bytes size;
+  bool subtotal = false;  ///< the printed sum of its group, and no part of it
+  maybe<std::uint64_t> tile;
+  maybe<std::uint64_t> phase;  ///< the index of the phase that it belongs to, which comes after it
+};
+
+/// `44244 - 178005 *** (1215)`. Both ends are inclusive in 2017; later, neighbours share an edge.
+struct histogram_row : record {
+  bytes low;
+  bytes high;
+  std::uint64_t tiles = 0;
+};
+
+/// `Out of memory on 1 tiles`, `0 tile(s) out of memory`
+struct out_of_memory : record {
+  std::uint64_t tiles = 0;
+};
+
+/// `Total memory overspill: 2184449 bytes`: all that the overfull tiles hold, and not just their excess.
+struct overspill : record {
+  bytes size;
+};
+
+/// The line under `Programs executed:`.
+struct programs : record {
+  std::string_view text;
+};
+
+/// Means over all tiles, idle ones included. A figure that was not printed or not measured is empty.
+struct cycle_parts : private detail::extensible {
+  maybe<decimal> compute, exchange, global_exchange, host_exchange, sync, global_sync, shared_copy;
+  maybe<decimal> active_compute;       ///< part of `compute`
+  maybe<decimal> tile_sync, ipu_sync;  ///< parts of `sync`
+  maybe<decimal> syncs, ipu_syncs;     ///< counts
+  maybe<decimal> sent_per_cycle, received_per_cycle;
+  bool summed_over_tiles = false;  ///< April 2020 printed sums and not means
+};
+
+/// `Number of cycles: 1066676 (666.7us @ 1.600GHz)` or `Total cycles: ...`, with the lines under it.
+struct cycle_summary : record {
+  std::uint64_t cycles = 0;
+  maybe<decimal> microseconds;
+  maybe<std::uint64_t> clock_hz;
+  cycle_parts parts;
+};
+
+/// `Mul<float> : 57.4 ( 0.0%)`, a mean over tiles; or `ReduceVertex (10000 instances): 80,000`, a sum.
+struct vertex_cycles : record {
+  std::string_view name;
+  decimal cycles;
+  maybe<std::uint64_t> instances;
+  maybe<std::uint64_t> phase;  ///< as in `memory_row`
+};
+
+/// In the order in which an op runs them.
+enum class phase_kind { pre_exchange, pre_copy, compute, post_copy, post_exchange };
+
+constexpr const char* name_of(phase_kind kind) noexcept {
+  switch (kind) {
+    case phase_kind::pre_exchange: return "pre-exchange";
+    case phase_kind::pre_copy: return "pre-copy";
+    case phase_kind::compute: return "compute";
+    case phase_kind::post_copy: return "post-copy";
+    case phase_kind::post_exchange: return "post-exchange";
+  }
+  return "";
+}
+
+/// `%reduce-pre-exchange (1 execution)`, with the lines under it: one phase of one op.
+struct phase : record {
+  std::uint64_t index = 0;
+  std::uint64_t op = 0;      ///< counts ops from 0. Labels repeat, so phases are grouped by adjacency.
+  std::string_view label;    ///< without the phase's suffix; it can be a whole HLO instruction
+  std::string_view name;     ///< the label up to ` = `
+  std::string_view op_name;  ///< the framework's name, if the label has metadata
+  phase_kind kind = phase_kind::compute;
+  std::uint64_t executions = 0;
+  std::uint64_t cycles = 0;  ///< for all the executions, like `parts`
+  cycle_parts parts;
+  bytes exchange_code_bytes;  ///< code, and not traffic
+  maybe<bytes> message_bytes, copy_pointer_bytes, edge_pointer_bytes, run_instruction_bytes;
+  std::uint64_t vertices = 0;
+  std::uint64_t tiles_exchanging = 0;
+  std::uint64_t tiles_computing = 0;
+};
+
+/// For a generic callback: `using handles = poplar::all_records;`. Later versions can add to it.
+using all_records = records<heading, property, memory_total, memory_row, histogram_row, out_of_memory, overspill,
+                            programs, cycle_summary, vertex_cycles, phase, unknown_line, diagnostic>;
+
+}  // namespace poplar
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_POPLAR_DECODE_HPP
+#define HIGHWATER_DETAIL_POPLAR_DECODE_HPP
+// Poplar's kinds of line. Pasted reports are shifted and re-indented, so a line is known by its words alone.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// `key : value`, split at the first colon. Both are trimmed, and `value` keeps its place for error columns.
+struct poplar_line {
+  const char* start;
+  cursor text;
+  cursor key;
+  cursor value;
+
+  constexpr poplar_line(const char* line_start, cursor line) noexcept
+      : start(line_start), text(line.trim_front()), key(text), value(text) {
+    while (!value.empty() && *value.at != ':') ++value.at;
+    key.end = value.at;
+    key.trim_back();
+    value.skip(':');
+    value.trim_front();
+  }
+
+  constexpr std::string_view whole() const noexcept { return between(start, text.end); }
+  constexpr std::size_t indent() const noexcept { return static_cast<std::size_t>(text.at - start); }
+
+  template <class Out>
+  constexpr void malformed(Out& out, const char* expected) const {
+    out.malformed_at(start, value, expected);
+  }
+};
+
+template <class Meaning>
+struct keyword {
+  literal text;
+  Meaning meaning;
+};
+
+template <class Meaning, std::size_t Size>
+constexpr maybe<Meaning> look_up(const keyword<Meaning> (&table)[Size], cursor key) noexcept {
+  for (const auto& entry : table) {
+    if (key.is(entry.text)) return entry.meaning;
+  }
+  return nothing;
+}
+
+constexpr bool decode_count(cursor& in, std::uint64_t& count) noexcept { return read_grouped(in, ',', count); }
+
+constexpr bool decode_size(cursor& in, bytes& size) noexcept {
+  std::uint64_t count = 0;
+  if (!decode_count(in, count) || !(in.trim_front().skip("bytes") || in.skip('B'))) return false;
+  size = bytes{count};
+  return true;
+}
+
+inline constexpr keyword<poplar::property_kind> poplar_properties[] = {
+    {"Number of IPUs", poplar::property_kind::ipus},
+    {"Tiles per IPU", poplar::property_kind::tiles_per_ipu},
+    {"Total Tiles", poplar::property_kind::tiles},
+    {"Memory Per-Tile", poplar::property_kind::tile_bytes},
+    {"Total Memory", poplar::property_kind::total_bytes},
+    {"Clock Speed (approx)", poplar::property_kind::clock_hz},
+    {"Number of Replicas", poplar::property_kind::replicas},
+    {"IPUs per Replica", poplar::property_kind::ipus_per_replica},
+    {"Tiles per Replica", poplar::property_kind::tiles_per_replica},
+    {"Memory per Replica", poplar::property_kind::replica_bytes},
+    {"Number of vertices", poplar::property_kind::vertices},
+    {"Number of edges", poplar::property_kind::edges},
+    {"Number of variables", poplar::property_kind::variables},
+    {"Number of compute sets", poplar::property_kind::compute_sets},
+};
+
+constexpr bool decode_clock(cursor& in, std::uint64_t& hertz) noexcept {
+  decimal rate;
+  if (!read_decimal(in, rate)) return false;
+  const bool giga = in.trim_front().skip("GHz");
+  const auto scaled = rate.times(giga ? 1'000'000'000 : 1'000'000);
+  hertz = scaled.value_or(0);
+  return scaled && (giga || in.skip("MHz"));
+}
+
+constexpr bool decode_property(cursor& in, poplar::property& item) noexcept {
+  using kind = poplar::property_kind;
+  if (item.kind == kind::clock_hz) return decode_clock(in, item.value) && in.empty();
+  if (item.kind == kind::tile_bytes || item.kind == kind::total_bytes || item.kind == kind::replica_bytes) {
+    const auto size = parse_bytes(in.rest(), size_prefixes::binary);
+    item.value = size.value_or(bytes{}).count();
+    return size && in.back() == 'B';
+  }
+  return decode_count(in, item.value) && in.empty();
+}
+
+constexpr bool is_size_row(const poplar_line& in) noexcept {
+  return in.text.ends_with(" bytes") || in.text.ends_with(" B");
+}
+
+// Type names hold colons, commas and spaces, so the size is read from the right.
+constexpr bool decode_size_row(poplar_line& in, poplar::memory_row& item) noexcept {
+  cursor name = in.text;
+  name.take_back_until(' ');
+  name.trim_back();
+  while (is_digit(name.back()) || name.back() == ',') --name.end;
+  in.value = cursor(name.end, in.text.end);
+  if (!(is_blank(name.back()) || name.back() == ':') || !decode_size(in.value, item.size)) return false;
+  name.trim_back().skip_back(":");
+  item.name = name.trim_back().rest();
+  return !item.name.empty();
+}
+
+constexpr bool decode_histogram_row(cursor& in, poplar::histogram_row& item) noexcept {
+  std::uint64_t low = 0;
+  std::uint64_t high = 0;
+  if (!(decode_count(in, low) && in.trim_front().skip('-') && decode_count(in.trim_front(), high))) return false;
+  while (in.skip(' ') || in.skip('*')) {
+  }
+  const bool in_bytes = in.skip('(');
+  item.low = bytes{low} * (in_bytes ? 1 : 1024);
+  item.high = bytes{high} * (in_bytes ? 1 : 1024);
+  return decode_count(in.trim_front(), item.tiles) && (in_bytes ? in.is(")") : in.empty());
+}
+
+// `NAME : 57.4 ( 0.0%)` or `NAME (63 instances): 4,536`
+constexpr bool decode_vertex_cycles(poplar_line& in, poplar::vertex_cycles& item) noexcept {
+  cursor name = in.text;
+  in.value = cursor(name.take_back_until(':')).trim_front();
+  if (!name.skip_back(":") || !read_decimal(in.value, item.cycles)) return false;
+  if (name.skip_back(" instances)")) {
+    item.instances = whole_number(name.take_back_until('('));
+    if (!item.instances || !name.skip_back("(") || !in.value.empty()) return false;
+  }
+  item.name = name.trim_back().rest();
+  return true;
+}
+
+constexpr bool is_phase_label(cursor in) noexcept {
+  return in.ends_with(" execution)") || in.ends_with(" executions)");
+}
+
+// Labels are free text, so they are taken apart from the right.
+constexpr bool decode_phase_label(cursor in, poplar::phase& item) noexcept {
+  cursor count(in.take_back_until('('));
+  if (!in.skip_back(" (") || !count.number(item.executions) || !count.starts_with(" execution")) return false;
+  item.kind = in.skip_back("-pre-exchange")    ? poplar::phase_kind::pre_exchange
+              : in.skip_back("-pre-copy")      ? poplar::phase_kind::pre_copy
+              : in.skip_back("-post-copy")     ? poplar::phase_kind::post_copy
+              : in.skip_back("-post-exchange") ? poplar::phase_kind::post_exchange
+                                               : poplar::phase_kind::compute;
+  item.label = in.rest();
+  item.name = in.skip_past(" = ") ? between(item.label.data(), in.at - 3) : item.label;
+  item.op_name = in.skip_past("op_name: \"") ? in.take_until('"') : std::string_view();
+  return true;
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_POPLAR_MEMORY_HPP
+#define HIGHWATER_DETAIL_POPLAR_MEMORY_HPP
+// The grammar of a report's memory: totals, breakdowns and the tile histogram.
+
+#include <cstddef>
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline constexpr keyword<poplar::memory_group> poplar_group_headings[] = {
+    {"Breakdown by vertex type:", poplar::memory_group::vertex_type},
+    {"Breakdown by category:", poplar::memory_group::category},
+    {"By Memory Region:", poplar::memory_group::region},
+    {"By Data Type:", poplar::memory_group::category},
+    {"Not Overlapped", poplar::memory_group::category},
+    {"Overlapped", poplar::memory_group::overlapped},
+    {"By Category:", poplar::memory_group::vertex_data},
+};
+
+constexpr bool is_exchange_code_part(cursor key) noexcept {
+  return key.starts_with("Send") || key.starts_with("Receive ") || key.is("Exchange") || key.is("Delay");
+}
+
+class poplar_memory {
+ public:
+  // The lines that follow are about this tile, or about the whole graph.
+  constexpr void open(maybe<std::uint64_t> tile) noexcept {
+    *this = poplar_memory();
+    tile_ = tile;
+  }
+
+  // Returns false for a line that is not about memory.
+  template <class Out>
+  constexpr bool read(poplar_line& in, Out& out) {
+    if (const auto group = look_up(poplar_group_headings, in.text)) {
+      group_ = group;
+      in_exchange_code_ = false;
+    } else if (in.text.is("By Type:")) {
+      if (group_ != poplar::memory_group::vertex_code) group_ = poplar::memory_group::vertex_type;
+    } else if (in.text.starts_with("Vertex Data (") || in.text.starts_with("Vertex Code (")) {
+      read_vertex_heading(in, out);
+    } else if (in.key.is("Including Gaps") || (in.key.is("Total") && group_ == poplar::memory_group::region)) {
+      read_total(in, out);
+    } else if (in.key.is("Total memory overspill")) {
+      poplar::overspill item;
+      emit_if(decode_size(in.value, item.size), item, in, out);
+    } else if (in.key.starts_with("Maximum")) {
+      read_maximum(in, out);
+    } else if (in.text.starts_with("Out of memory on ") || in.text.ends_with(" tile(s) out of memory")) {
+      poplar::out_of_memory item;
+      in.value = in.text;
+      in.value.skip("Out of memory on ");
+      emit_if(decode_count(in.value, item.tiles) && in.value.starts_with(" tile"), item, in, out);
+    } else if (group_ && is_size_row(in)) {
+      read_row(in, out);
+    } else {
+      return in.text.is("Total:") || in.text.is("Total for all IPUs:") || in.text.is("Excluding Gaps:") ||
+             (in.text.starts_with("Top ") && in.text.ends_with(" by memory usage:"));
+    }
+    return true;
+  }
+
+  template <class Out>
+  static constexpr bool read_histogram(poplar_line& in, Out& out) {
+    if (in.text.starts_with("Range ")) return true;
+    if (!is_digit(in.text.front()) || !in.text.contains(" - ")) return false;
+    poplar::histogram_row item;
+    in.value = in.text;
+    emit_if(decode_histogram_row(in.value, item), item, in, out);
+    return true;
+  }
+
+  template <class Record, class Out>
+  static constexpr void emit_if(bool decoded, Record& item, const poplar_line& in, Out& out) {
+    if (!decoded) return in.malformed(out, "a number, with its unit if it has one");
+    out.emit(item);
+  }
+
+ private:
+  template <class Out>
+  constexpr void read_total(poplar_line& in, Out& out) const {
+    poplar::memory_total item;
+    item.tile = tile_;
+    item.includes_gaps = !in.key.is("Total");
+    emit_if(decode_size(in.value, item.size), item, in, out);
+  }
+
+  template <class Out>
+  static constexpr void read_maximum(poplar_line& in, Out& out) {
+    poplar::memory_total item;
+    std::uint64_t size = 0;
+    std::uint64_t tile = 0;
+    const bool decoded = decode_count(in.value, size) && in.value.skip_past(" on tile ") &&
+                         decode_count(in.value, tile) && in.value.empty();
+    item.size = bytes{size};
+    item.tile = tile;
+    item.includes_gaps = in.key.ends_with("(Including Gaps)");
+    emit_if(decoded, item, in, out);
+  }
+
+  template <class Out>
+  constexpr void read_vertex_heading(poplar_line& in, Out& out) {
+    poplar::memory_row item;
+    in.value = in.text;
+    item.name = cursor(in.value.take_until('(')).trim_back().rest();
+    item.group =
+        in.text.starts_with("Vertex Data") ? poplar::memory_group::vertex_data : poplar::memory_group::vertex_code;
+    item.subtotal = true;
+    item.tile = tile_;
+    group_ = item.group;
+    emit_if(in.value.skip('(') && decode_size(in.value, item.size), item, in, out);
+  }
+
+  template <class Out>
+  constexpr void read_row(poplar_line& in, Out& out) {
+    if (!out.template wants<poplar::memory_row>()) return;
+    poplar::memory_row item;
+    item.group = *group_;
+    item.tile = tile_;
+    item.subtotal = in.key.is("Total");
+    in_exchange_code_ = in_exchange_code_ && (in.indent() > exchange_code_indent_ || is_exchange_code_part(in.key));
+    if (in_exchange_code_) item.group = poplar::memory_group::exchange_code;
+    if (in.key.is("Total After Overlapping")) item.group = poplar::memory_group::category;
+    if (in.key.is("Exchange supervisor code")) {
+      in_exchange_code_ = true;
+      exchange_code_indent_ = in.indent();
+    }
+    emit_if(decode_size_row(in, item), item, in, out);
+  }
+
+  maybe<std::uint64_t> tile_;
+  maybe<poplar::memory_group> group_;
+  std::size_t exchange_code_indent_ = 0;
+  bool in_exchange_code_ = false;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_POPLAR_CYCLES_HPP
+#define HIGHWATER_DETAIL_POPLAR_CYCLES_HPP
+// The grammar of a report's cycles: the summary, and in 2017 a block of lines for each phase.
+
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+using cycle_field = maybe<decimal> poplar::cycle_parts::*;
+
+inline constexpr keyword<cycle_field> poplar_cycle_keys[] = {
+    {"Compute cycles", &poplar::cycle_parts::compute},
+    {"IPU exchange cycles", &poplar::cycle_parts::exchange},
+    {"Average bytes sent per cycle", &poplar::cycle_parts::sent_per_cycle},
+    {"Average bytes received per cycle", &poplar::cycle_parts::received_per_cycle},
+    {"Sync cycles", &poplar::cycle_parts::sync},
+    {"Tile sync", &poplar::cycle_parts::tile_sync},
+    {"IPU sync", &poplar::cycle_parts::ipu_sync},
+    {"Number of syncs", &poplar::cycle_parts::syncs},
+    {"IPU syncs", &poplar::cycle_parts::ipu_syncs},
+    {"Global exchange cycles", &poplar::cycle_parts::global_exchange},
+    {"Global sync", &poplar::cycle_parts::global_sync},
+};
+
+// After `Tile average ` or `Total `.
+inline constexpr keyword<cycle_field> poplar_summary_cycle_keys[] = {
+    {"compute cycles (including idle threads)", &poplar::cycle_parts::compute},
+    {"compute cycles (excluding idle threads)", &poplar::cycle_parts::active_compute},
+    {"IPU exchange cycles", &poplar::cycle_parts::exchange},
+    {"global exchange cycles", &poplar::cycle_parts::global_exchange},
+    {"host exchange cycles", &poplar::cycle_parts::host_exchange},
+    {"shared structure copy cycles", &poplar::cycle_parts::shared_copy},
+    {"sync cycles", &poplar::cycle_parts::sync},
+};
+
+inline constexpr keyword<maybe<bytes> poplar::phase::*> poplar_phase_sizes[] = {
+    {"Message memory", &poplar::phase::message_bytes},
+    {"Copy pointers", &poplar::phase::copy_pointer_bytes},
+    {"Edge pointers", &poplar::phase::edge_pointer_bytes},
+    {"In edge pointers", &poplar::phase::edge_pointer_bytes},
+    {"Run instructions", &poplar::phase::run_instruction_bytes},
+};
+
+// The parts that do not overlap one another, and so add up to the elapsed cycles.
+inline constexpr keyword<cycle_field> poplar_activities[] = {
+    {"compute", &poplar::cycle_parts::compute},
+    {"exchange", &poplar::cycle_parts::exchange},
+    {"global exchange", &poplar::cycle_parts::global_exchange},
+    {"host exchange", &poplar::cycle_parts::host_exchange},
+    {"sync", &poplar::cycle_parts::sync},
+    {"global sync", &poplar::cycle_parts::global_sync},
+    {"shared structure copy", &poplar::cycle_parts::shared_copy},
+};
+
+constexpr maybe_number tenths_of(const maybe<decimal>& part) noexcept { return part ? part->times(10) : 0; }
+
+constexpr maybe_number elapsed_tenths(const poplar::cycle_parts& parts) noexcept {
+  maybe_number sum = 0;
+  for (const auto& activity : poplar_activities) sum = add(sum, tenths_of(parts.*activity.meaning));
+  return sum;
+}
+
+class poplar_cycles {
+ public:
+  template <class Out>
+  static constexpr bool wants_phases(const Out& out) noexcept {
+    return out.template wants<poplar::phase, poplar::vertex_cycles, poplar::memory_row>();
+  }
+
+  constexpr bool has_total() const noexcept { return total_.has_value(); }
+
+  template <class Out>
+  constexpr void open_summary(poplar_line& in, Out& out) {
+    open(body::summary, out);
+    cursor& value = in.value;
+    decimal microseconds;
+    std::uint64_t hertz = 0;
+    bool decoded = decode_count(value, summary_.cycles);
+    if (decoded && (value.skip(" (approx ") || value.skip(" ("))) {
+      decoded = read_decimal(value, microseconds) &&
+                (value.is(" microseconds)") || (value.skip("us @ ") && decode_clock(value, hertz) && value.is(")")));
+      summary_.microseconds = microseconds;
+      if (hertz != 0) summary_.clock_hz = hertz;
+    } else {
+      decoded = decoded && value.empty() && !out.state().unterminated;
+    }
+    if (!decoded) return drop(in, out, "the cycles, and the time in brackets");
+    total_ = summary_.cycles;
+  }
+
+  template <class Out>
+  constexpr void open_phase(poplar_line& in, Out& out) {
+    close(out);
+    skipped_ = skipped_ || !wants_phases(out);
+    if (skipped_) return;
+    open(body::phase, out);
+    out.held().hold(in.text.rest());
+    phase_ = poplar::phase();
+    phase_.index = phases_++;
+    in.value = in.text;
+    if (!decode_phase_label(in.text, phase_)) return drop(in, out, "`LABEL (N executions)`");
+    group_into_op();
+  }
+
+  // Returns false for a line that is not about cycles.
+  template <class Out>
+  constexpr bool read(poplar_line& in, Out& out) {
+    if (body_ == body::dropped) return true;
+    if (body_ != body::none && read_part(in, out)) return true;
+    if (body_ == body::phase && read_phase_figure(in, out)) return true;
+    if (in.text.is("Cycles by vertex type:")) {
+      close(out);
+      in_vertex_rows_ = true;
+      return true;
+    }
+    if (!in_vertex_rows_ || !(body_ == body::none ? in.text.contains(" instances):") : in.text.ends_with("%)"))) {
+      return false;
+    }
+    poplar::vertex_cycles item;
+    if (body_ == body::phase) item.phase = phase_.index;
+    poplar_memory::emit_if(decode_vertex_cycles(in, item), item, in, out);
+    return true;
+  }
+
+  template <class Out>
+  constexpr void close(Out& out) {
+    if (body_ == body::summary) {
+      summary_.parts = parts_;
+      out.emit(summary_, start_);
+    } else if (body_ == body::phase && wants_phases(out)) {
+      out.error(error_code::truncated, "the rest of the phase, up to `Num tiles computing`");
+    }
+    body_ = body::none;
+    in_vertex_rows_ = false;
+  }
+
+  // A report has no end marker, but its phases must account for all of its cycles.
+  template <class Out>
+  constexpr void check_phases(Out& out) const {
+    if (out.state().outcome && total_ && wants_phases(out) && !skipped_ && phase_cycles_ < *total_) {
+      out.error(error_code::truncated, "phases whose cycles add up to `Number of cycles`");
+    }
+  }
+
+ private:
+  enum class body : unsigned char { none, summary, phase, dropped };
+  enum required : unsigned { exchange_code = 1, vertices = 2, tiles_exchanging = 4, all = 7 };
+
+  template <class Out>
+  constexpr void open(body next, Out& out) noexcept {
+    body_ = next;
+    start_ = out.here();
+    parts_ = poplar::cycle_parts();
+    seen_ = 0;
+  }
+
+  template <class Out>
+  constexpr void drop(const poplar_line& in, Out& out, const char* expected) {
+    body_ = body::dropped;
+    in.malformed(out, expected);
+  }
+
+  // The previous label may be gone with its chunk, so hashes stand in. Clipping moves a label's tail with the
+  // length of its suffix, and then only the heads can be compared.
+  constexpr void group_into_op() noexcept {
+    std::uint64_t whole = 0xCBF29CE484222325;
+    std::uint64_t head = 0;
+    std::size_t length = 0;
+    for (const char c : phase_.label) {
+      whole = (whole ^ static_cast<unsigned char>(c)) * 0x100000001B3;
+      if (++length <= 128) head = whole;
+    }
+    const bool same_label = start_.clipped || previous_.clipped ? head == previous_.head : whole == previous_.whole;
+    if (phase_.index != 0 && !(same_label && phase_.kind > previous_.kind)) ++op_;
+    phase_.op = op_;
+    previous_ = {whole, head, phase_.kind, start_.clipped};
+  }
+
+  template <class Out>
+  constexpr bool read_part(poplar_line& in, Out& out) {
+    cursor key = in.key;
+    const bool summed = key.skip("Total ");
+    const bool is_summary = summed || key.skip("Tile average ");
+    const auto field = is_summary ? look_up(poplar_summary_cycle_keys, key) : look_up(poplar_cycle_keys, key);
+    if (!field) return false;
+    in_vertex_rows_ = *field == &poplar::cycle_parts::compute;
+    parts_.summed_over_tiles = summed;
+    if (in.value.starts_with("Must enable")) return true;
+    decimal amount;
+    if (read_decimal(in.value, amount) && (in.value.empty() || (in.value.front() == ' ' && in.value.back() == ')'))) {
+      parts_.** field = amount;
+    } else {
+      drop(in, out, "a number of cycles");
+    }
+    return true;
+  }
+
+  template <class Out>
+  constexpr bool read_phase_figure(poplar_line& in, Out& out) {
+    bool decoded = true;
+    if (in.text.ends_with(" bytes")) {
+      poplar::memory_row row;
+      decoded = decode_size(in.value, row.size);
+      if (is_exchange_code_part(in.key)) {
+        row.group = poplar::memory_group::exchange_code;
+        row.name = in.key.rest();
+        row.phase = phase_.index;
+        if (decoded) out.emit(row);
+      } else if (in.key.is("Exchange supervisor code")) {
+        phase_.exchange_code_bytes = row.size;
+        seen_ |= required::exchange_code;
+      } else if (const auto field = look_up(poplar_phase_sizes, in.key)) {
+        phase_.** field = row.size;
+      } else {
+        return false;
+      }
+    } else if (in.key.is("Num Vertices")) {
+      decoded = in.value.number(phase_.vertices) && in.value.empty();
+      seen_ |= required::vertices;
+    } else if (in.key.is("Num tiles exchanging")) {
+      decoded = in.value.number(phase_.tiles_exchanging) && in.value.empty();
+      seen_ |= required::tiles_exchanging;
+    } else if (in.key.is("Num tiles computing")) {
+      decoded = in.value.number(phase_.tiles_computing) && in.value.empty();
+      if (decoded) emit_phase(out);
+    } else {
+      return false;
+    }
+    if (!decoded) drop(in, out, "a number, with its unit if it has one");
+    return true;
+  }
+
+  template <class Out>
+  constexpr void emit_phase(Out& out) {
+    body_ = body::none;
+    if (seen_ != required::all || !parts_.compute || !parts_.exchange || !parts_.sync) {
+      return out.error(error_code::out_of_order, "every line of the phase before `Num tiles computing`");
+    }
+    const maybe_number tenths = add(elapsed_tenths(parts_), 5);
+    const maybe_number sum = add(phase_cycles_, tenths.value_or(0) / 10);
+    if (!tenths || !sum) return out.error(error_code::number_too_large, "cycles that fit 64 bits");
+    phase_cycles_ = *sum;
+    phase_.cycles = *tenths / 10;
+    phase_.parts = parts_;
+    decode_phase_label(cursor(out.held().view()), phase_);
+    out.emit(phase_, start_);
+    out.held().release();
+  }
+
+  struct label_trace {
+    std::uint64_t whole = 0;
+    std::uint64_t head = 0;
+    poplar::phase_kind kind = poplar::phase_kind::compute;
+    bool clipped = false;
+  };
+
+  poplar::cycle_summary summary_;
+  poplar::phase phase_;
+  poplar::cycle_parts parts_;
+  record start_;
+  label_trace previous_;
+  maybe_number total_;
+  std::uint64_t phase_cycles_ = 0;
+  std::uint64_t phases_ = 0;
+  std::uint64_t op_ = 0;
+  unsigned seen_ = 0;
+  body body_ = body::none;
+  bool in_vertex_rows_ = false;
+  bool skipped_ = false;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_POPLAR_GRAMMAR_HPP
+#define HIGHWATER_DETAIL_POPLAR_GRAMMAR_HPP
+// The grammar of a whole report: its headings and their order.
+
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+class poplar_grammar {
+ public:
+  using all_records = poplar::all_records;
+
+  template <class Out>
+  constexpr bool skips_nested(const Out& out) const noexcept {
+    return section_ == section::phases && !poplar_cycles::wants_phases(out) && flush_left_;
+  }
+
+  template <class Line, class Out>
+  constexpr void read(const Line& line, Out& out) {
+    if (line.empty()) return;
+    poplar_line in(line.start, line);
+    if (is_2017_ && section_ >= section::cycles && is_phase_label(in.text)) {
+      if (section_ != section::phases) enter(section::phases, in, out);
+      flush_left_ = in.indent() == 0;
+      return cycles_.open_phase(in, out);
+    }
+    const bool in_phase = section_ == section::phases && !in.key.is("Number of vertices");
+    if (in_phase && (!poplar_cycles::wants_phases(out) || cycles_.read(in, out))) return;
+    // These sections never end in a bare number, so this one may have lost digits.
+    if (out.state().unterminated && is_digit(line.back()) &&
+        (section_ == section::target || section_ == section::histogram)) {
+      return out.error(error_code::truncated, "the rest of the last line");
+    }
+    if (!read_heading(in, out) && !read_body(in, out)) out.unknown(in.whole());
+  }
+
+  template <class Out>
+  constexpr void finish(Out& out) {
+    if (!section_) return out.nothing_found("a Poplar report: `Number of vertices:`, `Target:` or `Memory Usage:`");
+    check_complete(out);
+    const progress& state = out.state();
+    if (is_2017_ && state.outcome && state.unterminated && state.last_unknown_line == state.outcome.lines) {
+      out.error(error_code::truncated, "the rest of the last line");
+    }
+  }
+
+ private:
+  using section = poplar::section;
+
+  template <class Out>
+  constexpr void check_complete(Out& out) {
+    cycles_.close(out);
+    if (!out.state().outcome) return;
+    if (!is_2017_) {
+      if (owes_total_) out.error(error_code::truncated, "the total under the last heading");
+    } else if (!cycles_.has_total()) {
+      out.error(error_code::truncated, "the rest of the report, up to `Number of cycles:` and its phases");
+    } else {
+      cycles_.check_phases(out);
+    }
+  }
+
+  // Tiles may repeat, and any section may be missing; but going back means that another report has begun.
+  template <class Out>
+  constexpr bool enter(section next, const poplar_line& in, Out& out) {
+    if (section_ && next <= *section_ && !(next == section::tile && section_ == section::tile)) {
+      second_report(out);
+      return false;
+    }
+    cycles_.close(out);
+    section_ = next;
+    out.enter(next);
+    poplar::heading item;
+    item.section = next;
+    item.text = in.text.rest();
+    out.emit(item);
+    return true;
+  }
+
+  template <class Out>
+  constexpr void second_report(Out& out) {
+    check_complete(out);
+    out.fatal(error_code::second_input, "one report in a text");
+  }
+
+  template <class Out>
+  constexpr bool read_heading(poplar_line& in, Out& out) {
+    if (in.text.is("Target:")) {
+      enter(section::target, in, out);
+    } else if (in.text.is("Graph:")) {
+      enter(section::graph, in, out);
+    } else if (in.text.is("Memory Usage:")) {
+      // Each tile's section repeats this heading.
+      if (!owes_total_ || section_ != section::tile) open_memory(section::memory, nothing, in, out);
+    } else if (in.key.is("Memory Usage") && in.value.empty()) {
+      out.fatal(error_code::old_dialect, "a report of 2017, or a summary of 2019 or later; this is the 2018 form");
+    } else if (in.key.is("Memory usage") && section_ == section::graph) {
+      is_2017_ = true;
+      read_2017_total(in, out);
+    } else if (in.text.is("Tile memory balance:") || in.text.starts_with("By Tile")) {
+      if (enter(section::histogram, in, out)) memory_.open(nothing);
+    } else if (in.key.starts_with("Tile ") && in.key.ends_with(" memory usage")) {
+      read_tile_heading(in, out);
+    } else if (in.text.is("Execution:")) {
+      owes_total_ = enter(section::cycles, in, out);
+    } else if (in.key.is("Total cycles") || (is_2017_ && in.key.is("Number of cycles"))) {
+      if ((section_ == section::cycles && owes_total_) || enter(section::cycles, in, out))
+        cycles_.open_summary(in, out);
+      owes_total_ = expects_programs_ = false;
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  template <class Out>
+  constexpr bool open_memory(section next, maybe<std::uint64_t> tile, const poplar_line& in, Out& out) {
+    memory_.open(tile);
+    return owes_total_ = enter(next, in, out);
+  }
+
+  template <class Out>
+  constexpr void read_2017_total(poplar_line& in, Out& out) {
+    open_memory(section::memory, nothing, in, out);
+    poplar::memory_total item;
+    std::uint64_t size = 0;
+    decimal percent;
+    const bool decoded =
+        in.value.number(size) && in.value.skip(" (") && read_decimal(in.value, percent) && in.value.is("%)");
+    item.size = bytes{size};
+    item.percent = percent;
+    owes_total_ = false;
+    poplar_memory::emit_if(decoded, item, in, out);
+  }
+
+  template <class Out>
+  constexpr void read_tile_heading(poplar_line& in, Out& out) {
+    cursor key = in.key;
+    std::uint64_t tile = 0;
+    key.skip("Tile ");
+    key.skip("# ");
+    if (!decode_count(key, tile)) return out.malformed_at(in.start, key, "a tile's number");
+    if (!open_memory(section::tile, tile, in, out) || !is_2017_) return;
+    poplar::memory_total item;
+    item.tile = tile;
+    owes_total_ = false;
+    poplar_memory::emit_if(decode_size(in.value, item.size), item, in, out);
+  }
+
+  template <class Out>
+  constexpr bool read_body(poplar_line& in, Out& out) {
+    if (const auto kind = look_up(poplar_properties, in.key)) return read_property(*kind, in, out);
+    if (section_ == section::cycles) return cycles_.read(in, out) || read_programs(in, out);
+    if (section_ == section::histogram && poplar_memory::read_histogram(in, out)) return true;
+    if (section_ < section::memory || section_ > section::tile) return false;
+    if (in.key.is("Including Gaps") || in.text.is("Excluding Gaps:")) owes_total_ = false;
+    return memory_.read(in, out);
+  }
+
+  template <class Out>
+  constexpr bool read_property(poplar::property_kind kind, poplar_line& in, Out& out) {
+    const section home = kind >= poplar::property_kind::vertices ? section::graph : section::target;
+    const unsigned bit = 1U << static_cast<unsigned>(kind);
+    if (section_ != home || (properties_ & bit) != 0) {
+      // The 2017 dialect has no heading: it opens with this line. The others are common words in a log.
+      if (kind != poplar::property_kind::vertices) return false;
+      if (!enter(home, in, out)) return true;
+      is_2017_ = !out.state().outcome.saw(section::target);
+    }
+    properties_ |= bit;
+    poplar::property item;
+    item.kind = kind;
+    item.name = in.key.rest();
+    poplar_memory::emit_if(decode_property(in.value, item), item, in, out);
+    return true;
+  }
+
+  template <class Out>
+  constexpr bool read_programs(const poplar_line& in, Out& out) {
+    if (in.text.is("Programs executed:")) return expects_programs_ = true;
+    if (!expects_programs_) return false;
+    poplar::programs item;
+    item.text = in.text.rest();
+    out.emit(item);
+    return true;
+  }
+
+  poplar_memory memory_;
+  poplar_cycles cycles_;
+  maybe<section> section_;
+  unsigned properties_ = 0;
+  bool is_2017_ = false;
+  bool owes_total_ = false;
+  bool expects_programs_ = false;
+  bool flush_left_ = false;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_POPLAR_PARSE_HPP
+#define HIGHWATER_DETAIL_POPLAR_PARSE_HPP
+// Parsing Graphcore Poplar's text reports: the report of 2017, and the summary of 2019 to SDK 3.3.
+
+HIGHWATER_DETAIL_BEGIN
+namespace poplar {
+
+/// Calls each callback with the records of its parameter's type.
+template <class... Handlers>
+constexpr result parse(borrowed_text text,
+                       Handlers&&... handlers) noexcept(detail::never_throws<all_records, Handlers...>) {
+  return detail::parse_text<detail::poplar_grammar>(text.view(), handlers...);
+}
+
+/// Checks every line.
+template <class Text = std::string_view>
+constexpr result validate(const Text& text) noexcept {
+  return parse(text, strict);
+}
+
+/// The same records from text that comes in pieces: `feed` each one, then `finish`.
+using stream = detail::basic_stream<detail::poplar_grammar>;
+
+}  // namespace poplar
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_XLA_RECORDS_HPP
+#define HIGHWATER_DETAIL_XLA_RECORDS_HPP
+// The records of an XLA buffer-assignment dump. Each comment shows the line that a record comes from.
+
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace xla {
+
+/// In the order of a dump.
+enum class section { allocations, total, used_values, schedule, live_ranges, printed_peak, printed_stack };
+
+/// The line that opens a section, such as `Used values:`.
+struct heading : record {
+  xla::section section = xla::section::allocations;
+  std::string_view text;
+};
+
+/// `allocation 0: size 20736, parameter 0, shape |f32[144,36]| at ShapeIndex {}, maybe-live-out:`
+struct allocation : record {
+  std::uint64_t index = 0;
+  bytes size;
+  std::uint64_t color = 0;  ///< the memory space
+  std::uint64_t page = 0;
+  maybe<std::uint64_t> address;    ///< inside the compiler, and printed until 2022
+  maybe<std::uint64_t> parameter;  ///< with `maybe_live_out`, a donated argument
+  shape_view parameter_shape;
+  index_view parameter_index;
+  shape_view output_shape;  ///< only where the result's top level is; `maybe_live_out` marks the outputs
+  bool constant = false;
+  bool is_thread_local = false;
+  bool maybe_live_out = false;
+  bool temp = false;
+};
+
+/// `<8 while.3{1} (phi) @0>`: the way a dump refers to a value.
+struct value_reference : record {
+  std::uint64_t id = 0;
+  std::string_view name;  ///< of the instruction that defines it
+  index_view index;
+  std::uint64_t color = 0;  ///< can differ from its allocation's, which is the one that pays
+  bool phi = false;         ///< control flow merges here, as in loop state
+};
+
+/// ` value: <8 param @0> (size=20736,offset=0): f32[144,36]{1,0}`
+struct value : value_reference {
+  std::uint64_t allocation = 0;
+  bytes size;  ///< of the slice, which can exceed the shape's
+  bytes offset;
+  shape_view shape;
+};
+
+/// `  value: <8 param @1> (color=1)`, under ` reused by buffers of a different color:`. It repeats a `value`.
+struct cross_color_value : value_reference {
+  std::uint64_t allocation = 0;
+};
+
+/// `Total bytes used: 21216 (20.7KiB)`: the sum of every allocation, of any kind and color. It is no peak.
+struct total : record {
+  bytes size;
+};
+
+/// `<8 param @0>`, which opens a block under `Used values:`.
+struct definition : value_reference {};
+
+/// `  tuple.22 {1}`: a place where the value appears. The first is its definition.
+struct position : record {
+  std::uint64_t value_id = 0;
+  std::string_view name;
+  index_view index;
+};
+
+/// `  fusion, operand 2 {0}`
+struct use : record {
+  std::uint64_t value_id = 0;
+  std::string_view name;
+  std::uint64_t operand = 0;
+  index_view index;
+};
+
+/// `  (none)`, or ` uses are not initialized yet.`, which means unknown and not unused.
+struct no_uses : record {
+  std::uint64_t value_id = 0;
+  bool known = true;
+};
+
+/// ` from instruction: %param = f32[144,36]{1,0} parameter(0)`, with any lines that it continues on.
+struct instruction : record {
+  std::uint64_t value_id = 0;
+  std::string_view text;
+
+  constexpr instruction_view view() const noexcept { return instruction_view(text); }
+};
+
+/// `HloLiveRange (max 4):`. Instructions take steps 0 to `steps - 1`, and `steps` is "after the program".
+struct schedule : record {
+  maybe<std::uint64_t> steps;  ///< 0 without a total order; empty for `HloLiveRange not available`
+};
+
+/// `    2:get-tuple-element`
+struct schedule_entry : record {
+  std::uint64_t time = 0;
+  std::string_view name;
+};
+
+/// `    param{}:0-4`. Both ends are inclusive.
+struct live_range : record {
+  std::string_view name;
+  index_view index;
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+};
+
+/// `  Live ranges at 1 (peak):`. XLA's choice, which is often not the fullest step.
+struct printed_peak : record {
+  maybe<std::uint64_t> time;  ///< empty for `Peak memory could not be determined`
+};
+
+/// `    param{}: 20736 bytes (cumulative: 20736 bytes)`. Older dumps lack the last part, or the index too.
+struct printed_peak_entry : record {
+  std::string_view name;
+  index_view index;
+  bytes size;
+  maybe<bytes> cumulative;
+};
+
+/// `  Stack trace breakdown for peak usage: 188 424 bytes`
+struct printed_stack : record {
+  bytes size;
+};
+
+/// `      ├── x (4.3%, total: 8 192 bytes, current: 8 192 bytes, remaining: 4 bytes)`
+struct printed_stack_entry : record {
+  std::uint64_t depth = 0;
+  std::string_view label;
+  maybe<decimal> percent;
+  bytes total;
+  bytes current;
+  delta remaining;
+};
+
+/// For a generic callback: `using handles = xla::all_records;`. Later versions can add to it.
+using all_records = records<heading, allocation, value, cross_color_value, total, definition, position, use, no_uses,
+                            instruction, schedule, schedule_entry, live_range, printed_peak, printed_peak_entry,
+                            printed_stack, printed_stack_entry, unknown_line, diagnostic>;
+
+}  // namespace xla
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_XLA_DECODE_HPP
+#define HIGHWATER_DETAIL_XLA_DECODE_HPP
+// One function for each kind of line. Each starts after the text that identified the line, and on failure leaves
+// the cursor where it gave up.
+
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+HIGHWATER_DETAIL_HOT constexpr bool decode_index(cursor& in, index_view& index) noexcept {
+  const char* const first = in.at;
+  if (!in.skip('{')) return false;
+  if (!in.skip('}')) {
+    std::uint64_t step = 0;
+    do {
+      if (!in.number(step)) return false;
+    } while (in.skip(','));
+    if (!in.skip('}')) return false;
+  }
+  index = index_view(between(first, in.at));
+  return true;
+}
+
+// Colors and operand numbers nearly always have one digit.
+HIGHWATER_DETAIL_HOT constexpr bool decode_small_number(cursor& in, std::uint64_t& number) noexcept {
+  if (is_digit(in.front()) && (in.size() == 1 || !is_digit(in.at[1]))) {
+    number = static_cast<std::uint64_t>(*in.at++ - '0');
+    return true;
+  }
+  return in.number(number);
+}
+
+template <class Line>
+HIGHWATER_DETAIL_HOT constexpr bool decode_reference(Line& in, xla::value_reference& item) noexcept {
+  if (!(in.skip('<') && in.number(item.id) && in.skip(' ') && in.name(item.name))) return false;
+  if (in.skip(" @0>")) return true;
+  if (in.front() == '{' && !decode_index(in, item.index)) return false;
+  item.phi = in.skip(" (phi)");
+  return (!in.skip(" @") || decode_small_number(in, item.color)) && in.skip('>');
+}
+
+constexpr bool decode_address(cursor& in, maybe<std::uint64_t>& address) noexcept {
+  if (!in.skip("0x")) return true;
+  std::uint64_t number = 0;
+  for (int digits = 0; digits < 16; ++digits, ++in.at) {
+    const int letter = (in.front() | 32) - 'a';
+    if (!is_digit(in.front()) && (letter < 0 || letter > 5)) break;
+    number = number * 16 + static_cast<std::uint64_t>(is_digit(*in.at) ? *in.at - '0' : letter + 10);
+  }
+  address = number;
+  return in.skip(", ");
+}
+
+HIGHWATER_DETAIL_HOT constexpr bool decode_barred_shape(cursor& in, shape_view& shape) noexcept {
+  shape = shape_view(in.take_until('|'));
+  return in.skip('|');
+}
+
+// Stops before anything that it does not know, which is at the closing colon if it knows it all.
+template <class Line>
+HIGHWATER_DETAIL_HOT constexpr bool decode_allocation(Line& in, xla::allocation& item) noexcept {
+  std::uint64_t number = 0;
+  if (!(in.number(item.index) && in.skip(": ") && decode_address(in, item.address))) return false;
+  if (!(in.skip("size ") && in.number(number))) return false;
+  item.size = bytes{number};
+  while (in.front() == ',') {
+    if (in.skip(", thread-local")) {
+      item.is_thread_local = true;
+    } else if (in.skip(", parameter ")) {
+      if (!in.number(number)) return false;
+      item.parameter = number;
+      if (in.skip(", shape |") && !decode_barred_shape(in, item.parameter_shape)) return false;
+      if (in.skip(" at ShapeIndex ") && !decode_index(in, item.parameter_index)) return false;
+    } else if (in.skip(", maybe-live-out")) {
+      item.maybe_live_out = true;
+    } else if (in.skip(", constant")) {
+      item.constant = true;
+    } else if (in.skip(", preallocated-temp")) {
+      item.temp = true;
+    } else if (in.skip(", color ")) {
+      if (!in.number(item.color)) return false;
+    } else if (in.skip(", page ")) {
+      if (!in.number(item.page)) return false;
+    } else if (in.skip(", output shape is |")) {
+      if (!decode_barred_shape(in, item.output_shape)) return false;
+    } else {
+      break;
+    }
+  }
+  return in.back() == ':' && (in.size() == 1 || in.starts_with(", "));
+}
+
+template <class Line>
+HIGHWATER_DETAIL_HOT constexpr bool decode_value(Line& in, xla::value& item) noexcept {
+  std::uint64_t size = 0;
+  std::uint64_t offset = 0;
+  if (!(decode_reference(in, item) && in.skip(" (size=") && in.number(size) && in.skip(",offset=") &&
+        in.number(offset) && in.skip("): "))) {
+    return false;
+  }
+  item.size = bytes{size};
+  item.offset = bytes{offset};
+  item.shape = shape_view(in.rest());
+  const char last = in.back();
+  in.at = in.end;
+  return last == '}' || last == ']' || last == ')';
+}
+
+template <class Line>
+constexpr bool decode_cross_color(Line& in, xla::cross_color_value& item) noexcept {
+  return decode_reference(in, item) && in.skip(" (color=") && in.number(item.color) && in.is(")");
+}
+
+HIGHWATER_DETAIL_HOT constexpr bool decode_final_index(cursor& in, index_view& index) noexcept {
+  return in.empty() || (in.skip(' ') && decode_index(in, index) && in.empty());
+}
+
+template <class Line>
+HIGHWATER_DETAIL_HOT constexpr bool decode_position(Line& in, xla::position& item) noexcept {
+  return in.name(item.name) && decode_final_index(in, item.index);
+}
+
+template <class Line>
+HIGHWATER_DETAIL_HOT constexpr bool decode_use(Line& in, xla::use& item) noexcept {
+  return in.name(item.name) && in.skip(", operand ") && decode_small_number(in, item.operand) &&
+         decode_final_index(in, item.index);
+}
+
+template <class Line>
+HIGHWATER_DETAIL_HOT constexpr bool decode_schedule_entry(Line& in, xla::schedule_entry& item) noexcept {
+  return in.number(item.time) && in.skip(':') && in.name(item.name) && in.empty();
+}
+
+template <class Line>
+HIGHWATER_DETAIL_HOT constexpr bool decode_live_range(Line& in, xla::live_range& item) noexcept {
+  return in.name(item.name) && decode_index(in, item.index) && in.skip(':') && in.number(item.start) && in.skip('-') &&
+         in.number(item.end) && in.empty();
+}
+
+template <class Line>
+HIGHWATER_DETAIL_HOT constexpr bool decode_peak_entry(Line& in, xla::printed_peak_entry& item) noexcept {
+  std::uint64_t number = 0;
+  if (!in.name(item.name) || (in.front() == '{' && !decode_index(in, item.index))) return false;
+  if (!(in.skip(": ") && in.number(number) && in.skip(" bytes"))) return false;
+  item.size = bytes{number};
+  if (in.empty()) return true;
+  if (!(in.skip(" (cumulative: ") && in.number(number) && in.is(" bytes)"))) return false;
+  item.cumulative = bytes{number};
+  return true;
+}
+
+constexpr bool decode_spaced_size(cursor& in, bytes& size) noexcept {
+  std::uint64_t number = 0;
+  if (!read_grouped(in, ' ', number) || !in.skip(" bytes")) return false;
+  size = bytes{number};
+  return true;
+}
+
+// The label is raw text, so the figures are found from the right.
+constexpr bool decode_stack_entry(cursor in, xla::printed_stack_entry& item) noexcept {
+  cursor figures(in.take_back_until('('));
+  if (!in.skip_back(" (")) return false;
+  item.percent = parse_decimal(figures.take_until('%'));
+  bytes remaining;
+  if (!(figures.skip("%, total: ") && decode_spaced_size(figures, item.total) && figures.skip(", current: ") &&
+        decode_spaced_size(figures, item.current) && figures.skip(", remaining: "))) {
+    return false;
+  }
+  const bool negative = figures.skip('-');
+  if (!decode_spaced_size(figures, remaining) || !figures.is(")")) return false;
+  item.remaining = negative ? delta(remaining, bytes{}) : delta(bytes{}, remaining);
+
+  if (in.skip("  ")) {
+    for (item.depth = 1; in.skip("    ") || in.skip("\xE2\x94\x82   ");) ++item.depth;
+    if (!in.skip("\xE2\x94\x9C\xE2\x94\x80\xE2\x94\x80 ")) in.skip("\xE2\x94\x94\xE2\x94\x80\xE2\x94\x80 ");
+  }
+  item.label = in.rest();
+  return true;
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_XLA_ALLOCATIONS_HPP
+#define HIGHWATER_DETAIL_XLA_ALLOCATIONS_HPP
+// The grammar of the first section: allocations and the values in them.
+
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+class xla_allocations {
+ public:
+  // Returns false for a line that is not of this section.
+  template <class Line, class Out>
+  HIGHWATER_DETAIL_HOT constexpr bool read(Line& in, Out& out) {
+    if (in.skip(" value: ")) {
+      read_value(in, out);
+    } else if (in.skip("allocation ")) {
+      read_header(in, out);
+    } else {
+      return read_rare(in, out);
+    }
+    return true;
+  }
+
+  constexpr bool empty() const noexcept { return next_index_ == 0; }
+  constexpr std::uint64_t values() const noexcept { return values_; }
+
+  // Whether every header was read, so that the sum can be held to the total.
+  constexpr bool complete() const noexcept { return complete_; }
+  constexpr bytes sum() const noexcept { return sum_; }
+
+ private:
+  template <class Line, class Out>
+  HIGHWATER_DETAIL_HOT constexpr void read_header(Line& in, Out& out) {
+    if (!out.template wants<xla::allocation, xla::value, xla::cross_color_value, xla::total>()) {
+      complete_ = false;
+      ++next_index_;
+      return;
+    }
+    xla::allocation item;
+    open_ = decode_allocation(in, item);
+    const std::uint64_t expected = next_index_++;
+    if (!open_) {
+      complete_ = false;
+      return out.malformed(in, "`allocation N: size N, flags:`");
+    }
+    if (item.index != expected) {
+      complete_ = false;
+      next_index_ = item.index + 1;
+      out.error(error_code::out_of_order, "allocations that count up from 0", 12);
+    }
+    if (!checked_add(sum_, item.size)) {
+      return out.fatal(error_code::number_too_large, "allocations whose sum fits 64 bits");
+    }
+    sum_ += item.size;
+    if (in.size() != 1) read_unknown_flags(in, item, out);
+    out.emit(item);
+  }
+
+  // A newer compiler's flag must not hide the known ones after it.
+  template <class Line, class Out>
+  HIGHWATER_DETAIL_COLD static constexpr void read_unknown_flags(Line in, xla::allocation& item, Out& out) {
+    if (in.contains(", color ") || in.contains(", parameter ")) {
+      out.malformed(in, "a known flag before the color and the parameter");
+    } else {
+      out.unknown(in.whole());
+    }
+    item.constant |= in.contains(", constant");
+    item.is_thread_local |= in.contains(", thread-local");
+    item.maybe_live_out |= in.contains(", maybe-live-out");
+    item.temp |= in.contains(", preallocated-temp");
+  }
+
+  template <class Line, class Out>
+  HIGHWATER_DETAIL_HOT constexpr void read_value(Line& in, Out& out) {
+    ++values_;
+    if (!out.template wants<xla::value>()) return;
+    xla::value item;
+    if (!decode_value(in, item)) return out.malformed(in, "` value: <ID NAME @COLOR> (size=N,offset=N): SHAPE`");
+    emit_member(item, out);
+  }
+
+  template <class Record, class Out>
+  HIGHWATER_DETAIL_HOT constexpr void emit_member(Record& item, Out& out) const {
+    if (!open_) return out.error(error_code::out_of_order, "a sound allocation line above this value");
+    item.allocation = next_index_ - 1;
+    out.emit(item);
+  }
+
+  template <class Line, class Out>
+  HIGHWATER_DETAIL_COLD constexpr bool read_rare(Line in, Out& out) const {
+    if (in.skip("  value: ")) {
+      if (!out.template wants<xla::cross_color_value>()) return true;
+      xla::cross_color_value item;
+      if (decode_cross_color(in, item)) {
+        emit_member(item, out);
+      } else {
+        out.malformed(in, "`  value: <ID NAME @COLOR> (color=N)`");
+      }
+      return true;
+    }
+    if (in.starts_with("  ") && (in.contains("](#") || in.ends_with(", positions:"))) {
+      out.fatal(error_code::old_dialect, "a dump from September 2019 or later; this is XLA's older offset-first form");
+      return true;
+    }
+    return in.is(" reused by buffers of a different color:");
+  }
+
+  bytes sum_;
+  std::uint64_t next_index_ = 0;
+  std::uint64_t values_ = 0;
+  bool open_ = false;
+  bool complete_ = true;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_XLA_USED_VALUES_HPP
+#define HIGHWATER_DETAIL_XLA_USED_VALUES_HPP
+// The grammar of "Used values:", a block of lines for each value.
+
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+class xla_used_values {
+ public:
+  template <class Out>
+  HIGHWATER_DETAIL_HOT static constexpr bool wanted(const Out& out) noexcept {
+    return out.template wants<xla::definition, xla::position, xla::use, xla::no_uses, xla::instruction>();
+  }
+
+  // Returns false for a line that is not of this section.
+  template <class Line, class Out>
+  HIGHWATER_DETAIL_HOT constexpr bool read(Line& in, Out& out) {
+    if (part_ == part::instruction) {
+      if (continue_instruction(in, out)) return true;
+    }
+    if (in.skip("  ")) {
+      read_item(in, out);
+    } else if (in.front() == '<') {
+      read_header(in, out);
+    } else if (in.is(" positions:")) {
+      advance(part::header, part::positions, out);
+    } else if (in.is(" uses:")) {
+      advance(part::positions, part::uses, out);
+    } else if (in.skip(" from instruction:")) {
+      in.skip(' ');
+      read_instruction(in, out);
+    } else if (in.is(" uses are not initialized yet.")) {
+      if (advance(part::positions, part::uses, out)) emit_no_uses(false, out);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  // `values` is the number that the allocations listed, or 0 if this text has none.
+  template <class Out>
+  constexpr void close(std::uint64_t values, bool at_end, Out& out) {
+    if (!wanted(out)) return;
+    if (part_ == part::instruction) {
+      const bool cut = at_end && !instruction_start_.clipped && instruction_is_open(out);
+      if (cut) return out.error(error_code::truncated, "the rest of the instruction");
+      emit_instruction(out);
+    }
+    if (!block_is_whole()) return out.error(error_code::truncated, "the rest of the value's block");
+    if (definitions_ < values && out.state().outcome) {
+      out.error(error_code::truncated, "a block under `Used values:` for every value");
+    }
+  }
+
+ private:
+  // `dropped` lasts from an error to the next header, so that no line is given to the wrong value.
+  enum class part : unsigned char { none, header, positions, uses, instruction, dropped };
+
+  constexpr bool block_is_whole() const noexcept {
+    return part_ == part::none || part_ == part::dropped || (part_ == part::uses && !has_instructions_);
+  }
+
+  template <class Out>
+  HIGHWATER_DETAIL_HOT constexpr bool advance(part from, part to, Out& out) {
+    if (part_ == from) {
+      part_ = to;
+      return true;
+    }
+    drop_block(out);
+    return false;
+  }
+
+  template <class Out>
+  constexpr void drop_block(Out& out) {
+    if (part_ != part::dropped)
+      out.error(error_code::out_of_order, "a value, its positions, its uses, its instruction");
+    part_ = part::dropped;
+  }
+
+  template <class Line, class Out>
+  HIGHWATER_DETAIL_HOT constexpr void read_header(Line& in, Out& out) {
+    xla::definition item;
+    if (decode_reference(in, item) && in.empty()) return open_block(item, out);
+    part_ = part::dropped;
+    out.malformed(in, "`<ID NAME @COLOR>`");
+  }
+
+  template <class Out>
+  HIGHWATER_DETAIL_HOT constexpr void open_block(xla::definition& item, Out& out) {
+    if (!block_is_whole()) drop_block(out);
+    part_ = part::header;
+    id_ = item.id;
+    ++definitions_;
+    out.emit(item);
+  }
+
+  template <class Line, class Out>
+  HIGHWATER_DETAIL_HOT constexpr void read_item(Line& in, Out& out) {
+    if (part_ == part::positions) {
+      if (!out.template wants<xla::position>()) return;
+      xla::position item;
+      item.value_id = id_;
+      if (!decode_position(in, item)) return out.malformed(in, "`  NAME {INDEX}`");
+      out.emit(item);
+    } else if (part_ == part::uses) {
+      if (!out.template wants<xla::use, xla::no_uses>()) return;
+      xla::use item;
+      item.value_id = id_;
+      if (decode_use(in, item)) return out.emit(item);
+      if (!cursor(in.whole()).is("  (none)")) return out.malformed(in, "`  NAME, operand N {INDEX}`");
+      emit_no_uses(true, out);
+    } else {
+      drop_block(out);
+    }
+  }
+
+  template <class Out>
+  constexpr void emit_no_uses(bool is_known, Out& out) const {
+    xla::no_uses item;
+    item.value_id = id_;
+    item.known = is_known;
+    out.emit(item);
+  }
+
+  // The instruction is held until the next line shows whether it goes on. That line is nearly always a value's
+  // header, so the text is scanned for open brackets only when it is not.
+  template <class Line, class Out>
+  HIGHWATER_DETAIL_HOT constexpr void read_instruction(Line& in, Out& out) {
+    const bool in_order = advance(part::uses, part::instruction, out);
+    has_instructions_ = true;
+    if (in_order) {
+      instruction_start_ = out.here();
+      scanned_ = false;
+      out.held().hold(between(in.at, in.newline));
+    }
+    if (in.back() == '>') split_glued_header(in, out);
+  }
+
+  template <class Line, class Out>
+  HIGHWATER_DETAIL_HOT constexpr bool continue_instruction(Line& in, Out& out) {
+    if (in.front() == '<') {
+      xla::definition item;
+      Line header = in;
+      if (decode_reference(header, item) && header.empty()) {
+        emit_instruction(out);
+        open_block(item, out);
+        return true;
+      }
+    }
+    return extend_instruction(in, out);
+  }
+
+  template <class Line, class Out>
+  HIGHWATER_DETAIL_COLD constexpr bool extend_instruction(Line in, Out& out) {
+    const bool is_heading = in.starts_with("HloLiveRange") || in.is("BufferAssignment:") || in.is(" positions:") ||
+                            in.is("Used values:") || in.starts_with("Total bytes used: ");
+    if (is_heading || !instruction_is_open(out)) {
+      emit_instruction(out);
+      return false;
+    }
+    instruction_start_.clipped |= out.here().clipped;
+    brackets_.scan(in.whole());
+    out.held().extend(between(in.start, in.newline));
+    if (in.back() == '>') split_glued_header(in, out);
+    return true;
+  }
+
+  // With part of the text gone, brackets cannot be counted.
+  template <class Out>
+  constexpr bool instruction_is_open(Out& out) noexcept {
+    if (!scanned_) {
+      brackets_ = nesting();
+      brackets_.scan(out.held().view());
+      scanned_ = true;
+    }
+    return instruction_start_.clipped || brackets_.open();
+  }
+
+  // For most of 2024, XLA printed the next value's header at the end of the instruction's line.
+  template <class Line, class Out>
+  constexpr void split_glued_header(Line in, Out& out) {
+    cursor before = in;
+    before.take_back_until('<');
+    if (before.empty()) return;
+    in.at = before.end - 1;
+    const auto glued = static_cast<std::size_t>(in.newline - in.at);
+    xla::definition item;
+    if (!decode_reference(in, item) || !in.empty()) return;
+    if (part_ == part::instruction) emit_instruction(out, glued);
+    open_block(item, out);
+  }
+
+  template <class Out>
+  HIGHWATER_DETAIL_HOT constexpr void emit_instruction(Out& out, std::size_t glued = 0) {
+    cursor text(out.held().view());
+    text.end -= smaller(glued, text.size());
+    xla::instruction item;
+    item.value_id = id_;
+    item.text = text.trim_back().rest();
+    out.emit(item, {instruction_start_.line, instruction_start_.clipped || out.held().clipped()});
+    out.held().release();
+    part_ = part::none;
+  }
+
+  std::uint64_t id_ = 0;
+  std::uint64_t definitions_ = 0;
+  record instruction_start_;
+  nesting brackets_;
+  part part_ = part::none;
+  bool scanned_ = false;
+  bool has_instructions_ = false;  // dumps before September 2021 have none
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_XLA_GRAMMAR_HPP
+#define HIGHWATER_DETAIL_XLA_GRAMMAR_HPP
+// The grammar of a whole dump: its headings, their order, and the sections about time.
+
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+class xla_grammar {
+ public:
+  using all_records = xla::all_records;
+
+  template <class Out>
+  HIGHWATER_DETAIL_HOT constexpr bool skips_nested(const Out& out) const noexcept {
+    return !xla_used_values::wanted(out) && place_ == place::used_values;
+  }
+
+  template <class Line, class Out>
+  HIGHWATER_DETAIL_HOT constexpr void read(Line in, Out& out) {
+    if (place_ == place::used_values) {
+      if (xla_used_values::wanted(out) && used_values_.read(in, out)) return;
+    } else if (place_ == place::allocations) {
+      if (allocations_.read(in, out)) return;
+    } else if (place_ >= place::schedule && in.skip("    ")) {
+      return read_timed(in, out);
+    }
+    read_other(in, out);
+  }
+
+  template <class Out>
+  constexpr void finish(Out& out) {
+    const progress& state = out.state();
+    if (place_ == place::start) return out.nothing_found("`BufferAssignment:`, `Total bytes used:` or `HloLiveRange`");
+    if (place_ == place::allocations && allocations_.empty()) return out.error(error_code::truncated, "an allocation");
+    if (place_ == place::used_values) used_values_.close(allocations_.values(), true, out);
+    if (place_ == place::total && !state.outcome.saw(xla::section::allocations)) {
+      return out.error(error_code::truncated, "`Used values:`");
+    }
+    if (place_ >= place::schedule_heading && place_ <= place::live_ranges) {
+      return out.error(error_code::truncated, "the rest of the live ranges, up to `Live ranges at N (peak):`");
+    }
+    if (state.unterminated && state.last_unknown_line == state.outcome.lines) {
+      out.error(error_code::truncated, "the rest of the last line");
+    }
+  }
+
+ private:
+  enum class place : unsigned char {
+    start,
+    allocations,
+    total,
+    used_values,
+    no_schedule,
+    schedule_heading,
+    schedule,
+    live_ranges,
+    printed_peak,
+    printed_stack,
+  };
+
+  template <class Line, class Out>
+  HIGHWATER_DETAIL_HOT constexpr void read_timed(Line& in, Out& out) {
+    if (place_ == place::schedule) {
+      const std::uint64_t expected = scheduled_++;
+      if (!out.template wants<xla::schedule_entry>()) return;
+      xla::schedule_entry item;
+      if (!decode_schedule_entry(in, item)) return out.malformed(in, "`    STEP:NAME`");
+      if (item.time != expected) {
+        scheduled_ = item.time + 1;
+        out.error(error_code::out_of_order, "steps that count up from 0", 5);
+      }
+      out.emit(item);
+    } else if (place_ == place::live_ranges) {
+      if (!out.template wants<xla::live_range>()) return;
+      xla::live_range item;
+      if (!decode_live_range(in, item)) return out.malformed(in, "`    NAME{INDEX}:START-END`");
+      if (item.start > item.end || item.end > steps_) {
+        return out.error(error_code::inconsistent, "a range that runs forwards, within the schedule", 5);
+      }
+      out.emit(item);
+    } else if (place_ == place::printed_peak) {
+      if (!out.template wants<xla::printed_peak_entry>()) return;
+      xla::printed_peak_entry item;
+      if (!decode_peak_entry(in, item)) return out.malformed(in, "`    NAME: N bytes`");
+      out.emit(item);
+    } else if (out.template wants<xla::printed_stack_entry>()) {
+      xla::printed_stack_entry item;
+      // A label can hold a newline, so half of an entry is no proof of damage.
+      if (!decode_stack_entry(in, item)) return out.unknown(in.whole());
+      out.emit(item);
+    }
+  }
+
+  template <class Line, class Out>
+  HIGHWATER_DETAIL_COLD constexpr void read_other(Line in, Out& out) {
+    if (in.empty() || read_heading(in, out)) return;
+    const bool started = place_ != place::start;
+    if (started && (in.starts_with("value: <") || in.is("positions:") || in.is("InstructionSequence:"))) {
+      out.fatal(error_code::indentation_lost, "leading spaces; copy the file itself, or paste it in a code block");
+    } else if (place_ == place::total && in.is("Allocations sorted by size:")) {
+      out.fatal(error_code::wrong_format, "a buffer assignment, not the memory usage report beside it");
+    } else if (!skips_nested(out)) {
+      out.unknown(in.whole());
+    }
+  }
+
+  template <class Line, class Out>
+  constexpr bool read_heading(Line in, Out& out) {
+    if (in.is("BufferAssignment:")) {
+      enter(place::allocations, xla::section::allocations, in, out);
+    } else if (in.skip("Total bytes used: ")) {
+      if (enter(place::total, xla::section::total, in, out)) read_total(in, out);
+    } else if (in.is("Used values:")) {
+      enter(place::used_values, xla::section::used_values, in, out);
+    } else if (in.skip("HloLiveRange ")) {
+      read_schedule_heading(in, out);
+    } else if (place_ < place::schedule_heading) {
+      return false;
+    } else if (in.is("  InstructionSequence:")) {
+      move_to(place::schedule, out);
+    } else if (in.is("  BufferLiveRange:")) {
+      if (scheduled_ != steps_) out.error(error_code::inconsistent, "as many instructions as `max` says");
+      enter(place::live_ranges, xla::section::live_ranges, in, out);
+    } else if (in.skip("  Live ranges at ") || in.starts_with("  Peak memory could not be determined")) {
+      if (enter(place::printed_peak, xla::section::printed_peak, in, out)) read_peak_heading(in, out);
+    } else if (in.skip("  Stack trace breakdown for peak usage: ")) {
+      if (enter(place::printed_stack, xla::section::printed_stack, in, out)) read_stack_heading(in, out);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  template <class Out>
+  constexpr bool move_to(place next, Out& out) {
+    if (place_ == place::used_values) used_values_.close(allocations_.values(), false, out);
+    const bool in_schedule = place_ >= place::schedule_heading && place_ <= place::live_ranges;
+    if (next <= place_) {
+      if (in_schedule) out.error(error_code::truncated, "the rest of the live ranges");
+      out.fatal(error_code::second_input, "one dump in a text");
+      return false;
+    }
+    if (next > place::schedule_heading && static_cast<int>(next) != static_cast<int>(place_) + 1) {
+      out.error(error_code::out_of_order, "the heading that comes before this one");
+    }
+    place_ = next;
+    return true;
+  }
+
+  template <class Line, class Out>
+  constexpr bool enter(place next, xla::section section, const Line& in, Out& out) {
+    if (!move_to(next, out)) return false;
+    out.enter(section);
+    xla::heading item;
+    item.section = section;
+    item.text = cursor(in.whole()).trim().rest();
+    out.emit(item);
+    return true;
+  }
+
+  template <class Line, class Out>
+  constexpr void read_total(Line& in, Out& out) const {
+    std::uint64_t size = 0;
+    if (!in.number(size) || !(in.empty() || (in.starts_with(" (") && in.back() == ')'))) {
+      return out.malformed(in, "`Total bytes used: N`");
+    }
+    xla::total item;
+    item.size = bytes{size};
+    if (out.state().outcome.saw(xla::section::allocations) && allocations_.complete() &&
+        item.size != allocations_.sum()) {
+      out.error(error_code::inconsistent, "a total that equals the sum of the allocations", 19);
+    }
+    out.emit(item);
+  }
+
+  template <class Line, class Out>
+  constexpr void read_schedule_heading(Line& in, Out& out) {
+    const bool available = !in.starts_with("not available");
+    if (place_ == place::no_schedule) return out.fatal(error_code::second_input, "one dump in a text");
+    if (!enter(available ? place::schedule_heading : place::no_schedule, xla::section::schedule, in, out)) return;
+    xla::schedule item;
+    if (available) {
+      if (!(in.skip("(max ") && in.number(steps_) && in.is("):"))) {
+        out.malformed(in, "`HloLiveRange (max N):`");
+        out.state().halted = true;
+        return;
+      }
+      item.steps = steps_;
+    }
+    out.emit(item);
+  }
+
+  template <class Line, class Out>
+  static constexpr void read_peak_heading(Line& in, Out& out) {
+    xla::printed_peak item;
+    if (in.at != in.start) {
+      std::uint64_t time = 0;
+      if (!(in.number(time) && in.is(" (peak):"))) return out.malformed(in, "`  Live ranges at N (peak):`");
+      item.time = time;
+    }
+    out.emit(item);
+  }
+
+  template <class Line, class Out>
+  static constexpr void read_stack_heading(Line& in, Out& out) {
+    if (!out.template wants<xla::printed_stack>()) return;
+    xla::printed_stack item;
+    if (!(decode_spaced_size(in, item.size) && in.empty())) return out.malformed(in, "`N bytes`");
+    out.emit(item);
+  }
+
+  xla_allocations allocations_;
+  xla_used_values used_values_;
+  std::uint64_t steps_ = 0;
+  std::uint64_t scheduled_ = 0;
+  place place_ = place::start;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_XLA_PARSE_HPP
+#define HIGHWATER_DETAIL_XLA_PARSE_HPP
+// Parsing XLA's buffer-assignment dumps, from September 2019 on.
+
+HIGHWATER_DETAIL_BEGIN
+namespace xla {
+
+/// Calls each callback with the records of its parameter's type. Takes a whole dump, one file of a split dump,
+/// or the three joined in order. Lines that no callback wants are not decoded, and so not checked.
+template <class... Handlers>
+constexpr result parse(borrowed_text text,
+                       Handlers&&... handlers) noexcept(detail::never_throws<all_records, Handlers...>) {
+  return detail::parse_text<detail::xla_grammar>(text.view(), handlers...);
+}
+
+/// Checks every line. A template, so that only those who call it pay to compile it.
+template <class Text = std::string_view>
+constexpr result validate(const Text& text) noexcept {
+  return parse(text, strict);
+}
+
+/// The same records from text that comes in pieces: `feed` each one, then `finish`.
+using stream = detail::basic_stream<detail::xla_grammar>;
+
+}  // namespace xla
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_XLA_TOTALS_HPP
+#define HIGHWATER_DETAIL_XLA_TOTALS_HPP
+// A callback that adds up the allocations of each memory space, with no heap.
+
+#include <cstddef>
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+namespace xla {
+
+inline constexpr std::uint64_t host_color = 5;
+
+/// A donated argument counts in `argument_bytes`, `output_bytes` and `alias_bytes`, and once in `reserved_bytes`.
+struct space_totals : private detail::extensible {
+  std::uint64_t color = 0;
+  bytes reserved_bytes;  ///< all but the thread-local allocations: what the runtime must find
+  bytes argument_bytes;
+  bytes output_bytes;
+  bytes alias_bytes;
+  bytes constant_bytes;
+  bytes temp_bytes;
+  bytes thread_local_bytes;
+};
+
+/// Pass it to `parse` or a stream, then iterate over the spaces, which are ordered by color.
+template <std::size_t MostSpaces = 16>
+class totals {
+ public:
+  using handles = records<allocation, value, total>;
+
+  constexpr void operator()(const allocation& item) noexcept {
+    sum_ += item.size;
+    space_totals* const space = find_or_add(item.color);
+    if (space == nullptr) return;
+    (item.is_thread_local ? space->thread_local_bytes : space->reserved_bytes) += item.size;
+    if (item.parameter) space->argument_bytes += item.size;
+    if (item.maybe_live_out) space->output_bytes += item.size;
+    if (item.parameter && item.maybe_live_out) space->alias_bytes += item.size;
+    if (item.constant) space->constant_bytes += item.size;
+    if (item.temp) space->temp_bytes += item.size;
+  }
+
+  constexpr void operator()(const value& item) noexcept { tiled_ = tiled_ || item.shape.is_tiled(); }
+  constexpr void operator()(const total& item) noexcept { printed_ = item.size; }
+
+  constexpr const space_totals* begin() const noexcept { return spaces_; }
+  constexpr const space_totals* end() const noexcept { return spaces_ + count_; }
+
+  /// Whether a space shares the accelerator's main memory. On a TPU, known by its tiled layouts, only color 0
+  /// does. Elsewhere all but the host's do, since GPU flags move temps to colors 1 and 2.
+  constexpr bool on_device(std::uint64_t color) const noexcept { return tiled_ ? color == 0 : color != host_color; }
+
+  /// Empty if the dump had more spaces than `MostSpaces`.
+  constexpr maybe<bytes> device_bytes() const noexcept {
+    if (overflowed_) return nothing;
+    bytes sum;
+    for (const space_totals& space : *this) {
+      if (on_device(space.color)) sum += space.reserved_bytes;
+    }
+    return sum;
+  }
+
+  /// Whether XLA's printed total confirms the sums. Without it, a list that was cut short looks whole.
+  constexpr bool verified() const noexcept { return !overflowed_ && printed_ == sum_; }
+
+ private:
+  constexpr space_totals* find_or_add(std::uint64_t color) noexcept {
+    std::size_t place = 0;
+    while (place < count_ && spaces_[place].color < color) ++place;
+    if (place < count_ && spaces_[place].color == color) return spaces_ + place;
+    if (count_ == MostSpaces) {
+      overflowed_ = true;
+      return nullptr;
+    }
+    for (std::size_t i = count_++; i > place; --i) spaces_[i] = spaces_[i - 1];
+    spaces_[place] = space_totals();
+    spaces_[place].color = color;
+    return spaces_ + place;
+  }
+
+  space_totals spaces_[MostSpaces] = {};
+  std::size_t count_ = 0;
+  bytes sum_;
+  maybe<bytes> printed_;
+  bool tiled_ = false;
+  bool overflowed_ = false;
+};
+
+}  // namespace xla
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_CORE_HPP
+#define HIGHWATER_DETAIL_CORE_HPP
+// The parsers, the lazy views and the units: no heap, exceptions, RTTI, I/O, floating point or recursion.
+
+#endif

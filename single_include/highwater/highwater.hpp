@@ -1,0 +1,12255 @@
+/* Generated from include/highwater/highwater.hpp by single_include/generate.cmake.
+
+MIT License
+
+Copyright (c) 2026 The highwater authors
+
+Permission is hereby granted, free of charge, to any person obtaining a copy
+of this software and associated documentation files (the "Software"), to deal
+in the Software without restriction, including without limitation the rights
+to use, copy, modify, merge, publish, distribute, sublicense, and/or sell
+copies of the Software, and to permit persons to whom the Software is
+furnished to do so, subject to the following conditions:
+
+The above copyright notice and this permission notice shall be included in all
+copies or substantial portions of the Software.
+
+THE SOFTWARE IS PROVIDED "AS IS", WITHOUT WARRANTY OF ANY KIND, EXPRESS OR
+IMPLIED, INCLUDING BUT NOT LIMITED TO THE WARRANTIES OF MERCHANTABILITY,
+FITNESS FOR A PARTICULAR PURPOSE AND NONINFRINGEMENT. IN NO EVENT SHALL THE
+AUTHORS OR COPYRIGHT HOLDERS BE LIABLE FOR ANY CLAIM, DAMAGES OR OTHER
+LIABILITY, WHETHER IN AN ACTION OF CONTRACT, TORT OR OTHERWISE, ARISING FROM,
+OUT OF OR IN CONNECTION WITH THE SOFTWARE OR THE USE OR OTHER DEALINGS IN THE
+SOFTWARE.
+*/
+
+#ifndef HIGHWATER_DETAIL_BASE_CONFIG_HPP
+#define HIGHWATER_DETAIL_BASE_CONFIG_HPP
+// The version, the versioned namespace and the few compiler hints that the library uses.
+
+#define HIGHWATER_VERSION_MAJOR 0
+#define HIGHWATER_VERSION_MINOR 1
+#define HIGHWATER_VERSION_PATCH 0
+
+// A new field changes a record's layout, so two minor versions in one program must not share symbols.
+#define HIGHWATER_DETAIL_BEGIN \
+  namespace highwater {        \
+  inline namespace v0_1 {
+#define HIGHWATER_DETAIL_END \
+  }                          \
+  }
+
+#if defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
+#define HIGHWATER_DETAIL_HOT [[gnu::always_inline]]
+#define HIGHWATER_DETAIL_COLD [[gnu::noinline, gnu::cold]]
+#else
+#define HIGHWATER_DETAIL_HOT
+#define HIGHWATER_DETAIL_COLD
+#endif
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// As a private base, rules out positional initialisers and structured bindings, which a new field would break.
+struct extensible {
+  char unused = 0;
+};
+
+// Hosts define `min` and `max` as macros.
+template <class T>
+constexpr T smaller(T a, T b) noexcept {
+  return b < a ? b : a;
+}
+
+template <class T>
+constexpr T larger(T a, T b) noexcept {
+  return a < b ? b : a;
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_BASE_MAYBE_HPP
+#define HIGHWATER_DETAIL_BASE_MAYBE_HPP
+// A figure that may be unknown.
+
+HIGHWATER_DETAIL_BEGIN
+
+namespace detail {
+struct nothing_type {
+  constexpr explicit nothing_type(int) noexcept {}
+};
+}  // namespace detail
+
+inline constexpr detail::nothing_type nothing{0};
+
+/// Reads like `std::optional`, for small types. That one would cost the core two fifths of its compile time, cannot
+/// be assigned to in a C++17 constant expression, and can reference an assertion routine.
+template <class T>
+class maybe {
+ public:
+  constexpr maybe() noexcept = default;
+  constexpr maybe(detail::nothing_type) noexcept {}
+  constexpr maybe(T value) noexcept : value_(value), known_(true) {}
+
+  constexpr explicit operator bool() const noexcept { return known_; }
+  constexpr bool has_value() const noexcept { return known_; }
+  constexpr T value_or(T other) const noexcept { return known_ ? value_ : other; }
+
+  /// Test it first: an empty one gives `T{}`, and unknown is not zero.
+  constexpr const T& operator*() const noexcept { return value_; }
+  constexpr const T* operator->() const noexcept { return &value_; }
+
+  /// An empty one is less than any other.
+  friend constexpr bool operator==(const maybe& a, const maybe& b) noexcept {
+    return a.known_ == b.known_ && (!a.known_ || a.value_ == b.value_);
+  }
+  friend constexpr bool operator<(const maybe& a, const maybe& b) noexcept {
+    return b.known_ && (!a.known_ || a.value_ < b.value_);
+  }
+  friend constexpr bool operator!=(const maybe& a, const maybe& b) noexcept { return !(a == b); }
+  friend constexpr bool operator>(const maybe& a, const maybe& b) noexcept { return b < a; }
+  friend constexpr bool operator<=(const maybe& a, const maybe& b) noexcept { return !(b < a); }
+  friend constexpr bool operator>=(const maybe& a, const maybe& b) noexcept { return !(a < b); }
+
+ private:
+  T value_{};
+  bool known_ = false;
+};
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_BASE_CHECKED_HPP
+#define HIGHWATER_DETAIL_BASE_CHECKED_HPP
+// 64-bit arithmetic that never wraps.
+
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline constexpr std::uint64_t largest = ~std::uint64_t{0};
+
+// Unknown stays unknown, so a chain of these needs one test at its end.
+using maybe_number = maybe<std::uint64_t>;
+
+constexpr maybe_number add(maybe_number a, maybe_number b) noexcept {
+  if (!a || !b || *b > largest - *a) return nothing;
+  return *a + *b;
+}
+
+constexpr maybe_number multiply(maybe_number a, maybe_number b) noexcept {
+  if (!a || !b) return nothing;
+  if (((*a | *b) >> 32) != 0 && *a != 0 && *b > largest / *a) return nothing;
+  return *a * *b;
+}
+
+constexpr maybe_number round_up(maybe_number n, maybe_number multiple) noexcept {
+  if (!n || !multiple || *multiple == 0) return nothing;
+  return add(n, (*multiple - *n % *multiple) % *multiple);
+}
+
+// a * b / divisor to the nearest integer. The product may exceed 64 bits.
+constexpr maybe_number multiply_divide(std::uint64_t a, std::uint64_t b, std::uint64_t divisor) noexcept {
+  if (divisor == 0) return nothing;
+  const std::uint64_t rest = a % divisor;
+  std::uint64_t quotient = 0;
+  std::uint64_t remainder = 0;
+  const auto accumulate = [&](std::uint64_t addend) {
+    const bool carries = remainder >= divisor - addend;
+    remainder = carries ? remainder - (divisor - addend) : remainder + addend;
+    quotient += carries ? 1 : 0;
+  };
+  for (int bit = 63; bit >= 0; --bit) {
+    quotient *= 2;
+    accumulate(remainder);
+    if (((b >> bit) & 1) != 0) accumulate(rest);
+  }
+  return add(add(multiply(a / divisor, b), quotient), remainder >= divisor - remainder ? 1 : 0);
+}
+
+constexpr maybe_number power_of_ten(unsigned exponent) noexcept {
+  maybe_number power = 1;
+  for (; exponent > 0 && power; --exponent) power = multiply(power, 10);
+  return power;
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_BASE_BYTES_HPP
+#define HIGHWATER_DETAIL_BASE_BYTES_HPP
+// A number of bytes, 64 bits wide on every target.
+
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// The operators saturate at zero and at 2^64 - 1. The `checked_` functions report that instead.
+class bytes {
+ public:
+  constexpr bytes() noexcept = default;
+  constexpr explicit bytes(std::uint64_t count) noexcept : count_(count) {}
+
+  constexpr std::uint64_t count() const noexcept { return count_; }
+
+  friend constexpr bytes operator+(bytes a, bytes b) noexcept {
+    return bytes{b.count_ > detail::largest - a.count_ ? detail::largest : a.count_ + b.count_};
+  }
+  friend constexpr bytes operator-(bytes a, bytes b) noexcept {
+    return bytes{b.count_ > a.count_ ? 0 : a.count_ - b.count_};
+  }
+  friend constexpr bytes operator*(bytes a, std::uint64_t factor) noexcept {
+    return bytes{detail::multiply(a.count_, factor).value_or(detail::largest)};
+  }
+  friend constexpr bytes operator*(std::uint64_t factor, bytes a) noexcept { return a * factor; }
+  constexpr bytes& operator+=(bytes other) noexcept { return *this = *this + other; }
+  constexpr bytes& operator-=(bytes other) noexcept { return *this = *this - other; }
+
+  friend constexpr bool operator==(bytes a, bytes b) noexcept { return a.count_ == b.count_; }
+  friend constexpr bool operator!=(bytes a, bytes b) noexcept { return a.count_ != b.count_; }
+  friend constexpr bool operator<(bytes a, bytes b) noexcept { return a.count_ < b.count_; }
+  friend constexpr bool operator<=(bytes a, bytes b) noexcept { return a.count_ <= b.count_; }
+  friend constexpr bool operator>(bytes a, bytes b) noexcept { return a.count_ > b.count_; }
+  friend constexpr bool operator>=(bytes a, bytes b) noexcept { return a.count_ >= b.count_; }
+
+ private:
+  std::uint64_t count_ = 0;
+};
+
+namespace detail {
+
+constexpr maybe<bytes> as_bytes(maybe_number count) noexcept {
+  if (!count) return nothing;
+  return bytes{*count};
+}
+
+}  // namespace detail
+
+constexpr maybe<bytes> checked_add(bytes a, bytes b) noexcept {
+  return detail::as_bytes(detail::add(a.count(), b.count()));
+}
+
+constexpr maybe<bytes> checked_multiply(bytes a, std::uint64_t factor) noexcept {
+  return detail::as_bytes(detail::multiply(a.count(), factor));
+}
+
+/// The next multiple of `alignment`, which need not be a power of two. Empty on overflow or a zero alignment.
+constexpr maybe<bytes> align_up(bytes size, bytes alignment) noexcept {
+  return detail::as_bytes(detail::round_up(size.count(), alignment.count()));
+}
+
+/// `after - before`, as a sign and a magnitude, so that it is exact for any two amounts.
+class delta {
+ public:
+  constexpr delta() noexcept = default;
+  constexpr delta(std::uint64_t before, std::uint64_t after) noexcept
+      : magnitude_(after < before ? before - after : after - before), negative_(after < before) {}
+  constexpr delta(bytes before, bytes after) noexcept : delta(before.count(), after.count()) {}
+
+  constexpr std::uint64_t magnitude() const noexcept { return magnitude_; }
+  constexpr bool negative() const noexcept { return negative_; }
+
+ private:
+  std::uint64_t magnitude_ = 0;
+  bool negative_ = false;
+};
+
+namespace literals {
+
+constexpr bytes operator""_B(unsigned long long n) noexcept { return bytes{n}; }
+constexpr bytes operator""_KiB(unsigned long long n) noexcept { return bytes{1ULL << 10} * n; }
+constexpr bytes operator""_MiB(unsigned long long n) noexcept { return bytes{1ULL << 20} * n; }
+constexpr bytes operator""_GiB(unsigned long long n) noexcept { return bytes{1ULL << 30} * n; }
+constexpr bytes operator""_TiB(unsigned long long n) noexcept { return bytes{1ULL << 40} * n; }
+
+}  // namespace literals
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_BASE_CURSOR_HPP
+#define HIGHWATER_DETAIL_BASE_CURSOR_HPP
+// Reading text by pointer pair. Most of string_view's own members reference a throw or an assertion routine.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// A parameter that takes whatever converts to `std::string_view`, except a temporary that owns its text.
+class borrowed_text {
+ public:
+  constexpr borrowed_text(const char* data, std::size_t size) noexcept : view_(data, size) {}
+
+  template <class Text, std::enable_if_t<std::is_convertible_v<Text, std::string_view>, int> = 0>
+  constexpr borrowed_text(Text&& text) noexcept : view_(text) {  // NOLINT(bugprone-forwarding-reference-overload)
+    static_assert(std::is_lvalue_reference_v<Text> || std::is_trivially_destructible_v<Text>,
+                  "highwater: views into a temporary string would dangle. Keep the string in a variable.");
+  }
+
+  constexpr std::string_view view() const noexcept { return view_; }
+
+ private:
+  std::string_view view_;
+};
+
+namespace detail {
+
+constexpr bool is_digit(char c) noexcept { return c >= '0' && c <= '9'; }
+constexpr bool is_blank(char c) noexcept { return static_cast<unsigned char>(c) <= ' '; }
+
+constexpr std::string_view between(const char* first, const char* last) noexcept {
+  return {first, static_cast<std::size_t>(last - first)};
+}
+
+constexpr const char* end_of(std::string_view text) noexcept { return text.data() + text.size(); }
+
+constexpr const char* find_char(const char* at, const char* end, char wanted) noexcept {
+  if (at == end) return end;
+  const char* found = std::char_traits<char>::find(at, static_cast<std::size_t>(end - at), wanted);
+  return found != nullptr ? found : end;
+}
+
+// Returns the end of the digits, or `at` if there are none or they overflow.
+constexpr const char* read_digits(const char* at, const char* end, std::uint64_t& value) noexcept {
+  std::uint64_t sum = 0;
+  const char* next = at;
+  for (; next != end && is_digit(*next); ++next) {
+    const auto digit = static_cast<std::uint64_t>(*next - '0');
+    if (sum >= largest / 10 && (sum > largest / 10 || digit > largest % 10)) return at;
+    sum = sum * 10 + digit;
+  }
+  value = sum;
+  return next;
+}
+
+// A string literal, whose length comes from its type: a string_view made from one calls strlen at -O0.
+struct literal {
+  template <std::size_t N>
+  constexpr literal(const char (&text)[N]) noexcept : data(text), size(N - 1) {}
+
+  constexpr std::string_view view() const noexcept { return {data, size}; }
+
+  HIGHWATER_DETAIL_HOT constexpr bool is_at(const char* at) const noexcept {
+#if defined(__GNUC__)
+    // Called directly, this becomes a few word comparisons however large the caller has grown.
+    return __builtin_memcmp(at, data, size) == 0;
+#else
+    return std::char_traits<char>::compare(at, data, size) == 0;
+#endif
+  }
+
+  const char* data;
+  std::size_t size;
+};
+
+// Text that shrinks from either end. A member that returns false has consumed nothing.
+struct cursor {
+  const char* at = nullptr;
+  const char* end = nullptr;
+
+  constexpr cursor(const char* first, const char* last) noexcept : at(first), end(last) {}
+  constexpr explicit cursor(std::string_view text) noexcept : at(text.data()), end(end_of(text)) {}
+
+  constexpr bool empty() const noexcept { return at == end; }
+  constexpr std::size_t size() const noexcept { return static_cast<std::size_t>(end - at); }
+  constexpr std::string_view rest() const noexcept { return between(at, end); }
+  constexpr char front() const noexcept { return empty() ? '\0' : *at; }
+  constexpr char back() const noexcept { return empty() ? '\0' : end[-1]; }
+
+  HIGHWATER_DETAIL_HOT constexpr bool starts_with(literal text) const noexcept {
+    return size() >= text.size && text.is_at(at);
+  }
+  HIGHWATER_DETAIL_HOT constexpr bool ends_with(literal text) const noexcept {
+    return size() >= text.size && text.is_at(end - text.size);
+  }
+  HIGHWATER_DETAIL_HOT constexpr bool is(literal text) const noexcept { return size() == text.size && text.is_at(at); }
+
+  HIGHWATER_DETAIL_HOT constexpr bool skip(char c) noexcept {
+    if (empty() || *at != c) return false;
+    ++at;
+    return true;
+  }
+  HIGHWATER_DETAIL_HOT constexpr bool skip(literal text) noexcept {
+    if (!starts_with(text)) return false;
+    at += text.size;
+    return true;
+  }
+  HIGHWATER_DETAIL_HOT constexpr bool skip_back(literal text) noexcept {
+    if (!ends_with(text)) return false;
+    end -= text.size;
+    return true;
+  }
+
+  // Moves to just after the first `text`.
+  constexpr bool skip_past(literal text) noexcept {
+    for (cursor scan = *this; !scan.empty(); ++scan.at) {
+      scan.at = find_char(scan.at, end, *text.data);
+      if (scan.empty()) break;
+      if (scan.skip(text)) {
+        at = scan.at;
+        return true;
+      }
+    }
+    return false;
+  }
+  constexpr bool contains(literal text) const noexcept { return cursor(*this).skip_past(text); }
+
+  constexpr cursor& trim_front() noexcept {
+    while (!empty() && is_blank(*at)) ++at;
+    return *this;
+  }
+  HIGHWATER_DETAIL_HOT constexpr cursor& trim_back() noexcept {
+    while (!empty() && is_blank(end[-1])) --end;
+    return *this;
+  }
+  constexpr cursor& trim() noexcept { return trim_front().trim_back(); }
+
+  // Takes the text before the first `stop`, or all of it.
+  constexpr std::string_view take_until(char stop) noexcept {
+    const char* const first = at;
+    at = find_char(at, end, stop);
+    return between(first, at);
+  }
+
+  // Takes the text after the last `stop`, or all of it.
+  constexpr std::string_view take_back_until(char stop) noexcept {
+    const char* const last = end;
+    while (!empty() && end[-1] != stop) --end;
+    return between(end, last);
+  }
+
+  constexpr bool number(std::uint64_t& value) noexcept {
+    const char* const first = at;
+    at = read_digits(at, end, value);
+    return at != first;
+  }
+};
+
+constexpr maybe_number whole_number(std::string_view text) noexcept {
+  cursor in(text);
+  std::uint64_t value = 0;
+  if (!in.number(value) || !in.empty()) return nothing;
+  return value;
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_BASE_DECIMAL_HPP
+#define HIGHWATER_DETAIL_BASE_DECIMAL_HPP
+// Printed fractions such as 18.1, kept exactly and without floating point.
+
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// `digits / 10^places`, never negative: 18.1 is `decimal{181, 1}`.
+class decimal {
+ public:
+  constexpr decimal() noexcept = default;
+  constexpr explicit decimal(std::uint64_t digits, unsigned places = 0) noexcept : digits_(digits), places_(places) {}
+
+  constexpr std::uint64_t digits() const noexcept { return digits_; }
+  constexpr unsigned places() const noexcept { return places_; }
+
+  /// This number times `factor`, to the nearest integer. Empty on overflow.
+  constexpr maybe<std::uint64_t> times(std::uint64_t factor) const noexcept {
+    const std::uint64_t divisor = detail::power_of_ten(places_).value_or(0);
+    const auto product = detail::add(detail::multiply(digits_, factor), divisor / 2);
+    if (product && divisor != 0) return *product / divisor;
+    return detail::multiply_divide(digits_, factor, divisor);
+  }
+
+  friend constexpr bool operator==(decimal a, decimal b) noexcept {
+    a.drop_trailing_zeros();
+    b.drop_trailing_zeros();
+    return a.digits_ == b.digits_ && a.places_ == b.places_;
+  }
+  friend constexpr bool operator!=(decimal a, decimal b) noexcept { return !(a == b); }
+
+ private:
+  constexpr void drop_trailing_zeros() noexcept {
+    for (; places_ > 0 && digits_ % 10 == 0; --places_) digits_ /= 10;
+  }
+
+  std::uint64_t digits_ = 0;
+  unsigned places_ = 0;
+};
+
+namespace detail {
+
+// Reads an integer whose digits may be grouped in threes, as in 1,472 or 1 048 576.
+constexpr bool read_grouped(cursor& in, char separator, std::uint64_t& value) noexcept {
+  cursor scan = in;
+  if (!scan.number(value)) return false;
+  while (scan.size() >= 2 && *scan.at == separator && is_digit(scan.at[1])) {
+    const char* const first = ++scan.at;
+    std::uint64_t group = 0;
+    if (!scan.number(group) || scan.at - first != 3) return false;
+    const auto sum = add(multiply(value, 1000), group);
+    if (!sum) return false;
+    value = *sum;
+  }
+  in = scan;
+  return true;
+}
+
+constexpr bool read_decimal(cursor& in, decimal& value) noexcept {
+  cursor scan = in;
+  std::uint64_t whole = 0;
+  std::uint64_t fraction = 0;
+  unsigned places = 0;
+  if (!read_grouped(scan, ',', whole)) return false;
+  if (scan.size() >= 2 && *scan.at == '.' && is_digit(scan.at[1])) {
+    const char* const first = ++scan.at;
+    if (!scan.number(fraction) || scan.at - first > 19) return false;
+    places = static_cast<unsigned>(scan.at - first);
+  }
+  const auto digits = add(multiply(whole, power_of_ten(places)), fraction);
+  if (!digits) return false;
+  value = decimal{*digits, places};
+  in = scan;
+  return true;
+}
+
+}  // namespace detail
+
+/// Reads `18.1`, `7` or `1,850.0`.
+constexpr maybe<decimal> parse_decimal(std::string_view text) noexcept {
+  detail::cursor in(text);
+  decimal value;
+  if (!detail::read_decimal(in, value) || !in.empty()) return nothing;
+  return value;
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_BASE_UNITS_HPP
+#define HIGHWATER_DETAIL_BASE_UNITS_HPP
+// Reading and writing sizes, and turning cycles into time.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// What `kB`, `MB` and `GB` mean. `KiB` and a bare `K`, as in TPU messages, are always binary.
+enum class size_prefixes {
+  decimal,  ///< powers of 1000, as people write them
+  binary,   ///< powers of 1024, as Poplar prints them
+};
+
+/// Reads `4096`, `4096B`, `20.7KiB`, `528.00M`, `624.0 kB` or `16GB`, in any case, to the nearest byte.
+constexpr maybe<bytes> parse_bytes(std::string_view text, size_prefixes prefixes = size_prefixes::decimal) noexcept {
+  detail::cursor in(text);
+  decimal amount;
+  if (!detail::read_decimal(in.trim(), amount)) return nothing;
+  in.trim_front();
+  const auto skip_letter = [&in](char lower) { return in.skip(lower) || in.skip(static_cast<char>(lower - 32)); };
+
+  constexpr char letters[] = "kmgtpe";
+  int power = 0;
+  for (int i = 0; i < 6 && power == 0; ++i) power = skip_letter(letters[i]) ? i + 1 : 0;
+  const bool marked_binary = power != 0 && skip_letter('i');
+  const bool ends_in_b = skip_letter('b');
+  if (!in.empty() || (power == 0 && amount.places() != 0)) return nothing;
+
+  const bool binary = marked_binary || !ends_in_b || prefixes == size_prefixes::binary;
+  std::uint64_t unit = 1;
+  for (int i = 0; i < power; ++i) unit *= binary ? 1024U : 1000U;
+  return detail::as_bytes(amount.times(unit));
+}
+
+namespace detail {
+struct text_builder;
+}
+
+/// A formatted number, held by value.
+class short_text {
+ public:
+  constexpr std::string_view view() const noexcept { return {data_, size_}; }
+  constexpr const char* c_str() const noexcept { return data_; }
+
+ private:
+  friend struct detail::text_builder;
+  char data_[32] = {};
+  std::size_t size_ = 0;
+};
+
+namespace detail {
+
+struct text_builder {
+  short_text text;
+
+  constexpr void put(char c) noexcept {
+    if (text.size_ + 1 < sizeof text.data_) text.data_[text.size_++] = c;
+  }
+
+  constexpr void put(decimal number) noexcept {
+    char reversed[28] = {};
+    unsigned count = 0;
+    for (auto rest = number.digits(); count < sizeof reversed && (rest != 0 || count <= number.places()); rest /= 10) {
+      reversed[count++] = static_cast<char>('0' + rest % 10);
+    }
+    for (; count > 0; --count) {
+      if (count == number.places()) put('.');
+      put(reversed[count - 1]);
+    }
+  }
+
+  constexpr void put(bytes size) noexcept {
+    std::uint64_t count = size.count();
+    if (count < 1024) {
+      put(decimal{count});
+    } else {
+      int power = 0;
+      for (; count >= 1024ULL * 1024; ++power) count /= 1024;
+      const std::uint64_t scaled = count * (power == 0 ? 10U : 100U);
+      // XLA uses printf, which rounds an exact half to the even digit.
+      put(decimal{(scaled + 511 + (scaled / 1024) % 2) / 1024, power == 0 ? 1U : 2U});
+      put("KMGTPE"[power]);
+      put('i');
+    }
+    put('B');
+  }
+};
+
+}  // namespace detail
+
+/// Writes a size exactly as XLA does: `240B`, `20.7KiB`, `7.45GiB`.
+constexpr short_text format_bytes(bytes size) noexcept {
+  detail::text_builder out;
+  out.put(size);
+  return out.text;
+}
+
+/// Writes a change in bytes with its sign: `+20.7KiB`, `-240B`, `0B`.
+constexpr short_text format_bytes(delta change) noexcept {
+  detail::text_builder out;
+  if (change.magnitude() != 0) out.put(change.negative() ? '-' : '+');
+  out.put(bytes{change.magnitude()});
+  return out.text;
+}
+
+constexpr short_text format_decimal(decimal number) noexcept {
+  detail::text_builder out;
+  out.put(number);
+  return out.text;
+}
+
+/// `part / whole` in percent, to one decimal place. Empty if `whole` is zero.
+constexpr maybe<decimal> percent_of(std::uint64_t part, std::uint64_t whole) noexcept {
+  const auto tenths = detail::multiply_divide(part, 1000, whole);
+  if (!tenths) return nothing;
+  return decimal{*tenths, 1};
+}
+
+/// Empty on overflow or a zero clock rate.
+constexpr maybe<std::uint64_t> cycles_to_nanoseconds(std::uint64_t cycles, std::uint64_t clock_hz) noexcept {
+  return detail::multiply_divide(cycles, 1'000'000'000, clock_hz);
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_HLO_LIST_HPP
+#define HIGHWATER_DETAIL_HLO_LIST_HPP
+// Splitting HLO text at the separators that are outside every bracket and quote.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// A counter in place of recursion, so depth costs no stack.
+struct nesting {
+  std::size_t depth = 0;
+  bool quoted = false;
+  bool escaped = false;
+
+  constexpr bool open() const noexcept { return depth != 0 || quoted; }
+
+  constexpr void step(char c) noexcept {
+    if (quoted) {
+      quoted = escaped || c != '"';
+      escaped = !escaped && c == '\\';
+    } else if (c == '"') {
+      quoted = true;
+    } else if (c == '(' || c == '[' || c == '{') {
+      ++depth;
+    } else if ((c == ')' || c == ']' || c == '}') && depth != 0) {
+      --depth;
+    }
+  }
+
+  constexpr void scan(std::string_view text) noexcept {
+    for (const char c : text) step(c);
+  }
+};
+
+// Takes the text before the first `stop` that nothing encloses, or all of it.
+constexpr std::string_view take_balanced(cursor& in, char stop) noexcept {
+  const char* const first = in.at;
+  for (nesting state; !in.empty() && (state.open() || *in.at != stop); ++in.at) state.step(*in.at);
+  return between(first, in.at);
+}
+
+// Takes a bracketed group and gives what is inside it.
+constexpr maybe<std::string_view> take_group(cursor& in, char opening, char closing) noexcept {
+  cursor scan = in;
+  if (!scan.skip(opening)) return nothing;
+  const std::string_view inside = take_balanced(scan, closing);
+  if (!scan.skip(closing)) return nothing;
+  in = scan;
+  return inside;
+}
+
+}  // namespace detail
+
+/// A lazy list, for range-for. Each `Item` is made from its text when the iterator is read.
+template <class Item>
+class list_view {
+ public:
+  class iterator {
+   public:
+    constexpr Item operator*() const noexcept { return Item(item_); }
+    constexpr bool operator==(const iterator& other) const noexcept {
+      return done_ == other.done_ && (done_ || rest_.at == other.rest_.at);
+    }
+    constexpr bool operator!=(const iterator& other) const noexcept { return !(*this == other); }
+
+    constexpr iterator& operator++() noexcept {
+      done_ = rest_.trim_front().empty();
+      // XLA numbers every fifth item: /*index=5*/.
+      if (rest_.starts_with("/*")) rest_.skip_past("*/");
+      item_ = detail::take_balanced(rest_, separator_);
+      rest_.skip(separator_);
+      return *this;
+    }
+
+   private:
+    friend class list_view;
+    constexpr iterator(std::string_view text, char separator) noexcept : rest_(text), separator_(separator) { ++*this; }
+
+    detail::cursor rest_;
+    std::string_view item_;
+    char separator_;
+    bool done_ = false;
+  };
+
+  constexpr list_view() noexcept = default;
+  constexpr explicit list_view(std::string_view text, char separator = ',') noexcept
+      : text_(text), separator_(separator) {}
+
+  constexpr iterator begin() const noexcept { return {text_, separator_}; }
+  constexpr iterator end() const noexcept { return {{}, separator_}; }
+  constexpr bool empty() const noexcept { return begin() == end(); }
+
+  /// These two walk the list.
+  constexpr std::size_t size() const noexcept {
+    std::size_t count = 0;
+    for (auto item = begin(); item != end(); ++item) ++count;
+    return count;
+  }
+
+  constexpr maybe<Item> at(std::uint64_t position) const noexcept {
+    for (auto item = begin(); item != end(); ++item) {
+      if (position-- == 0) return *item;
+    }
+    return nothing;
+  }
+
+ private:
+  std::string_view text_;
+  char separator_ = ',';
+};
+
+/// One item of a list of integers.
+class number_view {
+ public:
+  constexpr number_view() noexcept = default;
+  constexpr explicit number_view(std::string_view text) noexcept : text_(text) {}
+
+  constexpr std::string_view raw() const noexcept { return text_; }
+  /// Empty for anything else, such as the `*` in a tile.
+  constexpr maybe<std::uint64_t> value() const noexcept { return detail::whole_number(text_); }
+
+ private:
+  std::string_view text_;
+};
+
+/// A path into a nested tuple: `{1,0}`. XLA prints none for an array, which means the same as `{}`.
+class index_view {
+ public:
+  constexpr index_view() noexcept = default;
+  constexpr explicit index_view(borrowed_text text) noexcept : text_(text.view()) {}
+
+  constexpr std::string_view raw() const noexcept { return text_; }
+  constexpr bool empty() const noexcept { return text_.size() <= 2; }
+  constexpr list_view<number_view> path() const noexcept { return list_view<number_view>(inside()); }
+
+  friend constexpr bool operator==(index_view a, index_view b) noexcept { return a.inside() == b.inside(); }
+  friend constexpr bool operator!=(index_view a, index_view b) noexcept { return !(a == b); }
+
+ private:
+  constexpr std::string_view inside() const noexcept {
+    return empty() ? std::string_view() : std::string_view(text_.data() + 1, text_.size() - 2);
+  }
+
+  std::string_view text_;
+};
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_HLO_METADATA_HPP
+#define HIGHWATER_DETAIL_HLO_METADATA_HPP
+// Lazy views of quoted strings, `key=value` pairs and an instruction's metadata.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// What stood between two quotes, with its C escapes still in place.
+class escaped_view {
+ public:
+  constexpr escaped_view() noexcept = default;
+  constexpr explicit escaped_view(borrowed_text text) noexcept : text_(text.view()) {}
+
+  constexpr std::string_view raw() const noexcept { return text_; }
+  constexpr bool empty() const noexcept { return text_.empty(); }
+
+  /// Decodes into `buffer` and returns that part of it, or nothing if it is too small. `raw().size()` is enough.
+  constexpr maybe<std::string_view> unescape(char* buffer, std::size_t capacity) const noexcept {
+    std::size_t size = 0;
+    for (detail::cursor in(text_); !in.empty(); ++size) {
+      if (size == capacity) return nothing;
+      const char c = *in.at++;
+      buffer[size] = c == '\\' && !in.empty() ? take_escape(in) : c;
+    }
+    return std::string_view(buffer, size);
+  }
+
+ private:
+  static constexpr char take_escape(detail::cursor& in) noexcept {
+    if (in.skip('n')) return '\n';
+    if (in.skip('r')) return '\r';
+    if (in.skip('t')) return '\t';
+    int code = 0;
+    int digits = 0;
+    for (; digits < 3 && in.front() >= '0' && in.front() <= '7'; ++digits) code = code * 8 + (*in.at++ - '0');
+    return digits > 0 ? static_cast<char>(code) : *in.at++;
+  }
+
+  std::string_view text_;
+};
+
+/// `key=value`.
+class attribute_view {
+ public:
+  constexpr attribute_view() noexcept = default;
+  constexpr explicit attribute_view(std::string_view text) noexcept : text_(text) {}
+
+  constexpr std::string_view raw() const noexcept { return text_; }
+  constexpr std::string_view key() const noexcept { return detail::cursor(text_).take_until('='); }
+  constexpr std::string_view value() const noexcept {
+    detail::cursor in(text_);
+    return in.skip_past("=") ? in.rest() : std::string_view();
+  }
+
+ private:
+  std::string_view text_;
+};
+
+namespace detail {
+
+constexpr std::string_view value_of(list_view<attribute_view> attributes, std::string_view key) noexcept {
+  for (const attribute_view attribute : attributes) {
+    if (attribute.key() == key) return attribute.value();
+  }
+  return {};
+}
+
+constexpr escaped_view unquoted(std::string_view text) noexcept {
+  cursor in(text);
+  if (in.skip('"')) in.skip_back("\"");
+  return escaped_view(in.rest());
+}
+
+}  // namespace detail
+
+/// What is inside `metadata={...}`. A field that is absent is empty.
+class metadata_view {
+ public:
+  constexpr metadata_view() noexcept = default;
+  constexpr explicit metadata_view(borrowed_text text) noexcept : text_(text.view()) {}
+
+  constexpr std::string_view raw() const noexcept { return text_; }
+  constexpr list_view<attribute_view> fields() const noexcept { return list_view<attribute_view>(text_, ' '); }
+
+  constexpr escaped_view text(std::string_view key) const noexcept {
+    return detail::unquoted(detail::value_of(fields(), key));
+  }
+  constexpr maybe<std::uint64_t> number(std::string_view key) const noexcept {
+    return detail::whole_number(detail::value_of(fields(), key));
+  }
+
+  constexpr escaped_view op_type() const noexcept { return text(key("op_type")); }
+  constexpr escaped_view op_name() const noexcept { return text(key("op_name")); }
+  constexpr escaped_view source_file() const noexcept { return text(key("source_file")); }
+  constexpr maybe<std::uint64_t> source_line() const noexcept { return number(key("source_line")); }
+  constexpr maybe<std::uint64_t> stack_frame_id() const noexcept { return number(key("stack_frame_id")); }
+
+ private:
+  static constexpr std::string_view key(detail::literal name) noexcept { return name.view(); }
+
+  std::string_view text_;
+};
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_INPUT_STRINGS_HPP
+#define HIGHWATER_DETAIL_INPUT_STRINGS_HPP
+// String helpers for the layers that have a heap.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline bool starts_with(std::string_view text, std::string_view head) { return text.substr(0, head.size()) == head; }
+
+inline bool ends_with(std::string_view text, std::string_view tail) {
+  return text.size() >= tail.size() && text.substr(text.size() - tail.size()) == tail;
+}
+
+inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
+inline std::string_view trimmed(std::string_view text) { return cursor(text).trim().rest(); }
+
+// Takes a line and its newline, and returns the line.
+inline std::string_view take_line(cursor& in) {
+  const std::string_view line = in.take_until('\n');
+  in.skip('\n');
+  return line;
+}
+
+inline void append(std::string& out, std::string_view text) { out += text; }
+inline void append(std::string& out, std::uint64_t number) { out += std::to_string(number); }
+inline void append(std::string& out, bytes size) { out += format_bytes(size).view(); }
+inline void append(std::string& out, delta change) { out += format_bytes(change).view(); }
+inline void append(std::string& out, decimal number) { out += format_decimal(number).view(); }
+
+template <class... Parts>
+std::string join(const Parts&... parts) {
+  std::string out;
+  (append(out, parts), ...);
+  return out;
+}
+
+// 1,066,676
+inline std::string grouped(std::uint64_t number) {
+  std::string text = std::to_string(number);
+  for (std::size_t at = text.size(); at > 3; at -= 3) text.insert(at - 3, 1, ',');
+  return text;
+}
+
+// "1 tile", "2 tiles"
+inline std::string counted(std::uint64_t count, std::string_view noun) {
+  return join(grouped(count), " ", noun, count == 1 ? "" : "s");
+}
+
+inline std::string percent_text(std::uint64_t part, std::uint64_t whole) {
+  const auto percent = percent_of(part, whole);
+  return percent ? join(*percent, "%") : "-";
+}
+
+// "8.3"
+inline std::string ratio_text(std::uint64_t part, std::uint64_t whole) {
+  const auto tenths = multiply_divide(part, 10, whole);
+  return tenths ? join(decimal{*tenths, 1}) : "-";
+}
+
+}  // namespace detail
+
+inline std::string to_string(escaped_view text) {
+  std::string out(text.raw().size(), '\0');
+  out.resize(text.unescape(out.data(), out.size()).value_or(std::string_view()).size());
+  return out;
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_FINDING_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_FINDING_HPP
+// One piece of advice.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+enum class finding_kind { donation, idle, copy, padding, slack, overfull_tile, few_tiles, exchange_bound };
+
+constexpr const char* name_of(finding_kind kind) noexcept {
+  switch (kind) {
+    case finding_kind::donation: return "donation";
+    case finding_kind::idle: return "idle";
+    case finding_kind::copy: return "copy";
+    case finding_kind::padding: return "padding";
+    case finding_kind::slack: return "slack";
+    case finding_kind::overfull_tile: return "overfull_tile";
+    case finding_kind::few_tiles: return "few_tiles";
+    case finding_kind::exchange_bound: return "exchange_bound";
+  }
+  return "";
+}
+
+/// Savings are upper bounds, and those of two findings need not add.
+struct finding : private detail::extensible {
+  finding_kind kind = finding_kind::donation;
+  bytes saving;                 ///< 0 for one that saves only time
+  maybe<std::uint64_t> cycles;  ///< the time at stake
+  std::string title;
+  std::string source;  ///< `path:line`, if there is one
+  std::vector<std::string> evidence;
+  std::string suggestion;
+  std::vector<std::string> values;  ///< all the values, arguments or ops that it is about
+};
+
+struct advice : private detail::extensible {
+  std::vector<finding> findings;  ///< by bytes, then by cycles
+  std::vector<std::string> notes;
+};
+
+namespace detail {
+
+// A healthy program should get no advice, so each kind has a share of the whole that it must reach.
+inline bool matters(bytes saving, bytes whole, std::uint64_t percent) {
+  return saving >= bytes{64 << 10} && saving.count() >= whole.count() / 100 * percent;
+}
+
+inline constexpr std::size_t most_evidence = 3;
+inline constexpr std::size_t most_of_a_kind = 3;
+
+inline finding make_finding(finding_kind kind, bytes saving, std::string title, std::string suggestion) {
+  finding out;
+  out.kind = kind;
+  out.saving = saving;
+  out.title = std::move(title);
+  out.suggestion = std::move(suggestion);
+  return out;
+}
+
+// Names every value, and describes the first few.
+inline void cite(finding& item, std::string name, const std::string& description) {
+  if (item.values.size() < most_evidence) item.evidence.push_back(join(name, " ", description));
+  item.values.push_back(std::move(name));
+}
+
+inline advice rank_findings(std::vector<finding> findings, std::vector<std::string> notes) {
+  const auto weight = [](const finding& item) { return std::make_pair(item.saving, item.cycles); };
+  std::stable_sort(findings.begin(), findings.end(), [&](auto& a, auto& b) { return weight(b) < weight(a); });
+  advice out;
+  out.notes = std::move(notes);
+  for (finding& item : findings) {
+    const auto same_kind = [&item](const finding& other) { return other.kind == item.kind; };
+    const auto earlier = static_cast<std::size_t>(std::count_if(out.findings.begin(), out.findings.end(), same_kind));
+    if (earlier < most_of_a_kind) out.findings.push_back(std::move(item));
+  }
+  return out;
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_BASE_RESULT_HPP
+#define HIGHWATER_DETAIL_BASE_RESULT_HPP
+// What every parser reports, whatever its format.
+
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// The fields that all records share. A record's views last as long as the text given to `parse`, or, with a
+/// stream, until the callback returns.
+struct record {
+  std::uint64_t line = 0;  ///< where the record starts, from 1
+  bool clipped = false;    ///< streams only: `...` stands for the middle of a text too long for the buffer
+};
+
+enum class error_code {
+  none,
+  empty_input,
+  wrong_format,
+  old_dialect,
+  unknown_line,  ///< an error only in strict mode
+  malformed_line,
+  number_too_large,
+  out_of_order,  ///< a line before this one is lost, or this one is misplaced
+  truncated,
+  inconsistent,  ///< figures that must agree do not
+  indentation_lost,
+  second_input,  ///< another dump or report starts here; `find_modules` separates them
+  limit_exceeded,
+  unreadable,  ///< a file cannot be opened or written, or is not text
+  bad_request,
+};
+
+constexpr const char* describe(error_code code) noexcept {
+  switch (code) {
+    case error_code::none: return "no error";
+    case error_code::empty_input: return "the input is empty";
+    case error_code::wrong_format: return "not this format";
+    case error_code::old_dialect: return "this dialect is not supported";
+    case error_code::unknown_line: return "unknown line";
+    case error_code::malformed_line: return "malformed line";
+    case error_code::number_too_large: return "number too large";
+    case error_code::out_of_order: return "a line is missing or out of order";
+    case error_code::truncated: return "the text breaks off";
+    case error_code::inconsistent: return "the figures disagree";
+    case error_code::indentation_lost: return "the indentation is lost";
+    case error_code::second_input: return "a second dump or report starts here";
+    case error_code::limit_exceeded: return "past a limit";
+    case error_code::unreadable: return "cannot be read";
+    case error_code::bad_request: return "the request does not fit this input";
+  }
+  return "unknown error";
+}
+
+/// An error. It holds no view of the input, so it can be kept. A callback that takes it sees every one.
+struct diagnostic : record {
+  error_code code = error_code::none;
+  std::uint64_t column = 0;   ///< in bytes, from 1
+  const char* expected = "";  ///< static text
+};
+
+/// A line that is no part of the format as this version knows it.
+struct unknown_line : record {
+  std::string_view text;
+};
+
+namespace detail {
+template <class Records, class... Handlers>
+class dispatcher;
+}
+
+/// False if there was any error. Parsing goes on after a malformed line, so callbacks still see the rest.
+struct [[nodiscard]] result {
+  diagnostic error;  ///< the first one
+  std::uint64_t errors = 0;
+  std::uint64_t unknown_lines = 0;
+  std::uint64_t lines = 0;  ///< read so far
+  bool stopped = false;     ///< by a callback, which is a success
+
+  constexpr explicit operator bool() const noexcept { return errors == 0; }
+
+  /// Whether the text had this `xla::section`, `poplar::section` and so on.
+  template <class Section>
+  constexpr bool saw(Section section) const noexcept {
+    return ((sections_ >> static_cast<unsigned>(section)) & 1U) != 0;
+  }
+
+ private:
+  template <class Records, class... Handlers>
+  friend class detail::dispatcher;
+  std::uint32_t sections_ = 0;
+};
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_INPUT_PROBLEM_HPP
+#define HIGHWATER_DETAIL_INPUT_PROBLEM_HPP
+// Errors that name their file, and a value or an error.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// Its text can quote the input, so pass it through `printable` before it goes to a terminal.
+struct problem : private detail::extensible {
+  problem() = default;
+  problem(error_code kind, std::string in_file, std::string what)
+      : code(kind), file(std::move(in_file)), message(std::move(what)) {}
+
+  error_code code = error_code::none;
+  std::string file;
+  std::uint64_t line = 0;  ///< in the file as it arrived; 0 if it is about the whole file
+  std::uint64_t column = 0;
+  std::string message;
+};
+
+/// `file:line:column: what is wrong`
+inline std::string to_string(const problem& item) {
+  std::string text = item.file;
+  if (item.line != 0) text += ':' + std::to_string(item.line) + ':' + std::to_string(item.column);
+  return text.empty() ? item.message : text + ": " + item.message;
+}
+
+/// A `T`, or the problem that prevented it. Test it before use.
+template <class T>
+class [[nodiscard]] outcome {
+ public:
+  outcome(T value) : value_(std::move(value)) {}
+  outcome(problem error) : error_(std::move(error)) {}
+
+  explicit operator bool() const noexcept { return value_.has_value(); }
+  const problem& error() const noexcept { return error_; }
+
+  T& operator*() & noexcept { return *value_; }
+  const T& operator*() const& noexcept { return *value_; }
+  T operator*() && { return std::move(*value_); }
+  T* operator->() noexcept { return &*value_; }
+  const T* operator->() const noexcept { return &*value_; }
+
+ private:
+  std::optional<T> value_;
+  problem error_;
+};
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_INPUT_SOURCE_HPP
+#define HIGHWATER_DETAIL_INPUT_SOURCE_HPP
+// A text with its name, its owner, and the way back to the lines that it arrived as.
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+struct line_origin {
+  std::uint64_t line;
+  std::uint64_t removed;  // bytes taken off its front
+};
+
+struct source_editor;
+
+}  // namespace detail
+
+/// Cheap to copy. Views into `text()` stay valid while any copy lives, unless the text is borrowed.
+class source {
+ public:
+  /// Takes over a `std::string` that is moved in, and borrows anything else.
+  template <class Text, std::enable_if_t<std::is_convertible_v<Text, std::string_view>, int> = 0>
+  source(Text&& text, std::string name = "input") : name_(std::move(name)) {  // NOLINT(*-forwarding-reference-overload)
+    if constexpr (std::is_same_v<Text, std::string>) {
+      own(std::forward<Text>(text));
+    } else {
+      text_ = borrowed_text(std::forward<Text>(text)).view();
+    }
+  }
+
+  /// Text that `owner` keeps alive, such as a mapping.
+  source(std::string_view text, std::string name, std::shared_ptr<const void> owner)
+      : text_(text), name_(std::move(name)), owner_(std::move(owner)) {}
+
+  std::string_view text() const noexcept { return text_; }
+  const std::string& name() const noexcept { return name_; }
+
+  /// Where a line of `text()` stood before the log around it and its prefixes were removed.
+  std::uint64_t original_line(std::uint64_t line) const noexcept { return origin_of(line).line; }
+
+  /// A problem at a line and column of `text()`.
+  problem locate(error_code code, std::uint64_t line, std::uint64_t column, std::string message) const {
+    problem found(code, name_, std::move(message));
+    found.line = origin_of(line).line;
+    found.column = column + origin_of(line).removed;
+    return found;
+  }
+
+  problem locate(const diagnostic& item) const {
+    return locate(item.code, item.line, item.column, detail::join(describe(item.code), ": expected ", item.expected));
+  }
+
+ private:
+  friend struct detail::source_editor;
+
+  void own(std::string text) {
+    auto owned = std::make_shared<const std::string>(std::move(text));
+    text_ = *owned;
+    owner_ = std::move(owned);
+  }
+
+  detail::line_origin origin_of(std::uint64_t line) const noexcept {
+    line += lines_before_;
+    if (!origins_ || line == 0 || line > origins_->size()) return {line, 0};
+    return (*origins_)[static_cast<std::size_t>(line - 1)];
+  }
+
+  std::string_view text_;
+  std::string name_;
+  std::shared_ptr<const void> owner_;
+  std::shared_ptr<const std::vector<detail::line_origin>> origins_;
+  std::uint64_t lines_before_ = 0;
+};
+
+namespace detail {
+
+struct source_editor {
+  static source slice(source whole, std::string_view part, std::uint64_t lines_before) {
+    whole.text_ = part;
+    whole.lines_before_ += lines_before;
+    return whole;
+  }
+
+  // `origins` has an entry for each line of `text`, in terms of the lines of `old`.
+  static source rewrite(source old, std::string text, std::vector<line_origin> origins) {
+    for (line_origin& origin : origins) {
+      const line_origin earlier = old.origin_of(origin.line);
+      origin = {earlier.line, earlier.removed + origin.removed};
+    }
+    old.own(std::move(text));
+    old.origins_ = std::make_shared<const std::vector<line_origin>>(std::move(origins));
+    old.lines_before_ = 0;
+    return old;
+  }
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_INPUT_ENCODING_HPP
+#define HIGHWATER_DETAIL_INPUT_ENCODING_HPP
+// Getting UTF-8 from what arrives, or saying why that cannot be done.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline constexpr std::uint32_t replacement_character = 0xFFFD;
+
+inline void append_utf8(std::string& out, std::uint32_t code) {
+  const int continuations = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+  constexpr std::uint32_t leads[] = {0x00, 0xC0, 0xE0, 0xF0};
+  out += static_cast<char>(leads[continuations] | code >> (6 * continuations));
+  for (int i = continuations - 1; i >= 0; --i) out += static_cast<char>(0x80 | ((code >> (6 * i)) & 0x3F));
+}
+
+// Takes one character from text that is not empty. A byte that starts none gives the replacement character.
+inline std::uint32_t take_utf8(cursor& in) {
+  const std::uint32_t lead = static_cast<unsigned char>(*in.at++);
+  if (lead < 0x80) return lead;
+  const std::size_t continuations = lead >= 0xF0 ? 3 : lead >= 0xE0 ? 2 : 1;
+  if (lead < 0xC2 || lead > 0xF4 || in.size() < continuations) return replacement_character;
+  std::uint32_t code = lead & (0x3FU >> continuations);
+  for (std::size_t i = 0; i < continuations; ++i) {
+    const std::uint32_t next = static_cast<unsigned char>(in.at[i]);
+    if ((next & 0xC0) != 0x80) return replacement_character;
+    code = code << 6 | (next & 0x3F);
+  }
+  constexpr std::uint32_t lowest[] = {0, 0x80, 0x800, 0x10000};
+  if (code < lowest[continuations] || code > 0x10FFFF || (code >> 11) == 0x1B) return replacement_character;
+  in.at += continuations;
+  return code;
+}
+
+// Joins a surrogate pair, or else leaves `low` for the caller.
+inline maybe<std::uint32_t> join_surrogates(std::uint32_t high, std::uint32_t low) {
+  if ((high >> 10) != 0x36 || (low >> 10) != 0x37) return nothing;
+  return 0x10000 + ((high & 0x3FF) << 10 | (low & 0x3FF));
+}
+
+inline std::uint32_t unless_surrogate(std::uint32_t code) {
+  return (code >> 11) == 0x1B ? replacement_character : code;
+}
+
+// Which byte of each UTF-16 unit is the high one. Without a byte-order mark, ASCII shows it by its zeros.
+inline maybe<std::size_t> utf16_high_byte(std::string_view text) {
+  if (starts_with(text, "\xFF\xFE")) return 1;
+  if (starts_with(text, "\xFE\xFF")) return 0;
+  for (const std::size_t high : {std::size_t{0}, std::size_t{1}}) {
+    bool ascii = text.size() >= 16;
+    for (std::size_t at = 0; ascii && at < 16; at += 2) ascii = text[at + high] == '\0' && text[at + 1 - high] != '\0';
+    if (ascii) return high;
+  }
+  return nothing;
+}
+
+inline std::string from_utf16(std::string_view text, std::size_t high) {
+  const auto unit = [&](std::size_t at) -> std::uint32_t {
+    if (at + 1 >= text.size()) return 0;
+    return static_cast<unsigned char>(text[at + high]) * 256U + static_cast<unsigned char>(text[at + 1 - high]);
+  };
+  std::string out;
+  out.reserve(text.size() / 2);
+  for (std::size_t at = 0; at + 1 < text.size(); at += 2) {
+    const auto pair = join_surrogates(unit(at), unit(at + 2));
+    append_utf8(out, pair ? *pair : unless_surrogate(unit(at)));
+    if (pair) at += 2;
+  }
+  return out;
+}
+
+// Whether the start of a file rules out that it is text.
+inline bool looks_binary(std::string_view head) {
+  head = head.substr(0, 1024);
+  const auto is_control = [](char c) { return is_blank(c) && c != ' ' && c != '\033' && (c < '\t' || c > '\r'); };
+  return !utf16_high_byte(head) && std::count_if(head.begin(), head.end(), is_control) > 2;
+}
+
+inline const char* compression_remedy(std::string_view text) {
+  if (starts_with(text, "\x1F\x8B")) return "this is gzip data: unpack it with gunzip, or pipe it from zcat";
+  if (starts_with(text, "\x28\xB5\x2F\xFD")) return "this is zstd data: unpack it with unzstd";
+  if (starts_with(text, "\xFD\x37zXZ")) return "this is xz data: unpack it with unxz";
+  if (starts_with(text, "PK\x03\x04")) return "this is a zip archive: unpack it and pass the folder";
+  return nullptr;
+}
+
+// UTF-8 with no byte-order mark, whose lines end in a newline. Text that is so already is not copied.
+inline outcome<source> decode(source input) {
+  if (const char* remedy = compression_remedy(input.text()))
+    return problem(error_code::unreadable, input.name(), remedy);
+  if (const auto high = utf16_high_byte(input.text())) input = source(from_utf16(input.text(), *high), input.name());
+  cursor text(input.text());
+  text.skip("\xEF\xBB\xBF");
+  const std::string_view first_line = cursor(text).take_until('\n');
+  if (first_line.size() == text.size() && contains(trimmed(first_line), "\r")) {
+    std::string lines(first_line);
+    std::replace(lines.begin(), lines.end(), '\r', '\n');
+    return source(std::move(lines), input.name());
+  }
+  return source_editor::slice(std::move(input), text.rest(), 0);
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_BASE_HANDLERS_HPP
+#define HIGHWATER_DETAIL_BASE_HANDLERS_HPP
+// Which records a callback takes, and the compile errors for one that takes none.
+
+#include <type_traits>
+#include <utility>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// What a callback may return in place of `void`.
+enum class flow {
+  next,
+  skip_section,  ///< this callback gets nothing more until the next section
+  stop,          ///< takes effect once every callback has seen the current record
+};
+
+/// A class with several overloads, or a generic one, lists what it takes: `using handles = records<A, B>;`.
+template <class... Records>
+struct records {};
+
+namespace detail {
+struct strict_mode {
+  using handles = records<>;
+};
+}  // namespace detail
+
+/// Passed among the callbacks: decodes every line, and fails at the first that is unknown or malformed.
+inline constexpr detail::strict_mode strict{};
+
+namespace detail {
+
+template <class Record, class List>
+inline constexpr bool is_listed = false;
+template <class Record, class... Listed>
+inline constexpr bool is_listed<Record, records<Listed...>> = (std::is_same_v<Record, Listed> || ...);
+
+// Declarations only: they deduce the one parameter of a function or a call operator.
+template <class Result, class Parameter>
+records<std::decay_t<Parameter>> parameter_of(Result (*)(Parameter));
+template <class Result, class Class, class Parameter>
+records<std::decay_t<Parameter>> parameter_of(Result (Class::*)(Parameter));
+template <class Result, class Class, class Parameter>
+records<std::decay_t<Parameter>> parameter_of(Result (Class::*)(Parameter) const);
+
+struct undeducible {};
+
+template <class Handler>
+auto handled_by(int, int) -> typename Handler::handles;
+template <class Handler>
+auto handled_by(int, long) -> decltype(parameter_of(&Handler::operator()));
+template <class Handler>
+auto handled_by(long, long) -> decltype(parameter_of(std::declval<Handler>()));
+template <class Handler>
+auto handled_by(...) -> undeducible;
+
+template <class Handler>
+using handled_list = decltype(handled_by<std::decay_t<Handler>>(0, 0));
+
+template <class Handler, class Record>
+inline constexpr bool handles = is_listed<Record, handled_list<Handler>>;
+
+template <class Handler, class Record>
+constexpr bool returns_flow() noexcept {
+  return std::is_invocable_r_v<flow, Handler&, const Record&>;
+}
+
+template <class Handler, class Handled = handled_list<Handler>>
+inline constexpr bool steers = false;
+template <class Handler, class... Handled>
+inline constexpr bool steers<Handler, records<Handled...>> = (returns_flow<Handler, Handled>() || ...);
+
+template <class Handler, class Record, class Format>
+constexpr bool check_record() noexcept {
+  static_assert(is_listed<Record, Format>,
+                "highwater: this callback takes no record of this format. Give it one parameter such as "
+                "`const highwater::xla::allocation&`, from the namespace whose parser you call.");
+  constexpr bool callable = std::is_invocable_v<Handler&, const Record&>;
+  static_assert(callable,
+                "highwater: take each record by const reference, in a public operator() for every type in `handles`.");
+  if constexpr (callable) {
+    static_assert(std::is_void_v<std::invoke_result_t<Handler&, const Record&>> || returns_flow<Handler, Record>(),
+                  "highwater: a callback returns void or highwater::flow. Return flow::stop to end the parse.");
+  }
+  return std::is_nothrow_invocable_v<Handler&, const Record&>;
+}
+
+// Checks one callback alone, since merged into an overload set a good one would hide a bad one.
+template <class Handler, class Format, class Handled = handled_list<Handler>>
+struct handler_traits {
+  static_assert(!std::is_same_v<Handled, undeducible>,
+                "highwater: cannot tell which record this callback takes. Give it one parameter of a record type, "
+                "or list its types: `using handles = highwater::records<...>;`.");
+  static constexpr bool nothrow = true;
+};
+
+template <class Handler, class... All, class... Handled>
+struct handler_traits<Handler, records<All...>, records<Handled...>> {
+  static constexpr bool nothrow = (check_record<Handler, Handled, records<All...>>() && ...);
+
+  static_assert(std::is_invocable_v<Handler&, const undeducible&> ||
+                    ((handles<Handler, All> || !std::is_invocable_v<Handler&, const All&>)&&...),
+                "highwater: this class has an overload that would never be called. Add its record to `handles`.");
+};
+
+template <class Format, class... Handlers>
+inline constexpr bool never_throws = (handler_traits<std::remove_reference_t<Handlers>, Format>::nothrow && ...);
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_BASE_HELD_TEXT_HPP
+#define HIGHWATER_DETAIL_BASE_HELD_TEXT_HPP
+// Text that has to outlive its chunk, kept in the caller's buffer.
+
+#include <cstddef>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Collects text of any length. What does not fit is cut from the middle, whatever pieces it came in.
+class clipping_buffer {
+ public:
+  constexpr clipping_buffer() noexcept = default;
+  constexpr clipping_buffer(char* data, std::size_t capacity) noexcept : data_(data), capacity_(capacity) {}
+
+  constexpr std::string_view view() const noexcept { return {data_, size_}; }
+  constexpr std::size_t capacity() const noexcept { return capacity_; }
+  constexpr bool clipped() const noexcept { return clipped_; }
+
+  constexpr void clear() noexcept {
+    size_ = 0;
+    clipped_ = false;
+  }
+
+  constexpr void append(std::string_view text) noexcept {
+    const std::size_t fits = smaller(text.size(), capacity_ - size_);
+    copy(data_ + size_, text.data(), fits);
+    size_ += fits;
+    if (fits == text.size()) return;
+
+    const std::size_t tail_size = smaller<std::size_t>(capacity_ / 2, 512);
+    char* const tail = data_ + capacity_ - tail_size;
+    const std::size_t fresh = smaller(text.size() - fits, tail_size);
+    copy(tail, tail + fresh, tail_size - fresh);
+    copy(tail + tail_size - fresh, end_of(text) - fresh, fresh);
+    // Without a mark, the digits on either side of the cut could read as one number.
+    copy(tail - 3, "...", 3);
+    clipped_ = true;
+  }
+
+ private:
+  static constexpr void copy(char* to, const char* from, std::size_t count) noexcept {
+    for (std::size_t i = 0; i < count; ++i) to[i] = from[i];
+  }
+
+  char* data_ = nullptr;
+  std::size_t capacity_ = 0;
+  std::size_t size_ = 0;
+  bool clipped_ = false;
+};
+
+// The text of a record that is still open. It stays a view of the input for as long as that is safe, which with
+// whole text is always.
+class held_text {
+ public:
+  constexpr held_text() noexcept = default;
+  constexpr explicit held_text(clipping_buffer store) noexcept : store_(store) {}
+
+  constexpr std::string_view view() const noexcept { return view_; }
+  constexpr bool clipped() const noexcept { return view_.data() == store_.view().data() && store_.clipped(); }
+
+  constexpr void hold(std::string_view text) noexcept { view_ = text; }
+  constexpr void release() noexcept { view_ = {}; }
+
+  // `line` comes directly after the held text and its newline.
+  constexpr void extend(std::string_view line) noexcept {
+    if (store_.capacity() == 0) return hold(between(view_.data(), end_of(line)));
+    park();
+    store_.append({"\n", 1});
+    store_.append(line);
+    view_ = store_.view();
+  }
+
+  // Called before the memory that the view points into goes away.
+  constexpr void park() noexcept {
+    if (view_.data() == store_.view().data()) return;
+    store_.clear();
+    store_.append(view_);
+    view_ = store_.view();
+  }
+
+ private:
+  std::string_view view_;
+  clipping_buffer store_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_BASE_SCAN_HPP
+#define HIGHWATER_DETAIL_BASE_SCAN_HPP
+// The byte-level searches that the parsers spend their time in, once portably and once with SSE2 or NEON.
+// Only those two are used because every x86-64 and AArch64 build has them: a kernel chosen by wider compiler
+// flags would give one inline function two bodies, and the linker would pick either.
+
+#include <cstddef>
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Looser than XLA's rule for names, and cheaper: it stops at each character that can follow one.
+constexpr bool is_name_char(char c) noexcept { return c > ',' && c < '{' && c != ':' && c != '>'; }
+
+// Every line under "Used values:" starts with one of these, and no heading does.
+constexpr bool starts_nested_line(char c) noexcept { return c == ' ' || c == '<'; }
+
+// In all of these, `end` is the end of the readable text, which may be many lines away.
+struct portable_kernel {
+  static constexpr const char* line_end(const char* at, const char* end) noexcept { return find_char(at, end, '\n'); }
+
+  static constexpr const char* name_end(const char* at, const char* end) noexcept {
+    while (at != end && is_name_char(*at)) ++at;
+    return at;
+  }
+
+  static constexpr const char* number(const char* at, const char* end, std::uint64_t& value) noexcept {
+    return read_digits(at, end, value);
+  }
+
+  // Passes the line that `at` is in and the nested lines after it, and adds them to `lines`.
+  static constexpr const char* skip_nested(const char* at, const char* end, std::uint64_t& lines) noexcept {
+    do {
+      at = line_end(at, end);
+      at += at != end ? 1 : 0;
+      ++lines;
+    } while (at != end && starts_nested_line(*at));
+    return at;
+  }
+};
+
+#if (defined(__SSE2__) || (defined(__aarch64__) && defined(__ARM_NEON) && !defined(__ARM_BIG_ENDIAN))) && \
+    ((defined(__clang__) && __clang_major__ >= 9) || (defined(__GNUC__) && __GNUC__ >= 9))
+
+// Sixteen bytes, through the compilers' vector extension, which costs no intrinsics header.
+struct block {
+  using lanes [[gnu::vector_size(16)]] = signed char;
+  using unsigned_lanes [[gnu::vector_size(16)]] = unsigned char;
+
+  HIGHWATER_DETAIL_HOT static lanes load(const char* at) noexcept {
+    lanes loaded;
+    __builtin_memcpy(&loaded, at, sizeof loaded);
+    return loaded;
+  }
+
+#if defined(__SSE2__)
+  static constexpr int bits_per_lane = 1;
+  HIGHWATER_DETAIL_HOT static std::uint64_t mask(lanes matches) noexcept {
+    using chars [[gnu::vector_size(16)]] = char;
+    return static_cast<unsigned>(__builtin_ia32_pmovmskb128(reinterpret_cast<chars>(matches)));
+  }
+#else
+  // NEON has no move-mask; a narrowing shift leaves four bits for each lane.
+  static constexpr int bits_per_lane = 4;
+  HIGHWATER_DETAIL_HOT static std::uint64_t mask(lanes matches) noexcept {
+    using pairs [[gnu::vector_size(16)]] = std::uint16_t;
+    using halves [[gnu::vector_size(8)]] = std::uint8_t;
+    return reinterpret_cast<std::uint64_t>(__builtin_convertvector(reinterpret_cast<pairs>(matches) >> 4, halves));
+  }
+#endif
+
+  // As many blocks as one 64-bit mask describes.
+  static constexpr std::ptrdiff_t widest = 64 / bits_per_lane;
+
+  // The first byte that `test` matches, looking `Stride` bytes at a time, or where too few are left for that.
+  template <std::ptrdiff_t Stride, class Test>
+  HIGHWATER_DETAIL_HOT static bool find(const char*& at, const char* end, Test test) noexcept {
+    constexpr std::ptrdiff_t stride = smaller(Stride, widest);
+    for (; end - at >= stride; at += stride) {
+      std::uint64_t found = mask(test(load(at)));
+      if constexpr (stride > 16) found |= mask(test(load(at + 16))) << 16;
+      if constexpr (stride > 32) found |= mask(test(load(at + 32))) << 32 | mask(test(load(at + 48))) << 48;
+      if (__builtin_expect(found != 0, 1)) {
+        at += static_cast<unsigned>(__builtin_ctzll(found)) / bits_per_lane;
+        return true;
+      }
+    }
+    return false;
+  }
+};
+
+struct simd_kernel {
+  HIGHWATER_DETAIL_HOT static constexpr const char* line_end(const char* at, const char* end) noexcept {
+    if (!__builtin_is_constant_evaluated() && block::find<64>(at, end, newlines{})) return at;
+    return portable_kernel::line_end(at, end);
+  }
+
+  HIGHWATER_DETAIL_HOT static constexpr const char* name_end(const char* at, const char* end) noexcept {
+    if (!__builtin_is_constant_evaluated() && block::find<32>(at, end, name_stops{})) return at;
+    return portable_kernel::name_end(at, end);
+  }
+
+  HIGHWATER_DETAIL_HOT static constexpr const char* number(const char* at, const char* end,
+                                                           std::uint64_t& value) noexcept {
+    if (!__builtin_is_constant_evaluated() && end - at >= 16) return word_number(at, end, value);
+    return read_digits(at, end, value);
+  }
+
+  static constexpr const char* skip_nested(const char* at, const char* end, std::uint64_t& lines) noexcept {
+    if (!__builtin_is_constant_evaluated()) at = skip_nested_blocks(at, end, lines);
+    return portable_kernel::skip_nested(at, end, lines);
+  }
+
+ private:
+  using lanes = block::lanes;
+
+  struct newlines {
+    HIGHWATER_DETAIL_HOT lanes operator()(lanes text) const noexcept { return text == '\n'; }
+  };
+
+  struct name_stops {
+    // Adding 5 turns '{' and everything above it negative; setting bit 2 turns ':' into '>'.
+    HIGHWATER_DETAIL_HOT lanes operator()(lanes text) const noexcept {
+      return (reinterpret_cast<lanes>(reinterpret_cast<block::unsigned_lanes>(text) + 5) < '-' + 5) |
+             ((text | 4) == '>');
+    }
+  };
+
+  // Up to eight digits at once, with no branch on how many there are. Returns that count.
+  HIGHWATER_DETAIL_HOT static unsigned eight_digits(const char* at, std::uint64_t& value) noexcept {
+    std::uint64_t word = 0;
+    __builtin_memcpy(&word, at, sizeof word);
+    word ^= 0x3030303030303030;
+    const std::uint64_t others = ((word + 0x7676767676767676) | word) & 0x8080808080808080;
+    const unsigned count = others == 0 ? 8 : static_cast<unsigned>(__builtin_ctzll(others)) / 8;
+    word <<= (64 - 8 * count) & 63;
+    word = (word * 2561) >> 8 & 0x00FF00FF00FF00FF;
+    word = (word * 6553601) >> 16 & 0x0000FFFF0000FFFF;
+    value = (word * 42949672960001) >> 32;
+    return count;
+  }
+
+  HIGHWATER_DETAIL_HOT static const char* word_number(const char* at, const char* end, std::uint64_t& value) noexcept {
+    const unsigned count = eight_digits(at, value);
+    if (count < 8 || !is_digit(at[8])) return at + count;
+    static constexpr std::uint32_t scale[] = {1, 10, 100, 1'000, 10'000, 100'000, 1'000'000, 10'000'000};
+    std::uint64_t low = 0;
+    const unsigned more = eight_digits(at + 8, low);
+    if (more == 8) return read_digits(at, end, value);
+    value = value * scale[more] + low;
+    return at + 8 + more;
+  }
+
+  // Stops inside the last nested line or a little before it, having counted the newlines passed.
+  static const char* skip_nested_blocks(const char* at, const char* end, std::uint64_t& lines) noexcept {
+    for (bool more = true; more;) {
+      lanes counts{};
+      for (int round = 0; more && round < 31; ++round) {  // 31 rounds of 4 fit a signed lane
+        more = end - at > 64;
+        if (!more) break;
+        lanes ends{};
+        lanes stops{};
+        const auto look = [&](const char* from) {
+          const lanes is_end = block::load(from) == '\n';
+          const lanes next = block::load(from + 1);
+          ends += is_end;
+          stops |= is_end & ~((next == ' ') | (next == '<'));
+        };
+        look(at), look(at + 16), look(at + 32), look(at + 48);
+        more = block::mask(stops) == 0;
+        if (!more) break;
+        counts -= ends;
+        at += 64;
+      }
+      for (int lane = 0; lane < 16; ++lane) lines += static_cast<std::uint64_t>(counts[lane]);
+    }
+    return at;
+  }
+};
+
+using native_kernel = simd_kernel;
+#else
+using native_kernel = portable_kernel;
+#endif
+
+// One line, less its trailing blanks and carriage return, with the kernel's readers for what is on it.
+template <class Kernel>
+struct line_cursor : cursor {
+  const char* start;
+  const char* newline;   // or where it would be
+  const char* readable;  // a kernel may look this far; a line's end stops a name or a number anyway
+
+  HIGHWATER_DETAIL_HOT constexpr line_cursor(const char* first, const char* last, const char* limit) noexcept
+      : cursor(first, last), start(first), newline(last), readable(limit) {
+    trim_back();
+  }
+
+  constexpr std::string_view whole() const noexcept { return between(start, end); }
+
+  HIGHWATER_DETAIL_HOT constexpr bool number(std::uint64_t& value) noexcept {
+    const char* const first = at;
+    at = Kernel::number(at, readable, value);
+    return at != first;
+  }
+
+  HIGHWATER_DETAIL_HOT constexpr bool name(std::string_view& text) noexcept {
+    const char* const first = at;
+    at = Kernel::name_end(at, readable);
+    text = between(first, at);
+    return at != first;
+  }
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_BASE_DISPATCHER_HPP
+#define HIGHWATER_DETAIL_BASE_DISPATCHER_HPP
+// A grammar's way out: it hands records to the callbacks that take them and keeps the result.
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// What lasts from one chunk to the next, beside the grammar's own state.
+struct progress {
+  result outcome;
+  held_text held;
+  std::uint64_t muted = 0;  // a bit for each callback that asked to skip this section
+  std::uint64_t last_unknown_line = 0;
+  bool clipped = false;       // the current line
+  bool at_last_line = false;  // whether a line without a newline is the last of the input
+  bool unterminated = false;  // the current line is that one
+  bool halted = false;
+};
+
+template <std::size_t Index, class Handler>
+struct handler_slot {
+  Handler& target;
+};
+
+template <class Indices, class... Handlers>
+struct handler_slots;
+
+template <std::size_t... Indices, class... Handlers>
+struct handler_slots<std::index_sequence<Indices...>, Handlers...> : handler_slot<Indices, Handlers>... {
+  constexpr explicit handler_slots(Handlers&... handlers) noexcept : handler_slot<Indices, Handlers>{handlers}... {}
+
+  template <class Record>
+  static constexpr std::uint64_t takers = ((handles<Handlers, Record> ? std::uint64_t{1} << Indices : 0) | ... | 0);
+
+  template <class Record>
+  HIGHWATER_DETAIL_HOT constexpr void deliver([[maybe_unused]] const Record& item, [[maybe_unused]] progress& state) {
+    (call<Indices, Handlers>(item, state), ...);
+  }
+
+ private:
+  template <std::size_t Index, class Handler, class Record>
+  HIGHWATER_DETAIL_HOT constexpr void call([[maybe_unused]] const Record& item, [[maybe_unused]] progress& state) {
+    if constexpr (handles<Handler, Record>) {
+      constexpr std::uint64_t bit = std::uint64_t{1} << Index;
+      // Errors belong to no section, so skipping one does not hide them.
+      if constexpr (steers<Handler> && !std::is_same_v<Record, diagnostic>) {
+        if ((state.muted & bit) != 0) return;
+      }
+      Handler& handler = static_cast<handler_slot<Index, Handler>&>(*this).target;
+      if constexpr (returns_flow<Handler, Record>()) {
+        const flow wish = handler(item);
+        if (wish == flow::skip_section) state.muted |= bit;
+        if (wish == flow::stop) state.halted = state.outcome.stopped = true;
+      } else {
+        handler(item);
+      }
+    }
+  }
+};
+
+template <class Records, class... Handlers>
+class dispatcher {
+  static_assert(sizeof...(Handlers) <= 64, "highwater: at most 64 callbacks. Gather some in a class with `handles`.");
+  using slots = handler_slots<std::index_sequence_for<Handlers...>, Handlers...>;
+  static constexpr bool is_strict = (std::is_same_v<std::decay_t<Handlers>, strict_mode> || ...);
+  static constexpr bool is_steered = (steers<Handlers> || ...);
+
+ public:
+  constexpr explicit dispatcher(progress& state, Handlers&... handlers) noexcept : state_(state), slots_(handlers...) {}
+
+  constexpr progress& state() const noexcept { return state_; }
+  constexpr held_text& held() const noexcept { return state_.held; }
+  constexpr record here() const noexcept { return {state_.outcome.lines, state_.clipped}; }
+
+  // Whether any of these needs decoding. Without a callback that returns `flow`, this is a constant.
+  template <class... Wanted>
+  HIGHWATER_DETAIL_HOT constexpr bool wants() const noexcept {
+    constexpr std::uint64_t takers = (slots::template takers<Wanted> | ...);
+    return is_strict || (is_steered ? (takers & ~state_.muted) != 0 : takers != 0);
+  }
+
+  template <class Record>
+  HIGHWATER_DETAIL_HOT constexpr void emit(Record& item, record where) {
+    if ((is_steered || is_strict) && state_.halted) return;
+    static_cast<record&>(item) = where;
+    slots_.deliver(item, state_);
+  }
+
+  template <class Record>
+  HIGHWATER_DETAIL_HOT constexpr void emit(Record& item) {
+    emit(item, here());
+  }
+
+  template <class Section>
+  constexpr void enter(Section section) noexcept {
+    state_.outcome.sections_ |= 1U << static_cast<unsigned>(section);
+    state_.muted = 0;
+  }
+
+  HIGHWATER_DETAIL_COLD constexpr void error(error_code code, const char* expected, std::uint64_t column = 1) {
+    if (state_.halted) return;
+    diagnostic item;
+    item.line = larger<std::uint64_t>(state_.outcome.lines, 1);
+    item.code = code;
+    item.column = column;
+    item.expected = expected;
+    if (state_.outcome.errors++ == 0) state_.outcome.error = item;
+    slots_.deliver(item, state_);
+    if (is_strict) state_.halted = true;
+  }
+
+  // An error after which nothing can be trusted.
+  constexpr void fatal(error_code code, const char* expected) {
+    error(code, expected);
+    state_.halted = true;
+  }
+
+  // `line` stands where decoding gave up.
+  template <class Line>
+  HIGHWATER_DETAIL_HOT constexpr void malformed(const Line& line, const char* expected) {
+    malformed_at(line.start, line, expected);
+  }
+
+  HIGHWATER_DETAIL_COLD constexpr void malformed_at(const char* start, cursor rest, const char* expected) {
+    std::uint64_t ignored = 0;
+    const auto column = static_cast<std::uint64_t>(rest.at - start) + 1;
+    const bool overflows = is_digit(rest.front()) && !rest.number(ignored);
+    const error_code otherwise = state_.unterminated ? error_code::truncated : error_code::malformed_line;
+    error(overflows ? error_code::number_too_large : otherwise, expected, column);
+  }
+
+  HIGHWATER_DETAIL_COLD constexpr void unknown(std::string_view text) {
+    if (state_.halted) return;
+    ++state_.outcome.unknown_lines;
+    state_.last_unknown_line = state_.outcome.lines;
+    unknown_line item;
+    item.text = text;
+    emit(item);
+    if (is_strict) error(error_code::unknown_line, "a line of this format");
+  }
+
+  // For a text in which the grammar found nothing of its own.
+  constexpr void nothing_found(const char* expected) {
+    error(state_.outcome.unknown_lines == 0 ? error_code::empty_input : error_code::wrong_format, expected);
+  }
+
+ private:
+  progress& state_;
+  slots slots_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_BASE_STREAM_HPP
+#define HIGHWATER_DETAIL_BASE_STREAM_HPP
+// Runs a grammar over whole text or over chunks. A grammar is a small state with three members: `read` takes a
+// line, `finish` the end of the input, and `skips_nested` says whether indented lines can be passed unseen.
+
+#include <cstddef>
+#include <string_view>
+#include <type_traits>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+template <class Grammar, class... Handlers>
+using dispatcher_for = dispatcher<typename Grammar::all_records, std::remove_reference_t<Handlers>...>;
+
+// Reads lines in place. Returns the start of the first one longer than `limit`, or else the end.
+template <class Kernel, class Grammar, class Out>
+constexpr const char* read_lines(Grammar& grammar, Out out, cursor text, std::size_t limit) {
+  progress& state = out.state();
+  const char* const end = text.end;
+  if (state.outcome.lines == 0 && static_cast<std::size_t>(find_char(text.at, end, '\n') - text.at) <= limit) {
+    text.skip("\xEF\xBB\xBF");
+  }
+  for (const char* at = text.at; at != end && !state.halted;) {
+    if (grammar.skips_nested(out) && starts_nested_line(*at)) {
+      at = Kernel::skip_nested(at, end, state.outcome.lines);
+      continue;
+    }
+    const char* const newline = Kernel::line_end(at, end);
+    if (static_cast<std::size_t>(newline - at) > limit) return at;
+    const char* next = end;
+    if (newline != end) {
+      next = newline + 1;
+    } else {
+      state.unterminated = state.at_last_line;
+    }
+    ++state.outcome.lines;
+    grammar.read(line_cursor<Kernel>(at, newline, end), out);
+    at = next;
+  }
+  return end;
+}
+
+template <class Grammar, class Kernel = native_kernel, class... Handlers>
+constexpr result parse_text(std::string_view text, Handlers&... handlers) {
+  Grammar grammar;
+  progress state;
+  dispatcher_for<Grammar, Handlers...> out(state, handlers...);
+  state.at_last_line = true;
+  read_lines<Kernel>(grammar, out, cursor(text), ~std::size_t{0});
+  if (!state.halted) grammar.finish(out);
+  return state.outcome;
+}
+
+// Each format names this as its `stream`. Half of the buffer takes a line that crosses a chunk's edge, and half
+// the text of a record that is still open.
+template <class Grammar, class Kernel = native_kernel>
+class basic_stream {
+  template <class... Handlers>
+  static constexpr bool nothrow = never_throws<typename Grammar::all_records, Handlers...>;
+
+ public:
+  /// Enough for the numbers at both ends of any line.
+  static constexpr std::size_t minimum_buffer = 1024;
+
+  /// The buffer must outlive the stream. Lines longer than half of it are clipped.
+  constexpr basic_stream(char* buffer, std::size_t size) noexcept : buffer_(buffer), size_(size) { reset(); }
+
+  template <std::size_t Size>
+  constexpr explicit basic_stream(char (&buffer)[Size]) noexcept : basic_stream(buffer, Size) {
+    static_assert(Size >= minimum_buffer, "highwater: give a stream a buffer of at least 1024 bytes.");
+  }
+
+  basic_stream(const basic_stream&) = delete;
+  basic_stream& operator=(const basic_stream&) = delete;
+
+  /// Takes the next piece, of any size. False once there is no point in more. Give every call the same callbacks.
+  template <class... Handlers>
+  constexpr bool feed(std::string_view chunk, Handlers&&... handlers) noexcept(nothrow<Handlers...>) {
+    dispatcher_for<Grammar, Handlers...> out(state_, handlers...);
+    check_buffer(out);
+    cursor rest(chunk);
+    const std::string_view unfinished = rest.take_back_until('\n');
+    while (!rest.empty() && !state_.halted) {
+      if (line_.view().empty()) {
+        rest.at = read_lines<Kernel>(grammar_, out, rest, line_.capacity());
+        state_.held.park();
+        if (rest.empty()) break;
+      }
+      line_.append(rest.take_until('\n'));
+      ++rest.at;
+      read_collected_line(out);
+    }
+    if (!state_.halted) line_.append(unfinished);
+    return !state_.halted;
+  }
+
+  /// Ends the input. Only now can a section that breaks off be told from one that goes on.
+  template <class... Handlers>
+  constexpr result finish(Handlers&&... handlers) noexcept(nothrow<Handlers...>) {
+    dispatcher_for<Grammar, Handlers...> out(state_, handlers...);
+    check_buffer(out);
+    state_.at_last_line = true;
+    if (!state_.halted) read_collected_line(out);
+    if (!state_.halted) grammar_.finish(out);
+    state_.halted = true;
+    return state_.outcome;
+  }
+
+  /// Starts a new input.
+  constexpr void reset() noexcept {
+    grammar_ = Grammar();
+    state_ = progress();
+    line_ = clipping_buffer(buffer_, size_ / 2);
+    state_.held = held_text(clipping_buffer(buffer_ + size_ / 2, size_ / 2));
+  }
+
+ private:
+  template <class Out>
+  constexpr void check_buffer(Out& out) const {
+    if (size_ < minimum_buffer) out.fatal(error_code::limit_exceeded, "a stream buffer of at least 1024 bytes");
+  }
+
+  template <class Out>
+  constexpr void read_collected_line(Out& out) {
+    state_.clipped = line_.clipped();
+    read_lines<Kernel>(grammar_, out, cursor(line_.view()), line_.capacity());
+    state_.clipped = false;
+    state_.held.park();
+    line_.clear();
+  }
+
+  char* buffer_;
+  std::size_t size_;
+  Grammar grammar_;
+  progress state_;
+  clipping_buffer line_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_HLO_ELEMENT_TYPE_HPP
+#define HIGHWATER_DETAIL_HLO_ELEMENT_TYPE_HPP
+// The widths of XLA's element types.
+
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+struct element_width {
+  literal type;
+  unsigned bits;
+};
+
+// clang-format off
+inline constexpr element_width element_widths[] = {
+    {"f32", 32}, {"s32", 32}, {"u32", 32},
+    {"bf16", 16}, {"f16", 16}, {"s16", 16}, {"u16", 16},
+    {"pred", 1}, {"s1", 1}, {"u1", 1}, {"s2", 2}, {"u2", 2},
+    {"s4", 4}, {"u4", 4}, {"f4e2m1fn", 4}, {"f6e2m3fn", 6}, {"f6e3m2fn", 6},
+    {"s8", 8}, {"u8", 8}, {"f8e5m2", 8}, {"f8e4m3", 8}, {"f8e4m3fn", 8}, {"f8e4m3b11fnuz", 8},
+    {"f8e5m2fnuz", 8}, {"f8e4m3fnuz", 8}, {"f8e3m4", 8}, {"f8e8m0fnu", 8},
+    {"s64", 64}, {"u64", 64}, {"f64", 64}, {"c64", 64}, {"c128", 128},
+};
+// clang-format on
+
+}  // namespace detail
+
+/// The bits in one `f32`, `bf16`, `s4` and so on. Empty for a type that this version does not know.
+constexpr maybe<unsigned> element_bits(std::string_view type) noexcept {
+  for (const auto& width : detail::element_widths) {
+    if (detail::cursor(type).is(width.type)) return width.bits;
+  }
+  return nothing;
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_HLO_LAYOUT_HPP
+#define HIGHWATER_DETAIL_HLO_LAYOUT_HPP
+// A lazy view of a layout.
+
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// `{1,0:T(8,128)(2,1)S(1)}`. Attributes may come in any order, and unknown ones are passed over.
+class layout_view {
+ public:
+  constexpr layout_view() noexcept = default;
+  constexpr explicit layout_view(borrowed_text text) noexcept : text_(text.view()) {}
+
+  constexpr std::string_view raw() const noexcept { return text_; }
+
+  /// Dimension numbers, the one that varies fastest first.
+  constexpr list_view<number_view> minor_to_major() const noexcept {
+    return list_view<number_view>(inside().take_until(':'));
+  }
+
+  /// What is in the brackets of an attribute such as `S` or `SC`. `T(8,128)(2,1)` has two groups.
+  constexpr maybe<std::string_view> attribute(std::string_view name, unsigned group = 0) const noexcept {
+    detail::cursor in = inside();
+    if (!in.skip_past(":")) return nothing;
+    for (bool matches = false; !in.empty();) {
+      const std::string_view key = in.take_until('(');
+      if (!key.empty()) matches = key == name;
+      const auto value = detail::take_group(in, '(', ')');
+      if (!value) break;
+      if (matches && group-- == 0) return value;
+    }
+    return nothing;
+  }
+
+  /// The sizes of a tile, most major first; no sizes if there is no such tile.
+  constexpr list_view<number_view> tile(unsigned level = 0) const noexcept {
+    return list_view<number_view>(attribute({"T", 1}, level).value_or(std::string_view()));
+  }
+
+  constexpr maybe<std::uint64_t> memory_space() const noexcept { return number_or("S", 0); }
+  /// Bits per element where they are packed, and otherwise 0.
+  constexpr maybe<std::uint64_t> packed_bits() const noexcept { return number_or("E", 0); }
+  /// The element count is padded to a multiple of this.
+  constexpr maybe<std::uint64_t> element_multiple() const noexcept { return number_or("L", 1); }
+
+ private:
+  constexpr detail::cursor inside() const noexcept {
+    detail::cursor in(text_);
+    return in.skip('{') && in.skip_back("}") ? in : detail::cursor(std::string_view());
+  }
+
+  constexpr detail::maybe_number number_or(detail::literal name, std::uint64_t absent) const noexcept {
+    const auto text = attribute(name.view());
+    return text ? detail::whole_number(*text) : absent;
+  }
+
+  std::string_view text_;
+};
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_HLO_SHAPE_HPP
+#define HIGHWATER_DETAIL_HLO_SHAPE_HPP
+// A lazy view of a shape, and its sizes.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// `128`, `<=128` or `?`.
+class dimension_view {
+ public:
+  constexpr dimension_view() noexcept = default;
+  constexpr explicit dimension_view(std::string_view text) noexcept : text_(text) {}
+
+  constexpr std::string_view raw() const noexcept { return text_; }
+  constexpr bool is_dynamic() const noexcept { return !detail::is_digit(detail::cursor(text_).front()); }
+
+  /// The size, or the bound of a dynamic dimension. Empty if it is unbounded.
+  constexpr maybe<std::uint64_t> size() const noexcept {
+    detail::cursor in(text_);
+    in.skip("<=");
+    return detail::whole_number(in.rest());
+  }
+
+ private:
+  std::string_view text_;
+};
+
+/// `f32[144,36]{1,0}`, a tuple of shapes, or `b(shape)`, which reads as the shape inside. A size is empty when
+/// the text is malformed, a type unknown, a dimension unbounded or the product too large.
+class shape_view {
+ public:
+  constexpr shape_view() noexcept = default;
+  constexpr explicit shape_view(borrowed_text text) noexcept : text_(text.view()) {}
+
+  constexpr std::string_view raw() const noexcept { return text_; }
+  constexpr bool is_tuple() const noexcept { return unwrapped().front() == '('; }
+
+  /// A tuple's direct elements.
+  constexpr list_view<shape_view> elements() const noexcept {
+    detail::cursor in = unwrapped();
+    return list_view<shape_view>(detail::take_group(in, '(', ')').value_or(std::string_view()));
+  }
+
+  constexpr maybe<shape_view> at(index_view index) const noexcept {
+    maybe<shape_view> shape = *this;
+    unsigned depth = 0;
+    for (const number_view step : index.path()) {
+      if (!shape || !step.value() || ++depth > deepest_index) return nothing;
+      shape = shape->elements().at(*step.value());
+    }
+    return shape;
+  }
+
+  /// These three are empty for a tuple.
+  constexpr std::string_view element_type() const noexcept { return split().type; }
+  constexpr list_view<dimension_view> dimensions() const noexcept { return split().dimensions; }
+  constexpr layout_view layout() const noexcept { return split().layout; }
+
+  constexpr bool is_tiled() const noexcept {
+    // Most layouts have no attribute at all, and that shows at their end.
+    return detail::cursor(text_).ends_with(")}") && !layout().tile().empty();
+  }
+
+  constexpr maybe<std::uint64_t> element_count() const noexcept {
+    const array parts = split();
+    if (parts.type.empty()) return nothing;
+    detail::maybe_number count = 1;
+    for (const dimension_view dimension : parts.dimensions) count = detail::multiply(count, dimension.size());
+    return count;
+  }
+
+  /// The size without padding. A tuple is only its table of pointers.
+  constexpr maybe<bytes> size() const noexcept {
+    if (!is_tuple()) return size_of(element_count());
+    detail::cursor in = unwrapped();
+    if (!detail::take_group(in, '(', ')') || !in.empty()) return nothing;
+    return bytes{8} * elements().size();
+  }
+
+  /// The size once the layout's first tile has padded it, as on a TPU.
+  constexpr maybe<bytes> tiled_size() const noexcept {
+    if (is_tuple()) return size();
+    return size_of(detail::round_up(tiled_element_count(), layout().element_multiple()));
+  }
+
+  /// The multiple that the first tile rounds a dimension up to: 1 if it leaves that one alone.
+  constexpr std::uint64_t tile_extent(std::uint64_t dimension) const noexcept {
+    const auto tile = layout().tile();
+    std::size_t remaining = tile.size();
+    for (const number_view number : layout().minor_to_major()) {
+      if (remaining-- == 0) break;
+      if (number.value() == dimension) return tile.at(remaining)->value().value_or(1);
+    }
+    return 1;
+  }
+
+ private:
+  // These bound the work on hostile text. Real indices and tiles have at most four entries.
+  static constexpr unsigned deepest_index = 64;
+  static constexpr std::size_t longest_tile = 8;
+
+  struct array {
+    std::string_view type;
+    list_view<dimension_view> dimensions;
+    layout_view layout;
+  };
+
+  constexpr detail::cursor unwrapped() const noexcept {
+    detail::cursor in(text_);
+    if (in.back() == ')' && in.skip("b(")) --in.end;
+    return in;
+  }
+
+  constexpr array split() const noexcept {
+    detail::cursor in = unwrapped();
+    if (in.front() == '(') return {};
+    const std::string_view type = in.take_until('[');
+    const auto dimensions = detail::take_group(in, '[', ']');
+    if (!dimensions || (!in.empty() && in.back() != '}')) return {};
+    return {type, list_view<dimension_view>(*dimensions), layout_view(in.rest())};
+  }
+
+  constexpr maybe<bytes> size_of(detail::maybe_number count) const noexcept {
+    const array parts = split();
+    if (detail::cursor(parts.type).is("token")) return bytes{0};
+    if (detail::cursor(parts.type).is("opaque")) return bytes{8};
+    const auto width = element_bits(parts.type);
+    const auto packed = parts.layout.packed_bits();
+    if (!width || !packed) return nothing;
+    if (*packed == 0) return detail::as_bytes(detail::multiply(count, (*width + 7) / 8));
+    const auto bits = detail::round_up(detail::multiply(count, packed), 8);
+    return bits ? maybe(bytes{*bits / 8}) : nothing;
+  }
+
+  constexpr detail::maybe_number tiled_element_count() const noexcept {
+    const array parts = split();
+    const std::size_t tiled = parts.layout.tile().size();
+    if (tiled == 0) return element_count();
+    if (tiled > longest_tile) return nothing;
+
+    // The dimensions under the tile, most minor first. One that the shape lacks counts as 1.
+    detail::maybe_number numbers[longest_tile] = {};
+    std::uint64_t sizes[longest_tile] = {1, 1, 1, 1, 1, 1, 1, 1};
+    for (std::size_t i = 0; i < tiled; ++i) {
+      if (const auto number = parts.layout.minor_to_major().at(i)) numbers[i] = number->value();
+    }
+    detail::maybe_number count = 1;
+    std::uint64_t number = 0;
+    for (const dimension_view dimension : parts.dimensions) {
+      if (!dimension.size()) return nothing;
+      std::size_t i = 0;
+      while (i < tiled && numbers[i] != number) ++i;
+      if (i < tiled) sizes[i] = *dimension.size();
+      if (i == tiled) count = detail::multiply(count, dimension.size());
+      ++number;
+    }
+    detail::maybe_number merged = 1;
+    std::size_t i = tiled;
+    for (const number_view extent : parts.layout.tile()) {
+      merged = detail::multiply(merged, sizes[--i]);
+      if (detail::cursor(extent.raw()).is("*")) continue;
+      count = detail::multiply(count, detail::round_up(merged, extent.value()));
+      merged = 1;
+    }
+    return detail::multiply(count, merged);
+  }
+
+  std::string_view text_;
+};
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_HLO_INSTRUCTION_HPP
+#define HIGHWATER_DETAIL_HLO_INSTRUCTION_HPP
+// A lazy view of one HLO instruction.
+
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// `%name`, or `shape %name` before March 2025.
+class operand_view {
+ public:
+  constexpr operand_view() noexcept = default;
+  constexpr explicit operand_view(std::string_view text) noexcept : text_(text) {}
+
+  constexpr std::string_view raw() const noexcept { return text_; }
+
+  constexpr std::string_view name() const noexcept {
+    detail::cursor word(detail::cursor(text_).take_back_until(' '));
+    word.skip('%');
+    return word.rest();
+  }
+
+  constexpr shape_view shape() const noexcept {
+    detail::cursor in(text_);
+    in.take_back_until(' ');
+    return shape_view(in.trim_back().rest());
+  }
+
+ private:
+  std::string_view text_;
+};
+
+/// `%name = shape opcode(operands), key=value, ...`. A part that cannot be found is empty.
+class instruction_view {
+ public:
+  constexpr instruction_view() noexcept = default;
+  constexpr explicit instruction_view(borrowed_text text) noexcept : text_(text.view()) {}
+
+  constexpr std::string_view raw() const noexcept { return text_; }
+  constexpr std::string_view name() const noexcept { return head().name; }
+  constexpr shape_view shape() const noexcept { return shape_view(head().shape); }
+  constexpr std::string_view opcode() const noexcept { return head().opcode; }
+
+  /// What is in the parentheses: the operands, a parameter's number or a constant's literal.
+  constexpr std::string_view arguments() const noexcept {
+    detail::cursor in(head().rest);
+    return detail::take_group(in, '(', ')').value_or(std::string_view());
+  }
+
+  constexpr list_view<operand_view> operands() const noexcept {
+    const detail::cursor code(opcode());
+    return list_view<operand_view>(code.is("parameter") || code.is("constant") ? std::string_view() : arguments());
+  }
+
+  constexpr list_view<attribute_view> attributes() const noexcept {
+    detail::cursor in(head().rest);
+    return list_view<attribute_view>(detail::take_group(in, '(', ')') && in.skip(',') ? in.rest() : std::string_view());
+  }
+
+  constexpr std::string_view attribute(std::string_view key) const noexcept {
+    return detail::value_of(attributes(), key);
+  }
+
+  /// The instruction's own, never the one that a `sharding` can nest.
+  constexpr metadata_view metadata() const noexcept {
+    detail::cursor in(attribute(detail::literal("metadata").view()));
+    return metadata_view(in.skip('{') && in.skip_back("}") ? in.rest() : std::string_view());
+  }
+
+ private:
+  struct parts {
+    std::string_view name, shape, opcode, rest;
+  };
+
+  constexpr parts head() const noexcept {
+    detail::cursor in(text_);
+    parts found;
+    in.skip('%');
+    found.name = in.take_until(' ');
+    if (!in.skip(" = ")) return {};
+    found.shape = detail::take_balanced(in, ' ');
+    if (!in.skip(' ')) return found;
+    const std::string_view opcode = in.take_until('(');
+    if (!in.empty()) found.opcode = opcode;
+    found.rest = in.rest();
+    return found;
+  }
+
+  std::string_view text_;
+};
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_OOM_RECORDS_HPP
+#define HIGHWATER_DETAIL_OOM_RECORDS_HPP
+// The records of XLA's out-of-memory messages. Their sizes are rounded to three or four digits.
+
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace oom {
+
+enum class section { message, buffers };
+
+/// The first line of a message: a GPU's `Out of memory while trying to allocate 8000000000 bytes.`, or a TPU's
+/// `Ran out of memory in memory space hbm. Used 17.60G of 16.00G hbm.` If that line is lost, the first one left.
+struct message : record {
+  std::string_view text;
+  maybe<bytes> requested;
+  std::string_view space;  ///< `hbm`, `vmem` or `smem`
+  maybe<bytes> used;
+  maybe<bytes> capacity;
+};
+
+/// `parameter allocation: 1.53MiB`, `HLO temp 17.08G (92.8% utilization, ...)`, `arguments unknown size`
+struct statistic : record {
+  std::string_view name;
+  maybe<bytes> size;
+  std::string_view remark;  ///< what follows the size
+};
+
+/// `Buffer 1:` or `1. Size: 512.00M`, with the lines under it. The buffers of a message need not be live together.
+struct buffer : record {
+  maybe<std::uint64_t> number;
+  bytes size;
+  maybe<bytes> unpadded_size;
+  maybe<bytes> padding;
+  metadata_view metadata;
+  shape_view shape;
+  std::string_view label;  ///< an opcode, an instruction that may be cut short, or free text
+  std::string_view allocation_type;
+  std::string_view tag;
+  bool parameter = false;
+  bool complete = false;  ///< false if the log breaks off inside it
+};
+
+/// For a generic callback: `using handles = oom::all_records;`. Later versions can add to it.
+using all_records = records<message, statistic, buffer, diagnostic>;
+
+}  // namespace oom
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_OOM_GRAMMAR_HPP
+#define HIGHWATER_DETAIL_OOM_GRAMMAR_HPP
+// The grammar of out-of-memory messages. They sit in logs, so a line between two messages is no unknown line.
+
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// `7.45GiB`, `528.00M` or `8000000000 bytes`. A bare number is refused, since it may have been cut short.
+constexpr maybe<bytes> take_oom_size(cursor& in) noexcept {
+  cursor rest = in;
+  cursor word(rest.trim_front().take_until(' '));
+  while (word.back() == '.' || word.back() == ';' || word.back() == ',' || word.back() == ':') --word.end;
+  if (is_digit(word.back()) && !rest.skip(" bytes")) return nothing;
+  const auto size = parse_bytes(word.rest(), size_prefixes::binary);
+  if (size) in = rest;
+  return size;
+}
+
+class oom_grammar {
+ public:
+  using all_records = oom::all_records;
+
+  template <class Out>
+  constexpr bool skips_nested(const Out&) const noexcept {
+    return false;
+  }
+
+  template <class Line, class Out>
+  constexpr void read(const Line& line, Out& out) {
+    cursor in = line;
+    in.trim_front();
+    if (place_ == place::buffers && read_entry(in, line, out)) return;
+    if (in.empty() || read_opening(in, out)) return;
+    if (place_ == place::statistics) read_statistic(in, out);
+    saw_text_ = true;
+  }
+
+  template <class Out>
+  constexpr void finish(Out& out) {
+    close_entry(out);
+    if (place_ == place::log) {
+      out.error(saw_text_ ? error_code::wrong_format : error_code::empty_input, "an out-of-memory message of XLA's");
+    }
+  }
+
+ private:
+  enum class place : unsigned char { log, first_line, debugging, statistics, buffers };
+
+  template <class Out>
+  constexpr bool read_opening(cursor in, Out& out) {
+    oom::message item;
+    item.text = in.rest();
+    cursor rest = in;
+    if (rest.skip_past("Out of memory while trying to allocate ") || rest.skip_past("Allocation (size=")) {
+      const bool one_line = rest.at[-1] == '=';
+      if (one_line && !rest.contains(" would exceed memory")) return false;
+      item.requested = one_line ? as_bytes(whole_number(rest.take_until(')'))) : take_oom_size(rest);
+      if (one_line && rest.skip_past("(size=")) item.capacity = as_bytes(whole_number(rest.take_until(')')));
+      open_message(item, place::first_line, out);
+    } else if (rest.skip_past("Ran out of memory in memory space ")) {
+      item.space = rest.take_until('.');
+      item.space = cursor(item.space).take_until(' ');
+      if (rest.skip_past("Used ")) item.used = take_oom_size(rest);
+      if (rest.skip(" of ")) item.capacity = take_oom_size(rest);
+      open_message(item, place::statistics, out);
+    } else if (in.ends_with("BufferAssignment OOM Debugging.")) {
+      advance(item, place::debugging, out);
+    } else if (in.ends_with("BufferAssignment stats:")) {
+      advance(item, place::statistics, out);
+    } else if (in.is("Peak buffers:") || in.starts_with("Largest program allocations in ")) {
+      advance(item, place::buffers, out);
+      out.enter(oom::section::buffers);
+    } else if (in.starts_with("Total hbm usage ") || (in.starts_with("Program ") && in.contains(" requirement "))) {
+      if (place_ != place::statistics) advance(item, place::statistics, out);
+      return false;  // it is a statistic too
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  // A heading that does not carry the current message forward belongs to one whose first line is lost.
+  template <class Out>
+  constexpr void advance(oom::message& item, place next, Out& out) {
+    if (place_ == place::log || next <= place_) open_message(item, next, out);
+    place_ = next;
+  }
+
+  template <class Out>
+  constexpr void open_message(oom::message& item, place next, Out& out) {
+    close_entry(out);
+    place_ = next;
+    out.enter(oom::section::message);
+    out.emit(item);
+  }
+
+  template <class Out>
+  static constexpr void read_statistic(cursor in, Out& out) {
+    constexpr literal names[] = {"parameter allocation",
+                                 "constant allocation",
+                                 "maybe_live_out allocation",
+                                 "preallocated temp allocation",
+                                 "preallocated temp fragmentation",
+                                 "total allocation",
+                                 "total fragmentation",
+                                 "Total hbm usage",
+                                 "Program hbm requirement",
+                                 "Program vmem requirement",
+                                 "Program smem requirement",
+                                 "Output size",
+                                 "reserved",
+                                 "program",
+                                 "arguments",
+                                 "global",
+                                 "scoped",
+                                 "HLO temp"};
+    for (const literal name : names) {
+      if (!in.starts_with(name)) continue;
+      oom::statistic item;
+      item.name = {in.at, name.size};
+      in.at += name.size;
+      if (!in.skip(':')) in.skip(" >=");
+      item.size = take_oom_size(in);
+      item.remark = in.trim_front().rest();
+      if (item.size || in.starts_with("unknown")) out.emit(item);
+      return;
+    }
+  }
+
+  template <class Line, class Out>
+  constexpr bool read_entry(cursor in, const Line& line, Out& out) {
+    std::uint64_t number = 0;
+    cursor rest = in;
+    const bool gpu_start = rest.skip("Buffer ") && rest.number(number) && rest.is(":");
+    const bool tpu_start = !gpu_start && rest.number(number) && rest.skip(". ") && rest.starts_with("Size:");
+    if (tpu_start) in = rest;
+    const bool is_size = in.starts_with("Size:");
+    if (gpu_start || tpu_start || (is_size && (sized_ || !open_))) {
+      close_entry(out);
+      entry_ = oom::buffer();
+      if (gpu_start || tpu_start) entry_.number = number;
+      start_ = out.here();
+      open_ = true;
+      out.held().hold(between(line.start, line.newline));
+    } else if (!open_) {
+      return false;
+    } else if (in.starts_with("=====")) {
+      entry_.complete = true;
+      close_entry(out);
+      return true;
+    } else {
+      start_.clipped |= out.here().clipped;
+      out.held().extend(between(line.start, line.newline));
+    }
+    return gpu_start || read_field(in, line.start, out);
+  }
+
+  template <class Out>
+  constexpr bool read_field(cursor in, const char* line_start, Out& out) {
+    if (in.skip("Size:")) {
+      const auto size = take_oom_size(in);
+      sized_ = size.has_value();
+      entry_.size = size.value_or(bytes{});
+      // A log that is cut short gives what it has.
+      if (!size && !out.state().unterminated) out.malformed_at(line_start, in.trim_front(), "a size such as 4.50GiB");
+    } else if (in.skip("Unpadded size:")) {
+      entry_.unpadded_size = take_oom_size(in);
+    } else if (in.skip("Extra memory due to padding:")) {
+      entry_.padding = take_oom_size(in);
+    } else {
+      oom::buffer ignored;
+      return read_text_field(in, ignored);
+    }
+    return true;
+  }
+
+  static constexpr bool read_text_field(cursor in, oom::buffer& item) noexcept {
+    if (in.skip("Operator: ")) {
+      item.metadata = metadata_view(in.rest());
+    } else if (in.skip("Shape: ")) {
+      item.shape = shape_view(in.rest());
+    } else if (in.skip("Entry Parameter Subshape: ")) {
+      item.shape = shape_view(in.rest());
+      item.parameter = true;
+    } else if (in.skip("XLA Label: ") || in.skip("XLA label: ")) {
+      item.label = in.rest();
+    } else if (in.skip("Allocation type: ")) {
+      item.allocation_type = in.rest();
+    } else if (in.skip("Tag: ")) {
+      item.tag = in.rest();
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  // Numbers are read as they come, and views only now, from the held lines, which may have moved.
+  template <class Out>
+  constexpr void close_entry(Out& out) {
+    if (open_ && sized_) {
+      for (cursor lines(out.held().view()); !lines.empty(); lines.skip('\n')) {
+        read_text_field(cursor(lines.take_until('\n')).trim(), entry_);
+      }
+      out.emit(entry_, {start_.line, start_.clipped || out.held().clipped()});
+    }
+    out.held().release();
+    open_ = sized_ = false;
+  }
+
+  oom::buffer entry_;
+  record start_;
+  place place_ = place::log;
+  bool open_ = false;
+  bool sized_ = false;
+  bool saw_text_ = false;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_OOM_PARSE_HPP
+#define HIGHWATER_DETAIL_OOM_PARSE_HPP
+// Finding and parsing XLA's out-of-memory messages, for GPU and TPU, anywhere in a log.
+
+HIGHWATER_DETAIL_BEGIN
+namespace oom {
+
+/// Calls each callback with the records of its parameter's type, for every message in the text, repeats included.
+/// A prefix on every line has to be removed first, which `find_modules` does.
+template <class... Handlers>
+constexpr result parse(borrowed_text text,
+                       Handlers&&... handlers) noexcept(detail::never_throws<all_records, Handlers...>) {
+  return detail::parse_text<detail::oom_grammar>(text.view(), handlers...);
+}
+
+/// Checks every line of every message.
+template <class Text = std::string_view>
+constexpr result validate(const Text& text) noexcept {
+  return parse(text, strict);
+}
+
+/// The same records from text that comes in pieces: `feed` each one, then `finish`.
+using stream = detail::basic_stream<detail::oom_grammar>;
+
+}  // namespace oom
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_POPLAR_RECORDS_HPP
+#define HIGHWATER_DETAIL_POPLAR_RECORDS_HPP
+// The records of a Poplar report. The 2017 report and the later summary share one wherever they mean the same.
+
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace poplar {
+
+enum class section { target, graph, memory, histogram, tile, cycles, phases };
+
+/// The line that opens a section, such as `Target:`. In the 2017 dialect it can carry a record too.
+struct heading : record {
+  poplar::section section = poplar::section::target;
+  std::string_view text;
+};
+
+enum class property_kind {
+  ipus,
+  tiles_per_ipu,
+  tiles,
+  tile_bytes,
+  total_bytes,
+  clock_hz,
+  replicas,
+  ipus_per_replica,
+  tiles_per_replica,
+  replica_bytes,
+  vertices,
+  edges,
+  variables,
+  compute_sets,
+};
+
+/// A fact about the target or the graph: `Number of vertices: 697610`, `Memory Per-Tile: 624.0 kB`.
+struct property : record {
+  property_kind kind = property_kind::ipus;
+  std::string_view name;
+  std::uint64_t value = 0;  ///< in the unit that `kind` names
+};
+
+/// `Memory usage: 57711013 (18.1%)`, `Including Gaps: 34,265,712 B`, `Maximum (Excluding Gaps): 77,352 ... on tile 0`
+struct memory_total : record {
+  maybe<std::uint64_t> tile;  ///< empty for the whole graph
+  bytes size;
+  bool includes_gaps = false;  ///< holes left by placement rules, which count towards running out
+  maybe<decimal> percent;      ///< of the device
+};
+
+/// The list that a `memory_row` is in.
+enum class memory_group {
+  category,       ///< adds up to the total without gaps
+  vertex_type,    ///< the vertices' data; in 2017 a last row, `Other`, makes up the total
+  exchange_code,  ///< the parts of `Exchange supervisor code`
+  region,
+  overlapped,   ///< shares addresses over time; its footprint is the category `Total After Overlapping`
+  vertex_data,  ///< by category
+  vertex_code,  ///< by vertex type
+};
+
+/// `Tensor data: 37064641 bytes`, `PiVertex 17,664 B`
+struct memory_row : record {
+  memory_group group = memory_group::category;
+  std::string_view name;
+  bytes size;
+  bool subtotal = false;  ///< the printed sum of its group, and no part of it
+  maybe<std::uint64_t> tile;
+  maybe<std::uint64_t> phase;  ///< the index of the phase that it belongs to, which comes after it
+};
+
+/// `44244 - 178005 *** (1215)`. Both ends are inclusive in 2017; later, neighbours share an edge.
+struct histogram_row : record {
+  bytes low;
+  bytes high;
+  std::uint64_t tiles = 0;
+};
+
+/// `Out of memory on 1 tiles`, `0 tile(s) out of memory`
+struct out_of_memory : record {
+  std::uint64_t tiles = 0;
+};
+
+/// `Total memory overspill: 2184449 bytes`: all that the overfull tiles hold, and not just their excess.
+struct overspill : record {
+  bytes size;
+};
+
+/// The line under `Programs executed:`.
+struct programs : record {
+  std::string_view text;
+};
+
+/// Means over all tiles, idle ones included. A figure that was not printed or not measured is empty.
+struct cycle_parts : private detail::extensible {
+  maybe<decimal> compute, exchange, global_exchange, host_exchange, sync, global_sync, shared_copy;
+  maybe<decimal> active_compute;       ///< part of `compute`
+  maybe<decimal> tile_sync, ipu_sync;  ///< parts of `sync`
+  maybe<decimal> syncs, ipu_syncs;     ///< counts
+  maybe<decimal> sent_per_cycle, received_per_cycle;
+  bool summed_over_tiles = false;  ///< April 2020 printed sums and not means
+};
+
+/// `Number of cycles: 1066676 (666.7us @ 1.600GHz)` or `Total cycles: ...`, with the lines under it.
+struct cycle_summary : record {
+  std::uint64_t cycles = 0;
+  maybe<decimal> microseconds;
+  maybe<std::uint64_t> clock_hz;
+  cycle_parts parts;
+};
+
+/// `Mul<float> : 57.4 ( 0.0%)`, a mean over tiles; or `ReduceVertex (10000 instances): 80,000`, a sum.
+struct vertex_cycles : record {
+  std::string_view name;
+  decimal cycles;
+  maybe<std::uint64_t> instances;
+  maybe<std::uint64_t> phase;  ///< as in `memory_row`
+};
+
+/// In the order in which an op runs them.
+enum class phase_kind { pre_exchange, pre_copy, compute, post_copy, post_exchange };
+
+constexpr const char* name_of(phase_kind kind) noexcept {
+  switch (kind) {
+    case phase_kind::pre_exchange: return "pre-exchange";
+    case phase_kind::pre_copy: return "pre-copy";
+    case phase_kind::compute: return "compute";
+    case phase_kind::post_copy: return "post-copy";
+    case phase_kind::post_exchange: return "post-exchange";
+  }
+  return "";
+}
+
+/// `%reduce-pre-exchange (1 execution)`, with the lines under it: one phase of one op.
+struct phase : record {
+  std::uint64_t index = 0;
+  std::uint64_t op = 0;      ///< counts ops from 0. Labels repeat, so phases are grouped by adjacency.
+  std::string_view label;    ///< without the phase's suffix; it can be a whole HLO instruction
+  std::string_view name;     ///< the label up to ` = `
+  std::string_view op_name;  ///< the framework's name, if the label has metadata
+  phase_kind kind = phase_kind::compute;
+  std::uint64_t executions = 0;
+  std::uint64_t cycles = 0;  ///< for all the executions, like `parts`
+  cycle_parts parts;
+  bytes exchange_code_bytes;  ///< code, and not traffic
+  maybe<bytes> message_bytes, copy_pointer_bytes, edge_pointer_bytes, run_instruction_bytes;
+  std::uint64_t vertices = 0;
+  std::uint64_t tiles_exchanging = 0;
+  std::uint64_t tiles_computing = 0;
+};
+
+/// For a generic callback: `using handles = poplar::all_records;`. Later versions can add to it.
+using all_records = records<heading, property, memory_total, memory_row, histogram_row, out_of_memory, overspill,
+                            programs, cycle_summary, vertex_cycles, phase, unknown_line, diagnostic>;
+
+}  // namespace poplar
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_POPLAR_DECODE_HPP
+#define HIGHWATER_DETAIL_POPLAR_DECODE_HPP
+// Poplar's kinds of line. Pasted reports are shifted and re-indented, so a line is known by its words alone.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// `key : value`, split at the first colon. Both are trimmed, and `value` keeps its place for error columns.
+struct poplar_line {
+  const char* start;
+  cursor text;
+  cursor key;
+  cursor value;
+
+  constexpr poplar_line(const char* line_start, cursor line) noexcept
+      : start(line_start), text(line.trim_front()), key(text), value(text) {
+    while (!value.empty() && *value.at != ':') ++value.at;
+    key.end = value.at;
+    key.trim_back();
+    value.skip(':');
+    value.trim_front();
+  }
+
+  constexpr std::string_view whole() const noexcept { return between(start, text.end); }
+  constexpr std::size_t indent() const noexcept { return static_cast<std::size_t>(text.at - start); }
+
+  template <class Out>
+  constexpr void malformed(Out& out, const char* expected) const {
+    out.malformed_at(start, value, expected);
+  }
+};
+
+template <class Meaning>
+struct keyword {
+  literal text;
+  Meaning meaning;
+};
+
+template <class Meaning, std::size_t Size>
+constexpr maybe<Meaning> look_up(const keyword<Meaning> (&table)[Size], cursor key) noexcept {
+  for (const auto& entry : table) {
+    if (key.is(entry.text)) return entry.meaning;
+  }
+  return nothing;
+}
+
+constexpr bool decode_count(cursor& in, std::uint64_t& count) noexcept { return read_grouped(in, ',', count); }
+
+constexpr bool decode_size(cursor& in, bytes& size) noexcept {
+  std::uint64_t count = 0;
+  if (!decode_count(in, count) || !(in.trim_front().skip("bytes") || in.skip('B'))) return false;
+  size = bytes{count};
+  return true;
+}
+
+inline constexpr keyword<poplar::property_kind> poplar_properties[] = {
+    {"Number of IPUs", poplar::property_kind::ipus},
+    {"Tiles per IPU", poplar::property_kind::tiles_per_ipu},
+    {"Total Tiles", poplar::property_kind::tiles},
+    {"Memory Per-Tile", poplar::property_kind::tile_bytes},
+    {"Total Memory", poplar::property_kind::total_bytes},
+    {"Clock Speed (approx)", poplar::property_kind::clock_hz},
+    {"Number of Replicas", poplar::property_kind::replicas},
+    {"IPUs per Replica", poplar::property_kind::ipus_per_replica},
+    {"Tiles per Replica", poplar::property_kind::tiles_per_replica},
+    {"Memory per Replica", poplar::property_kind::replica_bytes},
+    {"Number of vertices", poplar::property_kind::vertices},
+    {"Number of edges", poplar::property_kind::edges},
+    {"Number of variables", poplar::property_kind::variables},
+    {"Number of compute sets", poplar::property_kind::compute_sets},
+};
+
+constexpr bool decode_clock(cursor& in, std::uint64_t& hertz) noexcept {
+  decimal rate;
+  if (!read_decimal(in, rate)) return false;
+  const bool giga = in.trim_front().skip("GHz");
+  const auto scaled = rate.times(giga ? 1'000'000'000 : 1'000'000);
+  hertz = scaled.value_or(0);
+  return scaled && (giga || in.skip("MHz"));
+}
+
+constexpr bool decode_property(cursor& in, poplar::property& item) noexcept {
+  using kind = poplar::property_kind;
+  if (item.kind == kind::clock_hz) return decode_clock(in, item.value) && in.empty();
+  if (item.kind == kind::tile_bytes || item.kind == kind::total_bytes || item.kind == kind::replica_bytes) {
+    const auto size = parse_bytes(in.rest(), size_prefixes::binary);
+    item.value = size.value_or(bytes{}).count();
+    return size && in.back() == 'B';
+  }
+  return decode_count(in, item.value) && in.empty();
+}
+
+constexpr bool is_size_row(const poplar_line& in) noexcept {
+  return in.text.ends_with(" bytes") || in.text.ends_with(" B");
+}
+
+// Type names hold colons, commas and spaces, so the size is read from the right.
+constexpr bool decode_size_row(poplar_line& in, poplar::memory_row& item) noexcept {
+  cursor name = in.text;
+  name.take_back_until(' ');
+  name.trim_back();
+  while (is_digit(name.back()) || name.back() == ',') --name.end;
+  in.value = cursor(name.end, in.text.end);
+  if (!(is_blank(name.back()) || name.back() == ':') || !decode_size(in.value, item.size)) return false;
+  name.trim_back().skip_back(":");
+  item.name = name.trim_back().rest();
+  return !item.name.empty();
+}
+
+constexpr bool decode_histogram_row(cursor& in, poplar::histogram_row& item) noexcept {
+  std::uint64_t low = 0;
+  std::uint64_t high = 0;
+  if (!(decode_count(in, low) && in.trim_front().skip('-') && decode_count(in.trim_front(), high))) return false;
+  while (in.skip(' ') || in.skip('*')) {
+  }
+  const bool in_bytes = in.skip('(');
+  item.low = bytes{low} * (in_bytes ? 1 : 1024);
+  item.high = bytes{high} * (in_bytes ? 1 : 1024);
+  return decode_count(in.trim_front(), item.tiles) && (in_bytes ? in.is(")") : in.empty());
+}
+
+// `NAME : 57.4 ( 0.0%)` or `NAME (63 instances): 4,536`
+constexpr bool decode_vertex_cycles(poplar_line& in, poplar::vertex_cycles& item) noexcept {
+  cursor name = in.text;
+  in.value = cursor(name.take_back_until(':')).trim_front();
+  if (!name.skip_back(":") || !read_decimal(in.value, item.cycles)) return false;
+  if (name.skip_back(" instances)")) {
+    item.instances = whole_number(name.take_back_until('('));
+    if (!item.instances || !name.skip_back("(") || !in.value.empty()) return false;
+  }
+  item.name = name.trim_back().rest();
+  return true;
+}
+
+constexpr bool is_phase_label(cursor in) noexcept {
+  return in.ends_with(" execution)") || in.ends_with(" executions)");
+}
+
+// Labels are free text, so they are taken apart from the right.
+constexpr bool decode_phase_label(cursor in, poplar::phase& item) noexcept {
+  cursor count(in.take_back_until('('));
+  if (!in.skip_back(" (") || !count.number(item.executions) || !count.starts_with(" execution")) return false;
+  item.kind = in.skip_back("-pre-exchange")    ? poplar::phase_kind::pre_exchange
+              : in.skip_back("-pre-copy")      ? poplar::phase_kind::pre_copy
+              : in.skip_back("-post-copy")     ? poplar::phase_kind::post_copy
+              : in.skip_back("-post-exchange") ? poplar::phase_kind::post_exchange
+                                               : poplar::phase_kind::compute;
+  item.label = in.rest();
+  item.name = in.skip_past(" = ") ? between(item.label.data(), in.at - 3) : item.label;
+  item.op_name = in.skip_past("op_name: \"") ? in.take_until('"') : std::string_view();
+  return true;
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_POPLAR_MEMORY_HPP
+#define HIGHWATER_DETAIL_POPLAR_MEMORY_HPP
+// The grammar of a report's memory: totals, breakdowns and the tile histogram.
+
+#include <cstddef>
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline constexpr keyword<poplar::memory_group> poplar_group_headings[] = {
+    {"Breakdown by vertex type:", poplar::memory_group::vertex_type},
+    {"Breakdown by category:", poplar::memory_group::category},
+    {"By Memory Region:", poplar::memory_group::region},
+    {"By Data Type:", poplar::memory_group::category},
+    {"Not Overlapped", poplar::memory_group::category},
+    {"Overlapped", poplar::memory_group::overlapped},
+    {"By Category:", poplar::memory_group::vertex_data},
+};
+
+constexpr bool is_exchange_code_part(cursor key) noexcept {
+  return key.starts_with("Send") || key.starts_with("Receive ") || key.is("Exchange") || key.is("Delay");
+}
+
+class poplar_memory {
+ public:
+  // The lines that follow are about this tile, or about the whole graph.
+  constexpr void open(maybe<std::uint64_t> tile) noexcept {
+    *this = poplar_memory();
+    tile_ = tile;
+  }
+
+  // Returns false for a line that is not about memory.
+  template <class Out>
+  constexpr bool read(poplar_line& in, Out& out) {
+    if (const auto group = look_up(poplar_group_headings, in.text)) {
+      group_ = group;
+      in_exchange_code_ = false;
+    } else if (in.text.is("By Type:")) {
+      if (group_ != poplar::memory_group::vertex_code) group_ = poplar::memory_group::vertex_type;
+    } else if (in.text.starts_with("Vertex Data (") || in.text.starts_with("Vertex Code (")) {
+      read_vertex_heading(in, out);
+    } else if (in.key.is("Including Gaps") || (in.key.is("Total") && group_ == poplar::memory_group::region)) {
+      read_total(in, out);
+    } else if (in.key.is("Total memory overspill")) {
+      poplar::overspill item;
+      emit_if(decode_size(in.value, item.size), item, in, out);
+    } else if (in.key.starts_with("Maximum")) {
+      read_maximum(in, out);
+    } else if (in.text.starts_with("Out of memory on ") || in.text.ends_with(" tile(s) out of memory")) {
+      poplar::out_of_memory item;
+      in.value = in.text;
+      in.value.skip("Out of memory on ");
+      emit_if(decode_count(in.value, item.tiles) && in.value.starts_with(" tile"), item, in, out);
+    } else if (group_ && is_size_row(in)) {
+      read_row(in, out);
+    } else {
+      return in.text.is("Total:") || in.text.is("Total for all IPUs:") || in.text.is("Excluding Gaps:") ||
+             (in.text.starts_with("Top ") && in.text.ends_with(" by memory usage:"));
+    }
+    return true;
+  }
+
+  template <class Out>
+  static constexpr bool read_histogram(poplar_line& in, Out& out) {
+    if (in.text.starts_with("Range ")) return true;
+    if (!is_digit(in.text.front()) || !in.text.contains(" - ")) return false;
+    poplar::histogram_row item;
+    in.value = in.text;
+    emit_if(decode_histogram_row(in.value, item), item, in, out);
+    return true;
+  }
+
+  template <class Record, class Out>
+  static constexpr void emit_if(bool decoded, Record& item, const poplar_line& in, Out& out) {
+    if (!decoded) return in.malformed(out, "a number, with its unit if it has one");
+    out.emit(item);
+  }
+
+ private:
+  template <class Out>
+  constexpr void read_total(poplar_line& in, Out& out) const {
+    poplar::memory_total item;
+    item.tile = tile_;
+    item.includes_gaps = !in.key.is("Total");
+    emit_if(decode_size(in.value, item.size), item, in, out);
+  }
+
+  template <class Out>
+  static constexpr void read_maximum(poplar_line& in, Out& out) {
+    poplar::memory_total item;
+    std::uint64_t size = 0;
+    std::uint64_t tile = 0;
+    const bool decoded = decode_count(in.value, size) && in.value.skip_past(" on tile ") &&
+                         decode_count(in.value, tile) && in.value.empty();
+    item.size = bytes{size};
+    item.tile = tile;
+    item.includes_gaps = in.key.ends_with("(Including Gaps)");
+    emit_if(decoded, item, in, out);
+  }
+
+  template <class Out>
+  constexpr void read_vertex_heading(poplar_line& in, Out& out) {
+    poplar::memory_row item;
+    in.value = in.text;
+    item.name = cursor(in.value.take_until('(')).trim_back().rest();
+    item.group =
+        in.text.starts_with("Vertex Data") ? poplar::memory_group::vertex_data : poplar::memory_group::vertex_code;
+    item.subtotal = true;
+    item.tile = tile_;
+    group_ = item.group;
+    emit_if(in.value.skip('(') && decode_size(in.value, item.size), item, in, out);
+  }
+
+  template <class Out>
+  constexpr void read_row(poplar_line& in, Out& out) {
+    if (!out.template wants<poplar::memory_row>()) return;
+    poplar::memory_row item;
+    item.group = *group_;
+    item.tile = tile_;
+    item.subtotal = in.key.is("Total");
+    in_exchange_code_ = in_exchange_code_ && (in.indent() > exchange_code_indent_ || is_exchange_code_part(in.key));
+    if (in_exchange_code_) item.group = poplar::memory_group::exchange_code;
+    if (in.key.is("Total After Overlapping")) item.group = poplar::memory_group::category;
+    if (in.key.is("Exchange supervisor code")) {
+      in_exchange_code_ = true;
+      exchange_code_indent_ = in.indent();
+    }
+    emit_if(decode_size_row(in, item), item, in, out);
+  }
+
+  maybe<std::uint64_t> tile_;
+  maybe<poplar::memory_group> group_;
+  std::size_t exchange_code_indent_ = 0;
+  bool in_exchange_code_ = false;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_POPLAR_CYCLES_HPP
+#define HIGHWATER_DETAIL_POPLAR_CYCLES_HPP
+// The grammar of a report's cycles: the summary, and in 2017 a block of lines for each phase.
+
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+using cycle_field = maybe<decimal> poplar::cycle_parts::*;
+
+inline constexpr keyword<cycle_field> poplar_cycle_keys[] = {
+    {"Compute cycles", &poplar::cycle_parts::compute},
+    {"IPU exchange cycles", &poplar::cycle_parts::exchange},
+    {"Average bytes sent per cycle", &poplar::cycle_parts::sent_per_cycle},
+    {"Average bytes received per cycle", &poplar::cycle_parts::received_per_cycle},
+    {"Sync cycles", &poplar::cycle_parts::sync},
+    {"Tile sync", &poplar::cycle_parts::tile_sync},
+    {"IPU sync", &poplar::cycle_parts::ipu_sync},
+    {"Number of syncs", &poplar::cycle_parts::syncs},
+    {"IPU syncs", &poplar::cycle_parts::ipu_syncs},
+    {"Global exchange cycles", &poplar::cycle_parts::global_exchange},
+    {"Global sync", &poplar::cycle_parts::global_sync},
+};
+
+// After `Tile average ` or `Total `.
+inline constexpr keyword<cycle_field> poplar_summary_cycle_keys[] = {
+    {"compute cycles (including idle threads)", &poplar::cycle_parts::compute},
+    {"compute cycles (excluding idle threads)", &poplar::cycle_parts::active_compute},
+    {"IPU exchange cycles", &poplar::cycle_parts::exchange},
+    {"global exchange cycles", &poplar::cycle_parts::global_exchange},
+    {"host exchange cycles", &poplar::cycle_parts::host_exchange},
+    {"shared structure copy cycles", &poplar::cycle_parts::shared_copy},
+    {"sync cycles", &poplar::cycle_parts::sync},
+};
+
+inline constexpr keyword<maybe<bytes> poplar::phase::*> poplar_phase_sizes[] = {
+    {"Message memory", &poplar::phase::message_bytes},
+    {"Copy pointers", &poplar::phase::copy_pointer_bytes},
+    {"Edge pointers", &poplar::phase::edge_pointer_bytes},
+    {"In edge pointers", &poplar::phase::edge_pointer_bytes},
+    {"Run instructions", &poplar::phase::run_instruction_bytes},
+};
+
+// The parts that do not overlap one another, and so add up to the elapsed cycles.
+inline constexpr keyword<cycle_field> poplar_activities[] = {
+    {"compute", &poplar::cycle_parts::compute},
+    {"exchange", &poplar::cycle_parts::exchange},
+    {"global exchange", &poplar::cycle_parts::global_exchange},
+    {"host exchange", &poplar::cycle_parts::host_exchange},
+    {"sync", &poplar::cycle_parts::sync},
+    {"global sync", &poplar::cycle_parts::global_sync},
+    {"shared structure copy", &poplar::cycle_parts::shared_copy},
+};
+
+constexpr maybe_number tenths_of(const maybe<decimal>& part) noexcept { return part ? part->times(10) : 0; }
+
+constexpr maybe_number elapsed_tenths(const poplar::cycle_parts& parts) noexcept {
+  maybe_number sum = 0;
+  for (const auto& activity : poplar_activities) sum = add(sum, tenths_of(parts.*activity.meaning));
+  return sum;
+}
+
+class poplar_cycles {
+ public:
+  template <class Out>
+  static constexpr bool wants_phases(const Out& out) noexcept {
+    return out.template wants<poplar::phase, poplar::vertex_cycles, poplar::memory_row>();
+  }
+
+  constexpr bool has_total() const noexcept { return total_.has_value(); }
+
+  template <class Out>
+  constexpr void open_summary(poplar_line& in, Out& out) {
+    open(body::summary, out);
+    cursor& value = in.value;
+    decimal microseconds;
+    std::uint64_t hertz = 0;
+    bool decoded = decode_count(value, summary_.cycles);
+    if (decoded && (value.skip(" (approx ") || value.skip(" ("))) {
+      decoded = read_decimal(value, microseconds) &&
+                (value.is(" microseconds)") || (value.skip("us @ ") && decode_clock(value, hertz) && value.is(")")));
+      summary_.microseconds = microseconds;
+      if (hertz != 0) summary_.clock_hz = hertz;
+    } else {
+      decoded = decoded && value.empty() && !out.state().unterminated;
+    }
+    if (!decoded) return drop(in, out, "the cycles, and the time in brackets");
+    total_ = summary_.cycles;
+  }
+
+  template <class Out>
+  constexpr void open_phase(poplar_line& in, Out& out) {
+    close(out);
+    skipped_ = skipped_ || !wants_phases(out);
+    if (skipped_) return;
+    open(body::phase, out);
+    out.held().hold(in.text.rest());
+    phase_ = poplar::phase();
+    phase_.index = phases_++;
+    in.value = in.text;
+    if (!decode_phase_label(in.text, phase_)) return drop(in, out, "`LABEL (N executions)`");
+    group_into_op();
+  }
+
+  // Returns false for a line that is not about cycles.
+  template <class Out>
+  constexpr bool read(poplar_line& in, Out& out) {
+    if (body_ == body::dropped) return true;
+    if (body_ != body::none && read_part(in, out)) return true;
+    if (body_ == body::phase && read_phase_figure(in, out)) return true;
+    if (in.text.is("Cycles by vertex type:")) {
+      close(out);
+      in_vertex_rows_ = true;
+      return true;
+    }
+    if (!in_vertex_rows_ || !(body_ == body::none ? in.text.contains(" instances):") : in.text.ends_with("%)"))) {
+      return false;
+    }
+    poplar::vertex_cycles item;
+    if (body_ == body::phase) item.phase = phase_.index;
+    poplar_memory::emit_if(decode_vertex_cycles(in, item), item, in, out);
+    return true;
+  }
+
+  template <class Out>
+  constexpr void close(Out& out) {
+    if (body_ == body::summary) {
+      summary_.parts = parts_;
+      out.emit(summary_, start_);
+    } else if (body_ == body::phase && wants_phases(out)) {
+      out.error(error_code::truncated, "the rest of the phase, up to `Num tiles computing`");
+    }
+    body_ = body::none;
+    in_vertex_rows_ = false;
+  }
+
+  // A report has no end marker, but its phases must account for all of its cycles.
+  template <class Out>
+  constexpr void check_phases(Out& out) const {
+    if (out.state().outcome && total_ && wants_phases(out) && !skipped_ && phase_cycles_ < *total_) {
+      out.error(error_code::truncated, "phases whose cycles add up to `Number of cycles`");
+    }
+  }
+
+ private:
+  enum class body : unsigned char { none, summary, phase, dropped };
+  enum required : unsigned { exchange_code = 1, vertices = 2, tiles_exchanging = 4, all = 7 };
+
+  template <class Out>
+  constexpr void open(body next, Out& out) noexcept {
+    body_ = next;
+    start_ = out.here();
+    parts_ = poplar::cycle_parts();
+    seen_ = 0;
+  }
+
+  template <class Out>
+  constexpr void drop(const poplar_line& in, Out& out, const char* expected) {
+    body_ = body::dropped;
+    in.malformed(out, expected);
+  }
+
+  // The previous label may be gone with its chunk, so hashes stand in. Clipping moves a label's tail with the
+  // length of its suffix, and then only the heads can be compared.
+  constexpr void group_into_op() noexcept {
+    std::uint64_t whole = 0xCBF29CE484222325;
+    std::uint64_t head = 0;
+    std::size_t length = 0;
+    for (const char c : phase_.label) {
+      whole = (whole ^ static_cast<unsigned char>(c)) * 0x100000001B3;
+      if (++length <= 128) head = whole;
+    }
+    const bool same_label = start_.clipped || previous_.clipped ? head == previous_.head : whole == previous_.whole;
+    if (phase_.index != 0 && !(same_label && phase_.kind > previous_.kind)) ++op_;
+    phase_.op = op_;
+    previous_ = {whole, head, phase_.kind, start_.clipped};
+  }
+
+  template <class Out>
+  constexpr bool read_part(poplar_line& in, Out& out) {
+    cursor key = in.key;
+    const bool summed = key.skip("Total ");
+    const bool is_summary = summed || key.skip("Tile average ");
+    const auto field = is_summary ? look_up(poplar_summary_cycle_keys, key) : look_up(poplar_cycle_keys, key);
+    if (!field) return false;
+    in_vertex_rows_ = *field == &poplar::cycle_parts::compute;
+    parts_.summed_over_tiles = summed;
+    if (in.value.starts_with("Must enable")) return true;
+    decimal amount;
+    if (read_decimal(in.value, amount) && (in.value.empty() || (in.value.front() == ' ' && in.value.back() == ')'))) {
+      parts_.** field = amount;
+    } else {
+      drop(in, out, "a number of cycles");
+    }
+    return true;
+  }
+
+  template <class Out>
+  constexpr bool read_phase_figure(poplar_line& in, Out& out) {
+    bool decoded = true;
+    if (in.text.ends_with(" bytes")) {
+      poplar::memory_row row;
+      decoded = decode_size(in.value, row.size);
+      if (is_exchange_code_part(in.key)) {
+        row.group = poplar::memory_group::exchange_code;
+        row.name = in.key.rest();
+        row.phase = phase_.index;
+        if (decoded) out.emit(row);
+      } else if (in.key.is("Exchange supervisor code")) {
+        phase_.exchange_code_bytes = row.size;
+        seen_ |= required::exchange_code;
+      } else if (const auto field = look_up(poplar_phase_sizes, in.key)) {
+        phase_.** field = row.size;
+      } else {
+        return false;
+      }
+    } else if (in.key.is("Num Vertices")) {
+      decoded = in.value.number(phase_.vertices) && in.value.empty();
+      seen_ |= required::vertices;
+    } else if (in.key.is("Num tiles exchanging")) {
+      decoded = in.value.number(phase_.tiles_exchanging) && in.value.empty();
+      seen_ |= required::tiles_exchanging;
+    } else if (in.key.is("Num tiles computing")) {
+      decoded = in.value.number(phase_.tiles_computing) && in.value.empty();
+      if (decoded) emit_phase(out);
+    } else {
+      return false;
+    }
+    if (!decoded) drop(in, out, "a number, with its unit if it has one");
+    return true;
+  }
+
+  template <class Out>
+  constexpr void emit_phase(Out& out) {
+    body_ = body::none;
+    if (seen_ != required::all || !parts_.compute || !parts_.exchange || !parts_.sync) {
+      return out.error(error_code::out_of_order, "every line of the phase before `Num tiles computing`");
+    }
+    const maybe_number tenths = add(elapsed_tenths(parts_), 5);
+    const maybe_number sum = add(phase_cycles_, tenths.value_or(0) / 10);
+    if (!tenths || !sum) return out.error(error_code::number_too_large, "cycles that fit 64 bits");
+    phase_cycles_ = *sum;
+    phase_.cycles = *tenths / 10;
+    phase_.parts = parts_;
+    decode_phase_label(cursor(out.held().view()), phase_);
+    out.emit(phase_, start_);
+    out.held().release();
+  }
+
+  struct label_trace {
+    std::uint64_t whole = 0;
+    std::uint64_t head = 0;
+    poplar::phase_kind kind = poplar::phase_kind::compute;
+    bool clipped = false;
+  };
+
+  poplar::cycle_summary summary_;
+  poplar::phase phase_;
+  poplar::cycle_parts parts_;
+  record start_;
+  label_trace previous_;
+  maybe_number total_;
+  std::uint64_t phase_cycles_ = 0;
+  std::uint64_t phases_ = 0;
+  std::uint64_t op_ = 0;
+  unsigned seen_ = 0;
+  body body_ = body::none;
+  bool in_vertex_rows_ = false;
+  bool skipped_ = false;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_POPLAR_GRAMMAR_HPP
+#define HIGHWATER_DETAIL_POPLAR_GRAMMAR_HPP
+// The grammar of a whole report: its headings and their order.
+
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+class poplar_grammar {
+ public:
+  using all_records = poplar::all_records;
+
+  template <class Out>
+  constexpr bool skips_nested(const Out& out) const noexcept {
+    return section_ == section::phases && !poplar_cycles::wants_phases(out) && flush_left_;
+  }
+
+  template <class Line, class Out>
+  constexpr void read(const Line& line, Out& out) {
+    if (line.empty()) return;
+    poplar_line in(line.start, line);
+    if (is_2017_ && section_ >= section::cycles && is_phase_label(in.text)) {
+      if (section_ != section::phases) enter(section::phases, in, out);
+      flush_left_ = in.indent() == 0;
+      return cycles_.open_phase(in, out);
+    }
+    const bool in_phase = section_ == section::phases && !in.key.is("Number of vertices");
+    if (in_phase && (!poplar_cycles::wants_phases(out) || cycles_.read(in, out))) return;
+    // These sections never end in a bare number, so this one may have lost digits.
+    if (out.state().unterminated && is_digit(line.back()) &&
+        (section_ == section::target || section_ == section::histogram)) {
+      return out.error(error_code::truncated, "the rest of the last line");
+    }
+    if (!read_heading(in, out) && !read_body(in, out)) out.unknown(in.whole());
+  }
+
+  template <class Out>
+  constexpr void finish(Out& out) {
+    if (!section_) return out.nothing_found("a Poplar report: `Number of vertices:`, `Target:` or `Memory Usage:`");
+    check_complete(out);
+    const progress& state = out.state();
+    if (is_2017_ && state.outcome && state.unterminated && state.last_unknown_line == state.outcome.lines) {
+      out.error(error_code::truncated, "the rest of the last line");
+    }
+  }
+
+ private:
+  using section = poplar::section;
+
+  template <class Out>
+  constexpr void check_complete(Out& out) {
+    cycles_.close(out);
+    if (!out.state().outcome) return;
+    if (!is_2017_) {
+      if (owes_total_) out.error(error_code::truncated, "the total under the last heading");
+    } else if (!cycles_.has_total()) {
+      out.error(error_code::truncated, "the rest of the report, up to `Number of cycles:` and its phases");
+    } else {
+      cycles_.check_phases(out);
+    }
+  }
+
+  // Tiles may repeat, and any section may be missing; but going back means that another report has begun.
+  template <class Out>
+  constexpr bool enter(section next, const poplar_line& in, Out& out) {
+    if (section_ && next <= *section_ && !(next == section::tile && section_ == section::tile)) {
+      second_report(out);
+      return false;
+    }
+    cycles_.close(out);
+    section_ = next;
+    out.enter(next);
+    poplar::heading item;
+    item.section = next;
+    item.text = in.text.rest();
+    out.emit(item);
+    return true;
+  }
+
+  template <class Out>
+  constexpr void second_report(Out& out) {
+    check_complete(out);
+    out.fatal(error_code::second_input, "one report in a text");
+  }
+
+  template <class Out>
+  constexpr bool read_heading(poplar_line& in, Out& out) {
+    if (in.text.is("Target:")) {
+      enter(section::target, in, out);
+    } else if (in.text.is("Graph:")) {
+      enter(section::graph, in, out);
+    } else if (in.text.is("Memory Usage:")) {
+      // Each tile's section repeats this heading.
+      if (!owes_total_ || section_ != section::tile) open_memory(section::memory, nothing, in, out);
+    } else if (in.key.is("Memory Usage") && in.value.empty()) {
+      out.fatal(error_code::old_dialect, "a report of 2017, or a summary of 2019 or later; this is the 2018 form");
+    } else if (in.key.is("Memory usage") && section_ == section::graph) {
+      is_2017_ = true;
+      read_2017_total(in, out);
+    } else if (in.text.is("Tile memory balance:") || in.text.starts_with("By Tile")) {
+      if (enter(section::histogram, in, out)) memory_.open(nothing);
+    } else if (in.key.starts_with("Tile ") && in.key.ends_with(" memory usage")) {
+      read_tile_heading(in, out);
+    } else if (in.text.is("Execution:")) {
+      owes_total_ = enter(section::cycles, in, out);
+    } else if (in.key.is("Total cycles") || (is_2017_ && in.key.is("Number of cycles"))) {
+      if ((section_ == section::cycles && owes_total_) || enter(section::cycles, in, out))
+        cycles_.open_summary(in, out);
+      owes_total_ = expects_programs_ = false;
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  template <class Out>
+  constexpr bool open_memory(section next, maybe<std::uint64_t> tile, const poplar_line& in, Out& out) {
+    memory_.open(tile);
+    return owes_total_ = enter(next, in, out);
+  }
+
+  template <class Out>
+  constexpr void read_2017_total(poplar_line& in, Out& out) {
+    open_memory(section::memory, nothing, in, out);
+    poplar::memory_total item;
+    std::uint64_t size = 0;
+    decimal percent;
+    const bool decoded =
+        in.value.number(size) && in.value.skip(" (") && read_decimal(in.value, percent) && in.value.is("%)");
+    item.size = bytes{size};
+    item.percent = percent;
+    owes_total_ = false;
+    poplar_memory::emit_if(decoded, item, in, out);
+  }
+
+  template <class Out>
+  constexpr void read_tile_heading(poplar_line& in, Out& out) {
+    cursor key = in.key;
+    std::uint64_t tile = 0;
+    key.skip("Tile ");
+    key.skip("# ");
+    if (!decode_count(key, tile)) return out.malformed_at(in.start, key, "a tile's number");
+    if (!open_memory(section::tile, tile, in, out) || !is_2017_) return;
+    poplar::memory_total item;
+    item.tile = tile;
+    owes_total_ = false;
+    poplar_memory::emit_if(decode_size(in.value, item.size), item, in, out);
+  }
+
+  template <class Out>
+  constexpr bool read_body(poplar_line& in, Out& out) {
+    if (const auto kind = look_up(poplar_properties, in.key)) return read_property(*kind, in, out);
+    if (section_ == section::cycles) return cycles_.read(in, out) || read_programs(in, out);
+    if (section_ == section::histogram && poplar_memory::read_histogram(in, out)) return true;
+    if (section_ < section::memory || section_ > section::tile) return false;
+    if (in.key.is("Including Gaps") || in.text.is("Excluding Gaps:")) owes_total_ = false;
+    return memory_.read(in, out);
+  }
+
+  template <class Out>
+  constexpr bool read_property(poplar::property_kind kind, poplar_line& in, Out& out) {
+    const section home = kind >= poplar::property_kind::vertices ? section::graph : section::target;
+    const unsigned bit = 1U << static_cast<unsigned>(kind);
+    if (section_ != home || (properties_ & bit) != 0) {
+      // The 2017 dialect has no heading: it opens with this line. The others are common words in a log.
+      if (kind != poplar::property_kind::vertices) return false;
+      if (!enter(home, in, out)) return true;
+      is_2017_ = !out.state().outcome.saw(section::target);
+    }
+    properties_ |= bit;
+    poplar::property item;
+    item.kind = kind;
+    item.name = in.key.rest();
+    poplar_memory::emit_if(decode_property(in.value, item), item, in, out);
+    return true;
+  }
+
+  template <class Out>
+  constexpr bool read_programs(const poplar_line& in, Out& out) {
+    if (in.text.is("Programs executed:")) return expects_programs_ = true;
+    if (!expects_programs_) return false;
+    poplar::programs item;
+    item.text = in.text.rest();
+    out.emit(item);
+    return true;
+  }
+
+  poplar_memory memory_;
+  poplar_cycles cycles_;
+  maybe<section> section_;
+  unsigned properties_ = 0;
+  bool is_2017_ = false;
+  bool owes_total_ = false;
+  bool expects_programs_ = false;
+  bool flush_left_ = false;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_POPLAR_PARSE_HPP
+#define HIGHWATER_DETAIL_POPLAR_PARSE_HPP
+// Parsing Graphcore Poplar's text reports: the report of 2017, and the summary of 2019 to SDK 3.3.
+
+HIGHWATER_DETAIL_BEGIN
+namespace poplar {
+
+/// Calls each callback with the records of its parameter's type.
+template <class... Handlers>
+constexpr result parse(borrowed_text text,
+                       Handlers&&... handlers) noexcept(detail::never_throws<all_records, Handlers...>) {
+  return detail::parse_text<detail::poplar_grammar>(text.view(), handlers...);
+}
+
+/// Checks every line.
+template <class Text = std::string_view>
+constexpr result validate(const Text& text) noexcept {
+  return parse(text, strict);
+}
+
+/// The same records from text that comes in pieces: `feed` each one, then `finish`.
+using stream = detail::basic_stream<detail::poplar_grammar>;
+
+}  // namespace poplar
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_XLA_RECORDS_HPP
+#define HIGHWATER_DETAIL_XLA_RECORDS_HPP
+// The records of an XLA buffer-assignment dump. Each comment shows the line that a record comes from.
+
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace xla {
+
+/// In the order of a dump.
+enum class section { allocations, total, used_values, schedule, live_ranges, printed_peak, printed_stack };
+
+/// The line that opens a section, such as `Used values:`.
+struct heading : record {
+  xla::section section = xla::section::allocations;
+  std::string_view text;
+};
+
+/// `allocation 0: size 20736, parameter 0, shape |f32[144,36]| at ShapeIndex {}, maybe-live-out:`
+struct allocation : record {
+  std::uint64_t index = 0;
+  bytes size;
+  std::uint64_t color = 0;  ///< the memory space
+  std::uint64_t page = 0;
+  maybe<std::uint64_t> address;    ///< inside the compiler, and printed until 2022
+  maybe<std::uint64_t> parameter;  ///< with `maybe_live_out`, a donated argument
+  shape_view parameter_shape;
+  index_view parameter_index;
+  shape_view output_shape;  ///< only where the result's top level is; `maybe_live_out` marks the outputs
+  bool constant = false;
+  bool is_thread_local = false;
+  bool maybe_live_out = false;
+  bool temp = false;
+};
+
+/// `<8 while.3{1} (phi) @0>`: the way a dump refers to a value.
+struct value_reference : record {
+  std::uint64_t id = 0;
+  std::string_view name;  ///< of the instruction that defines it
+  index_view index;
+  std::uint64_t color = 0;  ///< can differ from its allocation's, which is the one that pays
+  bool phi = false;         ///< control flow merges here, as in loop state
+};
+
+/// ` value: <8 param @0> (size=20736,offset=0): f32[144,36]{1,0}`
+struct value : value_reference {
+  std::uint64_t allocation = 0;
+  bytes size;  ///< of the slice, which can exceed the shape's
+  bytes offset;
+  shape_view shape;
+};
+
+/// `  value: <8 param @1> (color=1)`, under ` reused by buffers of a different color:`. It repeats a `value`.
+struct cross_color_value : value_reference {
+  std::uint64_t allocation = 0;
+};
+
+/// `Total bytes used: 21216 (20.7KiB)`: the sum of every allocation, of any kind and color. It is no peak.
+struct total : record {
+  bytes size;
+};
+
+/// `<8 param @0>`, which opens a block under `Used values:`.
+struct definition : value_reference {};
+
+/// `  tuple.22 {1}`: a place where the value appears. The first is its definition.
+struct position : record {
+  std::uint64_t value_id = 0;
+  std::string_view name;
+  index_view index;
+};
+
+/// `  fusion, operand 2 {0}`
+struct use : record {
+  std::uint64_t value_id = 0;
+  std::string_view name;
+  std::uint64_t operand = 0;
+  index_view index;
+};
+
+/// `  (none)`, or ` uses are not initialized yet.`, which means unknown and not unused.
+struct no_uses : record {
+  std::uint64_t value_id = 0;
+  bool known = true;
+};
+
+/// ` from instruction: %param = f32[144,36]{1,0} parameter(0)`, with any lines that it continues on.
+struct instruction : record {
+  std::uint64_t value_id = 0;
+  std::string_view text;
+
+  constexpr instruction_view view() const noexcept { return instruction_view(text); }
+};
+
+/// `HloLiveRange (max 4):`. Instructions take steps 0 to `steps - 1`, and `steps` is "after the program".
+struct schedule : record {
+  maybe<std::uint64_t> steps;  ///< 0 without a total order; empty for `HloLiveRange not available`
+};
+
+/// `    2:get-tuple-element`
+struct schedule_entry : record {
+  std::uint64_t time = 0;
+  std::string_view name;
+};
+
+/// `    param{}:0-4`. Both ends are inclusive.
+struct live_range : record {
+  std::string_view name;
+  index_view index;
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+};
+
+/// `  Live ranges at 1 (peak):`. XLA's choice, which is often not the fullest step.
+struct printed_peak : record {
+  maybe<std::uint64_t> time;  ///< empty for `Peak memory could not be determined`
+};
+
+/// `    param{}: 20736 bytes (cumulative: 20736 bytes)`. Older dumps lack the last part, or the index too.
+struct printed_peak_entry : record {
+  std::string_view name;
+  index_view index;
+  bytes size;
+  maybe<bytes> cumulative;
+};
+
+/// `  Stack trace breakdown for peak usage: 188 424 bytes`
+struct printed_stack : record {
+  bytes size;
+};
+
+/// `      ├── x (4.3%, total: 8 192 bytes, current: 8 192 bytes, remaining: 4 bytes)`
+struct printed_stack_entry : record {
+  std::uint64_t depth = 0;
+  std::string_view label;
+  maybe<decimal> percent;
+  bytes total;
+  bytes current;
+  delta remaining;
+};
+
+/// For a generic callback: `using handles = xla::all_records;`. Later versions can add to it.
+using all_records = records<heading, allocation, value, cross_color_value, total, definition, position, use, no_uses,
+                            instruction, schedule, schedule_entry, live_range, printed_peak, printed_peak_entry,
+                            printed_stack, printed_stack_entry, unknown_line, diagnostic>;
+
+}  // namespace xla
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_XLA_DECODE_HPP
+#define HIGHWATER_DETAIL_XLA_DECODE_HPP
+// One function for each kind of line. Each starts after the text that identified the line, and on failure leaves
+// the cursor where it gave up.
+
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+HIGHWATER_DETAIL_HOT constexpr bool decode_index(cursor& in, index_view& index) noexcept {
+  const char* const first = in.at;
+  if (!in.skip('{')) return false;
+  if (!in.skip('}')) {
+    std::uint64_t step = 0;
+    do {
+      if (!in.number(step)) return false;
+    } while (in.skip(','));
+    if (!in.skip('}')) return false;
+  }
+  index = index_view(between(first, in.at));
+  return true;
+}
+
+// Colors and operand numbers nearly always have one digit.
+HIGHWATER_DETAIL_HOT constexpr bool decode_small_number(cursor& in, std::uint64_t& number) noexcept {
+  if (is_digit(in.front()) && (in.size() == 1 || !is_digit(in.at[1]))) {
+    number = static_cast<std::uint64_t>(*in.at++ - '0');
+    return true;
+  }
+  return in.number(number);
+}
+
+template <class Line>
+HIGHWATER_DETAIL_HOT constexpr bool decode_reference(Line& in, xla::value_reference& item) noexcept {
+  if (!(in.skip('<') && in.number(item.id) && in.skip(' ') && in.name(item.name))) return false;
+  if (in.skip(" @0>")) return true;
+  if (in.front() == '{' && !decode_index(in, item.index)) return false;
+  item.phi = in.skip(" (phi)");
+  return (!in.skip(" @") || decode_small_number(in, item.color)) && in.skip('>');
+}
+
+constexpr bool decode_address(cursor& in, maybe<std::uint64_t>& address) noexcept {
+  if (!in.skip("0x")) return true;
+  std::uint64_t number = 0;
+  for (int digits = 0; digits < 16; ++digits, ++in.at) {
+    const int letter = (in.front() | 32) - 'a';
+    if (!is_digit(in.front()) && (letter < 0 || letter > 5)) break;
+    number = number * 16 + static_cast<std::uint64_t>(is_digit(*in.at) ? *in.at - '0' : letter + 10);
+  }
+  address = number;
+  return in.skip(", ");
+}
+
+HIGHWATER_DETAIL_HOT constexpr bool decode_barred_shape(cursor& in, shape_view& shape) noexcept {
+  shape = shape_view(in.take_until('|'));
+  return in.skip('|');
+}
+
+// Stops before anything that it does not know, which is at the closing colon if it knows it all.
+template <class Line>
+HIGHWATER_DETAIL_HOT constexpr bool decode_allocation(Line& in, xla::allocation& item) noexcept {
+  std::uint64_t number = 0;
+  if (!(in.number(item.index) && in.skip(": ") && decode_address(in, item.address))) return false;
+  if (!(in.skip("size ") && in.number(number))) return false;
+  item.size = bytes{number};
+  while (in.front() == ',') {
+    if (in.skip(", thread-local")) {
+      item.is_thread_local = true;
+    } else if (in.skip(", parameter ")) {
+      if (!in.number(number)) return false;
+      item.parameter = number;
+      if (in.skip(", shape |") && !decode_barred_shape(in, item.parameter_shape)) return false;
+      if (in.skip(" at ShapeIndex ") && !decode_index(in, item.parameter_index)) return false;
+    } else if (in.skip(", maybe-live-out")) {
+      item.maybe_live_out = true;
+    } else if (in.skip(", constant")) {
+      item.constant = true;
+    } else if (in.skip(", preallocated-temp")) {
+      item.temp = true;
+    } else if (in.skip(", color ")) {
+      if (!in.number(item.color)) return false;
+    } else if (in.skip(", page ")) {
+      if (!in.number(item.page)) return false;
+    } else if (in.skip(", output shape is |")) {
+      if (!decode_barred_shape(in, item.output_shape)) return false;
+    } else {
+      break;
+    }
+  }
+  return in.back() == ':' && (in.size() == 1 || in.starts_with(", "));
+}
+
+template <class Line>
+HIGHWATER_DETAIL_HOT constexpr bool decode_value(Line& in, xla::value& item) noexcept {
+  std::uint64_t size = 0;
+  std::uint64_t offset = 0;
+  if (!(decode_reference(in, item) && in.skip(" (size=") && in.number(size) && in.skip(",offset=") &&
+        in.number(offset) && in.skip("): "))) {
+    return false;
+  }
+  item.size = bytes{size};
+  item.offset = bytes{offset};
+  item.shape = shape_view(in.rest());
+  const char last = in.back();
+  in.at = in.end;
+  return last == '}' || last == ']' || last == ')';
+}
+
+template <class Line>
+constexpr bool decode_cross_color(Line& in, xla::cross_color_value& item) noexcept {
+  return decode_reference(in, item) && in.skip(" (color=") && in.number(item.color) && in.is(")");
+}
+
+HIGHWATER_DETAIL_HOT constexpr bool decode_final_index(cursor& in, index_view& index) noexcept {
+  return in.empty() || (in.skip(' ') && decode_index(in, index) && in.empty());
+}
+
+template <class Line>
+HIGHWATER_DETAIL_HOT constexpr bool decode_position(Line& in, xla::position& item) noexcept {
+  return in.name(item.name) && decode_final_index(in, item.index);
+}
+
+template <class Line>
+HIGHWATER_DETAIL_HOT constexpr bool decode_use(Line& in, xla::use& item) noexcept {
+  return in.name(item.name) && in.skip(", operand ") && decode_small_number(in, item.operand) &&
+         decode_final_index(in, item.index);
+}
+
+template <class Line>
+HIGHWATER_DETAIL_HOT constexpr bool decode_schedule_entry(Line& in, xla::schedule_entry& item) noexcept {
+  return in.number(item.time) && in.skip(':') && in.name(item.name) && in.empty();
+}
+
+template <class Line>
+HIGHWATER_DETAIL_HOT constexpr bool decode_live_range(Line& in, xla::live_range& item) noexcept {
+  return in.name(item.name) && decode_index(in, item.index) && in.skip(':') && in.number(item.start) && in.skip('-') &&
+         in.number(item.end) && in.empty();
+}
+
+template <class Line>
+HIGHWATER_DETAIL_HOT constexpr bool decode_peak_entry(Line& in, xla::printed_peak_entry& item) noexcept {
+  std::uint64_t number = 0;
+  if (!in.name(item.name) || (in.front() == '{' && !decode_index(in, item.index))) return false;
+  if (!(in.skip(": ") && in.number(number) && in.skip(" bytes"))) return false;
+  item.size = bytes{number};
+  if (in.empty()) return true;
+  if (!(in.skip(" (cumulative: ") && in.number(number) && in.is(" bytes)"))) return false;
+  item.cumulative = bytes{number};
+  return true;
+}
+
+constexpr bool decode_spaced_size(cursor& in, bytes& size) noexcept {
+  std::uint64_t number = 0;
+  if (!read_grouped(in, ' ', number) || !in.skip(" bytes")) return false;
+  size = bytes{number};
+  return true;
+}
+
+// The label is raw text, so the figures are found from the right.
+constexpr bool decode_stack_entry(cursor in, xla::printed_stack_entry& item) noexcept {
+  cursor figures(in.take_back_until('('));
+  if (!in.skip_back(" (")) return false;
+  item.percent = parse_decimal(figures.take_until('%'));
+  bytes remaining;
+  if (!(figures.skip("%, total: ") && decode_spaced_size(figures, item.total) && figures.skip(", current: ") &&
+        decode_spaced_size(figures, item.current) && figures.skip(", remaining: "))) {
+    return false;
+  }
+  const bool negative = figures.skip('-');
+  if (!decode_spaced_size(figures, remaining) || !figures.is(")")) return false;
+  item.remaining = negative ? delta(remaining, bytes{}) : delta(bytes{}, remaining);
+
+  if (in.skip("  ")) {
+    for (item.depth = 1; in.skip("    ") || in.skip("\xE2\x94\x82   ");) ++item.depth;
+    if (!in.skip("\xE2\x94\x9C\xE2\x94\x80\xE2\x94\x80 ")) in.skip("\xE2\x94\x94\xE2\x94\x80\xE2\x94\x80 ");
+  }
+  item.label = in.rest();
+  return true;
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_XLA_ALLOCATIONS_HPP
+#define HIGHWATER_DETAIL_XLA_ALLOCATIONS_HPP
+// The grammar of the first section: allocations and the values in them.
+
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+class xla_allocations {
+ public:
+  // Returns false for a line that is not of this section.
+  template <class Line, class Out>
+  HIGHWATER_DETAIL_HOT constexpr bool read(Line& in, Out& out) {
+    if (in.skip(" value: ")) {
+      read_value(in, out);
+    } else if (in.skip("allocation ")) {
+      read_header(in, out);
+    } else {
+      return read_rare(in, out);
+    }
+    return true;
+  }
+
+  constexpr bool empty() const noexcept { return next_index_ == 0; }
+  constexpr std::uint64_t values() const noexcept { return values_; }
+
+  // Whether every header was read, so that the sum can be held to the total.
+  constexpr bool complete() const noexcept { return complete_; }
+  constexpr bytes sum() const noexcept { return sum_; }
+
+ private:
+  template <class Line, class Out>
+  HIGHWATER_DETAIL_HOT constexpr void read_header(Line& in, Out& out) {
+    if (!out.template wants<xla::allocation, xla::value, xla::cross_color_value, xla::total>()) {
+      complete_ = false;
+      ++next_index_;
+      return;
+    }
+    xla::allocation item;
+    open_ = decode_allocation(in, item);
+    const std::uint64_t expected = next_index_++;
+    if (!open_) {
+      complete_ = false;
+      return out.malformed(in, "`allocation N: size N, flags:`");
+    }
+    if (item.index != expected) {
+      complete_ = false;
+      next_index_ = item.index + 1;
+      out.error(error_code::out_of_order, "allocations that count up from 0", 12);
+    }
+    if (!checked_add(sum_, item.size)) {
+      return out.fatal(error_code::number_too_large, "allocations whose sum fits 64 bits");
+    }
+    sum_ += item.size;
+    if (in.size() != 1) read_unknown_flags(in, item, out);
+    out.emit(item);
+  }
+
+  // A newer compiler's flag must not hide the known ones after it.
+  template <class Line, class Out>
+  HIGHWATER_DETAIL_COLD static constexpr void read_unknown_flags(Line in, xla::allocation& item, Out& out) {
+    if (in.contains(", color ") || in.contains(", parameter ")) {
+      out.malformed(in, "a known flag before the color and the parameter");
+    } else {
+      out.unknown(in.whole());
+    }
+    item.constant |= in.contains(", constant");
+    item.is_thread_local |= in.contains(", thread-local");
+    item.maybe_live_out |= in.contains(", maybe-live-out");
+    item.temp |= in.contains(", preallocated-temp");
+  }
+
+  template <class Line, class Out>
+  HIGHWATER_DETAIL_HOT constexpr void read_value(Line& in, Out& out) {
+    ++values_;
+    if (!out.template wants<xla::value>()) return;
+    xla::value item;
+    if (!decode_value(in, item)) return out.malformed(in, "` value: <ID NAME @COLOR> (size=N,offset=N): SHAPE`");
+    emit_member(item, out);
+  }
+
+  template <class Record, class Out>
+  HIGHWATER_DETAIL_HOT constexpr void emit_member(Record& item, Out& out) const {
+    if (!open_) return out.error(error_code::out_of_order, "a sound allocation line above this value");
+    item.allocation = next_index_ - 1;
+    out.emit(item);
+  }
+
+  template <class Line, class Out>
+  HIGHWATER_DETAIL_COLD constexpr bool read_rare(Line in, Out& out) const {
+    if (in.skip("  value: ")) {
+      if (!out.template wants<xla::cross_color_value>()) return true;
+      xla::cross_color_value item;
+      if (decode_cross_color(in, item)) {
+        emit_member(item, out);
+      } else {
+        out.malformed(in, "`  value: <ID NAME @COLOR> (color=N)`");
+      }
+      return true;
+    }
+    if (in.starts_with("  ") && (in.contains("](#") || in.ends_with(", positions:"))) {
+      out.fatal(error_code::old_dialect, "a dump from September 2019 or later; this is XLA's older offset-first form");
+      return true;
+    }
+    return in.is(" reused by buffers of a different color:");
+  }
+
+  bytes sum_;
+  std::uint64_t next_index_ = 0;
+  std::uint64_t values_ = 0;
+  bool open_ = false;
+  bool complete_ = true;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_XLA_USED_VALUES_HPP
+#define HIGHWATER_DETAIL_XLA_USED_VALUES_HPP
+// The grammar of "Used values:", a block of lines for each value.
+
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+class xla_used_values {
+ public:
+  template <class Out>
+  HIGHWATER_DETAIL_HOT static constexpr bool wanted(const Out& out) noexcept {
+    return out.template wants<xla::definition, xla::position, xla::use, xla::no_uses, xla::instruction>();
+  }
+
+  // Returns false for a line that is not of this section.
+  template <class Line, class Out>
+  HIGHWATER_DETAIL_HOT constexpr bool read(Line& in, Out& out) {
+    if (part_ == part::instruction) {
+      if (continue_instruction(in, out)) return true;
+    }
+    if (in.skip("  ")) {
+      read_item(in, out);
+    } else if (in.front() == '<') {
+      read_header(in, out);
+    } else if (in.is(" positions:")) {
+      advance(part::header, part::positions, out);
+    } else if (in.is(" uses:")) {
+      advance(part::positions, part::uses, out);
+    } else if (in.skip(" from instruction:")) {
+      in.skip(' ');
+      read_instruction(in, out);
+    } else if (in.is(" uses are not initialized yet.")) {
+      if (advance(part::positions, part::uses, out)) emit_no_uses(false, out);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  // `values` is the number that the allocations listed, or 0 if this text has none.
+  template <class Out>
+  constexpr void close(std::uint64_t values, bool at_end, Out& out) {
+    if (!wanted(out)) return;
+    if (part_ == part::instruction) {
+      const bool cut = at_end && !instruction_start_.clipped && instruction_is_open(out);
+      if (cut) return out.error(error_code::truncated, "the rest of the instruction");
+      emit_instruction(out);
+    }
+    if (!block_is_whole()) return out.error(error_code::truncated, "the rest of the value's block");
+    if (definitions_ < values && out.state().outcome) {
+      out.error(error_code::truncated, "a block under `Used values:` for every value");
+    }
+  }
+
+ private:
+  // `dropped` lasts from an error to the next header, so that no line is given to the wrong value.
+  enum class part : unsigned char { none, header, positions, uses, instruction, dropped };
+
+  constexpr bool block_is_whole() const noexcept {
+    return part_ == part::none || part_ == part::dropped || (part_ == part::uses && !has_instructions_);
+  }
+
+  template <class Out>
+  HIGHWATER_DETAIL_HOT constexpr bool advance(part from, part to, Out& out) {
+    if (part_ == from) {
+      part_ = to;
+      return true;
+    }
+    drop_block(out);
+    return false;
+  }
+
+  template <class Out>
+  constexpr void drop_block(Out& out) {
+    if (part_ != part::dropped)
+      out.error(error_code::out_of_order, "a value, its positions, its uses, its instruction");
+    part_ = part::dropped;
+  }
+
+  template <class Line, class Out>
+  HIGHWATER_DETAIL_HOT constexpr void read_header(Line& in, Out& out) {
+    xla::definition item;
+    if (decode_reference(in, item) && in.empty()) return open_block(item, out);
+    part_ = part::dropped;
+    out.malformed(in, "`<ID NAME @COLOR>`");
+  }
+
+  template <class Out>
+  HIGHWATER_DETAIL_HOT constexpr void open_block(xla::definition& item, Out& out) {
+    if (!block_is_whole()) drop_block(out);
+    part_ = part::header;
+    id_ = item.id;
+    ++definitions_;
+    out.emit(item);
+  }
+
+  template <class Line, class Out>
+  HIGHWATER_DETAIL_HOT constexpr void read_item(Line& in, Out& out) {
+    if (part_ == part::positions) {
+      if (!out.template wants<xla::position>()) return;
+      xla::position item;
+      item.value_id = id_;
+      if (!decode_position(in, item)) return out.malformed(in, "`  NAME {INDEX}`");
+      out.emit(item);
+    } else if (part_ == part::uses) {
+      if (!out.template wants<xla::use, xla::no_uses>()) return;
+      xla::use item;
+      item.value_id = id_;
+      if (decode_use(in, item)) return out.emit(item);
+      if (!cursor(in.whole()).is("  (none)")) return out.malformed(in, "`  NAME, operand N {INDEX}`");
+      emit_no_uses(true, out);
+    } else {
+      drop_block(out);
+    }
+  }
+
+  template <class Out>
+  constexpr void emit_no_uses(bool is_known, Out& out) const {
+    xla::no_uses item;
+    item.value_id = id_;
+    item.known = is_known;
+    out.emit(item);
+  }
+
+  // The instruction is held until the next line shows whether it goes on. That line is nearly always a value's
+  // header, so the text is scanned for open brackets only when it is not.
+  template <class Line, class Out>
+  HIGHWATER_DETAIL_HOT constexpr void read_instruction(Line& in, Out& out) {
+    const bool in_order = advance(part::uses, part::instruction, out);
+    has_instructions_ = true;
+    if (in_order) {
+      instruction_start_ = out.here();
+      scanned_ = false;
+      out.held().hold(between(in.at, in.newline));
+    }
+    if (in.back() == '>') split_glued_header(in, out);
+  }
+
+  template <class Line, class Out>
+  HIGHWATER_DETAIL_HOT constexpr bool continue_instruction(Line& in, Out& out) {
+    if (in.front() == '<') {
+      xla::definition item;
+      Line header = in;
+      if (decode_reference(header, item) && header.empty()) {
+        emit_instruction(out);
+        open_block(item, out);
+        return true;
+      }
+    }
+    return extend_instruction(in, out);
+  }
+
+  template <class Line, class Out>
+  HIGHWATER_DETAIL_COLD constexpr bool extend_instruction(Line in, Out& out) {
+    const bool is_heading = in.starts_with("HloLiveRange") || in.is("BufferAssignment:") || in.is(" positions:") ||
+                            in.is("Used values:") || in.starts_with("Total bytes used: ");
+    if (is_heading || !instruction_is_open(out)) {
+      emit_instruction(out);
+      return false;
+    }
+    instruction_start_.clipped |= out.here().clipped;
+    brackets_.scan(in.whole());
+    out.held().extend(between(in.start, in.newline));
+    if (in.back() == '>') split_glued_header(in, out);
+    return true;
+  }
+
+  // With part of the text gone, brackets cannot be counted.
+  template <class Out>
+  constexpr bool instruction_is_open(Out& out) noexcept {
+    if (!scanned_) {
+      brackets_ = nesting();
+      brackets_.scan(out.held().view());
+      scanned_ = true;
+    }
+    return instruction_start_.clipped || brackets_.open();
+  }
+
+  // For most of 2024, XLA printed the next value's header at the end of the instruction's line.
+  template <class Line, class Out>
+  constexpr void split_glued_header(Line in, Out& out) {
+    cursor before = in;
+    before.take_back_until('<');
+    if (before.empty()) return;
+    in.at = before.end - 1;
+    const auto glued = static_cast<std::size_t>(in.newline - in.at);
+    xla::definition item;
+    if (!decode_reference(in, item) || !in.empty()) return;
+    if (part_ == part::instruction) emit_instruction(out, glued);
+    open_block(item, out);
+  }
+
+  template <class Out>
+  HIGHWATER_DETAIL_HOT constexpr void emit_instruction(Out& out, std::size_t glued = 0) {
+    cursor text(out.held().view());
+    text.end -= smaller(glued, text.size());
+    xla::instruction item;
+    item.value_id = id_;
+    item.text = text.trim_back().rest();
+    out.emit(item, {instruction_start_.line, instruction_start_.clipped || out.held().clipped()});
+    out.held().release();
+    part_ = part::none;
+  }
+
+  std::uint64_t id_ = 0;
+  std::uint64_t definitions_ = 0;
+  record instruction_start_;
+  nesting brackets_;
+  part part_ = part::none;
+  bool scanned_ = false;
+  bool has_instructions_ = false;  // dumps before September 2021 have none
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_XLA_GRAMMAR_HPP
+#define HIGHWATER_DETAIL_XLA_GRAMMAR_HPP
+// The grammar of a whole dump: its headings, their order, and the sections about time.
+
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+class xla_grammar {
+ public:
+  using all_records = xla::all_records;
+
+  template <class Out>
+  HIGHWATER_DETAIL_HOT constexpr bool skips_nested(const Out& out) const noexcept {
+    return !xla_used_values::wanted(out) && place_ == place::used_values;
+  }
+
+  template <class Line, class Out>
+  HIGHWATER_DETAIL_HOT constexpr void read(Line in, Out& out) {
+    if (place_ == place::used_values) {
+      if (xla_used_values::wanted(out) && used_values_.read(in, out)) return;
+    } else if (place_ == place::allocations) {
+      if (allocations_.read(in, out)) return;
+    } else if (place_ >= place::schedule && in.skip("    ")) {
+      return read_timed(in, out);
+    }
+    read_other(in, out);
+  }
+
+  template <class Out>
+  constexpr void finish(Out& out) {
+    const progress& state = out.state();
+    if (place_ == place::start) return out.nothing_found("`BufferAssignment:`, `Total bytes used:` or `HloLiveRange`");
+    if (place_ == place::allocations && allocations_.empty()) return out.error(error_code::truncated, "an allocation");
+    if (place_ == place::used_values) used_values_.close(allocations_.values(), true, out);
+    if (place_ == place::total && !state.outcome.saw(xla::section::allocations)) {
+      return out.error(error_code::truncated, "`Used values:`");
+    }
+    if (place_ >= place::schedule_heading && place_ <= place::live_ranges) {
+      return out.error(error_code::truncated, "the rest of the live ranges, up to `Live ranges at N (peak):`");
+    }
+    if (state.unterminated && state.last_unknown_line == state.outcome.lines) {
+      out.error(error_code::truncated, "the rest of the last line");
+    }
+  }
+
+ private:
+  enum class place : unsigned char {
+    start,
+    allocations,
+    total,
+    used_values,
+    no_schedule,
+    schedule_heading,
+    schedule,
+    live_ranges,
+    printed_peak,
+    printed_stack,
+  };
+
+  template <class Line, class Out>
+  HIGHWATER_DETAIL_HOT constexpr void read_timed(Line& in, Out& out) {
+    if (place_ == place::schedule) {
+      const std::uint64_t expected = scheduled_++;
+      if (!out.template wants<xla::schedule_entry>()) return;
+      xla::schedule_entry item;
+      if (!decode_schedule_entry(in, item)) return out.malformed(in, "`    STEP:NAME`");
+      if (item.time != expected) {
+        scheduled_ = item.time + 1;
+        out.error(error_code::out_of_order, "steps that count up from 0", 5);
+      }
+      out.emit(item);
+    } else if (place_ == place::live_ranges) {
+      if (!out.template wants<xla::live_range>()) return;
+      xla::live_range item;
+      if (!decode_live_range(in, item)) return out.malformed(in, "`    NAME{INDEX}:START-END`");
+      if (item.start > item.end || item.end > steps_) {
+        return out.error(error_code::inconsistent, "a range that runs forwards, within the schedule", 5);
+      }
+      out.emit(item);
+    } else if (place_ == place::printed_peak) {
+      if (!out.template wants<xla::printed_peak_entry>()) return;
+      xla::printed_peak_entry item;
+      if (!decode_peak_entry(in, item)) return out.malformed(in, "`    NAME: N bytes`");
+      out.emit(item);
+    } else if (out.template wants<xla::printed_stack_entry>()) {
+      xla::printed_stack_entry item;
+      // A label can hold a newline, so half of an entry is no proof of damage.
+      if (!decode_stack_entry(in, item)) return out.unknown(in.whole());
+      out.emit(item);
+    }
+  }
+
+  template <class Line, class Out>
+  HIGHWATER_DETAIL_COLD constexpr void read_other(Line in, Out& out) {
+    if (in.empty() || read_heading(in, out)) return;
+    const bool started = place_ != place::start;
+    if (started && (in.starts_with("value: <") || in.is("positions:") || in.is("InstructionSequence:"))) {
+      out.fatal(error_code::indentation_lost, "leading spaces; copy the file itself, or paste it in a code block");
+    } else if (place_ == place::total && in.is("Allocations sorted by size:")) {
+      out.fatal(error_code::wrong_format, "a buffer assignment, not the memory usage report beside it");
+    } else if (!skips_nested(out)) {
+      out.unknown(in.whole());
+    }
+  }
+
+  template <class Line, class Out>
+  constexpr bool read_heading(Line in, Out& out) {
+    if (in.is("BufferAssignment:")) {
+      enter(place::allocations, xla::section::allocations, in, out);
+    } else if (in.skip("Total bytes used: ")) {
+      if (enter(place::total, xla::section::total, in, out)) read_total(in, out);
+    } else if (in.is("Used values:")) {
+      enter(place::used_values, xla::section::used_values, in, out);
+    } else if (in.skip("HloLiveRange ")) {
+      read_schedule_heading(in, out);
+    } else if (place_ < place::schedule_heading) {
+      return false;
+    } else if (in.is("  InstructionSequence:")) {
+      move_to(place::schedule, out);
+    } else if (in.is("  BufferLiveRange:")) {
+      if (scheduled_ != steps_) out.error(error_code::inconsistent, "as many instructions as `max` says");
+      enter(place::live_ranges, xla::section::live_ranges, in, out);
+    } else if (in.skip("  Live ranges at ") || in.starts_with("  Peak memory could not be determined")) {
+      if (enter(place::printed_peak, xla::section::printed_peak, in, out)) read_peak_heading(in, out);
+    } else if (in.skip("  Stack trace breakdown for peak usage: ")) {
+      if (enter(place::printed_stack, xla::section::printed_stack, in, out)) read_stack_heading(in, out);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  template <class Out>
+  constexpr bool move_to(place next, Out& out) {
+    if (place_ == place::used_values) used_values_.close(allocations_.values(), false, out);
+    const bool in_schedule = place_ >= place::schedule_heading && place_ <= place::live_ranges;
+    if (next <= place_) {
+      if (in_schedule) out.error(error_code::truncated, "the rest of the live ranges");
+      out.fatal(error_code::second_input, "one dump in a text");
+      return false;
+    }
+    if (next > place::schedule_heading && static_cast<int>(next) != static_cast<int>(place_) + 1) {
+      out.error(error_code::out_of_order, "the heading that comes before this one");
+    }
+    place_ = next;
+    return true;
+  }
+
+  template <class Line, class Out>
+  constexpr bool enter(place next, xla::section section, const Line& in, Out& out) {
+    if (!move_to(next, out)) return false;
+    out.enter(section);
+    xla::heading item;
+    item.section = section;
+    item.text = cursor(in.whole()).trim().rest();
+    out.emit(item);
+    return true;
+  }
+
+  template <class Line, class Out>
+  constexpr void read_total(Line& in, Out& out) const {
+    std::uint64_t size = 0;
+    if (!in.number(size) || !(in.empty() || (in.starts_with(" (") && in.back() == ')'))) {
+      return out.malformed(in, "`Total bytes used: N`");
+    }
+    xla::total item;
+    item.size = bytes{size};
+    if (out.state().outcome.saw(xla::section::allocations) && allocations_.complete() &&
+        item.size != allocations_.sum()) {
+      out.error(error_code::inconsistent, "a total that equals the sum of the allocations", 19);
+    }
+    out.emit(item);
+  }
+
+  template <class Line, class Out>
+  constexpr void read_schedule_heading(Line& in, Out& out) {
+    const bool available = !in.starts_with("not available");
+    if (place_ == place::no_schedule) return out.fatal(error_code::second_input, "one dump in a text");
+    if (!enter(available ? place::schedule_heading : place::no_schedule, xla::section::schedule, in, out)) return;
+    xla::schedule item;
+    if (available) {
+      if (!(in.skip("(max ") && in.number(steps_) && in.is("):"))) {
+        out.malformed(in, "`HloLiveRange (max N):`");
+        out.state().halted = true;
+        return;
+      }
+      item.steps = steps_;
+    }
+    out.emit(item);
+  }
+
+  template <class Line, class Out>
+  static constexpr void read_peak_heading(Line& in, Out& out) {
+    xla::printed_peak item;
+    if (in.at != in.start) {
+      std::uint64_t time = 0;
+      if (!(in.number(time) && in.is(" (peak):"))) return out.malformed(in, "`  Live ranges at N (peak):`");
+      item.time = time;
+    }
+    out.emit(item);
+  }
+
+  template <class Line, class Out>
+  static constexpr void read_stack_heading(Line& in, Out& out) {
+    if (!out.template wants<xla::printed_stack>()) return;
+    xla::printed_stack item;
+    if (!(decode_spaced_size(in, item.size) && in.empty())) return out.malformed(in, "`N bytes`");
+    out.emit(item);
+  }
+
+  xla_allocations allocations_;
+  xla_used_values used_values_;
+  std::uint64_t steps_ = 0;
+  std::uint64_t scheduled_ = 0;
+  place place_ = place::start;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_XLA_PARSE_HPP
+#define HIGHWATER_DETAIL_XLA_PARSE_HPP
+// Parsing XLA's buffer-assignment dumps, from September 2019 on.
+
+HIGHWATER_DETAIL_BEGIN
+namespace xla {
+
+/// Calls each callback with the records of its parameter's type. Takes a whole dump, one file of a split dump,
+/// or the three joined in order. Lines that no callback wants are not decoded, and so not checked.
+template <class... Handlers>
+constexpr result parse(borrowed_text text,
+                       Handlers&&... handlers) noexcept(detail::never_throws<all_records, Handlers...>) {
+  return detail::parse_text<detail::xla_grammar>(text.view(), handlers...);
+}
+
+/// Checks every line. A template, so that only those who call it pay to compile it.
+template <class Text = std::string_view>
+constexpr result validate(const Text& text) noexcept {
+  return parse(text, strict);
+}
+
+/// The same records from text that comes in pieces: `feed` each one, then `finish`.
+using stream = detail::basic_stream<detail::xla_grammar>;
+
+}  // namespace xla
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_INPUT_ANCHORS_HPP
+#define HIGHWATER_DETAIL_INPUT_ANCHORS_HPP
+// The lines by which a format is recognised in a log.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+enum class content { dump, module_text, usage_report, dumped_file, poplar, oom };
+
+enum class placement {
+  starts_line,
+  fills_line,
+  anywhere,  // its own parser looks for it after any lead-in
+};
+
+struct anchor {
+  std::string_view text;
+  content opens;
+  placement place;
+
+  // Poplar's and the out-of-memory parsers go by words alone.
+  bool needs_indentation() const { return opens != content::poplar && opens != content::oom; }
+};
+
+inline constexpr anchor anchors[] = {
+    {"BufferAssignment:", content::dump, placement::fills_line},
+    {"Total bytes used: ", content::dump, placement::starts_line},
+    {"Used values:", content::dump, placement::fills_line},
+    {"HloLiveRange (max ", content::dump, placement::starts_line},
+    {"HloLiveRange not available", content::dump, placement::starts_line},
+    {"HloModule ", content::module_text, placement::starts_line},
+    {"Memory Space: ", content::usage_report, placement::starts_line},
+    {"*** Begin ", content::dumped_file, placement::starts_line},
+    {"Target:", content::poplar, placement::fills_line},
+    {"Graph:", content::poplar, placement::fills_line},
+    {"Number of vertices:", content::poplar, placement::starts_line},
+    {"Memory Usage:", content::poplar, placement::fills_line},
+    {"Memory Usage  :", content::poplar, placement::fills_line},
+    {"By Tile (Excluding Gaps):", content::poplar, placement::fills_line},
+    {"Tile # ", content::poplar, placement::starts_line},
+    {"Execution:", content::poplar, placement::fills_line},
+    {"Out of memory while trying to allocate ", content::oom, placement::anywhere},
+    {"Ran out of memory in memory space ", content::oom, placement::anywhere},
+    {"Allocation (size=", content::oom, placement::anywhere},
+    {"BufferAssignment OOM Debugging.", content::oom, placement::anywhere},
+    {"BufferAssignment stats:", content::oom, placement::anywhere},
+    {"Peak buffers:", content::oom, placement::fills_line},
+    {"Total hbm usage >=", content::oom, placement::starts_line},
+    {"Program hbm requirement ", content::oom, placement::starts_line},
+    {"Largest program allocations in ", content::oom, placement::starts_line},
+};
+
+// For each byte, a bit for every anchor that starts with it.
+inline constexpr std::array<std::uint32_t, 256> anchors_by_initial = [] {
+  std::array<std::uint32_t, 256> table{};
+  std::uint32_t bit = 1;
+  for (const anchor& candidate : anchors) {
+    table[static_cast<unsigned char>(candidate.text[0])] |= bit;
+    bit <<= 1;
+  }
+  return table;
+}();
+
+struct anchor_match {
+  const anchor* found;
+  std::string_view lead_in;
+};
+
+inline maybe<anchor_match> find_anchor(std::string_view line) {
+  line = cursor(line).trim_back().rest();
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    std::uint32_t candidates = anchors_by_initial[static_cast<unsigned char>(line[at])];
+    for (const anchor* candidate = anchors; candidates != 0; candidates >>= 1, ++candidate) {
+      if ((candidates & 1) == 0 || !starts_with(line.substr(at), candidate->text)) continue;
+      if (candidate->place == placement::fills_line && at + candidate->text.size() != line.size()) continue;
+      return anchor_match{candidate, line.substr(0, at)};
+    }
+  }
+  return nothing;
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_INPUT_EXTENT_HPP
+#define HIGHWATER_DETAIL_INPUT_EXTENT_HPP
+// Where a dump, a report or a message ends in a log. None has an end marker, so its own parser is asked.
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// The log resumes at the first unindented, unknown line that no record follows.
+template <class Records>
+struct extent {
+  using handles = Records;
+
+  std::uint64_t first_foreign_line = 0;
+  std::uint64_t substance = 0;  // records that a stray line of some log could not have been
+  error_code refusal = error_code::none;
+
+  template <class Record>
+  void operator()(const Record& item) {
+    if constexpr (std::is_same_v<Record, unknown_line>) {
+      if (first_foreign_line == 0 && !is_blank(cursor(item.text).front())) first_foreign_line = item.line;
+    } else if constexpr (std::is_same_v<Record, diagnostic>) {
+      if (item.code == error_code::second_input && first_foreign_line == 0) first_foreign_line = item.line;
+      // The line that caused a refusal stays in, so that the document reports it.
+      if (item.code == error_code::indentation_lost || item.code == error_code::old_dialect ||
+          item.code == error_code::wrong_format) {
+        refusal = item.code;
+        first_foreign_line = 0;
+      }
+    } else {
+      if (item.line > first_foreign_line) first_foreign_line = 0;
+      substance += is_substance(item) ? 1U : 0U;
+    }
+  }
+
+  std::uint64_t lines(const result& parsed) const {
+    return first_foreign_line != 0 ? first_foreign_line - 1 : parsed.lines;
+  }
+
+ private:
+  static bool is_substance(const record&) { return true; }
+  static bool is_substance(const xla::heading& item) { return item.section != xla::section::total; }
+  static bool is_substance(const xla::total&) { return false; }
+  static bool is_substance(const poplar::heading&) { return false; }
+  static bool is_substance(const poplar::property& item) { return item.kind < poplar::property_kind::vertices; }
+};
+
+// One message, and enough of it to tell a repeat.
+struct oom_extent {
+  using handles = records<oom::message, oom::statistic, oom::buffer>;
+
+  std::vector<std::uint64_t> figures;
+  std::uint64_t last_start = 0;
+  std::uint64_t next_message = 0;
+
+  flow operator()(const oom::message& item) {
+    // The text is cut at an anchor, so a message further down is another one.
+    if (item.line > 1) {
+      next_message = item.line;
+      return flow::stop;
+    }
+    for (const auto& size : {item.requested, item.used, item.capacity})
+      figures.push_back(size.value_or(bytes{}).count());
+    last_start = item.line;
+    return flow::next;
+  }
+  void operator()(const oom::statistic& item) { add(item.size.value_or(bytes{}), item); }
+  void operator()(const oom::buffer& item) { add(item.size, item); }
+
+  // A copy that was cut short is still a copy.
+  bool repeats(const oom_extent& other) const {
+    const auto shared = static_cast<std::ptrdiff_t>(smaller(figures.size(), other.figures.size()));
+    return std::equal(figures.begin(), figures.begin() + shared, other.figures.begin());
+  }
+
+ private:
+  void add(bytes size, const record& item) {
+    figures.push_back(size.count());
+    last_start = item.line;
+  }
+};
+
+// Whether the text is one dump, or one file of one, and nothing else. It looks only at unindented lines.
+inline bool is_bare_dump(std::string_view text) {
+  constexpr literal headings[] = {"BufferAssignment:", "Total bytes used: ", "Used values:", "HloLiveRange "};
+  std::size_t next_heading = 0;
+  bool total_only = true;
+  std::uint64_t lines = 0;
+  for (cursor in(text); !in.empty();) {
+    if (next_heading != 0 && starts_nested_line(*in.at)) {
+      in.at = native_kernel::skip_nested(in.at, in.end, lines);
+      continue;
+    }
+    const cursor line = cursor(take_line(in)).trim_back();
+    if (line.empty() || (next_heading == 1 && line.starts_with("allocation "))) continue;
+    while (next_heading < 4 && !line.starts_with(headings[next_heading])) ++next_heading;
+    if (next_heading++ == 4) return false;
+    total_only = total_only && next_heading == 2;
+  }
+  return !total_only;
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_INPUT_FILE_NAMES_HPP
+#define HIGHWATER_DETAIL_INPUT_FILE_NAMES_HPP
+// What XLA's file names say: which files are siblings, and the module's name.
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// The files of a dump, in the order in which they are read. A stem keeps the dash that comes before these.
+inline constexpr std::string_view allocations_suffix = "buffer-assignment.txt";
+inline constexpr std::string_view values_suffix = "buffer-assignment-values.txt";
+inline constexpr std::string_view ranges_suffix = "live-range.txt";
+inline constexpr std::string_view dump_suffixes[] = {allocations_suffix, values_suffix, ranges_suffix};
+
+inline std::string_view base_name(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
+
+inline maybe<std::string_view> dump_stem(std::string_view path) {
+  for (const std::string_view suffix : dump_suffixes) {
+    if (ends_with(path, suffix)) return path.substr(0, path.size() - suffix.size());
+  }
+  return nothing;
+}
+
+inline std::string module_text_name(std::string_view stem) {
+  return ends_with(stem, "-") ? join(stem.substr(0, stem.size() - 1), ".txt") : std::string();
+}
+
+// `module_0012.`, with the timestamp before it if there is one. Empty if XLA did not name this file.
+inline std::string_view module_number_part(std::string_view file) {
+  cursor in(file);
+  std::uint64_t number = 0;
+  if (in.number(number) && !in.skip('.')) return {};
+  return in.skip("module_") && in.number(number) && in.skip('.') ? between(file.data(), in.at) : std::string_view();
+}
+
+// What stands between the number and the stage, or else the file's name.
+inline std::string module_name(std::string_view path) {
+  const std::string_view file = base_name(path);
+  const std::size_t start = module_number_part(file).size();
+  if (start == 0) return std::string(file);
+  cursor name(file.substr(start));
+  const auto drop_part = [&name] {
+    name.take_back_until('.');
+    name.skip_back(".");
+  };
+  // The stage can hold a dot of its own (`sm_9.0a_gpu_...`), and some builds put `cl_N` before it.
+  const auto drop_numbered_part = [&](literal head) {
+    cursor part(cursor(name).take_back_until('.'));
+    if (part.skip(head) && whole_number(part.rest())) drop_part();
+  };
+  name.skip_back(".txt");
+  const bool split_stage = is_digit(cursor(cursor(name).take_back_until('.')).front());
+  drop_part();
+  if (split_stage) drop_numbered_part("sm_");
+  drop_numbered_part("cl_");
+  return std::string(name.empty() ? file : name.rest());
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_INPUT_LIMITS_HPP
+#define HIGHWATER_DETAIL_INPUT_LIMITS_HPP
+// What documents refuse, far above anything real. The parsers alone have no limits: they use no memory.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline constexpr bytes largest_input{sizeof(std::size_t) < 8 ? 1ULL << 30 : 4ULL << 30};
+inline constexpr std::size_t longest_line = std::size_t{64} << 20;
+inline constexpr std::size_t most_rows = 20'000'000;  // of any one kind
+inline constexpr std::size_t most_spaces = 64;
+inline constexpr std::size_t deepest_tuple = 64;
+inline constexpr std::size_t most_problems = 50;
+
+inline problem input_too_large(std::string name) {
+  return {error_code::limit_exceeded, std::move(name), join("the input is larger than the limit of ", largest_input)};
+}
+
+// Jumps a whole limit ahead and looks back for a newline, so that sound text is hardly touched.
+inline std::optional<problem> check_size_limits(const source& input) {
+  const std::string_view text = input.text();
+  if (bytes{text.size()} > largest_input) return input_too_large(input.name());
+  for (std::size_t start = 0; text.size() - start > longest_line;) {
+    const std::size_t newline = text.substr(start, longest_line + 1).rfind('\n');
+    if (newline == std::string_view::npos) {
+      const auto line = static_cast<std::uint64_t>(std::count(text.data(), text.data() + start, '\n')) + 1;
+      return input.locate(error_code::limit_exceeded, line, 1,
+                          join("the line is longer than the limit of ", bytes{longest_line}));
+    }
+    start += newline + 1;
+  }
+  return std::nullopt;
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_INPUT_PREFIX_HPP
+#define HIGHWATER_DETAIL_INPUT_PREFIX_HPP
+// Removing what loggers put in front of each line. No logger is known by name: the prefix is whatever stands
+// before an anchor and before the next line too, with any number free to change.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+class line_prefix {
+ public:
+  line_prefix() = default;
+
+  line_prefix(std::string_view lead_in, std::string_view next_line) : pattern_(lead_in) {
+    cursor pattern(lead_in);
+    cursor line(next_line);
+    if (match(pattern, line)) return;
+    const auto is_word = [](char c) { return is_digit(c) || ((c | 32) >= 'a' && (c | 32) <= 'z'); };
+    cursor shared(lead_in.data(), pattern.at);
+    while (is_word(shared.back())) --shared.end;
+    pattern_ = shared.rest();
+  }
+
+  // How much of the line is prefix: 0 if it has none.
+  std::size_t length_in(std::string_view text) const {
+    cursor pattern(pattern_);
+    cursor line(text);
+    return match(pattern, line) ? text.size() - line.size() : 0;
+  }
+
+ private:
+  static bool skip_padded_number(cursor& in) {
+    cursor rest = in;
+    for (int padding = 0; padding < 16 && rest.skip(' ');) ++padding;
+    if (!is_digit(rest.front())) return false;
+    while (is_digit(rest.front())) ++rest.at;
+    in = rest;
+    return true;
+  }
+
+  // The pattern's last blanks may be missing, as on a line that is otherwise empty.
+  static bool match(cursor& pattern, cursor& line) {
+    while (!pattern.empty()) {
+      cursor after_number = pattern;
+      if (skip_padded_number(after_number)) {
+        if (!skip_padded_number(line)) return false;
+        pattern = after_number;
+      } else if (line.skip(*pattern.at)) {
+        ++pattern.at;
+      } else {
+        return cursor(pattern).trim_front().empty();
+      }
+    }
+    return true;
+  }
+
+  std::string_view pattern_;
+};
+
+// No real prefix comes near this, and it bounds the work for each line.
+inline constexpr std::size_t longest_prefix = 512;
+
+inline std::string_view next_filled_line(cursor lines) {
+  while (!lines.empty()) {
+    const std::string_view line = take_line(lines);
+    if (!trimmed(line).empty()) return line;
+  }
+  return {};
+}
+
+// Copies lines, less some bytes at the front of each, and remembers where each came from.
+struct line_copier {
+  std::string text;
+  std::vector<line_origin> origins;
+
+  void add(std::string_view line_with_ending, std::uint64_t number, std::size_t removed) {
+    if (!text.empty() && text.back() != '\n') text += '\n';
+    text += line_with_ending.substr(removed);
+    origins.push_back({number, removed});
+  }
+};
+
+// Calls `visit(line with its ending, its number, the length of its prefix)` until that returns false.
+template <class Visit>
+bool for_each_prefix(std::string_view text, Visit visit) {
+  line_prefix prefix;
+  bool indented_lines_are_content = false;
+  std::uint64_t number = 0;
+  for (cursor lines(text); !lines.empty();) {
+    const std::string_view line = take_line(lines);
+    std::size_t removed = prefix.length_in(line);
+    // Names in a dump are free text, and can spell an anchor.
+    const bool is_content = indented_lines_are_content && starts_with(line.substr(removed), " ");
+    const auto match = is_content ? nothing : find_anchor(line);
+    if (match && match->lead_in.size() <= longest_prefix) {
+      const std::string_view lead_in = match->lead_in;
+      const bool exact = match->found->needs_indentation();
+      removed = smaller(removed, lead_in.size());
+      if (exact ? removed != lead_in.size() || removed == 0 : !trimmed(lead_in.substr(removed)).empty()) {
+        prefix = line_prefix(lead_in, next_filled_line(lines));
+        removed = match->found->place == placement::anywhere ? prefix.length_in(lead_in) : lead_in.size();
+      }
+      indented_lines_are_content = exact;
+    }
+    if (!visit(between(line.data(), lines.at), ++number, removed)) return false;
+  }
+  return true;
+}
+
+inline source without_prefixes(const source& input) {
+  const auto is_bare = [](std::string_view, std::uint64_t, std::size_t removed) { return removed == 0; };
+  if (for_each_prefix(input.text(), is_bare)) return input;
+  line_copier out;
+  for_each_prefix(input.text(), [&out](std::string_view line, std::uint64_t number, std::size_t removed) {
+    out.add(line, number, removed);
+    return true;
+  });
+  return source_editor::rewrite(input, std::move(out.text), std::move(out.origins));
+}
+
+// `[rank3]` or `(Worker pid=489)` at the start of a line: the one number in a prefix that is not free to change.
+inline std::string_view writer_of(std::string_view line) {
+  const cursor head(line.substr(0, 80));
+  if (head.front() != '[' && head.front() != '(' && head.front() != '\033') return {};
+  cursor rest = head;
+  if (!rest.skip_past("[rank") && !rest.skip_past("pid=")) return {};
+  const char* const first = rest.at;
+  while (is_digit(rest.front())) ++rest.at;
+  return between(first, rest.at);
+}
+
+// Processes that share a log interleave their lines. This puts the lines of each together.
+inline source sorted_by_writer(const source& input) {
+  struct entry {
+    std::size_t writer;
+    std::uint64_t number;
+    std::string_view line;
+  };
+  std::unordered_map<std::string_view, std::size_t> writers;
+  const auto for_each_line = [&](auto visit) {
+    entry current{0, 0, {}};
+    for (cursor lines(input.text()); !lines.empty();) {
+      const std::string_view line = take_line(lines);
+      const std::string_view writer = writer_of(line);
+      if (!writer.empty()) current.writer = writers.emplace(writer, writers.size()).first->second;
+      current = {current.writer, current.number + 1, between(line.data(), lines.at)};
+      visit(current);
+    }
+  };
+  for_each_line([](const entry&) {});
+  if (writers.size() < 2) return input;
+
+  std::vector<entry> entries;
+  for_each_line([&entries](const entry& item) { entries.push_back(item); });
+  std::stable_sort(entries.begin(), entries.end(), [](const entry& a, const entry& b) { return a.writer < b.writer; });
+  line_copier out;
+  for (const entry& item : entries) out.add(item.line, item.number, 0);
+  return source_editor::rewrite(input, std::move(out.text), std::move(out.origins));
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_INPUT_FIND_MODULES_HPP
+#define HIGHWATER_DETAIL_INPUT_FIND_MODULES_HPP
+// From text as it arrives to the clean text of each module in it.
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+enum class format { xla, poplar, oom };
+
+constexpr const char* name_of(format kind) noexcept {
+  return kind == format::xla ? "xla" : kind == format::poplar ? "poplar" : "oom";
+}
+
+/// One compiled program, report or message, ready for its parser or its document.
+struct module_source : private detail::extensible {
+  std::string name;
+  highwater::format format = highwater::format::xla;
+  std::vector<source> texts;          ///< the files of a split dump in order, or each copy of a message, fullest first
+  std::optional<source> module_text;  ///< XLA's HLO text, which source lines can need
+  std::vector<problem> problems;      ///< with siblings that could not be read
+};
+
+namespace detail {
+
+inline module_source make_module(std::string_view file, format kind, source text) {
+  module_source found;
+  found.name = module_name(file);
+  found.format = kind;
+  found.texts.push_back(std::move(text));
+  return found;
+}
+
+inline outcome<source> clean_module_text(source input) {
+  auto decoded = decode(std::move(input));
+  if (!decoded || starts_with(decoded->text(), "HloModule ")) return decoded;
+  return without_prefixes(*decoded);
+}
+
+// Walks a log whose prefixes are gone, from one anchor to the next.
+class log_splitter {
+ public:
+  explicit log_splitter(source log) : log_(std::move(log)), rest_(log_.text()) {
+    for (bool at_start = true; !rest_.empty();) {
+      const std::string_view line = cursor(rest_).take_until('\n');
+      const auto match = find_anchor(line);
+      const bool stands_alone =
+          match && (match->found->needs_indentation() ? match->lead_in : trimmed(match->lead_in)).empty();
+      const bool opens = stands_alone || (match && match->found->place == placement::anywhere);
+      if (!opens || !take(match->found->opens, at_start)) skip_lines(1);
+      at_start = at_start && trimmed(line).empty();
+    }
+    for (auto& [stem, index] : dumped_stems_) {
+      const auto text = dumped_texts_.find(module_text_name(stem));
+      if (text != dumped_texts_.end()) modules[index].module_text = text->second;
+    }
+  }
+
+  std::vector<module_source> modules;
+  const char* near_miss = nullptr;  // a file of XLA's that holds no allocations
+
+ private:
+  source take_lines(std::uint64_t count) {
+    const char* const first = rest_.at;
+    const std::uint64_t before = line_;
+    skip_lines(count);
+    return source_editor::slice(log_, between(first, rest_.at), before);
+  }
+
+  void skip_lines(std::uint64_t count) {
+    for (; count > 0 && !rest_.empty(); --count, ++line_) take_line(rest_);
+  }
+
+  bool take(content kind, bool at_start) {
+    switch (kind) {
+      case content::dump: return take_parsed<xla_grammar>(format::xla, at_start);
+      case content::poplar: return take_parsed<poplar_grammar>(format::poplar, at_start);
+      case content::oom: return take_message();
+      case content::dumped_file: return take_dumped_file();
+      case content::module_text: near_miss = "an HLO module's text"; break;
+      case content::usage_report: near_miss = "a memory usage report"; break;
+    }
+    return false;
+  }
+
+  template <class Grammar>
+  bool take_parsed(format kind, bool at_start) {
+    extent<typename Grammar::all_records> found;
+    const result parsed = parse_text<Grammar>(rest_.rest(), found);
+    if (found.refusal == error_code::wrong_format) {
+      if (kind == format::xla) near_miss = "a memory usage report";
+      return false;
+    }
+    if (found.substance == 0 && found.refusal == error_code::none && !(at_start && kind == format::xla)) return false;
+    modules.push_back(make_module(log_.name(), kind, take_lines(larger<std::uint64_t>(found.lines(parsed), 1))));
+    return true;
+  }
+
+  bool take_message() {
+    oom_extent found;
+    const result parsed = oom::parse(rest_.rest(), found);
+    if (found.last_start == 0) return false;
+    // The last entry is only a few lines long, and another format may come before the next message.
+    std::uint64_t lines = found.last_start;
+    const std::uint64_t limit = found.next_message != 0 ? found.next_message - 1 : parsed.lines;
+    cursor ahead = rest_;
+    for (std::uint64_t i = 0; i < lines; ++i) take_line(ahead);
+    for (; lines < limit; ++lines) {
+      const auto match = find_anchor(take_line(ahead));
+      if (match && match->found->opens != content::oom) break;
+    }
+    add_message(std::move(found), take_lines(lines));
+    return true;
+  }
+
+  void add_message(oom_extent found, source text) {
+    // Copies follow one another, so only the latest few messages are compared.
+    for (std::size_t i = messages_.size() - smaller<std::size_t>(messages_.size(), 64); i < messages_.size(); ++i) {
+      auto& [earlier, index] = messages_[i];
+      if (!found.repeats(earlier)) continue;
+      std::vector<source>& copies = modules[index].texts;
+      copies.push_back(std::move(text));
+      if (found.figures.size() <= earlier.figures.size()) return;
+      std::swap(copies.front(), copies.back());
+      earlier = std::move(found);
+      return;
+    }
+    messages_.emplace_back(std::move(found), modules.size());
+    modules.push_back(make_module(log_.name(), format::oom, std::move(text)));
+  }
+
+  // What --xla_dump_to=- prints: `*** Begin NAME ***`, the file, `*** End NAME ***`.
+  bool take_dumped_file() {
+    cursor title = cursor(cursor(rest_).take_until('\n')).trim_back();
+    if (!title.skip("*** Begin ") || !title.skip_back(" ***")) return false;
+    skip_lines(1);
+    std::uint64_t lines = 0;
+    for (cursor ahead = rest_; !ahead.empty() && !ahead.starts_with("*** End ") && !ahead.starts_with("*** Begin ");) {
+      take_line(ahead);
+      ++lines;
+    }
+    source text = take_lines(lines);
+    const auto stem = dump_stem(title.rest());
+    if (!stem) {
+      near_miss = "XLA's output without a buffer assignment";
+      dumped_texts_.insert_or_assign(std::string(title.rest()), std::move(text));
+      return true;
+    }
+    const auto earlier = dumped_stems_.find(*stem);
+    if (earlier != dumped_stems_.end() && !title.ends_with("buffer-assignment.txt")) {
+      modules[earlier->second].texts.push_back(std::move(text));
+    } else {
+      dumped_stems_[*stem] = modules.size();
+      modules.push_back(make_module(title.rest(), format::xla, std::move(text)));
+    }
+    return true;
+  }
+
+  source log_;
+  cursor rest_;
+  std::uint64_t line_ = 0;
+  std::map<std::string_view, std::size_t> dumped_stems_;
+  std::map<std::string, source> dumped_texts_;
+  std::vector<std::pair<oom_extent, std::size_t>> messages_;
+};
+
+inline problem nothing_usable(const source& input, const char* near_miss) {
+  const auto refuse = [&input](error_code code, std::string why) { return input.locate(code, 1, 1, std::move(why)); };
+  if (trimmed(input.text()).empty() && !looks_binary(input.text()))
+    return refuse(error_code::empty_input, "the input is empty");
+  if (near_miss != nullptr) {
+    return refuse(error_code::wrong_format,
+                  join("this is ", near_miss, "; the file that is needed is the module's ",
+                       module_number_part(base_name(input.name())), "*after_optimizations-", allocations_suffix));
+  }
+  if (looks_binary(input.text()) || ends_with(input.name(), ".pb")) {
+    return refuse(
+        error_code::unreadable,
+        join("this is binary data, such as a protobuf; add --xla_dump_hlo_as_text to XLA_FLAGS and pass the *-",
+             allocations_suffix, " file"));
+  }
+  return refuse(error_code::wrong_format,
+                "found no XLA buffer assignment, Poplar report or out-of-memory message; "
+                "XLA_FLAGS=--xla_dump_to=DIR makes XLA write one");
+}
+
+}  // namespace detail
+
+/// Every dump, report and out-of-memory message in a text, whatever its encoding, the log around them and the
+/// prefix on their lines. Clean text is not copied. Finding none is an error.
+inline outcome<std::vector<module_source>> find_modules(source input) {
+  const auto decoded = detail::decode(std::move(input));
+  if (!decoded) return decoded.error();
+  if (auto excess = detail::check_size_limits(*decoded)) return std::move(*excess);
+  if (detail::is_bare_dump(decoded->text())) {
+    return std::vector<module_source>{detail::make_module(decoded->name(), format::xla, *decoded)};
+  }
+  detail::log_splitter log(detail::without_prefixes(detail::sorted_by_writer(*decoded)));
+  if (log.modules.empty()) return detail::nothing_usable(*decoded, log.near_miss);
+  return std::move(log.modules);
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_DOCUMENT_BASE_HPP
+#define HIGHWATER_DETAIL_MODEL_DOCUMENT_BASE_HPP
+// What the documents of all formats share: their text, their problems and their notes.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+class document_base {
+ public:
+  document_base(const document_base&) = delete;
+  document_base& operator=(const document_base&) = delete;
+  document_base(document_base&&) noexcept = default;
+  document_base& operator=(document_base&&) noexcept = default;
+
+  /// False if the input is damaged. What could be read is still there.
+  explicit operator bool() const noexcept { return input_.problems.empty(); }
+
+  const std::string& name() const noexcept { return input_.name; }
+  const std::string& file() const noexcept { return file_; }
+  const module_source& input() const noexcept { return input_; }
+  const std::vector<problem>& problems() const noexcept { return input_.problems; }
+  /// Caveats that are no damage, such as a missing sibling.
+  const std::vector<std::string>& notes() const noexcept { return notes_; }
+
+ protected:
+  explicit document_base(module_source input)
+      : input_(std::move(input)), file_(input_.texts.empty() ? input_.name : input_.texts.front().name()) {}
+  ~document_base() = default;
+
+  // The one module of this format in a text, or else a module with no text and a problem.
+  static module_source only_module(format wanted, const source& text) {
+    module_source none;
+    none.name = text.name();
+    none.format = wanted;
+    auto found = find_modules(text);
+    std::vector<module_source> matching;
+    for (std::size_t i = 0; found && i < found->size(); ++i) {
+      if ((*found)[i].format == wanted) matching.push_back(std::move((*found)[i]));
+    }
+    if (matching.size() == 1) return std::move(matching.front());
+    const std::string count =
+        join("expected one ", name_of(wanted), " module and found ", matching.size(), "; find_modules gives each one");
+    const error_code code = matching.empty() ? error_code::wrong_format : error_code::second_input;
+    none.problems.push_back(found ? problem(code, text.name(), count) : found.error());
+    return none;
+  }
+
+  // The part of a document's builder that takes errors and unknown lines.
+  class builder_base {
+   public:
+    explicit builder_base(document_base& target) : base_(target) {}
+
+    void operator()(const diagnostic& item) { report(text_->locate(item)); }
+
+    void operator()(const unknown_line& item) {
+      if (unknown_lines_++ == 0) first_unknown_ = join(text_->name(), ":", text_->original_line(item.line));
+    }
+
+   protected:
+    // Returns whether the text is within the limits.
+    bool start(const source& text) {
+      text_ = &text;
+      auto excess = check_size_limits(text);
+      if (excess) report(std::move(*excess));
+      return !excess;
+    }
+
+    const source& text() const { return *text_; }
+
+    void report(problem found) {
+      std::vector<problem>& problems = base_.input_.problems;
+      if (problems.size() < most_problems) problems.push_back(std::move(found));
+      ++problem_count_;
+    }
+
+    void report(error_code code, const record& where, std::string message) {
+      report(text_->locate(code, where.line, 1, std::move(message)));
+    }
+
+    template <class Row>
+    bool has_room(const std::vector<Row>& rows, const record& where) {
+      if (rows.size() < most_rows) return true;
+      if (!full_) report(error_code::limit_exceeded, where, join("more than ", grouped(most_rows), " rows of a kind"));
+      full_ = true;
+      return false;
+    }
+
+    template <class Row>
+    void keep(std::vector<Row>& rows, const Row& row) {
+      if (has_room(rows, row)) rows.push_back(row);
+    }
+
+    void note(std::string caveat) { base_.notes_.push_back(std::move(caveat)); }
+
+    void finish() {
+      if (unknown_lines_ != 0)
+        note(join("Passed over ", counted(unknown_lines_, "unknown line"), ", from ", first_unknown_, "."));
+      if (problem_count_ > most_problems)
+        note(join("Only the first ", most_problems, " of ", problem_count_, " problems are listed."));
+      if (!base_) note("The input is damaged, so these figures cover only what could be read.");
+    }
+
+   private:
+    document_base& base_;
+    const source* text_ = nullptr;
+    std::string first_unknown_;
+    std::uint64_t unknown_lines_ = 0;
+    std::uint64_t problem_count_ = 0;
+    bool full_ = false;
+  };
+
+ private:
+  module_source input_;
+  std::string file_;
+  std::vector<std::string> notes_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_OOM_DOCUMENT_HPP
+#define HIGHWATER_DETAIL_MODEL_OOM_DOCUMENT_HPP
+// One out-of-memory message.
+
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace oom {
+
+/// Never changes once built. Its views last as long as it does, and as its text if borrowed.
+class document : public detail::document_base {
+ public:
+  /// From a log with one message in it, however often that is repeated.
+  explicit document(const source& text) : document(only_module(format::oom, text)) {}
+  explicit document(module_source input) : document_base(std::move(input)) { builder(*this).build(); }
+
+  const oom::message& message() const noexcept { return message_; }
+  const std::vector<statistic>& statistics() const noexcept { return statistics_; }
+  const std::vector<buffer>& buffers() const noexcept { return buffers_; }
+
+ private:
+  class builder : public builder_base {
+   public:
+    using handles = records<oom::message, statistic, buffer, diagnostic>;
+
+    explicit builder(document& target) : builder_base(target), doc_(target) {}
+
+    void build() {
+      const std::vector<source>& copies = doc_.input().texts;
+      if (copies.empty() || !start(copies.front())) return finish();
+      static_cast<void>(parse(text().text(), *this));  // each error arrives as a diagnostic
+      if (copies.size() > 1)
+        note(detail::join("This message is in the log ", copies.size(), " times, and counts once."));
+      if (!doc_.buffers_.empty()) {
+        if (!doc_.buffers_.back().complete) note("The message is cut short.");
+        note("A message rounds its sizes and lists only the largest buffers, which need not be live together.");
+      }
+      note("For the whole picture, run again with XLA_FLAGS=--xla_dump_to=DIR and pass DIR.");
+      finish();
+    }
+
+    void operator()(const diagnostic& item) { builder_base::operator()(item); }
+    void operator()(const oom::message& item) { doc_.message_ = item; }
+    void operator()(const statistic& item) { keep(doc_.statistics_, item); }
+
+    void operator()(const buffer& item) {
+      if (!checked_add(sum_, item.size))
+        return report(error_code::number_too_large, item, "the buffers' sum overflows");
+      sum_ += item.size;
+      keep(doc_.buffers_, item);
+    }
+
+   private:
+    document& doc_;
+    bytes sum_;
+  };
+
+  oom::message message_;
+  std::vector<statistic> statistics_;
+  std::vector<buffer> buffers_;
+};
+
+}  // namespace oom
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_POPLAR_DOCUMENT_HPP
+#define HIGHWATER_DETAIL_MODEL_POPLAR_DOCUMENT_HPP
+// A whole Poplar report.
+
+#include <cstdint>
+#include <map>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace poplar {
+
+/// What a report says about the memory of the whole graph, or of one tile.
+struct memory_usage : private detail::extensible {
+  maybe<memory_total> with_gaps;
+  maybe<memory_total> without_gaps;
+  std::vector<memory_row> rows;
+
+  /// With gaps where that is printed, since they count towards running out.
+  maybe<bytes> total() const noexcept {
+    if (!with_gaps && !without_gaps) return nothing;
+    return with_gaps ? with_gaps->size : without_gaps->size;
+  }
+};
+
+/// Checks every line, and never changes once built. Its views last as long as it does, and as its text if borrowed.
+class document : public detail::document_base {
+ public:
+  /// From a text with one report in it, in any form that `find_modules` reads.
+  explicit document(const source& text) : document(only_module(format::poplar, text)) {}
+  explicit document(module_source input) : document_base(std::move(input)) { builder(*this).build(); }
+
+  maybe<std::uint64_t> find(property_kind kind) const noexcept {
+    for (const property& item : properties_) {
+      if (item.kind == kind) return item.value;
+    }
+    return nothing;
+  }
+
+  const memory_usage& memory() const noexcept { return memory_; }
+  /// Only the fullest tiles are printed. The key is the tile's number.
+  const std::map<std::uint64_t, memory_usage>& tiles() const noexcept { return tiles_; }
+  const std::vector<histogram_row>& histogram() const noexcept { return histogram_; }
+  maybe<std::uint64_t> tiles_out_of_memory() const noexcept { return tiles_out_of_memory_; }
+  const maybe<cycle_summary>& cycles() const noexcept { return cycles_; }
+  const std::vector<phase>& phases() const noexcept { return phases_; }
+  /// These two include the rows that belong to phases.
+  const std::vector<vertex_cycles>& cycle_rows() const noexcept { return cycle_rows_; }
+  const std::vector<memory_row>& exchange_code_rows() const noexcept { return exchange_code_rows_; }
+
+ private:
+  class builder : public builder_base {
+   public:
+    using handles = all_records;
+    using builder_base::operator();
+
+    explicit builder(document& target) : builder_base(target), doc_(target) {}
+
+    void build() {
+      for (const source& part : doc_.input().texts) {
+        if (start(part)) static_cast<void>(parse(part.text(), *this));  // each error arrives as a diagnostic
+      }
+      finish();
+    }
+
+    void operator()(const record&) {}
+    void operator()(const property& item) { keep(doc_.properties_, item); }
+    void operator()(const histogram_row& item) { keep(doc_.histogram_, item); }
+    void operator()(const out_of_memory& item) { doc_.tiles_out_of_memory_ = item.tiles; }
+    void operator()(const cycle_summary& item) { doc_.cycles_ = item; }
+    void operator()(const vertex_cycles& item) { keep(doc_.cycle_rows_, item); }
+    void operator()(const phase& item) { keep(doc_.phases_, item); }
+
+    void operator()(const memory_total& item) {
+      auto& total = item.includes_gaps ? usage(item.tile).with_gaps : usage(item.tile).without_gaps;
+      // A second total for the graph heads a part of it that this version does not know, such as one IPU.
+      in_repeat_ = total && !item.tile;
+      if (!total) total = item;
+    }
+
+    void operator()(const memory_row& item) {
+      if (item.group == memory_group::exchange_code) keep(doc_.exchange_code_rows_, item);
+      if (!item.phase && !in_repeat_) keep(usage(item.tile).rows, item);
+    }
+
+   private:
+    memory_usage& usage(maybe<std::uint64_t> tile) { return tile ? doc_.tiles_[*tile] : doc_.memory_; }
+
+    document& doc_;
+    bool in_repeat_ = false;
+  };
+
+  std::vector<property> properties_;
+  memory_usage memory_;
+  std::map<std::uint64_t, memory_usage> tiles_;
+  std::vector<histogram_row> histogram_;
+  maybe<std::uint64_t> tiles_out_of_memory_;
+  maybe<cycle_summary> cycles_;
+  std::vector<phase> phases_;
+  std::vector<vertex_cycles> cycle_rows_;
+  std::vector<memory_row> exchange_code_rows_;
+};
+
+}  // namespace poplar
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_KEYED_SORT_HPP
+#define HIGHWATER_DETAIL_MODEL_KEYED_SORT_HPP
+// Sorting indices by a 64-bit key. On the sizes of real dumps a radix sort takes a fraction of std::sort's time.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+struct keyed {
+  std::uint64_t key;
+  std::uint32_t index;
+};
+
+// Stable.
+inline void sort_by_key(std::vector<keyed>& items) {
+  const auto before = [](const keyed& a, const keyed& b) { return a.key < b.key; };
+  if (std::is_sorted(items.begin(), items.end(), before)) return;
+  if (items.size() < 256) return std::stable_sort(items.begin(), items.end(), before);
+
+  constexpr unsigned digit_bits = 10;
+  constexpr std::uint64_t digit_mask = (1U << digit_bits) - 1;
+  std::uint64_t varying = 0;
+  for (const keyed& item : items) varying |= item.key ^ items.front().key;
+  std::vector<keyed> spare(items.size());
+  for (unsigned shift = 0; shift < 64 && (varying >> shift) != 0; shift += digit_bits) {
+    while (((varying >> shift) & 1) == 0) ++shift;
+    const auto digit = [shift](const keyed& item) {
+      return static_cast<std::size_t>((item.key >> shift) & digit_mask);
+    };
+    std::array<std::uint32_t, digit_mask + 2> starts{};
+    for (const keyed& item : items) ++starts[digit(item) + 1];
+    for (std::size_t i = 1; i < starts.size(); ++i) starts[i] += starts[i - 1];
+    for (const keyed& item : items) spare[starts[digit(item)]++] = item;
+    items.swap(spare);
+  }
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_XLA_TOTALS_HPP
+#define HIGHWATER_DETAIL_XLA_TOTALS_HPP
+// A callback that adds up the allocations of each memory space, with no heap.
+
+#include <cstddef>
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+namespace xla {
+
+inline constexpr std::uint64_t host_color = 5;
+
+/// A donated argument counts in `argument_bytes`, `output_bytes` and `alias_bytes`, and once in `reserved_bytes`.
+struct space_totals : private detail::extensible {
+  std::uint64_t color = 0;
+  bytes reserved_bytes;  ///< all but the thread-local allocations: what the runtime must find
+  bytes argument_bytes;
+  bytes output_bytes;
+  bytes alias_bytes;
+  bytes constant_bytes;
+  bytes temp_bytes;
+  bytes thread_local_bytes;
+};
+
+/// Pass it to `parse` or a stream, then iterate over the spaces, which are ordered by color.
+template <std::size_t MostSpaces = 16>
+class totals {
+ public:
+  using handles = records<allocation, value, total>;
+
+  constexpr void operator()(const allocation& item) noexcept {
+    sum_ += item.size;
+    space_totals* const space = find_or_add(item.color);
+    if (space == nullptr) return;
+    (item.is_thread_local ? space->thread_local_bytes : space->reserved_bytes) += item.size;
+    if (item.parameter) space->argument_bytes += item.size;
+    if (item.maybe_live_out) space->output_bytes += item.size;
+    if (item.parameter && item.maybe_live_out) space->alias_bytes += item.size;
+    if (item.constant) space->constant_bytes += item.size;
+    if (item.temp) space->temp_bytes += item.size;
+  }
+
+  constexpr void operator()(const value& item) noexcept { tiled_ = tiled_ || item.shape.is_tiled(); }
+  constexpr void operator()(const total& item) noexcept { printed_ = item.size; }
+
+  constexpr const space_totals* begin() const noexcept { return spaces_; }
+  constexpr const space_totals* end() const noexcept { return spaces_ + count_; }
+
+  /// Whether a space shares the accelerator's main memory. On a TPU, known by its tiled layouts, only color 0
+  /// does. Elsewhere all but the host's do, since GPU flags move temps to colors 1 and 2.
+  constexpr bool on_device(std::uint64_t color) const noexcept { return tiled_ ? color == 0 : color != host_color; }
+
+  /// Empty if the dump had more spaces than `MostSpaces`.
+  constexpr maybe<bytes> device_bytes() const noexcept {
+    if (overflowed_) return nothing;
+    bytes sum;
+    for (const space_totals& space : *this) {
+      if (on_device(space.color)) sum += space.reserved_bytes;
+    }
+    return sum;
+  }
+
+  /// Whether XLA's printed total confirms the sums. Without it, a list that was cut short looks whole.
+  constexpr bool verified() const noexcept { return !overflowed_ && printed_ == sum_; }
+
+ private:
+  constexpr space_totals* find_or_add(std::uint64_t color) noexcept {
+    std::size_t place = 0;
+    while (place < count_ && spaces_[place].color < color) ++place;
+    if (place < count_ && spaces_[place].color == color) return spaces_ + place;
+    if (count_ == MostSpaces) {
+      overflowed_ = true;
+      return nullptr;
+    }
+    for (std::size_t i = count_++; i > place; --i) spaces_[i] = spaces_[i - 1];
+    spaces_[place] = space_totals();
+    spaces_[place].color = color;
+    return spaces_ + place;
+  }
+
+  space_totals spaces_[MostSpaces] = {};
+  std::size_t count_ = 0;
+  bytes sum_;
+  maybe<bytes> printed_;
+  bool tiled_ = false;
+  bool overflowed_ = false;
+};
+
+}  // namespace xla
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_XLA_DOCUMENT_HPP
+#define HIGHWATER_DETAIL_MODEL_XLA_DOCUMENT_HPP
+// A whole XLA dump, with each value joined to its allocation, its range and its instruction.
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace xla {
+
+/// Both ends are inclusive.
+struct step_range {
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+
+  constexpr bool contains(std::uint64_t step) const noexcept { return start <= step && step <= end; }
+};
+
+struct value_entry : value {
+  maybe<step_range> range;       ///< empty means unknown, and not dead
+  instruction_view instruction;  ///< empty if the dump does not print it
+
+ private:
+  friend class document;
+  // Positions and uses are most of a dump's lines, and few are ever asked for, so they stay text until then.
+  const char* block_ = nullptr;
+  std::uint64_t block_line_ = 0;
+};
+
+/// `fusion.4` or `while.2{1}`: unique in a module.
+inline std::string name_of(const value_reference& item) { return detail::join(item.name, item.index.raw()); }
+
+/// Checks every line, and never changes once built. Its views last as long as it does, and as its text if borrowed.
+class document : public detail::document_base {
+ public:
+  /// From a text with one dump in it, in any form that `find_modules` reads.
+  explicit document(const source& text) : document(only_module(format::xla, text)) {}
+  explicit document(module_source input);
+
+  /// Whether any of the texts had this section.
+  bool saw(section part) const noexcept { return ((sections_ >> static_cast<unsigned>(part)) & 1U) != 0; }
+
+  const std::vector<allocation>& allocations() const noexcept { return allocations_; }
+  /// In the dump's order, which groups them by allocation.
+  const std::vector<value_entry>& values() const noexcept { return values_; }
+  /// The instruction at each step.
+  const std::vector<std::string_view>& schedule() const noexcept { return schedule_; }
+  const xla::totals<detail::most_spaces>& totals() const noexcept { return totals_; }
+  /// Empty unless there are allocations, or a total that confirms that there are none.
+  maybe<bytes> device_bytes() const noexcept {
+    const bool confirmed = saw(section::allocations) && totals_.verified();
+    return !allocations_.empty() || confirmed ? totals_.device_bytes() : nothing;
+  }
+
+  maybe<bytes> printed_total() const noexcept { return printed_total_; }
+  maybe<std::uint64_t> printed_peak_time() const noexcept { return printed_peak_time_; }
+
+  /// Whether the live ranges are there and whole. Without them nothing is known about time.
+  bool has_live_ranges() const noexcept { return has_live_ranges_; }
+
+  /// The arguments of these three are entries of `values()`.
+  const allocation& allocation_of(const value_entry& item) const noexcept {
+    return allocations_[allocation_of_[static_cast<std::size_t>(&item - values_.data())]];
+  }
+
+  std::vector<position> positions(const value_entry& item) const {
+    return block_items<position>(item, " positions:", [](line& in, position& out) { return decode_position(in, out); });
+  }
+
+  /// Empty if the dump does not say, which is not the same as no uses.
+  std::optional<std::vector<use>> uses(const value_entry& item) const {
+    bool listed = false;
+    auto found = block_items<use>(
+        item, " uses:", [](line& in, use& out) { return decode_use(in, out); }, &listed);
+    if (!listed) return std::nullopt;
+    return found;
+  }
+
+ private:
+  class builder;
+  using line = detail::line_cursor<detail::native_kernel>;
+
+  template <class Record, class Decode>
+  std::vector<Record> block_items(const value_entry& item, detail::literal title, Decode decode,
+                                  bool* listed = nullptr) const {
+    std::vector<Record> found;
+    if (item.block_ == nullptr) return found;
+    detail::cursor lines(item.block_, blocks_end_);
+    detail::take_line(lines);
+    bool inside = false;
+    for (std::uint64_t number = item.block_line_ + 1; !lines.empty(); ++number) {
+      if (lines.starts_with("<") || lines.starts_with(" from instruction:") || lines.starts_with("HloLiveRange")) break;
+      const std::string_view text = detail::take_line(lines);
+      line in(text.data(), detail::end_of(text), blocks_end_);
+      Record entry;
+      entry.line = number;
+      entry.value_id = item.id;
+      if (in.is(title)) {
+        inside = true;
+        if (listed != nullptr) *listed = true;
+      } else if (inside && in.starts_with(" uses")) {
+        break;
+      } else if (inside && in.skip("  ") && decode(in, entry)) {
+        found.push_back(entry);
+      }
+    }
+    return found;
+  }
+
+  std::vector<allocation> allocations_;
+  std::vector<value_entry> values_;
+  std::vector<std::uint32_t> allocation_of_;
+  std::vector<std::string_view> schedule_;
+  xla::totals<detail::most_spaces> totals_;
+  maybe<bytes> printed_total_;
+  maybe<std::uint64_t> printed_peak_time_;
+  const char* blocks_end_ = nullptr;
+  unsigned sections_ = 0;
+  bool has_live_ranges_ = false;
+};
+
+}  // namespace xla
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_XLA_BUILDER_HPP
+#define HIGHWATER_DETAIL_MODEL_XLA_BUILDER_HPP
+// Builds an XLA document: an ordinary callback that joins the sections and checks that they agree.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace xla {
+
+class document::builder : public builder_base {
+ public:
+  using handles = all_records;
+
+  explicit builder(document& target) : builder_base(target), doc_(target) {}
+
+  void build() {
+    for (const source& part : doc_.input().texts) {
+      if (!start(part) || is_surplus(part)) continue;
+      if (!doc_.saw(section::allocations)) reserve(part.text().size());
+      in_section_ = section::allocations;
+      first_text_ = first_text_ != nullptr ? first_text_ : &part;
+      static_cast<void>(parse(part.text(), *this));  // each error arrives as a diagnostic
+    }
+    if (refused_) forget_everything();
+    check_definitions();
+    check_ranges();
+    note_what_is_missing();
+    finish();
+  }
+
+  // Every record is taken, so that every line is checked.
+  void operator()(const record&) {}
+
+  void operator()(const unknown_line& item) { builder_base::operator()(item); }
+
+  void operator()(const diagnostic& item) {
+    builder_base::operator()(item);
+    const bool is_refusal = item.code == error_code::old_dialect || item.code == error_code::indentation_lost;
+    refused_ = refused_ || (is_refusal && &text() == first_text_);
+    if (in_section_ != section::used_values && in_section_ < section::printed_peak) lost_something_ = true;
+  }
+
+  void operator()(const heading& item) {
+    in_section_ = item.section;
+    doc_.sections_ |= 1U << static_cast<unsigned>(item.section);
+    if (item.section == section::used_values) {
+      doc_.blocks_end_ = detail::end_of(text().text());
+      blocks_text_ = &text();
+    }
+    if (item.section == section::used_values || item.section == section::live_ranges) index_by_id();
+  }
+
+  void operator()(const allocation& item) {
+    keep(doc_.allocations_, item);
+    const bool had_room = doc_.totals_.end() - doc_.totals_.begin() < std::ptrdiff_t{detail::most_spaces};
+    doc_.totals_(item);
+    if (!had_room && !too_many_spaces_ && !doc_.totals_.device_bytes()) {
+      too_many_spaces_ = true;
+      damage(error_code::limit_exceeded, item, detail::join("more than ", detail::most_spaces, " memory spaces"));
+    }
+  }
+
+  void operator()(const value& item) {
+    if (!has_room(doc_.values_, item) || doc_.allocations_.back().index != item.allocation) {
+      lost_something_ = true;
+      return;
+    }
+    const allocation& home = doc_.allocations_.back();
+    if (item.size > home.size || item.offset > home.size - item.size) return report_overrun(item, home);
+    if (item.shape.raw().front() == '(' && !check_depth(item)) return;
+    doc_.totals_(item);
+    static_cast<value&>(doc_.values_.emplace_back()) = item;
+    doc_.allocation_of_.push_back(static_cast<std::uint32_t>(doc_.allocations_.size() - 1));
+  }
+
+  void operator()(const total& item) {
+    doc_.totals_(item);
+    doc_.printed_total_ = item.size;
+    // Within one text, the parser has compared them.
+    if (doc_.saw(section::allocations) && &text() != first_text_ && !doc_.totals_.verified()) {
+      damage(error_code::inconsistent, item,
+             detail::join("the total is not the sum of the allocations in ", first_text_->name(),
+                          ": that file is cut short, or the two come from different runs"));
+    }
+  }
+
+  void operator()(const definition& item) {
+    defined_ = next_ < by_id_.size() && by_id_[next_].key == item.id ? &entry(next_++) : find_by_id(item.id);
+    if (defined_ == nullptr || defined_->name != item.name || defined_->block_ != nullptr) return report_stranger(item);
+    defined_->block_ = item.name.data();
+    defined_->block_line_ = item.line;
+    ++definitions_;
+  }
+
+  void operator()(const instruction& item) {
+    if (defined_ != nullptr) defined_->instruction = item.view();
+    defined_ = nullptr;
+  }
+
+  void operator()(const xla::schedule& item) {
+    steps_ = item.steps;
+    // No entry is shorter than 8 bytes, so the text bounds this and the printed number cannot.
+    doc_.schedule_.reserve(static_cast<std::size_t>(detail::smaller<std::uint64_t>(
+        steps_.value_or(0), detail::smaller(text().text().size() / 8, detail::most_rows))));
+  }
+
+  void operator()(const schedule_entry& item) {
+    if (has_room(doc_.schedule_, item)) doc_.schedule_.push_back(item.name);
+  }
+
+  void operator()(const live_range& item) {
+    value_entry* const owner = find_owner(item);
+    if (owner == nullptr) return;  // a view, or a constant that this backend does not allocate
+    if (owner->range) return damage(error_code::inconsistent, item, name_of(*owner) + " has a second live range");
+    owner->range = step_range{item.start, item.end};
+  }
+
+  void operator()(const printed_peak& item) { doc_.printed_peak_time_ = item.time; }
+
+ private:
+  struct value_key {
+    std::string_view name;
+    index_view index;
+
+    bool operator==(const value_key& other) const { return name == other.name && index == other.index; }
+  };
+
+  struct value_hash {
+    std::size_t operator()(const value_key& key) const {
+      const std::hash<std::string_view> hash;
+      return hash(key.name) * 31 + (key.index.empty() ? 0 : hash(key.index.raw()));
+    }
+  };
+
+  value_entry& entry(std::size_t rank) { return doc_.values_[by_id_[rank].index]; }
+
+  void damage(error_code code, const record& where, std::string message) {
+    lost_something_ = true;
+    report(code, where, std::move(message));
+  }
+
+  // Growing would copy every row, and pages that are never touched cost nothing.
+  void reserve(std::size_t text_size) {
+    const bool split = doc_.input().texts.size() > 1;
+    const std::size_t values = detail::smaller(text_size / (split ? 64 : 384), std::size_t{1} << 21);
+    doc_.values_.reserve(values);
+    doc_.allocations_.reserve(detail::smaller<std::size_t>(values / 2, 1 << 16));
+  }
+
+  // A one-file dump can have the siblings of an earlier run beside it.
+  bool is_surplus(const source& part) {
+    if (doc_.sections_ == 0) return false;
+    section first = section::printed_stack;
+    static_cast<void>(parse(part.text(), [&first](const heading& item) {
+      first = item.section;
+      return flow::stop;
+    }));
+    if (first == section::printed_stack || (doc_.sections_ >> static_cast<unsigned>(first)) == 0) return false;
+    note(detail::join("Left out ", part.name(), ", which repeats a section of this dump."));
+    return true;
+  }
+
+  void report_overrun(const value& item, const allocation& home) {
+    damage(error_code::inconsistent, item,
+           detail::join(name_of(item), " (size ", item.size.count(), ", offset ", item.offset.count(),
+                        ") lies outside allocation ", home.index, " (size ", home.size.count(), ")"));
+  }
+
+  bool check_depth(const value& item) {
+    detail::nesting brackets;
+    for (const char c : item.shape.raw()) {
+      brackets.step(c);
+      if (c != '(' || brackets.depth <= detail::deepest_tuple) continue;
+      damage(error_code::limit_exceeded, item, detail::join("tuples nest deeper than ", detail::deepest_tuple));
+      return false;
+    }
+    return true;
+  }
+
+  void report_stranger(const definition& item) {
+    defined_ = nullptr;
+    if (!doc_.saw(section::allocations) || lost_something_) return;
+    damage(
+        error_code::inconsistent, item,
+        detail::join("value ", item.id, " (", name_of(item), ") is not in the allocations of ", first_text_->name()));
+  }
+
+  // Definitions and ranges both come in the order of the ids, so a cursor joins them with no lookups.
+  void index_by_id() {
+    next_ = 0;
+    if (!by_id_.empty()) return;
+    by_id_.reserve(doc_.values_.size());
+    for (const value_entry& item : doc_.values_) by_id_.push_back({item.id, static_cast<std::uint32_t>(by_id_.size())});
+    detail::sort_by_key(by_id_);
+    for (std::size_t rank = 1; rank < by_id_.size() && !lost_something_; ++rank) {
+      if (by_id_[rank].key == by_id_[rank - 1].key) report_value(entry(rank), "has the id of another value");
+    }
+  }
+
+  value_entry* find_by_id(std::uint64_t id) {
+    const auto found = std::partition_point(by_id_.begin(), by_id_.end(), [id](auto item) { return item.key < id; });
+    if (found == by_id_.end() || found->key != id) return nullptr;
+    next_ = static_cast<std::size_t>(found - by_id_.begin());
+    return &entry(next_++);
+  }
+
+  value_entry* find_owner(const live_range& item) {
+    const value_key key{item.name, item.index};
+    if (by_name_.empty()) {
+      while (next_ < by_id_.size() && doc_.allocation_of(entry(next_)).is_thread_local) ++next_;
+      if (next_ < by_id_.size() && key == value_key{entry(next_).name, entry(next_).index}) return &entry(next_++);
+      by_name_.reserve(doc_.values_.size());
+      for (value_entry& other : doc_.values_) by_name_.emplace(value_key{other.name, other.index}, &other);
+    }
+    const auto found = by_name_.find(key);
+    return found == by_name_.end() ? nullptr : found->second;
+  }
+
+  void report_value(const value_entry& item, std::string_view what) {
+    lost_something_ = true;
+    report(first_text_->locate(error_code::inconsistent, item.line, 1, detail::join(name_of(item), " ", what)));
+  }
+
+  // The few lines before a refusal would look like a small program.
+  void forget_everything() {
+    doc_.allocations_.clear();
+    doc_.values_.clear();
+    doc_.schedule_.clear();
+    doc_.totals_ = {};
+    doc_.sections_ = 0;
+  }
+
+  void check_definitions() {
+    if (blocks_text_ == nullptr || definitions_ == doc_.values_.size() || !doc_) return;
+    const auto lacks_block = [](const value_entry& item) { return item.block_ == nullptr; };
+    const value_entry& lost = *std::find_if(doc_.values_.begin(), doc_.values_.end(), lacks_block);
+    report(first_text_->locate(error_code::truncated, lost.line, 1,
+                               detail::join(name_of(lost), " has no block under `Used values:` in ",
+                                            blocks_text_->name(), ": that is cut short, or from another run")));
+  }
+
+  void check_ranges() {
+    const bool whole = doc_.saw(section::allocations) && doc_.saw(section::printed_peak) && !lost_something_;
+    if (!whole || steps_.value_or(0) == 0 || steps_ != doc_.schedule_.size()) return;
+    for (const value_entry& item : doc_.values_) {
+      if (item.range || !doc_.allocation_of(item).temp) continue;
+      return report_value(item, "has no live range: a line is lost, or the ranges come from another run");
+    }
+    doc_.has_live_ranges_ = true;
+  }
+
+  std::string sibling(std::string_view suffix) const {
+    const auto stem = detail::dump_stem(detail::base_name(doc_.file()));
+    return detail::join(stem && !stem->empty() ? *stem : "*-", suffix);
+  }
+
+  void note_what_is_missing() {
+    if (doc_.sections_ == 0) return;
+    if (!doc_.saw(section::allocations)) {
+      return note("There are no allocations here; they are in " + sibling(detail::allocations_suffix) + ".");
+    }
+    if (!doc_.saw(section::total)) {
+      note(
+          "Unverified: no total confirms that the allocations are complete. The total, and each value's source, are "
+          "in " +
+          sibling(detail::values_suffix) + ".");
+    }
+    if (!doc_.saw(section::schedule)) {
+      note("The peak is unknown without live ranges. XLA writes them to " + sibling(detail::ranges_suffix) +
+           " or, before April 2026, to the end of the dump file.");
+    } else if (steps_.value_or(0) == 0 && doc_) {
+      note("The peak is unknown: XLA recorded no order for this program's instructions.");
+    }
+  }
+
+  document& doc_;
+  const source* first_text_ = nullptr;
+  const source* blocks_text_ = nullptr;
+  std::vector<detail::keyed> by_id_;
+  std::unordered_map<value_key, value_entry*, value_hash> by_name_;
+  value_entry* defined_ = nullptr;
+  maybe<std::uint64_t> steps_;
+  std::size_t next_ = 0;
+  std::size_t definitions_ = 0;
+  section in_section_ = section::allocations;
+  bool lost_something_ = false;  // a slice or a range, without which any peak would be wrong
+  bool too_many_spaces_ = false;
+  bool refused_ = false;
+};
+
+inline document::document(module_source input) : document_base(std::move(input)) { builder(*this).build(); }
+
+}  // namespace xla
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_ANY_DOCUMENT_HPP
+#define HIGHWATER_DETAIL_MODEL_ANY_DOCUMENT_HPP
+// A document of whichever format the input turned out to have.
+
+#include <utility>
+#include <variant>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// `summarize`, `break_down`, `advise` and `verify` take this, or any one of the three. Later versions can add a
+/// format, so reach a particular one with `std::get_if`.
+using any_document = std::variant<xla::document, poplar::document, oom::document>;
+
+inline any_document make_document(module_source input) {
+  if (input.format == format::poplar) return poplar::document(std::move(input));
+  if (input.format == format::oom) return oom::document(std::move(input));
+  return xla::document(std::move(input));
+}
+
+namespace detail {
+
+inline const document_base& base_of(const any_document& doc) {
+  return std::visit([](const document_base& base) -> const document_base& { return base; }, doc);
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_HLO_MODULE_HPP
+#define HIGHWATER_DETAIL_HLO_MODULE_HPP
+// Parsing the module text that XLA writes beside a dump: its stack frame tables and its computations.
+
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace hlo {
+
+enum class section { header, file_names, function_names, file_locations, stack_frames, computations };
+
+/// `HloModule jit_step, is_scheduled=true, ...`
+struct header : record {
+  std::string_view name;
+  list_view<attribute_view> attributes;
+};
+
+/// `1 "train.py"`, under `FileNames`. The ids of every table start at 1.
+struct file_name : record {
+  std::uint64_t id = 0;
+  escaped_view name;
+};
+
+/// `1 "step"`, under `FunctionNames`.
+struct function_name : record {
+  std::uint64_t id = 0;
+  escaped_view name;
+};
+
+/// `1 {file_name_id=1 function_name_id=1 line=27 end_line=27 column=26 end_column=62}`
+struct file_location : record {
+  std::uint64_t id = 0;
+  std::uint64_t file_name_id = 0;
+  std::uint64_t function_name_id = 0;
+  std::uint64_t source_line = 0;
+  metadata_view fields;  ///< all of them, for the columns
+};
+
+/// `2 {file_location_id=2 parent_frame_id=2}`
+struct stack_frame : record {
+  std::uint64_t id = 0;
+  std::uint64_t file_location_id = 0;
+  std::uint64_t parent_frame_id = 0;  ///< 0 for none. XLA prints it one too high; this is the true id.
+};
+
+/// `ENTRY %main.12 (x: f32[4]) -> f32[4] {`
+struct computation : record {
+  std::string_view name;
+  bool entry = false;
+};
+
+/// One line of a computation.
+struct instruction : record {
+  std::string_view text;  ///< without `ROOT`
+  bool root = false;
+
+  constexpr instruction_view view() const noexcept { return instruction_view(text); }
+};
+
+/// For a generic callback: `using handles = hlo::all_records;`. Later versions can add to it.
+using all_records = records<header, file_name, function_name, file_location, stack_frame, computation, instruction,
+                            unknown_line, diagnostic>;
+
+}  // namespace hlo
+
+namespace detail {
+
+constexpr bool decode_module_instruction(cursor in, hlo::instruction& item) noexcept {
+  if (!in.skip("  ")) return false;
+  item.root = in.skip("ROOT ");
+  item.text = in.trim_back().rest();
+  return true;
+}
+
+class hlo_grammar {
+ public:
+  using all_records = hlo::all_records;
+
+  template <class Out>
+  constexpr bool skips_nested(const Out& out) const noexcept {
+    return section_ == hlo::section::computations && !out.template wants<hlo::instruction>();
+  }
+
+  template <class Line, class Out>
+  constexpr void read(Line in, Out& out) {
+    if (in.empty() || in.front() == '}') return;
+    hlo::instruction item;
+    if (!started_) {
+      if (!in.skip("HloModule ")) return out.unknown(in.whole());
+      read_header(in, out);
+    } else if (section_ == hlo::section::computations && decode_module_instruction(in, item)) {
+      out.emit(item);
+    } else if (is_digit(in.front()) && section_ != hlo::section::header && section_ != hlo::section::computations) {
+      if (!read_row(in, out)) out.malformed(in, "an id, then a quoted name or fields in braces");
+    } else if (in.ends_with(" {")) {
+      read_computation(in, out);
+    } else if (!read_table_heading(in, out)) {
+      out.unknown(in.whole());
+    }
+  }
+
+  template <class Out>
+  constexpr void finish(Out& out) const {
+    if (!started_) out.nothing_found("`HloModule`");
+  }
+
+ private:
+  template <class Out>
+  constexpr void enter(hlo::section next, Out& out) {
+    if (section_ != next) out.enter(next);
+    section_ = next;
+  }
+
+  template <class Out>
+  constexpr void read_header(cursor in, Out& out) {
+    started_ = true;
+    out.enter(section_);
+    hlo::header item;
+    item.name = in.take_until(',');
+    in.skip(',');
+    item.attributes = list_view<attribute_view>(in.rest());
+    out.emit(item);
+  }
+
+  template <class Out>
+  constexpr bool read_table_heading(cursor in, Out& out) {
+    const hlo::section next = in.is("FileNames")       ? hlo::section::file_names
+                              : in.is("FunctionNames") ? hlo::section::function_names
+                              : in.is("FileLocations") ? hlo::section::file_locations
+                              : in.is("StackFrames")   ? hlo::section::stack_frames
+                                                       : hlo::section::header;
+    if (next != hlo::section::header) enter(next, out);
+    return next != hlo::section::header;
+  }
+
+  template <class Out>
+  constexpr void read_computation(cursor in, Out& out) {
+    enter(hlo::section::computations, out);
+    hlo::computation item;
+    item.entry = in.skip("ENTRY ");
+    in.skip('%');
+    item.name = in.take_until(' ');
+    out.emit(item);
+  }
+
+  template <class Out>
+  constexpr bool read_row(cursor& in, Out& out) const {
+    std::uint64_t id = 0;
+    if (!in.number(id) || !in.skip(' ')) return false;
+    if (section_ == hlo::section::file_names) return read_name<hlo::file_name>(id, in, out);
+    if (section_ == hlo::section::function_names) return read_name<hlo::function_name>(id, in, out);
+    if (!in.skip('{') || !in.skip_back("}")) return false;
+    const metadata_view fields(in.rest());
+    // XLA leaves out a field that is 0.
+    const auto field = [&fields](literal key) {
+      const std::string_view text = value_of(fields.fields(), key.view());
+      return text.empty() ? maybe<std::uint64_t>(0) : whole_number(text);
+    };
+    if (section_ == hlo::section::file_locations) {
+      const maybe_number file = field("file_name_id"), function = field("function_name_id"), line = field("line");
+      if (!file || !function || !line) return false;
+      hlo::file_location item{{}, id, *file, *function, *line, fields};
+      out.emit(item);
+    } else {
+      const maybe_number location = field("file_location_id"), parent = field("parent_frame_id");
+      if (!location || !parent) return false;
+      hlo::stack_frame item{{}, id, *location, *parent == 0 ? 0 : *parent - 1};
+      out.emit(item);
+    }
+    return true;
+  }
+
+  template <class Record, class Out>
+  static constexpr bool read_name(std::uint64_t id, cursor& in, Out& out) {
+    if (!in.skip('"') || !in.skip_back("\"")) return false;
+    Record item{{}, id, escaped_view(in.rest())};
+    out.emit(item);
+    return true;
+  }
+
+  hlo::section section_ = hlo::section::header;
+  bool started_ = false;
+};
+
+}  // namespace detail
+
+namespace hlo {
+
+/// Calls each callback with the records of its parameter's type. The tables come first, so a caller who needs only
+/// them can return `flow::stop` at the first `computation`.
+template <class... Handlers>
+constexpr result parse(borrowed_text text,
+                       Handlers&&... handlers) noexcept(detail::never_throws<all_records, Handlers...>) {
+  return detail::parse_text<detail::hlo_grammar>(text.view(), handlers...);
+}
+
+}  // namespace hlo
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_FRAMES_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_FRAMES_HPP
+// Source lines and stacks, from an instruction's metadata and the module text's tables.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+struct frame : private detail::extensible {
+  escaped_view file;
+  escaped_view function;  ///< empty if the dump gives only a line
+  std::uint64_t line = 0;
+};
+
+/// `path:line`
+inline std::string to_string(const frame& item) { return detail::join(to_string(item.file), ":", item.line); }
+
+enum class frame_choice {
+  user,  ///< the innermost outside installed libraries, or else the innermost
+  innermost,
+};
+
+namespace detail {
+
+inline bool is_installed(const frame& item) {
+  const std::string_view path = item.file.raw();
+  return contains(path, "site-packages") || contains(path, "dist-packages") || contains(path, "/lib/python3") ||
+         starts_with(path, "<frozen ") || contains(path, "jax/_src/");
+}
+
+inline maybe<frame> choose(const std::vector<frame>& stack, frame_choice choice) {
+  if (stack.empty()) return nothing;
+  const auto own =
+      choice == frame_choice::user ? std::find_if_not(stack.begin(), stack.end(), is_installed) : stack.end();
+  return own != stack.end() ? *own : stack.front();
+}
+
+inline maybe<frame> printed_frame(metadata_view metadata) {
+  frame item;
+  item.file = metadata.source_file();
+  if (item.file.empty()) return nothing;
+  item.line = metadata.source_line().value_or(0);
+  return item;
+}
+
+// Ids come from the input, so they index maps and never size a vector.
+class frame_tables {
+ public:
+  explicit frame_tables(std::string_view module_text) {
+    static_cast<void>(hlo::parse(  // a row that cannot be read costs one source line, which then shows as missing
+        module_text, [this](const hlo::file_name& row) { files_[row.id] = row.name; },
+        [this](const hlo::function_name& row) { functions_[row.id] = row.name; },
+        [this](const hlo::file_location& row) { locations_[row.id] = row; },
+        [this](const hlo::stack_frame& row) { frames_[row.id] = row; },
+        [](const hlo::computation&) { return flow::stop; }));
+  }
+
+  // Innermost first, with each frame once: JAX records those around a loop's body again for every transform.
+  std::vector<frame> stack(std::uint64_t id) const {
+    std::vector<frame> found;
+    // The bound is also what ends a cycle.
+    for (std::size_t depth = 0; depth < deepest_stack; ++depth) {
+      const auto row = frames_.find(id);
+      if (row == frames_.end()) break;
+      id = row->second.parent_frame_id;
+      const maybe<frame> next = frame_at(row->second.file_location_id);
+      const auto is_same = [&next](const frame& other) {
+        return other.line == next->line && other.file.raw() == next->file.raw() &&
+               other.function.raw() == next->function.raw();
+      };
+      if (next && std::none_of(found.begin(), found.end(), is_same)) found.push_back(*next);
+    }
+    return found;
+  }
+
+ private:
+  static constexpr std::size_t deepest_stack = 256;
+
+  maybe<frame> frame_at(std::uint64_t location_id) const {
+    const auto location = locations_.find(location_id);
+    if (location == locations_.end()) return nothing;
+    const auto file = files_.find(location->second.file_name_id);
+    const auto function = functions_.find(location->second.function_name_id);
+    if (file == files_.end()) return nothing;
+    frame item;
+    item.file = file->second;
+    item.line = location->second.source_line;
+    if (function != functions_.end()) item.function = function->second;
+    return item;
+  }
+
+  std::unordered_map<std::uint64_t, escaped_view> files_;
+  std::unordered_map<std::uint64_t, escaped_view> functions_;
+  std::unordered_map<std::uint64_t, hlo::file_location> locations_;
+  std::unordered_map<std::uint64_t, hlo::stack_frame> frames_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_BREAKDOWN_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_BREAKDOWN_HPP
+// Nested rows that add up, for the bytes or cycles of any format.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <iterator>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// What rows are grouped by. The first nine are for XLA, and messages have those that they have the facts for.
+enum class key {
+  value,
+  kind,
+  source,
+  scope,
+  opcode,
+  shape,
+  type,
+  pass,
+  space,
+  category,
+  vertex_type,
+  op,
+  phase,
+  activity
+};
+
+namespace detail {
+inline constexpr const char* key_names[] = {"value", "kind",  "source",   "scope",       "opcode", "shape", "type",
+                                            "pass",  "space", "category", "vertex_type", "op",     "phase", "activity"};
+}
+
+constexpr const char* name_of(key by) noexcept { return detail::key_names[static_cast<std::size_t>(by)]; }
+
+inline maybe<key> parse_key(std::string_view name) noexcept {
+  for (std::size_t i = 0; i < std::size(detail::key_names); ++i) {
+    if (name == detail::key_names[i]) return static_cast<key>(i);
+  }
+  return nothing;
+}
+
+enum class unit { bytes, cycles };
+
+struct row : private detail::extensible {
+  std::string label;           ///< in brackets if it stands for what has none, such as `(no source)`
+  maybe<highwater::key> key;   ///< empty for a module
+  std::uint64_t amount = 0;    ///< the sum of the children, if there are any
+  std::uint64_t inferred = 0;  ///< how much of it got its source through the data flow
+  std::uint64_t count = 0;     ///< of values, buffers or phases
+  std::string largest;         ///< a description of the largest of those
+  std::vector<row> children;   ///< largest first
+};
+
+struct breakdown : private detail::extensible {
+  std::string subject;  ///< what the total is, in words
+  highwater::unit unit = highwater::unit::bytes;
+  std::vector<key> by;
+  std::uint64_t total = 0;
+  maybe<std::uint64_t> time;  ///< the step, in the largest arena
+  std::vector<row> rows;
+  std::vector<std::string> notes;
+};
+
+struct breakdown_options : private detail::extensible {
+  std::vector<key> by;         ///< by default `source`, and for Poplar `category`
+  maybe<std::uint64_t> at;     ///< a step; by default each space's own peak
+  maybe<std::uint64_t> space;  ///< a color; by default those in `device_bytes`
+  maybe<std::uint64_t> tile;   ///< for Poplar's memory; by default the whole graph
+  frame_choice frame = frame_choice::user;
+};
+
+namespace detail {
+
+inline constexpr const char* own_amount_label = "(self)";
+
+inline void sort_rows(std::vector<row>& rows) {
+  std::sort(rows.begin(), rows.end(),
+            [](const row& a, const row& b) { return a.amount != b.amount ? a.amount > b.amount : a.label < b.label; });
+}
+
+// Takes one item at a time: `step` for each of its labels, then `add`.
+class row_builder {
+ public:
+  void step(key by, std::string_view label) {
+    lookup_.assign(reinterpret_cast<const char*>(&current_), sizeof current_);
+    lookup_ += static_cast<char>(by);
+    lookup_ += label;
+    const auto [entry, is_new] = index_.try_emplace(lookup_, nodes_.size());
+    if (is_new) {
+      nodes_.emplace_back().parent = current_;
+      nodes_.back().item.label = label;
+      nodes_.back().item.key = by;
+    }
+    current_ = entry->second;
+  }
+
+  // `describe` is called only if this is the largest item of some row. Space that holds nothing counts no item.
+  template <class Describe>
+  void add(std::uint64_t amount, bool inferred, Describe describe) {
+    std::optional<std::string> description;
+    for (std::size_t at = current_; at != 0; at = nodes_[at].parent) {
+      node& sum = nodes_[at];
+      ++sum.item.count;
+      if (inferred) sum.item.inferred += amount;
+      if (amount <= sum.largest) continue;
+      if (!description) description = describe();
+      sum.largest = amount;
+      sum.item.largest = *description;
+    }
+    add(amount);
+  }
+
+  void add(std::uint64_t amount) {
+    for (; current_ != 0; current_ = nodes_[current_].parent) grow(nodes_[current_].item, amount);
+    grow(nodes_[0].item, amount);
+  }
+
+  std::uint64_t total() const { return nodes_[0].item.amount; }
+
+  // A child always comes after its parent, so going backwards needs no recursion.
+  void finish(breakdown& out) {
+    for (std::size_t at = nodes_.size(); at-- > 0;) {
+      row& item = nodes_[at].item;
+      add_own_amount(item);
+      sort_rows(item.children);
+      if (at != 0 && item.amount != 0) nodes_[nodes_[at].parent].item.children.push_back(std::move(item));
+    }
+    out.total = nodes_[0].item.amount;
+    out.rows = std::move(nodes_[0].item.children);
+  }
+
+ private:
+  struct node {
+    row item;
+    std::size_t parent = 0;
+    std::uint64_t largest = 0;
+  };
+
+  static void grow(row& item, std::uint64_t amount) { item.amount = (bytes{item.amount} + bytes{amount}).count(); }
+
+  // One op's name can be the scope of another.
+  static void add_own_amount(row& item) {
+    if (item.children.empty()) return;
+    row own;
+    own.label = own_amount_label;
+    own.key = item.key;
+    own.amount = item.amount;
+    own.inferred = item.inferred;
+    own.count = item.count;
+    for (const row& child : item.children) {
+      own.amount -= smaller(own.amount, child.amount);
+      own.inferred -= child.inferred;
+      own.count -= child.count;
+    }
+    if (own.amount != 0) item.children.push_back(std::move(own));
+  }
+
+  std::vector<node> nodes_{1};
+  std::unordered_map<std::string, std::size_t> index_;
+  std::string lookup_;
+  std::size_t current_ = 0;
+};
+
+// Starts a breakdown by the keys asked for, or says which ones there are.
+inline outcome<breakdown> start_breakdown(const document_base& doc, const breakdown_options& options,
+                                          std::initializer_list<key> allowed) {
+  const format kind = doc.input().format;
+  const auto refuse = [&doc](std::string why) { return problem(error_code::bad_request, doc.file(), std::move(why)); };
+  if ((options.at || options.space) && kind != format::xla) return refuse("only an XLA dump has steps and spaces");
+  if (options.tile && kind != format::poplar) return refuse("only a Poplar report has tiles");
+  breakdown out;
+  out.by = options.by.empty() ? std::vector<key>{*allowed.begin()} : options.by;
+  out.notes = doc.notes();
+  for (const key by : out.by) {
+    if (std::count(out.by.begin(), out.by.end(), by) > 1)
+      return refuse(join("the key ", name_of(by), " is given twice"));
+    if (std::find(allowed.begin(), allowed.end(), by) != allowed.end()) continue;
+    std::string names;
+    for (const key other : allowed) names += join(names.empty() ? "" : ", ", name_of(other));
+    return refuse(join("cannot group by ", name_of(by), " here; the keys are ", names));
+  }
+  return out;
+}
+
+}  // namespace detail
+
+/// Adds one module's breakdown to that of a folder, as a row.
+inline void add_module(breakdown& folder, const std::string& label, breakdown part) {
+  row item;
+  item.label = label;
+  item.amount = part.total;
+  for (const row& child : part.rows) {
+    item.inferred += child.inferred;
+    item.count += child.count;
+  }
+  item.children = std::move(part.rows);
+  if (!part.by.empty()) {
+    folder.unit = part.unit;
+    folder.by = std::move(part.by);
+  }
+  folder.total = (bytes{folder.total} + bytes{item.amount}).count();
+  folder.rows.push_back(std::move(item));
+  for (const std::string& note : part.notes) folder.notes.push_back(detail::join(label, ": ", note));
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_COVERAGE_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_COVERAGE_HPP
+// The length of a union of intervals, as intervals come and go.
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// A segment tree whose leaves are the gaps between sorted edges.
+class coverage {
+ public:
+  explicit coverage(const std::vector<std::uint64_t>& edges) {
+    while (leaves_ + 1 < edges.size()) leaves_ *= 2;
+    nodes_.resize(2 * leaves_);
+    for (std::size_t i = 1; i < edges.size(); ++i) nodes_[leaves_ + i - 1].length = edges[i] - edges[i - 1];
+    for (std::size_t i = leaves_ - 1; i > 0; --i) nodes_[i].length = nodes_[2 * i].length + nodes_[2 * i + 1].length;
+  }
+
+  // Adds or removes the interval between two edges, and returns by how much that changed the union, modulo 2^64.
+  std::uint64_t change(std::size_t first_edge, std::size_t last_edge, int copies) {
+    std::uint64_t total = 0;
+    for (std::size_t low = first_edge + leaves_, high = last_edge + leaves_; low < high; low /= 2, high /= 2) {
+      if (low % 2 == 1) total += change_node(low++, copies);
+      if (high % 2 == 1) total += change_node(--high, copies);
+    }
+    return total;
+  }
+
+ private:
+  struct node {
+    std::uint64_t length = 0;
+    std::uint64_t covered_below = 0;
+    std::int64_t covers = 0;
+
+    std::uint64_t covered() const { return covers > 0 ? length : covered_below; }
+  };
+
+  std::uint64_t change_node(std::size_t index, int copies) {
+    const std::uint64_t before = nodes_[index].covered();
+    nodes_[index].covers += copies;
+    const std::uint64_t difference = nodes_[index].covered() - before;
+    if (difference == 0) return 0;
+    for (index /= 2; index > 0; index /= 2) {
+      nodes_[index].covered_below += difference;
+      if (nodes_[index].covers > 0) return 0;
+    }
+    return difference;
+  }
+
+  std::size_t leaves_ = 1;
+  std::vector<node> nodes_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_TIMELINE_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_TIMELINE_HPP
+// How full a memory space is at each step.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace xla {
+
+/// What an allocation is for. A temporary that borrows an output's space counts as that output.
+enum class memory_kind { argument, donated, output, constant, temp, thread_local_scratch, other };
+
+constexpr memory_kind kind_of(const allocation& item) noexcept {
+  if (item.is_thread_local) return memory_kind::thread_local_scratch;
+  if (item.parameter) return item.maybe_live_out ? memory_kind::donated : memory_kind::argument;
+  if (item.maybe_live_out) return memory_kind::output;
+  return item.constant ? memory_kind::constant : item.temp ? memory_kind::temp : memory_kind::other;
+}
+
+constexpr const char* name_of(memory_kind kind) noexcept {
+  switch (kind) {
+    case memory_kind::argument: return "argument";
+    case memory_kind::donated: return "donated";
+    case memory_kind::output: return "output";
+    case memory_kind::constant: return "constant";
+    case memory_kind::temp: return "temp";
+    case memory_kind::thread_local_scratch: return "thread-local";
+    case memory_kind::other: break;
+  }
+  return "other";
+}
+
+/// The length of the union of the slices that are live at one step.
+class occupancy {
+ public:
+  bytes operator[](memory_kind kind) const noexcept { return by_kind_[static_cast<std::size_t>(kind)]; }
+  bytes& operator[](memory_kind kind) noexcept { return by_kind_[static_cast<std::size_t>(kind)]; }
+
+  bytes total() const noexcept {
+    bytes sum;
+    for (const bytes part : by_kind_) sum += part;
+    return sum;
+  }
+
+ private:
+  std::array<bytes, static_cast<std::size_t>(memory_kind::other) + 1> by_kind_{};
+};
+
+}  // namespace xla
+
+namespace detail {
+
+// Lays the allocations end to end, so that one union serves them all. Returns where each one starts.
+inline std::vector<std::uint64_t> allocation_addresses(const xla::document& doc) {
+  std::vector<std::uint64_t> starts;
+  starts.reserve(doc.allocations().size());
+  bytes next;
+  for (const xla::allocation& item : doc.allocations()) {
+    starts.push_back(next.count());
+    next += item.size;
+  }
+  return starts;
+}
+
+inline std::size_t place_of(const xla::document& doc, const xla::allocation& item) {
+  return static_cast<std::size_t>(&item - doc.allocations().data());
+}
+
+inline std::size_t place_of(const xla::document& doc, const xla::value_entry& item) {
+  return static_cast<std::size_t>(&item - doc.values().data());
+}
+
+inline bool takes_space(const xla::document& doc, const xla::value_entry& item) {
+  return item.range && item.size != bytes{} && !doc.allocation_of(item).is_thread_local;
+}
+
+// Calls `visit(step, occupancy)` for each step from 0 to "after the program", in O(n log n).
+template <class Visit>
+void sweep(const xla::document& doc, std::uint64_t color, Visit visit) {
+  if (!doc.has_live_ranges()) return;
+  // Slice i has the edges 2i and 2i + 1, and likewise two events: its start, and the step after its end.
+  std::vector<keyed> edges;
+  std::vector<keyed> events;
+  std::vector<xla::memory_kind> kinds;
+  edges.reserve(2 * doc.values().size());
+  events.reserve(2 * doc.values().size());
+  const std::vector<std::uint64_t> starts = allocation_addresses(doc);
+  for (const xla::value_entry& item : doc.values()) {
+    const xla::allocation& home = doc.allocation_of(item);
+    if (home.color != color || !takes_space(doc, item)) continue;
+    const std::uint64_t address = starts[place_of(doc, home)] + item.offset.count();
+    const auto first = static_cast<std::uint32_t>(edges.size());
+    edges.push_back({address, first});
+    edges.push_back({address + item.size.count(), first + 1});
+    events.push_back({item.range->start, first});
+    events.push_back({item.range->end + 1, first + 1});
+    kinds.push_back(xla::kind_of(home));
+  }
+  sort_by_key(edges);
+  sort_by_key(events);
+
+  std::vector<std::uint64_t> addresses;
+  std::vector<std::uint32_t> ranks(edges.size());
+  for (const keyed& edge : edges) {
+    if (addresses.empty() || addresses.back() != edge.key) addresses.push_back(edge.key);
+    ranks[edge.index] = static_cast<std::uint32_t>(addresses.size() - 1);
+  }
+  edges = std::vector<keyed>();
+
+  coverage live(addresses);
+  xla::occupancy now;
+  auto event = events.begin();
+  for (std::uint64_t step = 0; step <= doc.schedule().size(); ++step) {
+    for (; event != events.end() && event->key == step; ++event) {
+      const std::size_t slice = event->index / 2;
+      const std::uint64_t change = live.change(ranks[2 * slice], ranks[2 * slice + 1], event->index % 2 == 0 ? 1 : -1);
+      now[kinds[slice]] = bytes{now[kinds[slice]].count() + change};
+    }
+    visit(step, static_cast<const xla::occupancy&>(now));
+  }
+}
+
+}  // namespace detail
+
+namespace xla {
+
+/// An entry for each step, and one for "after the program". Empty without live ranges.
+inline std::vector<occupancy> timeline(const document& doc, std::uint64_t color) {
+  std::vector<occupancy> steps;
+  steps.reserve(doc.has_live_ranges() ? doc.schedule().size() + 1 : 0);
+  detail::sweep(doc, color, [&steps](std::uint64_t, const occupancy& now) { steps.push_back(now); });
+  return steps;
+}
+
+}  // namespace xla
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_SUMMARY_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_SUMMARY_HPP
+// How much memory a module needs.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// One memory space of an XLA module. The last four figures are empty without live ranges.
+struct space_summary : xla::space_totals {
+  bool on_device = false;          ///< whether it counts in `device_bytes`
+  maybe<std::uint64_t> peak_time;  ///< the step at which the temp allocations are fullest
+  maybe<bytes> slack_bytes;        ///< what is empty in them even then: alignment and fragmentation
+  maybe<bytes> peak_bytes;         ///< `reserved_bytes - slack_bytes`
+  maybe<bytes> max_live_bytes;     ///< the highest occupancy of all allocations at any step
+};
+
+struct tile_summary : private detail::extensible {
+  std::uint64_t index = 0;
+  bytes size;
+};
+
+/// The figures of other formats, and those that the input does not give, are empty.
+struct summary : private detail::extensible {
+  std::string name;
+  std::string file;
+  highwater::format format = highwater::format::xla;
+  bool damaged = false;
+  std::vector<std::string> notes;
+
+  // XLA
+  maybe<bytes> device_bytes;  ///< what the runtime must find in the accelerator's main memory
+  bool verified = false;      ///< whether XLA's printed total confirms the allocations
+  maybe<std::uint64_t> steps;
+  maybe<std::uint64_t> printed_peak_time;
+  std::vector<space_summary> spaces;  ///< ordered by color
+
+  // Poplar
+  maybe<bytes> memory_bytes;
+  maybe<std::uint64_t> tiles;
+  maybe<tile_summary> worst_tile;
+  maybe<std::uint64_t> tiles_out_of_memory;
+  maybe<bytes> tile_capacity_bytes;
+  bool tile_capacity_derived = false;  ///< from a rounded percentage, since the 2017 report does not print it
+  maybe<decimal> imbalance;            ///< derived: the worst tile over the mean tile
+  maybe<std::uint64_t> cycles;
+  maybe<std::uint64_t> clock_hz;
+  maybe<std::uint64_t> ops;
+
+  // Out-of-memory messages
+  maybe<bytes> requested_bytes;
+  maybe<bytes> used_bytes;
+  maybe<bytes> capacity_bytes;
+  maybe<std::uint64_t> buffers;
+  std::vector<std::pair<std::string, maybe<bytes>>> statistics;
+};
+
+namespace detail {
+
+inline tile_summary make_tile(std::uint64_t index, bytes size) {
+  tile_summary tile;
+  tile.index = index;
+  tile.size = size;
+  return tile;
+}
+
+inline summary start_summary(const document_base& doc) {
+  summary out;
+  out.name = doc.name();
+  out.file = doc.file();
+  out.format = doc.input().format;
+  out.damaged = !doc;
+  out.notes = doc.notes();
+  return out;
+}
+
+inline space_summary summarize_space(const xla::document& doc, const xla::space_totals& totals) {
+  space_summary space;
+  static_cast<xla::space_totals&>(space) = totals;
+  space.on_device = doc.totals().on_device(totals.color);
+  if (!doc.has_live_ranges()) return space;
+
+  std::pair<bytes, bytes> fullest;
+  bytes most_live;
+  space.peak_time = 0;
+  sweep(doc, totals.color, [&](std::uint64_t step, const xla::occupancy& now) {
+    const std::pair<bytes, bytes> level(now[xla::memory_kind::temp], now.total());
+    most_live = larger(most_live, level.second);
+    if (level <= fullest) return;
+    fullest = level;
+    space.peak_time = step;
+  });
+  space.slack_bytes = totals.temp_bytes - fullest.first;
+  space.peak_bytes = totals.reserved_bytes - *space.slack_bytes;
+  space.max_live_bytes = most_live;
+  return space;
+}
+
+// The space whose peak stands for the module's: the device's largest arena.
+inline const space_summary* main_space(const std::vector<space_summary>& spaces) {
+  const auto weight = [](const space_summary& space) { return std::make_pair(space.on_device, space.temp_bytes); };
+  const auto found =
+      std::max_element(spaces.begin(), spaces.end(), [&](auto& a, auto& b) { return weight(a) < weight(b); });
+  return found == spaces.end() ? nullptr : &*found;
+}
+
+// The percentage is rounded, so it allows a range of sizes, and memories come in the roundest of them.
+inline maybe<bytes> derive_tile_capacity(const poplar::memory_total& total, std::uint64_t tiles) {
+  const std::uint64_t twentieths = total.percent ? total.percent->times(20).value_or(0) : 0;
+  if (twentieths < 20 || twentieths == largest || tiles == 0) return nothing;
+  const auto low = multiply_divide(total.size.count(), 2000, twentieths + 1);
+  const auto high = multiply_divide(total.size.count(), 2000, twentieths - 1);
+  if (!low || !high) return nothing;
+  std::uint64_t roundest = *high / tiles;
+  while (roundest != 0 && (roundest & (roundest - 1)) >= larger<std::uint64_t>(*low / tiles, 1))
+    roundest &= roundest - 1;
+  return roundest != 0 ? maybe(bytes{roundest}) : nothing;
+}
+
+inline maybe<std::uint64_t> count_tiles(const poplar::document& doc) {
+  if (const auto printed = doc.find(poplar::property_kind::tiles)) return printed;
+  maybe_number sum = 0;
+  for (const poplar::histogram_row& row : doc.histogram()) sum = add(sum, row.tiles);
+  // Only something after the histogram shows that it is whole.
+  return doc.histogram().empty() || doc.tiles().empty() ? nothing : sum;
+}
+
+}  // namespace detail
+
+inline summary summarize(const xla::document& doc) {
+  summary out = detail::start_summary(doc);
+  out.device_bytes = doc.device_bytes();
+  if (!out.device_bytes && doc.printed_total()) {
+    out.notes.push_back(
+        detail::join("All allocations together, of any kind and space, take ", *doc.printed_total(), "."));
+  }
+  out.verified = out.device_bytes && doc.totals().verified();
+  if (!doc.schedule().empty() && doc.saw(xla::section::live_ranges)) {
+    out.steps = doc.schedule().size();
+    out.printed_peak_time = doc.printed_peak_time();
+  }
+  for (const xla::space_totals& totals : doc.totals()) out.spaces.push_back(detail::summarize_space(doc, totals));
+  return out;
+}
+
+inline summary summarize(const poplar::document& doc) {
+  summary out = detail::start_summary(doc);
+  out.memory_bytes = doc.memory().total();
+  out.tiles = detail::count_tiles(doc);
+  for (const auto& [index, usage] : doc.tiles()) {
+    if (!usage.total() || (out.worst_tile && *usage.total() <= out.worst_tile->size)) continue;
+    out.worst_tile = detail::make_tile(index, *usage.total());
+  }
+  out.tiles_out_of_memory = doc.tiles_out_of_memory();
+  out.tile_capacity_bytes = detail::as_bytes(doc.find(poplar::property_kind::tile_bytes));
+  const auto& total = doc.memory().without_gaps;
+  if (total && total->percent) {
+    out.tile_capacity_bytes = detail::derive_tile_capacity(*total, out.tiles.value_or(0));
+    out.tile_capacity_derived = out.tile_capacity_bytes.has_value();
+    // That dialect leaves the line out when everything fits.
+    if (doc && !out.tiles_out_of_memory) out.tiles_out_of_memory = 0;
+  }
+  if (out.worst_tile && out.memory_bytes && out.tiles) {
+    const auto scale = detail::multiply(out.tiles, 10);
+    const auto tenths =
+        detail::multiply_divide(out.worst_tile->size.count(), scale.value_or(0), out.memory_bytes->count());
+    if (scale && tenths) out.imbalance = decimal{*tenths, 1};
+  }
+  out.clock_hz = doc.find(poplar::property_kind::clock_hz);
+  if (doc.cycles()) {
+    out.cycles = doc.cycles()->cycles;
+    if (!out.clock_hz) out.clock_hz = doc.cycles()->clock_hz;
+  }
+  if (!doc.phases().empty()) out.ops = doc.phases().back().op + 1;
+  return out;
+}
+
+inline summary summarize(const oom::document& doc) {
+  summary out = detail::start_summary(doc);
+  out.requested_bytes = doc.message().requested;
+  out.used_bytes = doc.message().used;
+  out.capacity_bytes = doc.message().capacity;
+  out.buffers = doc.buffers().size();
+  for (const oom::statistic& item : doc.statistics()) out.statistics.emplace_back(item.name, item.size);
+  return out;
+}
+
+inline summary summarize(const any_document& doc) {
+  return std::visit([](const auto& one) { return summarize(one); }, doc);
+}
+
+/// The figure that modules are ranked by: `device_bytes`, Poplar's `memory_bytes`, or what a message says was needed.
+inline maybe<bytes> size_of(const summary& item) noexcept {
+  for (const auto& size : {item.device_bytes, item.memory_bytes, item.used_bytes, item.requested_bytes}) {
+    if (size) return size;
+  }
+  return nothing;
+}
+
+struct ranked_module : private detail::extensible {
+  std::size_t index = 0;  ///< into the list that was ranked
+  std::string label;      ///< its name, then `name#2` and so on for smaller ones of that name
+};
+
+/// Largest first, with dumps and reports ahead of messages, which know less. Equal labels match two runs' modules.
+inline std::vector<ranked_module> rank(const std::vector<summary>& modules) {
+  std::vector<ranked_module> ranked(modules.size());
+  for (std::size_t i = 0; i < ranked.size(); ++i) ranked[i].index = i;
+  const auto weight = [&modules](const ranked_module& item) {
+    return std::make_pair(modules[item.index].format != format::oom, size_of(modules[item.index]));
+  };
+  std::stable_sort(ranked.begin(), ranked.end(), [&](auto& a, auto& b) { return weight(b) < weight(a); });
+  std::map<std::string_view, std::uint64_t> seen;
+  for (ranked_module& item : ranked) {
+    const std::string& name = modules[item.index].name;
+    item.label = ++seen[name] == 1 ? name : detail::join(name, "#", seen[name]);
+  }
+  return ranked;
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_POPLAR_BREAKDOWN_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_POPLAR_BREAKDOWN_HPP
+// What fills a Poplar graph or tile, and where the cycles go.
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline constexpr const char* unattributed = "(unattributed)";
+
+inline bytes sum_of(const std::vector<poplar::memory_row>& rows, poplar::memory_group group) {
+  bytes sum;
+  for (const poplar::memory_row& item : rows) {
+    if (item.group == group && !item.subtotal) sum += item.size;
+  }
+  return sum;
+}
+
+// May 2019 printed only its parts.
+inline maybe<bytes> total_without_gaps(const poplar::memory_usage& usage) {
+  if (usage.without_gaps) return usage.without_gaps->size;
+  const bytes regions = sum_of(usage.rows, poplar::memory_group::region);
+  return regions != bytes{} ? maybe(regions) : nothing;
+}
+
+inline outcome<breakdown> break_down_memory(const poplar::document& doc, maybe<std::uint64_t> tile, breakdown out) {
+  using group = poplar::memory_group;
+  const auto found = tile ? doc.tiles().find(*tile) : doc.tiles().end();
+  const poplar::memory_usage& usage = found != doc.tiles().end() ? found->second : doc.memory();
+  out.subject = tile ? join("tile ", *tile) : "the whole graph";
+  if (!usage.total() || (tile && found == doc.tiles().end())) {
+    return problem(error_code::bad_request, doc.file(), "the report does not give the memory of " + out.subject);
+  }
+
+  const key by = out.by.front();
+  const bytes code_parts = sum_of(usage.rows, group::exchange_code);
+  row_builder rows;
+  const auto add = [&](std::string_view label, bytes size) {
+    rows.step(by, label);
+    rows.add(size.count());
+  };
+  bool has_code = false;
+  for (const poplar::memory_row& item : usage.rows) {
+    if (item.subtotal) continue;
+    if (by == key::vertex_type) {
+      if (item.group == group::vertex_type)
+        add(starts_with(item.name, "Other (") ? "(not in a vertex)" : item.name, item.size);
+      if (item.group == group::vertex_code) add(item.name, item.size);
+    } else if (item.group == group::category) {
+      has_code = item.name == "Exchange supervisor code" && item.size == code_parts;
+      if (!has_code) add(item.name == "Total After Overlapping" ? "Overlapped data" : item.name, item.size);
+    } else if (item.group == group::exchange_code && has_code) {
+      rows.step(by, "Exchange supervisor code");
+      add(item.name, item.size);
+    }
+  }
+  const bytes listed{rows.total()};
+  const bytes used = smaller(*usage.total(), total_without_gaps(usage).value_or(*usage.total()));
+  add(by == key::vertex_type && listed != bytes{} ? "(not in a vertex)" : unattributed, used - listed);
+  add("(gaps)", *usage.total() - larger(used, listed));
+  if (listed > *usage.total())
+    out.notes.push_back(join("The rows add up to more than the printed total, ", *usage.total(), "."));
+  rows.finish(out);
+  return out;
+}
+
+// The parts are fractions. Rounding their running sum gives whole cycles that still add up.
+template <class Visit>
+void for_each_activity(const poplar::cycle_parts& parts, std::uint64_t cycles, std::uint64_t divisor, Visit visit) {
+  bytes tenths;
+  std::uint64_t given = 0;
+  for (const auto& activity : poplar_activities) {
+    tenths += bytes{tenths_of(parts.*activity.meaning).value_or(largest) / divisor};
+    const std::uint64_t upto = smaller(cycles, (tenths + bytes{5}).count() / 10);
+    if (upto > given) visit(activity.text.view(), upto - given);
+    given = upto;
+  }
+  if (cycles > given) visit(unattributed, cycles - given);
+}
+
+inline outcome<breakdown> break_down_cycles(const poplar::document& doc, breakdown out) {
+  if (!doc.cycles()) return problem(error_code::bad_request, doc.file(), "the report does not give any cycles");
+  out.unit = unit::cycles;
+  out.subject = "the run";
+  row_builder rows;
+  const auto add = [&](const poplar::phase* item, std::string_view activity, std::uint64_t cycles) {
+    for (const key by : out.by) {
+      if (by == key::activity) {
+        rows.step(by, activity);
+      } else {
+        rows.step(by, item == nullptr ? unattributed : by == key::op ? item->name : name_of(item->kind));
+      }
+    }
+    rows.add(cycles);
+  };
+  for (const poplar::phase& item : doc.phases()) {
+    for_each_activity(item.parts, item.cycles, 1, [&](auto activity, auto cycles) { add(&item, activity, cycles); });
+  }
+  const poplar::cycle_summary& whole = *doc.cycles();
+  const std::uint64_t tiles = whole.parts.summed_over_tiles ? count_tiles(doc).value_or(0) : 1;
+  if (doc.phases().empty() && tiles != 0) {
+    for_each_activity(whole.parts, whole.cycles, tiles,
+                      [&](auto activity, auto cycles) { add(nullptr, activity, cycles); });
+  }
+  if (tiles == 0)
+    out.notes.emplace_back("The parts are sums over the tiles, and the report does not say how many there are.");
+  if (rows.total() < whole.cycles) add(nullptr, unattributed, whole.cycles - rows.total());
+  rows.finish(out);
+  return out;
+}
+
+}  // namespace detail
+
+/// Bytes by `category` or by `vertex_type`, or cycles by any of `op`, `phase` and `activity`.
+inline outcome<breakdown> break_down(const poplar::document& doc, const breakdown_options& options = {}) {
+  auto out =
+      detail::start_breakdown(doc, options, {key::category, key::vertex_type, key::op, key::phase, key::activity});
+  if (!out) return out;
+  const bool memory = std::any_of(out->by.begin(), out->by.end(), [](key by) { return by < key::op; });
+  if (memory && out->by.size() == 1) return detail::break_down_memory(doc, options.tile, std::move(*out));
+  if (!memory && !options.tile) return detail::break_down_cycles(doc, std::move(*out));
+  return problem(error_code::bad_request, doc.file(),
+                 "a report gives memory by category or by vertex_type alone, and cycles for no single tile");
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_POPLAR_ADVICE_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_POPLAR_ADVICE_HPP
+// Advice on a Poplar report: a tile that overflows, ops on few tiles, and phases that only move data.
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline void find_overfull_tile(const poplar::document& doc, const summary& figures, std::vector<finding>& out) {
+  if (!figures.worst_tile || !figures.tile_capacity_bytes || figures.worst_tile->size <= *figures.tile_capacity_bytes)
+    return;
+  const tile_summary& tile = *figures.worst_tile;
+  finding item =
+      make_finding(finding_kind::overfull_tile, tile.size - *figures.tile_capacity_bytes,
+                   join("Tile ", tile.index, " needs ",
+                        ratio_text(tile.size.count(), figures.tile_capacity_bytes->count()), " times its capacity"),
+                   "A program fits only if every tile does. Map the tensors and vertices on this one over more tiles.");
+  breakdown_options options;
+  options.tile = tile.index;
+  const auto parts = break_down(doc, options);
+  for (std::size_t i = 0; parts && i < parts->rows.size() && i < most_evidence; ++i) {
+    const row& part = parts->rows[i];
+    if (part.label == unattributed) continue;
+    item.evidence.push_back(
+        join(part.label, ": ", bytes{part.amount}, ", ", percent_text(part.amount, parts->total), " of the tile"));
+  }
+  if (figures.imbalance)
+    item.evidence.push_back(join("it holds ", *figures.imbalance, " times as much as the mean tile"));
+  out.push_back(std::move(item));
+}
+
+struct phase_total {
+  bytes cycles;  // for its saturating sum
+  std::uint64_t count = 0;
+  std::uint64_t tiles = 0;
+};
+
+inline finding time_finding(finding_kind kind, std::string_view op, std::uint64_t cycles, std::string title,
+                            std::string suggestion) {
+  finding item = make_finding(kind, bytes{}, std::move(title), std::move(suggestion));
+  item.cycles = cycles;
+  item.values.emplace_back(op);
+  return item;
+}
+
+// The whole op counts, since gathering its inputs onto those few tiles is where the time goes.
+inline void find_few_tiles(const poplar::document& doc, const summary& figures, std::vector<finding>& out) {
+  struct op_total {
+    std::string_view name;
+    phase_total sum;
+  };
+  std::map<std::uint64_t, op_total> ops;
+  for (const poplar::phase& item : doc.phases()) {
+    op_total& op = ops[item.op];
+    op.name = item.name;
+    op.sum.cycles += bytes{item.cycles};
+    if (item.kind == poplar::phase_kind::compute) op.sum.tiles = item.tiles_computing;
+  }
+  std::map<std::string_view, phase_total> narrow;
+  for (const auto& [index, op] : ops) {
+    if (op.sum.tiles == 0 || op.sum.tiles > figures.tiles.value_or(0) / 10) continue;
+    phase_total& sum = narrow[op.name];
+    sum = {sum.cycles + op.sum.cycles, sum.count + 1, larger(sum.tiles, op.sum.tiles)};
+  }
+  const std::uint64_t whole = figures.cycles.value_or(0);
+  for (const auto& [name, sum] : narrow) {
+    if (sum.cycles.count() <= whole / 20) continue;
+    out.push_back(time_finding(
+        finding_kind::few_tiles, name, sum.cycles.count(),
+        join(name, " computes on at most ", sum.tiles, " of ", grouped(figures.tiles.value_or(0)), " tiles"),
+        "Split its work: let each tile handle the data that it holds, then combine the results."));
+    out.back().evidence.push_back(
+        join(counted(sum.count, "op"), " of this name, ", percent_text(sum.cycles.count(), whole), " of the cycles"));
+  }
+}
+
+inline void find_exchange_bound(const poplar::document& doc, const summary& figures, std::vector<finding>& out) {
+  std::map<std::pair<std::string_view, poplar::phase_kind>, phase_total> waiting;
+  for (const poplar::phase& item : doc.phases()) {
+    if (tenths_of(item.parts.compute).value_or(largest) / 10 > item.cycles / 5) continue;
+    phase_total& sum = waiting[{item.name, item.kind}];
+    sum = {sum.cycles + bytes{item.cycles}, sum.count + 1, larger(sum.tiles, item.tiles_exchanging)};
+  }
+  const std::uint64_t whole = figures.cycles.value_or(0);
+  for (const auto& [identity, sum] : waiting) {
+    if (sum.cycles.count() <= whole / 10) continue;
+    out.push_back(
+        time_finding(finding_kind::exchange_bound, identity.first, sum.cycles.count(),
+                     join(identity.first, " ", name_of(identity.second), " takes ",
+                          percent_text(sum.cycles.count(), whole), " of the cycles"),
+                     "Tiles are moving data or waiting for it. Map this op's inputs to the tiles that use them."));
+    out.back().evidence.push_back(join(counted(sum.count, "phase"), ", each at least four fifths exchange and sync"));
+  }
+}
+
+}  // namespace detail
+
+inline advice advise(const poplar::document& doc) {
+  const summary figures = summarize(doc);
+  std::vector<finding> findings;
+  detail::find_overfull_tile(doc, figures, findings);
+  detail::find_few_tiles(doc, figures, findings);
+  detail::find_exchange_bound(doc, figures, findings);
+  return detail::rank_findings(std::move(findings), doc.notes());
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_BODIES_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_BODIES_HPP
+// The instructions inside a fusion, which only the module text has.
+
+#include <algorithm>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+class fusion_bodies {
+ public:
+  explicit fusion_bodies(std::string_view module_text) : end_(end_of(module_text)) {
+    static_cast<void>(hlo::parse(  // a body that cannot be read is one fewer place to look
+        module_text, [this](const hlo::computation& item) { bodies_[item.name].heading = item.name.data(); }));
+  }
+
+  // Ends with the root. Empty if the instruction calls nothing.
+  const std::vector<instruction_view>& of(instruction_view caller) {
+    cursor callee(caller.attribute("calls"));
+    callee.skip('%');
+    body& found = bodies_[callee.rest()];
+    if (found.heading == nullptr) return found.instructions;
+    cursor lines(found.heading, end_);
+    found.heading = nullptr;
+    take_line(lines);
+    for (hlo::instruction item; !item.root && decode_module_instruction(cursor(take_line(lines)), item);) {
+      found.instructions.push_back(item.view());
+    }
+    return found.instructions;
+  }
+
+ private:
+  struct body {
+    const char* heading = nullptr;  // until it is read
+    std::vector<instruction_view> instructions;
+  };
+
+  const char* end_;
+  std::unordered_map<std::string_view, body> bodies_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_DATA_FLOW_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_DATA_FLOW_HPP
+// Which values feed which, when each instruction runs, and who takes a slot in turn.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+using value_list = std::vector<const xla::value_entry*>;
+
+// Of two values that share bytes at a step, the later one in this order owns them.
+inline bool starts_before(const xla::value_entry* a, const xla::value_entry* b) {
+  return std::tie(a->range->start, a->range->end, a->id) < std::tie(b->range->start, b->range->end, b->id);
+}
+
+inline bool in_one_slot(const xla::value_entry& a, const xla::value_entry& b) {
+  return a.allocation == b.allocation && a.offset == b.offset;
+}
+
+// The values that take space, by slot and then by time.
+inline value_list in_slot_order(const xla::document& doc) {
+  value_list order;
+  for (const xla::value_entry& item : doc.values()) {
+    if (takes_space(doc, item)) order.push_back(&item);
+  }
+  std::sort(order.begin(), order.end(), [](const xla::value_entry* a, const xla::value_entry* b) {
+    return in_one_slot(*a, *b) ? starts_before(a, b)
+                               : std::tie(a->allocation, a->offset) < std::tie(b->allocation, b->offset);
+  });
+  return order;
+}
+
+class step_index {
+ public:
+  explicit step_index(const xla::document& doc) {
+    steps_.reserve(doc.schedule().size());
+    for (std::size_t step = 0; step < doc.schedule().size(); ++step) steps_.emplace(doc.schedule()[step], step);
+  }
+
+  // Empty for an instruction that is not scheduled, such as one in a reducer.
+  maybe<std::uint64_t> of(std::string_view instruction) const {
+    const auto found = steps_.find(instruction);
+    return found != steps_.end() ? maybe(found->second) : nothing;
+  }
+
+ private:
+  std::unordered_map<std::string_view, std::uint64_t> steps_;
+};
+
+class data_flow {
+ public:
+  explicit data_flow(const xla::document& doc) : doc_(doc), links_(doc.values().size()) {
+    instructions_.reserve(doc.values().size());
+    for (const xla::value_entry& item : doc.values()) instructions_[item.name].results.push_back(&item);
+    for (const xla::value_entry& item : doc.values()) {
+      for (const xla::use& usage : doc.uses(item).value_or(std::vector<xla::use>())) {
+        const auto user = instructions_.find(usage.name);
+        if (user == instructions_.end()) continue;
+        user->second.operands.push_back(&item);
+        links_[place_of(doc, item)].users.push_back(&user->second);
+      }
+    }
+    for (auto& [name, node] : instructions_) {
+      std::stable_sort(node.operands.begin(), node.operands.end(), [](auto* a, auto* b) { return a->size > b->size; });
+    }
+    link_loop_state();
+  }
+
+  // Largest first.
+  const value_list& operands(const xla::value_entry& item) const {
+    return instructions_.find(item.name)->second.operands;
+  }
+  const value_list& results(const xla::value_entry& item) const {
+    return instructions_.find(item.name)->second.results;
+  }
+
+  // The neighbours that say most about a value come first: the same loop state one step on or back, then what it
+  // is made from, then what is made from it. There are at most `limit`.
+  value_list neighbours(const xla::value_entry& item, std::size_t limit) const {
+    const links& link = links_[place_of(doc_, item)];
+    value_list found;
+    const auto offer = [&](const xla::value_entry* other) {
+      if (other != nullptr && found.size() < limit) found.push_back(other);
+      return found.size() < limit;
+    };
+    offer(link.next_state);
+    offer(link.previous_state);
+    for (const xla::value_entry* operand : operands(item)) {
+      if (!offer(operand)) break;
+    }
+    for (const instruction* user : link.users) {
+      if (!offer(user->results.front())) break;
+    }
+    return found;
+  }
+
+ private:
+  struct instruction {
+    value_list results;
+    value_list operands;
+  };
+
+  struct links {
+    std::vector<const instruction*> users;
+    const xla::value_entry* previous_state = nullptr;
+    const xla::value_entry* next_state = nullptr;
+  };
+
+  // An equal offset alone proves nothing. But a phi must share its slot with the value that it takes over from,
+  // and a body's parameter with the value that replaces it.
+  void link_loop_state() {
+    if (std::none_of(doc_.values().begin(), doc_.values().end(), [](const auto& item) { return item.phi; })) return;
+    const value_list order = in_slot_order(doc_);
+    for (std::size_t i = 1; i < order.size(); ++i) {
+      const xla::value_entry& earlier = *order[i - 1];
+      const xla::value_entry& later = *order[i];
+      if (!in_one_slot(earlier, later) || earlier.shape.raw() != later.shape.raw()) continue;
+      if (!later.phi && !(earlier.phi && earlier.instruction.opcode() == "parameter")) continue;
+      links_[place_of(doc_, earlier)].next_state = &later;
+      links_[place_of(doc_, later)].previous_state = &earlier;
+    }
+  }
+
+  const xla::document& doc_;
+  std::unordered_map<std::string_view, instruction> instructions_;
+  std::vector<links> links_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_ORIGINS_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_ORIGINS_HPP
+// Which line of the user's program made a value.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace xla {
+
+struct origin : private detail::extensible {
+  maybe<frame> source;
+  escaped_view op_name;
+  std::string argument;            ///< for an argument: the user's name for it, or else `argument 3`
+  std::string_view inferred_from;  ///< the instruction that lent its source, if this value's own has none
+  metadata_view metadata;          ///< where `source` was found
+};
+
+/// Finds origins on demand, and reads the module text only when a value needs it. It remembers what it has read,
+/// so it is for one thread. The document must outlive it.
+class origins {
+ public:
+  explicit origins(const document& doc, frame_choice choice = frame_choice::user)
+      : doc_(doc),
+        choice_(choice),
+        text_(doc.input().module_text ? doc.input().module_text->text() : std::string_view()) {}
+  explicit origins(const document&&, frame_choice = frame_choice::user) = delete;
+
+  /// `item` is an entry of the document's `values()`.
+  origin of(const value_entry& item) {
+    const metadata_view own = item.instruction.metadata();
+    origin found;
+    found.op_name = own.op_name();
+    if (is_argument(item)) found.argument = argument_name(item, own);
+    if (adopt(found, own) || !found.argument.empty() || doc_.allocation_of(item).constant) return found;
+    // Metadata that cannot be resolved for lack of the module text is no reason to borrow another value's.
+    if (own.stack_frame_id() && text_.empty()) return found;
+
+    const lender nearest = find_lender(item);
+    if (!adopt(found, nearest.metadata)) return found;
+    found.inferred_from = nearest.name;
+    // A name with no scope in it, such as a reducer's, says less than the lender's.
+    if (!detail::contains(found.op_name.raw(), "/")) found.op_name = nearest.metadata.op_name();
+    return found;
+  }
+
+  /// The recorded stack, innermost first, with repeats collapsed.
+  std::vector<frame> stack(const origin& item) { return stack_of(item.metadata); }
+
+  /// Whether a source line could not be found because the document has no module text.
+  bool missed_module_text() const noexcept { return missed_module_text_; }
+
+ private:
+  // How far the search for a source goes. Further than this, a line would say little about the value.
+  static constexpr std::size_t search_limit = 48;
+
+  struct lender {
+    std::string_view name;
+    metadata_view metadata;
+  };
+
+  // An argument's space can hold temporaries too, and loop parameters among them.
+  bool is_argument(const value_entry& item) const {
+    const allocation& home = doc_.allocation_of(item);
+    if (!home.parameter || item.phi) return false;
+    if (!item.instruction.raw().empty()) return item.instruction.opcode() == "parameter";
+    return !home.maybe_live_out || (item.range && item.range->start == 0);
+  }
+
+  // Before about JAX 0.4.31, and in other frameworks, a parameter's op_name is some op's and not the user's.
+  std::string argument_name(const value_entry& item, metadata_view own) const {
+    const std::string_view name = own.op_name().raw();
+    if (!name.empty() && own.op_type().empty() && name != "XLA_Args" && !detail::contains(name, ")/")) {
+      return to_string(own.op_name()) + std::string(item.index.empty() ? std::string_view() : item.index.raw());
+    }
+    return detail::join("argument ", doc_.allocation_of(item).parameter.value_or(0), item.index.raw());
+  }
+
+  std::vector<frame> stack_of(metadata_view metadata) {
+    std::vector<frame> found;
+    if (const auto id = metadata.stack_frame_id()) {
+      if (!tables_) tables_.emplace(text_);
+      found = tables_->stack(*id);
+    }
+    const auto printed = found.empty() ? detail::printed_frame(metadata) : nothing;
+    if (printed) found.push_back(*printed);
+    return found;
+  }
+
+  maybe<frame> source_of(metadata_view metadata) {
+    const auto id = metadata.stack_frame_id();
+    if (!id || text_.empty()) {
+      const auto printed = detail::printed_frame(metadata);
+      missed_module_text_ = missed_module_text_ || (id && !printed);
+      return printed;
+    }
+    const auto [entry, is_new] = sources_.try_emplace(*id);
+    if (is_new) entry->second = detail::choose(stack_of(metadata), choice_);
+    return entry->second;
+  }
+
+  bool adopt(origin& found, metadata_view metadata) {
+    found.source = source_of(metadata);
+    if (found.source) found.metadata = metadata;
+    return found.source.has_value();
+  }
+
+  // Breadth first, so that the nearest value with a source lends it.
+  lender find_lender(const value_entry& item) {
+    detail::value_list queue{&item};
+    for (std::size_t next = 0; next < queue.size(); ++next) {
+      const value_entry& candidate = *queue[next];
+      // These are shared by unrelated code.
+      if (is_argument(candidate) || doc_.allocation_of(candidate).constant) continue;
+      const auto [entry, is_new] = lenders_.try_emplace(&candidate);
+      if (is_new) entry->second = own_or_fused(candidate);
+      if (!entry->second.name.empty()) return entry->second;
+      if (!flow_) flow_.emplace(doc_);
+      for (const value_entry* other : flow_->neighbours(candidate, search_limit - queue.size())) {
+        if (std::find(queue.begin(), queue.end(), other) == queue.end()) queue.push_back(other);
+      }
+    }
+    return {};
+  }
+
+  // The instruction itself, or in its body the last one with a source that this result can come from.
+  lender own_or_fused(const value_entry& item) {
+    const metadata_view own = item.instruction.metadata();
+    if (source_of(own)) return {item.name, own};
+    if (text_.empty() || item.instruction.opcode() != "fusion") return {};
+    if (!bodies_) bodies_.emplace(text_);
+    const std::vector<instruction_view>& body = bodies_->of(item.instruction);
+    auto inner = body.rbegin();
+    const auto element = item.index.path().at(0);
+    if (const auto result =
+            element && !body.empty() ? body.back().operands().at(element->value().value_or(0)) : nothing) {
+      inner = std::find_if(inner, body.rend(), [&](instruction_view other) { return other.name() == result->name(); });
+    }
+    for (std::size_t tried = 0; inner != body.rend() && tried < search_limit; ++inner, ++tried) {
+      const metadata_view metadata = inner->metadata();
+      if (source_of(metadata)) return {inner->name(), metadata};
+    }
+    return {};
+  }
+
+  const document& doc_;
+  frame_choice choice_;
+  std::string_view text_;
+  std::optional<detail::frame_tables> tables_;
+  std::optional<detail::fusion_bodies> bodies_;
+  std::optional<detail::data_flow> flow_;
+  std::unordered_map<std::uint64_t, maybe<frame>> sources_;
+  std::unordered_map<const value_entry*, lender> lenders_;
+  bool missed_module_text_ = false;
+};
+
+}  // namespace xla
+
+namespace detail {
+
+inline std::string label_of(const xla::value_entry& item, const xla::origin& from) {
+  return from.argument.empty() ? name_of(item) : from.argument;
+}
+
+inline std::string source_text(const xla::origin& from) {
+  return from.source ? to_string(*from.source) : std::string();
+}
+
+inline std::string module_text_note(const xla::document& doc) {
+  const std::string name = module_text_name(dump_stem(base_name(doc.file())).value_or(""));
+  return join("Source lines need the module's HLO text, ", name.empty() ? "*after_optimizations.txt" : name,
+              ", beside the dump.");
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_STORY_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_STORY_HPP
+// Everything that a dump says about one value.
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace xla {
+
+struct timed_use : use {
+  maybe<std::uint64_t> time;  ///< empty if its instruction is not scheduled
+};
+
+/// Points into its document.
+struct story : private detail::extensible {
+  const value_entry* value = nullptr;
+  const xla::allocation* allocation = nullptr;
+  xla::origin origin;
+  std::vector<frame> stack;
+  maybe<std::uint64_t> time;  ///< when its instruction runs
+  std::vector<position> positions;
+  std::optional<std::vector<timed_use>> uses;  ///< in order of time; empty if the dump does not say
+  std::vector<const value_entry*> slot_mates;  ///< the others that ever take any of its bytes, in order of time
+  std::vector<std::string> notes;
+};
+
+}  // namespace xla
+
+namespace detail {
+
+inline std::optional<std::vector<xla::timed_use>> timed_uses(const xla::document& doc, const step_index& steps,
+                                                             const xla::value_entry& item) {
+  const auto uses = doc.uses(item);
+  if (!uses) return std::nullopt;
+  std::vector<xla::timed_use> timed;
+  for (const xla::use& usage : *uses) timed.push_back({usage, steps.of(usage.name)});
+  std::stable_sort(timed.begin(), timed.end(), [](const auto& a, const auto& b) { return a.time < b.time; });
+  return timed;
+}
+
+inline const xla::value_entry* find_value(const xla::document& doc, xla::origins& origins, std::string_view wanted) {
+  if (starts_with(wanted, "%")) wanted.remove_prefix(1);
+  const maybe_number id = whole_number(wanted);
+  const xla::value_entry* best = nullptr;
+  for (const xla::value_entry& item : doc.values()) {
+    if (item.id == id || (starts_with(wanted, item.name) && wanted.substr(item.name.size()) == item.index.raw()))
+      return &item;
+    // A tuple's name alone means its largest element.
+    if (item.name == wanted && (best == nullptr || item.size > best->size)) best = &item;
+    if (best == nullptr && doc.allocation_of(item).parameter && origins.of(item).argument == wanted) best = &item;
+  }
+  return best;
+}
+
+}  // namespace detail
+
+namespace xla {
+
+/// `name` is a value's (`fusion.4`, `while.2{1}`), its id, or an argument's (`state['embed']`).
+inline outcome<story> story_of(const document& doc, std::string_view name, frame_choice choice = frame_choice::user) {
+  origins finder(doc, choice);
+  story out;
+  out.value = name.empty() ? nullptr : detail::find_value(doc, finder, name);
+  if (out.value == nullptr)
+    return problem(error_code::bad_request, doc.file(), detail::join("there is no value `", name, "`"));
+  const value_entry& item = *out.value;
+  const detail::step_index steps(doc);
+  out.allocation = &doc.allocation_of(item);
+  out.origin = finder.of(item);
+  out.stack = finder.stack(out.origin);
+  out.notes = doc.notes();
+  if (finder.missed_module_text()) out.notes.push_back(detail::module_text_note(doc));
+  out.time = steps.of(item.name);
+  out.positions = doc.positions(item);
+  out.uses = detail::timed_uses(doc, steps, item);
+  for (const value_entry& other : doc.values()) {
+    const bool overlaps = other.offset < item.offset + item.size && item.offset < other.offset + other.size;
+    if (&other != &item && other.allocation == item.allocation && overlaps) out.slot_mates.push_back(&other);
+  }
+  const auto start = [](const value_entry* other) { return other->range ? other->range->start : detail::largest; };
+  std::stable_sort(out.slot_mates.begin(), out.slot_mates.end(), [&](auto* a, auto* b) { return start(a) < start(b); });
+  return out;
+}
+
+}  // namespace xla
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_HOLDINGS_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_HOLDINGS_HPP
+// Who owns each reserved byte at one step.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <map>
+#include <string>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+struct holding {
+  const xla::allocation* home;
+  const xla::value_entry* value;  // null for the rest of the allocation
+  bytes size;
+  bool empty;  // for that rest: whether it is known to hold nothing
+};
+
+// Disjoint intervals, by their start.
+class claimed_bytes {
+ public:
+  // Returns how many of these bytes were free.
+  bytes claim(bytes start, bytes end) {
+    bytes fresh = end - start;
+    bytes merged_start = start;
+    bytes merged_end = end;
+    auto other = intervals_.upper_bound(start);
+    if (other != intervals_.begin() && std::prev(other)->second >= start) --other;
+    for (; other != intervals_.end() && other->first <= end; other = intervals_.erase(other)) {
+      fresh -= smaller(end, other->second) - larger(start, other->first);
+      merged_start = smaller(merged_start, other->first);
+      merged_end = larger(merged_end, other->second);
+    }
+    intervals_.emplace_hint(other, merged_start, merged_end);
+    return fresh;
+  }
+
+  const std::map<bytes, bytes>& intervals() const { return intervals_; }
+
+ private:
+  std::map<bytes, bytes> intervals_;
+};
+
+// Calls `visit(allocation, its values)`.
+template <class Visit>
+void for_each_allocation(const xla::document& doc, Visit visit) {
+  value_list members;
+  auto item = doc.values().begin();
+  for (const xla::allocation& home : doc.allocations()) {
+    members.clear();
+    for (; item != doc.values().end() && &doc.allocation_of(*item) == &home; ++item) members.push_back(&*item);
+    visit(home, members);
+  }
+}
+
+inline bool all_have_ranges(const value_list& members) {
+  return std::all_of(members.begin(), members.end(),
+                     [](const xla::value_entry* item) { return item->range.has_value(); });
+}
+
+// What an allocation is there for, where that is plain without any ranges.
+inline const xla::value_entry* sole_purpose(const xla::allocation& home, const value_list& members) {
+  if (home.temp) return nullptr;
+  if (members.size() == 1) return members.front();
+  const auto argument = std::find_if(members.begin(), members.end(), [&home](const xla::value_entry* item) {
+    return home.parameter && !item->phi && item->instruction.opcode() == "parameter";
+  });
+  return argument != members.end() ? *argument : nullptr;
+}
+
+// The sizes add up to the space's `reserved_bytes`. Without a step, an arena is one holding.
+inline std::vector<holding> holdings_at(const xla::document& doc, std::uint64_t color, maybe<std::uint64_t> step) {
+  std::vector<holding> found;
+  for_each_allocation(doc, [&](const xla::allocation& home, value_list& members) {
+    if (home.color != color || home.is_thread_local || home.size == bytes{}) return;
+    if (!step || !all_have_ranges(members))
+      return found.push_back({&home, sole_purpose(home, members), home.size, false});
+
+    const auto is_dead = [&step](const xla::value_entry* item) { return !item->range->contains(*step); };
+    members.erase(std::remove_if(members.begin(), members.end(), is_dead), members.end());
+    std::sort(members.rbegin(), members.rend(), starts_before);
+    claimed_bytes claimed;
+    bytes rest = home.size;
+    for (const xla::value_entry* item : members) {
+      const bytes owned = claimed.claim(item->offset, item->offset + item->size);
+      if (owned != bytes{}) found.push_back({&home, item, owned, false});
+      rest -= owned;
+    }
+    if (rest != bytes{}) found.push_back({&home, nullptr, rest, true});
+  });
+  return found;
+}
+
+// One space if `color` is given, or else those of the device.
+inline outcome<std::vector<space_summary>> chosen_spaces(const xla::document& doc, maybe<std::uint64_t> color) {
+  if (!doc.device_bytes()) {
+    return problem(error_code::bad_request, doc.file(),
+                   join("this needs the allocations, from *-", allocations_suffix));
+  }
+  std::vector<space_summary> spaces;
+  std::string colors;
+  for (const xla::space_totals& totals : doc.totals()) {
+    colors += join(colors.empty() ? "" : ", ", totals.color);
+    if (color ? totals.color == *color : doc.totals().on_device(totals.color))
+      spaces.push_back(summarize_space(doc, totals));
+  }
+  if (spaces.empty() && color) {
+    return problem(error_code::bad_request, doc.file(),
+                   join("there is no space ", *color, "; this module has ", colors));
+  }
+  return spaces;
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_OP_NAME_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_OP_NAME_HPP
+// What a framework's name for an op says: its scopes, and which pass it belongs to.
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline constexpr std::size_t deepest_scope = 48;
+
+// XLA joins the names of merged ops with a semicolon. A scope can hold one too, but then the root does not follow.
+inline std::string_view first_op_name(std::string_view op_name) {
+  const std::size_t root_end = op_name.find('/');
+  const std::size_t split = op_name.find(';');
+  if (root_end == std::string_view::npos || split == std::string_view::npos) return op_name;
+  return op_name.substr(0, op_name.find(join(";", op_name.substr(0, smaller<std::size_t>(root_end + 1, 256)))));
+}
+
+// The markers nest, so the order of these tests matters.
+inline const char* pass_of(std::string_view op_name) {
+  op_name = first_op_name(op_name);
+  if (contains(op_name, "rematted_computation")) return "recomputed";
+  if (contains(op_name, "transpose(")) return "backward";
+  return contains(op_name, "jvp(") ? "forward" : "none";
+}
+
+// `transpose(jvp(layer_0))` is the scope `layer_0`, seen in another pass.
+inline std::string_view without_transforms(std::string_view part) {
+  cursor in(part);
+  while (in.back() == ')' && (in.skip("transpose(") || in.skip("jvp(") || in.skip("vmap(") || in.skip("remat(")))
+    --in.end;
+  return in.rest();
+}
+
+// Takes the text up to a slash that no bracket encloses. Quotes in a scope's name need not pair up.
+inline std::string_view take_scope(cursor& in) {
+  const char* const first = in.at;
+  for (nesting brackets; !in.empty() && (brackets.open() || *in.at != '/'); ++in.at) {
+    if (*in.at != '"') brackets.step(*in.at);
+  }
+  const std::string_view part = between(first, in.at);
+  in.skip('/');
+  return part;
+}
+
+// The scopes, outermost first and ending in the op. What differs between passes and releases is left out: the
+// program's own name, `jit(main)`, transforms and the op's parameters.
+inline std::vector<std::string_view> scopes_of(std::string_view op_name) {
+  std::vector<std::string_view> parts;
+  cursor in(first_op_name(op_name));
+  if ((in.starts_with("jit(") || in.starts_with("pjit(") || in.starts_with("pmap(")) && in.contains(")/"))
+    take_scope(in);
+  while (!in.empty() && parts.size() < deepest_scope) {
+    const std::string_view whole = take_scope(in);
+    std::string_view part = without_transforms(whole);
+    if (in.empty() && cursor(part).back() == ']') part = cursor(part).take_until('[');
+    const bool repeats = part.size() != whole.size() && !parts.empty() && parts.back() == part;
+    if (!part.empty() && part != "jit(main)" && !repeats) parts.push_back(part);
+  }
+  return parts;
+}
+
+// `state['params'].embed` gives `state`, `params` and `embed`.
+inline std::vector<std::string_view> argument_path(std::string_view name) {
+  std::vector<std::string_view> parts;
+  for (cursor in(name); !in.empty() && parts.size() < deepest_scope;) {
+    cursor part = in;
+    if (in.skip("['")) {
+      part.at = in.at;
+      if (!in.skip_past("']")) return {name};
+      part.end = in.at - 2;
+    } else {
+      if (in.skip('.') || in.skip('[')) part.at = in.at;
+      while (!in.empty() && *in.at != '.' && *in.at != '[' && *in.at != ']') ++in.at;
+      part.end = in.at;
+      in.skip(']');
+    }
+    if (!part.empty()) parts.push_back(part.rest());
+  }
+  return parts;
+}
+
+// `f32[8,512]`. The layout is the compiler's choice, and would split one array's bytes over several rows.
+inline std::string plain_shape(shape_view shape) {
+  if (shape.is_tuple()) return "(tuple table)";
+  return shape.raw().empty() ? "(no shape)" : std::string(cursor(shape.raw()).take_until('{'));
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_XLA_BREAKDOWN_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_XLA_BREAKDOWN_HPP
+// What holds the memory of an XLA module, or of an out-of-memory message.
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// The facts that rows are labelled from, for a value of a dump and a buffer of a message alike.
+struct array_facts {
+  std::string name;
+  std::string_view kind;
+  std::string op_name;
+  maybe<frame> source;
+  shape_view shape;
+  std::string_view opcode;
+  std::uint64_t color = 0;
+  bool is_argument = false;
+  bool is_constant = false;
+
+  std::vector<std::string_view> scopes() const {
+    std::vector<std::string_view> parts = is_argument ? argument_path(name) : scopes_of(op_name);
+    if (is_argument) parts.insert(parts.begin(), "(arguments)");
+    if (parts.empty()) parts.emplace_back(is_constant ? "(constants)" : "(no scope)");
+    return parts;
+  }
+
+  std::string source_label() const {
+    if (source) return to_string(*source);
+    return is_argument ? "(arguments)" : is_constant ? "(constants)" : "(no source)";
+  }
+
+  const char* pass() const { return is_argument ? "none" : pass_of(op_name); }
+
+  std::string scope_path() const {
+    std::string path;
+    for (const std::string_view part : is_argument ? std::vector<std::string_view>() : scopes_of(op_name)) {
+      path += join(path.empty() ? "" : "/", part);
+    }
+    return path;
+  }
+
+  std::string description() const {
+    const std::string path = scope_path();
+    return join(plain_shape(shape), " ", path.empty() ? name : path);
+  }
+
+  void label(row_builder& rows, key by) const {
+    const auto or_else = [](std::string_view text, std::string_view missing) { return text.empty() ? missing : text; };
+    switch (by) {
+      case key::kind: return rows.step(by, kind);
+      case key::source: return rows.step(by, source_label());
+      case key::opcode: return rows.step(by, or_else(opcode, "(no opcode)"));
+      case key::shape: return rows.step(by, plain_shape(shape));
+      case key::type: return rows.step(by, or_else(shape.element_type(), plain_shape(shape)));
+      case key::pass: return rows.step(by, pass());
+      case key::space: return rows.step(by, join("space ", color));
+      case key::scope:
+        for (const std::string_view part : scopes()) rows.step(by, part);
+        return;
+      default: return rows.step(by, name);
+    }
+  }
+};
+
+inline array_facts facts_of(const xla::document& doc, const xla::value_entry& item, const xla::origin& from) {
+  const xla::allocation& home = doc.allocation_of(item);
+  return {label_of(item, from),
+          name_of(kind_of(home)),
+          to_string(from.op_name),
+          from.source,
+          item.shape,
+          item.instruction.opcode(),
+          home.color,
+          !from.argument.empty(),
+          home.constant};
+}
+
+inline array_facts facts_of(const oom::buffer& item) {
+  const std::string_view opcode = instruction_view(item.label).opcode();
+  const std::string_view name = instruction_view(item.label).name();
+  array_facts facts;
+  facts.name = !name.empty() ? std::string(name) : item.number ? join("buffer ", *item.number) : "(unnumbered buffer)";
+  facts.kind = item.parameter ? "argument" : item.allocation_type.empty() ? "(no kind)" : item.allocation_type;
+  facts.op_name = to_string(item.metadata.op_name());
+  facts.source = printed_frame(item.metadata);
+  facts.shape = item.shape;
+  facts.opcode = !opcode.empty() ? opcode : cursor(item.label).front() == '%' ? std::string_view() : item.label;
+  facts.is_argument = item.parameter;
+  return facts;
+}
+
+inline const char* kind_label(const holding& held) {
+  return !held.empty ? name_of(kind_of(*held.home)) : held.home->temp ? "slack" : "idle";
+}
+
+inline std::string label_of_rest(const holding& rest) {
+  if (!rest.empty)
+    return join("(", rest.home->temp ? "arena" : name_of(kind_of(*rest.home)), " ", rest.home->index,
+                ", contents unknown)");
+  return rest.home->temp ? "(slack)" : join("(idle ", name_of(kind_of(*rest.home)), " space)");
+}
+
+inline void add_rest(row_builder& rows, const holding& rest, const std::vector<key>& keys) {
+  bool named = false;
+  for (const key by : keys) {
+    if (by == key::space) {
+      rows.step(by, join("space ", rest.home->color));
+    } else if (by == key::kind) {
+      rows.step(by, kind_label(rest));
+    } else if (!named) {
+      rows.step(by, label_of_rest(rest));
+      named = true;
+    }
+  }
+  rows.add(rest.size.count());
+}
+
+}  // namespace detail
+
+/// Every reserved byte is in one row: a live value's, idle space in an argument, output or constant, or slack.
+inline outcome<breakdown> break_down(const xla::document& doc, const breakdown_options& options = {}) {
+  auto out = detail::start_breakdown(
+      doc, options,
+      {key::source, key::value, key::kind, key::scope, key::opcode, key::shape, key::type, key::pass, key::space});
+  if (!out) return out;
+  const auto spaces = detail::chosen_spaces(doc, options.space);
+  if (!spaces) return spaces.error();
+  if (options.at && (!doc.has_live_ranges() || *options.at > doc.schedule().size())) {
+    return problem(error_code::bad_request, doc.file(),
+                   doc.has_live_ranges() ? detail::join("the steps run from 0 to ", doc.schedule().size())
+                                         : "a step needs live ranges, and this dump has none");
+  }
+
+  xla::origins origins(doc, options.frame);
+  detail::row_builder rows;
+  for (const space_summary& space : *spaces) {
+    for (const detail::holding& held :
+         detail::holdings_at(doc, space.color, options.at ? options.at : space.peak_time)) {
+      if (held.value == nullptr) {
+        detail::add_rest(rows, held, out->by);
+        continue;
+      }
+      const xla::origin from = origins.of(*held.value);
+      const detail::array_facts facts = detail::facts_of(doc, *held.value, from);
+      for (const key by : out->by) facts.label(rows, by);
+      rows.add(held.size.count(), !from.inferred_from.empty(), [&facts] { return facts.description(); });
+    }
+  }
+  rows.finish(*out);
+
+  const space_summary* const largest = detail::main_space(*spaces);
+  out->time = options.at || largest == nullptr ? options.at : largest->peak_time;
+  out->subject =
+      detail::join(options.space ? detail::join("space ", *options.space) : "device memory",
+                   !out->time ? "" : detail::join(options.at ? " at step " : " at the peak, step ", *out->time));
+  if (spaces->size() > 1 && out->time && !options.at) out->notes.emplace_back("Each space is shown at its own peak.");
+  if (origins.missed_module_text()) out->notes.push_back(detail::module_text_note(doc));
+  return out;
+}
+
+/// Adds up to the buffers that the message lists, which is not what the program needed.
+inline outcome<breakdown> break_down(const oom::document& doc, const breakdown_options& options = {}) {
+  auto out = detail::start_breakdown(
+      doc, options, {key::source, key::value, key::kind, key::scope, key::opcode, key::shape, key::type, key::pass});
+  if (!out) return out;
+  detail::row_builder rows;
+  for (const oom::buffer& item : doc.buffers()) {
+    const detail::array_facts facts = detail::facts_of(item);
+    for (const key by : out->by) facts.label(rows, by);
+    rows.add(item.size.count(), false, [&facts] { return facts.description(); });
+  }
+  rows.finish(*out);
+  out->subject = "the listed buffers";
+  return out;
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_ARENA_ADVICE_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_ARENA_ADVICE_HPP
+// Advice on one space's temp arenas: values that idle across the peak, copies, and slack.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+class arena_advisor {
+ public:
+  arena_advisor(const xla::document& doc, xla::origins& origins, const space_summary& space, bytes device)
+      : doc_(doc), origins_(origins), space_(space), device_(device), peak_(space.peak_time.value_or(0)), steps_(doc) {
+    sweep(doc, space.color,
+          [this](std::uint64_t, const xla::occupancy& now) { curve_.push_back(now[xla::memory_kind::temp]); });
+    for (const holding& held : holdings_at(doc, space.color, peak_)) {
+      if (held.home->temp && held.value != nullptr && !held.value->shape.is_tuple()) live_.push_back(held.value);
+    }
+    std::stable_sort(live_.begin(), live_.end(), [](auto* a, auto* b) { return a->size > b->size; });
+    for (const xla::value_entry& item : doc.values()) {
+      if (item.shape.is_tuple() && item.index.empty()) tuple_opcodes_.emplace(item.name, item.instruction.opcode());
+    }
+  }
+
+  void run(std::vector<finding>& out) {
+    find_idle(out);
+    find_copies(out);
+    find_slack(out);
+  }
+
+ private:
+  // A value, and the steps for which the advice would take it out of memory.
+  struct candidate {
+    const xla::value_entry* value;
+    xla::step_range absent;
+  };
+
+  struct group {
+    std::string source;
+    bytes size;
+    std::vector<candidate> members;
+  };
+
+  // Once these values are gone, some other step is the peak.
+  bytes saving_of(const group& removed) const {
+    std::vector<std::uint64_t> changes(curve_.size() + 1);
+    for (const candidate& item : removed.members) {
+      changes[static_cast<std::size_t>(item.absent.start)] += item.value->size.count();
+      changes[static_cast<std::size_t>(item.absent.end) + 1] -= item.value->size.count();
+    }
+    bytes next_peak;
+    std::uint64_t freed = 0;
+    for (std::size_t step = 0; step < curve_.size(); ++step) {
+      freed += changes[step];
+      next_peak = larger(next_peak, curve_[step] - bytes{freed});
+    }
+    return curve_[static_cast<std::size_t>(peak_)] - next_peak;
+  }
+
+  // Groups by source line the live values that `absence` gives steps for, and keeps the groups that would matter.
+  template <class Absence>
+  std::vector<std::pair<group, bytes>> worthwhile(Absence absence, std::uint64_t percent) {
+    std::map<std::string, group> groups;
+    for (const xla::value_entry* item : live_) {
+      const maybe<xla::step_range> absent = absence(*item);
+      if (!absent) continue;
+      const std::string source = source_text(origins_.of(*item));
+      group& found = groups[source.empty() ? plain_shape(item->shape) : source];
+      found.source = source;
+      found.size += item->size;
+      found.members.push_back({item, *absent});
+    }
+    std::vector<std::pair<group, bytes>> kept;
+    for (auto& [label, found] : groups) {
+      const bytes saving = matters(found.size, device_, percent) ? saving_of(found) : bytes{};
+      if (matters(saving, device_, percent)) kept.emplace_back(std::move(found), saving);
+    }
+    return kept;
+  }
+
+  static void note_next_peak(finding& item, const group& removed) {
+    if (item.saving < removed.size)
+      item.evidence.push_back(
+          join("they take ", removed.size, ", but past ", item.saving, " another step becomes the peak"));
+  }
+
+  // Steps are flattened, so what a loop carries or reads on each trip only looks idle.
+  maybe<xla::step_range> idle_steps(const xla::value_entry& item) const {
+    const auto uses = timed_uses(doc_, steps_, item);
+    if (item.phi || !uses || item.range->start == peak_) return nothing;
+    std::uint64_t touched = item.range->start;
+    maybe<xla::step_range> idle;
+    for (const xla::timed_use& usage : *uses) {
+      if (!usage.time || *usage.time == peak_) return nothing;
+      if (*usage.time < peak_) touched = larger(touched, *usage.time);
+      if (*usage.time < peak_) continue;
+      const auto user = tuple_opcodes_.find(usage.name);
+      const std::string_view opcode = user == tuple_opcodes_.end() ? std::string_view() : user->second;
+      if (opcode == "while" && (idle || touched != item.range->start)) return nothing;
+      if (idle) continue;
+      if (opcode == "tuple") return nothing;
+      idle = xla::step_range{touched + 1, *usage.time - 1};
+    }
+    const std::uint64_t shortest = larger<std::uint64_t>(2, doc_.schedule().size() / 50);
+    return idle && idle->end - idle->start + 1 >= shortest ? idle : nothing;
+  }
+
+  void find_idle(std::vector<finding>& out) {
+    for (const auto& [found, saving] : worthwhile([this](const auto& item) { return idle_steps(item); }, 5)) {
+      finding item = make_finding(
+          finding_kind::idle, saving,
+          join(counted(found.members.size(), "value"), found.members.size() == 1 ? " sits" : " sit",
+               " unused across the peak"),
+          "Recompute it when it is needed (jax.checkpoint around the code that makes it), or offload it to the host.");
+      item.source = found.source;
+      for (const candidate& member : found.members) {
+        cite(item, name_of(*member.value),
+             join(plain_shape(member.value->shape), ", ", member.value->size, ", idle in steps ", member.absent.start,
+                  "-", member.absent.end));
+      }
+      note_next_peak(item, found);
+      out.push_back(std::move(item));
+    }
+  }
+
+  // Backends wrap a copy in a fusion, and its name proves nothing.
+  bool is_copy(const xla::value_entry& item) {
+    const std::string_view opcode = item.instruction.opcode();
+    if (opcode != "fusion" || !doc_.input().module_text) return opcode == "copy";
+    if (!bodies_) bodies_.emplace(doc_.input().module_text->text());
+    bool copies = false;
+    for (const instruction_view inner : bodies_->of(item.instruction)) {
+      const std::string_view step = inner.opcode();
+      if (step != "copy" && step != "parameter" && step != "bitcast" && step != "tuple") return false;
+      copies = copies || step == "copy";
+    }
+    return copies;
+  }
+
+  std::string describe_original(const xla::value_entry& copy) {
+    if (!flow_) flow_.emplace(doc_);
+    if (flow_->operands(copy).empty()) return "a copy";
+    const xla::value_entry& original = *flow_->operands(copy).front();
+    const xla::origin from = origins_.of(original);
+    const char* const role = original.phi                                  ? "the loop state "
+                             : from.argument.empty()                       ? ""
+                             : doc_.allocation_of(original).maybe_live_out ? "the donated argument "
+                                                                           : "the argument ";
+    const bool relaid = original.shape.layout().raw() != copy.shape.layout().raw();
+    return join("a copy of ", role, label_of(original, from), relaid ? " in another layout" : "");
+  }
+
+  void find_copies(std::vector<finding>& out) {
+    const auto whole_life = [this](const xla::value_entry& item) { return is_copy(item) ? item.range : nothing; };
+    for (const auto& [found, saving] : worthwhile(whole_life, 2)) {
+      finding item = make_finding(
+          finding_kind::copy, saving,
+          join(counted(found.members.size(), "value"), " at the peak ",
+               found.members.size() == 1 ? "is a copy" : "are copies"),
+          "XLA copies a value that is still read after its space is overwritten, or is needed in another layout. "
+          "Read the old value before updating it, or avoid the transpose.");
+      item.source = found.source;
+      for (const candidate& member : found.members) {
+        cite(item, name_of(*member.value),
+             join(plain_shape(member.value->shape), ", ", member.value->size, ", ", describe_original(*member.value)));
+      }
+      note_next_peak(item, found);
+      out.push_back(std::move(item));
+    }
+  }
+
+  void describe_holes(const xla::allocation& arena, const value_list& members, finding& item) const {
+    claimed_bytes live;
+    for (const xla::value_entry* value : members) {
+      if (value->range && value->range->contains(peak_)) live.claim(value->offset, value->offset + value->size);
+    }
+    live.claim(arena.size, arena.size);
+    std::vector<std::pair<bytes, bytes>> holes;
+    bytes filled;
+    for (const auto& [start, end] : live.intervals()) {
+      if (start > filled) holes.emplace_back(start - filled, filled);
+      filled = end;
+    }
+    std::sort(holes.rbegin(), holes.rend());
+    for (std::size_t i = 0; i < holes.size() && i < most_evidence && holes[i].first * 20 >= item.saving; ++i) {
+      item.evidence.push_back(join("at the peak, a hole of ", holes[i].first, " at offset ", holes[i].second.count(),
+                                   " of allocation ", arena.index));
+    }
+  }
+
+  // Tuple tables sit at the very top and weigh nothing, so it is the highest large values that pin it.
+  void describe_top(value_list members, finding& item) {
+    const auto is_light = [&item](const xla::value_entry* value) {
+      return value->size * 100 < item.saving || !value->range;
+    };
+    members.erase(std::remove_if(members.begin(), members.end(), is_light), members.end());
+    std::stable_sort(members.begin(), members.end(),
+                     [](auto* a, auto* b) { return a->offset + a->size > b->offset + b->size; });
+    for (std::size_t i = 0; i < members.size() && i < most_evidence; ++i) {
+      const xla::value_entry& value = *members[i];
+      if (item.source.empty()) item.source = source_text(origins_.of(value));
+      cite(item, name_of(value),
+           join(plain_shape(value.shape), ", ", value.size, ", pins the top in steps ", value.range->start, "-",
+                value.range->end));
+    }
+  }
+
+  void find_slack(std::vector<finding>& out) {
+    const bytes slack = space_.slack_bytes.value_or(bytes{});
+    if (!matters(slack, device_, 10)) return;
+    finding item = make_finding(
+        finding_kind::slack, slack,
+        join(percent_text(slack.count(), space_.temp_bytes.count()), " of the ", space_.temp_bytes,
+             " arena is never live at once"),
+        "This is the compiler's packing, so no value is to blame. Shortening the lives of those that pin the top, or "
+        "making large arrays more alike in size, lets it pack tighter.");
+    std::pair<const xla::allocation*, value_list> arena;
+    for_each_allocation(doc_, [&](const xla::allocation& home, const value_list& members) {
+      if (home.temp && home.color == space_.color && (arena.first == nullptr || home.size > arena.first->size))
+        arena = {&home, members};
+    });
+    if (arena.first == nullptr) return;
+    describe_holes(*arena.first, arena.second, item);
+    describe_top(std::move(arena.second), item);
+    out.push_back(std::move(item));
+  }
+
+  const xla::document& doc_;
+  xla::origins& origins_;
+  const space_summary& space_;
+  bytes device_;
+  std::uint64_t peak_;
+  step_index steps_;
+  std::vector<bytes> curve_;
+  value_list live_;
+  std::map<std::string_view, std::string_view> tuple_opcodes_;
+  std::optional<fusion_bodies> bodies_;
+  std::optional<data_flow> flow_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_DONATION_ADVICE_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_DONATION_ADVICE_HPP
+// Advice on arguments that could give their space to an output.
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// An output's space can hold temporaries first, so the result is the value that lasts longest. Without ranges, it
+// is known only if all the values that fill the space have one shape.
+inline const xla::value_entry* final_value(const xla::allocation& home, const value_list& members) {
+  const xla::value_entry* last = nullptr;
+  for (const xla::value_entry* item : members) {
+    if (item->size != home.size) continue;
+    if (last != nullptr && !(item->range && last->range) && item->shape.raw() != last->shape.raw()) return nullptr;
+    if (last == nullptr || (item->range && last->range && item->range->end >= last->range->end)) last = item;
+  }
+  return last;
+}
+
+inline std::optional<finding> find_donation(const xla::document& doc, xla::origins& origins, bytes device) {
+  using signature = std::tuple<std::uint64_t, bytes, std::string>;
+  std::map<signature, std::uint64_t> outputs;
+  std::vector<std::pair<signature, const xla::value_entry*>> arguments;
+  for_each_allocation(doc, [&](const xla::allocation& home, const value_list& members) {
+    const xla::memory_kind kind = kind_of(home);
+    if (!doc.totals().on_device(home.color) || (kind != xla::memory_kind::argument && kind != xla::memory_kind::output))
+      return;
+    const xla::value_entry* const item = home.parameter ? sole_purpose(home, members) : final_value(home, members);
+    if (item == nullptr || item->shape.is_tuple()) return;
+    signature identity(home.color, home.size, plain_shape(item->shape));
+    if (home.parameter) arguments.emplace_back(identity, item);
+    if (!home.parameter) ++outputs[identity];
+  });
+
+  // JAX pairs a donated argument with the first output of its shape, in the order of the arguments.
+  const auto number = [&doc](const auto& argument) { return doc.allocation_of(*argument.second).parameter; };
+  std::stable_sort(arguments.begin(), arguments.end(), [&](auto& a, auto& b) { return number(a) < number(b); });
+  value_list paired;
+  bytes saving;
+  for (const auto& [identity, item] : arguments) {
+    if (outputs[identity] == 0) continue;
+    --outputs[identity];
+    paired.push_back(item);
+    saving += std::get<bytes>(identity);
+  }
+  if (!matters(saving, device, 1)) return std::nullopt;
+
+  finding out = make_finding(
+      finding_kind::donation, saving,
+      join(counted(paired.size(), "argument"), " could give their space to outputs of the same shape"),
+      "If the caller is done with them, donate them: jax.jit(f, donate_argnums=...). Temporaries that now borrow "
+      "the outputs' space will need their own, so expect less than the bound.");
+  if (paired.size() == 1) out.title = "1 argument could give its space to an output of the same shape";
+  std::stable_sort(paired.begin(), paired.end(), [](auto* a, auto* b) { return a->size > b->size; });
+  for (const xla::value_entry* item : paired) {
+    cite(out, label_of(*item, origins.of(*item)), join(plain_shape(item->shape), ", ", item->size));
+  }
+  return out;
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_PADDING_ADVICE_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_PADDING_ADVICE_HPP
+// Advice on arrays that a TPU's tiles inflate, from a dump or from an out-of-memory message.
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// From the shape alone, since a slice's printed size can be a slot-mate's.
+inline bytes padding_of(shape_view shape) {
+  if (!shape.is_tiled()) return {};
+  const auto tiled = shape.tiled_size();
+  const auto logical = shape.size();
+  return tiled && logical ? *tiled - *logical : bytes{};
+}
+
+// Arrays of one shape from one line make one finding.
+class padding_findings {
+ public:
+  void add(const array_facts& array, bytes held) {
+    group& found = groups_[{array.source ? to_string(*array.source) : std::string(), array.shape.raw()}];
+    found.saving += smaller(padding_of(array.shape), held);
+    found.arrays.emplace_back(array.name, array.description());
+  }
+
+  void finish(bytes whole, std::vector<finding>& out) const {
+    for (const auto& [identity, found] : groups_) {
+      if (!matters(found.saving, whole, 1)) continue;
+      const shape_view shape(identity.second);
+      const bytes tiled = shape.tiled_size().value_or(bytes{});
+      const bytes logical = shape.size().value_or(bytes{});
+      finding item = make_finding(
+          finding_kind::padding, found.saving,
+          join("Tiles pad ", counted(found.arrays.size(), "array"), " of ", plain_shape(shape), " ",
+               ratio_text(tiled.count(), logical.count()), "x, from ", logical, " to ", tiled),
+          "Make the padded dimension a multiple of its tile, or reshape or transpose so that a larger one is minor.");
+      item.source = identity.first;
+      describe_dimensions(shape, item.evidence);
+      for (const auto& [name, description] : found.arrays) cite(item, name, description);
+      out.push_back(std::move(item));
+    }
+  }
+
+ private:
+  struct group {
+    bytes saving;
+    std::vector<std::pair<std::string, std::string>> arrays;
+  };
+
+  static void describe_dimensions(shape_view shape, std::vector<std::string>& evidence) {
+    std::size_t remaining = shape.layout().tile().size();
+    for (const number_view number : shape.layout().minor_to_major()) {
+      if (remaining-- == 0) break;
+      const std::uint64_t index = number.value().value_or(largest);
+      const auto dimension = shape.dimensions().at(index);
+      const maybe_number size = dimension ? dimension->size() : nothing;
+      const maybe_number padded = round_up(size, shape.tile_extent(index));
+      if (!padded || padded == size) continue;
+      evidence.push_back(
+          join("dimension ", index, " grows from ", *size, " to ", *padded, " in ", shape.layout().raw()));
+    }
+  }
+
+  std::map<std::pair<std::string, std::string_view>, group> groups_;
+};
+
+}  // namespace detail
+
+inline advice advise(const oom::document& doc) {
+  detail::padding_findings padded;
+  bytes listed;
+  for (const oom::buffer& item : doc.buffers()) {
+    listed += item.size;
+    if (detail::padding_of(item.shape) != bytes{}) padded.add(detail::facts_of(item), item.size);
+  }
+  std::vector<finding> findings;
+  padded.finish(listed, findings);
+  return detail::rank_findings(std::move(findings), doc.notes());
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_XLA_ADVICE_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_XLA_ADVICE_HPP
+// All the advice for an XLA module.
+
+#include <string>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// Covers the spaces in `device_bytes`, and leaves out what is too small to matter.
+inline advice advise(const xla::document& doc) {
+  const auto spaces = detail::chosen_spaces(doc, nothing);
+  if (!spaces) return detail::rank_findings({}, doc.notes());
+  const bytes device = *doc.device_bytes();
+  xla::origins origins(doc);
+  std::vector<finding> findings;
+  if (auto donation = detail::find_donation(doc, origins, device)) findings.push_back(std::move(*donation));
+
+  detail::padding_findings padded;
+  for (const space_summary& space : *spaces) {
+    if (space.peak_time) detail::arena_advisor(doc, origins, space, device).run(findings);
+    for (const detail::holding& held : detail::holdings_at(doc, space.color, space.peak_time)) {
+      if (held.value == nullptr || detail::padding_of(held.value->shape) == bytes{}) continue;
+      padded.add(detail::facts_of(doc, *held.value, origins.of(*held.value)), held.size);
+    }
+  }
+  padded.finish(device, findings);
+
+  std::vector<std::string> notes = doc.notes();
+  if (origins.missed_module_text()) notes.push_back(detail::module_text_note(doc));
+  return detail::rank_findings(std::move(findings), std::move(notes));
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_ANY_FORMAT_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_ANY_FORMAT_HPP
+// Breakdowns and advice for a document of whichever format.
+
+#include <variant>
+
+HIGHWATER_DETAIL_BEGIN
+
+inline outcome<breakdown> break_down(const any_document& doc, const breakdown_options& options = {}) {
+  return std::visit([&options](const auto& one) { return break_down(one, options); }, doc);
+}
+
+inline advice advise(const any_document& doc) {
+  return std::visit([](const auto& one) { return advise(one); }, doc);
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_INPUT_JSON_HPP
+#define HIGHWATER_DETAIL_INPUT_JSON_HPP
+// Enough of a JSON reader for a saved summary.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+struct json_value {
+  enum class type { word, string, array, object };
+
+  type kind = type::word;
+  std::string key;   // in its parent object
+  std::string text;  // a string's value, or a number or keyword as written
+  std::vector<json_value> items;
+
+  const json_value* find(std::string_view name) const {
+    for (const json_value& item : items) {
+      if (kind == type::object && item.key == name) return &item;
+    }
+    return nullptr;
+  }
+
+  std::string_view text_at(std::string_view name, type wanted) const {
+    const json_value* const item = find(name);
+    return item != nullptr && item->kind == wanted ? std::string_view(item->text) : std::string_view();
+  }
+
+  maybe_number number(std::string_view name) const { return whole_number(text_at(name, type::word)); }
+  bool flag(std::string_view name) const { return text_at(name, type::word) == "true"; }
+  std::string string(std::string_view name) const { return std::string(text_at(name, type::string)); }
+};
+
+class json_reader {
+ public:
+  explicit json_reader(std::string_view text) : in_(text) {}
+
+  bool read(json_value& out) { return read_value(out, 0) && in_.trim_front().empty(); }
+
+  // Where reading stopped.
+  const char* position() const { return in_.at; }
+
+ private:
+  static constexpr std::size_t deepest = 32;
+
+  bool read_value(json_value& out, std::size_t depth) {
+    if (in_.trim_front().skip('{')) return read_items(out, json_value::type::object, depth + 1);
+    if (in_.skip('[')) return read_items(out, json_value::type::array, depth + 1);
+    if (in_.front() == '"') {
+      out.kind = json_value::type::string;
+      return read_string(out.text);
+    }
+    while (!is_blank(in_.front()) && !contains(",]}", {in_.at, 1})) out.text += *in_.at++;
+    return is_digit(cursor(out.text).back()) || out.text == "true" || out.text == "false" || out.text == "null";
+  }
+
+  bool read_items(json_value& out, json_value::type kind, std::size_t depth) {
+    const bool keyed = kind == json_value::type::object;
+    const char closing = keyed ? '}' : ']';
+    out.kind = kind;
+    if (depth > deepest) return false;
+    if (in_.trim_front().skip(closing)) return true;
+    do {
+      json_value& item = out.items.emplace_back();
+      if (keyed && !(read_string(item.key) && in_.trim_front().skip(':'))) return false;
+      if (!read_value(item, depth)) return false;
+    } while (in_.trim_front().skip(','));
+    return in_.skip(closing);
+  }
+
+  bool read_string(std::string& out) {
+    if (!in_.trim_front().skip('"')) return false;
+    while (!in_.empty() && *in_.at != '"') {
+      if (const auto unit = take_unit(in_)) {
+        cursor ahead = in_;
+        const auto pair = join_surrogates(*unit, take_unit(ahead).value_or(0));
+        if (pair) in_ = ahead;
+        append_utf8(out, pair ? *pair : unless_surrogate(*unit));
+      } else if (in_.skip('\\')) {
+        const std::size_t which = std::string_view("\"\\/bfnrt").find(in_.front());
+        if (which == std::string_view::npos) return false;
+        out += "\"\\/\b\f\n\r\t"[which];
+        ++in_.at;
+      } else {
+        out += *in_.at++;
+      }
+    }
+    return in_.skip('"');
+  }
+
+  static maybe<std::uint32_t> take_unit(cursor& in) {
+    if (in.size() < 6 || !in.starts_with("\\u")) return nothing;
+    std::uint32_t unit = 0;
+    for (int i = 2; i < 6; ++i) {
+      const std::size_t digit = std::string_view("0123456789abcdef").find(static_cast<char>(in.at[i] | 32));
+      if (digit == std::string_view::npos) return nothing;
+      unit = unit * 16 + static_cast<std::uint32_t>(digit);
+    }
+    in.at += 6;
+    return unit;
+  }
+
+  cursor in_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_BASELINE_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_BASELINE_HPP
+// Reading a saved `summary --json`, which a repository can commit in place of a dump.
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Goes up only when the meaning of a key changes. Keys can be added without that.
+inline constexpr std::uint64_t json_schema = 1;
+
+// The tables below are the stored format: the writer and the reader both go through them.
+template <class Owner, class Type>
+struct stored_field {
+  const char* key;
+  Type Owner::*member;
+  highwater::format format = highwater::format::xla;
+};
+
+inline constexpr stored_field<summary, maybe<bytes>> stored_sizes[] = {
+    {"device_bytes", &summary::device_bytes, format::xla},
+    {"memory_bytes", &summary::memory_bytes, format::poplar},
+    {"tile_capacity_bytes", &summary::tile_capacity_bytes, format::poplar},
+    {"requested_bytes", &summary::requested_bytes, format::oom},
+    {"used_bytes", &summary::used_bytes, format::oom},
+    {"capacity_bytes", &summary::capacity_bytes, format::oom},
+};
+
+inline constexpr stored_field<summary, maybe_number> stored_counts[] = {
+    {"steps", &summary::steps, format::xla},
+    {"printed_peak_time", &summary::printed_peak_time, format::xla},
+    {"tiles", &summary::tiles, format::poplar},
+    {"tiles_out_of_memory", &summary::tiles_out_of_memory, format::poplar},
+    {"cycles", &summary::cycles, format::poplar},
+    {"clock_hz", &summary::clock_hz, format::poplar},
+    {"ops", &summary::ops, format::poplar},
+    {"buffers", &summary::buffers, format::oom},
+};
+
+inline constexpr stored_field<xla::space_totals, bytes> stored_space_sums[] = {
+    {"reserved_bytes", &xla::space_totals::reserved_bytes},
+    {"argument_bytes", &xla::space_totals::argument_bytes},
+    {"output_bytes", &xla::space_totals::output_bytes},
+    {"alias_bytes", &xla::space_totals::alias_bytes},
+    {"constant_bytes", &xla::space_totals::constant_bytes},
+    {"temp_bytes", &xla::space_totals::temp_bytes},
+    {"thread_local_bytes", &xla::space_totals::thread_local_bytes},
+};
+
+inline constexpr stored_field<space_summary, maybe<bytes>> stored_space_peaks[] = {
+    {"peak_bytes", &space_summary::peak_bytes},
+    {"slack_bytes", &space_summary::slack_bytes},
+    {"max_live_bytes", &space_summary::max_live_bytes},
+};
+
+inline const std::vector<json_value>& items_at(const json_value& parent, std::string_view name) {
+  static const std::vector<json_value> none;
+  const json_value* const list = parent.find(name);
+  return list != nullptr ? list->items : none;
+}
+
+inline bool read_space(const json_value& stored, space_summary& space) {
+  for (const auto& field : stored_space_sums) {
+    if (!stored.number(field.key)) return false;
+    space.*field.member = bytes{stored.number(field.key).value_or(0)};
+  }
+  for (const auto& field : stored_space_peaks) space.*field.member = as_bytes(stored.number(field.key));
+  space.color = stored.number("color").value_or(0);
+  space.on_device = stored.flag("on_device");
+  space.peak_time = stored.number("peak_time");
+  return stored.number("color").has_value();
+}
+
+inline bool read_summary(const json_value& stored, summary& item) {
+  const std::string kind = stored.string("format");
+  item.format = kind == "poplar" ? format::poplar : kind == "oom" ? format::oom : format::xla;
+  item.name = stored.string("name");
+  item.file = stored.string("file");
+  item.damaged = stored.flag("damaged");
+  item.verified = stored.flag("verified");
+  item.tile_capacity_derived = stored.flag("tile_capacity_derived");
+  item.imbalance = parse_decimal(stored.text_at("imbalance", json_value::type::word));
+  for (const auto& field : stored_sizes) item.*field.member = as_bytes(stored.number(field.key));
+  for (const auto& field : stored_counts) item.*field.member = stored.number(field.key);
+  for (const json_value& note : items_at(stored, "notes")) item.notes.push_back(note.text);
+  for (const json_value& line : items_at(stored, "statistics")) {
+    item.statistics.emplace_back(line.string("name"), as_bytes(line.number("bytes")));
+  }
+  for (const json_value& space : items_at(stored, "spaces")) {
+    if (!read_space(space, item.spaces.emplace_back())) return false;
+  }
+  const json_value* const tile = stored.find("worst_tile");
+  if (tile != nullptr && tile->number("index") && tile->number("bytes")) {
+    item.worst_tile = make_tile(*tile->number("index"), bytes{*tile->number("bytes")});
+  }
+  return kind == name_of(item.format) && stored.find("name") != nullptr;
+}
+
+inline constexpr bytes largest_baseline{64 << 20};
+
+}  // namespace detail
+
+/// Whether this is JSON, and so meant as a baseline and not as a dump.
+inline bool is_baseline(const source& text) {
+  const auto head = detail::decode(source(text.text().substr(0, 256)));
+  return head && detail::cursor(head->text()).trim_front().front() == '{';
+}
+
+/// The summaries that `write_json` saved, in this version or any earlier one.
+inline outcome<std::vector<summary>> read_baseline(const source& text) {
+  const auto refuse = [&text](error_code code, std::string why) { return problem(code, text.name(), std::move(why)); };
+  if (bytes{text.text().size()} > detail::largest_baseline) {
+    return refuse(error_code::limit_exceeded, detail::join("a baseline may take at most ", detail::largest_baseline));
+  }
+  const auto decoded = detail::decode(text);
+  if (!decoded) return decoded.error();
+  detail::json_reader reader(decoded->text());
+  detail::json_value root;
+  if (!reader.read(root)) {
+    detail::cursor before(decoded->text().data(), reader.position());
+    const std::size_t column = before.take_back_until('\n').size() + 1;
+    const auto line = static_cast<std::uint64_t>(std::count(before.at, before.end, '\n')) + 1;
+    return decoded->locate(error_code::malformed_line, line, column, "this is not valid JSON");
+  }
+  const auto schema = root.number("schema");
+  if (schema > detail::json_schema) {
+    return refuse(error_code::wrong_format,
+                  detail::join("schema ", *schema, " is from a newer highwater; upgrade to read it"));
+  }
+  std::vector<summary> modules;
+  bool sound = schema == detail::json_schema && !detail::items_at(root, "modules").empty();
+  for (const detail::json_value& stored : detail::items_at(root, "modules")) {
+    sound = sound && detail::read_summary(stored, modules.emplace_back());
+  }
+  if (!sound) return refuse(error_code::wrong_format, "this is not what `highwater summary --json` writes");
+  return modules;
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_BUDGET_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_BUDGET_HPP
+// Holding a module to a budget, or to an earlier run.
+
+#include <cstdint>
+#include <string>
+#include <utility>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// Equal to the limit passes.
+struct verdict : private detail::extensible {
+  std::string subject;  ///< what was measured, in words
+  bytes needed;
+  bytes limit;
+  maybe<bytes> baseline;  ///< for a check of growth
+
+  bool passed() const noexcept { return needed <= limit; }
+};
+
+/// The allowance is the two added together.
+struct growth_limit : private detail::extensible {
+  decimal percent;
+  bytes size;
+};
+
+namespace detail {
+
+inline outcome<verdict> measure(const summary& item, maybe<std::uint64_t> color) {
+  const auto refuse = [&item](const char* why) { return problem(error_code::bad_request, item.file, why); };
+  verdict out;
+  if (item.format == format::poplar) {
+    if (color) return refuse("only an XLA dump has spaces");
+    if (!item.worst_tile) return refuse("cannot be held to a limit: the report does not give its fullest tile");
+    out.subject = join("tile ", item.worst_tile->index);
+    out.needed = item.worst_tile->size;
+    return out;
+  }
+  if (!item.device_bytes) return refuse("cannot be held to a limit: that needs the allocations of a dump");
+  out.subject = color ? join("space ", *color) : "device memory";
+  out.needed = color ? bytes{} : *item.device_bytes;
+  for (const space_summary& space : item.spaces) {
+    if (space.color == color) out.needed = space.reserved_bytes;
+  }
+  return out;
+}
+
+}  // namespace detail
+
+/// Measures `device_bytes`, or one space's `reserved_bytes`, or Poplar's fullest tile.
+inline outcome<verdict> check_budget(const summary& item, bytes budget, maybe<std::uint64_t> space = {}) {
+  auto out = detail::measure(item, space);
+  if (out) out->limit = budget;
+  return out;
+}
+
+inline outcome<verdict> check_growth(const summary& before, const summary& after, const growth_limit& growth,
+                                     maybe<std::uint64_t> space = {}) {
+  if (before.format != after.format || before.damaged) {
+    return problem(
+        error_code::bad_request, before.file,
+        before.damaged ? "the baseline is damaged, so it cannot be compared with" : "the baseline has another format");
+  }
+  const auto old = detail::measure(before, space);
+  auto out = old ? detail::measure(after, space) : old;
+  if (!out) return out;
+  // Rounded down, so that no growth beyond the percentage passes.
+  const bytes hundredfold{growth.percent.times(old->needed.count()).value_or(detail::largest)};
+  out->baseline = old->needed;
+  out->limit = old->needed + bytes{hundredfold.count() / 100} + growth.size;
+  return out;
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_DIFF_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_DIFF_HPP
+// What changed between two breakdowns.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+struct diff_row : private detail::extensible {
+  std::string label;
+  std::uint64_t old_amount = 0;
+  std::uint64_t new_amount = 0;
+  std::vector<diff_row> children;  ///< largest change first
+
+  delta change() const noexcept { return {old_amount, new_amount}; }
+};
+
+struct difference : private detail::extensible {
+  highwater::unit unit = highwater::unit::bytes;
+  std::vector<key> by;
+  std::uint64_t old_total = 0;
+  std::uint64_t new_total = 0;
+  std::vector<diff_row> rows;  ///< those that did not change too, last
+  std::vector<std::string> notes;
+
+  delta change() const noexcept { return {old_total, new_total}; }
+};
+
+/// The keys to compare by when nothing is known about the two sides. Scope and shape survive renumbered
+/// instructions, another compiler release, another checkout and lines that moved.
+inline std::vector<key> stable_keys(format kind) {
+  return kind == format::poplar ? std::vector<key>{key::category} : std::vector<key>{key::scope, key::shape};
+}
+
+namespace detail {
+
+// Renames the files of one checkout to those of another, where the ends of their paths leave no doubt.
+class checkout_map {
+ public:
+  checkout_map(const std::vector<row>& before, const std::vector<row>& after) {
+    std::set<std::string_view> old_files;
+    std::set<std::string_view> new_files;
+    collect(before, old_files);
+    collect(after, new_files);
+    std::multimap<std::string_view, std::string_view> candidates;
+    for (const std::string_view file : new_files) {
+      if (old_files.count(file) == 0) candidates.emplace(base_name(file), file);
+    }
+    for (const std::string_view file : old_files) {
+      if (new_files.count(file) != 0) continue;
+      std::size_t best = 0;
+      const auto [first, last] = candidates.equal_range(base_name(file));
+      for (auto other = first; other != last; ++other) {
+        const std::size_t shared = shared_ending(file, other->second);
+        if (shared >= best) renamed_[file] = shared > best ? other->second : file;
+        best = larger(best, shared);
+      }
+    }
+  }
+
+  std::string label_of(const row& item) const {
+    const auto found = item.key == key::source ? renamed_.find(file_of(item)) : renamed_.end();
+    return found == renamed_.end() ? item.label : join(found->second, item.label.substr(found->first.size()));
+  }
+
+ private:
+  static std::string_view file_of(const row& item) {
+    return std::string_view(item.label).substr(0, item.label.rfind(':'));
+  }
+
+  static void collect(const std::vector<row>& rows, std::set<std::string_view>& files) {
+    for (const row& item : rows) {
+      if (item.key == key::source) files.insert(file_of(item));
+      collect(item.children, files);
+    }
+  }
+
+  static std::size_t shared_ending(std::string_view a, std::string_view b) {
+    return static_cast<std::size_t>(std::mismatch(a.rbegin(), a.rend(), b.rbegin(), b.rend()).first - a.rbegin());
+  }
+
+  std::map<std::string_view, std::string_view> renamed_;
+};
+
+struct row_pair {
+  std::vector<const row*> before;
+  std::vector<const row*> after;
+};
+
+// Recursion is as deep as the keys and a scope's parts, and both are bounded.
+inline diff_row compare_rows(std::string label, const row_pair& sides, const checkout_map& files) {
+  diff_row out;
+  out.label = std::move(label);
+  std::map<std::string, row_pair> children;
+  diff_row own;
+  own.label = own_amount_label;
+  for (const row* item : sides.before) {
+    out.old_amount += item->amount;
+    if (item->children.empty()) own.old_amount += item->amount;
+    for (const row& child : item->children) children[files.label_of(child)].before.push_back(&child);
+  }
+  for (const row* item : sides.after) {
+    out.new_amount += item->amount;
+    if (item->children.empty()) own.new_amount += item->amount;
+    for (const row& child : item->children) children[child.label].after.push_back(&child);
+  }
+  if (children.empty()) return out;
+
+  // A row can have children on one side only.
+  for (const auto& [name, pair] : children) {
+    diff_row child = compare_rows(name, pair, files);
+    if (name != own.label || !child.children.empty()) {
+      out.children.push_back(std::move(child));
+    } else {
+      own.old_amount += child.old_amount;
+      own.new_amount += child.new_amount;
+    }
+  }
+  if (own.old_amount != 0 || own.new_amount != 0) out.children.push_back(std::move(own));
+  const auto weight = [](const diff_row& item) { return std::make_pair(item.change().magnitude(), item.new_amount); };
+  std::stable_sort(out.children.begin(), out.children.end(), [&](auto& a, auto& b) { return weight(b) < weight(a); });
+  return out;
+}
+
+}  // namespace detail
+
+/// Matches rows by label, and source lines across checkouts. The rows' changes add up to that of the total.
+inline outcome<difference> diff(const breakdown& before, const breakdown& after) {
+  // A side that was never filled stands for a module or a space that is not there.
+  if (before.by != after.by && !before.by.empty() && !after.by.empty()) {
+    return problem(error_code::bad_request, "", "the two sides are not grouped by the same keys");
+  }
+  row old_root;
+  row new_root;
+  old_root.children = before.rows;
+  new_root.children = after.rows;
+  const detail::checkout_map files(old_root.children, new_root.children);
+  difference out;
+  out.unit = (after.by.empty() ? before : after).unit;
+  out.by = (after.by.empty() ? before : after).by;
+  out.old_total = before.total;
+  out.new_total = after.total;
+  out.rows = detail::compare_rows({}, {{&old_root}, {&new_root}}, files).children;
+  for (const std::string& note : before.notes) out.notes.push_back("Old: " + note);
+  for (const std::string& note : after.notes) out.notes.push_back("New: " + note);
+  return out;
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_CHECK_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_CHECK_HPP
+// The result of checking modules: whether they are sound, and within their limits.
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+struct module_check : private detail::extensible {
+  std::string name;
+  std::vector<problem> problems;  ///< from `verify`
+  std::vector<verdict> verdicts;
+  std::optional<breakdown> culprits;  ///< what holds the memory, for a module over a limit
+  std::optional<difference> growth;   ///< or what grew, if the baseline is a dump
+  std::vector<std::string> notes;
+
+  bool passed() const {
+    return problems.empty() &&
+           std::all_of(verdicts.begin(), verdicts.end(), [](const verdict& v) { return v.passed(); });
+  }
+};
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_VERIFY_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_VERIFY_HPP
+// Whether a memory plan or a report is consistent with itself.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <variant>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Sharing is sound only at one offset: for the one step of a hand-over, or over the very same range, which is how
+// XLA printed aliases before June 2022.
+class overlap_finder {
+ public:
+  overlap_finder(const xla::document& doc, std::vector<problem>& found) : doc_(doc), found_(found) {}
+
+  void run() {
+    value_list order = in_slot_order(doc_);
+    check_each_slot(order);
+    std::sort(order.begin(), order.end(), starts_before);
+    check_between_slots(order);
+  }
+
+ private:
+  void check_each_slot(const value_list& order) {
+    const xla::value_entry* longest = nullptr;
+    for (const xla::value_entry* item : order) {
+      if (longest != nullptr && in_one_slot(*longest, *item)) {
+        const xla::step_range a = *longest->range;
+        const xla::step_range b = *item->range;
+        if (smaller(a.end, b.end) > b.start && (a.start != b.start || a.end != b.end)) report(*longest, *item);
+        if (b.end < a.end) continue;
+      }
+      longest = item;
+    }
+  }
+
+  // The live slices are kept apart, so a new one can only collide with its neighbours.
+  void check_between_slots(const value_list& by_start) {
+    using slice = std::tuple<std::uint64_t, bytes, bytes, const xla::value_entry*>;
+    std::set<slice> live;
+    std::multimap<std::uint64_t, slice> by_end;
+    for (const xla::value_entry* item : by_start) {
+      for (; !by_end.empty() && by_end.begin()->first < item->range->start; by_end.erase(by_end.begin())) {
+        live.erase(by_end.begin()->second);
+      }
+      const auto collides = [&](const slice& neighbour) {
+        const xla::value_entry& other = *std::get<3>(neighbour);
+        const bool overlaps = other.allocation == item->allocation && other.offset < item->offset + item->size &&
+                              item->offset < other.offset + other.size;
+        if (overlaps) report(other, *item);
+        return overlaps;
+      };
+      const auto here = live.lower_bound({item->allocation, item->offset, bytes{}, nullptr});
+      const auto above = live.lower_bound({item->allocation, item->offset + bytes{1}, bytes{}, nullptr});
+      if ((here != live.begin() && collides(*std::prev(here))) || (above != live.end() && collides(*above))) continue;
+      by_end.emplace(item->range->end, *live.emplace(item->allocation, item->offset, item->size, item).first);
+    }
+  }
+
+  void report(const xla::value_entry& earlier, const xla::value_entry& later) {
+    if (found_.size() >= most_problems) return;
+    const auto describe_slice = [](const xla::value_entry& item) {
+      return join(name_of(item), " (offset ", item.offset.count(), ", size ", item.size.count(), ", steps ",
+                  item.range->start, "-", item.range->end, ")");
+    };
+    found_.push_back(doc_.input().texts.front().locate(
+        error_code::inconsistent, later.line, 1,
+        join(describe_slice(later), " shares bytes with ", describe_slice(earlier), " while both are live")));
+  }
+
+  const xla::document& doc_;
+  std::vector<problem>& found_;
+};
+
+// Poplar prints most figures twice, as a total and as its parts. Each part is rounded to a tenth of a cycle.
+class identity_checker {
+ public:
+  identity_checker(const poplar::document& doc, std::vector<problem>& found) : doc_(doc), found_(found) {}
+
+  void run() {
+    check_memory(doc_.memory());
+    for (const auto& [index, usage] : doc_.tiles()) check_memory(usage);
+    check_histogram();
+    if (doc_.cycles()) check_cycles(*doc_.cycles());
+  }
+
+ private:
+  using group = poplar::memory_group;
+
+  void expect(const record& where, std::string_view what, decimal parts, decimal printed, std::uint64_t tolerance = 0) {
+    if (delta(parts.digits(), printed.digits()).magnitude() <= tolerance || found_.size() >= most_problems) return;
+    found_.push_back(doc_.input().texts.front().locate(error_code::inconsistent, where.line, 1,
+                                                       join(what, " come to ", parts, ", not ", printed)));
+  }
+
+  void expect(const record& where, std::string_view what, bytes parts, bytes printed) {
+    expect(where, what, decimal{parts.count()}, decimal{printed.count()});
+  }
+
+  void expect_tenths(const record& where, std::string_view what, maybe_number parts, maybe_number printed,
+                     std::uint64_t terms) {
+    expect(where, what, decimal{parts.value_or(largest), 1}, decimal{printed.value_or(largest), 1}, (terms + 1) / 2);
+  }
+
+  void check_memory(const poplar::memory_usage& usage) {
+    std::map<group, bytes> sums;
+    bool lists_all_types = false;
+    for (const poplar::memory_row& item : usage.rows) {
+      // These totals follow their rows; those of the vertices come first.
+      if (item.subtotal && item.name == "Total") expect(item, "the rows above", sums[item.group], item.size);
+      if (!item.subtotal) sums[item.group] += item.size;
+      lists_all_types = lists_all_types || starts_with(item.name, "Other (");
+    }
+    for (const poplar::memory_row& item : usage.rows) {
+      const bool heads_code = item.name == "Exchange supervisor code";
+      const auto parts = sums.find(heads_code ? group::exchange_code : item.group);
+      if ((heads_code || (item.subtotal && item.name != "Total")) && parts != sums.end()) {
+        expect(item, "the rows below", parts->second, item.size);
+      }
+    }
+    const auto total = total_without_gaps(usage);
+    if (!total || usage.rows.empty()) return;
+    const record& where = usage.without_gaps ? static_cast<const record&>(*usage.without_gaps) : usage.rows.front();
+    if (sums.count(group::category) != 0) expect(where, "the categories", sums[group::category], *total);
+    if (sums.count(group::region) != 0) expect(where, "the regions", sums[group::region], *total);
+    if (lists_all_types) expect(where, "the vertex types", sums[group::vertex_type], *total);
+  }
+
+  void check_histogram() {
+    if (doc_.histogram().empty()) return;
+    bytes tiles;
+    for (const poplar::histogram_row& item : doc_.histogram()) tiles += bytes{item.tiles};
+    const poplar::histogram_row& last = doc_.histogram().back();
+    if (const auto printed = doc_.find(poplar::property_kind::tiles))
+      expect(last, "the histogram's tiles", tiles, bytes{*printed});
+    const summary figures = summarize(doc_);
+    if (!doc_.phases().empty() && figures.worst_tile) {
+      expect(last, "the bytes of the histogram's fullest tile", last.high, figures.worst_tile->size);
+    }
+  }
+
+  struct row_sum {
+    maybe_number tenths = 0;
+    std::uint64_t rows = 0;
+  };
+
+  void check_parts(const record& where, const poplar::cycle_parts& parts, std::uint64_t cycles,
+                   const row_sum& vertices) {
+    const std::uint64_t terms = 3U + (parts.global_exchange ? 1U : 0U) + (parts.global_sync ? 1U : 0U);
+    expect_tenths(where, "compute, exchange and sync", elapsed_tenths(parts), multiply(cycles, 10), terms - 1);
+    expect_tenths(where, "the vertex types' cycles", vertices.tenths, tenths_of(parts.compute), vertices.rows);
+    if (parts.tile_sync && parts.ipu_sync) {
+      expect_tenths(where, "tile and IPU sync", add(tenths_of(parts.tile_sync), tenths_of(parts.ipu_sync)),
+                    tenths_of(parts.sync), 2);
+    }
+  }
+
+  void check_cycles(const poplar::cycle_summary& whole) {
+    const auto clock = whole.clock_hz ? whole.clock_hz : doc_.find(poplar::property_kind::clock_hz);
+    if (clock && whole.microseconds) {
+      const maybe_number tenths = multiply_divide(whole.cycles, 10'000'000, *clock);
+      // The clock is printed to four or five digits.
+      expect_tenths(whole, "the cycles, in microseconds,", tenths, whole.microseconds->times(10),
+                    2 + tenths.value_or(0) / 500);
+    }
+    // In the later summary the parts can fall far short, which is unattributed time and no damage.
+    if (doc_.phases().empty()) return;
+
+    std::map<maybe_number, row_sum> vertices;
+    for (const poplar::vertex_cycles& item : doc_.cycle_rows()) {
+      vertices[item.phase] = {add(vertices[item.phase].tenths, item.cycles.times(10)), vertices[item.phase].rows + 1};
+    }
+    std::map<maybe_number, bytes> code;
+    for (const poplar::memory_row& item : doc_.exchange_code_rows()) code[item.phase] += item.size;
+    check_parts(whole, whole.parts, whole.cycles, vertices[nothing]);
+    bytes cycles;
+    maybe_number syncs = 0;
+    for (const poplar::phase& item : doc_.phases()) {
+      check_parts(item, item.parts, item.cycles, vertices[item.index]);
+      expect(item, "the parts of the exchange code", code[item.index], item.exchange_code_bytes);
+      cycles += bytes{item.cycles};
+      syncs = add(syncs, tenths_of(item.parts.syncs));
+    }
+    expect(whole, "the phases' cycles", cycles, bytes{whole.cycles});
+    expect_tenths(whole, "the phases' syncs", syncs, tenths_of(whole.parts.syncs), 0);
+  }
+
+  const poplar::document& doc_;
+  std::vector<problem>& found_;
+};
+
+}  // namespace detail
+
+/// The document's own problems, and live values that share bytes. O(n log n).
+inline std::vector<problem> verify(const xla::document& doc) {
+  std::vector<problem> found = doc.problems();
+  if (doc.has_live_ranges()) detail::overlap_finder(doc, found).run();
+  return found;
+}
+
+/// The document's own problems, or if it has none, totals that their parts do not add up to.
+inline std::vector<problem> verify(const poplar::document& doc) {
+  std::vector<problem> found = doc.problems();
+  if (found.empty()) detail::identity_checker(doc, found).run();
+  return found;
+}
+
+/// A message promises nothing that could be checked beyond its syntax.
+inline std::vector<problem> verify(const oom::document& doc) { return doc.problems(); }
+
+inline std::vector<problem> verify(const any_document& doc) {
+  return std::visit([](const auto& one) { return verify(one); }, doc);
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_CORE_HPP
+#define HIGHWATER_DETAIL_CORE_HPP
+// The parsers, the lazy views and the units: no heap, exceptions, RTTI, I/O, floating point or recursion.
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_FILES_READ_FILE_HPP
+#define HIGHWATER_DETAIL_FILES_READ_FILE_HPP
+// Reading or mapping one file.
+
+#include <cerrno>
+#include <cstddef>
+#include <cstdio>
+#include <memory>
+#include <optional>
+#include <string>
+#include <system_error>
+#include <utility>
+
+#if defined(__unix__) || defined(__APPLE__)
+#include <sys/mman.h>
+#include <sys/stat.h>
+#endif
+
+HIGHWATER_DETAIL_BEGIN
+
+struct read_options : private detail::extensible {
+  /// Map large files, which is several times faster than reading them. If a mapped file is cut short while it is
+  /// in use, the process gets SIGBUS, so choose this only for files that nobody is writing, or handle the signal.
+  bool map = false;
+  /// Also load a dump's HLO text, which source lines can need and a summary does not.
+  bool module_text = true;
+};
+
+namespace detail {
+
+struct file_closer {
+  void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
+};
+
+using open_file = std::unique_ptr<std::FILE, file_closer>;
+
+inline problem file_problem(const std::string& path, const char* action, std::error_code why) {
+  return {error_code::unreadable, path, join("cannot ", action, ": ", why.message())};
+}
+
+inline std::error_code last_error() { return {errno, std::generic_category()}; }
+
+inline outcome<source> read_stream(std::FILE* file, const std::string& name, std::size_t expected_size) {
+  std::string text;
+  for (std::size_t step = expected_size + 1;; step = std::size_t{1} << 20) {
+    const std::size_t filled = text.size();
+    text.resize(filled + step);
+    const std::size_t count = std::fread(text.data() + filled, 1, step, file);
+    text.resize(filled + count);
+    if (std::ferror(file) != 0) return file_problem(name, "read it", last_error());
+    if (count < step) return source(std::move(text), name);
+    // A pipe need not end.
+    if (auto excess = check_size_limits(source(std::string_view(text), name))) return std::move(*excess);
+  }
+}
+
+#if defined(__unix__) || defined(__APPLE__)
+
+inline bytes regular_file_size(std::FILE* file) {
+  struct stat status = {};
+  const bool regular = fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode);
+  return bytes{regular ? static_cast<std::uint64_t>(status.st_size) : 0};
+}
+
+inline std::optional<source> map_file(std::FILE* file, const std::string& name, std::size_t size) {
+  void* const start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(file), 0);
+  if (start == MAP_FAILED) return std::nullopt;
+  return source({static_cast<const char*>(start), size}, name, {start, [size](void* at) { munmap(at, size); }});
+}
+
+#else
+
+inline bytes regular_file_size(std::FILE*) { return {}; }
+inline std::optional<source> map_file(std::FILE*, const std::string&, std::size_t) { return nothing; }
+
+#endif
+
+}  // namespace detail
+
+/// `-` is standard input.
+inline outcome<source> read_file(const std::string& path, const read_options& options = {}) {
+  if (path == "-") return detail::read_stream(stdin, "<stdin>", 0);
+  const detail::open_file file(std::fopen(path.c_str(), "rb"));
+  if (!file) return detail::file_problem(path, "open it", detail::last_error());
+  const bytes size = detail::regular_file_size(file.get());
+  if (size > detail::largest_input) return detail::input_too_large(path);
+  const auto count = static_cast<std::size_t>(size.count());
+  if (options.map && count >= std::size_t{128} << 10) {
+    if (auto mapped = detail::map_file(file.get(), path, count)) return std::move(*mapped);
+  }
+  static_cast<void>(std::setvbuf(file.get(), nullptr, _IONBF, 0));
+  return detail::read_stream(file.get(), path, count);
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_FILES_FIND_FILES_HPP
+#define HIGHWATER_DETAIL_FILES_FIND_FILES_HPP
+// From a path to the files of each module, by name alone.
+
+#include <algorithm>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// Files that are read together: the siblings of a dump, or a single file of any kind.
+struct file_group : private detail::extensible {
+  std::vector<std::string> paths;
+  std::string module_text;  ///< where the HLO text would be
+  bool incidental = false;  ///< only met in a folder, so it is no error if it holds nothing of ours
+};
+
+namespace detail {
+
+inline bool is_file(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(path, ignored);
+}
+
+template <class Exists>
+file_group siblings_of(std::string_view stem, Exists exists) {
+  file_group group;
+  for (const std::string_view suffix : dump_suffixes) {
+    std::string path = join(stem, suffix);
+    if (exists(path)) group.paths.push_back(std::move(path));
+  }
+  group.module_text = module_text_name(stem);
+  return group;
+}
+
+inline file_group single_file(const std::string& path, bool incidental) {
+  file_group group;
+  group.paths.push_back(path);
+  group.incidental = incidental;
+  return group;
+}
+
+inline outcome<std::vector<std::string>> list_files(const std::string& folder) {
+  std::vector<std::string> files;
+  std::error_code why;
+  using walker = std::filesystem::recursive_directory_iterator;
+  const auto options = std::filesystem::directory_options::skip_permission_denied;
+  for (walker entry(folder, options, why); !why && entry != walker(); entry.increment(why)) {
+    std::error_code ignored;
+    if (entry->is_regular_file(ignored)) files.push_back(entry->path().string());
+  }
+  if (why) return file_problem(folder, "list it", why);
+  std::sort(files.begin(), files.end());
+  return files;
+}
+
+// A dump folder is mostly XLA's other output, which is large and never holds allocations. That is opened only if
+// nothing has a dump's name.
+inline std::vector<file_group> group_files(const std::vector<std::string>& files) {
+  std::vector<file_group> groups;
+  const auto exists = [&files](const std::string& path) {
+    return std::binary_search(files.begin(), files.end(), path);
+  };
+  for (const std::string& path : files) {
+    const auto stem = dump_stem(path);
+    // The allocations' file starts a group, and any other only if those before it are missing.
+    if (!stem || (!ends_with(path, allocations_suffix) && exists(join(*stem, allocations_suffix)))) continue;
+    file_group group = siblings_of(*stem, exists);
+    if (group.paths.front() == path) groups.push_back(std::move(group));
+  }
+  const bool has_dumps = !groups.empty();
+  for (const std::string& path : files) {
+    const bool from_xla = !module_number_part(base_name(path)).empty();
+    if (!dump_stem(path) && !(has_dumps && from_xla)) groups.push_back(single_file(path, true));
+  }
+  return groups;
+}
+
+inline file_group group_for_file(const std::string& path) {
+  const auto exists = [&path](const std::string& other) { return other == path || is_file(other); };
+  if (const auto stem = dump_stem(path)) return siblings_of(*stem, exists);
+
+  // A module's HLO text or usage report stands for the dump beside it.
+  const std::string_view file = base_name(path);
+  constexpr std::string_view report_suffix = "memory-usage-report.txt";
+  const std::string_view number = module_number_part(file);
+  const std::string_view folder = std::string_view(path).substr(0, path.size() - file.size());
+  for (const std::string_view suffix : {report_suffix, std::string_view(".txt")}) {
+    if (!ends_with(file, suffix) || (number.empty() && suffix != report_suffix)) continue;
+    const std::string stem =
+        join(folder, file.substr(0, file.size() - suffix.size()), suffix == report_suffix ? "" : "-");
+    if (is_file(join(stem, allocations_suffix))) return siblings_of(stem, is_file);
+  }
+  return single_file(path, false);
+}
+
+}  // namespace detail
+
+/// Lists what to read for a file, a folder searched in depth, or `-`. The groups can be read in parallel.
+inline outcome<std::vector<file_group>> find_files(const std::string& path) {
+  if (path == "-") return std::vector<file_group>{detail::single_file(path, false)};
+  std::error_code why;
+  const auto status = std::filesystem::status(path, why);
+  if (why) return detail::file_problem(path, "open it", why);
+  if (!std::filesystem::is_directory(status)) return std::vector<file_group>{detail::group_for_file(path)};
+  const auto files = detail::list_files(path);
+  if (!files) return files.error();
+  return detail::group_files(*files);
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_FILES_READ_MODULES_HPP
+#define HIGHWATER_DETAIL_FILES_READ_MODULES_HPP
+// From files to modules, with the siblings of a split dump joined.
+
+#include <cstdio>
+#include <string>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline outcome<std::vector<module_source>> modules_in_file(const std::string& path, const read_options& options) {
+  auto text = read_file(path, options);
+  if (!text) return text.error();
+  return find_modules(std::move(*text));
+}
+
+// Checkpoints and object files can be huge, so only their first bytes are read.
+inline bool may_be_text(const std::string& path) {
+  const open_file file(std::fopen(path.c_str(), "rb"));
+  char head[1024];
+  return file && !looks_binary({head, std::fread(head, 1, sizeof head, file.get())});
+}
+
+inline void join_sibling(module_source& dump, const std::string& path, const read_options& options) {
+  auto found = modules_in_file(path, options);
+  if (!found) {
+    dump.problems.push_back(found.error());
+  } else if (found->size() != 1 || found->front().format != format::xla) {
+    dump.problems.emplace_back(error_code::wrong_format, path, "expected one part of a split dump");
+  } else {
+    for (source& text : found->front().texts) dump.texts.push_back(std::move(text));
+  }
+}
+
+}  // namespace detail
+
+/// The modules in a group's files: one for a dump, any number for a log, none for an incidental file.
+inline outcome<std::vector<module_source>> read_modules(const file_group& group, const read_options& options = {}) {
+  const std::vector<module_source> none;
+  if (group.paths.empty() || (group.incidental && !detail::may_be_text(group.paths.front()))) return none;
+  auto found = detail::modules_in_file(group.paths.front(), options);
+  if (!found && group.incidental) return none;
+  if (!found || found->size() != 1 || found->front().format != format::xla) return found;
+
+  module_source& dump = found->front();
+  for (std::size_t i = 1; i < group.paths.size(); ++i) detail::join_sibling(dump, group.paths[i], options);
+  if (options.module_text && detail::is_file(group.module_text)) {
+    auto text = read_file(group.module_text, options);
+    if (text) text = detail::clean_module_text(std::move(*text));
+    if (text) dump.module_text = std::move(*text);
+    if (!text) dump.problems.push_back(text.error());
+  }
+  return found;
+}
+
+/// Every module at a path, all in memory at once. A file that cannot be read fails the whole call; to carry on
+/// past one, or to go through a large folder, use `find_files` and read each group.
+inline outcome<std::vector<module_source>> read_modules(const std::string& path, const read_options& options = {}) {
+  const auto groups = find_files(path);
+  if (!groups) return groups.error();
+  std::vector<module_source> all;
+  for (const file_group& group : *groups) {
+    auto found = read_modules(group, options);
+    if (!found) return found;
+    for (module_source& item : *found) all.push_back(std::move(item));
+  }
+  if (all.empty()) return problem(error_code::wrong_format, path, "found no dump, report or message in this folder");
+  return all;
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_SINK_HPP
+#define HIGHWATER_DETAIL_OUTPUT_SINK_HPP
+// Where output goes.
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// Takes the next piece of output, and returns whether it could. Every `write_` function returns false if its
+/// sink did, and calls it no more after that.
+using sink = std::function<bool(std::string_view)>;
+
+/// A sink that appends to a string, which must outlive it.
+inline sink append_to(std::string& text) {
+  return [&text](std::string_view piece) {
+    text += piece;
+    return true;
+  };
+}
+
+namespace detail {
+
+class writer {
+ public:
+  explicit writer(const sink& target) : target_(target) {}
+
+  template <class... Parts>
+  void put(const Parts&... parts) {
+    (append(pending_, parts), ...);
+    if (pending_.size() >= std::size_t{64} << 10) finish();
+  }
+
+  bool finish() {
+    sound_ = sound_ && (pending_.empty() || target_(pending_));
+    pending_.clear();
+    return sound_;
+  }
+
+ private:
+  const sink& target_;
+  std::string pending_;
+  bool sound_ = true;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_FILES_WRITE_FILE_HPP
+#define HIGHWATER_DETAIL_FILES_WRITE_FILE_HPP
+// Writing a file whole or not at all.
+
+#include <cstdio>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline std::error_code fill(std::FILE* file, const std::function<bool(const sink&)>& write) {
+  errno = 0;
+  const sink to_file = [file](std::string_view text) {
+    return std::fwrite(text.data(), 1, text.size(), file) == text.size();
+  };
+  if (write(to_file) && std::fflush(file) == 0) return {};
+  return errno != 0 ? last_error() : std::make_error_code(std::errc::io_error);
+}
+
+inline std::error_code fill_and_close(open_file file, const std::function<bool(const sink&)>& write) {
+  if (!file) return last_error();
+  if (const std::error_code why = fill(file.get(), write)) return why;
+  return std::fclose(file.release()) == 0 ? std::error_code() : last_error();
+}
+
+inline std::error_code replace_file(const std::string& path, const std::function<bool(const sink&)>& write) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  const fs::file_status old = fs::status(path, ignored);
+  // A device or a pipe cannot be replaced.
+  if (fs::exists(old) && !fs::is_regular_file(old))
+    return fill_and_close(open_file(std::fopen(path.c_str(), "wb")), write);
+
+  const fs::path resolved = fs::canonical(path, ignored);
+  const std::string target = resolved.empty() ? path : resolved.string();
+  std::string draft;
+  open_file file;
+  for (unsigned attempt = 0; !file; ++attempt) {
+    draft = join(target, ".part", attempt);
+    file.reset(std::fopen(draft.c_str(), "wbx"));
+    if (!file && (errno != EEXIST || attempt == 1000)) return last_error();
+  }
+  if (fs::exists(old)) fs::permissions(draft, old.permissions(), ignored);
+  std::error_code why = fill_and_close(std::move(file), write);
+  if (!why) fs::rename(draft, target, why);
+  if (why) fs::remove(draft, ignored);
+  return why;
+}
+
+}  // namespace detail
+
+/// Gives `write` a sink for the file, or for standard output if the path is `-`. Returns the problem, if there was
+/// one, and then a file that was there is as it was.
+[[nodiscard]] inline std::optional<problem> write_file(const std::string& path,
+                                                       const std::function<bool(const sink&)>& write) {
+  const std::error_code why = path == "-" ? detail::fill(stdout, write) : detail::replace_file(path, write);
+  if (!why) return std::nullopt;
+  return detail::file_problem(path == "-" ? "<stdout>" : path, "write it", why);
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_PRINTABLE_HPP
+#define HIGHWATER_DETAIL_OUTPUT_PRINTABLE_HPP
+// Making text from a dump safe for a terminal, and fitting it to columns.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Control characters, and those that reorder or break the text around them.
+inline bool is_unprintable(std::uint32_t code) {
+  return code < 0x20 || (code >= 0x7F && code < 0xA0) || (code >= 0x2028 && code <= 0x202E) ||
+         (code >= 0x2066 && code <= 0x2069);
+}
+
+inline void append_hex(std::string& out, std::uint32_t code, int digits) {
+  while (digits-- > 0) out += "0123456789abcdef"[(code >> (4 * digits)) & 15];
+}
+
+inline std::size_t columns_of(std::uint32_t code) {
+  if (code >= 0x300 && code < 0x370) return 0;
+  const bool wide = (code >= 0x1100 && code < 0x1160) || (code >= 0x2E80 && code < 0xA4D0) ||
+                    (code >= 0xAC00 && code < 0xD7A4) || (code >= 0xF900 && code < 0xFB00) ||
+                    (code >= 0xFF00 && code < 0xFF61) || (code >= 0x1F300 && code < 0x40000);
+  return wide ? 2 : 1;
+}
+
+inline std::size_t columns_of(std::string_view text) {
+  std::size_t columns = 0;
+  for (cursor in(text); !in.empty();) columns += columns_of(take_utf8(in));
+  return columns;
+}
+
+// Keeps `head_columns` of the start, and as much of the end as fits.
+inline std::string shortened(std::string_view text, std::size_t columns, std::size_t head_columns) {
+  std::size_t remaining = columns_of(text);
+  if (remaining <= columns || columns == 0) return std::string(text);
+  cursor in(text);
+  std::size_t used = 1;
+  for (cursor ahead = in; !ahead.empty(); in = ahead) {
+    const std::size_t next = columns_of(take_utf8(ahead));
+    if (used + next > smaller(head_columns + 1, columns)) break;
+    used += next;
+    remaining -= next;
+  }
+  const std::string_view head = between(text.data(), in.at);
+  while (!in.empty() && used + remaining > columns) remaining -= columns_of(take_utf8(in));
+  return join(head, "\xE2\x80\xA6", in.rest());
+}
+
+}  // namespace detail
+
+/// Valid UTF-8 with no control characters: they are spelled out, as in `\x1b`.
+inline std::string printable(std::string_view text) {
+  std::string out;
+  for (detail::cursor in(text); !in.empty();) {
+    const std::uint32_t code = detail::take_utf8(in);
+    if (detail::is_unprintable(code)) {
+      out += code < 0x100 ? "\\x" : "\\u";
+      detail::append_hex(out, code, code < 0x100 ? 2 : 4);
+    } else {
+      detail::append_utf8(out, code);
+    }
+  }
+  return out;
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_SCREEN_HPP
+#define HIGHWATER_DETAIL_OUTPUT_SCREEN_HPP
+// Paragraphs and aligned tables for a terminal. All text passes through `printable` here.
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+struct text_style : private detail::extensible {
+  std::size_t width = 0;  ///< in columns; with 0, prose wraps at 100 and no label is cut
+  std::size_t top = 12;   ///< rows in a list before the rest are summed; 0 shows every one
+  bool color = false;
+};
+
+namespace detail {
+
+enum class tone { plain, strong, faint, alert, good, accent };
+
+struct column {
+  enum class holds { number, label, remark };
+
+  std::string title;
+  holds content = holds::number;
+};
+
+struct table {
+  std::vector<column> columns;
+  std::vector<std::vector<std::string>> rows;
+};
+
+class screen {
+ public:
+  screen(const sink& target, const text_style& style) : out_(target), style_(style) {}
+
+  const text_style& style() const { return style_; }
+  std::size_t width() const { return style_.width != 0 ? larger<std::size_t>(style_.width, 40) : 100; }
+
+  void blank() { out_.put("\n"); }
+
+  void line(std::string_view text, tone look = tone::plain) {
+    paint(printable(text), look);
+    blank();
+  }
+
+  // `lead` starts the first line, and as many spaces start the others.
+  void paragraph(std::string_view text, tone look = tone::plain, std::string_view lead = {},
+                 tone lead_look = tone::plain) {
+    const std::string safe = printable(text);
+    const std::size_t indent = columns_of(lead);
+    paint(lead, lead_look);
+    std::string current;
+    std::size_t used = indent;
+    for (cursor words(safe); !words.empty(); words.skip(' ')) {
+      const std::string_view word = words.take_until(' ');
+      if (!current.empty() && used + 1 + columns_of(word) > width()) {
+        paint(std::exchange(current, {}), look);
+        out_.put("\n", std::string(used = indent, ' '));
+      }
+      used += columns_of(word) + (current.empty() ? 0 : 1);
+      current += join(current.empty() ? "" : " ", word);
+    }
+    paint(current, look);
+    blank();
+  }
+
+  void notes(const std::vector<std::string>& caveats) {
+    if (!caveats.empty()) blank();
+    for (const std::string& note : caveats) paragraph(note, tone::faint, "Note: ", tone::faint);
+  }
+
+  void print(table grid) {
+    std::vector<std::string> titles;
+    for (const column& item : grid.columns) titles.push_back(item.title);
+    const bool has_titles =
+        std::any_of(titles.begin(), titles.end(), [](const std::string& title) { return !title.empty(); });
+    if (has_titles) grid.rows.insert(grid.rows.begin(), std::move(titles));
+    std::vector<std::size_t> widths(grid.columns.size());
+    for (std::vector<std::string>& cells : grid.rows) {
+      cells.resize(widths.size());
+      for (std::size_t i = 0; i < cells.size(); ++i) {
+        cells[i] = printable(cells[i]);
+        widths[i] = larger(widths[i], columns_of(cells[i]));
+      }
+    }
+    fit(grid.columns, widths);
+    for (const std::vector<std::string>& cells : grid.rows)
+      print_row(grid.columns, widths, cells, has_titles && &cells == grid.rows.data());
+  }
+
+  bool finish() { return out_.finish(); }
+
+ private:
+  static constexpr std::size_t gap = 2;
+
+  void paint(std::string_view text, tone look) {
+    constexpr const char* codes[] = {"", "\033[1m", "\033[2m", "\033[1;31m", "\033[32m", "\033[36m"};
+    const bool painted = style_.color && look != tone::plain && !text.empty();
+    out_.put(painted ? codes[static_cast<std::size_t>(look)] : "", text, painted ? "\033[0m" : "");
+  }
+
+  // Remarks give way first, down to a size that still says something; then labels; then remarks go altogether.
+  void fit(const std::vector<column>& columns, std::vector<std::size_t>& widths) const {
+    const auto shrink = [&](column::holds content, std::size_t least, std::size_t limit) {
+      std::size_t total = 0;
+      for (const std::size_t used : widths) total += used != 0 ? used + gap : 0;
+      for (std::size_t i = 0; i < widths.size(); ++i) {
+        if (columns[i].content != content || total <= limit || widths[i] <= least) continue;
+        const std::size_t cut = least == 0 ? widths[i] : smaller(total - limit, widths[i] - least);
+        widths[i] -= cut;
+        total -= cut;
+      }
+    };
+    shrink(column::holds::remark, style_.width != 0 ? width() * 3 / 10 : 48, width());
+    if (style_.width == 0) return;
+    shrink(column::holds::label, 24, width());
+    shrink(column::holds::remark, 0, width());
+    shrink(column::holds::label, 8, width());
+  }
+
+  void print_row(const std::vector<column>& columns, const std::vector<std::size_t>& widths,
+                 const std::vector<std::string>& cells, bool is_title) {
+    std::size_t owed = 0;  // padding, printed only if something follows it
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      if (widths[i] == 0) continue;
+      const column::holds content = columns[i].content;
+      // A label is known by its end, such as a file's name and line, and a remark by its first word too.
+      const std::size_t head = content == column::holds::remark
+                                   ? smaller(cells[i].find(' '), widths[i]) + 1
+                                   : smaller(cells[i].find_first_not_of(' '), widths[i] / 2);
+      const std::string text = shortened(cells[i], widths[i], head);
+      const std::size_t padding = widths[i] - smaller(widths[i], columns_of(text));
+      owed += gap + (content == column::holds::number ? padding : 0);
+      if (!text.empty()) out_.put(std::string(std::exchange(owed, 0), ' '));
+      paint(text, is_title || content == column::holds::remark ? tone::faint : tone::plain);
+      owed += content == column::holds::number ? 0 : padding;
+    }
+    blank();
+  }
+
+  writer out_;
+  text_style style_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_ROWS_TEXT_HPP
+#define HIGHWATER_DETAIL_OUTPUT_ROWS_TEXT_HPP
+// Breakdowns and differences for people: the top rows, and a remainder that makes them add up.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline std::uint64_t weight_of(const row& item) { return item.amount; }
+inline std::uint64_t weight_of(const diff_row& item) { return item.change().magnitude(); }
+
+inline void fold_into(row& sum, const row& item) {
+  sum.amount += item.amount;
+  sum.inferred += item.inferred;
+  sum.count += item.count;
+}
+
+inline void fold_into(diff_row& sum, const diff_row& item) {
+  sum.old_amount += item.old_amount;
+  sum.new_amount += item.new_amount;
+}
+
+// Chooses the rows that a table shows, and calls `show(row, label, depth)` for each.
+template <class Row, class Show>
+class row_walker {
+ public:
+  row_walker(const std::vector<Row>& rows, std::size_t top, Show show) : top_(top), show_(show) {
+    // Without a floor under nested rows, a tree of scopes fills many screens.
+    for (const Row& item : rows) floor_ += top != 0 ? weight_of(item) / 25 : 0;
+    walk(rows, 0);
+  }
+
+ private:
+  void walk(const std::vector<Row>& rows, std::size_t depth) {
+    Row rest;
+    std::size_t shown = 0;
+    std::size_t hidden = 0;
+    for (const Row& item : rows) {
+      if (weight_of(item) == 0) continue;
+      const bool has_room = top_ == 0 || shown < (depth == 0 ? top_ : (top_ + 2) / 3);
+      const bool is_last_alone = hidden == 0 && shown != 0 && &item == &rows.back();
+      if (is_last_alone || (has_room && (depth == 0 || weight_of(item) >= floor_))) {
+        show_branch(item, depth);
+        ++shown;
+      } else {
+        fold_into(rest, item);
+        ++hidden;
+      }
+    }
+    if (shown != 0 && hidden != 0) show_(rest, join("(", grouped(hidden), " more)"), depth);
+  }
+
+  // An only child says nothing that needs a line of its own.
+  void show_branch(const Row& item, std::size_t depth) {
+    std::string label = item.label;
+    const Row* last = &item;
+    for (; last->children.size() == 1; last = last->children.data()) {
+      if (last->children.front().label != last->label) label += " > " + last->children.front().label;
+    }
+    show_(item, label, depth);
+    walk(last->children, depth + 1);
+  }
+
+  std::size_t top_;
+  Show show_;
+  std::uint64_t floor_ = 0;
+};
+
+inline std::string amount_text(std::uint64_t amount, unit kind) {
+  return kind == unit::bytes ? join(bytes{amount}) : grouped(amount);
+}
+inline std::string total_text(std::uint64_t amount, unit kind) {
+  return amount_text(amount, kind) + (kind == unit::bytes ? "" : " cycles");
+}
+
+inline std::string change_text(delta change, unit kind) {
+  return join(change.magnitude() == 0 ? "" : change.negative() ? "-" : "+", amount_text(change.magnitude(), kind));
+}
+
+inline std::string growth_text(std::uint64_t before, std::uint64_t after) {
+  if (before == 0 || after == 0) return before == after ? "" : before == 0 ? "new" : "gone";
+  return join(after < before ? "-" : "+", percent_text(delta(before, after).magnitude(), before));
+}
+
+inline std::string keys_title(const std::vector<key>& keys) {
+  std::string title;
+  for (const key by : keys) title += join(title.empty() ? "" : " > ", name_of(by));
+  std::transform(title.begin(), title.end(), title.begin(),
+                 [](char c) { return c >= 'a' && c <= 'z' ? static_cast<char>(c - 32) : c; });
+  return title;
+}
+
+inline table table_of(const breakdown& item, std::size_t top) {
+  const auto any = [&item](auto test) { return std::any_of(item.rows.begin(), item.rows.end(), test); };
+  const bool by_origin =
+      std::any_of(item.by.begin(), item.by.end(), [](key by) { return by == key::source || by == key::scope; });
+  const bool inferred = by_origin && any([](const row& r) { return r.inferred != 0; });
+  const bool counts = any([](const row& r) { return r.count != 0; });
+  table grid{{{item.unit == unit::bytes ? "SIZE" : "CYCLES"},
+              {"SHARE"},
+              {inferred ? "INFERRED" : ""},
+              {keys_title(item.by), column::holds::label},
+              {counts ? "VALUES" : ""},
+              {counts ? "LARGEST" : "", column::holds::remark}},
+             {}};
+  row_walker(item.rows, top, [&](const row& r, const std::string& label, std::size_t depth) {
+    grid.rows.push_back({amount_text(r.amount, item.unit), percent_text(r.amount, item.total),
+                         inferred && r.inferred != 0 ? percent_text(r.inferred, r.amount) : "",
+                         std::string(2 * depth, ' ') + label, r.count != 0 ? grouped(r.count) : "", r.largest});
+  });
+  return grid;
+}
+
+inline table table_of(const difference& item, std::size_t top) {
+  table grid{{{"CHANGE"}, {"GROWTH"}, {"OLD"}, {"NEW"}, {keys_title(item.by), column::holds::label}}, {}};
+  row_walker(item.rows, top, [&](const diff_row& r, const std::string& label, std::size_t depth) {
+    grid.rows.push_back({change_text(r.change(), item.unit), growth_text(r.old_amount, r.new_amount),
+                         amount_text(r.old_amount, item.unit), amount_text(r.new_amount, item.unit),
+                         std::string(2 * depth, ' ') + label});
+  });
+  return grid;
+}
+
+inline std::string headline(const breakdown& item) {
+  return join(total_text(item.total, item.unit), ": ", item.subject, ".");
+}
+
+inline std::string headline(const difference& item) {
+  if (item.old_total == item.new_total)
+    return join("No change in the total: ", total_text(item.new_total, item.unit), ".");
+  return join("From ", amount_text(item.old_total, item.unit), " to ", total_text(item.new_total, item.unit), ": ",
+              change_text(item.change(), item.unit), " (", growth_text(item.old_total, item.new_total), ").");
+}
+
+template <class Rows>
+void print_rows(screen& out, const Rows& item, std::size_t top, const std::string& title) {
+  out.paragraph(title, tone::strong);
+  table grid = table_of(item, top);
+  if (!grid.rows.empty()) out.print(std::move(grid));
+}
+
+template <class Rows>
+bool write_rows(const sink& target, const Rows& item, const text_style& style) {
+  screen out(target, style);
+  print_rows(out, item, style.top, headline(item));
+  out.notes(item.notes);
+  return out.finish();
+}
+
+}  // namespace detail
+
+inline bool write_text(const sink& target, const breakdown& item, const text_style& style = {}) {
+  return detail::write_rows(target, item, style);
+}
+inline bool write_text(const sink& target, const difference& item, const text_style& style = {}) {
+  return detail::write_rows(target, item, style);
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_ADVICE_TEXT_HPP
+#define HIGHWATER_DETAIL_OUTPUT_ADVICE_TEXT_HPP
+// Advice and the results of checks, for people.
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline std::string stake_of(const finding& item) {
+  return item.cycles ? join(grouped(*item.cycles), " cycles") : join("up to ", item.saving);
+}
+
+// Without `details`, a finding takes only its title.
+inline void print_findings(screen& out, const std::vector<finding>& findings, std::size_t count, bool details) {
+  std::size_t widest = 0;
+  for (std::size_t i = 0; i < count; ++i) widest = larger(widest, stake_of(findings[i]).size());
+  for (std::size_t i = 0; i < count; ++i) {
+    const finding& item = findings[i];
+    const std::string stake = stake_of(item);
+    const std::string title = join(item.title, item.source.empty() ? "" : " (" + item.source + ")", ".");
+    if (!details) {
+      out.paragraph(title, tone::plain, join("  ", stake, std::string(widest - stake.size() + 2, ' ')), tone::accent);
+      continue;
+    }
+    if (i != 0) out.blank();
+    out.paragraph(join(name_of(item.kind), ", ", stake), tone::accent, join(i + 1, ". "));
+    out.paragraph(title, tone::strong, "   ");
+    for (const std::string& fact : item.evidence) out.paragraph(fact, tone::plain, "   - ");
+
+    out.paragraph(item.suggestion, tone::plain, "   Try: ", tone::good);
+  }
+}
+
+inline std::string verdict_text(const verdict& item) {
+  const bytes margin{delta(item.limit, item.needed).magnitude()};
+  const std::string limit = item.baseline ? join("the ", item.limit, " allowed from a baseline of ", *item.baseline)
+                                          : join("the budget of ", item.limit);
+  return join(item.subject, " needs ", item.needed, ", ",
+              margin == bytes{} ? "exactly" : join(margin, item.passed() ? " under" : " over"), " ", limit);
+}
+
+inline void print_check(screen& out, const module_check& item) {
+  const auto state = [&](bool passed, const std::string& text) {
+    out.paragraph(join(item.name, ": ", text, "."), tone::plain, passed ? "ok    " : "FAIL  ",
+                  passed ? tone::good : tone::alert);
+  };
+  if (!item.problems.empty())
+    state(false, join(counted(item.problems.size(), "problem"), " in ", item.problems.front().file));
+  if (item.problems.empty() && item.verdicts.empty()) state(true, "no problem found");
+  for (const verdict& found : item.verdicts) state(found.passed(), verdict_text(found));
+  const std::size_t top = (out.style().top + 1) / 2;
+  if (item.growth || item.culprits) out.blank();
+  if (item.growth) print_rows(out, *item.growth, top, "What changed:");
+  if (item.culprits) print_rows(out, *item.culprits, top, "What holds it:");
+  out.notes(item.notes);
+}
+
+}  // namespace detail
+
+inline bool write_text(const sink& target, const advice& all, const text_style& style = {}) {
+  detail::screen out(target, style);
+  const std::size_t count = style.top == 0 ? all.findings.size() : detail::smaller(all.findings.size(), style.top);
+  if (count == 0) out.paragraph("Found nothing large enough to advise on.");
+  detail::print_findings(out, all.findings, count, true);
+  std::vector<std::string> notes = all.notes;
+  if (count < all.findings.size())
+    notes.push_back(detail::join("Left out ", detail::counted(all.findings.size() - count, "smaller finding"), "."));
+  if (count > 1) notes.emplace_back("Each saving is an upper bound, and they need not add.");
+  out.notes(notes);
+  return out.finish();
+}
+
+/// Every module that failed, and as many of the others as `top` allows.
+inline bool write_text(const sink& target, const std::vector<module_check>& modules, const text_style& style = {}) {
+  detail::screen out(target, style);
+  std::size_t passed = 0;
+  for (const module_check& item : modules) {
+    if (item.passed() && (++passed <= style.top || style.top == 0)) detail::print_check(out, item);
+  }
+  for (const module_check& item : modules) {
+    if (!item.passed()) detail::print_check(out, item);
+  }
+  if (modules.size() > 1)
+    out.paragraph(detail::join(detail::grouped(passed), " of ", detail::counted(modules.size(), "module"), " passed."),
+                  detail::tone::strong);
+  return out.finish();
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_CSV_HPP
+#define HIGHWATER_DETAIL_OUTPUT_CSV_HPP
+// A row for each value, phase or buffer, for a spreadsheet.
+
+#include <string>
+#include <string_view>
+#include <variant>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline std::string csv_cell(std::uint64_t number) { return join(number); }
+inline std::string csv_cell(bytes size) { return join(size.count()); }
+inline std::string csv_cell(decimal number) { return join(number); }
+
+inline std::string csv_cell(std::string_view raw) {
+  std::string text = printable(raw);
+  // A leading apostrophe is how spreadsheets are told that a cell is text and no formula.
+  if (text.find_first_of("=+-@") == text.find_first_not_of(' ') && !trimmed(text).empty()) text.insert(0, 1, '\'');
+  if (text.find_first_of(",;\"") == std::string::npos) return text;
+  std::string quoted = "\"";
+  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
+template <class Value>
+std::string csv_cell(const maybe<Value>& value) {
+  return value ? csv_cell(*value) : std::string();
+}
+
+template <class First, class... Rest>
+void put_csv_row(writer& out, const First& first, const Rest&... rest) {
+  out.put(csv_cell(first), ("," + csv_cell(rest))..., "\n");
+}
+
+inline void put_csv(writer& out, const xla::document& doc) {
+  out.put(
+      "id,name,argument,space,allocation,kind,offset,size,start,end,shape,opcode,scope,pass,source,inferred_from\n");
+  xla::origins origins(doc);
+  for (const xla::value_entry& item : doc.values()) {
+    const xla::origin from = origins.of(item);
+    const array_facts facts = facts_of(doc, item, from);
+    put_csv_row(out, item.id, name_of(item), from.argument, facts.color, item.allocation, facts.kind, item.offset,
+                item.size, item.range ? maybe(item.range->start) : nothing,
+                item.range ? maybe(item.range->end) : nothing, item.shape.raw(), facts.opcode, facts.scope_path(),
+                facts.pass(), source_text(from), from.inferred_from);
+  }
+}
+
+inline void put_csv(writer& out, const poplar::document& doc) {
+  out.put(
+      "index,op,name,op_name,kind,executions,cycles,compute,exchange,sync,exchange_code_bytes,vertices,tiles_"
+      "exchanging,tiles_computing\n");
+  for (const poplar::phase& item : doc.phases()) {
+    put_csv_row(out, item.index, item.op, item.name, item.op_name, name_of(item.kind), item.executions, item.cycles,
+                item.parts.compute, item.parts.exchange, item.parts.sync, item.exchange_code_bytes, item.vertices,
+                item.tiles_exchanging, item.tiles_computing);
+  }
+}
+
+inline void put_csv(writer& out, const oom::document& doc) {
+  out.put("number,name,kind,size,unpadded_size,shape,opcode,scope,pass,source\n");
+  for (const oom::buffer& item : doc.buffers()) {
+    const array_facts facts = facts_of(item);
+    put_csv_row(out, item.number, facts.name, facts.kind, item.size, item.unpadded_size, item.shape.raw(), facts.opcode,
+                facts.scope_path(), facts.pass(), facts.source ? to_string(*facts.source) : std::string());
+  }
+}
+
+}  // namespace detail
+
+/// Every value of every space, every phase, or every buffer. An empty cell is unknown, and none is a formula.
+inline bool write_csv(const sink& target, const any_document& doc) {
+  detail::writer out(target);
+  std::visit([&out](const auto& one) { detail::put_csv(out, one); }, doc);
+  return out.finish();
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_JSON_WRITER_HPP
+#define HIGHWATER_DETAIL_OUTPUT_JSON_WRITER_HPP
+// Writes JSON that is valid UTF-8 whatever the input, with exact integers.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+class json_writer {
+ public:
+  // Containers up to `spread_depth` deep put each item on a line of its own.
+  explicit json_writer(const sink& target, std::size_t spread_depth = 0) : out_(target), spread_depth_(spread_depth) {}
+
+  template <class Fill>
+  void object(Fill fill) {
+    enclose("{", fill, "}");
+  }
+
+  template <class Fill>
+  void array(Fill fill) {
+    enclose("[", fill, "]");
+  }
+
+  json_writer& key(std::string_view name) {
+    value(name);
+    out_.put(depth_ <= spread_depth_ ? ": " : ":");
+    after_key_ = true;
+    return *this;
+  }
+
+  template <class Value>
+  void field(std::string_view name, const Value& item) {
+    key(name).value(item);
+  }
+
+  // An array with an object for each item.
+  template <class Items, class Fill>
+  void objects(std::string_view name, const Items& items, Fill fill) {
+    key(name).array([&] {
+      for (const auto& item : items) object([&] { fill(item); });
+    });
+  }
+
+  void null() { raw("null"); }
+  void value(std::uint64_t number) { raw(number); }
+  void value(bytes size) { raw(size.count()); }
+  void value(decimal number) { raw(number); }
+  void value(delta change) { raw(change.negative() ? "-" : "", change.magnitude()); }
+  void value(shape_view shape) { shape.raw().empty() ? null() : value(shape.raw()); }
+  void value(index_view index) { value(index.empty() ? std::string_view("{}") : index.raw()); }
+
+  template <class Bool, std::enable_if_t<std::is_same_v<Bool, bool>, int> = 0>
+  void value(Bool flag) {
+    raw(flag ? "true" : "false");
+  }
+
+  template <class Value>
+  void value(const maybe<Value>& item) {
+    item ? value(*item) : null();
+  }
+
+  template <class Value>
+  void value(const std::vector<Value>& items) {
+    array([&] {
+      for (const Value& item : items) value(item);
+    });
+  }
+
+  // `<` is escaped so that the output can stand inside a script element.
+  void value(std::string_view text) {
+    escaped_.clear();
+    for (cursor in(text); !in.empty();) {
+      const std::uint32_t code = take_utf8(in);
+      if (code == '"' || code == '\\') escaped_ += '\\';
+      if (is_unprintable(code) || code == '<') {
+        append_hex(escaped_.append("\\u"), code, 4);
+      } else if (code < 0x80) {
+        escaped_ += static_cast<char>(code);
+      } else {
+        append_utf8(escaped_, code);
+      }
+    }
+    raw("\"", escaped_, "\"");
+  }
+
+  void text_or_null(std::string_view name, std::string_view text) {
+    text.empty() ? key(name).null() : field(name, text);
+  }
+
+  void end_line() {
+    out_.put("\n");
+    first_ = true;
+  }
+
+  bool finish() { return out_.finish(); }
+
+ private:
+  template <class... Parts>
+  void raw(const Parts&... parts) {
+    if (!after_key_) {
+      if (!first_) out_.put(",");
+      if (depth_ != 0 && depth_ <= spread_depth_) out_.put("\n", std::string(2 * depth_, ' '));
+    }
+    first_ = after_key_ = false;
+    out_.put(parts...);
+  }
+
+  template <class Fill>
+  void enclose(std::string_view opening, Fill& fill, std::string_view closing) {
+    raw(opening);
+    first_ = true;
+    ++depth_;
+    fill();
+    if (depth_-- <= spread_depth_ && !first_) out_.put("\n", std::string(2 * depth_, ' '));
+    first_ = false;
+    out_.put(closing);
+  }
+
+  writer out_;
+  std::string escaped_;
+  std::size_t spread_depth_;
+  std::size_t depth_ = 0;
+  bool first_ = true;
+  bool after_key_ = false;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_JSON_HPP
+#define HIGHWATER_DETAIL_OUTPUT_JSON_HPP
+// Every analysis as JSON. Nothing is cut to the top rows, and what is unknown is null.
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+template <class Fill>
+bool write_answer(const sink& target, std::size_t spread_depth, Fill fill) {
+  json_writer out(target, spread_depth);
+  out.object([&] {
+    out.field("schema", json_schema);
+    fill(out);
+  });
+  out.end_line();
+  return out.finish();
+}
+
+inline void put_fields(json_writer& out, const space_summary& space) {
+  out.field("color", space.color);
+  out.field("on_device", space.on_device);
+  for (const auto& field : stored_space_sums) out.field(field.key, space.*field.member);
+  out.field("peak_time", space.peak_time);
+  for (const auto& field : stored_space_peaks) out.field(field.key, space.*field.member);
+}
+
+inline void put_fields(json_writer& out, const summary& item) {
+  out.field("name", item.name);
+  out.field("format", name_of(item.format));
+  out.field("file", item.file);
+  out.field("damaged", item.damaged);
+  const auto put_table = [&](const auto& table) {
+    for (const auto& field : table) {
+      if (field.format == item.format) out.field(field.key, item.*field.member);
+    }
+  };
+  put_table(stored_sizes);
+  put_table(stored_counts);
+  if (item.format == format::xla) {
+    out.field("verified", item.verified);
+    out.objects("spaces", item.spaces, [&out](const space_summary& space) { put_fields(out, space); });
+  } else if (item.format == format::poplar) {
+    out.field("tile_capacity_derived", item.tile_capacity_derived);
+    out.field("imbalance", item.imbalance);
+    out.key("worst_tile");
+    if (!item.worst_tile) out.null();
+    if (item.worst_tile) {
+      out.object([&] {
+        out.field("index", item.worst_tile->index);
+        out.field("bytes", item.worst_tile->size);
+      });
+    }
+  } else {
+    out.objects("statistics", item.statistics, [&out](const auto& line) {
+      out.field("name", line.first);
+      out.field("bytes", line.second);
+    });
+  }
+  out.field("notes", item.notes);
+}
+
+// The unit is part of the keys' names, so that cycles are never mistaken for bytes.
+inline std::string with_unit(std::string_view head, unit kind) {
+  return join(head, kind == unit::bytes ? "bytes" : "cycles");
+}
+
+inline void put_keys(json_writer& out, unit kind, const std::vector<key>& keys) {
+  out.field("unit", with_unit("", kind));
+  out.key("by").array([&] {
+    for (const key by : keys) out.value(name_of(by));
+  });
+}
+
+inline void put_rows(json_writer& out, std::string_view name, const std::vector<row>& rows, unit kind) {
+  out.objects(name, rows, [&](const row& item) {
+    out.field("label", item.label);
+    out.field(with_unit("", kind), item.amount);
+    if (kind == unit::bytes) out.field("inferred_bytes", item.inferred);
+    out.field("count", item.count);
+    out.text_or_null("largest", item.largest);
+    put_rows(out, "children", item.children, kind);
+  });
+}
+
+inline void put_fields(json_writer& out, const breakdown& item) {
+  out.field("subject", item.subject);
+  put_keys(out, item.unit, item.by);
+  out.field("time", item.time);
+  out.field(with_unit("total_", item.unit), item.total);
+  put_rows(out, "rows", item.rows, item.unit);
+  out.field("notes", item.notes);
+}
+
+inline void put_rows(json_writer& out, std::string_view name, const std::vector<diff_row>& rows, unit kind) {
+  out.objects(name, rows, [&](const diff_row& item) {
+    out.field("label", item.label);
+    out.field(with_unit("old_", kind), item.old_amount);
+    out.field(with_unit("new_", kind), item.new_amount);
+    out.field(with_unit("delta_", kind), item.change());
+    put_rows(out, "children", item.children, kind);
+  });
+}
+
+inline void put_fields(json_writer& out, const difference& item) {
+  put_keys(out, item.unit, item.by);
+  out.field(with_unit("total_old_", item.unit), item.old_total);
+  out.field(with_unit("total_new_", item.unit), item.new_total);
+  out.field(with_unit("total_delta_", item.unit), item.change());
+  put_rows(out, "rows", item.rows, item.unit);
+  out.field("notes", item.notes);
+}
+
+inline void put_fields(json_writer& out, const advice& all) {
+  out.objects("findings", all.findings, [&out](const finding& item) {
+    out.field("kind", name_of(item.kind));
+    out.field("bytes", item.saving);
+    out.field("cycles", item.cycles);
+    out.field("title", item.title);
+    out.text_or_null("source", item.source);
+    out.field("evidence", item.evidence);
+    out.field("suggestion", item.suggestion);
+    out.field("values", item.values);
+  });
+  out.field("notes", all.notes);
+}
+
+template <class Item>
+void put_object(json_writer& out, std::string_view name, const std::optional<Item>& item) {
+  item ? out.key(name).object([&] { put_fields(out, *item); }) : out.key(name).null();
+}
+
+inline void put_fields(json_writer& out, const module_check& item) {
+  out.field("name", item.name);
+  out.field("passed", item.passed());
+  out.objects("problems", item.problems, [&out](const problem& found) {
+    out.field("file", found.file);
+    out.field("line", found.line != 0 ? maybe(found.line) : nothing);
+    out.field("column", found.line != 0 ? maybe(found.column) : nothing);
+    out.field("message", found.message);
+  });
+  out.objects("verdicts", item.verdicts, [&out](const verdict& found) {
+    out.field("subject", found.subject);
+    out.field("passed", found.passed());
+    out.field("needed_bytes", found.needed);
+    out.field("limit_bytes", found.limit);
+    out.field("baseline_bytes", found.baseline);
+  });
+  put_object(out, "culprits", item.culprits);
+  put_object(out, "growth", item.growth);
+  out.field("notes", item.notes);
+}
+
+inline void put_slice(json_writer& out, const xla::value_entry& item) {
+  out.field("id", item.id);
+  out.field("name", name_of(item));
+  out.field("shape", item.shape);
+  out.field("allocation", item.allocation);
+  out.field("offset", item.offset);
+  out.field("size", item.size);
+  out.field("start", item.range ? maybe(item.range->start) : nothing);
+  out.field("end", item.range ? maybe(item.range->end) : nothing);
+}
+
+inline void put_origin(json_writer& out, const xla::origin& from) {
+  out.text_or_null("argument", from.argument);
+  out.text_or_null("source", source_text(from));
+  out.text_or_null("inferred_from", from.inferred_from);
+}
+
+inline void put_stack(json_writer& out, const std::vector<frame>& stack) {
+  out.array([&] {
+    for (const frame& item : stack) {
+      out.object([&] {
+        out.field("file", to_string(item.file));
+        out.field("line", item.line);
+        out.text_or_null("function", to_string(item.function));
+      });
+    }
+  });
+}
+
+inline void put_uses(json_writer& out, const std::optional<std::vector<xla::timed_use>>& uses) {
+  if (!uses) return out.key("uses").null();
+  out.objects("uses", *uses, [&out](const xla::timed_use& usage) {
+    out.field("name", usage.name);
+    out.field("operand", usage.operand);
+    out.field("time", usage.time);
+  });
+}
+
+inline void put_fields(json_writer& out, const xla::story& item) {
+  put_slice(out, *item.value);
+  out.field("kind", name_of(kind_of(*item.allocation)));
+  out.field("color", item.allocation->color);
+  out.field("time", item.time);
+  out.text_or_null("instruction", item.value->instruction.raw());
+  out.text_or_null("op_name", to_string(item.origin.op_name));
+  put_origin(out, item.origin);
+  put_stack(out.key("stack"), item.stack);
+  out.objects("positions", item.positions, [&out](const xla::position& place) {
+    out.field("name", place.name);
+    out.field("index", place.index);
+  });
+  put_uses(out, item.uses);
+  out.objects("slot_mates", item.slot_mates, [&out](const xla::value_entry* other) { put_slice(out, *other); });
+  out.field("notes", item.notes);
+}
+
+template <class Item>
+bool write_one(const sink& target, const Item& item, std::size_t spread_depth) {
+  return write_answer(target, spread_depth, [&item](json_writer& out) { put_fields(out, item); });
+}
+
+}  // namespace detail
+
+/// In the order given. `read_baseline` reads this back.
+inline bool write_json(const sink& target, const std::vector<summary>& modules) {
+  return detail::write_answer(target, 5, [&modules](detail::json_writer& out) {
+    out.objects("modules", modules, [&out](const summary& item) { put_fields(out, item); });
+  });
+}
+
+inline bool write_json(const sink& target, const std::vector<module_check>& modules) {
+  return detail::write_answer(target, 4, [&modules](detail::json_writer& out) {
+    out.field("passed",
+              std::all_of(modules.begin(), modules.end(), [](const module_check& item) { return item.passed(); }));
+    out.objects("modules", modules, [&out](const module_check& item) { put_fields(out, item); });
+  });
+}
+
+inline bool write_json(const sink& target, const breakdown& item) { return detail::write_one(target, item, 2); }
+inline bool write_json(const sink& target, const difference& item) { return detail::write_one(target, item, 2); }
+inline bool write_json(const sink& target, const advice& item) { return detail::write_one(target, item, 3); }
+inline bool write_json(const sink& target, const xla::story& item) { return detail::write_one(target, item, 2); }
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_SUMMARY_TEXT_HPP
+#define HIGHWATER_DETAIL_OUTPUT_SUMMARY_TEXT_HPP
+// Summaries for people.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+template <class Value>
+std::string or_unknown(const maybe<Value>& figure) {
+  return figure ? join(*figure) : "unknown";
+}
+
+inline std::string space_title(const space_summary& space) {
+  return join("space ", space.color, space.on_device ? "" : space.color == xla::host_color ? " (host)" : " (other)");
+}
+
+inline std::string xla_headline(const summary& item) {
+  if (!item.device_bytes) return join(item.name, ": how much memory it needs is unknown.");
+  const space_summary* const space = main_space(item.spaces);
+  const std::string need =
+      join(item.name, " needs ", item.damaged ? "at least " : "", *item.device_bytes, " of device memory");
+  if (space == nullptr || !space->peak_time || !item.steps) return need + ".";
+  return join(need, ", and peaks at step ", *space->peak_time, " of ", *item.steps, ".");
+}
+
+inline std::string poplar_headline(const summary& item) {
+  std::string text = join(item.name, ":");
+  const auto capacity = item.tile_capacity_bytes ? multiply(item.tile_capacity_bytes->count(), item.tiles) : nothing;
+  if (item.memory_bytes) {
+    text += capacity ? join(" the device is ", percent_text(item.memory_bytes->count(), *capacity), " full (",
+                            *item.memory_bytes, ")")
+                     : join(" the graph takes ", *item.memory_bytes);
+  }
+  if (item.worst_tile) {
+    const std::uint64_t used = item.worst_tile->size.count();
+    const std::uint64_t room = item.tile_capacity_bytes.value_or(bytes{}).count();
+    const bool overflows = room != 0 && used > room;
+    text += join(!item.memory_bytes ? ""
+                 : overflows        ? ", but"
+                                    : ", and",
+                 " tile ", item.worst_tile->index, " needs ",
+                 room == 0   ? join(item.worst_tile->size)
+                 : overflows ? ratio_text(used, room) + " times its capacity"
+                             : percent_text(used, room) + " of its capacity");
+  }
+  return text + (item.memory_bytes || item.worst_tile ? "." : " this report gives no memory figures.");
+}
+
+inline std::string headline(const summary& item) {
+  if (item.format == format::xla) return xla_headline(item);
+  if (item.format == format::poplar) return poplar_headline(item);
+  std::string text = join(item.name, ": ran out of memory");
+  if (item.requested_bytes) text += join(" while asking for ", *item.requested_bytes);
+  if (item.used_bytes) text += join(", needing ", *item.used_bytes);
+  if (item.capacity_bytes) text += join(" where there is ", *item.capacity_bytes);
+  return text + ".";
+}
+
+// The user will see XLA's figure too, and wonder.
+inline std::vector<std::string> notes_for_people(const summary& item) {
+  std::vector<std::string> notes = item.notes;
+  const space_summary* const space = main_space(item.spaces);
+  if (space != nullptr && space->peak_time && item.printed_peak_time && item.printed_peak_time != space->peak_time) {
+    notes.push_back(join("XLA marks step ", *item.printed_peak_time,
+                         " as \"(peak)\"; its rule ignores padding, tuple results and shared bytes."));
+  }
+  return notes;
+}
+
+inline table xla_figures(const summary& item) {
+  table grid{{{"", column::holds::label}}, {}};
+  for (const space_summary& space : item.spaces) grid.columns.push_back({space_title(space)});
+  grid.columns.push_back({"", column::holds::remark});
+  const auto add = [&](const char* label, auto member, const char* meaning) {
+    std::vector<std::string> cells{label};
+    for (const space_summary& space : item.spaces) cells.push_back(or_unknown(maybe(space.*member)));
+    cells.emplace_back(meaning);
+    grid.rows.push_back(std::move(cells));
+  };
+  add("reserved", &space_summary::reserved_bytes, "what the runtime must find");
+  add("  temp", &space_summary::temp_bytes, "");
+  add("  arguments", &space_summary::argument_bytes, "");
+  add("  outputs", &space_summary::output_bytes, "");
+  add("  aliased", &space_summary::alias_bytes, "donated: in both, and counted once");
+  add("  constants", &space_summary::constant_bytes, "");
+  add("slack", &space_summary::slack_bytes, "temp space that is empty at the peak");
+  add("peak", &space_summary::peak_bytes, "reserved less slack");
+  add("peak step", &space_summary::peak_time, "");
+  add("max live", &space_summary::max_live_bytes, "the most in use at any one step");
+  return grid;
+}
+
+inline table other_figures(const summary& item) {
+  table grid{{{"", column::holds::label}, {}, {"", column::holds::remark}}, {}};
+  for (const auto& [name, size] : item.statistics) grid.rows.push_back({name, or_unknown(size)});
+  if (item.format == format::oom) return grid;
+  const auto count = [](maybe_number number) { return number ? grouped(*number) : "unknown"; };
+  const auto nanoseconds = item.cycles ? cycles_to_nanoseconds(*item.cycles, item.clock_hz.value_or(0)) : nothing;
+  grid.rows = {
+      {"tiles", count(item.tiles),
+       item.tiles_out_of_memory ? join(grouped(*item.tiles_out_of_memory), " out of memory") : ""},
+      {"tile capacity", or_unknown(item.tile_capacity_bytes),
+       item.tile_capacity_derived ? "derived from the printed percentage" : ""},
+      {"worst tile", or_unknown(item.worst_tile ? maybe(item.worst_tile->size) : nothing),
+       item.imbalance ? join(*item.imbalance, " times the mean (derived)") : ""},
+      {"cycles", count(item.cycles),
+       join(nanoseconds ? join(decimal{*nanoseconds / 1000 + *nanoseconds % 1000 / 500, 3}, " ms") : "",
+            nanoseconds && item.ops ? ", " : "", item.ops ? counted(*item.ops, "op") : "")},
+  };
+  return grid;
+}
+
+inline void print_ranking(screen& out, const std::vector<summary>& modules) {
+  table grid{{{"NEEDS"}, {"TEMP"}, {"PEAK STEP"}, {"MODULE", column::holds::label}, {"FILE", column::holds::remark}},
+             {}};
+  const std::vector<ranked_module> ranked = rank(modules);
+  const std::size_t shown = out.style().top == 0 ? ranked.size() : smaller(ranked.size(), out.style().top);
+  for (std::size_t i = 0; i < shown; ++i) {
+    const summary& item = modules[ranked[i].index];
+    const space_summary* const space = main_space(item.spaces);
+    const std::string_view number = module_number_part(base_name(item.file));
+    grid.rows.push_back({or_unknown(size_of(item)), space != nullptr ? join(space->temp_bytes) : "",
+                         space != nullptr ? or_unknown(space->peak_time) : "",
+                         join(ranked[i].label, item.damaged                                   ? " (damaged)"
+                                               : item.format == format::xla && !item.verified ? " (unverified)"
+                                                                                              : ""),
+                         number.empty() ? shortened(item.file, 40, 0) : join(number, "*")});
+  }
+  if (shown < ranked.size()) {
+    grid.rows.push_back({"", "", "",
+                         join("(", grouped(ranked.size() - shown), " more, each at most ",
+                              or_unknown(size_of(modules[ranked[shown].index])), ")")});
+  }
+  out.paragraph(join(counted(modules.size(), "module"), ", largest first."), tone::strong);
+  out.blank();
+  out.print(std::move(grid));
+}
+
+}  // namespace detail
+
+inline bool write_text(const sink& target, const summary& item, const text_style& style = {}) {
+  detail::screen out(target, style);
+  out.paragraph(detail::headline(item), detail::tone::strong);
+  detail::table figures = item.format == format::xla ? detail::xla_figures(item) : detail::other_figures(item);
+  if (!figures.rows.empty() && (item.format != format::xla || !item.spaces.empty())) {
+    out.blank();
+    out.print(std::move(figures));
+  }
+  out.notes(detail::notes_for_people(item));
+  return out.finish();
+}
+
+/// A ranking, unless there is just one module.
+inline bool write_text(const sink& target, const std::vector<summary>& modules, const text_style& style = {}) {
+  if (modules.size() == 1) return write_text(target, modules.front(), style);
+  detail::screen out(target, style);
+  detail::print_ranking(out, modules);
+  return out.finish();
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_DETAILS_HPP
+#define HIGHWATER_DETAIL_OUTPUT_DETAILS_HPP
+// All that a viewer needs to draw a module, as one JSON object, so that it has no analysis of its own to do.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+struct ownership {
+  bytes held;       // before its last step
+  bytes held_last;  // at its last step, when the next value can take the slot over
+};
+
+// In a sound plan, values share bytes only at one offset, so each slot can be settled alone. A value
+// yields to later ones that start with it, and at its last step to those that start next.
+inline std::vector<ownership> ownerships(const xla::document& doc) {
+  std::vector<ownership> owned(doc.values().size());
+  const value_list order = doc.has_live_ranges() ? in_slot_order(doc) : value_list();
+  struct cover {
+    std::uint64_t start;
+    bytes size;  // the largest of the values that start then
+  };
+  std::optional<cover> same_start;
+  std::optional<cover> next_start;
+  for (std::size_t i = order.size(); i-- > 0;) {
+    const xla::value_entry& item = *order[i];
+    if (i + 1 == order.size() || !in_one_slot(item, *order[i + 1])) same_start = next_start = std::nullopt;
+    if (same_start && same_start->start != item.range->start) next_start = std::exchange(same_start, std::nullopt);
+    const bytes shared = same_start ? same_start->size : bytes{};
+    const bytes taken = next_start && next_start->start <= item.range->end ? next_start->size : bytes{};
+    owned[place_of(doc, item)] = {item.size - shared, item.size - larger(shared, taken)};
+    same_start = cover{item.range->start, larger(shared, item.size)};
+  }
+  return owned;
+}
+
+inline void put_timelines(json_writer& out, const xla::document& doc) {
+  out.objects("timelines", doc.totals(), [&](const xla::space_totals& space) {
+    out.field("color", space.color);
+    const std::vector<xla::occupancy> steps = xla::timeline(doc, space.color);
+    using kind = xla::memory_kind;
+    out.key("kinds").object([&] {
+      for (const kind which : {kind::argument, kind::donated, kind::output, kind::constant, kind::temp, kind::other}) {
+        const auto is_empty = [which](const xla::occupancy& now) { return now[which] == bytes{}; };
+        if (std::all_of(steps.begin(), steps.end(), is_empty)) continue;
+        out.key(name_of(which)).array([&] {
+          for (const xla::occupancy& now : steps) out.value(now[which]);
+        });
+      }
+    });
+  });
+}
+
+inline void put_allocations(json_writer& out, const xla::document& doc) {
+  out.key("allocations").array([&] {
+    for_each_allocation(doc, [&](const xla::allocation& home, const value_list& members) {
+      if (home.is_thread_local) return;
+      const bool timed = doc.has_live_ranges() && all_have_ranges(members);
+      const xla::value_entry* const owner = timed ? nullptr : sole_purpose(home, members);
+      out.object([&] {
+        out.field("index", home.index);
+        out.field("color", home.color);
+        out.field("kind", name_of(kind_of(home)));
+        out.field("size", home.size);
+        out.field("timed", timed);
+        out.field("owner", owner != nullptr ? maybe(owner->id) : nothing);
+        out.field("rest_label", label_of_rest({&home, nullptr, home.size, timed}));
+      });
+    });
+  });
+}
+
+inline void put_details(json_writer& out, const xla::document& doc) {
+  out.field("schedule", doc.schedule());
+  put_timelines(out, doc);
+  put_allocations(out, doc);
+
+  xla::origins origins(doc);
+  const step_index steps(doc);
+  const std::vector<ownership> owned = ownerships(doc);
+  std::map<std::pair<maybe_number, std::string>, std::uint64_t> stack_numbers;
+  std::vector<std::vector<frame>> stacks;
+  value_list reserved;
+  for (const xla::value_entry& item : doc.values()) {
+    if (!doc.allocation_of(item).is_thread_local) reserved.push_back(&item);
+  }
+  out.objects("values", reserved, [&](const xla::value_entry* item) {
+    const xla::origin from = origins.of(*item);
+    const array_facts facts = facts_of(doc, *item, from);
+    const auto [stack, is_new] =
+        stack_numbers.try_emplace({from.metadata.stack_frame_id(), source_text(from)}, stacks.size());
+    if (is_new) stacks.push_back(origins.stack(from));
+    put_slice(out, *item);
+    put_origin(out, from);
+    out.field("held", owned[place_of(doc, *item)].held);
+    out.field("held_last", owned[place_of(doc, *item)].held_last);
+    out.field("opcode", facts.opcode);
+    out.field("scope", facts.scopes());
+    out.field("pass", facts.pass());
+    out.field("stack", stack->second);
+    put_uses(out, timed_uses(doc, steps, *item));
+  });
+  out.key("stacks").array([&] {
+    for (const std::vector<frame>& stack : stacks) put_stack(out, stack);
+  });
+}
+
+template <class Document>
+void put_breakdown(json_writer& out, const Document& doc, std::vector<key> by, maybe_number tile = nothing) {
+  breakdown_options options;
+  options.by = std::move(by);
+  options.tile = tile;
+  const auto rows = break_down(doc, options);
+  if (rows && !rows->rows.empty()) out.object([&] { put_fields(out, *rows); });
+}
+
+inline void put_details(json_writer& out, const poplar::document& doc) {
+  out.objects("histogram", doc.histogram(), [&out](const poplar::histogram_row& item) {
+    out.field("low", item.low);
+    out.field("high", item.high);
+    out.field("tiles", item.tiles);
+  });
+  const maybe<tile_summary> worst = summarize(doc).worst_tile;
+  out.key("breakdowns").array([&] {
+    for (const key by : {key::category, key::vertex_type}) put_breakdown(out, doc, {by});
+    for (const key by : {key::category, key::vertex_type}) {
+      if (worst && !doc.tiles().at(worst->index).rows.empty()) put_breakdown(out, doc, {by}, worst->index);
+    }
+    if (!doc.phases().empty()) put_breakdown(out, doc, {key::op, key::phase});
+    put_breakdown(out, doc, {key::activity});
+  });
+}
+
+inline void put_details(json_writer& out, const oom::document& doc) {
+  out.key("breakdowns").array([&] {
+    put_breakdown(out, doc, {key::source, key::value});
+    put_breakdown(out, doc, {key::shape});
+  });
+}
+
+}  // namespace detail
+
+/// The summary, the advice, and for XLA every value and step. It has no `<`, so it can stand in a script element.
+inline bool write_details(const sink& target, const any_document& doc) {
+  return detail::write_answer(target, 0, [&doc](detail::json_writer& out) {
+    const summary figures = summarize(doc);
+    out.field("headline", detail::headline(figures));
+    out.key("summary").object([&] { put_fields(out, figures); });
+    out.key("advice").object([&] { put_fields(out, advise(doc)); });
+    std::visit([&out](const auto& one) { put_details(out, one); }, doc);
+  });
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_PROFILE_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_PROFILE_HPP
+// Memory as weighted stacks, which is what flame graphs and profilers take.
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+struct stack_entry : private detail::extensible {
+  std::string name;
+  std::string file;  ///< empty unless this is a frame of the user's program
+  std::uint64_t line = 0;
+};
+
+struct sample : private detail::extensible {
+  std::vector<stack_entry> stack;  ///< outermost first
+  std::uint64_t amount = 0;
+  std::vector<std::pair<std::string, std::string>> tags;
+};
+
+/// The samples add up to the same total as a breakdown with the same options.
+struct profile : private detail::extensible {
+  std::string name;
+  std::string subject;
+  highwater::unit unit = highwater::unit::bytes;
+  std::vector<sample> samples;
+};
+
+namespace detail {
+
+inline stack_entry named_entry(std::string name) {
+  stack_entry entry;
+  entry.name = std::move(name);
+  return entry;
+}
+
+inline void add_samples(const std::vector<row>& rows, std::vector<stack_entry>& path, std::vector<sample>& out) {
+  for (const row& item : rows) {
+    path.push_back(named_entry(item.label));
+    add_samples(item.children, path, out);
+    if (item.children.empty()) {
+      out.emplace_back().stack = path;
+      out.back().amount = item.amount;
+    }
+    path.pop_back();
+  }
+}
+
+inline sample sample_of(const xla::document& doc, xla::origins& origins, const holding& held) {
+  sample out;
+  out.amount = held.size.count();
+  out.tags = {{"kind", kind_label(held)}, {"space", join(held.home->color)}};
+  if (held.value == nullptr) {
+    out.stack.push_back(named_entry(label_of_rest(held)));
+    return out;
+  }
+  const xla::origin from = origins.of(*held.value);
+  const array_facts facts = facts_of(doc, *held.value, from);
+  const std::vector<frame> frames = origins.stack(from);
+  for (auto place = frames.rbegin(); place != frames.rend(); ++place) {
+    stack_entry& entry = out.stack.emplace_back();
+    entry.file = to_string(place->file);
+    entry.name = place->function.empty() ? std::string(base_name(entry.file)) : to_string(place->function);
+    entry.line = place->line;
+  }
+  if (frames.empty()) out.stack.push_back(named_entry(facts.source_label()));
+  out.stack.push_back(named_entry(facts.description()));
+  out.tags.emplace_back("value", facts.name);
+  out.tags.emplace_back("shape", plain_shape(facts.shape));
+  out.tags.emplace_back("pass", facts.pass());
+  if (!from.inferred_from.empty()) out.tags.emplace_back("inferred_from", from.inferred_from);
+  return out;
+}
+
+}  // namespace detail
+
+/// Without keys, an XLA module gives each value under its recorded stack. Otherwise the stacks are a breakdown's rows.
+inline outcome<profile> profile_of(const any_document& doc, breakdown_options options = {}) {
+  const auto* const dump = options.by.empty() ? std::get_if<xla::document>(&doc) : nullptr;
+  if (dump != nullptr) options.by = {key::space};
+  const auto rows = break_down(doc, options);
+  if (!rows) return rows.error();
+  profile out;
+  out.name = detail::base_of(doc).name();
+  out.subject = rows->subject;
+  out.unit = rows->unit;
+  if (dump == nullptr) {
+    std::vector<stack_entry> path;
+    detail::add_samples(rows->rows, path, out.samples);
+    return out;
+  }
+  xla::origins origins(*dump, options.frame);
+  for (const space_summary& space : *detail::chosen_spaces(*dump, options.space)) {
+    for (const detail::holding& held :
+         detail::holdings_at(*dump, space.color, options.at ? options.at : space.peak_time)) {
+      out.samples.push_back(detail::sample_of(*dump, origins, held));
+    }
+  }
+  return out;
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_FOLDED_HPP
+#define HIGHWATER_DETAIL_OUTPUT_FOLDED_HPP
+// A profile as folded stacks, for flamegraph.pl, speedscope and Perfetto.
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// The format has no escapes. A name that ends in a space and a number would be read as a second count.
+inline std::string folded_name(std::string_view name) {
+  std::string text = printable(trimmed(name));
+  std::replace(text.begin(), text.end(), ';', ',');
+  const std::size_t last = text.find_last_not_of("0123456789.");
+  if (last != std::string::npos && text[last] == ' ') text[last] = '#';
+  return text.empty() ? "(unnamed)" : text;
+}
+
+}  // namespace detail
+
+/// The module is the root of every stack.
+inline bool write_folded(const sink& target, const profile& item) {
+  std::map<std::string, std::uint64_t> stacks;
+  for (const sample& one : item.samples) {
+    std::string line = detail::folded_name(item.name);
+    for (const stack_entry& entry : one.stack) {
+      line += ';' + detail::folded_name(entry.file.empty()
+                                            ? entry.name
+                                            : detail::join(entry.name, " (", entry.file, ":", entry.line, ")"));
+    }
+    stacks[line] += one.amount;
+  }
+  detail::writer out(target);
+  for (const auto& [line, amount] : stacks) out.put(line, " ", amount, "\n");
+  return out.finish();
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_MARKDOWN_HPP
+#define HIGHWATER_DETAIL_OUTPUT_MARKDOWN_HPP
+// A difference as a Markdown table, for a pull request.
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// In a code span, nothing from a dump becomes markup, a link or a mention.
+inline std::string code_span(std::string_view text) {
+  std::string inside;
+  std::size_t run = 0;
+  std::size_t longest_run = 0;
+  for (const char c : printable(text)) {
+    run = c == '`' ? run + 1 : 0;
+    longest_run = larger(longest_run, run);
+    // A table is split into cells before spans are read, and a backslash already there would cancel ours.
+    if (c == '|') inside += ends_with(inside, "\\") ? " \\" : "\\";
+    inside += c;
+  }
+  const std::string fence(longest_run + 1, '`');
+  const char* const padding = longest_run != 0 ? " " : "";
+  return join(fence, padding, inside, padding, fence);
+}
+
+}  // namespace detail
+
+/// Of the style, only `top` matters.
+inline bool write_markdown(const sink& target, const difference& item, const text_style& style = {}) {
+  detail::writer out(target);
+  out.put("**", detail::headline(item), "**\n");
+  const detail::table grid = detail::table_of(item, style.top);
+  if (!grid.rows.empty()) out.put("\n| Change | Growth | Old | New | Where |\n|--:|--:|--:|--:|:--|\n");
+  for (const std::vector<std::string>& cells : grid.rows) {
+    out.put("| ", cells[0], " | ", cells[1], " | ", cells[2], " | ", cells[3], " | ");
+    const std::string_view label = detail::cursor(cells[4]).trim_front().rest();
+    for (std::size_t indent = cells[4].size() - label.size(); indent >= 2; indent -= 2) out.put("&emsp;");
+    out.put(detail::code_span(label), " |\n");
+  }
+  if (!item.notes.empty()) out.put("\n");
+  for (const std::string& note : item.notes) out.put("- ", detail::code_span(note), "\n");
+  return out.finish();
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_OVERVIEW_HPP
+#define HIGHWATER_DETAIL_OUTPUT_OVERVIEW_HPP
+// The one screen: the totals, the timeline, the top of the peak and the top advice.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// The parts add up to `reserved_bytes`.
+inline std::string composition_of(const space_summary& space) {
+  const std::pair<bytes, const char*> parts[] = {{space.temp_bytes, "temp"},
+                                                 {space.argument_bytes - space.alias_bytes, "arguments"},
+                                                 {space.alias_bytes, "donated"},
+                                                 {space.output_bytes - space.alias_bytes, "outputs"},
+                                                 {space.constant_bytes, "constants"}};
+  std::string text;
+  for (const auto& [size, name] : parts) {
+    if (size != bytes{}) text += join(text.empty() ? "" : " + ", size, " ", name);
+  }
+  return text.empty() ? "nothing" : text;
+}
+
+// Each column shows the fullest of its steps, so that a narrow peak is never averaged away.
+inline void print_timeline(screen& out, const xla::document& doc, const space_summary& space) {
+  const std::vector<xla::occupancy> steps = xla::timeline(doc, space.color);
+  if (steps.empty() || !space.peak_time || space.reserved_bytes == bytes{}) return;
+  constexpr std::uint64_t height = 4;
+  const std::string top = join(space.reserved_bytes);
+  const std::size_t margin = top.size() + 3;
+  const std::size_t columns = smaller<std::size_t>(out.width() - margin - 1, 80);
+  const auto first_step = [&](std::size_t column) {
+    return static_cast<std::size_t>(std::uint64_t{column} * steps.size() / columns);
+  };
+
+  std::vector<std::uint64_t> eighths(columns);
+  std::size_t peak_column = 0;
+  for (std::size_t column = 0; column < columns; ++column) {
+    bytes most;
+    for (std::size_t step = first_step(column); step < larger(first_step(column + 1), first_step(column) + 1); ++step) {
+      most = larger(most, steps[step].total());
+      if (step == space.peak_time) peak_column = column;
+    }
+    eighths[column] = multiply_divide(most.count(), 8 * height, space.reserved_bytes.count()).value_or(0);
+  }
+  out.blank();
+  for (std::uint64_t level = height; level-- > 0;) {
+    std::string bars;
+    for (const std::uint64_t filled : eighths) {
+      const auto part = static_cast<std::uint32_t>(smaller<std::uint64_t>(filled - smaller(filled, 8 * level), 8));
+      append_utf8(bars, part == 0 ? 0x20 : 0x2580 + part);
+    }
+    const std::string label = level == height - 1 ? top : level == 0 ? "0" : "";
+    out.line(join(std::string(margin - 1 - label.size(), ' '), label, " ", cursor(bars).trim_back().rest()),
+             tone::accent);
+  }
+  const std::string marker = join("step ", *space.peak_time);
+  const bool label_left = peak_column > marker.size();
+  out.line(join(std::string(margin + peak_column - (label_left ? marker.size() + 1 : 0), ' '),
+                label_left ? marker + " ^" : "^ " + marker),
+           tone::faint);
+}
+
+inline void add_new(std::vector<std::string>& notes, const std::vector<std::string>& more) {
+  for (const std::string& note : more) {
+    if (std::find(notes.begin(), notes.end(), note) == notes.end()) notes.push_back(note);
+  }
+}
+
+inline void print_top(screen& out, const outcome<breakdown>& rows, std::size_t top, const std::string& title) {
+  if (!rows || rows->rows.empty()) return;
+  out.blank();
+  print_rows(out, *rows, top, title);
+}
+
+// Source lines say most, but a dump can have none, as with TensorFlow or without the module text.
+inline outcome<breakdown> most_telling_breakdown(const any_document& doc, std::vector<std::string>& notes) {
+  breakdown_options options;
+  for (const key by : {key::source, key::scope}) {
+    options.by = {by};
+    auto rows = break_down(doc, options);
+    if (!rows) return rows;
+    add_new(notes, rows->notes);
+    const auto is_named = [](const row& item) { return !starts_with(item.label, "("); };
+    if (std::any_of(rows->rows.begin(), rows->rows.end(), is_named)) return rows;
+  }
+  options.by = {key::value};
+  return break_down(doc, options);
+}
+
+// The best of each kind gets a place before a second of any kind does. The order stays.
+inline std::vector<finding> varied(std::vector<finding> findings, std::size_t count) {
+  for (std::size_t i = findings.size(); i-- > 0 && findings.size() > count;) {
+    const auto item = findings.begin() + static_cast<std::ptrdiff_t>(i);
+    const auto same_kind = [&item](const finding& other) { return other.kind == item->kind; };
+    if (std::any_of(findings.begin(), item, same_kind)) findings.erase(item);
+  }
+  findings.resize(smaller(findings.size(), count));
+  return findings;
+}
+
+inline void print_poplar_tops(screen& out, const poplar::document& report, const summary& figures) {
+  const std::size_t top = (out.style().top + 3) / 4;
+  breakdown_options memory;
+  if (figures.worst_tile && !report.tiles().at(figures.worst_tile->index).rows.empty())
+    memory.tile = figures.worst_tile->index;
+  print_top(out, break_down(report, memory), memory.tile ? top : 2 * top,
+            memory.tile ? join("What fills tile ", *memory.tile, ":") : "What fills the graph:");
+  breakdown_options cycles;
+  cycles.by = report.phases().empty() ? std::vector<key>{key::activity} : std::vector<key>{key::op, key::phase};
+  print_top(out, break_down(report, cycles), top, "Where the cycles go:");
+}
+
+}  // namespace detail
+
+/// `more_notes` come after the module's own.
+inline bool write_overview(const sink& target, const any_document& doc, const text_style& style = {},
+                           const std::vector<std::string>& more_notes = {}) {
+  detail::screen out(target, style);
+  const summary figures = summarize(doc);
+  std::vector<std::string> notes = detail::notes_for_people(figures);
+  out.paragraph(detail::headline(figures), detail::tone::strong);
+
+  if (const auto* dump = std::get_if<xla::document>(&doc)) {
+    for (const space_summary& space : figures.spaces) {
+      out.paragraph(detail::composition_of(space), detail::tone::plain,
+                    figures.spaces.size() > 1 ? "  " + detail::space_title(space) + ": " : "  ");
+    }
+    if (const space_summary* space = detail::main_space(figures.spaces)) detail::print_timeline(out, *dump, *space);
+  } else {
+    out.print(detail::other_figures(figures));
+  }
+
+  if (const auto* report = std::get_if<poplar::document>(&doc)) {
+    detail::print_poplar_tops(out, *report, figures);
+  } else {
+    const bool timed = !figures.spaces.empty() && figures.spaces.front().peak_time;
+    detail::print_top(out, detail::most_telling_breakdown(doc, notes), (2 * style.top + 2) / 3,
+                      figures.format == format::oom ? "The largest buffers:"
+                      : timed                       ? "What holds the peak:"
+                                                    : "What is reserved:");
+  }
+
+  const std::vector<finding> tips = detail::varied(advise(doc).findings, 3);
+  if (!tips.empty()) {
+    out.blank();
+    out.paragraph("What could help:", detail::tone::strong);
+    detail::print_findings(out, tips, tips.size(), false);
+  }
+  detail::add_new(notes, more_notes);
+  out.notes(notes);
+  return out.finish();
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_PERFETTO_HPP
+#define HIGHWATER_DETAIL_OUTPUT_PERFETTO_HPP
+// A trace in Chrome's JSON format, for Perfetto. One microsecond stands for one step, or for one cycle.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <queue>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+class trace_writer {
+ public:
+  explicit trace_writer(json_writer& out) : out_(out) {}
+
+  void write(const xla::document& doc) {
+    name_track("process_name", 1, 0, join(doc.name(), ": schedule (1 us = 1 step)"));
+    for (std::size_t step = 0; step < doc.schedule().size(); ++step) slice(doc.schedule()[step], 1, 1, step, 1, [] {});
+    xla::origins origins(doc);
+    std::uint64_t process = 1;
+    for (const space_summary& space : summarize(doc).spaces) {
+      name_track("process_name", ++process, 0, join("space ", space.color));
+      write_counters(doc, space, process);
+      write_lifetimes(doc, origins, space.color, process);
+      if (!space.peak_time) continue;
+      event("i", "peak", process, 0, [&] {
+        out_.field("ts", *space.peak_time);
+        out_.field("s", "p");
+      });
+    }
+  }
+
+  // Repeated phases are merged in the report, so this is their order and not a strict timeline.
+  void write(const poplar::document& doc) {
+    name_track("process_name", 1, 0, join(doc.name(), " (1 us = 1 cycle)"));
+    name_track("thread_name", 1, 1, "phases");
+    std::uint64_t now = 0;
+    for (const poplar::phase& item : doc.phases()) {
+      slice(join(item.name, " ", name_of(item.kind)), 1, 1, now, item.cycles, [&] {
+        out_.field("op", item.op);
+        out_.field("op_name", item.op_name);
+        out_.field("executions", item.executions);
+        out_.field("compute", item.parts.compute);
+        out_.field("exchange", item.parts.exchange);
+        out_.field("sync", item.parts.sync);
+      });
+      count_tiles(now, item.tiles_computing, item.tiles_exchanging);
+      now += item.cycles;
+    }
+    count_tiles(now, 0, 0);
+  }
+
+ private:
+  template <class Fill>
+  void event(std::string_view phase, std::string_view name, std::uint64_t process, std::uint64_t thread, Fill fill) {
+    out_.object([&] {
+      out_.field("ph", phase);
+      out_.field("name", name);
+      out_.field("pid", process);
+      out_.field("tid", thread);
+      fill();
+    });
+  }
+
+  void name_track(std::string_view what, std::uint64_t process, std::uint64_t thread, std::string_view name) {
+    event("M", what, process, thread, [&] { out_.key("args").object([&] { out_.field("name", name); }); });
+  }
+
+  template <class Arguments>
+  void slice(std::string_view name, std::uint64_t process, std::uint64_t thread, std::uint64_t start,
+             std::uint64_t length, Arguments arguments) {
+    event("X", name, process, thread, [&] {
+      out_.field("ts", start);
+      out_.field("dur", length);
+      out_.key("args").object(arguments);
+    });
+  }
+
+  template <class Arguments>
+  void counter(std::string_view name, std::uint64_t process, std::uint64_t time, Arguments arguments) {
+    event("C", name, process, 0, [&] {
+      out_.field("ts", time);
+      out_.key("args").object(arguments);
+    });
+  }
+
+  void count_tiles(std::uint64_t time, std::uint64_t computing, std::uint64_t exchanging) {
+    counter("tiles", 1, time, [&] {
+      out_.field("computing", computing);
+      out_.field("exchanging", exchanging);
+    });
+  }
+
+  void write_counters(const xla::document& doc, const space_summary& space, std::uint64_t process) {
+    std::optional<std::pair<bytes, bytes>> previous;
+    const auto sample_at = [&](std::uint64_t step) {
+      counter("bytes", process, step, [&] {
+        out_.field("reserved", space.reserved_bytes);
+        if (previous) out_.field("live", previous->first);
+        if (previous) out_.field("temp", previous->second);
+      });
+    };
+    sweep(doc, space.color, [&](std::uint64_t step, const xla::occupancy& now) {
+      const std::pair<bytes, bytes> level(now.total(), now[xla::memory_kind::temp]);
+      if (std::exchange(previous, level) != level) sample_at(step);
+    });
+    sample_at(previous ? doc.schedule().size() + 1 : 0);
+  }
+
+  // Slices on one track must nest, and lifetimes do not, so each takes a track that is free.
+  void write_lifetimes(const xla::document& doc, xla::origins& origins, std::uint64_t color, std::uint64_t process) {
+    value_list order;
+    for (const xla::value_entry& item : doc.values()) {
+      if (doc.has_live_ranges() && takes_space(doc, item) && doc.allocation_of(item).color == color)
+        order.push_back(&item);
+    }
+    std::sort(order.begin(), order.end(), starts_before);
+    using track = std::pair<std::uint64_t, std::uint64_t>;  // its last busy step, and its number
+    std::priority_queue<track, std::vector<track>, std::greater<>> tracks;
+    for (const xla::value_entry* item : order) {
+      const bool reuses = !tracks.empty() && tracks.top().first < item->range->start;
+      const std::uint64_t thread = reuses ? tracks.top().second : tracks.size() + 1;
+      if (reuses) tracks.pop();
+      if (!reuses) name_track("thread_name", process, thread, "lifetimes");
+      tracks.emplace(item->range->end, thread);
+      const xla::origin from = origins.of(*item);
+      slice(label_of(*item, from), process, thread, item->range->start, item->range->end - item->range->start + 1, [&] {
+        out_.field("size", item->size);
+        out_.field("shape", item->shape);
+        out_.field("allocation", item->allocation);
+        out_.field("offset", item->offset);
+        out_.field("op_name", to_string(from.op_name));
+        out_.field("source", source_text(from));
+      });
+    }
+  }
+
+  json_writer& out_;
+};
+
+template <class Document>
+bool write_trace(const sink& target, const Document& doc) {
+  json_writer out(target, 2);
+  out.object([&] { out.key("traceEvents").array([&] { trace_writer(out).write(doc); }); });
+  out.end_line();
+  return out.finish();
+}
+
+}  // namespace detail
+
+/// The schedule, and for each space its counters, its peak and the values' lifetimes.
+inline bool write_perfetto(const sink& target, const xla::document& doc) { return detail::write_trace(target, doc); }
+
+/// The phases, and how many tiles each keeps busy.
+inline bool write_perfetto(const sink& target, const poplar::document& doc) { return detail::write_trace(target, doc); }
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_PPROF_HPP
+#define HIGHWATER_DETAIL_OUTPUT_PPROF_HPP
+// A profile in pprof's format, which speedscope and Perfetto open too. All three take it without gzip.
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// One protobuf message.
+class proto {
+ public:
+  proto& number(unsigned field, std::uint64_t value) { return varint(std::uint64_t{field} << 3).varint(value); }
+  proto& message(unsigned field, const proto& inner) { return text(field, inner.bytes_); }
+
+  proto& text(unsigned field, std::string_view value) {
+    varint(std::uint64_t{field} << 3 | 2).varint(value.size());
+    bytes_ += value;
+    return *this;
+  }
+
+  const std::string& encoded() const { return bytes_; }
+
+ private:
+  proto& varint(std::uint64_t value) {
+    for (; value >= 0x80; value >>= 7) bytes_ += static_cast<char>((value & 0x7F) | 0x80);
+    bytes_ += static_cast<char>(value);
+    return *this;
+  }
+
+  std::string bytes_;
+};
+
+// A message's fields may come in any order, so each table entry is written when it is first needed.
+class pprof_writer {
+ public:
+  explicit pprof_writer(const sink& target) : out_(target) {}
+
+  bool write(const profile& item) {
+    string_id("");
+    const bool is_bytes = item.unit == unit::bytes;
+    const std::uint64_t type = string_id(is_bytes ? "reserved" : "cycles");
+    put(field::sample_type, proto().number(1, type).number(2, string_id(is_bytes ? "bytes" : "count")));
+    out_.put(proto().number(field::comment, string_id(join(item.name, ": ", item.subject))).encoded());
+    for (const sample& one : item.samples) write_sample(one);
+    return out_.finish();
+  }
+
+ private:
+  // The numbers of profile.proto.
+  enum field : unsigned { sample_type = 1, samples = 2, locations = 4, functions = 5, strings = 6, comment = 13 };
+
+  void put(field number, const proto& message) { out_.put(proto().message(number, message).encoded()); }
+
+  std::uint64_t string_id(const std::string& text) {
+    const auto [entry, is_new] = strings_.try_emplace(text, strings_.size());
+    if (is_new) out_.put(proto().text(field::strings, printable(text)).encoded());
+    return entry->second;
+  }
+
+  // `system_name` stays unset: where it equals the name, pprof takes that for C++ and strips its brackets.
+  std::uint64_t location_id(const stack_entry& entry) {
+    const std::uint64_t name = string_id(entry.name);
+    const std::uint64_t file = string_id(entry.file);
+    const auto [function, new_function] = functions_.try_emplace({name, file}, functions_.size() + 1);
+    if (new_function) put(field::functions, proto().number(1, function->second).number(2, name).number(4, file));
+    const auto [location, new_location] = locations_.try_emplace({function->second, entry.line}, locations_.size() + 1);
+    if (new_location) {
+      put(field::locations,
+          proto().number(1, location->second).message(4, proto().number(1, function->second).number(2, entry.line)));
+    }
+    return location->second;
+  }
+
+  void write_sample(const sample& one) {
+    proto message;
+    for (auto entry = one.stack.rbegin(); entry != one.stack.rend(); ++entry) message.number(1, location_id(*entry));
+    message.number(2, one.amount);
+    for (const auto& [name, text] : one.tags) {
+      const std::uint64_t name_id = string_id(name);
+      message.message(3, proto().number(1, name_id).number(2, string_id(text)));
+    }
+    put(field::samples, message);
+  }
+
+  using id_table = std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint64_t>;
+
+  writer out_;
+  std::unordered_map<std::string, std::uint64_t> strings_;
+  id_table functions_;
+  id_table locations_;
+};
+
+}  // namespace detail
+
+inline bool write_pprof(const sink& target, const profile& item) { return detail::pprof_writer(target).write(item); }
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_RECORD_FIELDS_HPP
+#define HIGHWATER_DETAIL_OUTPUT_RECORD_FIELDS_HPP
+// Each visitor record's name and fields, for whatever writes records out.
+
+#include <cstddef>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+template <class Enum, std::size_t Size>
+constexpr std::string_view pick(const char* const (&names)[Size], Enum which) {
+  return names[static_cast<std::size_t>(which)];
+}
+
+// `Out` is called as `out(record's name)(key, value)(key, value)...`.
+template <class Out>
+struct record_fields {
+  Out& out;
+
+  void operator()(const unknown_line& r) { out("unknown_line")("text", r.text); }
+
+  void operator()(const xla::heading& r) {
+    static constexpr const char* names[] = {"allocations", "total",        "used_values",  "schedule",
+                                            "live_ranges", "printed_peak", "printed_stack"};
+    out("heading")("section", pick(names, r.section))("text", r.text);
+  }
+  void operator()(const xla::allocation& r) {
+    out("allocation")("index", r.index)("size", r.size)("color", r.color)("page", r.page)("address", r.address);
+    out("parameter", r.parameter)("parameter_shape", r.parameter_shape)("parameter_index", r.parameter_index);
+    out("output_shape", r.output_shape)("constant", r.constant)("is_thread_local", r.is_thread_local);
+    out("maybe_live_out", r.maybe_live_out)("temp", r.temp);
+  }
+  Out& reference(const char* name, const xla::value_reference& r) {
+    return out(name)("id", r.id)("name", r.name)("index", r.index)("color", r.color)("phi", r.phi);
+  }
+  void operator()(const xla::value& r) {
+    reference("value", r)("allocation", r.allocation)("size", r.size)("offset", r.offset)("shape", r.shape);
+  }
+  void operator()(const xla::cross_color_value& r) { reference("cross_color_value", r)("allocation", r.allocation); }
+  void operator()(const xla::total& r) { out("total")("size", r.size); }
+  void operator()(const xla::definition& r) { reference("definition", r); }
+  void operator()(const xla::position& r) { out("position")("value_id", r.value_id)("name", r.name)("index", r.index); }
+  void operator()(const xla::use& r) {
+    out("use")("value_id", r.value_id)("name", r.name)("operand", r.operand)("index", r.index);
+  }
+  void operator()(const xla::no_uses& r) { out("no_uses")("value_id", r.value_id)("known", r.known); }
+  void operator()(const xla::instruction& r) { out("instruction")("value_id", r.value_id)("text", r.text); }
+  void operator()(const xla::schedule& r) { out("schedule")("steps", r.steps); }
+  void operator()(const xla::schedule_entry& r) { out("schedule_entry")("time", r.time)("name", r.name); }
+  void operator()(const xla::live_range& r) {
+    out("live_range")("name", r.name)("index", r.index)("start", r.start)("end", r.end);
+  }
+  void operator()(const xla::printed_peak& r) { out("printed_peak")("time", r.time); }
+  void operator()(const xla::printed_peak_entry& r) {
+    out("printed_peak_entry")("name", r.name)("index", r.index)("size", r.size)("cumulative", r.cumulative);
+  }
+  void operator()(const xla::printed_stack& r) { out("printed_stack")("size", r.size); }
+  void operator()(const xla::printed_stack_entry& r) {
+    out("printed_stack_entry")("depth", r.depth)("label", r.label)("percent", r.percent);
+    out("total", r.total)("current", r.current)("remaining", r.remaining);
+  }
+
+  void operator()(const poplar::heading& r) {
+    static constexpr const char* names[] = {"target", "graph", "memory", "histogram", "tile", "cycles", "phases"};
+    out("heading")("section", pick(names, r.section))("text", r.text);
+  }
+  void operator()(const poplar::property& r) {
+    static constexpr const char* names[] = {"ipus",          "tiles_per_ipu",    "tiles",
+                                            "tile_bytes",    "total_bytes",      "clock_hz",
+                                            "replicas",      "ipus_per_replica", "tiles_per_replica",
+                                            "replica_bytes", "vertices",         "edges",
+                                            "variables",     "compute_sets"};
+    out("property")("kind", pick(names, r.kind))("name", r.name)("value", r.value);
+  }
+  void operator()(const poplar::memory_total& r) {
+    out("memory_total")("tile", r.tile)("size", r.size)("includes_gaps", r.includes_gaps)("percent", r.percent);
+  }
+  void operator()(const poplar::memory_row& r) {
+    static constexpr const char* names[] = {"category",   "vertex_type", "exchange_code", "region",
+                                            "overlapped", "vertex_data", "vertex_code"};
+    out("memory_row")("group", pick(names, r.group))("name", r.name)("size", r.size)("subtotal", r.subtotal);
+    out("tile", r.tile)("phase", r.phase);
+  }
+  void operator()(const poplar::histogram_row& r) {
+    out("histogram_row")("low", r.low)("high", r.high)("tiles", r.tiles);
+  }
+  void operator()(const poplar::out_of_memory& r) { out("out_of_memory")("tiles", r.tiles); }
+  void operator()(const poplar::overspill& r) { out("overspill")("size", r.size); }
+  void operator()(const poplar::programs& r) { out("programs")("text", r.text); }
+  void parts(const poplar::cycle_parts& r) {
+    out("compute", r.compute)("active_compute", r.active_compute)("exchange", r.exchange);
+    out("global_exchange", r.global_exchange)("host_exchange", r.host_exchange)("shared_copy", r.shared_copy);
+    out("sync", r.sync)("tile_sync", r.tile_sync)("ipu_sync", r.ipu_sync)("global_sync", r.global_sync);
+    out("syncs", r.syncs)("ipu_syncs", r.ipu_syncs)("sent_per_cycle", r.sent_per_cycle);
+    out("received_per_cycle", r.received_per_cycle)("summed_over_tiles", r.summed_over_tiles);
+  }
+  void operator()(const poplar::cycle_summary& r) {
+    out("cycle_summary")("cycles", r.cycles)("microseconds", r.microseconds)("clock_hz", r.clock_hz);
+    parts(r.parts);
+  }
+  void operator()(const poplar::vertex_cycles& r) {
+    out("vertex_cycles")("name", r.name)("cycles", r.cycles)("instances", r.instances)("phase", r.phase);
+  }
+  void operator()(const poplar::phase& r) {
+    out("phase")("index", r.index)("op", r.op)("label", r.label)("name", r.name)("op_name", r.op_name);
+    out("kind", name_of(r.kind))("executions", r.executions)("cycles", r.cycles);
+    parts(r.parts);
+    out("exchange_code_bytes", r.exchange_code_bytes)("message_bytes", r.message_bytes);
+    out("copy_pointer_bytes", r.copy_pointer_bytes)("edge_pointer_bytes", r.edge_pointer_bytes);
+    out("run_instruction_bytes", r.run_instruction_bytes)("vertices", r.vertices);
+    out("tiles_exchanging", r.tiles_exchanging)("tiles_computing", r.tiles_computing);
+  }
+
+  void operator()(const oom::message& r) {
+    out("oom_message")("text", r.text)("requested", r.requested)("space", r.space)("used", r.used)("capacity",
+                                                                                                   r.capacity);
+  }
+  void operator()(const oom::statistic& r) { out("oom_statistic")("name", r.name)("size", r.size)("remark", r.remark); }
+  void operator()(const oom::buffer& r) {
+    out("oom_buffer")("number", r.number)("size", r.size)("unpadded_size", r.unpadded_size)("padding", r.padding);
+    out("metadata", r.metadata.raw())("shape", r.shape)("label", r.label)("allocation_type", r.allocation_type);
+    out("tag", r.tag)("parameter", r.parameter)("complete", r.complete);
+  }
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_RECORDS_HPP
+#define HIGHWATER_DETAIL_OUTPUT_RECORDS_HPP
+// Every visitor record, as JSON Lines.
+
+#include <string_view>
+#include <type_traits>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Adapts a JSON object to `record_fields`.
+struct json_fields {
+  json_writer& out;
+
+  json_fields& operator()(std::string_view name) { return (*this)("record", name); }
+
+  template <class Value>
+  json_fields& operator()(std::string_view key, const Value& value) {
+    out.field(key, value);
+    return *this;
+  }
+};
+
+template <class Records>
+struct record_printer {
+  using handles = Records;
+
+  json_writer& out;
+  const source& text;
+
+  template <class Record>
+  void operator()(const Record& item) {
+    json_fields fields{out};
+    out.object([&] {
+      if constexpr (std::is_same_v<Record, diagnostic>) {
+        fields("diagnostic")("message", describe(item.code))("expected", item.expected)("column", item.column);
+      } else {
+        record_fields<json_fields>{fields}(item);
+      }
+      fields("line", text.original_line(item.line));
+    });
+    out.end_line();
+  }
+};
+
+template <class Grammar>
+void print_records(json_writer& out, const source& text) {
+  record_printer<typename Grammar::all_records> printer{out, text};
+  static_cast<void>(parse_text<Grammar>(text.text(), printer));  // errors are among the records
+}
+
+}  // namespace detail
+
+/// One object a line: `record` is the record's name, and the other keys are its fields.
+inline bool write_records(const sink& target, const module_source& input) {
+  detail::json_writer out(target);
+  for (const source& text : input.texts) {
+    if (input.format == format::xla) detail::print_records<detail::xla_grammar>(out, text);
+    if (input.format == format::poplar) detail::print_records<detail::poplar_grammar>(out, text);
+    if (input.format == format::oom) detail::print_records<detail::oom_grammar>(out, text);
+  }
+  return out.finish();
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_STORY_TEXT_HPP
+#define HIGHWATER_DETAIL_OUTPUT_STORY_TEXT_HPP
+// One value's story, for people.
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline std::string range_text(const xla::value_entry& item) {
+  return item.range ? join(item.range->start, "-", item.range->end) : "unknown";
+}
+
+inline void print_list(screen& out, const std::string& title, table grid) {
+  out.blank();
+  out.paragraph(title, tone::strong);
+  const std::size_t top = out.style().top;
+  const std::size_t hidden = top != 0 && grid.rows.size() > top ? grid.rows.size() - top : 0;
+  grid.rows.resize(grid.rows.size() - hidden);
+  if (!grid.rows.empty()) out.print(std::move(grid));
+  if (hidden != 0) out.line(join("  (", grouped(hidden), " more)"), tone::faint);
+}
+
+inline void print_origin(screen& out, const xla::story& item) {
+  table stack{{{"", column::holds::label}, {"", column::holds::remark}}, {}};
+  for (const frame& place : item.stack) stack.rows.push_back({to_string(place), to_string(place.function)});
+  std::string title = !item.origin.argument.empty() ? "An argument"
+                      : item.time                   ? join("Made at step ", *item.time)
+                                                    : "Made";
+  if (item.origin.source) title += " by " + source_text(item.origin);
+  if (!item.origin.inferred_from.empty()) title += join(" (inferred from ", item.origin.inferred_from, ")");
+  print_list(out,
+             title + (item.origin.source || !item.origin.argument.empty() ? "." : "; the dump gives no source line."),
+             std::move(stack));
+  if (!item.origin.op_name.empty())
+    out.paragraph(to_string(item.origin.op_name), tone::plain, "  op_name: ", tone::faint);
+  const std::string_view text = item.value->instruction.raw();
+  const std::string_view brief = text.substr(0, smaller(text.find(", metadata={"), text.find(", backend_config=")));
+  if (!brief.empty()) out.paragraph(shortened(printable(brief), 400, 300), tone::faint, "  ");
+}
+
+}  // namespace detail
+
+inline bool write_text(const sink& target, const xla::story& item, const text_style& style = {}) {
+  using detail::column;
+  using detail::join;
+  detail::screen out(target, style);
+  const xla::value_entry& value = *item.value;
+  out.paragraph(join(detail::label_of(value, item.origin), ": ", detail::plain_shape(value.shape), ", ", value.size,
+                     value.range ? ", live in steps " + detail::range_text(value) : "", "."),
+                detail::tone::strong);
+  out.paragraph(join("Its slot is at offset ", value.offset.count(), " of allocation ", value.allocation, " (",
+                     name_of(kind_of(*item.allocation)), ", space ", item.allocation->color, ")."));
+  detail::print_origin(out, item);
+
+  detail::table uses{{{"STEP"}, {"OPERAND"}, {"INSTRUCTION", column::holds::label}}, {}};
+  for (const xla::timed_use& usage : item.uses.value_or(std::vector<xla::timed_use>())) {
+    uses.rows.push_back({detail::or_unknown(usage.time), join(usage.operand), std::string(usage.name)});
+  }
+  detail::print_list(out,
+                     item.uses ? detail::counted(item.uses->size(), "use") + "." : "The dump does not list its uses.",
+                     std::move(uses));
+
+  detail::table mates{{{"STEPS"}, {"SIZE"}, {"VALUE", column::holds::label}, {"SHAPE", column::holds::remark}}, {}};
+  for (const xla::value_entry* other : item.slot_mates) {
+    mates.rows.push_back(
+        {detail::range_text(*other), join(other->size), name_of(*other), detail::plain_shape(other->shape)});
+  }
+  detail::print_list(
+      out, join("Its bytes are taken at other times by ", detail::counted(item.slot_mates.size(), "value"), "."),
+      std::move(mates));
+  out.notes(item.notes);
+  return out.finish();
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_HIGHWATER_HPP
+#define HIGHWATER_DETAIL_HIGHWATER_HPP
+// Everything: the core, and the layers that use the heap. None of it needs exceptions or RTTI, or starts a thread.
+
+#endif
