@@ -1,0 +1,83 @@
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "../support/plans.hpp"
+
+namespace {
+
+constexpr std::uint64_t mib = 1 << 20;
+using findings = std::vector<hw::finding>;
+
+findings advice_for(const std::vector<support::planned_allocation>& plan) {
+  return hw::advise(hw::xla::document(support::dump_of(plan, 12))).findings;
+}
+
+support::planned_allocation argument(std::uint64_t number, const std::string& name, const std::string& flags = "") {
+  return {mib,
+          support::join("parameter ", number, flags),
+          {{name, 0, mib, 0, 12, "parameter(0), metadata={op_name=\"" + name + "\"}", {"twin"}}}};
+}
+
+TEST(Advice, PairsArgumentsWithOutputsOneToOne) {
+  const support::planned_allocation output{mib, "maybe-live-out", {{"out", 0, mib, 11, 12}}};
+  const findings found = advice_for({argument(1, "second"), argument(0, "first"), output});
+  ASSERT_EQ(found.size(), 1U);
+  EXPECT_TRUE(found[0].kind == hw::finding_kind::donation && found[0].saving == 1_MiB);
+  EXPECT_EQ(found[0].values, std::vector<std::string>{"first"});
+  EXPECT_TRUE(advice_for({argument(0, "first", ", maybe-live-out"), output}).empty());
+  EXPECT_TRUE(advice_for({argument(0, "first"), output, {500 * mib, "constant", {}}}).empty());
+}
+
+TEST(Advice, AnIdleValuesSavingStopsAtTheNextPeak) {
+  const findings found = advice_for({{10 * mib,
+                                      "preallocated-temp",
+                                      {{"kept", 0, 4 * mib, 1, 9, support::from_line(3), {"step2", "step9"}},
+                                       {"busy", 4 * mib, 6 * mib, 5, 6, "dot()", {"step6"}},
+                                       {"later", 0, 7 * mib, 10, 11}}}});
+  ASSERT_EQ(found.size(), 1U);
+  EXPECT_TRUE(found[0].kind == hw::finding_kind::idle && found[0].source == "net.py:3");
+  EXPECT_EQ(found[0].saving, 3_MiB);
+  EXPECT_TRUE(support::has(found[0].evidence.at(0), "idle in steps 3-8"));
+}
+
+TEST(Advice, NamesTheDonatedArgumentThatIsCopied) {
+  const findings found = advice_for(
+      {argument(0, "cache", ", maybe-live-out"), {mib, "preallocated-temp", {{"twin", 0, mib, 1, 2, "copy(%cache)"}}}});
+  ASSERT_EQ(found.size(), 1U);
+  EXPECT_TRUE(found[0].kind == hw::finding_kind::copy &&
+              support::has(found[0].evidence.at(0), "the donated argument cache"));
+}
+
+TEST(Advice, ShowsTheHolesAndWhatPinsTheTop) {
+  const findings found =
+      advice_for({{8 * mib, "preallocated-temp", {{"low", 0, 2 * mib, 1, 2}, {"high", 7 * mib, mib, 2, 3}}}});
+  ASSERT_EQ(found.size(), 1U);
+  EXPECT_TRUE(found[0].kind == hw::finding_kind::slack && found[0].saving == 5_MiB && found[0].values.at(0) == "high");
+  EXPECT_TRUE(support::has(found[0].evidence.at(0), "hole of 5.00MiB at offset 2097152"));
+}
+
+TEST(Advice, NamesThePaddedDimension) {
+  const findings dump = hw::advise(support::open_data("xla/tpu-padding.txt")).findings;
+  ASSERT_EQ(dump.size(), 1U);
+  EXPECT_TRUE(dump[0].kind == hw::finding_kind::padding && dump[0].saving == 31_MiB &&
+              dump[0].source == "detect.py:31");
+  EXPECT_TRUE(support::has(dump[0].evidence.at(0), "dimension 2 grows from 4 to 128"));
+  const findings message = hw::advise(support::open_data("oom/tpu.log")).findings;
+  EXPECT_TRUE(message.size() == 1 && message[0].saving == 7936_MiB && support::has(message[0].title, "32.0x"));
+
+  const std::string slot_mate =
+      support::replaced(support::fixture("xla/tpu-padding.txt"), "0): f32[64,1024,4]", "0): f32[2,1024,128]");
+  EXPECT_TRUE(hw::advise(hw::xla::document(slot_mate)).findings.empty());
+}
+
+TEST(Advice, ForPoplar) {
+  const findings found = hw::advise(support::open_data("poplar/2017.txt")).findings;
+  ASSERT_EQ(found.size(), 3U);
+  EXPECT_TRUE(found[0].kind == hw::finding_kind::overfull_tile && found[0].saving == 256_KiB);
+  EXPECT_TRUE(found[1].kind == hw::finding_kind::few_tiles && found[1].cycles == 9500U);
+  EXPECT_TRUE(found[2].kind == hw::finding_kind::exchange_bound && found[2].cycles == 9000U);
+  EXPECT_TRUE(hw::advise(support::open_data("poplar/summary.txt")).findings.empty());
+}
+
+}  // namespace

@@ -1,0 +1,178 @@
+// Times the parsers, and the command, against the floor for any line-based reader: a memchr pass over the lines.
+//
+//   highwater_bench [--command HIGHWATER] FILE...    the files of one dump or report, in order
+//   highwater_bench --generate N > FILE              a dump of N values that are all live together
+//
+// Each figure is the best of many rounds taken in turn, so that a noisy machine slows every side alike.
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+#include <functional>
+#include <highwater/core.hpp>
+#include <iostream>
+#include <iterator>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace {
+
+namespace hw = highwater;
+
+template <class Value>
+void keep(const Value& value) {
+  asm volatile("" : : "r"(&value) : "memory");
+}
+
+// Makes the compiler build each record whole.
+template <class Records>
+struct consumer {
+  using handles = Records;
+
+  template <class Record>
+  void operator()(const Record& item) const {
+    keep(item);
+  }
+};
+
+void require(bool holds) {
+  if (holds) return;
+  std::cerr << "the input is not a sound dump or report, or the command failed\n";
+  std::exit(1);
+}
+
+void scan_lines(std::string_view text) {
+  const char* const end = text.data() + text.size();
+  std::uint64_t sum = 0;
+  for (const char* at = text.data(); at < end;) {
+    const auto* next = static_cast<const char*>(std::memchr(at, '\n', static_cast<std::size_t>(end - at)));
+    if (next == nullptr) break;
+    sum += static_cast<std::uint64_t>(next - at);
+    at = next + 1;
+  }
+  keep(sum);
+}
+
+template <class Stream, class Records>
+void parse_in_chunks(std::string_view text) {
+  static char buffer[64 << 10];
+  Stream stream(buffer);
+  consumer<Records> all;
+  for (std::size_t at = 0; at < text.size(); at += 64 << 10) stream.feed(text.substr(at, 64 << 10), all);
+  require(bool(stream.finish(all)));
+}
+
+void run_process(std::vector<std::string> words) {
+  std::vector<char*> pointers(words.size() + 1);
+  std::transform(words.begin(), words.end(), pointers.begin(), [](std::string& word) { return word.data(); });
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+  char* no_environment[] = {nullptr};
+  pid_t child = 0;
+  int status = 1;
+  require(posix_spawn(&child, pointers[0], &actions, nullptr, pointers.data(), no_environment) == 0);
+  require(waitpid(child, &status, 0) == child && status == 0);
+  posix_spawn_file_actions_destroy(&actions);
+}
+
+struct job {
+  const char* name;
+  std::function<void()> work;
+  bool is_process = false;
+  double best = 1e9;
+};
+
+std::vector<job> parser_jobs(std::string_view text) {
+  namespace dump = hw::xla;
+  namespace ipu = hw::poplar;
+  if (!dump::parse(text)) {
+    return {{"every record", [text] { require(bool(ipu::parse(text, consumer<ipu::all_records>()))); }},
+            {"every record, 64 KiB chunks", [text] { parse_in_chunks<ipu::stream, ipu::all_records>(text); }}};
+  }
+  const auto portable = [text] {
+    consumer<dump::all_records> all;
+    require(bool(hw::detail::parse_text<hw::detail::xla_grammar, hw::detail::portable_kernel>(text, all)));
+  };
+  return {{"every record", [text] { require(bool(dump::parse(text, consumer<dump::all_records>()))); }},
+          {"every record, 64 KiB chunks", [text] { parse_in_chunks<dump::stream, dump::all_records>(text); }},
+          {"every record, no SIMD", portable},
+          {"values and live ranges",
+           [text] { require(bool(dump::parse(text, consumer<hw::records<dump::value, dump::live_range>>()))); }}};
+}
+
+void measure(std::vector<job>& jobs, std::size_t size) {
+  for (int round = 0; round < (size > 20'000'000 ? 5 : 100); ++round) {
+    for (job& item : jobs) {
+      const auto start = std::chrono::steady_clock::now();
+      item.work();
+      item.best = std::min(item.best, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    }
+  }
+  double start_up = 0;
+  for (const job& item : jobs) {
+    const double seconds = item.best - start_up;
+    std::printf("%-32s %9.3f ms %6.2f GB/s %6.2fx\n", item.name, seconds * 1e3,
+                static_cast<double>(size) / 1e9 / seconds, seconds / jobs.front().best);
+    if (item.is_process && start_up == 0) start_up = item.best;
+  }
+}
+
+// Made one a step and freed in reverse, as in a backward pass, so work that grows as steps times values shows.
+void generate(std::uint64_t count) {
+  std::ostream& out = std::cout;
+  out << "BufferAssignment:\nallocation 0: size " << 256 * count << ", preallocated-temp:\n";
+  for (std::uint64_t i = 0; i < count; ++i)
+    out << " value: <" << i << " make." << i << " @0> (size=256,offset=" << 256 * i << "): f32[8,8]{1,0}\n";
+  out << "\nTotal bytes used: " << 256 * count << "\n\nUsed values:\n";
+  for (std::uint64_t i = 0; i < count; ++i) {
+    out << '<' << i << " make." << i << " @0>\n positions:\n  make." << i << "\n uses:\n  take." << i
+        << ", operand 0\n from instruction: %make." << i
+        << " = f32[8,8]{1,0} fusion(), kind=kLoop, calls=%fused_computation." << i
+        << ", metadata={op_name=\"jit(step)/jvp(block_" << i / 1000
+        << ")/tanh\" source_file=\"network.py\" source_line=" << 1 + i / 100 % 50 << "}\n";
+  }
+  out << "\n\nHloLiveRange (max " << 2 * count << "):\n  InstructionSequence:\n";
+  for (std::uint64_t i = 0; i < 2 * count; ++i)
+    out << "    " << i << (i < count ? ":make." : ":take.") << std::min(i, 2 * count - 1 - i) << '\n';
+  out << "  BufferLiveRange:\n";
+  for (std::uint64_t i = 0; i < count; ++i) out << "    make." << i << "{}:" << i << '-' << 2 * count - 1 - i << '\n';
+  out << "  Live ranges at 0 (peak):\n";
+}
+
+}  // namespace
+
+int main(int count, char** given) {
+  std::vector<std::string> words(given + 1, given + count);
+  if (words.size() == 2 && words[0] == "--generate") {
+    generate(hw::parse_decimal(words[1])->digits());
+    return 0;
+  }
+  std::string command;
+  if (words.size() > 2 && words[0] == "--command") {
+    command = words[1];
+    words.erase(words.begin(), words.begin() + 2);
+  }
+  std::string text;
+  for (const std::string& path : words) {
+    std::ifstream file(path, std::ios::binary);
+    text.append(std::istreambuf_iterator<char>(file), {});
+  }
+  std::vector<job> jobs = parser_jobs(text);
+  jobs.insert(jobs.begin(), {"line scan", [&text] { scan_lines(text); }});
+  if (!command.empty()) {
+    jobs.push_back({"the command's start-up", [&] { run_process({command, "--version"}); }, true});
+    jobs.push_back({"summary, less start-up", [&] { run_process({command, "summary", words[0]}); }, true});
+    jobs.push_back({"peak, less start-up", [&] { run_process({command, "peak", words[0]}); }, true});
+  }
+  measure(jobs, text.size());
+}

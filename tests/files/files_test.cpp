@@ -1,0 +1,60 @@
+#include <filesystem>
+#include <string>
+
+#include "../support/plans.hpp"
+#include "../support/scratch.hpp"
+
+namespace {
+
+TEST(Files, AnyFileOfAModuleLeadsToAllOfThem) {
+  for (const char* suffix : {"-buffer-assignment.txt", "-buffer-assignment-values.txt", "-live-range.txt",
+                             "-memory-usage-report.txt", ".txt"}) {
+    const auto modules = hw::read_modules(support::data_path(support::scan_mlp_stem + suffix));
+    ASSERT_TRUE(modules) << suffix;
+    EXPECT_TRUE(modules->size() == 1 && modules->front().texts.size() == 3 && modules->front().module_text) << suffix;
+  }
+}
+
+TEST(Files, AFolderIsSearchedInDepthAndByContent) {
+  const support::scratch folder;
+  folder.write("a/b/module_0001.f.cpu_after_optimizations-buffer-assignment.txt", support::fixture("xla/2021.txt"));
+  folder.write("a/module_0001.f.before_optimizations.txt", "HloModule f\n");
+  folder.write("renamed.dat", support::fixture("poplar/2017.txt"));
+  folder.write("notes.txt", "nothing here\n");
+  folder.write("weights.bin", std::string(2000, '\0') + support::fixture("xla/2021.txt"));
+  const auto modules = hw::read_modules(folder.path());
+  ASSERT_TRUE(modules);
+  EXPECT_TRUE(modules->size() == 2 && modules->at(0).name == "f" && modules->at(1).format == hw::format::poplar);
+  EXPECT_TRUE(support::has(to_string(hw::read_modules(folder.path("gone")).error()), "gone: cannot open it"));
+}
+
+TEST(Files, AnEmptySiblingIsDamageAndNotAMissingOne) {
+  const support::scratch folder;
+  const std::string path =
+      folder.write("m-buffer-assignment.txt", support::fixture(support::scan_mlp_stem + "-buffer-assignment.txt"));
+  EXPECT_TRUE(hw::read_modules(path)->front().problems.empty());
+  folder.write("m-live-range.txt", "");
+  EXPECT_TRUE(support::has(support::lines_of(hw::read_modules(path)->front().problems),
+                           "m-live-range.txt:1:1: the input is empty"));
+}
+
+TEST(Files, MappingGivesTheSameText) {
+  const support::scratch folder;
+  const std::string text = support::each_line(std::string(100000, '\n'), "ab");
+  hw::read_options options;
+  options.map = true;
+  EXPECT_TRUE(hw::read_file(folder.write("big", text), options)->text() == text);
+}
+
+TEST(Files, AFailedWriteLeavesTheOldFileAndNothingElse) {
+  const support::scratch folder;
+  const std::string path = folder.write("out.csv", "old");
+  EXPECT_TRUE(hw::write_file(path, [](const hw::sink& out) { return out("half") && false; }));
+  EXPECT_EQ(support::contents_of(path), "old");
+  EXPECT_FALSE(hw::write_file(path, [](const hw::sink& out) { return out("new"); }));
+  EXPECT_EQ(support::contents_of(path), "new");
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
+  EXPECT_TRUE(hw::write_file(folder.path("no/such/folder"), [](const hw::sink& out) { return out("x"); }));
+}
+
+}  // namespace

@@ -1,0 +1,159 @@
+// What must hold for any input at all. Each returns the rule that was broken, or an empty string. The fuzz targets
+// and the tests that replay their inputs share these.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "../support/fingerprint.hpp"
+
+namespace fuzz {
+
+namespace hw = highwater;
+
+// `Some` is a subset of the records, which sends the parser down its skipping paths.
+template <class Grammar, class Some>
+std::string check_parser(std::string_view text) {
+  using all = typename Grammar::all_records;
+  using portable = hw::detail::portable_kernel;
+  const std::size_t piece = 1 + text.size() % 97;
+  const std::size_t roomy = 2 * text.size() + 1024;
+  const std::uint64_t whole = support::whole_print<Grammar>(text);
+  if (whole != support::whole_print<Grammar, all, portable>(text)) return "SIMD and portable differ";
+  if (whole != support::chunked_print<Grammar>(text, piece, piece, roomy)) return "whole and chunked differ";
+  if (support::chunked_print<Grammar>(text, piece, piece, 1024) !=
+      support::chunked_print<Grammar>(text, roomy, 1, 1024)) {
+    return "clipping depends on the chunks";
+  }
+  const std::uint64_t some = support::whole_print<Grammar, Some>(text);
+  if (some != support::whole_print<Grammar, Some, portable>(text)) return "SIMD and portable skip differently";
+  if (some != support::chunked_print<Grammar, Some>(text, piece, piece, roomy))
+    return "whole and chunked skip differently";
+  return {};
+}
+
+inline std::string check_xla(std::string_view text) {
+  return check_parser<hw::detail::xla_grammar, hw::records<hw::xla::value, hw::xla::live_range>>(text);
+}
+
+inline std::string check_poplar(std::string_view text) {
+  return check_parser<hw::detail::poplar_grammar, hw::records<hw::poplar::cycle_summary>>(text);
+}
+
+inline std::string check_oom(std::string_view text) {
+  return check_parser<hw::detail::oom_grammar, hw::records<hw::oom::buffer>>(text);
+}
+
+// The lazy views, the size readers, and the module text's parser.
+inline std::string check_views(std::string_view text) {
+  bool inside = true;
+  const auto borrow = [&](std::string_view part) {
+    inside = inside &&
+             (part.empty() || (part.data() >= text.data() && part.data() + part.size() <= text.data() + text.size()));
+  };
+  const hw::instruction_view instruction(text);
+  for (const hw::shape_view shape : {hw::shape_view(text), instruction.shape()}) {
+    if (shape.size() && shape.tiled_size() && shape.tiled_size() < shape.size()) return "tiling shrank a shape";
+    for (const hw::shape_view element : shape.elements()) borrow(element.element_type());
+    for (const hw::dimension_view dimension : shape.dimensions()) borrow(dimension.raw());
+    for (const hw::number_view extent : shape.layout().tile(1)) borrow(extent.raw());
+    borrow(shape.at(hw::index_view("{1,0}")).value_or(shape).raw());
+    if (shape.tile_extent(0) != 1 && shape.layout().tile().empty()) return "padding without a tile";
+  }
+  for (const hw::operand_view operand : instruction.operands()) borrow(operand.name());
+  for (const hw::attribute_view attribute : instruction.attributes()) borrow(attribute.value());
+  borrow(instruction.metadata().op_name().raw());
+  for (const std::string_view part : hw::detail::scopes_of(text)) borrow(part);
+  for (const std::string_view part : hw::detail::argument_path(text)) borrow(part);
+  for (const hw::frame& item : hw::detail::frame_tables(text).stack(1)) borrow(item.file.raw());
+  if (to_string(hw::escaped_view(text)).size() > text.size()) return "unescaping grew a string";
+  const auto size = hw::parse_bytes(text);
+  if (size && *size < hw::bytes{1ULL << 63} && !hw::parse_bytes(format_bytes(*size).view()))
+    return "a size cannot be read back";
+  return inside ? "" : "a view points outside its text";
+}
+
+template <class Row, class Amount>
+bool adds_up(const std::vector<Row>& rows, std::uint64_t total, Amount amount) {
+  hw::bytes sum;
+  for (const Row& item : rows) {
+    sum += hw::bytes{item.*amount};
+    if (!item.children.empty() && !adds_up(item.children, item.*amount, amount)) return false;
+  }
+  return sum.count() == total;
+}
+
+inline bool is_safe_text(std::string_view text) {
+  for (hw::detail::cursor lines(text); !lines.empty();) {
+    const std::string_view line = hw::detail::take_line(lines);
+    if (hw::printable(line) != line) return false;
+  }
+  return true;
+}
+
+inline std::string check_analyses(const hw::any_document& doc, const hw::sink& out) {
+  using hw::key;
+  const hw::summary figures = hw::summarize(doc);
+  for (const hw::space_summary& space : figures.spaces) {
+    if (space.max_live_bytes > space.reserved_bytes && !figures.damaged) return "more is live than is reserved";
+  }
+  for (const std::vector<key>& by :
+       {std::vector<key>{}, {key::scope, key::kind, key::value}, {key::vertex_type}, {key::op, key::activity}}) {
+    hw::breakdown_options options;
+    options.by = by;
+    const auto rows = hw::break_down(doc, options);
+    if (!rows) continue;
+    if (!adds_up(rows->rows, rows->total, &hw::row::amount)) return "rows do not add up";
+    if (figures.format == hw::format::xla && figures.device_bytes != hw::bytes{rows->total})
+      return "the total is not device_bytes";
+    const auto changes = hw::diff(hw::breakdown(), *rows);
+    if (!changes || !adds_up(changes->rows, rows->total, &hw::diff_row::new_amount)) return "a diff does not add up";
+    hw::write_markdown(out, *changes);
+  }
+  for (const hw::finding& item : hw::advise(doc).findings) {
+    if (figures.device_bytes && item.saving > figures.device_bytes) return "advice promises more than is reserved";
+  }
+  std::string saved;
+  hw::write_json(hw::append_to(saved), std::vector<hw::summary>{figures});
+  const auto restored = hw::read_baseline(saved);
+  if (!restored || size_of(restored->front()) != size_of(figures)) return "a summary cannot be read back";
+  return {};
+}
+
+// From text as it arrives to every output.
+inline std::string check_pipeline(std::string_view text) {
+  static_cast<void>(hw::read_baseline(text));
+  auto modules = hw::find_modules(text);
+  if (!modules) return modules.error().message.empty() ? "a refusal gives no reason" : "";
+  for (hw::module_source& input : *modules) {
+    std::string shown;
+    const hw::sink out = hw::append_to(shown);
+    hw::write_records(out, input);
+    const hw::any_document doc = hw::make_document(std::move(input));
+    if (std::string broken = check_analyses(doc, out); !broken.empty()) return broken;
+    static_cast<void>(hw::verify(doc));
+    hw::text_style narrow;
+    narrow.width = 50;
+    hw::write_overview(out, doc, narrow);
+    hw::write_details(out, doc);
+    hw::write_csv(out, doc);
+    if (const auto stacks = hw::profile_of(doc)) {
+      hw::write_folded(out, *stacks);
+      hw::write_pprof([](std::string_view) { return true; }, *stacks);
+    }
+    if (const auto* report = std::get_if<hw::poplar::document>(&doc)) hw::write_perfetto(out, *report);
+    if (const auto* dump = std::get_if<hw::xla::document>(&doc)) {
+      hw::write_perfetto(out, *dump);
+      if (const auto story = story_of(*dump, "3")) hw::write_text(out, *story);
+    }
+    if (!is_safe_text(shown)) return "a control character or broken UTF-8 got out";
+  }
+  return {};
+}
+
+}  // namespace fuzz

@@ -1,0 +1,9 @@
+// Linked with smoke.cpp: nothing in the headers may be defined twice.
+#include "hostile_host.hpp"
+// The library comes after the host's names.
+#include <highwater/highwater.hpp>
+
+std::uint64_t device_bytes_in_second_unit(std::string_view text) {
+  highwater::xla::totals totals;
+  return highwater::xla::parse(text, totals) ? totals.device_bytes()->count() : 0;
+}
