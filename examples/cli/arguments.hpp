@@ -119,7 +119,7 @@ inline std::optional<hw::problem> check_combination(const arguments& given, cons
     return usage_error("there is no command `" + given.operands.front() + "`");
   if (given.operands.size() != (form->operands == "PATH" ? 1U : 2U)) return usage_error("expected `" + usage + "`");
   for (const std::string& name : options) {
-    if (!takes_option(*form, name)) return usage_error("`" + usage + "` does not take " + name);
+    if (!takes_option(*form, name)) return usage_error(("`" + usage).append("` does not take ").append(name));
     if (std::count(options.begin(), options.end(), name) > 1) return usage_error(name + " is given twice");
   }
   if (given.json && given.markdown) return usage_error("choose one of --json and --markdown");

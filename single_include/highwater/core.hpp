@@ -1206,6 +1206,8 @@ struct progress {
 
 template <std::size_t Index, class Handler>
 struct handler_slot {
+  constexpr explicit handler_slot(Handler& handler) noexcept : target(handler) {}
+
   Handler& target;
 };
 
@@ -1214,7 +1216,7 @@ struct handler_slots;
 
 template <std::size_t... Indices, class... Handlers>
 struct handler_slots<std::index_sequence<Indices...>, Handlers...> : handler_slot<Indices, Handlers>... {
-  constexpr explicit handler_slots(Handlers&... handlers) noexcept : handler_slot<Indices, Handlers>{handlers}... {}
+  constexpr explicit handler_slots(Handlers&... handlers) noexcept : handler_slot<Indices, Handlers>(handlers)... {}
 
   template <class Record>
   static constexpr std::uint64_t takers = ((handles<Handlers, Record> ? std::uint64_t{1} << Indices : 0) | ... | 0);

@@ -1905,6 +1905,8 @@ struct progress {
 
 template <std::size_t Index, class Handler>
 struct handler_slot {
+  constexpr explicit handler_slot(Handler& handler) noexcept : target(handler) {}
+
   Handler& target;
 };
 
@@ -1913,7 +1915,7 @@ struct handler_slots;
 
 template <std::size_t... Indices, class... Handlers>
 struct handler_slots<std::index_sequence<Indices...>, Handlers...> : handler_slot<Indices, Handlers>... {
-  constexpr explicit handler_slots(Handlers&... handlers) noexcept : handler_slot<Indices, Handlers>{handlers}... {}
+  constexpr explicit handler_slots(Handlers&... handlers) noexcept : handler_slot<Indices, Handlers>(handlers)... {}
 
   template <class Record>
   static constexpr std::uint64_t takers = ((handles<Handlers, Record> ? std::uint64_t{1} << Indices : 0) | ... | 0);
@@ -4807,12 +4809,13 @@ inline constexpr anchor anchors[] = {
     {"Largest program allocations in ", content::oom, placement::starts_line},
 };
 
-// For each byte, a bit for every anchor that starts with it.
-inline constexpr std::array<std::uint32_t, 256> anchors_by_initial = [] {
+// For each byte, a bit for every anchor that has it at this place.
+template <std::size_t Place>
+inline constexpr std::array<std::uint32_t, 256> anchors_by_letter = [] {
   std::array<std::uint32_t, 256> table{};
   std::uint32_t bit = 1;
   for (const anchor& candidate : anchors) {
-    table[static_cast<unsigned char>(candidate.text[0])] |= bit;
+    table[static_cast<unsigned char>(candidate.text[Place])] |= bit;
     bit <<= 1;
   }
   return table;
@@ -4825,8 +4828,10 @@ struct anchor_match {
 
 inline maybe<anchor_match> find_anchor(std::string_view line) {
   line = cursor(line).trim_back().rest();
-  for (std::size_t at = 0; at < line.size(); ++at) {
-    std::uint32_t candidates = anchors_by_initial[static_cast<unsigned char>(line[at])];
+  const auto letter = [line](std::size_t at) { return static_cast<unsigned char>(line[at]); };
+  for (std::size_t at = 0; at + 5 < line.size(); ++at) {
+    // These two letters rule out nearly every place, and no anchor is shorter.
+    std::uint32_t candidates = anchors_by_letter<0>[letter(at)] & anchors_by_letter<5>[letter(at + 5)];
     for (const anchor* candidate = anchors; candidates != 0; candidates >>= 1, ++candidate) {
       if ((candidates & 1) == 0 || !starts_with(line.substr(at), candidate->text)) continue;
       if (candidate->place == placement::fills_line && at + candidate->text.size() != line.size()) continue;
@@ -5312,6 +5317,12 @@ class log_splitter {
     for (; count > 0 && !rest_.empty(); --count, ++line_) take_line(rest_);
   }
 
+  // A parser that found nothing has still read ahead. Asking it again at each anchor would take quadratic time.
+  bool reject(format kind, std::uint64_t barren_lines) {
+    barren_until_[kind] = line_ + barren_lines;
+    return false;
+  }
+
   bool take(content kind, bool at_start) {
     switch (kind) {
       case content::dump: return take_parsed<xla_grammar>(format::xla, at_start);
@@ -5326,21 +5337,25 @@ class log_splitter {
 
   template <class Grammar>
   bool take_parsed(format kind, bool at_start) {
+    if (line_ < barren_until_[kind]) return false;
     extent<typename Grammar::all_records> found;
     const result parsed = parse_text<Grammar>(rest_.rest(), found);
     if (found.refusal == error_code::wrong_format) {
       if (kind == format::xla) near_miss = "a memory usage report";
-      return false;
+      return reject(kind, parsed.lines - 1);
     }
-    if (found.substance == 0 && found.refusal == error_code::none && !(at_start && kind == format::xla)) return false;
+    if (found.substance == 0 && found.refusal == error_code::none && !(at_start && kind == format::xla)) {
+      return reject(kind, parsed.lines - 1);
+    }
     modules.push_back(make_module(log_.name(), kind, take_lines(larger<std::uint64_t>(found.lines(parsed), 1))));
     return true;
   }
 
   bool take_message() {
+    if (line_ < barren_until_[format::oom]) return false;
     oom_extent found;
     const result parsed = oom::parse(rest_.rest(), found);
-    if (found.last_start == 0) return false;
+    if (found.last_start == 0) return reject(format::oom, parsed.lines - 1);
     // The last entry is only a few lines long, and another format may come before the next message.
     std::uint64_t lines = found.last_start;
     const std::uint64_t limit = found.next_message != 0 ? found.next_message - 1 : parsed.lines;
@@ -5400,6 +5415,7 @@ class log_splitter {
   source log_;
   cursor rest_;
   std::uint64_t line_ = 0;
+  std::map<format, std::uint64_t> barren_until_;
   std::map<std::string_view, std::size_t> dumped_stems_;
   std::map<std::string, source> dumped_texts_;
   std::vector<std::pair<oom_extent, std::size_t>> messages_;
@@ -10241,7 +10257,7 @@ class screen {
         total -= cut;
       }
     };
-    shrink(column::holds::remark, style_.width != 0 ? width() * 3 / 10 : 48, width());
+    shrink(column::holds::remark, style_.width != 0 ? width() / 4 : 48, width());
     if (style_.width == 0) return;
     shrink(column::holds::label, 24, width());
     shrink(column::holds::remark, 0, width());

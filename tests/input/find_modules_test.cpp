@@ -92,6 +92,14 @@ TEST(FindModules, SeparatesFormatsModulesAndRepeats) {
   EXPECT_EQ(formats, "xla*1:0 xla*1:0 oom*2:2 poplar*1:0 oom*1:2 ");
 }
 
+TEST(FindModules, FindsWhatFollowsManyFalseAnchors) {
+  const std::string noise = each_line(std::string(3000, '\n'), "Tile # x\nAllocation (size=1)");
+  const auto modules =
+      hw::find_modules(noise + support::fixture("oom/gpu.log") + support::fixture("poplar/summary.txt"));
+  ASSERT_TRUE(modules && modules->size() == 2);
+  EXPECT_TRUE(modules->at(0).format == hw::format::oom && modules->at(1).format == hw::format::poplar);
+}
+
 TEST(FindModules, UntanglesRanksThatShareALog) {
   const std::string first = support::fixture("xla/2021.txt");
   const std::string second = support::fixture("xla/2024-glued.txt");

@@ -56,12 +56,13 @@ inline constexpr anchor anchors[] = {
     {"Largest program allocations in ", content::oom, placement::starts_line},
 };
 
-// For each byte, a bit for every anchor that starts with it.
-inline constexpr std::array<std::uint32_t, 256> anchors_by_initial = [] {
+// For each byte, a bit for every anchor that has it at this place.
+template <std::size_t Place>
+inline constexpr std::array<std::uint32_t, 256> anchors_by_letter = [] {
   std::array<std::uint32_t, 256> table{};
   std::uint32_t bit = 1;
   for (const anchor& candidate : anchors) {
-    table[static_cast<unsigned char>(candidate.text[0])] |= bit;
+    table[static_cast<unsigned char>(candidate.text[Place])] |= bit;
     bit <<= 1;
   }
   return table;
@@ -74,8 +75,10 @@ struct anchor_match {
 
 inline maybe<anchor_match> find_anchor(std::string_view line) {
   line = cursor(line).trim_back().rest();
-  for (std::size_t at = 0; at < line.size(); ++at) {
-    std::uint32_t candidates = anchors_by_initial[static_cast<unsigned char>(line[at])];
+  const auto letter = [line](std::size_t at) { return static_cast<unsigned char>(line[at]); };
+  for (std::size_t at = 0; at + 5 < line.size(); ++at) {
+    // These two letters rule out nearly every place, and no anchor is shorter.
+    std::uint32_t candidates = anchors_by_letter<0>[letter(at)] & anchors_by_letter<5>[letter(at + 5)];
     for (const anchor* candidate = anchors; candidates != 0; candidates >>= 1, ++candidate) {
       if ((candidates & 1) == 0 || !starts_with(line.substr(at), candidate->text)) continue;
       if (candidate->place == placement::fills_line && at + candidate->text.size() != line.size()) continue;

@@ -83,6 +83,12 @@ class log_splitter {
     for (; count > 0 && !rest_.empty(); --count, ++line_) take_line(rest_);
   }
 
+  // A parser that found nothing has still read ahead. Asking it again at each anchor would take quadratic time.
+  bool reject(format kind, std::uint64_t barren_lines) {
+    barren_until_[kind] = line_ + barren_lines;
+    return false;
+  }
+
   bool take(content kind, bool at_start) {
     switch (kind) {
       case content::dump: return take_parsed<xla_grammar>(format::xla, at_start);
@@ -97,21 +103,25 @@ class log_splitter {
 
   template <class Grammar>
   bool take_parsed(format kind, bool at_start) {
+    if (line_ < barren_until_[kind]) return false;
     extent<typename Grammar::all_records> found;
     const result parsed = parse_text<Grammar>(rest_.rest(), found);
     if (found.refusal == error_code::wrong_format) {
       if (kind == format::xla) near_miss = "a memory usage report";
-      return false;
+      return reject(kind, parsed.lines - 1);
     }
-    if (found.substance == 0 && found.refusal == error_code::none && !(at_start && kind == format::xla)) return false;
+    if (found.substance == 0 && found.refusal == error_code::none && !(at_start && kind == format::xla)) {
+      return reject(kind, parsed.lines - 1);
+    }
     modules.push_back(make_module(log_.name(), kind, take_lines(larger<std::uint64_t>(found.lines(parsed), 1))));
     return true;
   }
 
   bool take_message() {
+    if (line_ < barren_until_[format::oom]) return false;
     oom_extent found;
     const result parsed = oom::parse(rest_.rest(), found);
-    if (found.last_start == 0) return false;
+    if (found.last_start == 0) return reject(format::oom, parsed.lines - 1);
     // The last entry is only a few lines long, and another format may come before the next message.
     std::uint64_t lines = found.last_start;
     const std::uint64_t limit = found.next_message != 0 ? found.next_message - 1 : parsed.lines;
@@ -171,6 +181,7 @@ class log_splitter {
   source log_;
   cursor rest_;
   std::uint64_t line_ = 0;
+  std::map<format, std::uint64_t> barren_until_;
   std::map<std::string_view, std::size_t> dumped_stems_;
   std::map<std::string, source> dumped_texts_;
   std::vector<std::pair<oom_extent, std::size_t>> messages_;

@@ -117,7 +117,7 @@ class screen {
         total -= cut;
       }
     };
-    shrink(column::holds::remark, style_.width != 0 ? width() * 3 / 10 : 48, width());
+    shrink(column::holds::remark, style_.width != 0 ? width() / 4 : 48, width());
     if (style_.width == 0) return;
     shrink(column::holds::label, 24, width());
     shrink(column::holds::remark, 0, width());
