@@ -1329,6 +1329,11 @@ struct source_editor {
     return whole;
   }
 
+  static source edit_within_lines(source old, std::string text) {
+    old.own(std::move(text));
+    return old;
+  }
+
   // `origins` has an entry for each line of `text`, in terms of the lines of `old`.
   static source rewrite(source old, std::string text, std::vector<line_origin> origins) {
     for (line_origin& origin : origins) {
@@ -1341,6 +1346,48 @@ struct source_editor {
     return old;
   }
 };
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_INPUT_DECORATION_HPP
+#define HIGHWATER_DETAIL_INPUT_DECORATION_HPP
+// What terminals, chat and web pages add inside a line. XLA escapes both in its own names, so neither is content.
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <utility>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Replaces each `start`, with what `skip_rest` takes after it. Text that has none is not copied.
+template <class SkipRest>
+source with_replaced(source input, literal start, std::string_view replacement, SkipRest skip_rest) {
+  cursor rest(input.text());
+  if (!rest.contains(start)) return input;
+  std::string out;
+  for (const char* from = rest.at;; from = rest.at) {
+    const bool found = rest.skip_past(start);
+    out += between(from, found ? rest.at - start.size : rest.end);
+    if (!found) return source_editor::edit_within_lines(std::move(input), std::move(out));
+    out += replacement;
+    skip_rest(rest);
+  }
+}
+
+inline source with_plain_spaces(source input) {
+  return with_replaced(std::move(input), "\xC2\xA0", " ", [](cursor&) {});
+}
+
+inline source without_colors(source input) {
+  return with_replaced(std::move(input), "\033[", "", [](cursor& rest) {
+    while (is_digit(rest.front()) || rest.front() == ';') ++rest.at;
+    if (!rest.skip('m')) rest.skip('K');
+  });
+}
 
 }  // namespace detail
 HIGHWATER_DETAIL_END
@@ -4827,7 +4874,9 @@ struct anchor_match {
 };
 
 inline maybe<anchor_match> find_anchor(std::string_view line) {
-  line = cursor(line).trim_back().rest();
+  cursor bare = cursor(line).trim_back();
+  if (bare.skip_back("\033[0m") || bare.skip_back("\033[m")) bare.trim_back();
+  line = bare.rest();
   const auto letter = [line](std::size_t at) { return static_cast<unsigned char>(line[at]); };
   for (std::size_t at = 0; at + 5 < line.size(); ++at) {
     // These two letters rule out nearly every place, and no anchor is shorter.
@@ -5277,10 +5326,15 @@ inline module_source make_module(std::string_view file, format kind, source text
   return found;
 }
 
+// Colors go last, since a prefix can have them and its length is part of every column.
+inline source cleaned(const source& text) {
+  return without_colors(without_prefixes(sorted_by_writer(with_plain_spaces(text))));
+}
+
 inline outcome<source> clean_module_text(source input) {
   auto decoded = decode(std::move(input));
   if (!decoded || starts_with(decoded->text(), "HloModule ")) return decoded;
-  return without_prefixes(*decoded);
+  return cleaned(*decoded);
 }
 
 // Walks a log whose prefixes are gone, from one anchor to the next.
@@ -5452,7 +5506,7 @@ inline outcome<std::vector<module_source>> find_modules(source input) {
   if (detail::is_bare_dump(decoded->text())) {
     return std::vector<module_source>{detail::make_module(decoded->name(), format::xla, *decoded)};
   }
-  detail::log_splitter log(detail::without_prefixes(detail::sorted_by_writer(*decoded)));
+  detail::log_splitter log(detail::cleaned(*decoded));
   if (log.modules.empty()) return detail::nothing_usable(*decoded, log.near_miss);
   return std::move(log.modules);
 }

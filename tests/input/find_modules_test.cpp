@@ -25,6 +25,12 @@ std::string as_utf16(const std::string& ascii, bool big_endian) {
   return out;
 }
 
+std::string with_no_break_spaces(const std::string& text) {
+  std::string out;
+  for (const char c : text) out += c == ' ' ? "\xC2\xA0" : std::string(1, c);
+  return out;
+}
+
 std::string with_counting_prefix(const std::string& text) {
   std::string out;
   std::size_t number = 95;
@@ -45,6 +51,8 @@ TEST(FindModules, FilesAsTheyArriveGiveTheSameResult) {
       {"no final newline", [](text t) { return t.substr(0, t.find_last_not_of('\n') + 1); }},
       {"trailing spaces", [](text t) { return each_line(t, "", "  "); }},
       {"indent", [](text t) { return each_line(t, "    "); }},
+      {"colors", [](text t) { return each_line(t, "\033[1;31m", "\033[0m"); }},
+      {"no-break spaces", [](text t) { return with_no_break_spaces(t); }},
       {"quote", [](text t) { return each_line(t, "> "); }},
       {"fence", [](text t) { return "From last night\n\n```text\n" + t + "```"; }},
       {"traceback", [](text t) { return t + "Traceback:\n  File \"a.py\", line 3\n    run()\n"; }},

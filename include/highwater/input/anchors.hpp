@@ -74,7 +74,9 @@ struct anchor_match {
 };
 
 inline maybe<anchor_match> find_anchor(std::string_view line) {
-  line = cursor(line).trim_back().rest();
+  cursor bare = cursor(line).trim_back();
+  if (bare.skip_back("\033[0m") || bare.skip_back("\033[m")) bare.trim_back();
+  line = bare.rest();
   const auto letter = [line](std::size_t at) { return static_cast<unsigned char>(line[at]); };
   for (std::size_t at = 0; at + 5 < line.size(); ++at) {
     // These two letters rule out nearly every place, and no anchor is shorter.

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "decoration.hpp"
 #include "encoding.hpp"
 #include "extent.hpp"
 #include "file_names.hpp"
@@ -43,10 +44,15 @@ inline module_source make_module(std::string_view file, format kind, source text
   return found;
 }
 
+// Colors go last, since a prefix can have them and its length is part of every column.
+inline source cleaned(const source& text) {
+  return without_colors(without_prefixes(sorted_by_writer(with_plain_spaces(text))));
+}
+
 inline outcome<source> clean_module_text(source input) {
   auto decoded = decode(std::move(input));
   if (!decoded || starts_with(decoded->text(), "HloModule ")) return decoded;
-  return without_prefixes(*decoded);
+  return cleaned(*decoded);
 }
 
 // Walks a log whose prefixes are gone, from one anchor to the next.
@@ -218,7 +224,7 @@ inline outcome<std::vector<module_source>> find_modules(source input) {
   if (detail::is_bare_dump(decoded->text())) {
     return std::vector<module_source>{detail::make_module(decoded->name(), format::xla, *decoded)};
   }
-  detail::log_splitter log(detail::without_prefixes(detail::sorted_by_writer(*decoded)));
+  detail::log_splitter log(detail::cleaned(*decoded));
   if (log.modules.empty()) return detail::nothing_usable(*decoded, log.near_miss);
   return std::move(log.modules);
 }

@@ -90,6 +90,11 @@ struct source_editor {
     return whole;
   }
 
+  static source edit_within_lines(source old, std::string text) {
+    old.own(std::move(text));
+    return old;
+  }
+
   // `origins` has an entry for each line of `text`, in terms of the lines of `old`.
   static source rewrite(source old, std::string text, std::vector<line_origin> origins) {
     for (line_origin& origin : origins) {
