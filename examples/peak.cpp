@@ -5,14 +5,13 @@
 namespace hw = highwater;
 
 int main(int count, char** words) {
-  const auto modules = hw::read_modules(count > 1 ? words[1] : "-");
-  if (!modules) {
-    std::cerr << to_string(modules.error()) << '\n';
+  const auto doc = hw::read_document(count > 1 ? words[1] : "-");
+  if (!doc) {
+    std::cerr << to_string(doc.error()) << '\n';
     return 2;
   }
-  const hw::any_document doc = hw::make_document(modules->front());
-  const auto peak = hw::break_down(doc);
-  for (const hw::problem& found : hw::verify(doc)) std::cerr << to_string(found) << '\n';
+  const auto peak = hw::break_down(*doc);
+  for (const hw::problem& found : hw::verify(*doc)) std::cerr << to_string(found) << '\n';
   if (!peak) return 1;
   std::cout << peak->subject << '\n';
   for (const hw::row& item : peak->rows) std::cout << item.amount << '\t' << hw::printable(item.label) << '\n';

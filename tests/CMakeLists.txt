@@ -11,7 +11,7 @@ set(core_tests base/handlers_test.cpp base/scan_test.cpp base/units_test.cpp hlo
     poplar/parse_test.cpp xla/errors_test.cpp xla/parse_test.cpp)
 set(library_tests analysis/advice_test.cpp analysis/breakdown_test.cpp analysis/compare_test.cpp
     analysis/origins_test.cpp analysis/timeline_test.cpp base/stream_test.cpp files/files_test.cpp fuzz/replay_test.cpp
-    input/find_modules_test.cpp model/xla_document_test.cpp output/writers_test.cpp)
+    input/find_modules_test.cpp model/xla_document_test.cpp output/writers_test.cpp public_api_test.cpp)
 
 # Most of a test file's compile time is the headers', so each program is one translation unit.
 function(highwater_test name headers)

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "arguments.hpp"
 #include "workspace.hpp"
@@ -31,11 +32,13 @@ exit_status answer(const arguments& given, exit_status status, const Answer& ite
   });
 }
 
-// Empty if there was nothing to choose from.
 inline std::string choice_note(const workspace& loaded) {
-  if (loaded.modules.size() < 2) return {};
   return "This is " + loaded.modules.front().label + ", the largest of " + std::to_string(loaded.modules.size()) +
          " modules. `highwater summary` lists them, and --module chooses one.";
+}
+
+inline void add_choice_note(const workspace& loaded, std::vector<std::string>& notes) {
+  if (loaded.modules.size() > 1) notes.insert(notes.begin(), choice_note(loaded));
 }
 
 }  // namespace cli

@@ -74,17 +74,24 @@ inline exit_status run_diff(const arguments& given) {
   }
   if (const auto error = require_space({&*before, &*after}, given.view.space)) return refuse(*error);
 
-  // One file against a folder means that module of the folder.
+  // One dump against a folder means the module of that name, or else the largest.
+  std::vector<std::string> notes;
   for (const auto& [one, many] : {std::pair(&*before, &*after), std::pair(&*after, &*before)}) {
     if (one->is_folder || one->modules.size() > 1 || many->modules.size() == 1) continue;
-    if (const auto error = keep_only(*many, one->modules.front().label)) return refuse(*error);
+    const bool has_no_namesake = keep_only(*many, one->modules.front().label).has_value();
+    if (has_no_namesake) add_choice_note(*many, notes);
+    many->modules.resize(1);
   }
   const bool by_module = before->modules.size() > 1 || after->modules.size() > 1;
   const auto old_rows = break_down_side(*before, given.view, by_module);
   const auto new_rows = break_down_side(*after, given.view, by_module);
   if (!old_rows || !new_rows) return refuse(old_rows ? new_rows.error() : old_rows.error());
-  const auto changes = diff(*old_rows, *new_rows);
+  auto changes = diff(*old_rows, *new_rows);
   if (!changes) return refuse(changes.error());
+  if (by_module)
+    notes.emplace_back(
+        "The totals add up separate programs, which need not be in memory together; --module chooses one.");
+  changes->notes.insert(changes->notes.begin(), notes.begin(), notes.end());
   if (!given.markdown) return answer(given, status, *changes);
   return deliver(given, status,
                  [&](const hw::sink& out) { return hw::write_markdown(out, *changes, style_of(given)); });

@@ -9,10 +9,6 @@
 
 namespace cli {
 
-inline void add_choice_note(const workspace& loaded, std::vector<std::string>& notes) {
-  if (loaded.modules.size() > 1) notes.insert(notes.begin(), choice_note(loaded));
-}
-
 // For output that has no room for a note.
 inline void tell_choice(const workspace& loaded) {
   if (loaded.modules.size() > 1) tell(choice_note(loaded));
@@ -44,7 +40,10 @@ inline exit_status show_value(const arguments& given, const workspace& loaded, c
   const auto* const dump = std::get_if<hw::xla::document>(&doc);
   if (dump == nullptr) return refuse({hw::error_code::bad_request, loaded.path, "only an XLA dump has values"});
   auto story = story_of(*dump, given.operands.back(), given.view.frame);
-  if (!story) return refuse(story.error());
+  if (!story) {
+    tell(to_string(story.error()) + "; `highwater peak --by source,value` lists their names");
+    return unusable;
+  }
   add_choice_note(loaded, story->notes);
   return answer(given, status_of(loaded), *story);
 }

@@ -18,6 +18,9 @@ exit_status run(const arguments& given) {
   const bool needs_sources = given.command != "summary" && given.command != "records";
   const auto loaded = load(given.operands.front(), needs_sources ? depth::sources : depth::summary, given.module_name);
   if (!loaded) return unusable;
+  if (given.output && is_among_inputs(*given.output, *loaded)) {
+    return refuse({hw::error_code::bad_request, *given.output, "this is an input, and would be overwritten"});
+  }
   if (given.command == "summary") return answer(given, status_of(*loaded), summaries_of(loaded->modules));
   if (given.command == "report") return write_report(given, *loaded);
 

@@ -3,10 +3,12 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <filesystem>
 #include <highwater/highwater.hpp>
 #include <memory>
 #include <optional>
 #include <string>
+#include <system_error>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -129,6 +131,16 @@ inline std::optional<workspace> load(const std::string& path, depth wanted,
     for (const hw::problem& item : entry.problems) tell(to_string(item));
   }
   return out;
+}
+
+inline bool is_among_inputs(const std::string& path, const workspace& loaded) {
+  const auto is_same = [&path](const std::string& input) {
+    std::error_code ignored;
+    return std::filesystem::equivalent(path, input, ignored);
+  };
+  return std::any_of(loaded.modules.begin(), loaded.modules.end(), [&is_same](const module_entry& entry) {
+    return is_same(entry.files.module_text) || std::any_of(entry.files.paths.begin(), entry.files.paths.end(), is_same);
+  });
 }
 
 inline exit_status status_of(const workspace& loaded) {

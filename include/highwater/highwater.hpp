@@ -6,7 +6,7 @@
 #include "analysis/check.hpp"
 #include "analysis/verify.hpp"
 #include "core.hpp"
-#include "files/read_modules.hpp"
+#include "files/read_document.hpp"
 #include "files/write_file.hpp"
 #include "output/advice_text.hpp"
 #include "output/csv.hpp"

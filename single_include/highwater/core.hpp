@@ -2427,7 +2427,8 @@ class oom_grammar {
     oom::message item;
     item.text = in.rest();
     cursor rest = in;
-    if (rest.skip_past("Out of memory while trying to allocate ") || rest.skip_past("Allocation (size=")) {
+    if (rest.skip_past("Out of memory while trying to allocate ") || rest.skip_past("Out of memory allocating ") ||
+        rest.skip_past("Allocation (size=")) {
       const bool one_line = rest.at[-1] == '=';
       if (one_line && !rest.contains(" would exceed memory")) return false;
       item.requested = one_line ? as_bytes(whole_number(rest.take_until(')'))) : take_oom_size(rest);
@@ -2761,7 +2762,7 @@ struct phase : record {
   std::uint64_t index = 0;
   std::uint64_t op = 0;      ///< counts ops from 0. Labels repeat, so phases are grouped by adjacency.
   std::string_view label;    ///< without the phase's suffix; it can be a whole HLO instruction
-  std::string_view name;     ///< the label up to ` = `
+  std::string_view name;     ///< the op's short name: the label up to ` = `
   std::string_view op_name;  ///< the framework's name, if the label has metadata
   phase_kind kind = phase_kind::compute;
   std::uint64_t executions = 0;

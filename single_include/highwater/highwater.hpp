@@ -2711,7 +2711,8 @@ class oom_grammar {
     oom::message item;
     item.text = in.rest();
     cursor rest = in;
-    if (rest.skip_past("Out of memory while trying to allocate ") || rest.skip_past("Allocation (size=")) {
+    if (rest.skip_past("Out of memory while trying to allocate ") || rest.skip_past("Out of memory allocating ") ||
+        rest.skip_past("Allocation (size=")) {
       const bool one_line = rest.at[-1] == '=';
       if (one_line && !rest.contains(" would exceed memory")) return false;
       item.requested = one_line ? as_bytes(whole_number(rest.take_until(')'))) : take_oom_size(rest);
@@ -3045,7 +3046,7 @@ struct phase : record {
   std::uint64_t index = 0;
   std::uint64_t op = 0;      ///< counts ops from 0. Labels repeat, so phases are grouped by adjacency.
   std::string_view label;    ///< without the phase's suffix; it can be a whole HLO instruction
-  std::string_view name;     ///< the label up to ` = `
+  std::string_view name;     ///< the op's short name: the label up to ` = `
   std::string_view op_name;  ///< the framework's name, if the label has metadata
   phase_kind kind = phase_kind::compute;
   std::uint64_t executions = 0;
@@ -4846,6 +4847,7 @@ inline constexpr anchor anchors[] = {
     {"Tile # ", content::poplar, placement::starts_line},
     {"Execution:", content::poplar, placement::fills_line},
     {"Out of memory while trying to allocate ", content::oom, placement::anywhere},
+    {"Out of memory allocating ", content::oom, placement::anywhere},
     {"Ran out of memory in memory space ", content::oom, placement::anywhere},
     {"Allocation (size=", content::oom, placement::anywhere},
     {"BufferAssignment OOM Debugging.", content::oom, placement::anywhere},
@@ -5490,6 +5492,9 @@ inline problem nothing_usable(const source& input, const char* near_miss) {
         join("this is binary data, such as a protobuf; add --xla_dump_hlo_as_text to XLA_FLAGS and pass the *-",
              allocations_suffix, " file"));
   }
+  if (!contains(input.text(), "\n") && (ends_with(input.text(), ".txt") || contains(input.text(), "/"))) {
+    return refuse(error_code::wrong_format, "this looks like a path, where a file's contents were expected");
+  }
   return refuse(error_code::wrong_format,
                 "found no XLA buffer assignment, Poplar report or out-of-memory message; "
                 "XLA_FLAGS=--xla_dump_to=DIR makes XLA write one");
@@ -5678,6 +5683,8 @@ class document : public detail::document_base {
       if (!doc_.buffers_.empty()) {
         if (!doc_.buffers_.back().complete) note("The message is cut short.");
         note("A message rounds its sizes and lists only the largest buffers, which need not be live together.");
+      } else {
+        note("No list of buffers was found with this message.");
       }
       note("For the whole picture, run again with XLA_FLAGS=--xla_dump_to=DIR and pass DIR.");
       finish();
@@ -5985,6 +5992,8 @@ struct value_entry : value {
   // Positions and uses are most of a dump's lines, and few are ever asked for, so they stay text until then.
   const char* block_ = nullptr;
   std::uint64_t block_line_ = 0;
+  std::uint32_t place_ = 0;
+  std::uint32_t allocation_place_ = 0;
 };
 
 /// `fusion.4` or `while.2{1}`: unique in a module.
@@ -6018,9 +6027,10 @@ class document : public detail::document_base {
   /// Whether the live ranges are there and whole. Without them nothing is known about time.
   bool has_live_ranges() const noexcept { return has_live_ranges_; }
 
-  /// The arguments of these three are entries of `values()`.
+  /// The arguments of these four are entries of this document's `values()`, or copies of them.
+  std::size_t index_of(const value_entry& item) const noexcept { return item.place_; }
   const allocation& allocation_of(const value_entry& item) const noexcept {
-    return allocations_[allocation_of_[static_cast<std::size_t>(&item - values_.data())]];
+    return allocations_[item.allocation_place_];
   }
 
   std::vector<position> positions(const value_entry& item) const {
@@ -6069,7 +6079,6 @@ class document : public detail::document_base {
 
   std::vector<allocation> allocations_;
   std::vector<value_entry> values_;
-  std::vector<std::uint32_t> allocation_of_;
   std::vector<std::string_view> schedule_;
   xla::totals<detail::most_spaces> totals_;
   maybe<bytes> printed_total_;
@@ -6162,8 +6171,10 @@ class document::builder : public builder_base {
     if (item.size > home.size || item.offset > home.size - item.size) return report_overrun(item, home);
     if (item.shape.raw().front() == '(' && !check_depth(item)) return;
     doc_.totals_(item);
-    static_cast<value&>(doc_.values_.emplace_back()) = item;
-    doc_.allocation_of_.push_back(static_cast<std::uint32_t>(doc_.allocations_.size() - 1));
+    value_entry& added = doc_.values_.emplace_back();
+    static_cast<value&>(added) = item;
+    added.place_ = static_cast<std::uint32_t>(doc_.values_.size() - 1);
+    added.allocation_place_ = static_cast<std::uint32_t>(doc_.allocations_.size() - 1);
   }
 
   void operator()(const total& item) {
@@ -7072,10 +7083,6 @@ inline std::size_t place_of(const xla::document& doc, const xla::allocation& ite
   return static_cast<std::size_t>(&item - doc.allocations().data());
 }
 
-inline std::size_t place_of(const xla::document& doc, const xla::value_entry& item) {
-  return static_cast<std::size_t>(&item - doc.values().data());
-}
-
 inline bool takes_space(const xla::document& doc, const xla::value_entry& item) {
   return item.range && item.size != bytes{} && !doc.allocation_of(item).is_thread_local;
 }
@@ -7476,6 +7483,9 @@ inline outcome<breakdown> break_down_cycles(const poplar::document& doc, breakdo
   for (const poplar::phase& item : doc.phases()) {
     for_each_activity(item.parts, item.cycles, 1, [&](auto activity, auto cycles) { add(&item, activity, cycles); });
   }
+  if (std::count(out.by.begin(), out.by.end(), key::op) != 0 && !doc.phases().empty()) {
+    out.notes.emplace_back("Ops of one name are added together.");
+  }
   const poplar::cycle_summary& whole = *doc.cycles();
   const std::uint64_t tiles = whole.parts.summed_over_tiles ? count_tiles(doc).value_or(0) : 1;
   if (doc.phases().empty() && tiles != 0) {
@@ -7736,7 +7746,7 @@ class data_flow {
         const auto user = instructions_.find(usage.name);
         if (user == instructions_.end()) continue;
         user->second.operands.push_back(&item);
-        links_[place_of(doc, item)].users.push_back(&user->second);
+        links_[doc.index_of(item)].users.push_back(&user->second);
       }
     }
     for (auto& [name, node] : instructions_) {
@@ -7756,7 +7766,7 @@ class data_flow {
   // The neighbours that say most about a value come first: the same loop state one step on or back, then what it
   // is made from, then what is made from it. There are at most `limit`.
   value_list neighbours(const xla::value_entry& item, std::size_t limit) const {
-    const links& link = links_[place_of(doc_, item)];
+    const links& link = links_[doc_.index_of(item)];
     value_list found;
     const auto offer = [&](const xla::value_entry* other) {
       if (other != nullptr && found.size() < limit) found.push_back(other);
@@ -7795,8 +7805,8 @@ class data_flow {
       const xla::value_entry& later = *order[i];
       if (!in_one_slot(earlier, later) || earlier.shape.raw() != later.shape.raw()) continue;
       if (!later.phi && !(earlier.phi && earlier.instruction.opcode() == "parameter")) continue;
-      links_[place_of(doc_, earlier)].next_state = &later;
-      links_[place_of(doc_, later)].previous_state = &earlier;
+      links_[doc_.index_of(earlier)].next_state = &later;
+      links_[doc_.index_of(later)].previous_state = &earlier;
     }
   }
 
@@ -7843,15 +7853,15 @@ class origins {
         text_(doc.input().module_text ? doc.input().module_text->text() : std::string_view()) {}
   explicit origins(const document&&, frame_choice = frame_choice::user) = delete;
 
-  /// `item` is an entry of the document's `values()`.
+  /// `item` is an entry of the document's `values()`, or a copy of one.
   origin of(const value_entry& item) {
     const metadata_view own = item.instruction.metadata();
     origin found;
     found.op_name = own.op_name();
     if (is_argument(item)) found.argument = argument_name(item, own);
     if (adopt(found, own) || !found.argument.empty() || doc_.allocation_of(item).constant) return found;
-    // Metadata that cannot be resolved for lack of the module text is no reason to borrow another value's.
-    if (own.stack_frame_id() && text_.empty()) return found;
+    // A frame that the module text does not resolve is no reason to borrow another value's.
+    if (own.stack_frame_id()) return found;
 
     const lender nearest = find_lender(item);
     if (!adopt(found, nearest.metadata)) return found;
@@ -7864,7 +7874,7 @@ class origins {
   /// The recorded stack, innermost first, with repeats collapsed.
   std::vector<frame> stack(const origin& item) { return stack_of(item.metadata); }
 
-  /// Whether a source line could not be found because the document has no module text.
+  /// Whether a source line could not be found because the module text is missing, or lacks its frame.
   bool missed_module_text() const noexcept { return missed_module_text_; }
 
  private:
@@ -7913,6 +7923,7 @@ class origins {
     }
     const auto [entry, is_new] = sources_.try_emplace(*id);
     if (is_new) entry->second = detail::choose(stack_of(metadata), choice_);
+    missed_module_text_ = missed_module_text_ || !entry->second;
     return entry->second;
   }
 
@@ -7924,7 +7935,7 @@ class origins {
 
   // Breadth first, so that the nearest value with a source lends it.
   lender find_lender(const value_entry& item) {
-    detail::value_list queue{&item};
+    detail::value_list queue{&doc_.values()[doc_.index_of(item)]};
     for (std::size_t next = 0; next < queue.size(); ++next) {
       const value_entry& candidate = *queue[next];
       // These are shared by unrelated code.
@@ -7985,6 +7996,8 @@ inline std::string source_text(const xla::origin& from) {
 
 inline std::string module_text_note(const xla::document& doc) {
   const std::string name = module_text_name(dump_stem(base_name(doc.file())).value_or(""));
+  if (doc.input().module_text)
+    return "Some source lines are not in the module's HLO text: it is cut short, or from another run.";
   return join("Source lines need the module's HLO text, ", name.empty() ? "*after_optimizations.txt" : name,
               ", beside the dump.");
 }
@@ -8198,7 +8211,7 @@ inline outcome<std::vector<space_summary>> chosen_spaces(const xla::document& do
   }
   if (spaces.empty() && color) {
     return problem(error_code::bad_request, doc.file(),
-                   join("there is no space ", *color, "; this module has ", colors));
+                   join("there is no space ", *color, "; the spaces here are: ", colors));
   }
   return spaces;
 }
@@ -8474,6 +8487,7 @@ inline outcome<breakdown> break_down(const oom::document& doc, const breakdown_o
   auto out = detail::start_breakdown(
       doc, options, {key::source, key::value, key::kind, key::scope, key::opcode, key::shape, key::type, key::pass});
   if (!out) return out;
+  if (doc.buffers().empty()) return problem(error_code::bad_request, doc.file(), "this message has no list of buffers");
   detail::row_builder rows;
   for (const oom::buffer& item : doc.buffers()) {
     const detail::array_facts facts = detail::facts_of(item);
@@ -9232,6 +9246,7 @@ struct verdict : private detail::extensible {
   std::string subject;  ///< what was measured, in words
   bytes needed;
   bytes limit;
+  bool at_least = false;  ///< the input is unverified or damaged, so the real need can be higher
   maybe<bytes> baseline;  ///< for a check of growth
 
   bool passed() const noexcept { return needed <= limit; }
@@ -9256,6 +9271,7 @@ inline outcome<verdict> measure(const summary& item, maybe<std::uint64_t> color)
     return out;
   }
   if (!item.device_bytes) return refuse("cannot be held to a limit: that needs the allocations of a dump");
+  out.at_least = !item.verified;
   out.subject = color ? join("space ", *color) : "device memory";
   out.needed = color ? bytes{} : *item.device_bytes;
   for (const space_summary& space : item.spaces) {
@@ -9786,7 +9802,7 @@ inline std::optional<source> map_file(std::FILE* file, const std::string& name, 
 #else
 
 inline bytes regular_file_size(std::FILE*) { return {}; }
-inline std::optional<source> map_file(std::FILE*, const std::string&, std::size_t) { return nothing; }
+inline std::optional<source> map_file(std::FILE*, const std::string&, std::size_t) { return std::nullopt; }
 
 #endif
 
@@ -9997,6 +10013,29 @@ inline outcome<std::vector<module_source>> read_modules(const std::string& path,
   }
   if (all.empty()) return problem(error_code::wrong_format, path, "found no dump, report or message in this folder");
   return all;
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_FILES_READ_DOCUMENT_HPP
+#define HIGHWATER_DETAIL_FILES_READ_DOCUMENT_HPP
+// From a path to a document, in one call.
+
+#include <string>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// The module at a path that `rank` would put first, as the command takes it. It can still have `problems()`.
+inline outcome<any_document> read_document(const std::string& path, const read_options& options = {}) {
+  auto modules = read_modules(path, options);
+  if (!modules) return modules.error();
+  if (modules->size() == 1) return make_document(std::move(modules->front()));
+  std::vector<summary> summaries;
+  for (const module_source& input : *modules) summaries.push_back(summarize(make_document(input)));
+  return make_document(std::move((*modules)[rank(summaries).front().index]));
 }
 
 HIGHWATER_DETAIL_END
@@ -10554,7 +10593,7 @@ inline std::string verdict_text(const verdict& item) {
   const bytes margin{delta(item.limit, item.needed).magnitude()};
   const std::string limit = item.baseline ? join("the ", item.limit, " allowed from a baseline of ", *item.baseline)
                                           : join("the budget of ", item.limit);
-  return join(item.subject, " needs ", item.needed, ", ",
+  return join(item.subject, item.at_least ? " needs at least " : " needs ", item.needed, ", ",
               margin == bytes{} ? "exactly" : join(margin, item.passed() ? " under" : " over"), " ", limit);
 }
 
@@ -10975,6 +11014,7 @@ inline void put_fields(json_writer& out, const module_check& item) {
     out.field("subject", found.subject);
     out.field("passed", found.passed());
     out.field("needed_bytes", found.needed);
+    out.field("at_least", found.at_least);
     out.field("limit_bytes", found.limit);
     out.field("baseline_bytes", found.baseline);
   });
@@ -11158,7 +11198,7 @@ inline table xla_figures(const summary& item) {
   add("  temp", &space_summary::temp_bytes, "");
   add("  arguments", &space_summary::argument_bytes, "");
   add("  outputs", &space_summary::output_bytes, "");
-  add("  aliased", &space_summary::alias_bytes, "donated: in both, and counted once");
+  add("  donated", &space_summary::alias_bytes, "in both, and counted once");
   add("  constants", &space_summary::constant_bytes, "");
   add("slack", &space_summary::slack_bytes, "temp space that is empty at the peak");
   add("peak", &space_summary::peak_bytes, "reserved less slack");
@@ -11277,7 +11317,7 @@ inline std::vector<ownership> ownerships(const xla::document& doc) {
     if (same_start && same_start->start != item.range->start) next_start = std::exchange(same_start, std::nullopt);
     const bytes shared = same_start ? same_start->size : bytes{};
     const bytes taken = next_start && next_start->start <= item.range->end ? next_start->size : bytes{};
-    owned[place_of(doc, item)] = {item.size - shared, item.size - larger(shared, taken)};
+    owned[doc.index_of(item)] = {item.size - shared, item.size - larger(shared, taken)};
     same_start = cover{item.range->start, larger(shared, item.size)};
   }
   return owned;
@@ -11341,8 +11381,8 @@ inline void put_details(json_writer& out, const xla::document& doc) {
     if (is_new) stacks.push_back(origins.stack(from));
     put_slice(out, *item);
     put_origin(out, from);
-    out.field("held", owned[place_of(doc, *item)].held);
-    out.field("held_last", owned[place_of(doc, *item)].held_last);
+    out.field("held", owned[doc.index_of(*item)].held);
+    out.field("held_last", owned[doc.index_of(*item)].held_last);
     out.field("opcode", facts.opcode);
     out.field("scope", facts.scopes());
     out.field("pass", facts.pass());

@@ -98,6 +98,8 @@ TEST(Breakdown, OfPoplarBytesAndCycles) {
 }
 
 TEST(Breakdown, OfAMessage) {
+  const hw::oom::document bare("Error: RESOURCE_EXHAUSTED: Out of memory allocating 4096 bytes.");
+  EXPECT_TRUE(bare.message().requested == 4_KiB && !hw::break_down(bare));
   EXPECT_EQ(amounts_of(rows_by(support::open_data("oom/gpu.log"), {}).rows),
             (amounts{{"app/score.py:18", 6ULL << 30}, {"(arguments)", 1U << 29}}));
 }

@@ -74,6 +74,23 @@ TEST(Origins, SaysWhenTheModuleTextIsNeeded) {
   EXPECT_TRUE(support::has(support::lines_of(rows.notes), "HLO text"));
 }
 
+TEST(Origins, SaysWhenTheModuleTextLacksAFrame) {
+  const hw::breakdown rows =
+      support::rows_by(with_frames({{"a", 0, 64, 0, 1, "dot(), metadata={stack_frame_id=9}"}}), {});
+  EXPECT_TRUE(support::has(support::lines_of(rows.notes), "cut short"));
+}
+
+TEST(Origins, TakesCopiesOfTheValues) {
+  const hw::any_document any = support::open_data("scan_mlp");
+  const auto& doc = std::get<hw::xla::document>(any);
+  const std::vector<hw::xla::value_entry> copies(doc.values().rbegin(), doc.values().rend());
+  hw::xla::origins origins(doc);
+  for (const hw::xla::value_entry& copy : copies) {
+    EXPECT_EQ(doc.allocation_of(copy).index, copy.allocation);
+    EXPECT_EQ(origins.of(copy).inferred_from, story_of(doc, name_of(copy))->origin.inferred_from);
+  }
+}
+
 TEST(Origins, LoopStateGetsALineAndIsReportedAsInferred) {
   const hw::row temp = support::rows_by(support::open_data("scan_mlp"), {hw::key::kind, hw::key::source}).rows.at(0);
   EXPECT_EQ(support::amounts_of(temp.children),

@@ -110,6 +110,17 @@ TEST_F(Command, FoldersAreComparedAndGatedByModuleName) {
   EXPECT_EQ(run("check new --against old --max-growth 13KiB --budget 12564B").status, 0);
 }
 
+TEST_F(Command, NeverOverwritesItsInput) {
+  const std::string path = folder.write("dump.txt", support::fixture("xla/2021.txt"));
+  EXPECT_EQ(run("export dump.txt --to csv -o ./dump.txt").status, 2);
+  EXPECT_EQ(support::contents_of(path), support::fixture("xla/2021.txt"));
+}
+
+TEST_F(Command, AnUnverifiedFigureIsCalledALowerBound) {
+  folder.write("half.txt", support::cut_before(support::fixture("xla/2021.txt"), "allocation 2"));
+  EXPECT_TRUE(has(run("check half.txt --budget 1KiB").out, "needs at least 512B"));
+}
+
 TEST_F(Command, AFailedWriteIsAnErrorAndKeepsTheOldFile) {
   const std::string path = folder.write("page.html", "old");
   const finished done = run("report \"$DATA/scan_mlp\" -o page.html", "ulimit -f 4 &&");

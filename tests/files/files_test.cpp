@@ -28,6 +28,11 @@ TEST(Files, AFolderIsSearchedInDepthAndByContent) {
   EXPECT_TRUE(support::has(to_string(hw::read_modules(folder.path("gone")).error()), "gone: cannot open it"));
 }
 
+TEST(Files, ReadDocumentTakesTheLargest) {
+  EXPECT_EQ(hw::summarize(*hw::read_document(support::data_path("xla"))).name, "tpu-padding.txt");
+  EXPECT_FALSE(hw::read_document(support::data_path("baselines")));
+}
+
 TEST(Files, AnEmptySiblingIsDamageAndNotAMissingOne) {
   const support::scratch folder;
   const std::string path =

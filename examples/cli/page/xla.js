@@ -17,7 +17,7 @@ function spaceCard(space) {
     ["temp", space.temp_bytes],
     ["arguments", space.argument_bytes],
     ["outputs", space.output_bytes],
-    ["aliased (donated)", space.alias_bytes],
+    ["donated (in both)", space.alias_bytes],
     ["constants", space.constant_bytes],
     ["slack", space.slack_bytes],
     ["peak", space.peak_bytes],

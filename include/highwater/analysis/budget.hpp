@@ -14,6 +14,7 @@ struct verdict : private detail::extensible {
   std::string subject;  ///< what was measured, in words
   bytes needed;
   bytes limit;
+  bool at_least = false;  ///< the input is unverified or damaged, so the real need can be higher
   maybe<bytes> baseline;  ///< for a check of growth
 
   bool passed() const noexcept { return needed <= limit; }
@@ -38,6 +39,7 @@ inline outcome<verdict> measure(const summary& item, maybe<std::uint64_t> color)
     return out;
   }
   if (!item.device_bytes) return refuse("cannot be held to a limit: that needs the allocations of a dump");
+  out.at_least = !item.verified;
   out.subject = color ? join("space ", *color) : "device memory";
   out.needed = color ? bytes{} : *item.device_bytes;
   for (const space_summary& space : item.spaces) {

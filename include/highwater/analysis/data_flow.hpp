@@ -65,7 +65,7 @@ class data_flow {
         const auto user = instructions_.find(usage.name);
         if (user == instructions_.end()) continue;
         user->second.operands.push_back(&item);
-        links_[place_of(doc, item)].users.push_back(&user->second);
+        links_[doc.index_of(item)].users.push_back(&user->second);
       }
     }
     for (auto& [name, node] : instructions_) {
@@ -85,7 +85,7 @@ class data_flow {
   // The neighbours that say most about a value come first: the same loop state one step on or back, then what it
   // is made from, then what is made from it. There are at most `limit`.
   value_list neighbours(const xla::value_entry& item, std::size_t limit) const {
-    const links& link = links_[place_of(doc_, item)];
+    const links& link = links_[doc_.index_of(item)];
     value_list found;
     const auto offer = [&](const xla::value_entry* other) {
       if (other != nullptr && found.size() < limit) found.push_back(other);
@@ -124,8 +124,8 @@ class data_flow {
       const xla::value_entry& later = *order[i];
       if (!in_one_slot(earlier, later) || earlier.shape.raw() != later.shape.raw()) continue;
       if (!later.phi && !(earlier.phi && earlier.instruction.opcode() == "parameter")) continue;
-      links_[place_of(doc_, earlier)].next_state = &later;
-      links_[place_of(doc_, later)].previous_state = &earlier;
+      links_[doc_.index_of(earlier)].next_state = &later;
+      links_[doc_.index_of(later)].previous_state = &earlier;
     }
   }
 

@@ -112,7 +112,7 @@ inline outcome<std::vector<space_summary>> chosen_spaces(const xla::document& do
   }
   if (spaces.empty() && color) {
     return problem(error_code::bad_request, doc.file(),
-                   join("there is no space ", *color, "; this module has ", colors));
+                   join("there is no space ", *color, "; the spaces here are: ", colors));
   }
   return spaces;
 }

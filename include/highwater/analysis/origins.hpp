@@ -35,15 +35,15 @@ class origins {
         text_(doc.input().module_text ? doc.input().module_text->text() : std::string_view()) {}
   explicit origins(const document&&, frame_choice = frame_choice::user) = delete;
 
-  /// `item` is an entry of the document's `values()`.
+  /// `item` is an entry of the document's `values()`, or a copy of one.
   origin of(const value_entry& item) {
     const metadata_view own = item.instruction.metadata();
     origin found;
     found.op_name = own.op_name();
     if (is_argument(item)) found.argument = argument_name(item, own);
     if (adopt(found, own) || !found.argument.empty() || doc_.allocation_of(item).constant) return found;
-    // Metadata that cannot be resolved for lack of the module text is no reason to borrow another value's.
-    if (own.stack_frame_id() && text_.empty()) return found;
+    // A frame that the module text does not resolve is no reason to borrow another value's.
+    if (own.stack_frame_id()) return found;
 
     const lender nearest = find_lender(item);
     if (!adopt(found, nearest.metadata)) return found;
@@ -56,7 +56,7 @@ class origins {
   /// The recorded stack, innermost first, with repeats collapsed.
   std::vector<frame> stack(const origin& item) { return stack_of(item.metadata); }
 
-  /// Whether a source line could not be found because the document has no module text.
+  /// Whether a source line could not be found because the module text is missing, or lacks its frame.
   bool missed_module_text() const noexcept { return missed_module_text_; }
 
  private:
@@ -105,6 +105,7 @@ class origins {
     }
     const auto [entry, is_new] = sources_.try_emplace(*id);
     if (is_new) entry->second = detail::choose(stack_of(metadata), choice_);
+    missed_module_text_ = missed_module_text_ || !entry->second;
     return entry->second;
   }
 
@@ -116,7 +117,7 @@ class origins {
 
   // Breadth first, so that the nearest value with a source lends it.
   lender find_lender(const value_entry& item) {
-    detail::value_list queue{&item};
+    detail::value_list queue{&doc_.values()[doc_.index_of(item)]};
     for (std::size_t next = 0; next < queue.size(); ++next) {
       const value_entry& candidate = *queue[next];
       // These are shared by unrelated code.
@@ -177,6 +178,8 @@ inline std::string source_text(const xla::origin& from) {
 
 inline std::string module_text_note(const xla::document& doc) {
   const std::string name = module_text_name(dump_stem(base_name(doc.file())).value_or(""));
+  if (doc.input().module_text)
+    return "Some source lines are not in the module's HLO text: it is cut short, or from another run.";
   return join("Source lines need the module's HLO text, ", name.empty() ? "*after_optimizations.txt" : name,
               ", beside the dump.");
 }

@@ -104,6 +104,9 @@ inline outcome<breakdown> break_down_cycles(const poplar::document& doc, breakdo
   for (const poplar::phase& item : doc.phases()) {
     for_each_activity(item.parts, item.cycles, 1, [&](auto activity, auto cycles) { add(&item, activity, cycles); });
   }
+  if (std::count(out.by.begin(), out.by.end(), key::op) != 0 && !doc.phases().empty()) {
+    out.notes.emplace_back("Ops of one name are added together.");
+  }
   const poplar::cycle_summary& whole = *doc.cycles();
   const std::uint64_t tiles = whole.parts.summed_over_tiles ? count_tiles(doc).value_or(0) : 1;
   if (doc.phases().empty() && tiles != 0) {

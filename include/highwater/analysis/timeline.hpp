@@ -71,10 +71,6 @@ inline std::size_t place_of(const xla::document& doc, const xla::allocation& ite
   return static_cast<std::size_t>(&item - doc.allocations().data());
 }
 
-inline std::size_t place_of(const xla::document& doc, const xla::value_entry& item) {
-  return static_cast<std::size_t>(&item - doc.values().data());
-}
-
 inline bool takes_space(const xla::document& doc, const xla::value_entry& item) {
   return item.range && item.size != bytes{} && !doc.allocation_of(item).is_thread_local;
 }

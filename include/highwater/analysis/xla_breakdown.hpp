@@ -173,6 +173,7 @@ inline outcome<breakdown> break_down(const oom::document& doc, const breakdown_o
   auto out = detail::start_breakdown(
       doc, options, {key::source, key::value, key::kind, key::scope, key::opcode, key::shape, key::type, key::pass});
   if (!out) return out;
+  if (doc.buffers().empty()) return problem(error_code::bad_request, doc.file(), "this message has no list of buffers");
   detail::row_builder rows;
   for (const oom::buffer& item : doc.buffers()) {
     const detail::array_facts facts = detail::facts_of(item);

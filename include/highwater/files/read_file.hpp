@@ -72,7 +72,7 @@ inline std::optional<source> map_file(std::FILE* file, const std::string& name, 
 #else
 
 inline bytes regular_file_size(std::FILE*) { return {}; }
-inline std::optional<source> map_file(std::FILE*, const std::string&, std::size_t) { return nothing; }
+inline std::optional<source> map_file(std::FILE*, const std::string&, std::size_t) { return std::nullopt; }
 
 #endif
 

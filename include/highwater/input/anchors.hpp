@@ -46,6 +46,7 @@ inline constexpr anchor anchors[] = {
     {"Tile # ", content::poplar, placement::starts_line},
     {"Execution:", content::poplar, placement::fills_line},
     {"Out of memory while trying to allocate ", content::oom, placement::anywhere},
+    {"Out of memory allocating ", content::oom, placement::anywhere},
     {"Ran out of memory in memory space ", content::oom, placement::anywhere},
     {"Allocation (size=", content::oom, placement::anywhere},
     {"BufferAssignment OOM Debugging.", content::oom, placement::anywhere},

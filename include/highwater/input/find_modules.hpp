@@ -208,6 +208,9 @@ inline problem nothing_usable(const source& input, const char* near_miss) {
         join("this is binary data, such as a protobuf; add --xla_dump_hlo_as_text to XLA_FLAGS and pass the *-",
              allocations_suffix, " file"));
   }
+  if (!contains(input.text(), "\n") && (ends_with(input.text(), ".txt") || contains(input.text(), "/"))) {
+    return refuse(error_code::wrong_format, "this looks like a path, where a file's contents were expected");
+  }
   return refuse(error_code::wrong_format,
                 "found no XLA buffer assignment, Poplar report or out-of-memory message; "
                 "XLA_FLAGS=--xla_dump_to=DIR makes XLA write one");

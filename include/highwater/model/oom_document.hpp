@@ -36,6 +36,8 @@ class document : public detail::document_base {
       if (!doc_.buffers_.empty()) {
         if (!doc_.buffers_.back().complete) note("The message is cut short.");
         note("A message rounds its sizes and lists only the largest buffers, which need not be live together.");
+      } else {
+        note("No list of buffers was found with this message.");
       }
       note("For the whole picture, run again with XLA_FLAGS=--xla_dump_to=DIR and pass DIR.");
       finish();

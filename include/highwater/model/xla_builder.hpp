@@ -79,8 +79,10 @@ class document::builder : public builder_base {
     if (item.size > home.size || item.offset > home.size - item.size) return report_overrun(item, home);
     if (item.shape.raw().front() == '(' && !check_depth(item)) return;
     doc_.totals_(item);
-    static_cast<value&>(doc_.values_.emplace_back()) = item;
-    doc_.allocation_of_.push_back(static_cast<std::uint32_t>(doc_.allocations_.size() - 1));
+    value_entry& added = doc_.values_.emplace_back();
+    static_cast<value&>(added) = item;
+    added.place_ = static_cast<std::uint32_t>(doc_.values_.size() - 1);
+    added.allocation_place_ = static_cast<std::uint32_t>(doc_.allocations_.size() - 1);
   }
 
   void operator()(const total& item) {

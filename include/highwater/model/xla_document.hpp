@@ -32,6 +32,8 @@ struct value_entry : value {
   // Positions and uses are most of a dump's lines, and few are ever asked for, so they stay text until then.
   const char* block_ = nullptr;
   std::uint64_t block_line_ = 0;
+  std::uint32_t place_ = 0;
+  std::uint32_t allocation_place_ = 0;
 };
 
 /// `fusion.4` or `while.2{1}`: unique in a module.
@@ -65,9 +67,10 @@ class document : public detail::document_base {
   /// Whether the live ranges are there and whole. Without them nothing is known about time.
   bool has_live_ranges() const noexcept { return has_live_ranges_; }
 
-  /// The arguments of these three are entries of `values()`.
+  /// The arguments of these four are entries of this document's `values()`, or copies of them.
+  std::size_t index_of(const value_entry& item) const noexcept { return item.place_; }
   const allocation& allocation_of(const value_entry& item) const noexcept {
-    return allocations_[allocation_of_[static_cast<std::size_t>(&item - values_.data())]];
+    return allocations_[item.allocation_place_];
   }
 
   std::vector<position> positions(const value_entry& item) const {
@@ -116,7 +119,6 @@ class document : public detail::document_base {
 
   std::vector<allocation> allocations_;
   std::vector<value_entry> values_;
-  std::vector<std::uint32_t> allocation_of_;
   std::vector<std::string_view> schedule_;
   xla::totals<detail::most_spaces> totals_;
   maybe<bytes> printed_total_;

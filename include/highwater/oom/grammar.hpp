@@ -57,7 +57,8 @@ class oom_grammar {
     oom::message item;
     item.text = in.rest();
     cursor rest = in;
-    if (rest.skip_past("Out of memory while trying to allocate ") || rest.skip_past("Allocation (size=")) {
+    if (rest.skip_past("Out of memory while trying to allocate ") || rest.skip_past("Out of memory allocating ") ||
+        rest.skip_past("Allocation (size=")) {
       const bool one_line = rest.at[-1] == '=';
       if (one_line && !rest.contains(" would exceed memory")) return false;
       item.requested = one_line ? as_bytes(whole_number(rest.take_until(')'))) : take_oom_size(rest);

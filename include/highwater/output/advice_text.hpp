@@ -42,7 +42,7 @@ inline std::string verdict_text(const verdict& item) {
   const bytes margin{delta(item.limit, item.needed).magnitude()};
   const std::string limit = item.baseline ? join("the ", item.limit, " allowed from a baseline of ", *item.baseline)
                                           : join("the budget of ", item.limit);
-  return join(item.subject, " needs ", item.needed, ", ",
+  return join(item.subject, item.at_least ? " needs at least " : " needs ", item.needed, ", ",
               margin == bytes{} ? "exactly" : join(margin, item.passed() ? " under" : " over"), " ", limit);
 }
 

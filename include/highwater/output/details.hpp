@@ -40,7 +40,7 @@ inline std::vector<ownership> ownerships(const xla::document& doc) {
     if (same_start && same_start->start != item.range->start) next_start = std::exchange(same_start, std::nullopt);
     const bytes shared = same_start ? same_start->size : bytes{};
     const bytes taken = next_start && next_start->start <= item.range->end ? next_start->size : bytes{};
-    owned[place_of(doc, item)] = {item.size - shared, item.size - larger(shared, taken)};
+    owned[doc.index_of(item)] = {item.size - shared, item.size - larger(shared, taken)};
     same_start = cover{item.range->start, larger(shared, item.size)};
   }
   return owned;
@@ -104,8 +104,8 @@ inline void put_details(json_writer& out, const xla::document& doc) {
     if (is_new) stacks.push_back(origins.stack(from));
     put_slice(out, *item);
     put_origin(out, from);
-    out.field("held", owned[place_of(doc, *item)].held);
-    out.field("held_last", owned[place_of(doc, *item)].held_last);
+    out.field("held", owned[doc.index_of(*item)].held);
+    out.field("held_last", owned[doc.index_of(*item)].held_last);
     out.field("opcode", facts.opcode);
     out.field("scope", facts.scopes());
     out.field("pass", facts.pass());

@@ -153,6 +153,7 @@ inline void put_fields(json_writer& out, const module_check& item) {
     out.field("subject", found.subject);
     out.field("passed", found.passed());
     out.field("needed_bytes", found.needed);
+    out.field("at_least", found.at_least);
     out.field("limit_bytes", found.limit);
     out.field("baseline_bytes", found.baseline);
   });

@@ -89,7 +89,7 @@ inline table xla_figures(const summary& item) {
   add("  temp", &space_summary::temp_bytes, "");
   add("  arguments", &space_summary::argument_bytes, "");
   add("  outputs", &space_summary::output_bytes, "");
-  add("  aliased", &space_summary::alias_bytes, "donated: in both, and counted once");
+  add("  donated", &space_summary::alias_bytes, "in both, and counted once");
   add("  constants", &space_summary::constant_bytes, "");
   add("slack", &space_summary::slack_bytes, "temp space that is empty at the peak");
   add("peak", &space_summary::peak_bytes, "reserved less slack");

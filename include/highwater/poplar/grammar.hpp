@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "../base/dispatcher.hpp"
 #include "cycles.hpp"
 
 HIGHWATER_DETAIL_BEGIN

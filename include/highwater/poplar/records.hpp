@@ -139,7 +139,7 @@ struct phase : record {
   std::uint64_t index = 0;
   std::uint64_t op = 0;      ///< counts ops from 0. Labels repeat, so phases are grouped by adjacency.
   std::string_view label;    ///< without the phase's suffix; it can be a whole HLO instruction
-  std::string_view name;     ///< the label up to ` = `
+  std::string_view name;     ///< the op's short name: the label up to ` = `
   std::string_view op_name;  ///< the framework's name, if the label has metadata
   phase_kind kind = phase_kind::compute;
   std::uint64_t executions = 0;

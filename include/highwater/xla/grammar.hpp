@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "../base/dispatcher.hpp"
 #include "allocations.hpp"
 #include "used_values.hpp"
 
