@@ -5088,6 +5088,7 @@ namespace detail {
 inline constexpr bytes largest_input{sizeof(std::size_t) < 8 ? 1ULL << 30 : 4ULL << 30};
 inline constexpr std::size_t longest_line = std::size_t{64} << 20;
 inline constexpr std::size_t most_rows = 20'000'000;  // of any one kind
+inline constexpr std::size_t most_modules = 20'000;   // in one text
 inline constexpr std::size_t most_spaces = 64;
 inline constexpr std::size_t deepest_tuple = 64;
 inline constexpr std::size_t most_problems = 50;
@@ -5343,7 +5344,7 @@ inline outcome<source> clean_module_text(source input) {
 class log_splitter {
  public:
   explicit log_splitter(source log) : log_(std::move(log)), rest_(log_.text()) {
-    for (bool at_start = true; !rest_.empty();) {
+    for (bool at_start = true; !rest_.empty() && modules.size() <= most_modules;) {
       const std::string_view line = cursor(rest_).take_until('\n');
       const auto match = find_anchor(line);
       const bool stands_alone =
@@ -5513,6 +5514,10 @@ inline outcome<std::vector<module_source>> find_modules(source input) {
   }
   detail::log_splitter log(detail::cleaned(*decoded));
   if (log.modules.empty()) return detail::nothing_usable(*decoded, log.near_miss);
+  if (log.modules.size() > detail::most_modules) {
+    return problem(error_code::limit_exceeded, decoded->name(),
+                   detail::join("more modules than the limit of ", detail::grouped(detail::most_modules)));
+  }
   return std::move(log.modules);
 }
 

@@ -114,7 +114,7 @@ void measure(std::vector<job>& jobs, std::size_t size) {
   for (int round = 0; round < (size > 20'000'000 ? 5 : 100); ++round) {
     for (job& item : jobs) {
       if (!item.is_process) item.work();  // a process that ran before has emptied the caches
- const auto start = std::chrono::steady_clock::now();
+      const auto start = std::chrono::steady_clock::now();
       item.work();
       item.best = std::min(item.best, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
     }

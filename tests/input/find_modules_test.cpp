@@ -140,6 +140,8 @@ TEST(FindModules, RefusalsNameTheCauseAndTheRemedy) {
       {"HloModule jit_f\n", "buffer-assignment.txt"},
       {support::fixture(support::scan_mlp_stem + "-memory-usage-report.txt"), "usage report"},
       {"hello\n", "--xla_dump_to"},
+      {"dump/a.txt", "looks like a path"},
+      {each_line(std::string(20001, '\n'), "BufferAssignment:"), "more modules"},
       {std::string(hw::detail::longest_line + 1, 'x'), "longer than the limit"}};
   for (const auto& [text, words] : cases) {
     const auto modules = hw::find_modules(text);

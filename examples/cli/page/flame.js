@@ -96,7 +96,9 @@ export function flameCard(plan, coloring) {
     for (const { flame, box } of drawn) {
       context.fillStyle = colorOf(flame);
       context.fillRect(box.left, box.top, box.width - (box.width > 4 ? 1 : 0), box.height - 1);
-      drawLabel(context, `${flame.label} ${formatSize(flame.bytes)}`, box);
+      // In a narrow box, a source is known by its line and not by the start of its file's name.
+      const line = box.width < 7 * flame.label.length ? /:\d+$/.exec(flame.label)?.[0] : undefined;
+      drawLabel(context, line ?? `${flame.label} ${formatSize(flame.bytes)}`, box);
       if (!plan.chosen || !flame.members.some((held) => held.value === plan.chosen)) continue;
       context.strokeStyle = themeColor("text");
       context.lineWidth = 1.5;
@@ -145,7 +147,7 @@ export function flameCard(plan, coloring) {
     top = null;
     plot.redraw();
   };
-  plan.on(["step"], restart);
+  plan.on(["holdings"], restart);
   plan.on(["value", "search", "color"], () => plot.redraw());
   const grouping = menu(
     "by",

@@ -3,7 +3,7 @@ import { formatExactSize, plainShape } from "./format.js";
 
 /** @typedef {import("./types.js").Value} Value */
 /** @typedef {{value: Value | null, label: string, kind: string, bytes: number}} Holding */
-/** @typedef {"step" | "value" | "search" | "color"} Change */
+/** @typedef {"step" | "holdings" | "value" | "search" | "color"} Change */
 
 /** @param {Value} value */
 export function valueLabel(value) {
@@ -45,6 +45,7 @@ export class Plan {
     this.held = null;
     /** @type {[Change[], () => void][]} */
     this.listeners = [];
+    this.pause = 0;
   }
 
   /**
@@ -65,8 +66,16 @@ export class Plan {
     const next = Math.max(0, Math.min(this.lastStep, Math.floor(step)));
     if (next === this.step || !this.timed) return;
     this.step = next;
-    this.held = null;
     this.announce("step");
+    // With very many values, the views that list them wait for a pause, so that dragging stays smooth.
+    clearTimeout(this.pause);
+    if (this.values.length > 10_000) this.pause = setTimeout(() => this.refreshHoldings(), 150);
+    else this.refreshHoldings();
+  }
+
+  refreshHoldings() {
+    this.held = null;
+    this.announce("holdings");
   }
 
   /**

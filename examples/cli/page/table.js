@@ -113,7 +113,7 @@ export function tableCard(plan, coloring) {
   });
 
   // Dragging along the timeline changes the step faster than the screen refreshes.
-  plan.on(["step", "search", "color"], () => {
+  plan.on(["holdings", "search", "color"], () => {
     if (!pending) requestAnimationFrame(fill);
     pending = true;
   });
