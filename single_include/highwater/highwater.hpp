@@ -4919,8 +4919,10 @@ struct extent {
   error_code refusal = error_code::none;
 
   template <class Record>
-  void operator()(const Record& item) {
+  flow operator()(const Record& item) {
     if constexpr (std::is_same_v<Record, unknown_line>) {
+      // The anchor was false, and reading on could swallow what lies between it and a true one.
+      if (item.line == 1) return flow::stop;
       if (first_foreign_line == 0 && !is_blank(cursor(item.text).front())) first_foreign_line = item.line;
     } else if constexpr (std::is_same_v<Record, diagnostic>) {
       if (item.code == error_code::second_input && first_foreign_line == 0) first_foreign_line = item.line;
@@ -4934,6 +4936,7 @@ struct extent {
       if (item.line > first_foreign_line) first_foreign_line = 0;
       substance += is_substance(item) ? 1U : 0U;
     }
+    return flow::next;
   }
 
   std::uint64_t lines(const result& parsed) const {
@@ -5043,6 +5046,14 @@ inline std::string_view module_number_part(std::string_view file) {
   std::uint64_t number = 0;
   if (in.number(number) && !in.skip('.')) return {};
   return in.skip("module_") && in.number(number) && in.skip('.') ? between(file.data(), in.at) : std::string_view();
+}
+
+// The stem of the dump that a module's HLO text or usage report belongs to. Empty for any other file.
+inline std::string companion_stem(std::string_view path) {
+  cursor stem(path);
+  if (stem.skip_back("memory-usage-report.txt")) return std::string(stem.rest());
+  return !module_number_part(base_name(path)).empty() && stem.skip_back(".txt") ? join(stem.rest(), "-")
+                                                                                : std::string();
 }
 
 // What stands between the number and the stage, or else the file's name.
@@ -5483,9 +5494,11 @@ inline problem nothing_usable(const source& input, const char* near_miss) {
   if (trimmed(input.text()).empty() && !looks_binary(input.text()))
     return refuse(error_code::empty_input, "the input is empty");
   if (near_miss != nullptr) {
+    const std::string stem = companion_stem(base_name(input.name()));
     return refuse(error_code::wrong_format,
-                  join("this is ", near_miss, "; the file that is needed is the module's ",
-                       module_number_part(base_name(input.name())), "*after_optimizations-", allocations_suffix));
+                  join("this is ", near_miss, "; the file that is needed is ",
+                       ends_with(stem, "after_optimizations-") ? stem : "the module's *after_optimizations-",
+                       allocations_suffix));
   }
   if (looks_binary(input.text()) || ends_with(input.name(), ".pb")) {
     return refuse(
@@ -9917,17 +9930,8 @@ inline file_group group_for_file(const std::string& path) {
   const auto exists = [&path](const std::string& other) { return other == path || is_file(other); };
   if (const auto stem = dump_stem(path)) return siblings_of(*stem, exists);
 
-  // A module's HLO text or usage report stands for the dump beside it.
-  const std::string_view file = base_name(path);
-  constexpr std::string_view report_suffix = "memory-usage-report.txt";
-  const std::string_view number = module_number_part(file);
-  const std::string_view folder = std::string_view(path).substr(0, path.size() - file.size());
-  for (const std::string_view suffix : {report_suffix, std::string_view(".txt")}) {
-    if (!ends_with(file, suffix) || (number.empty() && suffix != report_suffix)) continue;
-    const std::string stem =
-        join(folder, file.substr(0, file.size() - suffix.size()), suffix == report_suffix ? "" : "-");
-    if (is_file(join(stem, allocations_suffix))) return siblings_of(stem, is_file);
-  }
+  const std::string stem = companion_stem(path);
+  if (!stem.empty() && is_file(join(stem, allocations_suffix))) return siblings_of(stem, is_file);
   return single_file(path, false);
 }
 

@@ -33,6 +33,12 @@ TEST(Files, ReadDocumentTakesTheLargest) {
   EXPECT_FALSE(hw::read_document(support::data_path("baselines")));
 }
 
+TEST(Files, AModuleTextAloneNamesTheFileThatIsNeeded) {
+  const support::scratch folder;
+  const auto modules = hw::read_modules(folder.write("module_0007.f.cpu_after_optimizations.txt", "HloModule f\n"));
+  EXPECT_TRUE(support::has(modules.error().message, "is module_0007.f.cpu_after_optimizations-buffer-assignment.txt"));
+}
+
 TEST(Files, AnEmptySiblingIsDamageAndNotAMissingOne) {
   const support::scratch folder;
   const std::string path =

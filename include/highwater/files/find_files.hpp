@@ -86,17 +86,8 @@ inline file_group group_for_file(const std::string& path) {
   const auto exists = [&path](const std::string& other) { return other == path || is_file(other); };
   if (const auto stem = dump_stem(path)) return siblings_of(*stem, exists);
 
-  // A module's HLO text or usage report stands for the dump beside it.
-  const std::string_view file = base_name(path);
-  constexpr std::string_view report_suffix = "memory-usage-report.txt";
-  const std::string_view number = module_number_part(file);
-  const std::string_view folder = std::string_view(path).substr(0, path.size() - file.size());
-  for (const std::string_view suffix : {report_suffix, std::string_view(".txt")}) {
-    if (!ends_with(file, suffix) || (number.empty() && suffix != report_suffix)) continue;
-    const std::string stem =
-        join(folder, file.substr(0, file.size() - suffix.size()), suffix == report_suffix ? "" : "-");
-    if (is_file(join(stem, allocations_suffix))) return siblings_of(stem, is_file);
-  }
+  const std::string stem = companion_stem(path);
+  if (!stem.empty() && is_file(join(stem, allocations_suffix))) return siblings_of(stem, is_file);
   return single_file(path, false);
 }
 

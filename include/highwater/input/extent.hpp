@@ -25,8 +25,10 @@ struct extent {
   error_code refusal = error_code::none;
 
   template <class Record>
-  void operator()(const Record& item) {
+  flow operator()(const Record& item) {
     if constexpr (std::is_same_v<Record, unknown_line>) {
+      // The anchor was false, and reading on could swallow what lies between it and a true one.
+      if (item.line == 1) return flow::stop;
       if (first_foreign_line == 0 && !is_blank(cursor(item.text).front())) first_foreign_line = item.line;
     } else if constexpr (std::is_same_v<Record, diagnostic>) {
       if (item.code == error_code::second_input && first_foreign_line == 0) first_foreign_line = item.line;
@@ -40,6 +42,7 @@ struct extent {
       if (item.line > first_foreign_line) first_foreign_line = 0;
       substance += is_substance(item) ? 1U : 0U;
     }
+    return flow::next;
   }
 
   std::uint64_t lines(const result& parsed) const {

@@ -37,6 +37,14 @@ inline std::string_view module_number_part(std::string_view file) {
   return in.skip("module_") && in.number(number) && in.skip('.') ? between(file.data(), in.at) : std::string_view();
 }
 
+// The stem of the dump that a module's HLO text or usage report belongs to. Empty for any other file.
+inline std::string companion_stem(std::string_view path) {
+  cursor stem(path);
+  if (stem.skip_back("memory-usage-report.txt")) return std::string(stem.rest());
+  return !module_number_part(base_name(path)).empty() && stem.skip_back(".txt") ? join(stem.rest(), "-")
+                                                                                : std::string();
+}
+
 // What stands between the number and the stage, or else the file's name.
 inline std::string module_name(std::string_view path) {
   const std::string_view file = base_name(path);

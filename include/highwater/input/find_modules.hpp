@@ -198,9 +198,11 @@ inline problem nothing_usable(const source& input, const char* near_miss) {
   if (trimmed(input.text()).empty() && !looks_binary(input.text()))
     return refuse(error_code::empty_input, "the input is empty");
   if (near_miss != nullptr) {
+    const std::string stem = companion_stem(base_name(input.name()));
     return refuse(error_code::wrong_format,
-                  join("this is ", near_miss, "; the file that is needed is the module's ",
-                       module_number_part(base_name(input.name())), "*after_optimizations-", allocations_suffix));
+                  join("this is ", near_miss, "; the file that is needed is ",
+                       ends_with(stem, "after_optimizations-") ? stem : "the module's *after_optimizations-",
+                       allocations_suffix));
   }
   if (looks_binary(input.text()) || ends_with(input.name(), ".pb")) {
     return refuse(
