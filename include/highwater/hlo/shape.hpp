@@ -161,9 +161,9 @@ class shape_view {
       ++number;
     }
     detail::maybe_number merged = 1;
-    std::size_t i = tiled;
-    for (const number_view extent : parts.layout.tile()) {
-      merged = detail::multiply(merged, sizes[--i]);
+    for (std::size_t i = tiled; i-- > 0;) {
+      const number_view extent = *parts.layout.tile().at(tiled - 1 - i);
+      merged = detail::multiply(merged, sizes[i]);
       if (detail::cursor(extent.raw()).is("*")) continue;
       count = detail::multiply(count, detail::round_up(merged, extent.value()));
       merged = 1;
