@@ -1202,6 +1202,9 @@ struct progress {
   bool at_last_line = false;  // whether a line without a newline is the last of the input
   bool unterminated = false;  // the current line is that one
   bool halted = false;
+
+  // An unknown last line with no newline is most likely a known one that was cut.
+  constexpr bool ends_in_a_cut_line() const noexcept { return unterminated && last_unknown_line == outcome.lines; }
 };
 
 template <std::size_t Index, class Handler>
@@ -3403,7 +3406,7 @@ class poplar_grammar {
     if (!section_) return out.nothing_found("a Poplar report: `Number of vertices:`, `Target:` or `Memory Usage:`");
     check_complete(out);
     const progress& state = out.state();
-    if (is_2017_ && state.outcome && state.unterminated && state.last_unknown_line == state.outcome.lines) {
+    if (is_2017_ && state.outcome && state.ends_in_a_cut_line()) {
       out.error(error_code::truncated, "the rest of the last line");
     }
   }
@@ -4307,7 +4310,7 @@ class xla_grammar {
     if (place_ >= place::schedule_heading && place_ <= place::live_ranges) {
       return out.error(error_code::truncated, "the rest of the live ranges, up to `Live ranges at N (peak):`");
     }
-    if (state.unterminated && state.last_unknown_line == state.outcome.lines) {
+    if (state.ends_in_a_cut_line()) {
       out.error(error_code::truncated, "the rest of the last line");
     }
   }

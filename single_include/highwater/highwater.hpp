@@ -1948,6 +1948,9 @@ struct progress {
   bool at_last_line = false;  // whether a line without a newline is the last of the input
   bool unterminated = false;  // the current line is that one
   bool halted = false;
+
+  // An unknown last line with no newline is most likely a known one that was cut.
+  constexpr bool ends_in_a_cut_line() const noexcept { return unterminated && last_unknown_line == outcome.lines; }
 };
 
 template <std::size_t Index, class Handler>
@@ -3687,7 +3690,7 @@ class poplar_grammar {
     if (!section_) return out.nothing_found("a Poplar report: `Number of vertices:`, `Target:` or `Memory Usage:`");
     check_complete(out);
     const progress& state = out.state();
-    if (is_2017_ && state.outcome && state.unterminated && state.last_unknown_line == state.outcome.lines) {
+    if (is_2017_ && state.outcome && state.ends_in_a_cut_line()) {
       out.error(error_code::truncated, "the rest of the last line");
     }
   }
@@ -4591,7 +4594,7 @@ class xla_grammar {
     if (place_ >= place::schedule_heading && place_ <= place::live_ranges) {
       return out.error(error_code::truncated, "the rest of the live ranges, up to `Live ranges at N (peak):`");
     }
-    if (state.unterminated && state.last_unknown_line == state.outcome.lines) {
+    if (state.ends_in_a_cut_line()) {
       out.error(error_code::truncated, "the rest of the last line");
     }
   }
@@ -7724,6 +7727,10 @@ inline bool in_one_slot(const xla::value_entry& a, const xla::value_entry& b) {
   return a.allocation == b.allocation && a.offset == b.offset;
 }
 
+inline bool share_bytes(const xla::value_entry& a, const xla::value_entry& b) {
+  return a.allocation == b.allocation && a.offset < b.offset + b.size && b.offset < a.offset + a.size;
+}
+
 // The values that take space, by slot and then by time.
 inline value_list in_slot_order(const xla::document& doc) {
   value_list order;
@@ -8008,9 +8015,8 @@ inline std::string label_of(const xla::value_entry& item, const xla::origin& fro
   return from.argument.empty() ? name_of(item) : from.argument;
 }
 
-inline std::string source_text(const xla::origin& from) {
-  return from.source ? to_string(*from.source) : std::string();
-}
+inline std::string source_text(const maybe<frame>& place) { return place ? to_string(*place) : std::string(); }
+inline std::string source_text(const xla::origin& from) { return source_text(from.source); }
 
 inline std::string module_text_note(const xla::document& doc) {
   const std::string name = module_text_name(dump_stem(base_name(doc.file())).value_or(""));
@@ -8105,8 +8111,7 @@ inline outcome<story> story_of(const document& doc, std::string_view name, frame
   out.positions = doc.positions(item);
   out.uses = detail::timed_uses(doc, steps, item);
   for (const value_entry& other : doc.values()) {
-    const bool overlaps = other.offset < item.offset + item.size && item.offset < other.offset + other.size;
-    if (&other != &item && other.allocation == item.allocation && overlaps) out.slot_mates.push_back(&other);
+    if (&other != &item && detail::share_bytes(item, other)) out.slot_mates.push_back(&other);
   }
   const auto start = [](const value_entry* other) { return other->range ? other->range->start : detail::largest; };
   std::stable_sort(out.slot_mates.begin(), out.slot_mates.end(), [&](auto* a, auto* b) { return start(a) < start(b); });
@@ -8539,11 +8544,12 @@ namespace detail {
 
 class arena_advisor {
  public:
-  arena_advisor(const xla::document& doc, xla::origins& origins, const space_summary& space, bytes device)
+  arena_advisor(const xla::document& doc, xla::origins& origins, const space_summary& space,
+                const std::vector<holding>& at_peak, bytes device)
       : doc_(doc), origins_(origins), space_(space), device_(device), peak_(space.peak_time.value_or(0)), steps_(doc) {
     sweep(doc, space.color,
           [this](std::uint64_t, const xla::occupancy& now) { curve_.push_back(now[xla::memory_kind::temp]); });
-    for (const holding& held : holdings_at(doc, space.color, peak_)) {
+    for (const holding& held : at_peak) {
       if (held.home->temp && held.value != nullptr && !held.value->shape.is_tuple()) live_.push_back(held.value);
     }
     std::stable_sort(live_.begin(), live_.end(), [](auto* a, auto* b) { return a->size > b->size; });
@@ -8869,7 +8875,7 @@ inline bytes padding_of(shape_view shape) {
 class padding_findings {
  public:
   void add(const array_facts& array, bytes held) {
-    group& found = groups_[{array.source ? to_string(*array.source) : std::string(), array.shape.raw()}];
+    group& found = groups_[{source_text(array.source), array.shape.raw()}];
     found.saving += smaller(padding_of(array.shape), held);
     found.arrays.emplace_back(array.name, array.description());
   }
@@ -8953,8 +8959,9 @@ inline advice advise(const xla::document& doc) {
 
   detail::padding_findings padded;
   for (const space_summary& space : *spaces) {
-    if (space.peak_time) detail::arena_advisor(doc, origins, space, device).run(findings);
-    for (const detail::holding& held : detail::holdings_at(doc, space.color, space.peak_time)) {
+    const std::vector<detail::holding> at_peak = detail::holdings_at(doc, space.color, space.peak_time);
+    if (space.peak_time) detail::arena_advisor(doc, origins, space, at_peak, device).run(findings);
+    for (const detail::holding& held : at_peak) {
       if (held.value == nullptr || detail::padding_of(held.value->shape) == bytes{}) continue;
       padded.add(detail::facts_of(doc, *held.value, origins.of(*held.value)), held.size);
     }
@@ -9571,8 +9578,7 @@ class overlap_finder {
       }
       const auto collides = [&](const slice& neighbour) {
         const xla::value_entry& other = *std::get<3>(neighbour);
-        const bool overlaps = other.allocation == item->allocation && other.offset < item->offset + item->size &&
-                              item->offset < other.offset + other.size;
+        const bool overlaps = share_bytes(other, *item);
         if (overlaps) report(other, *item);
         return overlaps;
       };
@@ -10721,7 +10727,7 @@ inline void put_csv(writer& out, const oom::document& doc) {
   for (const oom::buffer& item : doc.buffers()) {
     const array_facts facts = facts_of(item);
     put_csv_row(out, item.number, facts.name, facts.kind, item.size, item.unpadded_size, item.shape.raw(), facts.opcode,
-                facts.scope_path(), facts.pass(), facts.source ? to_string(*facts.source) : std::string());
+                facts.scope_path(), facts.pass(), source_text(facts.source));
   }
 }
 

@@ -20,11 +20,12 @@ namespace detail {
 
 class arena_advisor {
  public:
-  arena_advisor(const xla::document& doc, xla::origins& origins, const space_summary& space, bytes device)
+  arena_advisor(const xla::document& doc, xla::origins& origins, const space_summary& space,
+                const std::vector<holding>& at_peak, bytes device)
       : doc_(doc), origins_(origins), space_(space), device_(device), peak_(space.peak_time.value_or(0)), steps_(doc) {
     sweep(doc, space.color,
           [this](std::uint64_t, const xla::occupancy& now) { curve_.push_back(now[xla::memory_kind::temp]); });
-    for (const holding& held : holdings_at(doc, space.color, peak_)) {
+    for (const holding& held : at_peak) {
       if (held.home->temp && held.value != nullptr && !held.value->shape.is_tuple()) live_.push_back(held.value);
     }
     std::stable_sort(live_.begin(), live_.end(), [](auto* a, auto* b) { return a->size > b->size; });

@@ -25,6 +25,10 @@ inline bool in_one_slot(const xla::value_entry& a, const xla::value_entry& b) {
   return a.allocation == b.allocation && a.offset == b.offset;
 }
 
+inline bool share_bytes(const xla::value_entry& a, const xla::value_entry& b) {
+  return a.allocation == b.allocation && a.offset < b.offset + b.size && b.offset < a.offset + a.size;
+}
+
 // The values that take space, by slot and then by time.
 inline value_list in_slot_order(const xla::document& doc) {
   value_list order;

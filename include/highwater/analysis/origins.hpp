@@ -172,9 +172,8 @@ inline std::string label_of(const xla::value_entry& item, const xla::origin& fro
   return from.argument.empty() ? name_of(item) : from.argument;
 }
 
-inline std::string source_text(const xla::origin& from) {
-  return from.source ? to_string(*from.source) : std::string();
-}
+inline std::string source_text(const maybe<frame>& place) { return place ? to_string(*place) : std::string(); }
+inline std::string source_text(const xla::origin& from) { return source_text(from.source); }
 
 inline std::string module_text_note(const xla::document& doc) {
   const std::string name = module_text_name(dump_stem(base_name(doc.file())).value_or(""));

@@ -25,7 +25,7 @@ inline bytes padding_of(shape_view shape) {
 class padding_findings {
  public:
   void add(const array_facts& array, bytes held) {
-    group& found = groups_[{array.source ? to_string(*array.source) : std::string(), array.shape.raw()}];
+    group& found = groups_[{source_text(array.source), array.shape.raw()}];
     found.saving += smaller(padding_of(array.shape), held);
     found.arrays.emplace_back(array.name, array.description());
   }

@@ -80,8 +80,7 @@ inline outcome<story> story_of(const document& doc, std::string_view name, frame
   out.positions = doc.positions(item);
   out.uses = detail::timed_uses(doc, steps, item);
   for (const value_entry& other : doc.values()) {
-    const bool overlaps = other.offset < item.offset + item.size && item.offset < other.offset + other.size;
-    if (&other != &item && other.allocation == item.allocation && overlaps) out.slot_mates.push_back(&other);
+    if (&other != &item && detail::share_bytes(item, other)) out.slot_mates.push_back(&other);
   }
   const auto start = [](const value_entry* other) { return other->range ? other->range->start : detail::largest; };
   std::stable_sort(out.slot_mates.begin(), out.slot_mates.end(), [&](auto* a, auto* b) { return start(a) < start(b); });

@@ -57,8 +57,7 @@ class overlap_finder {
       }
       const auto collides = [&](const slice& neighbour) {
         const xla::value_entry& other = *std::get<3>(neighbour);
-        const bool overlaps = other.allocation == item->allocation && other.offset < item->offset + item->size &&
-                              item->offset < other.offset + other.size;
+        const bool overlaps = share_bytes(other, *item);
         if (overlaps) report(other, *item);
         return overlaps;
       };

@@ -22,8 +22,9 @@ inline advice advise(const xla::document& doc) {
 
   detail::padding_findings padded;
   for (const space_summary& space : *spaces) {
-    if (space.peak_time) detail::arena_advisor(doc, origins, space, device).run(findings);
-    for (const detail::holding& held : detail::holdings_at(doc, space.color, space.peak_time)) {
+    const std::vector<detail::holding> at_peak = detail::holdings_at(doc, space.color, space.peak_time);
+    if (space.peak_time) detail::arena_advisor(doc, origins, space, at_peak, device).run(findings);
+    for (const detail::holding& held : at_peak) {
       if (held.value == nullptr || detail::padding_of(held.value->shape) == bytes{}) continue;
       padded.add(detail::facts_of(doc, *held.value, origins.of(*held.value)), held.size);
     }

@@ -23,6 +23,9 @@ struct progress {
   bool at_last_line = false;  // whether a line without a newline is the last of the input
   bool unterminated = false;  // the current line is that one
   bool halted = false;
+
+  // An unknown last line with no newline is most likely a known one that was cut.
+  constexpr bool ends_in_a_cut_line() const noexcept { return unterminated && last_unknown_line == outcome.lines; }
 };
 
 template <std::size_t Index, class Handler>

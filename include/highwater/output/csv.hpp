@@ -66,7 +66,7 @@ inline void put_csv(writer& out, const oom::document& doc) {
   for (const oom::buffer& item : doc.buffers()) {
     const array_facts facts = facts_of(item);
     put_csv_row(out, item.number, facts.name, facts.kind, item.size, item.unpadded_size, item.shape.raw(), facts.opcode,
-                facts.scope_path(), facts.pass(), facts.source ? to_string(*facts.source) : std::string());
+                facts.scope_path(), facts.pass(), source_text(facts.source));
   }
 }
 

@@ -42,7 +42,7 @@ class poplar_grammar {
     if (!section_) return out.nothing_found("a Poplar report: `Number of vertices:`, `Target:` or `Memory Usage:`");
     check_complete(out);
     const progress& state = out.state();
-    if (is_2017_ && state.outcome && state.unterminated && state.last_unknown_line == state.outcome.lines) {
+    if (is_2017_ && state.outcome && state.ends_in_a_cut_line()) {
       out.error(error_code::truncated, "the rest of the last line");
     }
   }

@@ -43,7 +43,7 @@ class xla_grammar {
     if (place_ >= place::schedule_heading && place_ <= place::live_ranges) {
       return out.error(error_code::truncated, "the rest of the live ranges, up to `Live ranges at N (peak):`");
     }
-    if (state.unterminated && state.last_unknown_line == state.outcome.lines) {
+    if (state.ends_in_a_cut_line()) {
       out.error(error_code::truncated, "the rest of the last line");
     }
   }
