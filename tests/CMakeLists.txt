@@ -11,7 +11,7 @@ set(core_tests base/handlers_test.cpp base/scan_test.cpp base/units_test.cpp hlo
     poplar/parse_test.cpp xla/errors_test.cpp xla/parse_test.cpp)
 set(library_tests analysis/advice_test.cpp analysis/breakdown_test.cpp analysis/compare_test.cpp
     analysis/origins_test.cpp analysis/timeline_test.cpp base/stream_test.cpp files/files_test.cpp fuzz/replay_test.cpp
-    input/find_modules_test.cpp model/xla_document_test.cpp output/writers_test.cpp public_api_test.cpp)
+    input/find_modules_test.cpp model/xla_document_test.cpp output/pprof_test.cpp output/writers_test.cpp public_api_test.cpp)
 
 # Most of a test file's compile time is the headers', so each program is one translation unit.
 function(highwater_test name headers)
@@ -41,6 +41,7 @@ add_test(NAME single_headers_are_fresh
          COMMAND "${CMAKE_COMMAND}" -DCHECK=ON -P "${PROJECT_SOURCE_DIR}/single_include/generate.cmake")
 add_test(NAME layers COMMAND "${CMAKE_COMMAND}" -P "${here}/portability/check_layers.cmake")
 add_test(NAME core_symbols COMMAND "${here}/portability/check_symbols" "${CMAKE_NM}" "${CMAKE_CXX_COMPILER}")
+add_test(NAME golden COMMAND "${here}/golden/run" "$<TARGET_FILE:highwater_cli>")
 add_test(NAME manual COMMAND "${here}/docs/check" "${PROJECT_BINARY_DIR}" "${CMAKE_CXX_COMPILER}")
 
 set(compile "${CMAKE_CXX_COMPILER}" -std=c++17 -fsyntax-only "-I${PROJECT_SOURCE_DIR}/include"

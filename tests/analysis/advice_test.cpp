@@ -23,7 +23,8 @@ TEST(Advice, PairsArgumentsWithOutputsOneToOne) {
   const support::planned_allocation output{mib, "maybe-live-out", {{"out", 0, mib, 11, 12}}};
   const findings found = advice_for({argument(1, "second"), argument(0, "first"), output});
   ASSERT_EQ(found.size(), 1U);
-  EXPECT_TRUE(found[0].kind == hw::finding_kind::donation && found[0].saving == 1_MiB);
+  EXPECT_EQ(found[0].kind, hw::finding_kind::donation);
+  EXPECT_EQ(found[0].saving, 1_MiB);
   EXPECT_EQ(found[0].values, std::vector<std::string>{"first"});
   EXPECT_TRUE(advice_for({argument(0, "first", ", maybe-live-out"), output}).empty());
   EXPECT_TRUE(advice_for({argument(0, "first"), output, {500 * mib, "constant", {}}}).empty());
@@ -36,35 +37,61 @@ TEST(Advice, AnIdleValuesSavingStopsAtTheNextPeak) {
                                        {"busy", 4 * mib, 6 * mib, 5, 6, "dot()", {"step6"}},
                                        {"later", 0, 7 * mib, 10, 11}}}});
   ASSERT_EQ(found.size(), 1U);
-  EXPECT_TRUE(found[0].kind == hw::finding_kind::idle && found[0].source == "net.py:3");
+  EXPECT_EQ(found[0].kind, hw::finding_kind::idle);
+  EXPECT_EQ(found[0].source, "net.py:3");
   EXPECT_EQ(found[0].saving, 3_MiB);
   EXPECT_TRUE(support::has(found[0].evidence.at(0), "idle in steps 3-8"));
+}
+
+// A loop's body appears once among the steps, so what it reads on every trip only looks unused in between.
+TEST(Advice, WhatALoopCarriesOrReadsIsNotIdle) {
+  const std::string text = support::dump_of({{10 * mib,
+                                              "preallocated-temp",
+                                              {{"kept", 0, 4 * mib, 1, 9, support::from_line(3), {"step2", "next"}},
+                                               {"busy", 4 * mib, 6 * mib, 5, 6, "dot()", {"step6"}},
+                                               {"next", 4 * mib, 8, 9, 10, "dot()"}}}},
+                                            12);
+  const auto findings_in = [](const std::string& dump) { return hw::advise(hw::xla::document(dump)).findings.size(); };
+  const auto used_by = [&text](const std::string& call) {
+    const std::string tuple = support::replaced(text, "): u8[8]{0}", "): (u8[8]{0})");
+    return support::replaced(tuple, "%next = u8[8]{0} dot()", "%next = (u8[8]{0}) " + call);
+  };
+  EXPECT_EQ(findings_in(text), 1U);
+  EXPECT_EQ(findings_in(used_by("custom-call()")), 1U);
+  EXPECT_EQ(findings_in(used_by("while()")), 0U);
+  EXPECT_EQ(findings_in(used_by("tuple()")), 0U);
+  EXPECT_EQ(findings_in(support::replaced(text, "<0 kept @0> (", "<0 kept (phi) @0> (")), 0U);
 }
 
 TEST(Advice, NamesTheDonatedArgumentThatIsCopied) {
   const findings found = advice_for(
       {argument(0, "cache", ", maybe-live-out"), {mib, "preallocated-temp", {{"twin", 0, mib, 1, 2, "copy(%cache)"}}}});
   ASSERT_EQ(found.size(), 1U);
-  EXPECT_TRUE(found[0].kind == hw::finding_kind::copy &&
-              support::has(found[0].evidence.at(0), "the donated argument cache"));
+  EXPECT_EQ(found[0].kind, hw::finding_kind::copy);
+  EXPECT_TRUE(support::has(found[0].evidence.at(0), "the donated argument cache"));
 }
 
 TEST(Advice, ShowsTheHolesAndWhatPinsTheTop) {
   const findings found =
       advice_for({{8 * mib, "preallocated-temp", {{"low", 0, 2 * mib, 1, 2}, {"high", 7 * mib, mib, 2, 3}}}});
   ASSERT_EQ(found.size(), 1U);
-  EXPECT_TRUE(found[0].kind == hw::finding_kind::slack && found[0].saving == 5_MiB && found[0].values.at(0) == "high");
+  EXPECT_EQ(found[0].kind, hw::finding_kind::slack);
+  EXPECT_EQ(found[0].saving, 5_MiB);
+  EXPECT_EQ(found[0].values.at(0), "high");
   EXPECT_TRUE(support::has(found[0].evidence.at(0), "hole of 5.00MiB at offset 2097152"));
 }
 
 TEST(Advice, NamesThePaddedDimension) {
   const findings dump = hw::advise(support::open_data("xla/tpu-padding.txt")).findings;
   ASSERT_EQ(dump.size(), 1U);
-  EXPECT_TRUE(dump[0].kind == hw::finding_kind::padding && dump[0].saving == 31_MiB &&
-              dump[0].source == "detect.py:31");
+  EXPECT_EQ(dump[0].kind, hw::finding_kind::padding);
+  EXPECT_EQ(dump[0].saving, 31_MiB);
+  EXPECT_EQ(dump[0].source, "detect.py:31");
   EXPECT_TRUE(support::has(dump[0].evidence.at(0), "dimension 2 grows from 4 to 128"));
   const findings message = hw::advise(support::open_data("oom/tpu.log")).findings;
-  EXPECT_TRUE(message.size() == 1 && message[0].saving == 7936_MiB && support::has(message[0].title, "32.0x"));
+  ASSERT_EQ(message.size(), 1);
+  EXPECT_EQ(message[0].saving, 7936_MiB);
+  EXPECT_TRUE(support::has(message[0].title, "32.0x"));
 
   const std::string slot_mate =
       support::replaced(support::fixture("xla/tpu-padding.txt"), "0): f32[64,1024,4]", "0): f32[2,1024,128]");
@@ -74,9 +101,12 @@ TEST(Advice, NamesThePaddedDimension) {
 TEST(Advice, ForPoplar) {
   const findings found = hw::advise(support::open_data("poplar/2017.txt")).findings;
   ASSERT_EQ(found.size(), 3U);
-  EXPECT_TRUE(found[0].kind == hw::finding_kind::overfull_tile && found[0].saving == 256_KiB);
-  EXPECT_TRUE(found[1].kind == hw::finding_kind::few_tiles && found[1].cycles == 9500U);
-  EXPECT_TRUE(found[2].kind == hw::finding_kind::exchange_bound && found[2].cycles == 9000U);
+  EXPECT_EQ(found[0].kind, hw::finding_kind::overfull_tile);
+  EXPECT_EQ(found[0].saving, 256_KiB);
+  EXPECT_EQ(found[1].kind, hw::finding_kind::few_tiles);
+  EXPECT_EQ(found[1].cycles, 9500U);
+  EXPECT_EQ(found[2].kind, hw::finding_kind::exchange_bound);
+  EXPECT_EQ(found[2].cycles, 9000U);
   EXPECT_TRUE(hw::advise(support::open_data("poplar/summary.txt")).findings.empty());
 }
 

@@ -26,7 +26,8 @@ TEST(Breakdown, EveryByteHasOneRow) {
   hw::breakdown_options options;
   options.at = 3;
   const amounts handed_over = amounts_of(rows_by(doc, {key::value}, options).rows);
-  EXPECT_TRUE(handed_over.count("while.1{0}") == 1 && handed_over.count("kernel") == 0);
+  EXPECT_EQ(handed_over.count("while.1{0}"), 1);
+  EXPECT_EQ(handed_over.count("kernel"), 0);
   options.at = 0;
   EXPECT_EQ(amounts_of(rows_by(doc, {key::value}, options).rows).at("state{1,0}"), 4096U);
   options.space = 5;
@@ -85,7 +86,8 @@ TEST(Breakdown, OfPoplarBytesAndCycles) {
   EXPECT_EQ(rows_by(old, {key::category}, tile).rows.at(0).amount, 523828U);
   EXPECT_EQ(amounts_of(rows_by(old, {key::category}).rows.at(1).children).at("Receive mux"), 2000U);
   const hw::breakdown cycles = rows_by(old, {key::op, key::phase, key::activity});
-  EXPECT_TRUE(cycles.unit == hw::unit::cycles && fuzz::adds_up(cycles.rows, 10000, &hw::row::amount));
+  EXPECT_EQ(cycles.unit, hw::unit::cycles);
+  EXPECT_TRUE(fuzz::adds_up(cycles.rows, 10000, &hw::row::amount));
   EXPECT_EQ(amounts_of(cycles.rows.at(0).children.at(0).children), (amounts{{"exchange", 4000}, {"sync", 5000}}));
 
   const hw::any_document later = support::open_data("poplar/summary.txt");
@@ -99,7 +101,8 @@ TEST(Breakdown, OfPoplarBytesAndCycles) {
 
 TEST(Breakdown, OfAMessage) {
   const hw::oom::document bare("Error: RESOURCE_EXHAUSTED: Out of memory allocating 4096 bytes.");
-  EXPECT_TRUE(bare.message().requested == 4_KiB && !hw::break_down(bare));
+  EXPECT_EQ(bare.message().requested, 4_KiB);
+  EXPECT_FALSE(hw::break_down(bare));
   EXPECT_EQ(amounts_of(rows_by(support::open_data("oom/gpu.log"), {}).rows),
             (amounts{{"app/score.py:18", 6ULL << 30}, {"(arguments)", 1U << 29}}));
 }

@@ -20,9 +20,11 @@ hw::xla::document two_values(std::uint64_t second_size, const std::string& file,
 TEST(Diff, BlamesTheLineThatGrewAcrossCheckouts) {
   const auto changes = diff(support::rows_by(two_values(50, "/ci/old/src/net.py"), {}),
                             support::rows_by(two_values(80, "/me/src/net.py"), {}));
-  ASSERT_TRUE(changes && changes->rows.size() == 2);
+  ASSERT_TRUE(changes);
+  ASSERT_EQ(changes->rows.size(), 2);
   EXPECT_EQ(changes->rows[0].label, "/me/src/net.py:2");
-  EXPECT_TRUE(changes->rows[0].change().magnitude() == 30 && changes->rows[1].change().magnitude() == 0);
+  EXPECT_EQ(changes->rows[0].change().magnitude(), 30);
+  EXPECT_EQ(changes->rows[1].change().magnitude(), 0);
 }
 
 TEST(Diff, TheStableKeysSurviveRenumberingAndMovedLines) {
@@ -31,7 +33,8 @@ TEST(Diff, TheStableKeysSurviveRenumberingAndMovedLines) {
   moved = support::replaced(moved, "source_line=2", "source_line=90");
   const auto changes =
       diff(support::rows_by(two_values(50, "net.py"), keys), support::rows_by(hw::xla::document(moved), keys));
-  ASSERT_TRUE(changes && changes->rows.size() == 2);
+  ASSERT_TRUE(changes);
+  ASSERT_EQ(changes->rows.size(), 2);
   EXPECT_EQ(changes->rows[0].change().magnitude(), 0U);
 }
 
@@ -39,7 +42,8 @@ TEST(Diff, AddsUpBetweenUnlikePrograms) {
   const auto before = support::rows_by(support::open_data("scan_mlp"), {hw::key::scope});
   const auto after = support::rows_by(support::open_data("xla/2026.txt"), {hw::key::scope});
   const auto changes = diff(before, after);
-  ASSERT_TRUE(changes && changes->change().negative());
+  ASSERT_TRUE(changes);
+  ASSERT_TRUE(changes->change().negative());
   EXPECT_TRUE(fuzz::adds_up(changes->rows, 271440, &hw::diff_row::old_amount));
   EXPECT_TRUE(fuzz::adds_up(changes->rows, 12564, &hw::diff_row::new_amount));
   EXPECT_FALSE(diff(before, support::rows_by(support::open_data("poplar/2017.txt"), {hw::key::op})));
@@ -62,7 +66,8 @@ TEST(Budget, EqualPassesAndOneByteMoreFails) {
 TEST(Baseline, SchemaOneOpensWhole) {
   const std::string saved = support::fixture("baselines/schema-1.json");
   const auto modules = hw::read_baseline(saved);
-  ASSERT_TRUE(modules && hw::is_baseline(saved));
+  ASSERT_TRUE(modules);
+  ASSERT_TRUE(hw::is_baseline(saved));
   EXPECT_EQ(support::written([&](const hw::sink& out) { return hw::write_json(out, *modules); }), saved);
   EXPECT_EQ(modules->at(0).device_bytes, 34603520_B);
 }

@@ -103,7 +103,9 @@ TEST(Story, TellsUsesAndSlotMates) {
   const auto& doc = std::get<hw::xla::document>(any);
   const auto story = story_of(doc, "copy.15");
   ASSERT_TRUE(story);
-  EXPECT_TRUE(story->time == 27U && story->uses->at(0).name == "tuple.10" && story->uses->at(0).time == 29U);
+  EXPECT_EQ(story->time, 27U);
+  EXPECT_EQ(story->uses->at(0).name, "tuple.10");
+  EXPECT_EQ(story->uses->at(0).time, 29U);
   EXPECT_EQ(story->slot_mates.at(0)->name, "copy.34");
   EXPECT_EQ(story_of(doc, "weights")->value->name, "weights.1");
   EXPECT_EQ(story_of(doc, "55")->value, story->value);

@@ -77,19 +77,34 @@ TEST(Timeline, TheSweepAndTheBreakdownEqualABruteForceCount) {
 TEST(Summary, OfARealDump) {
   const hw::summary figures = hw::summarize(support::open_data("scan_mlp"));
   const hw::space_summary& space = figures.spaces.at(0);
-  EXPECT_TRUE(figures.verified && figures.notes.empty() && figures.name == "jit_step");
-  EXPECT_TRUE(space.argument_bytes == 73728_B && space.output_bytes == 65556_B && space.alias_bytes == 65536_B);
-  EXPECT_TRUE(space.peak_time == 51U && figures.printed_peak_time == 27U);
-  EXPECT_TRUE(space.peak_bytes == 270436_B && space.max_live_bytes == 270416_B && space.thread_local_bytes == 12_B);
+  EXPECT_TRUE(figures.verified);
+  EXPECT_TRUE(figures.notes.empty());
+  EXPECT_EQ(figures.name, "jit_step");
+  EXPECT_EQ(space.argument_bytes, 73728_B);
+  EXPECT_EQ(space.output_bytes, 65556_B);
+  EXPECT_EQ(space.alias_bytes, 65536_B);
+  EXPECT_EQ(space.peak_time, 51U);
+  EXPECT_EQ(figures.printed_peak_time, 27U);
+  EXPECT_EQ(space.peak_bytes, 270436_B);
+  EXPECT_EQ(space.max_live_bytes, 270416_B);
+  EXPECT_EQ(space.thread_local_bytes, 12_B);
 }
 
 TEST(Summary, OfPoplarReports) {
   const hw::summary old = hw::summarize(support::open_data("poplar/2017.txt"));
-  EXPECT_TRUE(old.tiles == 64U && old.ops == 3U && old.tiles_out_of_memory == 1U && old.worst_tile->index == 3);
-  EXPECT_TRUE(old.tile_capacity_bytes == 256_KiB && old.tile_capacity_derived && old.imbalance == hw::decimal{16});
+  EXPECT_EQ(old.tiles, 64U);
+  EXPECT_EQ(old.ops, 3U);
+  EXPECT_EQ(old.tiles_out_of_memory, 1U);
+  EXPECT_EQ(old.worst_tile->index, 3);
+  EXPECT_EQ(old.tile_capacity_bytes, 256_KiB);
+  EXPECT_TRUE(old.tile_capacity_derived);
+  EXPECT_EQ(old.imbalance, hw::decimal{16});
   const hw::summary later = hw::summarize(support::open_data("poplar/summary.txt"));
-  EXPECT_TRUE(later.memory_bytes == 10'000'000_B && later.worst_tile->size == 70000_B);
-  EXPECT_TRUE(later.tile_capacity_bytes == 512_KiB && !later.tile_capacity_derived && !later.ops);
+  EXPECT_EQ(later.memory_bytes, 10'000'000_B);
+  EXPECT_EQ(later.worst_tile->size, 70000_B);
+  EXPECT_EQ(later.tile_capacity_bytes, 512_KiB);
+  EXPECT_FALSE(later.tile_capacity_derived);
+  EXPECT_FALSE(later.ops);
 }
 
 TEST(Summary, RanksModulesAndNumbersThoseOfOneName) {
@@ -100,7 +115,10 @@ TEST(Summary, RanksModulesAndNumbersThoseOfOneName) {
   modules[2].format = hw::format::oom;
   modules[2].requested_bytes = 9_B;
   const std::vector<hw::ranked_module> ranked = rank(modules);
-  EXPECT_TRUE(ranked[0].index == 1 && ranked[0].label == "f" && ranked[1].label == "f#2" && ranked[2].index == 2);
+  EXPECT_EQ(ranked[0].index, 1);
+  EXPECT_EQ(ranked[0].label, "f");
+  EXPECT_EQ(ranked[1].label, "f#2");
+  EXPECT_EQ(ranked[2].index, 2);
 }
 
 }  // namespace

@@ -34,7 +34,8 @@ TEST(Handlers, StopIsASuccessAndEveryoneSeesTheLastRecord) {
     return item.id == 14 ? hw::flow::stop : hw::flow::next;
   };
   const hw::result result = hw::xla::parse(text, stop_at_second, values);
-  EXPECT_TRUE(result && result.stopped);
+  EXPECT_TRUE(result);
+  EXPECT_TRUE(result.stopped);
   EXPECT_EQ(values.size(), 2U);
   EXPECT_FALSE(result.saw(hw::xla::section::total));
 }

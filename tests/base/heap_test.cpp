@@ -29,7 +29,8 @@ void expect_no_heap(const std::string& name, Parse parse) {
   for (std::size_t at = 0; at < text.size(); at += 100) stream.feed(std::string_view(text).substr(at, 100), counter);
   const bool sound = stream.finish(counter) && parse(text, counter);
   EXPECT_EQ(allocations, before);
-  EXPECT_TRUE(sound && counter.records > 10);
+  EXPECT_TRUE(sound);
+  EXPECT_TRUE(counter.records > 10);
 }
 
 TEST(Heap, NoParserAllocates) {

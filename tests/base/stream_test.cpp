@@ -57,8 +57,9 @@ TEST(Stream, AClippedInstructionKeepsItsGluedHeader) {
   ASSERT_EQ(definitions.size(), 2U);
   EXPECT_EQ(definitions[1].id, 6U);
   ASSERT_EQ(clipped.size(), 1U);
-  EXPECT_TRUE(support::has(clipped[0], "%x = f32[16]{0} parameter(0)") && support::has(clipped[0], "xxx...xxx") &&
-              clipped[0].back() == '}');
+  EXPECT_TRUE(support::has(clipped[0], "%x = f32[16]{0} parameter(0)"));
+  EXPECT_TRUE(support::has(clipped[0], "xxx...xxx"));
+  EXPECT_EQ(clipped[0].back(), '}');
 }
 
 TEST(Stream, AClippedHeaderKeepsItsSizeAndFlags) {
@@ -66,7 +67,9 @@ TEST(Stream, AClippedHeaderKeepsItsSizeAndFlags) {
       support::replaced(support::fixture("xla/2026.txt"), "|f32[32,32]|", "|(" + std::string(5000, '7') + ")|");
   support::kept<hw::xla::allocation> all;
   EXPECT_TRUE(in_small_pieces<hw::xla::stream>(text, all));
-  EXPECT_TRUE(all.at(0).clipped && all[0].maybe_live_out && !all.at(1).clipped);
+  EXPECT_TRUE(all.at(0).clipped);
+  EXPECT_TRUE(all[0].maybe_live_out);
+  EXPECT_FALSE(all.at(1).clipped);
   EXPECT_EQ(all[0].size, 4096_B);
 }
 

@@ -43,12 +43,15 @@ TEST_F(Command, ASoundFileExitsWithZeroAndPrintsNothingOnStandardError) {
   for (const char* words : {"", "summary", "summary --json", "records", "peak --by=kind,source", "advise", "check",
                             "report -o -", "export --to csv -o -"}) {
     const finished done = run(words + std::string(" \"$DATA/scan_mlp\""));
-    EXPECT_TRUE(done.status == 0 && done.err.empty() && !done.out.empty() && !has(done.out, "\033"))
-        << words << done.err;
+    EXPECT_EQ(done.status, 0) << words << done.err;
+    EXPECT_TRUE(done.err.empty()) << words << done.err;
+    EXPECT_FALSE(done.out.empty()) << words << done.err;
+    EXPECT_FALSE(has(done.out, "\033")) << words << done.err;
   }
   EXPECT_TRUE(has(run("summary - <\"$DATA/xla/2026.txt\"").out, "needs 12.3KiB"));
   EXPECT_TRUE(has(run("value \"$DATA/scan_mlp\" copy.15").out, "inferred from"));
-  EXPECT_TRUE(has(run("--version").out, "highwater 0.") && has(run("peak --help").out, "--by"));
+  EXPECT_TRUE(has(run("--version").out, "highwater 0."));
+  EXPECT_TRUE(has(run("peak --help").out, "--by"));
 }
 
 TEST_F(Command, WrongUsageExitsWithTwoAndSaysWhy) {
@@ -67,7 +70,9 @@ TEST_F(Command, WrongUsageExitsWithTwoAndSaysWhy) {
                                                        {"diff \"$DATA/scan_mlp\" \"$DATA/poplar/2017.txt\"", "format"}};
   for (const auto& [words, why] : cases) {
     const finished done = run(words);
-    EXPECT_TRUE(done.status == 2 && done.out.empty() && has(done.err, why)) << words << ": " << done.err;
+    EXPECT_EQ(done.status, 2) << words << ": " << done.err;
+    EXPECT_TRUE(done.out.empty()) << words << ": " << done.err;
+    EXPECT_TRUE(has(done.err, why)) << words << ": " << done.err;
   }
 }
 
@@ -75,9 +80,9 @@ TEST_F(Command, DamageExitsWithOneAndStillShowsWhatWasRead) {
   folder.write("cut.txt", support::cut_before(support::fixture("xla/2026.txt"), "    update{}"));
   const finished done = run("summary cut.txt");
   EXPECT_EQ(done.status, 1);
-  EXPECT_TRUE(has(done.err, "cut.txt:101:1: the text breaks off") && has(done.out, "12.3KiB") &&
-              has(done.out, "unknown"))
-      << done.err;
+  EXPECT_TRUE(has(done.err, "cut.txt:101:1: the text breaks off")) << done.err;
+  EXPECT_TRUE(has(done.out, "12.3KiB")) << done.err;
+  EXPECT_TRUE(has(done.out, "unknown")) << done.err;
 }
 
 TEST_F(Command, AFolderIsRankedAndADamagedFileDoesNotStopIt) {
@@ -89,7 +94,9 @@ TEST_F(Command, AFolderIsRankedAndADamagedFileDoesNotStopIt) {
   EXPECT_TRUE(has(run("peak dump --module nope").err, "the largest are jit_big"));
   add_module("dump", 21, "jit_empty", "");
   const finished done = run("summary dump");
-  EXPECT_TRUE(done.status == 1 && has(done.err, "jit_empty") && has(done.out, "21 modules"));
+  EXPECT_EQ(done.status, 1);
+  EXPECT_TRUE(has(done.err, "jit_empty"));
+  EXPECT_TRUE(has(done.out, "21 modules"));
   EXPECT_LT(done.out.find("jit_big"), done.out.find("jit_small"));
 }
 
@@ -104,8 +111,10 @@ TEST_F(Command, FoldersAreComparedAndGatedByModuleName) {
   ASSERT_EQ(run("summary old --json >baseline.json").status, 0);
   EXPECT_EQ(run("check old --against baseline.json").status, 0);
   const finished saved = run("check new --against baseline.json --max-growth 5%");
-  EXPECT_TRUE(saved.status == 1 && has(saved.out, "FAIL  jit_b") && has(saved.out, "model.py:11") && saved.err.empty())
-      << saved.out;
+  EXPECT_EQ(saved.status, 1) << saved.out;
+  EXPECT_TRUE(has(saved.out, "FAIL  jit_b")) << saved.out;
+  EXPECT_TRUE(has(saved.out, "model.py:11")) << saved.out;
+  EXPECT_TRUE(saved.err.empty()) << saved.out;
   EXPECT_TRUE(has(run("check new --against old").out, "What changed"));
   EXPECT_EQ(run("check new --against old --max-growth 13KiB --budget 12564B").status, 0);
 }
@@ -124,7 +133,8 @@ TEST_F(Command, AnUnverifiedFigureIsCalledALowerBound) {
 TEST_F(Command, AFailedWriteIsAnErrorAndKeepsTheOldFile) {
   const std::string path = folder.write("page.html", "old");
   const finished done = run("report \"$DATA/scan_mlp\" -o page.html", "ulimit -f 4 &&");
-  EXPECT_TRUE(done.status == 2 && has(done.err, "page.html: cannot write it")) << done.err;
+  EXPECT_EQ(done.status, 2) << done.err;
+  EXPECT_TRUE(has(done.err, "page.html: cannot write it")) << done.err;
   EXPECT_EQ(support::contents_of(path), "old");
 }
 

@@ -11,7 +11,9 @@ TEST(Files, AnyFileOfAModuleLeadsToAllOfThem) {
                              "-memory-usage-report.txt", ".txt"}) {
     const auto modules = hw::read_modules(support::data_path(support::scan_mlp_stem + suffix));
     ASSERT_TRUE(modules) << suffix;
-    EXPECT_TRUE(modules->size() == 1 && modules->front().texts.size() == 3 && modules->front().module_text) << suffix;
+    ASSERT_EQ(modules->size(), 1) << suffix;
+    EXPECT_EQ(modules->front().texts.size(), 3) << suffix;
+    EXPECT_TRUE(modules->front().module_text) << suffix;
   }
 }
 
@@ -24,7 +26,9 @@ TEST(Files, AFolderIsSearchedInDepthAndByContent) {
   folder.write("weights.bin", std::string(2000, '\0') + support::fixture("xla/2021.txt"));
   const auto modules = hw::read_modules(folder.path());
   ASSERT_TRUE(modules);
-  EXPECT_TRUE(modules->size() == 2 && modules->at(0).name == "f" && modules->at(1).format == hw::format::poplar);
+  ASSERT_EQ(modules->size(), 2);
+  EXPECT_EQ(modules->at(0).name, "f");
+  EXPECT_EQ(modules->at(1).format, hw::format::poplar);
   EXPECT_TRUE(support::has(to_string(hw::read_modules(folder.path("gone")).error()), "gone: cannot open it"));
 }
 

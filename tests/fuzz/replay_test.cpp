@@ -61,11 +61,14 @@ TEST(Fuzz, NoTruncationReadsPastTheEndOrGivesAQuietWrongNumber) {
       const hw::summary cut = hw::summarize(hw::make_document(modules->front()));
       if (cut.damaged || (cut.format == hw::format::xla && !cut.verified)) continue;
       const auto agrees = [&](auto member) { return !(cut.*member) || cut.*member == whole.*member; };
-      ASSERT_TRUE(agrees(&hw::summary::device_bytes) && agrees(&hw::summary::memory_bytes) &&
-                  agrees(&hw::summary::cycles) && agrees(&hw::summary::ops) && agrees(&hw::summary::tiles) &&
-                  agrees(&hw::summary::requested_bytes) && agrees(&hw::summary::used_bytes) &&
-                  agrees(&hw::summary::capacity_bytes))
-          << name << " cut at " << size;
+      ASSERT_TRUE(agrees(&hw::summary::device_bytes)) << name << " cut at " << size;
+      ASSERT_TRUE(agrees(&hw::summary::memory_bytes)) << name << " cut at " << size;
+      ASSERT_TRUE(agrees(&hw::summary::cycles)) << name << " cut at " << size;
+      ASSERT_TRUE(agrees(&hw::summary::ops)) << name << " cut at " << size;
+      ASSERT_TRUE(agrees(&hw::summary::tiles)) << name << " cut at " << size;
+      ASSERT_TRUE(agrees(&hw::summary::requested_bytes)) << name << " cut at " << size;
+      ASSERT_TRUE(agrees(&hw::summary::used_bytes)) << name << " cut at " << size;
+      ASSERT_TRUE(agrees(&hw::summary::capacity_bytes)) << name << " cut at " << size;
       ASSERT_TRUE(!cut.worst_tile ||
                   (cut.worst_tile->size == whole.worst_tile->size && cut.worst_tile->index == whole.worst_tile->index))
           << size;

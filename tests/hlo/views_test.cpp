@@ -56,7 +56,9 @@ TEST(Shape, Parts) {
   EXPECT_FALSE(tuple.at(hw::index_view("{2}")));
   EXPECT_EQ(array.element_type(), "bf16");
   EXPECT_EQ(array.element_count(), 128U);
-  EXPECT_TRUE(array.is_tiled() && array.dimensions().at(1)->is_dynamic() && !array.dimensions().at(0)->is_dynamic());
+  EXPECT_TRUE(array.is_tiled());
+  EXPECT_TRUE(array.dimensions().at(1)->is_dynamic());
+  EXPECT_FALSE(array.dimensions().at(0)->is_dynamic());
   EXPECT_EQ(array.layout().minor_to_major().at(1)->value(), 1U);
   EXPECT_EQ(array.layout().tile(1).at(0)->value(), 2U);
   EXPECT_EQ(array.layout().memory_space(), 5U);
@@ -99,7 +101,8 @@ TEST(ModuleText, CorrectsTheParentIds) {
   EXPECT_EQ(frames.at(0).parent_frame_id, 0U);
   EXPECT_EQ(frames.at(1).parent_frame_id, 1U);
   EXPECT_EQ(locations.at(1).source_line, 24U);
-  EXPECT_TRUE(computations.back().entry && computations.back().name == "main.12");
+  EXPECT_TRUE(computations.back().entry);
+  EXPECT_EQ(computations.back().name, "main.12");
 }
 
 }  // namespace

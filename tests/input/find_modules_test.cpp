@@ -104,8 +104,10 @@ TEST(FindModules, FindsWhatFollowsManyFalseAnchors) {
   const std::string noise = each_line(std::string(3000, '\n'), "Tile # x\nAllocation (size=1)");
   const auto modules =
       hw::find_modules(noise + support::fixture("oom/gpu.log") + support::fixture("poplar/summary.txt"));
-  ASSERT_TRUE(modules && modules->size() == 2);
-  EXPECT_TRUE(modules->at(0).format == hw::format::oom && modules->at(1).format == hw::format::poplar);
+  ASSERT_TRUE(modules);
+  ASSERT_EQ(modules->size(), 2);
+  EXPECT_EQ(modules->at(0).format, hw::format::oom);
+  EXPECT_EQ(modules->at(1).format, hw::format::poplar);
 }
 
 TEST(FindModules, UntanglesRanksThatShareALog) {
@@ -127,7 +129,8 @@ TEST(FindModules, JoinsWhatXlaPrintsToStandardOutput) {
                 " ***\n");
   }
   const auto modules = hw::find_modules(log);
-  ASSERT_TRUE(modules && modules->size() == 1);
+  ASSERT_TRUE(modules);
+  ASSERT_EQ(modules->size(), 1);
   EXPECT_EQ(modules->front().name, "jit_step");
   EXPECT_EQ(support::rows_by(hw::make_document(modules->front()), {}).rows.at(0).label, "workloads.py:24");
 }
@@ -145,7 +148,8 @@ TEST(FindModules, RefusalsNameTheCauseAndTheRemedy) {
       {std::string(hw::detail::longest_line + 1, 'x'), "longer than the limit"}};
   for (const auto& [text, words] : cases) {
     const auto modules = hw::find_modules(text);
-    EXPECT_TRUE(!modules && support::has(modules.error().message, words)) << words;
+    EXPECT_FALSE(modules) << words;
+    EXPECT_TRUE(support::has(modules.error().message, words)) << words;
   }
 }
 

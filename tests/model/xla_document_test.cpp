@@ -16,14 +16,18 @@ hw::module_source split_dump(const std::vector<std::string>& texts) {
 TEST(XlaDocument, JoinsValuesToRangesDefinitionsAndUses) {
   hw::xla::document built(support::fixture("xla/2026.txt"));
   const hw::xla::document doc = std::move(built);
-  ASSERT_TRUE(doc && doc.has_live_ranges() && doc.notes().empty());
+  ASSERT_TRUE(doc);
+  ASSERT_TRUE(doc.has_live_ranges());
+  ASSERT_TRUE(doc.notes().empty());
   const hw::xla::value_entry& reduce = doc.values().at(7);
-  EXPECT_TRUE(reduce.range->start == 4 && reduce.range->end == 6);
+  EXPECT_EQ(reduce.range->start, 4);
+  EXPECT_EQ(reduce.range->end, 6);
   EXPECT_EQ(reduce.instruction.opcode(), "all-reduce");
   EXPECT_EQ(doc.allocation_of(reduce).page, 1U);
   EXPECT_EQ(doc.uses(reduce)->at(1).name, "update");
   EXPECT_EQ(doc.positions(doc.values().at(0)).at(1).line, 31U);
-  EXPECT_FALSE(doc.uses(doc.values().at(4)) || doc.values().at(4).range);
+  EXPECT_FALSE(doc.uses(doc.values().at(4)));
+  EXPECT_FALSE(doc.values().at(4).range);
   EXPECT_TRUE(doc.uses(doc.values().at(8))->empty());
 }
 
@@ -31,7 +35,9 @@ TEST(XlaDocument, JoinsRangesInAnyOrderAndIgnoresOnesWithNoSlice) {
   const std::string text = support::replaced(support::fixture("xla/2021.txt"), "    input{}:0-3\n    pair{}:1-1\n",
                                              "    pair{}:1-1\n    view{}:0-1\n    input{}:0-3\n");
   const hw::xla::document doc(text);
-  EXPECT_TRUE(doc && doc.values().at(0).range->end == 3 && doc.values().at(2).range->end == 1);
+  EXPECT_TRUE(doc);
+  EXPECT_EQ(doc.values().at(0).range->end, 3);
+  EXPECT_EQ(doc.values().at(2).range->end, 1);
 }
 
 TEST(XlaDocument, DamageMakesThePeakUnknownAndNeverWrong) {
@@ -49,7 +55,9 @@ TEST(XlaDocument, DamageMakesThePeakUnknownAndNeverWrong) {
     const hw::xla::document doc(damaged);
     const hw::summary figures = hw::summarize(doc);
     EXPECT_TRUE(support::has(support::lines_of(doc.problems()), words)) << support::lines_of(doc.problems());
-    EXPECT_TRUE(figures.damaged && figures.device_bytes == 12564_B && !figures.spaces.at(0).peak_bytes) << words;
+    EXPECT_TRUE(figures.damaged) << words;
+    EXPECT_EQ(figures.device_bytes, 12564_B) << words;
+    EXPECT_FALSE(figures.spaces.at(0).peak_bytes) << words;
   }
 }
 
@@ -57,7 +65,10 @@ TEST(XlaDocument, SiblingsThatAreMissingOrDisagree) {
   const std::string allocations = support::fixture(support::scan_mlp_stem + "-buffer-assignment.txt");
   const std::string values = support::fixture(support::scan_mlp_stem + "-buffer-assignment-values.txt");
   const hw::summary alone = hw::summarize(hw::xla::document(allocations));
-  EXPECT_TRUE(!alone.damaged && !alone.verified && alone.device_bytes == 271440_B && !alone.spaces.at(0).peak_time);
+  EXPECT_FALSE(alone.damaged);
+  EXPECT_FALSE(alone.verified);
+  EXPECT_EQ(alone.device_bytes, 271440_B);
+  EXPECT_FALSE(alone.spaces.at(0).peak_time);
   EXPECT_TRUE(support::has(support::lines_of(alone.notes), "live-range.txt"));
   EXPECT_FALSE(hw::summarize(hw::xla::document(values)).device_bytes);
 
@@ -66,14 +77,16 @@ TEST(XlaDocument, SiblingsThatAreMissingOrDisagree) {
   const hw::xla::document short_blocks(split_dump({allocations, support::cut_before(values, "<185 ")}));
   EXPECT_TRUE(support::has(support::lines_of(short_blocks.problems()), "while.20{2} has no block"));
   const hw::xla::document stale(split_dump({support::fixture("xla/2021.txt"), values}));
-  EXPECT_TRUE(stale && support::has(support::lines_of(stale.notes()), "Left out part1"));
+  EXPECT_TRUE(stale);
+  EXPECT_TRUE(support::has(support::lines_of(stale.notes()), "Left out part1"));
 }
 
 TEST(XlaDocument, ARefusedDialectOrForeignTextIsNoSmallProgram) {
   const std::string old = "BufferAssignment:\nallocation 0: size 8, constant:\n  c[](#1 @0) [0,8]: f32[2]{0}\n";
   for (const std::string& text : {old, support::fixture("poplar/2017.txt"), std::string()}) {
     const hw::xla::document doc(text);
-    EXPECT_FALSE(doc || hw::summarize(doc).device_bytes) << text;
+    EXPECT_FALSE(doc) << text;
+    EXPECT_FALSE(hw::summarize(doc).device_bytes) << text;
   }
 }
 

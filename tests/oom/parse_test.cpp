@@ -12,10 +12,15 @@ TEST(OomParse, GpuMessageInALog) {
   ASSERT_TRUE(hw::oom::parse(text, hw::strict, messages, statistics, buffers));
   ASSERT_EQ(messages.size(), 1U);
   EXPECT_EQ(messages[0].requested, 6_GiB);
-  EXPECT_TRUE(statistics.at(3).size == 1536_B && statistics[3].remark == "(0.00%)");
+  EXPECT_EQ(statistics.at(3).size, 1536_B);
+  EXPECT_EQ(statistics[3].remark, "(0.00%)");
   ASSERT_EQ(buffers.size(), 2U);
-  EXPECT_TRUE(buffers[0].label == "custom-call" && buffers[0].metadata.source_line() == 18U && buffers[0].complete);
-  EXPECT_TRUE(buffers[1].parameter && buffers[1].size == 512_MiB && buffers[1].shape.size() == 512_MiB);
+  EXPECT_EQ(buffers[0].label, "custom-call");
+  EXPECT_EQ(buffers[0].metadata.source_line(), 18U);
+  EXPECT_TRUE(buffers[0].complete);
+  EXPECT_TRUE(buffers[1].parameter);
+  EXPECT_EQ(buffers[1].size, 512_MiB);
+  EXPECT_EQ(buffers[1].shape.size(), 512_MiB);
 }
 
 TEST(OomParse, TpuMessageWithPadding) {
@@ -24,9 +29,13 @@ TEST(OomParse, TpuMessageWithPadding) {
   support::kept<hw::oom::statistic> statistics;
   support::kept<hw::oom::buffer> buffers;
   ASSERT_TRUE(hw::oom::parse(text, messages, statistics, buffers));
-  EXPECT_TRUE(messages.at(0).space == "hbm" && messages[0].used == 9472_MiB && messages[0].capacity == 8_GiB);
-  EXPECT_TRUE(statistics.at(3).name == "arguments" && !statistics[3].size);
-  EXPECT_TRUE(buffers.at(0).unpadded_size == 256_MiB && buffers[0].padding == 7936_MiB);
+  EXPECT_EQ(messages.at(0).space, "hbm");
+  EXPECT_EQ(messages[0].used, 9472_MiB);
+  EXPECT_EQ(messages[0].capacity, 8_GiB);
+  EXPECT_EQ(statistics.at(3).name, "arguments");
+  EXPECT_FALSE(statistics[3].size);
+  EXPECT_EQ(buffers.at(0).unpadded_size, 256_MiB);
+  EXPECT_EQ(buffers[0].padding, 7936_MiB);
   EXPECT_EQ(buffers[0].shape.tiled_size(), buffers[0].size);
   EXPECT_FALSE(buffers.at(1).padding);
 }
@@ -37,7 +46,8 @@ TEST(OomParse, OneCutShortGivesWhatItHasAndNoCutNumber) {
   const std::string in_size = support::cut_before(text, "2.00MiB\n\t\tEntry");
   support::kept<hw::oom::buffer> buffers;
   EXPECT_TRUE(hw::oom::parse(in_entry, buffers));
-  EXPECT_TRUE(buffers.size() == 2 && !buffers[1].complete);
+  ASSERT_EQ(buffers.size(), 2);
+  EXPECT_FALSE(buffers[1].complete);
   buffers.clear();
   EXPECT_TRUE(hw::oom::parse(in_size, buffers));
   EXPECT_EQ(buffers.size(), 1U);

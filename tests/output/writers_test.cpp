@@ -39,12 +39,15 @@ TEST(Output, TextFromADumpStaysText) {
   const std::string markdown = written([&](const hw::sink& out) { return hw::write_markdown(out, *diff({}, rows)); });
   const std::string folded = written([&](const hw::sink& out) { return hw::write_folded(out, *hw::profile_of(doc)); });
   EXPECT_TRUE(fuzz::is_safe_text(screen + details + table + markdown + folded));
-  EXPECT_TRUE(has(screen, "\\x1b[31m") && has(screen, "\xEF\xBF\xBD\xC3\xA9")) << screen;
+  EXPECT_TRUE(has(screen, "\\x1b[31m")) << screen;
+  EXPECT_TRUE(has(screen, "\xEF\xBF\xBD\xC3\xA9")) << screen;
   EXPECT_FALSE(has(details, "<"));
   EXPECT_TRUE(has(as_json(details).find("values")->items.at(0).string("source"), "\033[31m|`x`;</script>"));
-  EXPECT_TRUE(has(table, ",\"'=1+2/") && has(table, ",\"'@=1+2/")) << table;
+  EXPECT_TRUE(has(table, ",\"'=1+2/")) << table;
+  EXPECT_TRUE(has(table, ",\"'@=1+2/")) << table;
   EXPECT_TRUE(has(markdown, "| `` @=1+2/\\x1b[31m\\|`x`;")) << markdown;
-  EXPECT_TRUE(std::count(folded.begin(), folded.end(), ';') == 2 && has(folded, "#12 64\n")) << folded;
+  EXPECT_EQ(std::count(folded.begin(), folded.end(), ';'), 2) << folded;
+  EXPECT_TRUE(has(folded, "#12 64\n")) << folded;
 }
 
 TEST(Output, TablesFitTheWidthAndColorIsOptional) {
@@ -55,7 +58,9 @@ TEST(Output, TablesFitTheWidthAndColorIsOptional) {
     const std::string screen = written([&](const hw::sink& out) { return hw::write_overview(out, doc, style); });
     for (hw::detail::cursor lines(screen); !lines.empty();)
       EXPECT_LE(hw::detail::columns_of(hw::detail::take_line(lines)), width) << screen;
-    EXPECT_TRUE(has(screen, "workloads.py:24") && has(screen, "XLA marks step 27") && !has(screen, "\033"));
+    EXPECT_TRUE(has(screen, "workloads.py:24"));
+    EXPECT_TRUE(has(screen, "XLA marks step 27"));
+    EXPECT_FALSE(has(screen, "\033"));
   }
   style.color = true;
   EXPECT_TRUE(has(written([&](const hw::sink& out) { return hw::write_overview(out, doc, style); }), "\033[1m"));
@@ -67,7 +72,8 @@ TEST(Output, TablesHaveARemainderAndJsonHasEveryRow) {
   style.top = 3;
   EXPECT_TRUE(has(written([&](const hw::sink& out) { return write_text(out, rows, style); }), "276B   2.2%  (3 more)"));
   const json_value root = as_json(written([&](const hw::sink& out) { return write_json(out, rows); }));
-  EXPECT_TRUE(root.number("total_bytes") == 12564U && root.find("rows")->items.size() == 6);
+  EXPECT_EQ(root.number("total_bytes"), 12564U);
+  EXPECT_EQ(root.find("rows")->items.size(), 6);
 }
 
 TEST(Output, RecordsAreJsonLinesWithTheOriginalLineNumbers) {
@@ -119,8 +125,6 @@ TEST(Output, AProfileHasFullStacksAndAddsUp) {
   EXPECT_EQ(sum, 271440U);
   EXPECT_TRUE(has(written([&](const hw::sink& out) { return write_folded(out, *stacks); }),
                   "jit_step;<module> (compile_dumps.py:132);main ("));
-  EXPECT_EQ(written([&](const hw::sink& out) { return write_pprof(out, *stacks); }).substr(0, 12),
-            std::string("2\0002\010reserved", 12));
 }
 
 TEST(Output, AFailingSinkFailsTheWrite) {

@@ -12,12 +12,20 @@ TEST(PoplarParse, PhasesAreWholeAndGroupedByAdjacency) {
   support::kept<ipu::phase> phases;
   ASSERT_TRUE(ipu::parse(text, hw::strict, phases));
   ASSERT_EQ(phases.size(), 5U);
-  EXPECT_TRUE(phases[0].op == 0 && phases[1].op == 1 && phases[2].op == 2 && phases[4].op == 2);
+  EXPECT_EQ(phases[0].op, 0);
+  EXPECT_EQ(phases[1].op, 1);
+  EXPECT_EQ(phases[2].op, 2);
+  EXPECT_EQ(phases[4].op, 2);
   EXPECT_EQ(phases[0].name, "%scale");
   EXPECT_EQ(phases[0].op_name, "dense-1/mul (x)");
-  EXPECT_TRUE(phases[1].executions == 2 && phases[1].cycles == 200 && phases[1].vertices == 64);
-  EXPECT_TRUE(phases[2].label == "%sum" && phases[2].kind == ipu::phase_kind::pre_exchange);
-  EXPECT_TRUE(phases[2].cycles == 9000 && phases[2].tiles_exchanging == 64 && phases[2].tiles_computing == 0);
+  EXPECT_EQ(phases[1].executions, 2);
+  EXPECT_EQ(phases[1].cycles, 200);
+  EXPECT_EQ(phases[1].vertices, 64);
+  EXPECT_EQ(phases[2].label, "%sum");
+  EXPECT_EQ(phases[2].kind, ipu::phase_kind::pre_exchange);
+  EXPECT_EQ(phases[2].cycles, 9000);
+  EXPECT_EQ(phases[2].tiles_exchanging, 64);
+  EXPECT_EQ(phases[2].tiles_computing, 0);
   EXPECT_EQ(phases[2].exchange_code_bytes, 3000_B);
   EXPECT_EQ(phases[3].parts.tile_sync, hw::decimal(995, 1));
   EXPECT_FALSE(phases[3].parts.global_exchange);
@@ -31,13 +39,19 @@ TEST(PoplarParse, MemoryOf2017) {
   support::kept<ipu::overspill> spills;
   support::kept<ipu::cycle_summary> cycles;
   ASSERT_TRUE(ipu::parse(text, totals, rows, bins, spills, cycles));
-  EXPECT_TRUE(!totals.at(0).tile && totals[0].percent == hw::decimal(125, 1) && totals.at(1).tile == 3U);
+  EXPECT_FALSE(totals.at(0).tile);
+  EXPECT_EQ(totals[0].percent, hw::decimal(125, 1));
+  EXPECT_EQ(totals.at(1).tile, 3U);
   EXPECT_EQ(rows.at(0).name, "ns::Scale<float, 2>");
-  EXPECT_TRUE(rows.at(9).group == ipu::memory_group::category && rows.at(10).group == ipu::memory_group::exchange_code);
+  EXPECT_EQ(rows.at(9).group, ipu::memory_group::category);
+  EXPECT_EQ(rows.at(10).group, ipu::memory_group::exchange_code);
   EXPECT_EQ(rows.back().phase, 4U);
-  EXPECT_TRUE(bins.size() == 16 && bins[0].tiles == 63 && bins[15].high == 512_KiB);
+  ASSERT_EQ(bins.size(), 16);
+  EXPECT_EQ(bins[0].tiles, 63);
+  EXPECT_EQ(bins[15].high, 512_KiB);
   EXPECT_EQ(spills.at(0).size, 512_KiB);
-  EXPECT_TRUE(cycles.at(0).cycles == 10000 && cycles[0].clock_hz == 1'600'000'000U);
+  EXPECT_EQ(cycles.at(0).cycles, 10000);
+  EXPECT_EQ(cycles[0].clock_hz, 1'600'000'000U);
 }
 
 TEST(PoplarParse, TheLaterSummary) {
@@ -52,13 +66,17 @@ TEST(PoplarParse, TheLaterSummary) {
   EXPECT_EQ(properties.at(3).value, 524288U);
   EXPECT_EQ(properties.at(5).value, 1'250'000'000U);
   ASSERT_EQ(totals.size(), 4U);
-  EXPECT_TRUE(totals[0].includes_gaps && !totals[1].includes_gaps && totals[2].tile == 1001U);
+  EXPECT_TRUE(totals[0].includes_gaps);
+  EXPECT_FALSE(totals[1].includes_gaps);
+  EXPECT_EQ(totals[2].tile, 1001U);
   EXPECT_TRUE(std::any_of(rows.begin(), rows.end(),
                           [](const auto& row) { return row.name == "Count8" && row.size == 1000_B; }));
-  EXPECT_TRUE(bins.at(0).tiles == 1023 && bins[0].high == 32_KiB);
+  EXPECT_EQ(bins.at(0).tiles, 1023);
+  EXPECT_EQ(bins[0].high, 32_KiB);
   EXPECT_EQ(cycles.at(0).cycles, 5'000'000'000U);
   EXPECT_FALSE(cycles[0].parts.host_exchange);
-  EXPECT_TRUE(vertices.at(0).name == "ops::Blur<half,true,3>" && vertices[0].instances == 2048U);
+  EXPECT_EQ(vertices.at(0).name, "ops::Blur<half,true,3>");
+  EXPECT_EQ(vertices[0].instances, 2048U);
 }
 
 TEST(PoplarParse, AnySectionOfTheSummaryMayBeMissingAndStepsAreUnknownLines) {
@@ -67,7 +85,8 @@ TEST(PoplarParse, AnySectionOfTheSummaryMayBeMissingAndStepsAreUnknownLines) {
   EXPECT_TRUE(ipu::validate(support::cut_before(text, "Memory Usage:")));
   const std::string with_steps = text + "    OnTileExecute: blur\n      Active Tiles: 4\n";
   const hw::result result = ipu::parse(with_steps);
-  EXPECT_TRUE(result && result.unknown_lines == 2);
+  EXPECT_TRUE(result);
+  EXPECT_EQ(result.unknown_lines, 2);
 }
 
 TEST(PoplarParse, DamageIsAnError) {

@@ -71,7 +71,8 @@ TEST(XlaErrors, UnknownLinesAndFlagsFailOnlyInStrictMode) {
   text = support::replaced(text, "allocation 5", "something new\nallocation 5");
   support::kept<hw::xla::allocation> allocations;
   const hw::result result = hw::xla::parse(text, allocations);
-  EXPECT_TRUE(result && allocations.at(4).temp);
+  EXPECT_TRUE(result);
+  EXPECT_TRUE(allocations.at(4).temp);
   EXPECT_EQ(result.unknown_lines, 2U);
   EXPECT_EQ(hw::xla::validate(text).error.code, error_code::unknown_line);
 }

@@ -30,19 +30,28 @@ TEST(XlaParse, AllocationsAndValues) {
   kept<dump::cross_color_value> repeats;
   ASSERT_TRUE(dump::parse(text, hw::strict, allocations, values, repeats));
   ASSERT_EQ(allocations.size(), 6U);
-  EXPECT_TRUE(allocations[0].parameter == 0U && allocations[0].maybe_live_out && !allocations[0].temp);
+  EXPECT_EQ(allocations[0].parameter, 0U);
+  EXPECT_TRUE(allocations[0].maybe_live_out);
+  EXPECT_FALSE(allocations[0].temp);
   EXPECT_EQ(allocations[0].parameter_index.raw(), "{1,0}");
   EXPECT_EQ(allocations[1].output_shape.raw(), "(f32[32,32], s32[])");
-  EXPECT_TRUE(allocations[2].constant && allocations[3].is_thread_local && allocations[4].temp);
+  EXPECT_TRUE(allocations[2].constant);
+  EXPECT_TRUE(allocations[3].is_thread_local);
+  EXPECT_TRUE(allocations[4].temp);
   EXPECT_EQ(allocations[4].page, 1U);
   EXPECT_EQ(allocations[5].color, 5U);
   ASSERT_EQ(values.size(), 9U);
-  EXPECT_TRUE(values[6].phi && values[6].name == "while.1" && values[6].index.raw() == "{0}");
-  EXPECT_TRUE(values[7].allocation == 4 && values[7].color == 1 && values[7].line == 14);
+  EXPECT_TRUE(values[6].phi);
+  EXPECT_EQ(values[6].name, "while.1");
+  EXPECT_EQ(values[6].index.raw(), "{0}");
+  EXPECT_EQ(values[7].allocation, 4);
+  EXPECT_EQ(values[7].color, 1);
+  EXPECT_EQ(values[7].line, 14);
   EXPECT_EQ(values[7].offset, 4352_B);
   EXPECT_EQ(values[7].name.data(), text.data() + text.find("all-reduce"));
   ASSERT_EQ(repeats.size(), 1U);
-  EXPECT_TRUE(repeats[0].id == 9 && repeats[0].allocation == 4);
+  EXPECT_EQ(repeats[0].id, 9);
+  EXPECT_EQ(repeats[0].allocation, 4);
 }
 
 TEST(XlaParse, UsedValuesAndAContinuedInstruction) {
@@ -53,9 +62,11 @@ TEST(XlaParse, UsedValuesAndAContinuedInstruction) {
   kept<dump::instruction> instructions;
   ASSERT_TRUE(dump::parse(text, hw::strict, positions, uses, unused, instructions));
   EXPECT_EQ(positions.at(1).index.raw(), "{1,0}");
-  EXPECT_TRUE(uses.at(5).operand == 12 && uses[5].value_id == 9);
+  EXPECT_EQ(uses.at(5).operand, 12);
+  EXPECT_EQ(uses[5].value_id, 9);
   ASSERT_EQ(unused.size(), 3U);
-  EXPECT_TRUE(!unused[0].known && unused[1].known);
+  EXPECT_FALSE(unused[0].known);
+  EXPECT_TRUE(unused[1].known);
   ASSERT_EQ(instructions.size(), 9U);
   EXPECT_TRUE(support::has(instructions[3].text, "\n\n  \"note\""));
   EXPECT_EQ(instructions[3].view().metadata().source_line(), 7U);
@@ -81,10 +92,15 @@ TEST(XlaParse, TimeAndThePrintedPeak) {
   ASSERT_TRUE(dump::parse(text, lengths, schedule, ranges, peak, tree));
   EXPECT_EQ(lengths.at(0).steps, 8U);
   EXPECT_EQ(schedule.at(4).name, "all-reduce");
-  EXPECT_TRUE(ranges.at(4).name == "all-reduce" && ranges[4].start == 4 && ranges[4].end == 6);
+  EXPECT_EQ(ranges.at(4).name, "all-reduce");
+  EXPECT_EQ(ranges[4].start, 4);
+  EXPECT_EQ(ranges[4].end, 6);
   EXPECT_EQ(peak.at(2).cumulative, 8196_B);
   ASSERT_EQ(tree.size(), 4U);
-  EXPECT_TRUE(tree[0].depth == 0 && tree[1].depth == 1 && tree[2].depth == 2 && tree[3].depth == 1);
+  EXPECT_EQ(tree[0].depth, 0);
+  EXPECT_EQ(tree[1].depth, 1);
+  EXPECT_EQ(tree[2].depth, 2);
+  EXPECT_EQ(tree[3].depth, 1);
   EXPECT_EQ(tree[2].label, "step (a, b)");
   EXPECT_EQ(tree[1].remaining.magnitude(), 8192U);
 }
@@ -99,7 +115,9 @@ TEST(XlaParse, OlderDialects) {
   ASSERT_TRUE(dump::parse(old, hw::strict, allocations, peak));
   ASSERT_TRUE(dump::parse(glued, hw::strict, definitions, instructions, peak));
   EXPECT_EQ(allocations.at(0).address, 0x55d0c0ffee00U);
-  EXPECT_TRUE(peak.at(1).index.raw().empty() && peak.at(4).index.raw() == "{}" && !peak[4].cumulative);
+  EXPECT_TRUE(peak.at(1).index.raw().empty());
+  EXPECT_EQ(peak.at(4).index.raw(), "{}");
+  EXPECT_FALSE(peak[4].cumulative);
   ASSERT_EQ(definitions.size(), 2U);
   EXPECT_EQ(definitions[1].name, "y");
   EXPECT_EQ(instructions.at(0).view().metadata().op_name().raw(), R"(args[\'<1 a @0>\'])");
@@ -115,7 +133,9 @@ TEST(XlaParse, ASplitDumpAloneOrJoined) {
     joined += part;
   }
   const hw::result result = dump::validate(joined);
-  EXPECT_TRUE(result && result.saw(dump::section::used_values) && result.saw(dump::section::printed_stack));
+  EXPECT_TRUE(result);
+  EXPECT_TRUE(result.saw(dump::section::used_values));
+  EXPECT_TRUE(result.saw(dump::section::printed_stack));
   EXPECT_EQ(device_bytes_of(joined), 271440_B);
 }
 
@@ -127,7 +147,9 @@ TEST(XlaParse, RangesThatAreNotThere) {
       dump::parse("HloLiveRange (max 0):\n  InstructionSequence:\n  BufferLiveRange:\n"
                   "  Peak memory could not be determined due to unbounded dynamic shape.\n",
                   lengths, peaks));
-  EXPECT_TRUE(!lengths.at(0).steps && lengths.at(1).steps == 0U && !peaks.at(0).time);
+  EXPECT_FALSE(lengths.at(0).steps);
+  EXPECT_EQ(lengths.at(1).steps, 0U);
+  EXPECT_FALSE(peaks.at(0).time);
 }
 
 TEST(XlaTotals, DeviceBytesDependOnTheBackend) {
@@ -137,7 +159,8 @@ TEST(XlaTotals, DeviceBytesDependOnTheBackend) {
 
   dump::totals<2> cramped;
   EXPECT_TRUE(dump::parse(gpu, cramped));
-  EXPECT_FALSE(cramped.device_bytes() || cramped.verified());
+  EXPECT_FALSE(cramped.device_bytes());
+  EXPECT_FALSE(cramped.verified());
   dump::totals unconfirmed;
   EXPECT_TRUE(dump::parse(tiny_dump.substr(0, tiny_dump.find("\nTotal")), unconfirmed));
   EXPECT_FALSE(unconfirmed.verified());
