@@ -16,11 +16,12 @@ bool admit(std::string_view assignment, hw::bytes budget) {
     if (v.size > largest.size && v.color != hw::xla::host_color) largest = v;
   });
   const hw::maybe<hw::bytes> needed = totals.device_bytes();
+  if (result && known_to_fit(needed, budget)) return true;
   if (!result || !needed) {
-    std::printf("refused: its memory plan cannot be read (%s)\n", describe(result.error.code));
+    std::printf("refused: its memory plan cannot be read (%s)\n",
+                result ? "it lists no allocations" : describe(result.error.code));
     return false;
   }
-  if (*needed <= budget) return true;
 
   std::printf("refused: it needs %s, %s over the budget\n", format_bytes(*needed).c_str(),
               format_bytes(*needed - budget).c_str());

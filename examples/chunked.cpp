@@ -15,7 +15,7 @@ int main() {
   }
   const hw::result result = stream.finish(totals);
   if (!result || !totals.device_bytes() || std::ferror(stdin) != 0) {
-    std::printf("cannot read the dump: %s\n", describe(result.error.code));
+    std::printf("cannot read the dump: %s\n", result ? "found no allocations" : describe(result.error.code));
     return 1;
   }
   std::printf("%s%s\n", format_bytes(*totals.device_bytes()).c_str(), totals.verified() ? "" : " (unverified)");

@@ -9,9 +9,9 @@ endif()
 
 set(core_tests base/handlers_test.cpp base/scan_test.cpp base/units_test.cpp hlo/views_test.cpp oom/parse_test.cpp
     poplar/parse_test.cpp xla/errors_test.cpp xla/parse_test.cpp)
-set(library_tests analysis/advice_test.cpp analysis/breakdown_test.cpp analysis/compare_test.cpp
-    analysis/origins_test.cpp analysis/timeline_test.cpp base/stream_test.cpp files/files_test.cpp fuzz/replay_test.cpp
-    input/find_modules_test.cpp model/xla_document_test.cpp output/pprof_test.cpp output/writers_test.cpp public_api_test.cpp)
+set(library_tests analysis/advice_test.cpp analysis/breakdown_test.cpp analysis/check_test.cpp analysis/compare_test.cpp
+    analysis/origins_test.cpp analysis/timeline_test.cpp base/stream_test.cpp files/catalog_test.cpp files/files_test.cpp files/write_test.cpp fuzz/replay_test.cpp
+    input/find_modules_test.cpp model/siblings_test.cpp model/xla_document_test.cpp output/pprof_test.cpp output/writers_test.cpp public_api_test.cpp)
 
 # Most of a test file's compile time is the headers', so each program is one translation unit.
 function(highwater_test name headers)
@@ -53,6 +53,11 @@ foreach(mistake IN LISTS mistakes)
   add_test(NAME mistake_${CMAKE_MATCH_1} COMMAND ${compile} -DMISTAKE=${CMAKE_MATCH_1})
   set_tests_properties(mistake_${CMAKE_MATCH_1} PROPERTIES PASS_REGULAR_EXPRESSION "error: static[^\n]*${CMAKE_MATCH_2}")
 endforeach()
+
+add_test(NAME mistake_dangling COMMAND "${CMAKE_CXX_COMPILER}" -std=c++17 -fsyntax-only
+         "-I${PROJECT_SOURCE_DIR}/include" "${here}/portability/dangling.cpp")
+set_tests_properties(mistake_dangling PROPERTIES PASS_REGULAR_EXPRESSION "dangling.cpp:7:[^\n]*would dangle"
+                     FAIL_REGULAR_EXPRESSION "dangling.cpp:9:")
 
 foreach(way IN ITEMS one_file add_subdirectory fetch_content find_package pkg_config archive)
   add_test(NAME consumer_${way} COMMAND "${here}/consumers/check" ${way} "${PROJECT_BINARY_DIR}" "${CMAKE_CXX_COMPILER}")

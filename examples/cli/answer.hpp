@@ -32,13 +32,12 @@ exit_status answer(const arguments& given, exit_status status, const Answer& ite
   });
 }
 
-inline std::string choice_note(const workspace& loaded) {
-  return "This is " + loaded.modules.front().label + ", the largest of " + std::to_string(loaded.modules.size()) +
-         " modules. `highwater summary` lists them, and --module chooses one.";
-}
-
-inline void add_choice_note(const workspace& loaded, std::vector<std::string>& notes) {
-  if (loaded.modules.size() > 1) notes.insert(notes.begin(), choice_note(loaded));
+// Large files are mapped, so an answer stands only if they are still as they were when it is done.
+inline exit_status unless_changed(const std::vector<hw::any_document>& docs, exit_status status) {
+  for (const hw::any_document& doc : docs) {
+    if (const auto change = hw::changed_file(doc)) return refuse(*change);
+  }
+  return status;
 }
 
 }  // namespace cli

@@ -1,6 +1,9 @@
 // The commands that look at one module: the one screen, peak, value, advise, records and export.
 #pragma once
 
+#include <algorithm>
+#include <cstddef>
+#include <map>
 #include <string>
 #include <variant>
 #include <vector>
@@ -11,70 +14,68 @@ namespace cli {
 
 // For output that has no room for a note.
 inline void tell_choice(const workspace& loaded) {
-  if (loaded.modules.size() > 1) tell(choice_note(loaded));
+  for (const std::string& note : loaded.notes()) tell(note);
 }
 
 inline exit_status show_overview(const arguments& given, const workspace& loaded, const hw::any_document& doc) {
-  std::vector<std::string> notes;
-  add_choice_note(loaded, notes);
+  std::vector<std::string> notes = loaded.notes();
   if (std::holds_alternative<hw::xla::document>(doc))
     notes.emplace_back("For more, try the commands `advise`, `peak --by scope` and `report`.");
-  return deliver(given, status_of(loaded),
+  return deliver(given, loaded.problems.status(),
                  [&](const hw::sink& out) { return hw::write_overview(out, doc, style_of(given), notes); });
 }
 
 inline exit_status show_peak(const arguments& given, const workspace& loaded, const hw::any_document& doc) {
   auto rows = hw::break_down(doc, given.view);
   if (!rows) return refuse(rows.error());
-  add_choice_note(loaded, rows->notes);
-  return answer(given, status_of(loaded), *rows);
+  loaded.add_notes(rows->notes);
+  return answer(given, loaded.problems.status(), *rows);
 }
 
 inline exit_status show_advice(const arguments& given, const workspace& loaded, const hw::any_document& doc) {
   hw::advice all = hw::advise(doc);
-  add_choice_note(loaded, all.notes);
-  return answer(given, status_of(loaded), all);
+  loaded.add_notes(all.notes);
+  return answer(given, loaded.problems.status(), all);
 }
 
 inline exit_status show_value(const arguments& given, const workspace& loaded, const hw::any_document& doc) {
   const auto* const dump = std::get_if<hw::xla::document>(&doc);
-  if (dump == nullptr) return refuse({hw::error_code::bad_request, loaded.path, "only an XLA dump has values"});
+  if (dump == nullptr) return refuse({hw::error_code::bad_request, loaded.run.path, "only an XLA dump has values"});
   auto story = story_of(*dump, given.operands.back(), given.view.frame);
   if (!story) {
     tell(to_string(story.error()) + "; `highwater peak --by source,value` lists their names");
     return unusable;
   }
-  add_choice_note(loaded, story->notes);
-  return answer(given, status_of(loaded), *story);
+  loaded.add_notes(story->notes);
+  return answer(given, loaded.problems.status(), *story);
 }
 
 // A file gives the records of all that it holds; a folder gives those of its largest module.
 inline exit_status show_records(const arguments& given, const workspace& loaded, const hw::any_document& largest) {
-  std::vector<const hw::any_document*> docs{&largest};
-  if (loaded.is_folder) tell_choice(loaded);
-  if (!loaded.is_folder) {
-    std::vector<module_entry> in_order = loaded.modules;
-    std::sort(in_order.begin(), in_order.end(), [](const auto& a, const auto& b) { return a.place < b.place; });
-    docs.clear();
-    for (const module_entry& entry : in_order) docs.push_back(entry.kept.get());
+  std::map<std::size_t, hw::any_document> in_order{{loaded.run.modules.front().place, largest}};
+  if (loaded.run.is_folder) tell_choice(loaded);
+  for (std::size_t i = 1; i < loaded.run.modules.size() && !loaded.run.is_folder; ++i) {
+    const auto doc = loaded.run.modules[i].open();
+    if (!doc) return refuse(doc.error());
+    in_order.emplace(loaded.run.modules[i].place, *doc);
   }
-  return deliver(given, status_of(loaded), [&docs](const hw::sink& out) {
+  return deliver(given, loaded.problems.status(), [&in_order](const hw::sink& out) {
     const auto write = [&out](const auto& one) { return hw::write_records(out, one.input()); };
-    return std::all_of(docs.begin(), docs.end(),
-                       [&write](const hw::any_document* doc) { return std::visit(write, *doc); });
+    return std::all_of(in_order.begin(), in_order.end(),
+                       [&write](const auto& item) { return std::visit(write, item.second); });
   });
 }
 
 inline exit_status export_module(const arguments& given, const workspace& loaded, const hw::any_document& doc) {
   tell_choice(loaded);
-  const exit_status status = status_of(loaded);
+  const exit_status status = loaded.problems.status();
   if (given.target == "csv")
     return deliver(given, status, [&](const hw::sink& out) { return hw::write_csv(out, doc); });
   if (given.target == "perfetto") {
     const auto* const dump = std::get_if<hw::xla::document>(&doc);
     const auto* const report = std::get_if<hw::poplar::document>(&doc);
     if (dump == nullptr && (report == nullptr || report->phases().empty())) {
-      return refuse({hw::error_code::bad_request, loaded.path, "this has no steps or phases to put in a trace"});
+      return refuse({hw::error_code::bad_request, loaded.run.path, "this has no steps or phases to put in a trace"});
     }
     return deliver(given, status, [&](const hw::sink& out) {
       return dump != nullptr ? hw::write_perfetto(out, *dump) : hw::write_perfetto(out, *report);

@@ -15,24 +15,28 @@ exit_status run(const arguments& given) {
   if (given.command == "diff") return run_diff(given);
   if (given.command == "check") return run_check(given);
 
+  workspace loaded;
   const bool needs_sources = given.command != "summary" && given.command != "records";
-  const auto loaded = load(given.operands.front(), needs_sources ? depth::sources : depth::summary, given.module_name);
-  if (!loaded) return unusable;
-  if (given.output && is_among_inputs(*given.output, *loaded)) {
+  auto found = load(given.operands.front(), needs_sources ? depth::sources : depth::totals, loaded.problems);
+  if (!found) return refuse(found.error());
+  loaded.run = std::move(*found);
+  if (const auto error = loaded.choose(given.module_name)) return refuse(*error);
+  if (given.output && would_overwrite(*given.output, loaded.run)) {
     return refuse({hw::error_code::bad_request, *given.output, "this is an input, and would be overwritten"});
   }
-  if (given.command == "summary") return answer(given, status_of(*loaded), summaries_of(loaded->modules));
-  if (given.command == "report") return write_report(given, *loaded);
+  if (given.command == "summary") return answer(given, loaded.problems.status(), loaded.run);
+  if (given.command == "report") return write_report(given, loaded);
 
-  const auto largest = open_module(loaded->modules.front());
+  const auto largest = loaded.run.modules.front().open();
   if (!largest) return refuse(largest.error());
+  loaded.problems.add(hw::problems_of(*largest));
   const auto show = given.command == "peak"      ? show_peak
                     : given.command == "advise"  ? show_advice
                     : given.command == "value"   ? show_value
                     : given.command == "records" ? show_records
                     : given.command == "export"  ? export_module
                                                  : show_overview;
-  return show(given, *loaded, **largest);
+  return unless_changed({*largest}, show(given, loaded, *largest));
 }
 
 exit_status print(const std::string& text) {

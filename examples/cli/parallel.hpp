@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdio>
+#include <functional>
 #include <future>
 #include <system_error>
 #include <thread>
@@ -15,8 +16,7 @@
 
 namespace cli {
 
-template <class Work>
-void for_each_index(std::size_t count, Work work) {
+inline void for_each_index(std::size_t count, const std::function<void(std::size_t)>& work) {
   std::atomic<std::size_t> next{0};
   const auto drain = [&] {
     for (std::size_t index = next++; index < count; index = next++) work(index);

@@ -28,29 +28,34 @@ inline std::string attribute_text(std::string_view raw) {
   return text;
 }
 
-inline exit_status write_report(const arguments& given, const workspace& loaded) {
-  std::vector<document_pointer> docs;
-  for (std::size_t i = 0; i < std::min(loaded.modules.size(), most_modules_in_a_page); ++i) {
-    const auto doc = open_module(loaded.modules[i]);
+inline exit_status write_report(const arguments& given, workspace& loaded) {
+  const std::vector<hw::catalog_entry>& modules = loaded.run.modules;
+  std::vector<hw::any_document> docs;
+  for (std::size_t i = 0; i < std::min(modules.size(), most_modules_in_a_page); ++i) {
+    const auto doc = modules[i].open();
     if (!doc) return refuse(doc.error());
+    loaded.problems.add(hw::verify(*doc));
     docs.push_back(*doc);
   }
-  if (docs.size() < loaded.modules.size()) {
-    tell("The page has the largest " + std::to_string(docs.size()) + " of " + std::to_string(loaded.modules.size()) +
-         " modules; --module chooses another.");
+  std::vector<std::string> notes = loaded.run.notes;
+  if (docs.size() < modules.size()) {
+    notes.push_back("The page has the largest " + std::to_string(docs.size()) + " of " +
+                    std::to_string(modules.size()) + " modules; --module chooses another.");
+    tell(notes.back());
   }
 
   const std::string_view page(reinterpret_cast<const char*>(page_bytes), sizeof page_bytes);
   constexpr std::string_view marker = "<!-- modules -->";
-  return deliver(given, status_of(loaded), [&](const hw::sink& out) {
+  const exit_status status = deliver(given, loaded.problems.status(), [&](const hw::sink& out) {
     bool sound = out(page.substr(0, page.find(marker)));
     for (std::size_t i = 0; sound && i < docs.size(); ++i) {
-      sound = out(R"(<script type="application/json" class="module" title=")" +
-                  attribute_text(loaded.modules[i].label) + "\">") &&
-              hw::write_details(out, *docs[i]) && out("</script>\n");
+      sound =
+          out(R"(<script type="application/json" class="module" title=")" + attribute_text(modules[i].label) + "\">") &&
+          hw::write_details(out, docs[i], notes) && out("</script>\n");
     }
     return sound && out(page.substr(page.find(marker) + marker.size()));
   });
+  return unless_changed(docs, status);
 }
 
 }  // namespace cli

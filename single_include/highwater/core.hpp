@@ -47,6 +47,13 @@ SOFTWARE.
 #define HIGHWATER_DETAIL_COLD
 #endif
 
+// Marks what a result points into, so that Clang warns when that is a temporary which is gone before the result.
+#if defined(__clang__)
+#define HIGHWATER_DETAIL_BORROWED [[clang::lifetimebound]]
+#else
+#define HIGHWATER_DETAIL_BORROWED
+#endif
+
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
@@ -98,10 +105,11 @@ class maybe {
   constexpr T value_or(T other) const noexcept { return known_ ? value_ : other; }
 
   /// Test it first: an empty one gives `T{}`, and unknown is not zero.
-  constexpr const T& operator*() const noexcept { return value_; }
-  constexpr const T* operator->() const noexcept { return &value_; }
+  constexpr const T& operator*() const& noexcept { return value_; }
+  constexpr T operator*() const&& noexcept { return value_; }
+  constexpr const T* operator->() const noexcept HIGHWATER_DETAIL_BORROWED { return &value_; }
 
-  /// An empty one is less than any other.
+  /// An empty one is less than any other, which suits sorting. It does not suit a budget: ask `known_to_fit`.
   friend constexpr bool operator==(const maybe& a, const maybe& b) noexcept {
     return a.known_ == b.known_ && (!a.known_ || a.value_ == b.value_);
   }
@@ -241,6 +249,9 @@ constexpr maybe<bytes> checked_multiply(bytes a, std::uint64_t factor) noexcept 
 constexpr maybe<bytes> align_up(bytes size, bytes alignment) noexcept {
   return detail::as_bytes(detail::round_up(size.count(), alignment.count()));
 }
+
+/// Whether `need` is known, and at most `budget`. `need <= budget` would be true of an unknown need.
+constexpr bool known_to_fit(maybe<bytes> need, bytes budget) noexcept { return need && *need <= budget; }
 
 /// `after - before`, as a sign and a magnitude, so that it is exact for any two amounts.
 class delta {
@@ -1254,10 +1265,11 @@ template <class Records, class... Handlers>
 class dispatcher {
   static_assert(sizeof...(Handlers) <= 64, "highwater: at most 64 callbacks. Gather some in a class with `handles`.");
   using slots = handler_slots<std::index_sequence_for<Handlers...>, Handlers...>;
-  static constexpr bool is_strict = (std::is_same_v<std::decay_t<Handlers>, strict_mode> || ...);
   static constexpr bool is_steered = (steers<Handlers> || ...);
 
  public:
+  static constexpr bool is_strict = (std::is_same_v<std::decay_t<Handlers>, strict_mode> || ...);
+
   constexpr explicit dispatcher(progress& state, Handlers&... handlers) noexcept : state_(state), slots_(handlers...) {}
 
   constexpr progress& state() const noexcept { return state_; }
@@ -1934,9 +1946,10 @@ class shape_view {
     return bytes{8} * elements().size();
   }
 
-  /// The size once the layout's first tile has padded it, as on a TPU.
+  /// The size once the layout's first tile and `L(n)` have padded it, as on a TPU. Where `SC` splits it over several
+  /// memories, this is the largest part. XLA applies neither to a shape without a tile.
   constexpr maybe<bytes> tiled_size() const noexcept {
-    if (is_tuple()) return size();
+    if (is_tuple() || layout().tile().empty()) return size();
     return size_of(detail::round_up(tiled_element_count(), layout().element_multiple()));
   }
 
@@ -1989,10 +2002,21 @@ class shape_view {
     return bits ? maybe(bytes{*bits / 8}) : nothing;
   }
 
+  // A dimension of 16 that is cut at `4,6` has parts of 4, 2 and 10.
+  static constexpr detail::maybe_number largest_part(detail::cursor cuts, dimension_view dimension) noexcept {
+    const detail::maybe_number size = dimension.size();
+    std::uint64_t start = 0;
+    std::uint64_t widest = 0;
+    for (std::uint64_t cut = 0; cuts.number(cut) && cut >= start; start = cut, cuts.skip(',')) {
+      widest = detail::larger(widest, cut - start);
+    }
+    if (!size || !cuts.empty() || start > *size) return nothing;
+    return detail::larger(widest, *size - start);
+  }
+
   constexpr detail::maybe_number tiled_element_count() const noexcept {
     const array parts = split();
     const std::size_t tiled = parts.layout.tile().size();
-    if (tiled == 0) return element_count();
     if (tiled > longest_tile) return nothing;
 
     // The dimensions under the tile, most minor first. One that the shape lacks counts as 1.
@@ -2001,14 +2025,25 @@ class shape_view {
     for (std::size_t i = 0; i < tiled; ++i) {
       if (const auto number = parts.layout.minor_to_major().at(i)) numbers[i] = number->value();
     }
+    // `SC(0:8)` cuts the most major dimension at index 8. A layout that cuts several is left unknown.
+    if (parts.layout.attribute({"SC", 2}, 1)) return nothing;
+    detail::cursor splits(parts.layout.attribute({"SC", 2}).value_or(std::string_view()));
+    detail::maybe_number split_dimension;
+    if (!splits.empty()) {
+      const list_view<number_view> order = parts.layout.minor_to_major();
+      std::uint64_t from_major = 0;
+      if (!splits.number(from_major) || !splits.skip(':') || from_major >= order.size()) return nothing;
+      split_dimension = order.at(order.size() - 1 - from_major)->value();
+    }
     detail::maybe_number count = 1;
     std::uint64_t number = 0;
     for (const dimension_view dimension : parts.dimensions) {
-      if (!dimension.size()) return nothing;
+      const detail::maybe_number size = number == split_dimension ? largest_part(splits, dimension) : dimension.size();
+      if (!size) return nothing;
       std::size_t i = 0;
       while (i < tiled && numbers[i] != number) ++i;
-      if (i < tiled) sizes[i] = *dimension.size();
-      if (i == tiled) count = detail::multiply(count, dimension.size());
+      if (i < tiled) sizes[i] = *size;
+      if (i == tiled) count = detail::multiply(count, size);
       ++number;
     }
     detail::maybe_number merged = 1;
@@ -2197,6 +2232,12 @@ constexpr bool decode_module_instruction(cursor in, hlo::instruction& item) noex
   return true;
 }
 
+constexpr bool is_whole_instruction(instruction_view item) noexcept {
+  nesting brackets;
+  brackets.scan(item.raw());
+  return !item.opcode().empty() && !brackets.open();
+}
+
 class hlo_grammar {
  public:
   using all_records = hlo::all_records;
@@ -2208,12 +2249,17 @@ class hlo_grammar {
 
   template <class Line, class Out>
   constexpr void read(Line in, Out& out) {
+    if (in.front() == '}') in_computation_ = false;
     if (in.empty() || in.front() == '}') return;
     hlo::instruction item;
     if (!started_) {
       if (!in.skip("HloModule ")) return out.unknown(in.whole());
       read_header(in, out);
     } else if (section_ == hlo::section::computations && decode_module_instruction(in, item)) {
+      // Counting brackets costs more than all the rest, so it is done only on request, and where a text can be cut.
+      if ((Out::is_strict || out.state().unterminated) && !is_whole_instruction(item.view())) {
+        return out.malformed(in, "`%NAME = SHAPE OPCODE(OPERANDS)`, with every bracket and quote closed");
+      }
       out.emit(item);
     } else if (is_digit(in.front()) && section_ != hlo::section::header && section_ != hlo::section::computations) {
       if (!read_row(in, out)) out.malformed(in, "an id, then a quoted name or fields in braces");
@@ -2227,6 +2273,7 @@ class hlo_grammar {
   template <class Out>
   constexpr void finish(Out& out) const {
     if (!started_) out.nothing_found("`HloModule`");
+    if (in_computation_) out.error(error_code::truncated, "the rest of the computation, up to its `}`");
   }
 
  private:
@@ -2261,6 +2308,8 @@ class hlo_grammar {
   template <class Out>
   constexpr void read_computation(cursor in, Out& out) {
     enter(hlo::section::computations, out);
+    if (in_computation_) out.error(error_code::truncated, "the `}` of the computation before this one");
+    in_computation_ = true;
     hlo::computation item;
     item.entry = in.skip("ENTRY ");
     in.skip('%');
@@ -2305,6 +2354,7 @@ class hlo_grammar {
 
   hlo::section section_ = hlo::section::header;
   bool started_ = false;
+  bool in_computation_ = false;
 };
 
 }  // namespace detail
@@ -4531,6 +4581,13 @@ namespace xla {
 
 inline constexpr std::uint64_t host_color = 5;
 
+/// What a module was compiled for.
+enum class backend { cpu, gpu, tpu };
+
+constexpr const char* name_of(backend kind) noexcept {
+  return kind == backend::cpu ? "cpu" : kind == backend::gpu ? "gpu" : "tpu";
+}
+
 /// A donated argument counts in `argument_bytes`, `output_bytes` and `alias_bytes`, and once in `reserved_bytes`.
 struct space_totals : private detail::extensible {
   std::uint64_t color = 0;
@@ -4561,19 +4618,39 @@ class totals {
     if (item.temp) space->temp_bytes += item.size;
   }
 
-  constexpr void operator()(const value& item) noexcept { tiled_ = tiled_ || item.shape.is_tiled(); }
+  constexpr void operator()(const value& item) noexcept {
+    const detail::cursor shape(item.shape.raw());
+    if (item.shape.is_tiled()) {
+      ++tiled_arrays_;
+    } else if (shape.back() == '}' && !shape.ends_with(")}")) {
+      ++plain_arrays_;
+    }
+  }
+
   constexpr void operator()(const total& item) noexcept { printed_ = item.size; }
 
   constexpr const space_totals* begin() const noexcept { return spaces_; }
   constexpr const space_totals* end() const noexcept { return spaces_ + count_; }
 
-  /// Whether a space shares the accelerator's main memory. On a TPU, known by its tiled layouts, only color 0
-  /// does. Elsewhere all but the host's do, since GPU flags move temps to colors 1 and 2.
-  constexpr bool on_device(std::uint64_t color) const noexcept { return tiled_ ? color == 0 : color != host_color; }
+  /// For a caller who knows the back end, which the allocations do not say.
+  constexpr void set_backend(xla::backend kind) noexcept { backend_ = kind; }
 
-  /// Empty if the dump had more spaces than `MostSpaces`.
+  /// The one that was set. Failing that, a TPU if most arrays have tiled layouts: a GPU's program can ask for a tile
+  /// on an argument, but only a TPU's compiler gives one to everything.
+  constexpr maybe<xla::backend> backend() const noexcept {
+    return !backend_ && tiled_arrays_ > plain_arrays_ ? xla::backend::tpu : backend_;
+  }
+
+  /// Whether a space shares the accelerator's main memory. On a TPU only color 0 does. Elsewhere all but the host's
+  /// do, since GPU flags move temps to colors 1 and 2.
+  constexpr bool on_device(std::uint64_t color) const noexcept {
+    return backend() == xla::backend::tpu ? color == 0 : color != host_color;
+  }
+
+  /// Empty if no allocation was seen, as in the values file of a split dump, or if there were more spaces than
+  /// `MostSpaces`.
   constexpr maybe<bytes> device_bytes() const noexcept {
-    if (overflowed_) return nothing;
+    if (overflowed_ || (count_ == 0 && !verified())) return nothing;
     bytes sum;
     for (const space_totals& space : *this) {
       if (on_device(space.color)) sum += space.reserved_bytes;
@@ -4603,7 +4680,9 @@ class totals {
   std::size_t count_ = 0;
   bytes sum_;
   maybe<bytes> printed_;
-  bool tiled_ = false;
+  std::uint64_t tiled_arrays_ = 0;
+  std::uint64_t plain_arrays_ = 0;
+  maybe<xla::backend> backend_;
   bool overflowed_ = false;
 };
 

@@ -47,6 +47,13 @@ SOFTWARE.
 #define HIGHWATER_DETAIL_COLD
 #endif
 
+// Marks what a result points into, so that Clang warns when that is a temporary which is gone before the result.
+#if defined(__clang__)
+#define HIGHWATER_DETAIL_BORROWED [[clang::lifetimebound]]
+#else
+#define HIGHWATER_DETAIL_BORROWED
+#endif
+
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
@@ -98,10 +105,11 @@ class maybe {
   constexpr T value_or(T other) const noexcept { return known_ ? value_ : other; }
 
   /// Test it first: an empty one gives `T{}`, and unknown is not zero.
-  constexpr const T& operator*() const noexcept { return value_; }
-  constexpr const T* operator->() const noexcept { return &value_; }
+  constexpr const T& operator*() const& noexcept { return value_; }
+  constexpr T operator*() const&& noexcept { return value_; }
+  constexpr const T* operator->() const noexcept HIGHWATER_DETAIL_BORROWED { return &value_; }
 
-  /// An empty one is less than any other.
+  /// An empty one is less than any other, which suits sorting. It does not suit a budget: ask `known_to_fit`.
   friend constexpr bool operator==(const maybe& a, const maybe& b) noexcept {
     return a.known_ == b.known_ && (!a.known_ || a.value_ == b.value_);
   }
@@ -241,6 +249,9 @@ constexpr maybe<bytes> checked_multiply(bytes a, std::uint64_t factor) noexcept 
 constexpr maybe<bytes> align_up(bytes size, bytes alignment) noexcept {
   return detail::as_bytes(detail::round_up(size.count(), alignment.count()));
 }
+
+/// Whether `need` is known, and at most `budget`. `need <= budget` would be true of an unknown need.
+constexpr bool known_to_fit(maybe<bytes> need, bytes budget) noexcept { return need && *need <= budget; }
 
 /// `after - before`, as a sign and a magnitude, so that it is exact for any two amounts.
 class delta {
@@ -945,6 +956,11 @@ inline bool contains(std::string_view text, std::string_view part) { return text
 
 inline std::string_view trimmed(std::string_view text) { return cursor(text).trim().rest(); }
 
+inline std::string upper_case(std::string text) {
+  for (char& c : text) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 32) : c;
+  return text;
+}
+
 // Takes a line and its newline, and returns the line.
 inline std::string_view take_line(cursor& in) {
   const std::string_view line = in.take_until('\n');
@@ -1191,6 +1207,7 @@ HIGHWATER_DETAIL_END
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <type_traits>
 #include <utility>
 
 HIGHWATER_DETAIL_BEGIN
@@ -1215,6 +1232,17 @@ inline std::string to_string(const problem& item) {
   return text.empty() ? item.message : text + ": " + item.message;
 }
 
+struct breakdown;
+struct difference;
+struct profile;
+
+namespace detail {
+// The results that are mainly a list of rows.
+template <class T>
+inline constexpr bool is_looped_over =
+    std::is_same_v<T, breakdown> || std::is_same_v<T, difference> || std::is_same_v<T, profile>;
+}  // namespace detail
+
 /// A `T`, or the problem that prevented it. Test it before use.
 template <class T>
 class [[nodiscard]] outcome {
@@ -1223,13 +1251,25 @@ class [[nodiscard]] outcome {
   outcome(problem error) : error_(std::move(error)) {}
 
   explicit operator bool() const noexcept { return value_.has_value(); }
-  const problem& error() const noexcept { return error_; }
+  const problem& error() const noexcept HIGHWATER_DETAIL_BORROWED { return error_; }
 
   T& operator*() & noexcept { return *value_; }
   const T& operator*() const& noexcept { return *value_; }
   T operator*() && { return std::move(*value_); }
-  T* operator->() noexcept { return &*value_; }
-  const T* operator->() const noexcept { return &*value_; }
+  T* operator->() & noexcept { return &*value_; }
+  const T* operator->() const& noexcept { return &*value_; }
+
+  template <class U = T, std::enable_if_t<!detail::is_looped_over<U>, int> = 0>
+  T* operator->() && noexcept HIGHWATER_DETAIL_BORROWED {
+    return &*value_;
+  }
+
+  /// C++ gives `->` no way to keep a temporary alive, so `for (auto& r : break_down(doc)->rows)` dangles.
+  template <class U = T, std::enable_if_t<detail::is_looped_over<U>, int> = 0>
+  [[deprecated("keep this result in a variable: a loop over a list inside the temporary would dangle")]] T*
+  operator->() && noexcept {
+    return &*value_;
+  }
 
  private:
   std::optional<T> value_;
@@ -1244,6 +1284,7 @@ HIGHWATER_DETAIL_END
 // A text with its name, its owner, and the way back to the lines that it arrived as.
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -1283,6 +1324,9 @@ class source {
   std::string_view text() const noexcept { return text_; }
   const std::string& name() const noexcept { return name_; }
 
+  /// Whether this is a mapped file that was rewritten since. Whatever was read from it may then be garbage.
+  bool changed() const { return has_changed_ && (*has_changed_)(); }
+
   /// Where a line of `text()` stood before the log around it and its prefixes were removed.
   std::uint64_t original_line(std::uint64_t line) const noexcept { return origin_of(line).line; }
 
@@ -1317,12 +1361,18 @@ class source {
   std::string name_;
   std::shared_ptr<const void> owner_;
   std::shared_ptr<const std::vector<detail::line_origin>> origins_;
+  std::shared_ptr<const std::function<bool()>> has_changed_;
   std::uint64_t lines_before_ = 0;
 };
 
 namespace detail {
 
 struct source_editor {
+  static source watch(source mapped, std::function<bool()> has_changed) {
+    mapped.has_changed_ = std::make_shared<const std::function<bool()>>(std::move(has_changed));
+    return mapped;
+  }
+
   static source slice(source whole, std::string_view part, std::uint64_t lines_before) {
     whole.text_ = part;
     whole.lines_before_ += lines_before;
@@ -1612,6 +1662,943 @@ struct handler_traits<Handler, records<All...>, records<Handled...>> {
 
 template <class Format, class... Handlers>
 inline constexpr bool never_throws = (handler_traits<std::remove_reference_t<Handlers>, Format>::nothrow && ...);
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_HLO_ELEMENT_TYPE_HPP
+#define HIGHWATER_DETAIL_HLO_ELEMENT_TYPE_HPP
+// The widths of XLA's element types.
+
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+struct element_width {
+  literal type;
+  unsigned bits;
+};
+
+// clang-format off
+inline constexpr element_width element_widths[] = {
+    {"f32", 32}, {"s32", 32}, {"u32", 32},
+    {"bf16", 16}, {"f16", 16}, {"s16", 16}, {"u16", 16},
+    {"pred", 1}, {"s1", 1}, {"u1", 1}, {"s2", 2}, {"u2", 2},
+    {"s4", 4}, {"u4", 4}, {"f4e2m1fn", 4}, {"f6e2m3fn", 6}, {"f6e3m2fn", 6},
+    {"s8", 8}, {"u8", 8}, {"f8e5m2", 8}, {"f8e4m3", 8}, {"f8e4m3fn", 8}, {"f8e4m3b11fnuz", 8},
+    {"f8e5m2fnuz", 8}, {"f8e4m3fnuz", 8}, {"f8e3m4", 8}, {"f8e8m0fnu", 8},
+    {"s64", 64}, {"u64", 64}, {"f64", 64}, {"c64", 64}, {"c128", 128},
+};
+// clang-format on
+
+}  // namespace detail
+
+/// The bits in one `f32`, `bf16`, `s4` and so on. Empty for a type that this version does not know.
+constexpr maybe<unsigned> element_bits(std::string_view type) noexcept {
+  for (const auto& width : detail::element_widths) {
+    if (detail::cursor(type).is(width.type)) return width.bits;
+  }
+  return nothing;
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_HLO_LAYOUT_HPP
+#define HIGHWATER_DETAIL_HLO_LAYOUT_HPP
+// A lazy view of a layout.
+
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// `{1,0:T(8,128)(2,1)S(1)}`. Attributes may come in any order, and unknown ones are passed over.
+class layout_view {
+ public:
+  constexpr layout_view() noexcept = default;
+  constexpr explicit layout_view(borrowed_text text) noexcept : text_(text.view()) {}
+
+  constexpr std::string_view raw() const noexcept { return text_; }
+
+  /// Dimension numbers, the one that varies fastest first.
+  constexpr list_view<number_view> minor_to_major() const noexcept {
+    return list_view<number_view>(inside().take_until(':'));
+  }
+
+  /// What is in the brackets of an attribute such as `S` or `SC`. `T(8,128)(2,1)` has two groups.
+  constexpr maybe<std::string_view> attribute(std::string_view name, unsigned group = 0) const noexcept {
+    detail::cursor in = inside();
+    if (!in.skip_past(":")) return nothing;
+    for (bool matches = false; !in.empty();) {
+      const std::string_view key = in.take_until('(');
+      if (!key.empty()) matches = key == name;
+      const auto value = detail::take_group(in, '(', ')');
+      if (!value) break;
+      if (matches && group-- == 0) return value;
+    }
+    return nothing;
+  }
+
+  /// The sizes of a tile, most major first; no sizes if there is no such tile.
+  constexpr list_view<number_view> tile(unsigned level = 0) const noexcept {
+    return list_view<number_view>(attribute({"T", 1}, level).value_or(std::string_view()));
+  }
+
+  constexpr maybe<std::uint64_t> memory_space() const noexcept { return number_or("S", 0); }
+  /// Bits per element where they are packed, and otherwise 0.
+  constexpr maybe<std::uint64_t> packed_bits() const noexcept { return number_or("E", 0); }
+  /// The element count is padded to a multiple of this.
+  constexpr maybe<std::uint64_t> element_multiple() const noexcept { return number_or("L", 1); }
+
+ private:
+  constexpr detail::cursor inside() const noexcept {
+    detail::cursor in(text_);
+    return in.skip('{') && in.skip_back("}") ? in : detail::cursor(std::string_view());
+  }
+
+  constexpr detail::maybe_number number_or(detail::literal name, std::uint64_t absent) const noexcept {
+    const auto text = attribute(name.view());
+    return text ? detail::whole_number(*text) : absent;
+  }
+
+  std::string_view text_;
+};
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_HLO_SHAPE_HPP
+#define HIGHWATER_DETAIL_HLO_SHAPE_HPP
+// A lazy view of a shape, and its sizes.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// `128`, `<=128` or `?`.
+class dimension_view {
+ public:
+  constexpr dimension_view() noexcept = default;
+  constexpr explicit dimension_view(std::string_view text) noexcept : text_(text) {}
+
+  constexpr std::string_view raw() const noexcept { return text_; }
+  constexpr bool is_dynamic() const noexcept { return !detail::is_digit(detail::cursor(text_).front()); }
+
+  /// The size, or the bound of a dynamic dimension. Empty if it is unbounded.
+  constexpr maybe<std::uint64_t> size() const noexcept {
+    detail::cursor in(text_);
+    in.skip("<=");
+    return detail::whole_number(in.rest());
+  }
+
+ private:
+  std::string_view text_;
+};
+
+/// `f32[144,36]{1,0}`, a tuple of shapes, or `b(shape)`, which reads as the shape inside. A size is empty when
+/// the text is malformed, a type unknown, a dimension unbounded or the product too large.
+class shape_view {
+ public:
+  constexpr shape_view() noexcept = default;
+  constexpr explicit shape_view(borrowed_text text) noexcept : text_(text.view()) {}
+
+  constexpr std::string_view raw() const noexcept { return text_; }
+  constexpr bool is_tuple() const noexcept { return unwrapped().front() == '('; }
+
+  /// A tuple's direct elements.
+  constexpr list_view<shape_view> elements() const noexcept {
+    detail::cursor in = unwrapped();
+    return list_view<shape_view>(detail::take_group(in, '(', ')').value_or(std::string_view()));
+  }
+
+  constexpr maybe<shape_view> at(index_view index) const noexcept {
+    maybe<shape_view> shape = *this;
+    unsigned depth = 0;
+    for (const number_view step : index.path()) {
+      if (!shape || !step.value() || ++depth > deepest_index) return nothing;
+      shape = shape->elements().at(*step.value());
+    }
+    return shape;
+  }
+
+  /// These three are empty for a tuple.
+  constexpr std::string_view element_type() const noexcept { return split().type; }
+  constexpr list_view<dimension_view> dimensions() const noexcept { return split().dimensions; }
+  constexpr layout_view layout() const noexcept { return split().layout; }
+
+  constexpr bool is_tiled() const noexcept {
+    // Most layouts have no attribute at all, and that shows at their end.
+    return detail::cursor(text_).ends_with(")}") && !layout().tile().empty();
+  }
+
+  constexpr maybe<std::uint64_t> element_count() const noexcept {
+    const array parts = split();
+    if (parts.type.empty()) return nothing;
+    detail::maybe_number count = 1;
+    for (const dimension_view dimension : parts.dimensions) count = detail::multiply(count, dimension.size());
+    return count;
+  }
+
+  /// The size without padding. A tuple is only its table of pointers.
+  constexpr maybe<bytes> size() const noexcept {
+    if (!is_tuple()) return size_of(element_count());
+    detail::cursor in = unwrapped();
+    if (!detail::take_group(in, '(', ')') || !in.empty()) return nothing;
+    return bytes{8} * elements().size();
+  }
+
+  /// The size once the layout's first tile and `L(n)` have padded it, as on a TPU. Where `SC` splits it over several
+  /// memories, this is the largest part. XLA applies neither to a shape without a tile.
+  constexpr maybe<bytes> tiled_size() const noexcept {
+    if (is_tuple() || layout().tile().empty()) return size();
+    return size_of(detail::round_up(tiled_element_count(), layout().element_multiple()));
+  }
+
+  /// The multiple that the first tile rounds a dimension up to: 1 if it leaves that one alone.
+  constexpr std::uint64_t tile_extent(std::uint64_t dimension) const noexcept {
+    const auto tile = layout().tile();
+    std::size_t remaining = tile.size();
+    for (const number_view number : layout().minor_to_major()) {
+      if (remaining-- == 0) break;
+      if (number.value() == dimension) return tile.at(remaining)->value().value_or(1);
+    }
+    return 1;
+  }
+
+ private:
+  // These bound the work on hostile text. Real indices and tiles have at most four entries.
+  static constexpr unsigned deepest_index = 64;
+  static constexpr std::size_t longest_tile = 8;
+
+  struct array {
+    std::string_view type;
+    list_view<dimension_view> dimensions;
+    layout_view layout;
+  };
+
+  constexpr detail::cursor unwrapped() const noexcept {
+    detail::cursor in(text_);
+    if (in.back() == ')' && in.skip("b(")) --in.end;
+    return in;
+  }
+
+  constexpr array split() const noexcept {
+    detail::cursor in = unwrapped();
+    if (in.front() == '(') return {};
+    const std::string_view type = in.take_until('[');
+    const auto dimensions = detail::take_group(in, '[', ']');
+    if (!dimensions || (!in.empty() && in.back() != '}')) return {};
+    return {type, list_view<dimension_view>(*dimensions), layout_view(in.rest())};
+  }
+
+  constexpr maybe<bytes> size_of(detail::maybe_number count) const noexcept {
+    const array parts = split();
+    if (detail::cursor(parts.type).is("token")) return bytes{0};
+    if (detail::cursor(parts.type).is("opaque")) return bytes{8};
+    const auto width = element_bits(parts.type);
+    const auto packed = parts.layout.packed_bits();
+    if (!width || !packed) return nothing;
+    if (*packed == 0) return detail::as_bytes(detail::multiply(count, (*width + 7) / 8));
+    const auto bits = detail::round_up(detail::multiply(count, packed), 8);
+    return bits ? maybe(bytes{*bits / 8}) : nothing;
+  }
+
+  // A dimension of 16 that is cut at `4,6` has parts of 4, 2 and 10.
+  static constexpr detail::maybe_number largest_part(detail::cursor cuts, dimension_view dimension) noexcept {
+    const detail::maybe_number size = dimension.size();
+    std::uint64_t start = 0;
+    std::uint64_t widest = 0;
+    for (std::uint64_t cut = 0; cuts.number(cut) && cut >= start; start = cut, cuts.skip(',')) {
+      widest = detail::larger(widest, cut - start);
+    }
+    if (!size || !cuts.empty() || start > *size) return nothing;
+    return detail::larger(widest, *size - start);
+  }
+
+  constexpr detail::maybe_number tiled_element_count() const noexcept {
+    const array parts = split();
+    const std::size_t tiled = parts.layout.tile().size();
+    if (tiled > longest_tile) return nothing;
+
+    // The dimensions under the tile, most minor first. One that the shape lacks counts as 1.
+    detail::maybe_number numbers[longest_tile] = {};
+    std::uint64_t sizes[longest_tile] = {1, 1, 1, 1, 1, 1, 1, 1};
+    for (std::size_t i = 0; i < tiled; ++i) {
+      if (const auto number = parts.layout.minor_to_major().at(i)) numbers[i] = number->value();
+    }
+    // `SC(0:8)` cuts the most major dimension at index 8. A layout that cuts several is left unknown.
+    if (parts.layout.attribute({"SC", 2}, 1)) return nothing;
+    detail::cursor splits(parts.layout.attribute({"SC", 2}).value_or(std::string_view()));
+    detail::maybe_number split_dimension;
+    if (!splits.empty()) {
+      const list_view<number_view> order = parts.layout.minor_to_major();
+      std::uint64_t from_major = 0;
+      if (!splits.number(from_major) || !splits.skip(':') || from_major >= order.size()) return nothing;
+      split_dimension = order.at(order.size() - 1 - from_major)->value();
+    }
+    detail::maybe_number count = 1;
+    std::uint64_t number = 0;
+    for (const dimension_view dimension : parts.dimensions) {
+      const detail::maybe_number size = number == split_dimension ? largest_part(splits, dimension) : dimension.size();
+      if (!size) return nothing;
+      std::size_t i = 0;
+      while (i < tiled && numbers[i] != number) ++i;
+      if (i < tiled) sizes[i] = *size;
+      if (i == tiled) count = detail::multiply(count, size);
+      ++number;
+    }
+    detail::maybe_number merged = 1;
+    for (std::size_t i = tiled; i-- > 0;) {
+      const number_view extent = *parts.layout.tile().at(tiled - 1 - i);
+      merged = detail::multiply(merged, sizes[i]);
+      if (detail::cursor(extent.raw()).is("*")) continue;
+      count = detail::multiply(count, detail::round_up(merged, extent.value()));
+      merged = 1;
+    }
+    return detail::multiply(count, merged);
+  }
+
+  std::string_view text_;
+};
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_HLO_INSTRUCTION_HPP
+#define HIGHWATER_DETAIL_HLO_INSTRUCTION_HPP
+// A lazy view of one HLO instruction.
+
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// `%name`, or `shape %name` before March 2025.
+class operand_view {
+ public:
+  constexpr operand_view() noexcept = default;
+  constexpr explicit operand_view(std::string_view text) noexcept : text_(text) {}
+
+  constexpr std::string_view raw() const noexcept { return text_; }
+
+  constexpr std::string_view name() const noexcept {
+    detail::cursor word(detail::cursor(text_).take_back_until(' '));
+    word.skip('%');
+    return word.rest();
+  }
+
+  constexpr shape_view shape() const noexcept {
+    detail::cursor in(text_);
+    in.take_back_until(' ');
+    return shape_view(in.trim_back().rest());
+  }
+
+ private:
+  std::string_view text_;
+};
+
+/// `%name = shape opcode(operands), key=value, ...`. A part that cannot be found is empty.
+class instruction_view {
+ public:
+  constexpr instruction_view() noexcept = default;
+  constexpr explicit instruction_view(borrowed_text text) noexcept : text_(text.view()) {}
+
+  constexpr std::string_view raw() const noexcept { return text_; }
+  constexpr std::string_view name() const noexcept { return head().name; }
+  constexpr shape_view shape() const noexcept { return shape_view(head().shape); }
+  constexpr std::string_view opcode() const noexcept { return head().opcode; }
+
+  /// What is in the parentheses: the operands, a parameter's number or a constant's literal.
+  constexpr std::string_view arguments() const noexcept {
+    detail::cursor in(head().rest);
+    return detail::take_group(in, '(', ')').value_or(std::string_view());
+  }
+
+  constexpr list_view<operand_view> operands() const noexcept {
+    const detail::cursor code(opcode());
+    return list_view<operand_view>(code.is("parameter") || code.is("constant") ? std::string_view() : arguments());
+  }
+
+  constexpr list_view<attribute_view> attributes() const noexcept {
+    detail::cursor in(head().rest);
+    return list_view<attribute_view>(detail::take_group(in, '(', ')') && in.skip(',') ? in.rest() : std::string_view());
+  }
+
+  constexpr std::string_view attribute(std::string_view key) const noexcept {
+    return detail::value_of(attributes(), key);
+  }
+
+  /// The instruction's own, never the one that a `sharding` can nest.
+  constexpr metadata_view metadata() const noexcept {
+    detail::cursor in(attribute(detail::literal("metadata").view()));
+    return metadata_view(in.skip('{') && in.skip_back("}") ? in.rest() : std::string_view());
+  }
+
+ private:
+  struct parts {
+    std::string_view name, shape, opcode, rest;
+  };
+
+  constexpr parts head() const noexcept {
+    detail::cursor in(text_);
+    parts found;
+    in.skip('%');
+    found.name = in.take_until(' ');
+    if (!in.skip(" = ")) return {};
+    found.shape = detail::take_balanced(in, ' ');
+    if (!in.skip(' ')) return found;
+    const std::string_view opcode = in.take_until('(');
+    if (!in.empty()) found.opcode = opcode;
+    found.rest = in.rest();
+    return found;
+  }
+
+  std::string_view text_;
+};
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_XLA_RECORDS_HPP
+#define HIGHWATER_DETAIL_XLA_RECORDS_HPP
+// The records of an XLA buffer-assignment dump. Each comment shows the line that a record comes from.
+
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace xla {
+
+/// In the order of a dump.
+enum class section { allocations, total, used_values, schedule, live_ranges, printed_peak, printed_stack };
+
+/// The line that opens a section, such as `Used values:`.
+struct heading : record {
+  xla::section section = xla::section::allocations;
+  std::string_view text;
+};
+
+/// `allocation 0: size 20736, parameter 0, shape |f32[144,36]| at ShapeIndex {}, maybe-live-out:`
+struct allocation : record {
+  std::uint64_t index = 0;
+  bytes size;
+  std::uint64_t color = 0;  ///< the memory space
+  std::uint64_t page = 0;
+  maybe<std::uint64_t> address;    ///< inside the compiler, and printed until 2022
+  maybe<std::uint64_t> parameter;  ///< with `maybe_live_out`, a donated argument
+  shape_view parameter_shape;
+  index_view parameter_index;
+  shape_view output_shape;  ///< only where the result's top level is; `maybe_live_out` marks the outputs
+  bool constant = false;
+  bool is_thread_local = false;
+  bool maybe_live_out = false;
+  bool temp = false;
+};
+
+/// `<8 while.3{1} (phi) @0>`: the way a dump refers to a value.
+struct value_reference : record {
+  std::uint64_t id = 0;
+  std::string_view name;  ///< of the instruction that defines it
+  index_view index;
+  std::uint64_t color = 0;  ///< can differ from its allocation's, which is the one that pays
+  bool phi = false;         ///< control flow merges here, as in loop state
+};
+
+/// ` value: <8 param @0> (size=20736,offset=0): f32[144,36]{1,0}`
+struct value : value_reference {
+  std::uint64_t allocation = 0;
+  bytes size;  ///< of the slice, which can exceed the shape's
+  bytes offset;
+  shape_view shape;
+};
+
+/// `  value: <8 param @1> (color=1)`, under ` reused by buffers of a different color:`. It repeats a `value`.
+struct cross_color_value : value_reference {
+  std::uint64_t allocation = 0;
+};
+
+/// `Total bytes used: 21216 (20.7KiB)`: the sum of every allocation, of any kind and color. It is no peak.
+struct total : record {
+  bytes size;
+};
+
+/// `<8 param @0>`, which opens a block under `Used values:`.
+struct definition : value_reference {};
+
+/// `  tuple.22 {1}`: a place where the value appears. The first is its definition.
+struct position : record {
+  std::uint64_t value_id = 0;
+  std::string_view name;
+  index_view index;
+};
+
+/// `  fusion, operand 2 {0}`
+struct use : record {
+  std::uint64_t value_id = 0;
+  std::string_view name;
+  std::uint64_t operand = 0;
+  index_view index;
+};
+
+/// `  (none)`, or ` uses are not initialized yet.`, which means unknown and not unused.
+struct no_uses : record {
+  std::uint64_t value_id = 0;
+  bool known = true;
+};
+
+/// ` from instruction: %param = f32[144,36]{1,0} parameter(0)`, with any lines that it continues on.
+struct instruction : record {
+  std::uint64_t value_id = 0;
+  std::string_view text;
+
+  constexpr instruction_view view() const noexcept { return instruction_view(text); }
+};
+
+/// `HloLiveRange (max 4):`. Instructions take steps 0 to `steps - 1`, and `steps` is "after the program".
+struct schedule : record {
+  maybe<std::uint64_t> steps;  ///< 0 without a total order; empty for `HloLiveRange not available`
+};
+
+/// `    2:get-tuple-element`
+struct schedule_entry : record {
+  std::uint64_t time = 0;
+  std::string_view name;
+};
+
+/// `    param{}:0-4`. Both ends are inclusive.
+struct live_range : record {
+  std::string_view name;
+  index_view index;
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+};
+
+/// `  Live ranges at 1 (peak):`. XLA's choice, which is often not the fullest step.
+struct printed_peak : record {
+  maybe<std::uint64_t> time;  ///< empty for `Peak memory could not be determined`
+};
+
+/// `    param{}: 20736 bytes (cumulative: 20736 bytes)`. Older dumps lack the last part, or the index too.
+struct printed_peak_entry : record {
+  std::string_view name;
+  index_view index;
+  bytes size;
+  maybe<bytes> cumulative;
+};
+
+/// `  Stack trace breakdown for peak usage: 188 424 bytes`
+struct printed_stack : record {
+  bytes size;
+};
+
+/// `      ├── x (4.3%, total: 8 192 bytes, current: 8 192 bytes, remaining: 4 bytes)`
+struct printed_stack_entry : record {
+  std::uint64_t depth = 0;
+  std::string_view label;
+  maybe<decimal> percent;
+  bytes total;
+  bytes current;
+  delta remaining;
+};
+
+/// For a generic callback: `using handles = xla::all_records;`. Later versions can add to it.
+using all_records = records<heading, allocation, value, cross_color_value, total, definition, position, use, no_uses,
+                            instruction, schedule, schedule_entry, live_range, printed_peak, printed_peak_entry,
+                            printed_stack, printed_stack_entry, unknown_line, diagnostic>;
+
+}  // namespace xla
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_XLA_TOTALS_HPP
+#define HIGHWATER_DETAIL_XLA_TOTALS_HPP
+// A callback that adds up the allocations of each memory space, with no heap.
+
+#include <cstddef>
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+namespace xla {
+
+inline constexpr std::uint64_t host_color = 5;
+
+/// What a module was compiled for.
+enum class backend { cpu, gpu, tpu };
+
+constexpr const char* name_of(backend kind) noexcept {
+  return kind == backend::cpu ? "cpu" : kind == backend::gpu ? "gpu" : "tpu";
+}
+
+/// A donated argument counts in `argument_bytes`, `output_bytes` and `alias_bytes`, and once in `reserved_bytes`.
+struct space_totals : private detail::extensible {
+  std::uint64_t color = 0;
+  bytes reserved_bytes;  ///< all but the thread-local allocations: what the runtime must find
+  bytes argument_bytes;
+  bytes output_bytes;
+  bytes alias_bytes;
+  bytes constant_bytes;
+  bytes temp_bytes;
+  bytes thread_local_bytes;
+};
+
+/// Pass it to `parse` or a stream, then iterate over the spaces, which are ordered by color.
+template <std::size_t MostSpaces = 16>
+class totals {
+ public:
+  using handles = records<allocation, value, total>;
+
+  constexpr void operator()(const allocation& item) noexcept {
+    sum_ += item.size;
+    space_totals* const space = find_or_add(item.color);
+    if (space == nullptr) return;
+    (item.is_thread_local ? space->thread_local_bytes : space->reserved_bytes) += item.size;
+    if (item.parameter) space->argument_bytes += item.size;
+    if (item.maybe_live_out) space->output_bytes += item.size;
+    if (item.parameter && item.maybe_live_out) space->alias_bytes += item.size;
+    if (item.constant) space->constant_bytes += item.size;
+    if (item.temp) space->temp_bytes += item.size;
+  }
+
+  constexpr void operator()(const value& item) noexcept {
+    const detail::cursor shape(item.shape.raw());
+    if (item.shape.is_tiled()) {
+      ++tiled_arrays_;
+    } else if (shape.back() == '}' && !shape.ends_with(")}")) {
+      ++plain_arrays_;
+    }
+  }
+
+  constexpr void operator()(const total& item) noexcept { printed_ = item.size; }
+
+  constexpr const space_totals* begin() const noexcept { return spaces_; }
+  constexpr const space_totals* end() const noexcept { return spaces_ + count_; }
+
+  /// For a caller who knows the back end, which the allocations do not say.
+  constexpr void set_backend(xla::backend kind) noexcept { backend_ = kind; }
+
+  /// The one that was set. Failing that, a TPU if most arrays have tiled layouts: a GPU's program can ask for a tile
+  /// on an argument, but only a TPU's compiler gives one to everything.
+  constexpr maybe<xla::backend> backend() const noexcept {
+    return !backend_ && tiled_arrays_ > plain_arrays_ ? xla::backend::tpu : backend_;
+  }
+
+  /// Whether a space shares the accelerator's main memory. On a TPU only color 0 does. Elsewhere all but the host's
+  /// do, since GPU flags move temps to colors 1 and 2.
+  constexpr bool on_device(std::uint64_t color) const noexcept {
+    return backend() == xla::backend::tpu ? color == 0 : color != host_color;
+  }
+
+  /// Empty if no allocation was seen, as in the values file of a split dump, or if there were more spaces than
+  /// `MostSpaces`.
+  constexpr maybe<bytes> device_bytes() const noexcept {
+    if (overflowed_ || (count_ == 0 && !verified())) return nothing;
+    bytes sum;
+    for (const space_totals& space : *this) {
+      if (on_device(space.color)) sum += space.reserved_bytes;
+    }
+    return sum;
+  }
+
+  /// Whether XLA's printed total confirms the sums. Without it, a list that was cut short looks whole.
+  constexpr bool verified() const noexcept { return !overflowed_ && printed_ == sum_; }
+
+ private:
+  constexpr space_totals* find_or_add(std::uint64_t color) noexcept {
+    std::size_t place = 0;
+    while (place < count_ && spaces_[place].color < color) ++place;
+    if (place < count_ && spaces_[place].color == color) return spaces_ + place;
+    if (count_ == MostSpaces) {
+      overflowed_ = true;
+      return nullptr;
+    }
+    for (std::size_t i = count_++; i > place; --i) spaces_[i] = spaces_[i - 1];
+    spaces_[place] = space_totals();
+    spaces_[place].color = color;
+    return spaces_ + place;
+  }
+
+  space_totals spaces_[MostSpaces] = {};
+  std::size_t count_ = 0;
+  bytes sum_;
+  maybe<bytes> printed_;
+  std::uint64_t tiled_arrays_ = 0;
+  std::uint64_t plain_arrays_ = 0;
+  maybe<xla::backend> backend_;
+  bool overflowed_ = false;
+};
+
+}  // namespace xla
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_INPUT_FILE_NAMES_HPP
+#define HIGHWATER_DETAIL_INPUT_FILE_NAMES_HPP
+// What XLA's file names say. For one module it writes files such as
+//   module_0012.jit_step.sm_9.0a_gpu_after_optimizations.txt                      the HLO text
+//   module_0012.jit_step.sm_9.0a_gpu_after_optimizations-buffer-assignment.txt    the allocations
+// so a name gives the module's number, its name, the back end, and the names of its other files.
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline constexpr std::string_view allocations_part = "buffer-assignment";
+inline constexpr std::string_view values_part = "buffer-assignment-values";
+inline constexpr std::string_view ranges_part = "live-range";
+inline constexpr std::string_view usage_part = "memory-usage-report";
+// The files of a dump, in the order in which they are read.
+inline constexpr std::string_view dump_parts[] = {allocations_part, values_part, ranges_part};
+inline constexpr std::string_view optimized_stage = "after_optimizations";
+
+inline std::string_view base_name(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
+
+// `module_0012.`, with the timestamp before it if there is one. Empty if XLA did not name this file.
+inline std::string_view module_number_part(std::string_view file) {
+  cursor in(file);
+  std::uint64_t number = 0;
+  if (in.number(number) && !in.skip('.')) return {};
+  return in.skip("module_") && in.number(number) && in.skip('.') ? between(file.data(), in.at) : std::string_view();
+}
+
+inline bool is_named_by_xla(std::string_view path) { return !module_number_part(base_name(path)).empty(); }
+
+// A path, cut around the part that differs between the files of one module.
+struct sibling_name {
+  std::string_view stem;    // up to the dash before the part
+  std::string_view part;    // empty for the HLO text
+  std::string_view ending;  // `.txt`, or what a copy made of that, such as ` (1).txt` or `.txt.gz`
+
+  std::string with_part(std::string_view other) const {
+    // In `buffer-assignment.txt`, with no stem, nothing is left to name an HLO text by.
+    const bool bare = base_name(stem).empty();
+    return other.empty() && bare ? std::string() : join(stem, other.empty() || bare ? "" : "-", other, ending);
+  }
+
+  bool is_dump() const { return !part.empty() && part != usage_part; }
+};
+
+// Only XLA's own names may have another ending than `.txt`: `live-range-notes.md` is someone's notes.
+inline maybe<sibling_name> parse_sibling_name(std::string_view path) {
+  const std::size_t folder = path.size() - base_name(path).size();
+  const bool from_xla = is_named_by_xla(path);
+  for (const std::string_view part : {values_part, allocations_part, ranges_part, usage_part}) {
+    const std::size_t at = path.rfind(part);
+    if (at == std::string_view::npos || at < folder || (at != folder && path[at - 1] != '-')) continue;
+    const std::string_view ending = path.substr(at + part.size());
+    if (ending != ".txt" && (!from_xla || contains(ending, ".pb") || contains(ending, optimized_stage))) continue;
+    return sibling_name{path.substr(0, at == folder ? at : at - 1), part, ending};
+  }
+  if (!from_xla || !ends_with(path, ".txt")) return nothing;
+  return sibling_name{path.substr(0, path.size() - 4), {}, ".txt"};
+}
+
+// Empty unless this is one of the three files of a dump.
+inline maybe<sibling_name> parse_dump_name(std::string_view path) {
+  const auto name = parse_sibling_name(path);
+  return name && name->is_dump() ? name : nothing;
+}
+
+// The name of a dump's other file, for a message.
+inline std::string sibling_for_people(std::string_view path, std::string_view part) {
+  const auto name = parse_sibling_name(base_name(path));
+  if (name && !name->stem.empty()) return name->with_part(part);
+  return part.empty() ? join("*", optimized_stage, ".txt") : join("*-", part, ".txt");
+}
+
+inline maybe<xla::backend> backend_in_name(std::string_view path) {
+  for (const xla::backend kind : {xla::backend::cpu, xla::backend::gpu, xla::backend::tpu}) {
+    if (contains(base_name(path), join(name_of(kind), "_", optimized_stage))) return kind;
+  }
+  return nothing;
+}
+
+// What stands between the number and the stage, or else the file's name.
+inline std::string module_name(std::string_view path) {
+  const std::string_view file = base_name(path);
+  const std::size_t start = module_number_part(file).size();
+  if (start == 0) return std::string(file);
+  cursor name(file.substr(start, file.rfind(optimized_stage) - start));
+  const auto drop_part = [&name] {
+    name.take_back_until('.');
+    name.skip_back(".");
+  };
+  // The stage can hold a dot of its own (`sm_9.0a_gpu_...`), and some builds put `cl_N` before it.
+  const auto drop_numbered_part = [&](literal head) {
+    cursor part(cursor(name).take_back_until('.'));
+    if (part.skip(head) && whole_number(part.rest())) drop_part();
+  };
+  name.skip_back(".txt");
+  const bool split_stage = is_digit(cursor(cursor(name).take_back_until('.')).front());
+  drop_part();
+  if (split_stage) drop_numbered_part("sm_");
+  drop_numbered_part("cl_");
+  return std::string(name.empty() ? file : name.rest());
+}
+
+// What all the files of one compile share, whatever their stage: `dump/module_0012.jit_step`.
+inline std::string compile_of(std::string_view path) {
+  const std::string_view file = base_name(path);
+  const std::string name = module_name(file);
+  return join(path.substr(0, path.size() - file.size()), module_number_part(file), name == file ? "" : name);
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_INPUT_MODULE_SOURCE_HPP
+#define HIGHWATER_DETAIL_INPUT_MODULE_SOURCE_HPP
+// The texts that make up one module, ready for a parser or a document.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+enum class format { xla, poplar, oom };
+
+constexpr const char* name_of(format kind) noexcept {
+  return kind == format::xla ? "xla" : kind == format::poplar ? "poplar" : "oom";
+}
+
+/// One compiled program, report or message.
+struct module_source : private detail::extensible {
+  std::string name;
+  highwater::format format = highwater::format::xla;
+  std::vector<source> texts;            ///< the files of a split dump, or each copy of a message, fullest first
+  std::optional<source> module_text;    ///< XLA's HLO text, which source lines can need
+  std::vector<problem> problems;        ///< with siblings that could not be read
+  std::vector<std::string> notes;       ///< caveats that the document passes on
+  maybe<xla::backend> backend;          ///< if the file's name tells, or the caller knows
+  std::optional<source> module_header;  ///< in place of `module_text`: its first line, which counts the devices
+  std::optional<source> usage_report;   ///< the start of XLA's memory usage report, which is held to the dump
+};
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_INPUT_DUMPED_FILES_HPP
+#define HIGHWATER_DETAIL_INPUT_DUMPED_FILES_HPP
+// The files that `--xla_dump_to=-` prints into a log, each between `*** Begin NAME ***` and `*** End NAME ***`.
+// They are joined into modules by their names, as the files of a folder are.
+
+#include <algorithm>
+#include <cstddef>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline module_source make_module(std::string_view file, format kind, source text) {
+  module_source found;
+  found.name = module_name(file);
+  found.format = kind;
+  found.backend = backend_in_name(file);
+  found.texts.push_back(std::move(text));
+  return found;
+}
+
+// Stands for a module that is known to be there and cannot be read. It has a problem and an empty text.
+inline bool is_lost(const module_source& item) { return !item.problems.empty() && item.texts.front().text().empty(); }
+
+class dumped_files {
+ public:
+  explicit dumped_files(std::vector<module_source>& modules) : modules_(modules) {}
+
+  // `text` starts on the line after `*** Begin`. `title` must outlive this object.
+  void add(std::string_view title, const source& text, bool has_end) {
+    const auto name = parse_sibling_name(title);
+    const auto cut = [&] { return problem_with(title, text, "has no `*** End` line: the log is cut short"); };
+    if (name && name->is_dump()) {
+      module_source& dump = add_part(*name, title, text);
+      if (!has_end) dump.problems.push_back(cut());
+    } else if (!has_end) {
+      add_lost(title, text, cut());
+    } else if (name && name->part.empty() && ends_with(name->stem, optimized_stage)) {
+      // A log can hold two runs, and each numbers its modules from the start.
+      const auto dump = dumps_.find(name->stem);
+      if (dump != dumps_.end() && !modules_[dump->second.index].module_text && !dump->second.has_allocations()) {
+        modules_[dump->second.index].module_text = text;
+      } else {
+        waiting_texts_.push_back({title, name->stem, text});
+      }
+    }
+  }
+
+  // An HLO text that no dump took either came after its dump, or shows that a dump is missing.
+  void finish() {
+    for (const waiting_text& item : waiting_texts_) {
+      const auto dump = dumps_.find(item.stem);
+      if (dump != dumps_.end() && !modules_[dump->second.index].module_text) {
+        modules_[dump->second.index].module_text = item.text;
+      } else if (dump != dumps_.end() || compiles_.count(compile_of(item.title)) == 0) {
+        add_lost(item.title, item.text,
+                 problem_with(item.title, item.text, "is not followed by its buffer assignment"));
+      }
+    }
+  }
+
+ private:
+  struct open_dump {
+    std::size_t index = 0;
+    std::set<std::string_view> parts;
+
+    bool has_allocations() const { return parts.count(allocations_part) != 0; }
+  };
+
+  struct waiting_text {
+    std::string_view title;
+    std::string_view stem;
+    source text;
+  };
+
+  static problem problem_with(std::string_view title, const source& text, std::string_view what) {
+    return text.locate(error_code::truncated, 0, 1, join(title, " ", what));
+  }
+
+  module_source& add_part(const sibling_name& name, std::string_view title, const source& text) {
+    const auto earlier = dumps_.find(name.stem);
+    if (earlier != dumps_.end() && earlier->second.parts.insert(name.part).second) {
+      modules_[earlier->second.index].texts.push_back(text);
+      return modules_[earlier->second.index];
+    }
+    dumps_[name.stem] = {modules_.size(), {name.part}};
+    compiles_.insert(compile_of(title));
+    module_source& dump = modules_.emplace_back(make_module(title, format::xla, text));
+    // XLA prints the HLO text just before the dump, but other threads can print theirs in between.
+    const auto recent =
+        waiting_texts_.rbegin() + static_cast<std::ptrdiff_t>(smaller<std::size_t>(waiting_texts_.size(), 256));
+    const auto own = std::find_if(waiting_texts_.rbegin(), recent, [&](auto& item) { return item.stem == name.stem; });
+    if (own != recent) {
+      dump.module_text = own->text;
+      waiting_texts_.erase(own.base() - 1);
+    }
+    return dump;
+  }
+
+  void add_lost(std::string_view title, const source& text, problem why) {
+    modules_.push_back(make_module(title, format::xla, source_editor::slice(text, {}, 0)));
+    modules_.back().problems.push_back(std::move(why));
+  }
+
+  std::vector<module_source>& modules_;
+  std::map<std::string_view, open_dump> dumps_;  // the latest of each stem
+  std::set<std::string> compiles_;
+  std::vector<waiting_text> waiting_texts_;
+};
 
 }  // namespace detail
 HIGHWATER_DETAIL_END
@@ -2000,10 +2987,11 @@ template <class Records, class... Handlers>
 class dispatcher {
   static_assert(sizeof...(Handlers) <= 64, "highwater: at most 64 callbacks. Gather some in a class with `handles`.");
   using slots = handler_slots<std::index_sequence_for<Handlers...>, Handlers...>;
-  static constexpr bool is_strict = (std::is_same_v<std::decay_t<Handlers>, strict_mode> || ...);
   static constexpr bool is_steered = (steers<Handlers> || ...);
 
  public:
+  static constexpr bool is_strict = (std::is_same_v<std::decay_t<Handlers>, strict_mode> || ...);
+
   constexpr explicit dispatcher(progress& state, Handlers&... handlers) noexcept : state_(state), slots_(handlers...) {}
 
   constexpr progress& state() const noexcept { return state_; }
@@ -2231,379 +3219,6 @@ class basic_stream {
 };
 
 }  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_HLO_ELEMENT_TYPE_HPP
-#define HIGHWATER_DETAIL_HLO_ELEMENT_TYPE_HPP
-// The widths of XLA's element types.
-
-#include <string_view>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-struct element_width {
-  literal type;
-  unsigned bits;
-};
-
-// clang-format off
-inline constexpr element_width element_widths[] = {
-    {"f32", 32}, {"s32", 32}, {"u32", 32},
-    {"bf16", 16}, {"f16", 16}, {"s16", 16}, {"u16", 16},
-    {"pred", 1}, {"s1", 1}, {"u1", 1}, {"s2", 2}, {"u2", 2},
-    {"s4", 4}, {"u4", 4}, {"f4e2m1fn", 4}, {"f6e2m3fn", 6}, {"f6e3m2fn", 6},
-    {"s8", 8}, {"u8", 8}, {"f8e5m2", 8}, {"f8e4m3", 8}, {"f8e4m3fn", 8}, {"f8e4m3b11fnuz", 8},
-    {"f8e5m2fnuz", 8}, {"f8e4m3fnuz", 8}, {"f8e3m4", 8}, {"f8e8m0fnu", 8},
-    {"s64", 64}, {"u64", 64}, {"f64", 64}, {"c64", 64}, {"c128", 128},
-};
-// clang-format on
-
-}  // namespace detail
-
-/// The bits in one `f32`, `bf16`, `s4` and so on. Empty for a type that this version does not know.
-constexpr maybe<unsigned> element_bits(std::string_view type) noexcept {
-  for (const auto& width : detail::element_widths) {
-    if (detail::cursor(type).is(width.type)) return width.bits;
-  }
-  return nothing;
-}
-
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_HLO_LAYOUT_HPP
-#define HIGHWATER_DETAIL_HLO_LAYOUT_HPP
-// A lazy view of a layout.
-
-#include <cstdint>
-#include <string_view>
-
-HIGHWATER_DETAIL_BEGIN
-
-/// `{1,0:T(8,128)(2,1)S(1)}`. Attributes may come in any order, and unknown ones are passed over.
-class layout_view {
- public:
-  constexpr layout_view() noexcept = default;
-  constexpr explicit layout_view(borrowed_text text) noexcept : text_(text.view()) {}
-
-  constexpr std::string_view raw() const noexcept { return text_; }
-
-  /// Dimension numbers, the one that varies fastest first.
-  constexpr list_view<number_view> minor_to_major() const noexcept {
-    return list_view<number_view>(inside().take_until(':'));
-  }
-
-  /// What is in the brackets of an attribute such as `S` or `SC`. `T(8,128)(2,1)` has two groups.
-  constexpr maybe<std::string_view> attribute(std::string_view name, unsigned group = 0) const noexcept {
-    detail::cursor in = inside();
-    if (!in.skip_past(":")) return nothing;
-    for (bool matches = false; !in.empty();) {
-      const std::string_view key = in.take_until('(');
-      if (!key.empty()) matches = key == name;
-      const auto value = detail::take_group(in, '(', ')');
-      if (!value) break;
-      if (matches && group-- == 0) return value;
-    }
-    return nothing;
-  }
-
-  /// The sizes of a tile, most major first; no sizes if there is no such tile.
-  constexpr list_view<number_view> tile(unsigned level = 0) const noexcept {
-    return list_view<number_view>(attribute({"T", 1}, level).value_or(std::string_view()));
-  }
-
-  constexpr maybe<std::uint64_t> memory_space() const noexcept { return number_or("S", 0); }
-  /// Bits per element where they are packed, and otherwise 0.
-  constexpr maybe<std::uint64_t> packed_bits() const noexcept { return number_or("E", 0); }
-  /// The element count is padded to a multiple of this.
-  constexpr maybe<std::uint64_t> element_multiple() const noexcept { return number_or("L", 1); }
-
- private:
-  constexpr detail::cursor inside() const noexcept {
-    detail::cursor in(text_);
-    return in.skip('{') && in.skip_back("}") ? in : detail::cursor(std::string_view());
-  }
-
-  constexpr detail::maybe_number number_or(detail::literal name, std::uint64_t absent) const noexcept {
-    const auto text = attribute(name.view());
-    return text ? detail::whole_number(*text) : absent;
-  }
-
-  std::string_view text_;
-};
-
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_HLO_SHAPE_HPP
-#define HIGHWATER_DETAIL_HLO_SHAPE_HPP
-// A lazy view of a shape, and its sizes.
-
-#include <cstddef>
-#include <cstdint>
-#include <string_view>
-
-HIGHWATER_DETAIL_BEGIN
-
-/// `128`, `<=128` or `?`.
-class dimension_view {
- public:
-  constexpr dimension_view() noexcept = default;
-  constexpr explicit dimension_view(std::string_view text) noexcept : text_(text) {}
-
-  constexpr std::string_view raw() const noexcept { return text_; }
-  constexpr bool is_dynamic() const noexcept { return !detail::is_digit(detail::cursor(text_).front()); }
-
-  /// The size, or the bound of a dynamic dimension. Empty if it is unbounded.
-  constexpr maybe<std::uint64_t> size() const noexcept {
-    detail::cursor in(text_);
-    in.skip("<=");
-    return detail::whole_number(in.rest());
-  }
-
- private:
-  std::string_view text_;
-};
-
-/// `f32[144,36]{1,0}`, a tuple of shapes, or `b(shape)`, which reads as the shape inside. A size is empty when
-/// the text is malformed, a type unknown, a dimension unbounded or the product too large.
-class shape_view {
- public:
-  constexpr shape_view() noexcept = default;
-  constexpr explicit shape_view(borrowed_text text) noexcept : text_(text.view()) {}
-
-  constexpr std::string_view raw() const noexcept { return text_; }
-  constexpr bool is_tuple() const noexcept { return unwrapped().front() == '('; }
-
-  /// A tuple's direct elements.
-  constexpr list_view<shape_view> elements() const noexcept {
-    detail::cursor in = unwrapped();
-    return list_view<shape_view>(detail::take_group(in, '(', ')').value_or(std::string_view()));
-  }
-
-  constexpr maybe<shape_view> at(index_view index) const noexcept {
-    maybe<shape_view> shape = *this;
-    unsigned depth = 0;
-    for (const number_view step : index.path()) {
-      if (!shape || !step.value() || ++depth > deepest_index) return nothing;
-      shape = shape->elements().at(*step.value());
-    }
-    return shape;
-  }
-
-  /// These three are empty for a tuple.
-  constexpr std::string_view element_type() const noexcept { return split().type; }
-  constexpr list_view<dimension_view> dimensions() const noexcept { return split().dimensions; }
-  constexpr layout_view layout() const noexcept { return split().layout; }
-
-  constexpr bool is_tiled() const noexcept {
-    // Most layouts have no attribute at all, and that shows at their end.
-    return detail::cursor(text_).ends_with(")}") && !layout().tile().empty();
-  }
-
-  constexpr maybe<std::uint64_t> element_count() const noexcept {
-    const array parts = split();
-    if (parts.type.empty()) return nothing;
-    detail::maybe_number count = 1;
-    for (const dimension_view dimension : parts.dimensions) count = detail::multiply(count, dimension.size());
-    return count;
-  }
-
-  /// The size without padding. A tuple is only its table of pointers.
-  constexpr maybe<bytes> size() const noexcept {
-    if (!is_tuple()) return size_of(element_count());
-    detail::cursor in = unwrapped();
-    if (!detail::take_group(in, '(', ')') || !in.empty()) return nothing;
-    return bytes{8} * elements().size();
-  }
-
-  /// The size once the layout's first tile has padded it, as on a TPU.
-  constexpr maybe<bytes> tiled_size() const noexcept {
-    if (is_tuple()) return size();
-    return size_of(detail::round_up(tiled_element_count(), layout().element_multiple()));
-  }
-
-  /// The multiple that the first tile rounds a dimension up to: 1 if it leaves that one alone.
-  constexpr std::uint64_t tile_extent(std::uint64_t dimension) const noexcept {
-    const auto tile = layout().tile();
-    std::size_t remaining = tile.size();
-    for (const number_view number : layout().minor_to_major()) {
-      if (remaining-- == 0) break;
-      if (number.value() == dimension) return tile.at(remaining)->value().value_or(1);
-    }
-    return 1;
-  }
-
- private:
-  // These bound the work on hostile text. Real indices and tiles have at most four entries.
-  static constexpr unsigned deepest_index = 64;
-  static constexpr std::size_t longest_tile = 8;
-
-  struct array {
-    std::string_view type;
-    list_view<dimension_view> dimensions;
-    layout_view layout;
-  };
-
-  constexpr detail::cursor unwrapped() const noexcept {
-    detail::cursor in(text_);
-    if (in.back() == ')' && in.skip("b(")) --in.end;
-    return in;
-  }
-
-  constexpr array split() const noexcept {
-    detail::cursor in = unwrapped();
-    if (in.front() == '(') return {};
-    const std::string_view type = in.take_until('[');
-    const auto dimensions = detail::take_group(in, '[', ']');
-    if (!dimensions || (!in.empty() && in.back() != '}')) return {};
-    return {type, list_view<dimension_view>(*dimensions), layout_view(in.rest())};
-  }
-
-  constexpr maybe<bytes> size_of(detail::maybe_number count) const noexcept {
-    const array parts = split();
-    if (detail::cursor(parts.type).is("token")) return bytes{0};
-    if (detail::cursor(parts.type).is("opaque")) return bytes{8};
-    const auto width = element_bits(parts.type);
-    const auto packed = parts.layout.packed_bits();
-    if (!width || !packed) return nothing;
-    if (*packed == 0) return detail::as_bytes(detail::multiply(count, (*width + 7) / 8));
-    const auto bits = detail::round_up(detail::multiply(count, packed), 8);
-    return bits ? maybe(bytes{*bits / 8}) : nothing;
-  }
-
-  constexpr detail::maybe_number tiled_element_count() const noexcept {
-    const array parts = split();
-    const std::size_t tiled = parts.layout.tile().size();
-    if (tiled == 0) return element_count();
-    if (tiled > longest_tile) return nothing;
-
-    // The dimensions under the tile, most minor first. One that the shape lacks counts as 1.
-    detail::maybe_number numbers[longest_tile] = {};
-    std::uint64_t sizes[longest_tile] = {1, 1, 1, 1, 1, 1, 1, 1};
-    for (std::size_t i = 0; i < tiled; ++i) {
-      if (const auto number = parts.layout.minor_to_major().at(i)) numbers[i] = number->value();
-    }
-    detail::maybe_number count = 1;
-    std::uint64_t number = 0;
-    for (const dimension_view dimension : parts.dimensions) {
-      if (!dimension.size()) return nothing;
-      std::size_t i = 0;
-      while (i < tiled && numbers[i] != number) ++i;
-      if (i < tiled) sizes[i] = *dimension.size();
-      if (i == tiled) count = detail::multiply(count, dimension.size());
-      ++number;
-    }
-    detail::maybe_number merged = 1;
-    for (std::size_t i = tiled; i-- > 0;) {
-      const number_view extent = *parts.layout.tile().at(tiled - 1 - i);
-      merged = detail::multiply(merged, sizes[i]);
-      if (detail::cursor(extent.raw()).is("*")) continue;
-      count = detail::multiply(count, detail::round_up(merged, extent.value()));
-      merged = 1;
-    }
-    return detail::multiply(count, merged);
-  }
-
-  std::string_view text_;
-};
-
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_HLO_INSTRUCTION_HPP
-#define HIGHWATER_DETAIL_HLO_INSTRUCTION_HPP
-// A lazy view of one HLO instruction.
-
-#include <string_view>
-
-HIGHWATER_DETAIL_BEGIN
-
-/// `%name`, or `shape %name` before March 2025.
-class operand_view {
- public:
-  constexpr operand_view() noexcept = default;
-  constexpr explicit operand_view(std::string_view text) noexcept : text_(text) {}
-
-  constexpr std::string_view raw() const noexcept { return text_; }
-
-  constexpr std::string_view name() const noexcept {
-    detail::cursor word(detail::cursor(text_).take_back_until(' '));
-    word.skip('%');
-    return word.rest();
-  }
-
-  constexpr shape_view shape() const noexcept {
-    detail::cursor in(text_);
-    in.take_back_until(' ');
-    return shape_view(in.trim_back().rest());
-  }
-
- private:
-  std::string_view text_;
-};
-
-/// `%name = shape opcode(operands), key=value, ...`. A part that cannot be found is empty.
-class instruction_view {
- public:
-  constexpr instruction_view() noexcept = default;
-  constexpr explicit instruction_view(borrowed_text text) noexcept : text_(text.view()) {}
-
-  constexpr std::string_view raw() const noexcept { return text_; }
-  constexpr std::string_view name() const noexcept { return head().name; }
-  constexpr shape_view shape() const noexcept { return shape_view(head().shape); }
-  constexpr std::string_view opcode() const noexcept { return head().opcode; }
-
-  /// What is in the parentheses: the operands, a parameter's number or a constant's literal.
-  constexpr std::string_view arguments() const noexcept {
-    detail::cursor in(head().rest);
-    return detail::take_group(in, '(', ')').value_or(std::string_view());
-  }
-
-  constexpr list_view<operand_view> operands() const noexcept {
-    const detail::cursor code(opcode());
-    return list_view<operand_view>(code.is("parameter") || code.is("constant") ? std::string_view() : arguments());
-  }
-
-  constexpr list_view<attribute_view> attributes() const noexcept {
-    detail::cursor in(head().rest);
-    return list_view<attribute_view>(detail::take_group(in, '(', ')') && in.skip(',') ? in.rest() : std::string_view());
-  }
-
-  constexpr std::string_view attribute(std::string_view key) const noexcept {
-    return detail::value_of(attributes(), key);
-  }
-
-  /// The instruction's own, never the one that a `sharding` can nest.
-  constexpr metadata_view metadata() const noexcept {
-    detail::cursor in(attribute(detail::literal("metadata").view()));
-    return metadata_view(in.skip('{') && in.skip_back("}") ? in.rest() : std::string_view());
-  }
-
- private:
-  struct parts {
-    std::string_view name, shape, opcode, rest;
-  };
-
-  constexpr parts head() const noexcept {
-    detail::cursor in(text_);
-    parts found;
-    in.skip('%');
-    found.name = in.take_until(' ');
-    if (!in.skip(" = ")) return {};
-    found.shape = detail::take_balanced(in, ' ');
-    if (!in.skip(' ')) return found;
-    const std::string_view opcode = in.take_until('(');
-    if (!in.empty()) found.opcode = opcode;
-    found.rest = in.rest();
-    return found;
-  }
-
-  std::string_view text_;
-};
-
 HIGHWATER_DETAIL_END
 #endif
 
@@ -3877,157 +4492,6 @@ using stream = detail::basic_stream<detail::poplar_grammar>;
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_XLA_RECORDS_HPP
-#define HIGHWATER_DETAIL_XLA_RECORDS_HPP
-// The records of an XLA buffer-assignment dump. Each comment shows the line that a record comes from.
-
-#include <cstdint>
-#include <string_view>
-
-HIGHWATER_DETAIL_BEGIN
-namespace xla {
-
-/// In the order of a dump.
-enum class section { allocations, total, used_values, schedule, live_ranges, printed_peak, printed_stack };
-
-/// The line that opens a section, such as `Used values:`.
-struct heading : record {
-  xla::section section = xla::section::allocations;
-  std::string_view text;
-};
-
-/// `allocation 0: size 20736, parameter 0, shape |f32[144,36]| at ShapeIndex {}, maybe-live-out:`
-struct allocation : record {
-  std::uint64_t index = 0;
-  bytes size;
-  std::uint64_t color = 0;  ///< the memory space
-  std::uint64_t page = 0;
-  maybe<std::uint64_t> address;    ///< inside the compiler, and printed until 2022
-  maybe<std::uint64_t> parameter;  ///< with `maybe_live_out`, a donated argument
-  shape_view parameter_shape;
-  index_view parameter_index;
-  shape_view output_shape;  ///< only where the result's top level is; `maybe_live_out` marks the outputs
-  bool constant = false;
-  bool is_thread_local = false;
-  bool maybe_live_out = false;
-  bool temp = false;
-};
-
-/// `<8 while.3{1} (phi) @0>`: the way a dump refers to a value.
-struct value_reference : record {
-  std::uint64_t id = 0;
-  std::string_view name;  ///< of the instruction that defines it
-  index_view index;
-  std::uint64_t color = 0;  ///< can differ from its allocation's, which is the one that pays
-  bool phi = false;         ///< control flow merges here, as in loop state
-};
-
-/// ` value: <8 param @0> (size=20736,offset=0): f32[144,36]{1,0}`
-struct value : value_reference {
-  std::uint64_t allocation = 0;
-  bytes size;  ///< of the slice, which can exceed the shape's
-  bytes offset;
-  shape_view shape;
-};
-
-/// `  value: <8 param @1> (color=1)`, under ` reused by buffers of a different color:`. It repeats a `value`.
-struct cross_color_value : value_reference {
-  std::uint64_t allocation = 0;
-};
-
-/// `Total bytes used: 21216 (20.7KiB)`: the sum of every allocation, of any kind and color. It is no peak.
-struct total : record {
-  bytes size;
-};
-
-/// `<8 param @0>`, which opens a block under `Used values:`.
-struct definition : value_reference {};
-
-/// `  tuple.22 {1}`: a place where the value appears. The first is its definition.
-struct position : record {
-  std::uint64_t value_id = 0;
-  std::string_view name;
-  index_view index;
-};
-
-/// `  fusion, operand 2 {0}`
-struct use : record {
-  std::uint64_t value_id = 0;
-  std::string_view name;
-  std::uint64_t operand = 0;
-  index_view index;
-};
-
-/// `  (none)`, or ` uses are not initialized yet.`, which means unknown and not unused.
-struct no_uses : record {
-  std::uint64_t value_id = 0;
-  bool known = true;
-};
-
-/// ` from instruction: %param = f32[144,36]{1,0} parameter(0)`, with any lines that it continues on.
-struct instruction : record {
-  std::uint64_t value_id = 0;
-  std::string_view text;
-
-  constexpr instruction_view view() const noexcept { return instruction_view(text); }
-};
-
-/// `HloLiveRange (max 4):`. Instructions take steps 0 to `steps - 1`, and `steps` is "after the program".
-struct schedule : record {
-  maybe<std::uint64_t> steps;  ///< 0 without a total order; empty for `HloLiveRange not available`
-};
-
-/// `    2:get-tuple-element`
-struct schedule_entry : record {
-  std::uint64_t time = 0;
-  std::string_view name;
-};
-
-/// `    param{}:0-4`. Both ends are inclusive.
-struct live_range : record {
-  std::string_view name;
-  index_view index;
-  std::uint64_t start = 0;
-  std::uint64_t end = 0;
-};
-
-/// `  Live ranges at 1 (peak):`. XLA's choice, which is often not the fullest step.
-struct printed_peak : record {
-  maybe<std::uint64_t> time;  ///< empty for `Peak memory could not be determined`
-};
-
-/// `    param{}: 20736 bytes (cumulative: 20736 bytes)`. Older dumps lack the last part, or the index too.
-struct printed_peak_entry : record {
-  std::string_view name;
-  index_view index;
-  bytes size;
-  maybe<bytes> cumulative;
-};
-
-/// `  Stack trace breakdown for peak usage: 188 424 bytes`
-struct printed_stack : record {
-  bytes size;
-};
-
-/// `      ├── x (4.3%, total: 8 192 bytes, current: 8 192 bytes, remaining: 4 bytes)`
-struct printed_stack_entry : record {
-  std::uint64_t depth = 0;
-  std::string_view label;
-  maybe<decimal> percent;
-  bytes total;
-  bytes current;
-  delta remaining;
-};
-
-/// For a generic callback: `using handles = xla::all_records;`. Later versions can add to it.
-using all_records = records<heading, allocation, value, cross_color_value, total, definition, position, use, no_uses,
-                            instruction, schedule, schedule_entry, live_range, printed_peak, printed_peak_entry,
-                            printed_stack, printed_stack_entry, unknown_line, diagnostic>;
-
-}  // namespace xla
-HIGHWATER_DETAIL_END
-#endif
-
 #ifndef HIGHWATER_DETAIL_XLA_DECODE_HPP
 #define HIGHWATER_DETAIL_XLA_DECODE_HPP
 // One function for each kind of line. Each starts after the text that identified the line, and on failure leaves
@@ -4928,6 +5392,11 @@ struct extent {
       if (item.line == 1) return flow::stop;
       if (first_foreign_line == 0 && !is_blank(cursor(item.text).front())) first_foreign_line = item.line;
     } else if constexpr (std::is_same_v<Record, diagnostic>) {
+      // Likewise `Total bytes used: 123 of 456`, from some other program.
+      if (std::is_same_v<Records, xla::all_records> && item.line == 1 && item.code == error_code::malformed_line) {
+        substance = 0;
+        return flow::stop;
+      }
       if (item.code == error_code::second_input && first_foreign_line == 0) first_foreign_line = item.line;
       // The line that caused a refusal stays in, so that the document reports it.
       if (item.code == error_code::indentation_lost || item.code == error_code::old_dialect ||
@@ -5013,79 +5482,6 @@ inline bool is_bare_dump(std::string_view text) {
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_INPUT_FILE_NAMES_HPP
-#define HIGHWATER_DETAIL_INPUT_FILE_NAMES_HPP
-// What XLA's file names say: which files are siblings, and the module's name.
-
-#include <cstddef>
-#include <string>
-#include <string_view>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-// The files of a dump, in the order in which they are read. A stem keeps the dash that comes before these.
-inline constexpr std::string_view allocations_suffix = "buffer-assignment.txt";
-inline constexpr std::string_view values_suffix = "buffer-assignment-values.txt";
-inline constexpr std::string_view ranges_suffix = "live-range.txt";
-inline constexpr std::string_view dump_suffixes[] = {allocations_suffix, values_suffix, ranges_suffix};
-
-inline std::string_view base_name(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
-
-inline maybe<std::string_view> dump_stem(std::string_view path) {
-  for (const std::string_view suffix : dump_suffixes) {
-    if (ends_with(path, suffix)) return path.substr(0, path.size() - suffix.size());
-  }
-  return nothing;
-}
-
-inline std::string module_text_name(std::string_view stem) {
-  return ends_with(stem, "-") ? join(stem.substr(0, stem.size() - 1), ".txt") : std::string();
-}
-
-// `module_0012.`, with the timestamp before it if there is one. Empty if XLA did not name this file.
-inline std::string_view module_number_part(std::string_view file) {
-  cursor in(file);
-  std::uint64_t number = 0;
-  if (in.number(number) && !in.skip('.')) return {};
-  return in.skip("module_") && in.number(number) && in.skip('.') ? between(file.data(), in.at) : std::string_view();
-}
-
-// The stem of the dump that a module's HLO text or usage report belongs to. Empty for any other file.
-inline std::string companion_stem(std::string_view path) {
-  cursor stem(path);
-  if (stem.skip_back("memory-usage-report.txt")) return std::string(stem.rest());
-  return !module_number_part(base_name(path)).empty() && stem.skip_back(".txt") ? join(stem.rest(), "-")
-                                                                                : std::string();
-}
-
-// What stands between the number and the stage, or else the file's name.
-inline std::string module_name(std::string_view path) {
-  const std::string_view file = base_name(path);
-  const std::size_t start = module_number_part(file).size();
-  if (start == 0) return std::string(file);
-  cursor name(file.substr(start));
-  const auto drop_part = [&name] {
-    name.take_back_until('.');
-    name.skip_back(".");
-  };
-  // The stage can hold a dot of its own (`sm_9.0a_gpu_...`), and some builds put `cl_N` before it.
-  const auto drop_numbered_part = [&](literal head) {
-    cursor part(cursor(name).take_back_until('.'));
-    if (part.skip(head) && whole_number(part.rest())) drop_part();
-  };
-  name.skip_back(".txt");
-  const bool split_stage = is_digit(cursor(cursor(name).take_back_until('.')).front());
-  drop_part();
-  if (split_stage) drop_numbered_part("sm_");
-  drop_numbered_part("cl_");
-  return std::string(name.empty() ? file : name.rest());
-}
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
 #ifndef HIGHWATER_DETAIL_INPUT_LIMITS_HPP
 #define HIGHWATER_DETAIL_INPUT_LIMITS_HPP
 // What documents refuse, far above anything real. The parsers alone have no limits: they use no memory.
@@ -5101,8 +5497,9 @@ namespace detail {
 
 inline constexpr bytes largest_input{sizeof(std::size_t) < 8 ? 1ULL << 30 : 4ULL << 30};
 inline constexpr std::size_t longest_line = std::size_t{64} << 20;
-inline constexpr std::size_t most_rows = 20'000'000;  // of any one kind
-inline constexpr std::size_t most_modules = 20'000;   // in one text
+inline constexpr std::size_t most_rows = 20'000'000;          // of any one kind
+inline constexpr std::size_t most_mentions = 10 * most_rows;  // positions and uses; past it, uses are unknown
+inline constexpr std::size_t most_modules = 20'000;           // in one text
 inline constexpr std::size_t most_spaces = 64;
 inline constexpr std::size_t deepest_tuple = 64;
 inline constexpr std::size_t most_problems = 50;
@@ -5126,6 +5523,160 @@ inline std::optional<problem> check_size_limits(const source& input) {
   }
   return std::nullopt;
 }
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_INPUT_LOG_SPLITTER_HPP
+#define HIGHWATER_DETAIL_INPUT_LOG_SPLITTER_HPP
+// Cuts a log, whose prefixes are already gone, into the dumps, reports and messages that it holds.
+//
+// It goes down the log until a line is an anchor, such as `BufferAssignment:`. None of the formats marks its own end,
+// so the format's parser then reads on from there and tells how many lines are its own (see extent.hpp). Those
+// become a module, and the walk goes on after them. An anchor that leads to nothing was an ordinary log line.
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+class log_splitter {
+ public:
+  explicit log_splitter(source log) : log_(std::move(log)), rest_(log_.text()) {
+    // A file with a dump's name that holds only its first line is a dump that was cut, where any other is a log.
+    bool trusts_anchor = parse_dump_name(log_.name()).has_value();
+    while (!rest_.empty() && modules.size() <= most_modules) {
+      const std::string_view line = cursor(rest_).take_until('\n');
+      const auto match = find_anchor(line);
+      if (!match || !opens_here(*match) || !take(match->found->opens, trusts_anchor)) skip_lines(1);
+      trusts_anchor = trusts_anchor && trimmed(line).empty();
+    }
+    dumped_.finish();
+  }
+
+  std::vector<module_source> modules;
+  const char* near_miss = nullptr;  // a file of XLA's that holds no allocations
+
+ private:
+  // A dump's headings start their lines, so an indented `Used values:` is not one. Poplar's may be indented, and a
+  // message can start in the middle of a line, as in `RuntimeError: Out of memory while ...`.
+  static bool opens_here(const anchor_match& match) {
+    if (match.found->place == placement::anywhere) return true;
+    return (match.found->needs_indentation() ? match.lead_in : trimmed(match.lead_in)).empty();
+  }
+
+  source take_lines(std::uint64_t count) {
+    const char* const first = rest_.at;
+    const std::uint64_t before = line_;
+    skip_lines(count);
+    return source_editor::slice(log_, between(first, rest_.at), before);
+  }
+
+  void skip_lines(std::uint64_t count) {
+    for (; count > 0 && !rest_.empty(); --count, ++line_) take_line(rest_);
+  }
+
+  // A parser that found nothing has still read ahead. Asking it again at each anchor would take quadratic time.
+  bool reject(format kind, std::uint64_t barren_lines) {
+    barren_until_[kind] = line_ + barren_lines;
+    return false;
+  }
+
+  // Returns whether it took any lines.
+  bool take(content kind, bool trusts_anchor) {
+    switch (kind) {
+      case content::dump: return take_parsed<xla_grammar>(format::xla, trusts_anchor);
+      case content::poplar: return take_parsed<poplar_grammar>(format::poplar, trusts_anchor);
+      case content::oom: return take_message();
+      case content::dumped_file: return take_dumped_file();
+      case content::module_text: near_miss = "an HLO module's text"; break;
+      case content::usage_report: near_miss = "a memory usage report"; break;
+    }
+    return false;
+  }
+
+  template <class Grammar>
+  bool take_parsed(format kind, bool trusts_anchor) {
+    if (line_ < barren_until_[kind]) return false;
+    extent<typename Grammar::all_records> found;
+    const result parsed = parse_text<Grammar>(rest_.rest(), found);
+    if (found.refusal == error_code::wrong_format) {
+      if (kind == format::xla) near_miss = "a memory usage report";
+      return reject(kind, parsed.lines - 1);
+    }
+    if (found.substance == 0 && found.refusal == error_code::none && !(trusts_anchor && kind == format::xla)) {
+      return reject(kind, parsed.lines - 1);
+    }
+    modules.push_back(make_module(log_.name(), kind, take_lines(larger<std::uint64_t>(found.lines(parsed), 1))));
+    return true;
+  }
+
+  bool take_message() {
+    if (line_ < barren_until_[format::oom]) return false;
+    oom_extent found;
+    const result parsed = oom::parse(rest_.rest(), found);
+    if (found.last_start == 0) return reject(format::oom, parsed.lines - 1);
+    // The last entry is only a few lines long, and another format may come before the next message.
+    std::uint64_t lines = found.last_start;
+    const std::uint64_t limit = found.next_message != 0 ? found.next_message - 1 : parsed.lines;
+    cursor ahead = rest_;
+    for (std::uint64_t i = 0; i < lines; ++i) take_line(ahead);
+    for (; lines < limit; ++lines) {
+      const auto match = find_anchor(take_line(ahead));
+      if (match && match->found->opens != content::oom) break;
+    }
+    add_message(std::move(found), take_lines(lines));
+    return true;
+  }
+
+  // One failure is often logged twice, by the runtime and again in the exception. A message with the same figures as
+  // an earlier one becomes a copy of it, and the copy with the most figures is kept in front.
+  void add_message(oom_extent found, source text) {
+    // Copies follow one another, so only the latest few messages are compared.
+    for (std::size_t i = messages_.size() - smaller<std::size_t>(messages_.size(), 64); i < messages_.size(); ++i) {
+      auto& [earlier, index] = messages_[i];
+      if (!found.repeats(earlier)) continue;
+      std::vector<source>& copies = modules[index].texts;
+      copies.push_back(std::move(text));
+      if (found.figures.size() <= earlier.figures.size()) return;
+      std::swap(copies.front(), copies.back());
+      earlier = std::move(found);
+      return;
+    }
+    messages_.emplace_back(std::move(found), modules.size());
+    modules.push_back(make_module(log_.name(), format::oom, std::move(text)));
+  }
+
+  // A file ends at its `*** End` line. If another `*** Begin` comes first, or the log's end, it was cut short.
+  bool take_dumped_file() {
+    cursor title = cursor(cursor(rest_).take_until('\n')).trim_back();
+    if (!title.skip("*** Begin ")) return false;
+    const bool whole_title = title.skip_back(" ***");
+    // Other programs print such lines too, as TensorFlow does with `*** Begin stack trace ***`.
+    if (!is_named_by_xla(title.rest()) && !(whole_title && parse_dump_name(title.rest()))) return false;
+    skip_lines(1);
+    std::uint64_t lines = 0;
+    cursor ahead = rest_;
+    for (; !ahead.empty() && !ahead.starts_with("*** End ") && !ahead.starts_with("*** Begin "); ++lines)
+      take_line(ahead);
+    dumped_.add(title.rest(), take_lines(lines), ahead.starts_with("*** End "));
+    near_miss = "XLA's output without a buffer assignment";
+    return true;
+  }
+
+  source log_;
+  cursor rest_;
+  std::uint64_t line_ = 0;
+  std::map<format, std::uint64_t> barren_until_;
+  dumped_files dumped_{modules};
+  std::vector<std::pair<oom_extent, std::size_t>> messages_;
+};
 
 }  // namespace detail
 HIGHWATER_DETAIL_END
@@ -5307,41 +5858,13 @@ HIGHWATER_DETAIL_END
 #define HIGHWATER_DETAIL_INPUT_FIND_MODULES_HPP
 // From text as it arrives to the clean text of each module in it.
 
-#include <cstddef>
-#include <cstdint>
-#include <map>
-#include <optional>
+#include <algorithm>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
-
-enum class format { xla, poplar, oom };
-
-constexpr const char* name_of(format kind) noexcept {
-  return kind == format::xla ? "xla" : kind == format::poplar ? "poplar" : "oom";
-}
-
-/// One compiled program, report or message, ready for its parser or its document.
-struct module_source : private detail::extensible {
-  std::string name;
-  highwater::format format = highwater::format::xla;
-  std::vector<source> texts;          ///< the files of a split dump in order, or each copy of a message, fullest first
-  std::optional<source> module_text;  ///< XLA's HLO text, which source lines can need
-  std::vector<problem> problems;      ///< with siblings that could not be read
-};
-
 namespace detail {
-
-inline module_source make_module(std::string_view file, format kind, source text) {
-  module_source found;
-  found.name = module_name(file);
-  found.format = kind;
-  found.texts.push_back(std::move(text));
-  return found;
-}
 
 // Colors go last, since a prefix can have them and its length is part of every column.
 inline source cleaned(const source& text) {
@@ -5354,160 +5877,21 @@ inline outcome<source> clean_module_text(source input) {
   return cleaned(*decoded);
 }
 
-// Walks a log whose prefixes are gone, from one anchor to the next.
-class log_splitter {
- public:
-  explicit log_splitter(source log) : log_(std::move(log)), rest_(log_.text()) {
-    for (bool at_start = true; !rest_.empty() && modules.size() <= most_modules;) {
-      const std::string_view line = cursor(rest_).take_until('\n');
-      const auto match = find_anchor(line);
-      const bool stands_alone =
-          match && (match->found->needs_indentation() ? match->lead_in : trimmed(match->lead_in)).empty();
-      const bool opens = stands_alone || (match && match->found->place == placement::anywhere);
-      if (!opens || !take(match->found->opens, at_start)) skip_lines(1);
-      at_start = at_start && trimmed(line).empty();
-    }
-    for (auto& [stem, index] : dumped_stems_) {
-      const auto text = dumped_texts_.find(module_text_name(stem));
-      if (text != dumped_texts_.end()) modules[index].module_text = text->second;
-    }
-  }
-
-  std::vector<module_source> modules;
-  const char* near_miss = nullptr;  // a file of XLA's that holds no allocations
-
- private:
-  source take_lines(std::uint64_t count) {
-    const char* const first = rest_.at;
-    const std::uint64_t before = line_;
-    skip_lines(count);
-    return source_editor::slice(log_, between(first, rest_.at), before);
-  }
-
-  void skip_lines(std::uint64_t count) {
-    for (; count > 0 && !rest_.empty(); --count, ++line_) take_line(rest_);
-  }
-
-  // A parser that found nothing has still read ahead. Asking it again at each anchor would take quadratic time.
-  bool reject(format kind, std::uint64_t barren_lines) {
-    barren_until_[kind] = line_ + barren_lines;
-    return false;
-  }
-
-  bool take(content kind, bool at_start) {
-    switch (kind) {
-      case content::dump: return take_parsed<xla_grammar>(format::xla, at_start);
-      case content::poplar: return take_parsed<poplar_grammar>(format::poplar, at_start);
-      case content::oom: return take_message();
-      case content::dumped_file: return take_dumped_file();
-      case content::module_text: near_miss = "an HLO module's text"; break;
-      case content::usage_report: near_miss = "a memory usage report"; break;
-    }
-    return false;
-  }
-
-  template <class Grammar>
-  bool take_parsed(format kind, bool at_start) {
-    if (line_ < barren_until_[kind]) return false;
-    extent<typename Grammar::all_records> found;
-    const result parsed = parse_text<Grammar>(rest_.rest(), found);
-    if (found.refusal == error_code::wrong_format) {
-      if (kind == format::xla) near_miss = "a memory usage report";
-      return reject(kind, parsed.lines - 1);
-    }
-    if (found.substance == 0 && found.refusal == error_code::none && !(at_start && kind == format::xla)) {
-      return reject(kind, parsed.lines - 1);
-    }
-    modules.push_back(make_module(log_.name(), kind, take_lines(larger<std::uint64_t>(found.lines(parsed), 1))));
-    return true;
-  }
-
-  bool take_message() {
-    if (line_ < barren_until_[format::oom]) return false;
-    oom_extent found;
-    const result parsed = oom::parse(rest_.rest(), found);
-    if (found.last_start == 0) return reject(format::oom, parsed.lines - 1);
-    // The last entry is only a few lines long, and another format may come before the next message.
-    std::uint64_t lines = found.last_start;
-    const std::uint64_t limit = found.next_message != 0 ? found.next_message - 1 : parsed.lines;
-    cursor ahead = rest_;
-    for (std::uint64_t i = 0; i < lines; ++i) take_line(ahead);
-    for (; lines < limit; ++lines) {
-      const auto match = find_anchor(take_line(ahead));
-      if (match && match->found->opens != content::oom) break;
-    }
-    add_message(std::move(found), take_lines(lines));
-    return true;
-  }
-
-  void add_message(oom_extent found, source text) {
-    // Copies follow one another, so only the latest few messages are compared.
-    for (std::size_t i = messages_.size() - smaller<std::size_t>(messages_.size(), 64); i < messages_.size(); ++i) {
-      auto& [earlier, index] = messages_[i];
-      if (!found.repeats(earlier)) continue;
-      std::vector<source>& copies = modules[index].texts;
-      copies.push_back(std::move(text));
-      if (found.figures.size() <= earlier.figures.size()) return;
-      std::swap(copies.front(), copies.back());
-      earlier = std::move(found);
-      return;
-    }
-    messages_.emplace_back(std::move(found), modules.size());
-    modules.push_back(make_module(log_.name(), format::oom, std::move(text)));
-  }
-
-  // What --xla_dump_to=- prints: `*** Begin NAME ***`, the file, `*** End NAME ***`.
-  bool take_dumped_file() {
-    cursor title = cursor(cursor(rest_).take_until('\n')).trim_back();
-    if (!title.skip("*** Begin ") || !title.skip_back(" ***")) return false;
-    skip_lines(1);
-    std::uint64_t lines = 0;
-    for (cursor ahead = rest_; !ahead.empty() && !ahead.starts_with("*** End ") && !ahead.starts_with("*** Begin ");) {
-      take_line(ahead);
-      ++lines;
-    }
-    source text = take_lines(lines);
-    const auto stem = dump_stem(title.rest());
-    if (!stem) {
-      near_miss = "XLA's output without a buffer assignment";
-      dumped_texts_.insert_or_assign(std::string(title.rest()), std::move(text));
-      return true;
-    }
-    const auto earlier = dumped_stems_.find(*stem);
-    if (earlier != dumped_stems_.end() && !title.ends_with("buffer-assignment.txt")) {
-      modules[earlier->second].texts.push_back(std::move(text));
-    } else {
-      dumped_stems_[*stem] = modules.size();
-      modules.push_back(make_module(title.rest(), format::xla, std::move(text)));
-    }
-    return true;
-  }
-
-  source log_;
-  cursor rest_;
-  std::uint64_t line_ = 0;
-  std::map<format, std::uint64_t> barren_until_;
-  std::map<std::string_view, std::size_t> dumped_stems_;
-  std::map<std::string, source> dumped_texts_;
-  std::vector<std::pair<oom_extent, std::size_t>> messages_;
-};
-
 inline problem nothing_usable(const source& input, const char* near_miss) {
   const auto refuse = [&input](error_code code, std::string why) { return input.locate(code, 1, 1, std::move(why)); };
   if (trimmed(input.text()).empty() && !looks_binary(input.text()))
     return refuse(error_code::empty_input, "the input is empty");
   if (near_miss != nullptr) {
-    const std::string stem = companion_stem(base_name(input.name()));
-    return refuse(error_code::wrong_format,
-                  join("this is ", near_miss, "; the file that is needed is ",
-                       ends_with(stem, "after_optimizations-") ? stem : "the module's *after_optimizations-",
-                       allocations_suffix));
+    const std::string needed = contains(base_name(input.name()), optimized_stage)
+                                   ? sibling_for_people(input.name(), allocations_part)
+                                   : join("the module's *", optimized_stage, "-", allocations_part, ".txt");
+    return refuse(error_code::wrong_format, join("this is ", near_miss, "; the file that is needed is ", needed));
   }
   if (looks_binary(input.text()) || ends_with(input.name(), ".pb")) {
     return refuse(
         error_code::unreadable,
         join("this is binary data, such as a protobuf; add --xla_dump_hlo_as_text to XLA_FLAGS and pass the *-",
-             allocations_suffix, " file"));
+             allocations_part, ".txt file"));
   }
   if (!contains(input.text(), "\n") && (ends_with(input.text(), ".txt") || contains(input.text(), "/"))) {
     return refuse(error_code::wrong_format, "this looks like a path, where a file's contents were expected");
@@ -5520,7 +5904,8 @@ inline problem nothing_usable(const source& input, const char* near_miss) {
 }  // namespace detail
 
 /// Every dump, report and out-of-memory message in a text, whatever its encoding, the log around them and the
-/// prefix on their lines. Clean text is not copied. Finding none is an error.
+/// prefix on their lines. Clean text is not copied. Finding none is an error. One that is
+/// plainly there but cannot be read, such as a `*** Begin` with no end, comes with a problem and an empty text.
 inline outcome<std::vector<module_source>> find_modules(source input) {
   const auto decoded = detail::decode(std::move(input));
   if (!decoded) return decoded.error();
@@ -5530,6 +5915,7 @@ inline outcome<std::vector<module_source>> find_modules(source input) {
   }
   detail::log_splitter log(detail::cleaned(*decoded));
   if (log.modules.empty()) return detail::nothing_usable(*decoded, log.near_miss);
+  if (std::all_of(log.modules.begin(), log.modules.end(), detail::is_lost)) return log.modules.front().problems.front();
   if (log.modules.size() > detail::most_modules) {
     return problem(error_code::limit_exceeded, decoded->name(),
                    detail::join("more modules than the limit of ", detail::grouped(detail::most_modules)));
@@ -5544,7 +5930,6 @@ HIGHWATER_DETAIL_END
 #define HIGHWATER_DETAIL_MODEL_DOCUMENT_BASE_HPP
 // What the documents of all formats share: their text, their problems and their notes.
 
-#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <utility>
@@ -5555,11 +5940,6 @@ namespace detail {
 
 class document_base {
  public:
-  document_base(const document_base&) = delete;
-  document_base& operator=(const document_base&) = delete;
-  document_base(document_base&&) noexcept = default;
-  document_base& operator=(document_base&&) noexcept = default;
-
   /// False if the input is damaged. What could be read is still there.
   explicit operator bool() const noexcept { return input_.problems.empty(); }
 
@@ -5568,99 +5948,129 @@ class document_base {
   const module_source& input() const noexcept { return input_; }
   const std::vector<problem>& problems() const noexcept { return input_.problems; }
   /// Caveats that are no damage, such as a missing sibling.
-  const std::vector<std::string>& notes() const noexcept { return notes_; }
+  const std::vector<std::string>& notes() const noexcept { return input_.notes; }
 
  protected:
   explicit document_base(module_source input)
       : input_(std::move(input)), file_(input_.texts.empty() ? input_.name : input_.texts.front().name()) {}
+  document_base(const document_base&) = default;
+  document_base(document_base&&) noexcept = default;
+  document_base& operator=(const document_base&) = default;
+  document_base& operator=(document_base&&) noexcept = default;
   ~document_base() = default;
 
-  // The one module of this format in a text, or else a module with no text and a problem.
-  static module_source only_module(format wanted, const source& text) {
-    module_source none;
-    none.name = text.name();
-    none.format = wanted;
-    auto found = find_modules(text);
-    std::vector<module_source> matching;
-    for (std::size_t i = 0; found && i < found->size(); ++i) {
-      if ((*found)[i].format == wanted) matching.push_back(std::move((*found)[i]));
-    }
-    if (matching.size() == 1) return std::move(matching.front());
-    const std::string count =
-        join("expected one ", name_of(wanted), " module and found ", matching.size(), "; find_modules gives each one");
-    const error_code code = matching.empty() ? error_code::wrong_format : error_code::second_input;
-    none.problems.push_back(found ? problem(code, text.name(), count) : found.error());
-    return none;
-  }
-
-  // The part of a document's builder that takes errors and unknown lines.
-  class builder_base {
-   public:
-    explicit builder_base(document_base& target) : base_(target) {}
-
-    void operator()(const diagnostic& item) { report(text_->locate(item)); }
-
-    void operator()(const unknown_line& item) {
-      if (unknown_lines_++ == 0) first_unknown_ = join(text_->name(), ":", text_->original_line(item.line));
-    }
-
-   protected:
-    // Returns whether the text is within the limits.
-    bool start(const source& text) {
-      text_ = &text;
-      auto excess = check_size_limits(text);
-      if (excess) report(std::move(*excess));
-      return !excess;
-    }
-
-    const source& text() const { return *text_; }
-
-    void report(problem found) {
-      std::vector<problem>& problems = base_.input_.problems;
-      if (problems.size() < most_problems) problems.push_back(std::move(found));
-      ++problem_count_;
-    }
-
-    void report(error_code code, const record& where, std::string message) {
-      report(text_->locate(code, where.line, 1, std::move(message)));
-    }
-
-    template <class Row>
-    bool has_room(const std::vector<Row>& rows, const record& where) {
-      if (rows.size() < most_rows) return true;
-      if (!full_) report(error_code::limit_exceeded, where, join("more than ", grouped(most_rows), " rows of a kind"));
-      full_ = true;
-      return false;
-    }
-
-    template <class Row>
-    void keep(std::vector<Row>& rows, const Row& row) {
-      if (has_room(rows, row)) rows.push_back(row);
-    }
-
-    void note(std::string caveat) { base_.notes_.push_back(std::move(caveat)); }
-
-    void finish() {
-      if (unknown_lines_ != 0)
-        note(join("Passed over ", counted(unknown_lines_, "unknown line"), ", from ", first_unknown_, "."));
-      if (problem_count_ > most_problems)
-        note(join("Only the first ", most_problems, " of ", problem_count_, " problems are listed."));
-      if (!base_) note("The input is damaged, so these figures cover only what could be read.");
-    }
-
-   private:
-    document_base& base_;
-    const source* text_ = nullptr;
-    std::string first_unknown_;
-    std::uint64_t unknown_lines_ = 0;
-    std::uint64_t problem_count_ = 0;
-    bool full_ = false;
-  };
-
  private:
+  friend class builder_base;
+
   module_source input_;
   std::string file_;
-  std::vector<std::string> notes_;
+};
+
+// A problem with a record of the document's first text. A document that was built from records has no text.
+inline problem problem_at(const document_base& doc, const record& where, error_code code, std::string message) {
+  const source none(std::string_view(), doc.file());
+  return (doc.input().texts.empty() ? none : doc.input().texts.front()).locate(code, where.line, 1, std::move(message));
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_BUILDER_BASE_HPP
+#define HIGHWATER_DETAIL_MODEL_BUILDER_BASE_HPP
+// What the builders of all documents share: finding their one module, and collecting problems and notes.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// The one module of this format in a text, or else a module with no text and a problem.
+inline module_source only_module(format wanted, const source& text) {
+  module_source none;
+  none.name = text.name();
+  none.format = wanted;
+  auto found = find_modules(text);
+  std::vector<module_source> matching;
+  for (std::size_t i = 0; found && i < found->size(); ++i) {
+    if ((*found)[i].format == wanted) matching.push_back(std::move((*found)[i]));
+  }
+  if (matching.size() == 1) return std::move(matching.front());
+  const std::string count =
+      join("expected one ", name_of(wanted), " module and found ", matching.size(), "; find_modules gives each one");
+  const error_code code = matching.empty() ? error_code::wrong_format : error_code::second_input;
+  none.problems.push_back(found ? problem(code, text.name(), count) : found.error());
+  return none;
+}
+
+// The part of a document's builder that takes errors and unknown lines.
+class builder_base {
+ public:
+  explicit builder_base(document_base& target) : base_(target) {}
+
+  void operator()(const diagnostic& item) { report(text_->locate(item)); }
+
+  void operator()(const unknown_line& item) {
+    if (unknown_lines_++ == 0) first_unknown_ = join(text_->name(), ":", text_->original_line(item.line));
+  }
+
+  void note(std::string caveat) { base_.input_.notes.push_back(std::move(caveat)); }
+
+ protected:
+  // Returns whether the text is within the limits.
+  bool start(const source& text) {
+    text_ = &text;
+    auto excess = check_size_limits(text);
+    if (excess) report(std::move(*excess));
+    return !excess;
+  }
+
+  const source& text() const { return *text_; }
+
+  void report(problem found) {
+    std::vector<problem>& problems = base_.input_.problems;
+    if (problems.size() < most_problems) problems.push_back(std::move(found));
+    ++problem_count_;
+  }
+
+  void report(error_code code, const record& where, std::string message) {
+    report(text_->locate(code, where.line, 1, std::move(message)));
+  }
+
+  template <class Row>
+  bool has_room(const std::vector<Row>& rows, const record& where) {
+    if (rows.size() < most_rows) return true;
+    if (!full_) report(error_code::limit_exceeded, where, join("more than ", grouped(most_rows), " rows of a kind"));
+    full_ = true;
+    return false;
+  }
+
+  template <class Row>
+  void keep(std::vector<Row>& rows, const Row& row) {
+    if (has_room(rows, row)) rows.push_back(row);
+  }
+
+  module_source& input() { return base_.input_; }
+
+  void finish() {
+    if (unknown_lines_ != 0)
+      note(join("Passed over ", counted(unknown_lines_, "unknown line"), ", from ", first_unknown_, "."));
+    if (problem_count_ > most_problems)
+      note(join("Only the first ", most_problems, " of ", problem_count_, " problems are listed."));
+    if (!base_) note("The input is damaged, so these figures cover only what could be read.");
+  }
+
+ private:
+  document_base& base_;
+  const source* text_ = nullptr;
+  std::string first_unknown_;
+  std::uint64_t unknown_lines_ = 0;
+  std::uint64_t problem_count_ = 0;
+  bool full_ = false;
 };
 
 }  // namespace detail
@@ -5681,7 +6091,7 @@ namespace oom {
 class document : public detail::document_base {
  public:
   /// From a log with one message in it, however often that is repeated.
-  explicit document(const source& text) : document(only_module(format::oom, text)) {}
+  explicit document(const source& text) : document(detail::only_module(format::oom, text)) {}
   explicit document(module_source input) : document_base(std::move(input)) { builder(*this).build(); }
 
   const oom::message& message() const noexcept { return message_; }
@@ -5689,7 +6099,7 @@ class document : public detail::document_base {
   const std::vector<buffer>& buffers() const noexcept { return buffers_; }
 
  private:
-  class builder : public builder_base {
+  class builder : public detail::builder_base {
    public:
     using handles = records<oom::message, statistic, buffer, diagnostic>;
 
@@ -5765,7 +6175,7 @@ struct memory_usage : private detail::extensible {
 class document : public detail::document_base {
  public:
   /// From a text with one report in it, in any form that `find_modules` reads.
-  explicit document(const source& text) : document(only_module(format::poplar, text)) {}
+  explicit document(const source& text) : document(detail::only_module(format::poplar, text)) {}
   explicit document(module_source input) : document_base(std::move(input)) { builder(*this).build(); }
 
   maybe<std::uint64_t> find(property_kind kind) const noexcept {
@@ -5787,7 +6197,7 @@ class document : public detail::document_base {
   const std::vector<memory_row>& exchange_code_rows() const noexcept { return exchange_code_rows_; }
 
  private:
-  class builder : public builder_base {
+  class builder : public detail::builder_base {
    public:
     using handles = all_records;
     using builder_base::operator();
@@ -5840,611 +6250,6 @@ class document : public detail::document_base {
 };
 
 }  // namespace poplar
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_MODEL_KEYED_SORT_HPP
-#define HIGHWATER_DETAIL_MODEL_KEYED_SORT_HPP
-// Sorting indices by a 64-bit key. On the sizes of real dumps a radix sort takes a fraction of std::sort's time.
-
-#include <algorithm>
-#include <array>
-#include <cstddef>
-#include <cstdint>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-struct keyed {
-  std::uint64_t key;
-  std::uint32_t index;
-};
-
-// Stable.
-inline void sort_by_key(std::vector<keyed>& items) {
-  const auto before = [](const keyed& a, const keyed& b) { return a.key < b.key; };
-  if (std::is_sorted(items.begin(), items.end(), before)) return;
-  if (items.size() < 256) return std::stable_sort(items.begin(), items.end(), before);
-
-  constexpr unsigned digit_bits = 10;
-  constexpr std::uint64_t digit_mask = (1U << digit_bits) - 1;
-  std::uint64_t varying = 0;
-  for (const keyed& item : items) varying |= item.key ^ items.front().key;
-  std::vector<keyed> spare(items.size());
-  for (unsigned shift = 0; shift < 64 && (varying >> shift) != 0; shift += digit_bits) {
-    while (((varying >> shift) & 1) == 0) ++shift;
-    const auto digit = [shift](const keyed& item) {
-      return static_cast<std::size_t>((item.key >> shift) & digit_mask);
-    };
-    std::array<std::uint32_t, digit_mask + 2> starts{};
-    for (const keyed& item : items) ++starts[digit(item) + 1];
-    for (std::size_t i = 1; i < starts.size(); ++i) starts[i] += starts[i - 1];
-    for (const keyed& item : items) spare[starts[digit(item)]++] = item;
-    items.swap(spare);
-  }
-}
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_XLA_TOTALS_HPP
-#define HIGHWATER_DETAIL_XLA_TOTALS_HPP
-// A callback that adds up the allocations of each memory space, with no heap.
-
-#include <cstddef>
-#include <cstdint>
-
-HIGHWATER_DETAIL_BEGIN
-namespace xla {
-
-inline constexpr std::uint64_t host_color = 5;
-
-/// A donated argument counts in `argument_bytes`, `output_bytes` and `alias_bytes`, and once in `reserved_bytes`.
-struct space_totals : private detail::extensible {
-  std::uint64_t color = 0;
-  bytes reserved_bytes;  ///< all but the thread-local allocations: what the runtime must find
-  bytes argument_bytes;
-  bytes output_bytes;
-  bytes alias_bytes;
-  bytes constant_bytes;
-  bytes temp_bytes;
-  bytes thread_local_bytes;
-};
-
-/// Pass it to `parse` or a stream, then iterate over the spaces, which are ordered by color.
-template <std::size_t MostSpaces = 16>
-class totals {
- public:
-  using handles = records<allocation, value, total>;
-
-  constexpr void operator()(const allocation& item) noexcept {
-    sum_ += item.size;
-    space_totals* const space = find_or_add(item.color);
-    if (space == nullptr) return;
-    (item.is_thread_local ? space->thread_local_bytes : space->reserved_bytes) += item.size;
-    if (item.parameter) space->argument_bytes += item.size;
-    if (item.maybe_live_out) space->output_bytes += item.size;
-    if (item.parameter && item.maybe_live_out) space->alias_bytes += item.size;
-    if (item.constant) space->constant_bytes += item.size;
-    if (item.temp) space->temp_bytes += item.size;
-  }
-
-  constexpr void operator()(const value& item) noexcept { tiled_ = tiled_ || item.shape.is_tiled(); }
-  constexpr void operator()(const total& item) noexcept { printed_ = item.size; }
-
-  constexpr const space_totals* begin() const noexcept { return spaces_; }
-  constexpr const space_totals* end() const noexcept { return spaces_ + count_; }
-
-  /// Whether a space shares the accelerator's main memory. On a TPU, known by its tiled layouts, only color 0
-  /// does. Elsewhere all but the host's do, since GPU flags move temps to colors 1 and 2.
-  constexpr bool on_device(std::uint64_t color) const noexcept { return tiled_ ? color == 0 : color != host_color; }
-
-  /// Empty if the dump had more spaces than `MostSpaces`.
-  constexpr maybe<bytes> device_bytes() const noexcept {
-    if (overflowed_) return nothing;
-    bytes sum;
-    for (const space_totals& space : *this) {
-      if (on_device(space.color)) sum += space.reserved_bytes;
-    }
-    return sum;
-  }
-
-  /// Whether XLA's printed total confirms the sums. Without it, a list that was cut short looks whole.
-  constexpr bool verified() const noexcept { return !overflowed_ && printed_ == sum_; }
-
- private:
-  constexpr space_totals* find_or_add(std::uint64_t color) noexcept {
-    std::size_t place = 0;
-    while (place < count_ && spaces_[place].color < color) ++place;
-    if (place < count_ && spaces_[place].color == color) return spaces_ + place;
-    if (count_ == MostSpaces) {
-      overflowed_ = true;
-      return nullptr;
-    }
-    for (std::size_t i = count_++; i > place; --i) spaces_[i] = spaces_[i - 1];
-    spaces_[place] = space_totals();
-    spaces_[place].color = color;
-    return spaces_ + place;
-  }
-
-  space_totals spaces_[MostSpaces] = {};
-  std::size_t count_ = 0;
-  bytes sum_;
-  maybe<bytes> printed_;
-  bool tiled_ = false;
-  bool overflowed_ = false;
-};
-
-}  // namespace xla
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_MODEL_XLA_DOCUMENT_HPP
-#define HIGHWATER_DETAIL_MODEL_XLA_DOCUMENT_HPP
-// A whole XLA dump, with each value joined to its allocation, its range and its instruction.
-
-#include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-namespace xla {
-
-/// Both ends are inclusive.
-struct step_range {
-  std::uint64_t start = 0;
-  std::uint64_t end = 0;
-
-  constexpr bool contains(std::uint64_t step) const noexcept { return start <= step && step <= end; }
-};
-
-struct value_entry : value {
-  maybe<step_range> range;       ///< empty means unknown, and not dead
-  instruction_view instruction;  ///< empty if the dump does not print it
-
- private:
-  friend class document;
-  // Positions and uses are most of a dump's lines, and few are ever asked for, so they stay text until then.
-  const char* block_ = nullptr;
-  std::uint64_t block_line_ = 0;
-  std::uint32_t place_ = 0;
-  std::uint32_t allocation_place_ = 0;
-};
-
-/// `fusion.4` or `while.2{1}`: unique in a module.
-inline std::string name_of(const value_reference& item) { return detail::join(item.name, item.index.raw()); }
-
-/// Checks every line, and never changes once built. Its views last as long as it does, and as its text if borrowed.
-class document : public detail::document_base {
- public:
-  /// From a text with one dump in it, in any form that `find_modules` reads.
-  explicit document(const source& text) : document(only_module(format::xla, text)) {}
-  explicit document(module_source input);
-
-  /// Whether any of the texts had this section.
-  bool saw(section part) const noexcept { return ((sections_ >> static_cast<unsigned>(part)) & 1U) != 0; }
-
-  const std::vector<allocation>& allocations() const noexcept { return allocations_; }
-  /// In the dump's order, which groups them by allocation.
-  const std::vector<value_entry>& values() const noexcept { return values_; }
-  /// The instruction at each step.
-  const std::vector<std::string_view>& schedule() const noexcept { return schedule_; }
-  const xla::totals<detail::most_spaces>& totals() const noexcept { return totals_; }
-  /// Empty unless there are allocations, or a total that confirms that there are none.
-  maybe<bytes> device_bytes() const noexcept {
-    const bool confirmed = saw(section::allocations) && totals_.verified();
-    return !allocations_.empty() || confirmed ? totals_.device_bytes() : nothing;
-  }
-
-  maybe<bytes> printed_total() const noexcept { return printed_total_; }
-  maybe<std::uint64_t> printed_peak_time() const noexcept { return printed_peak_time_; }
-
-  /// Whether the live ranges are there and whole. Without them nothing is known about time.
-  bool has_live_ranges() const noexcept { return has_live_ranges_; }
-
-  /// The arguments of these four are entries of this document's `values()`, or copies of them.
-  std::size_t index_of(const value_entry& item) const noexcept { return item.place_; }
-  const allocation& allocation_of(const value_entry& item) const noexcept {
-    return allocations_[item.allocation_place_];
-  }
-
-  std::vector<position> positions(const value_entry& item) const {
-    return block_items<position>(item, " positions:", [](line& in, position& out) { return decode_position(in, out); });
-  }
-
-  /// Empty if the dump does not say, which is not the same as no uses.
-  std::optional<std::vector<use>> uses(const value_entry& item) const {
-    bool listed = false;
-    auto found = block_items<use>(
-        item, " uses:", [](line& in, use& out) { return decode_use(in, out); }, &listed);
-    if (!listed) return std::nullopt;
-    return found;
-  }
-
- private:
-  class builder;
-  using line = detail::line_cursor<detail::native_kernel>;
-
-  template <class Record, class Decode>
-  std::vector<Record> block_items(const value_entry& item, detail::literal title, Decode decode,
-                                  bool* listed = nullptr) const {
-    std::vector<Record> found;
-    if (item.block_ == nullptr) return found;
-    detail::cursor lines(item.block_, blocks_end_);
-    detail::take_line(lines);
-    bool inside = false;
-    for (std::uint64_t number = item.block_line_ + 1; !lines.empty(); ++number) {
-      if (lines.starts_with("<") || lines.starts_with(" from instruction:") || lines.starts_with("HloLiveRange")) break;
-      const std::string_view text = detail::take_line(lines);
-      line in(text.data(), detail::end_of(text), blocks_end_);
-      Record entry;
-      entry.line = number;
-      entry.value_id = item.id;
-      if (in.is(title)) {
-        inside = true;
-        if (listed != nullptr) *listed = true;
-      } else if (inside && in.starts_with(" uses")) {
-        break;
-      } else if (inside && in.skip("  ") && decode(in, entry)) {
-        found.push_back(entry);
-      }
-    }
-    return found;
-  }
-
-  std::vector<allocation> allocations_;
-  std::vector<value_entry> values_;
-  std::vector<std::string_view> schedule_;
-  xla::totals<detail::most_spaces> totals_;
-  maybe<bytes> printed_total_;
-  maybe<std::uint64_t> printed_peak_time_;
-  const char* blocks_end_ = nullptr;
-  unsigned sections_ = 0;
-  bool has_live_ranges_ = false;
-};
-
-}  // namespace xla
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_MODEL_XLA_BUILDER_HPP
-#define HIGHWATER_DETAIL_MODEL_XLA_BUILDER_HPP
-// Builds an XLA document: an ordinary callback that joins the sections and checks that they agree.
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <functional>
-#include <string>
-#include <string_view>
-#include <unordered_map>
-#include <utility>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-namespace xla {
-
-class document::builder : public builder_base {
- public:
-  using handles = all_records;
-
-  explicit builder(document& target) : builder_base(target), doc_(target) {}
-
-  void build() {
-    for (const source& part : doc_.input().texts) {
-      if (!start(part) || is_surplus(part)) continue;
-      if (!doc_.saw(section::allocations)) reserve(part.text().size());
-      in_section_ = section::allocations;
-      first_text_ = first_text_ != nullptr ? first_text_ : &part;
-      static_cast<void>(parse(part.text(), *this));  // each error arrives as a diagnostic
-    }
-    if (refused_) forget_everything();
-    check_definitions();
-    check_ranges();
-    note_what_is_missing();
-    finish();
-  }
-
-  // Every record is taken, so that every line is checked.
-  void operator()(const record&) {}
-
-  void operator()(const unknown_line& item) { builder_base::operator()(item); }
-
-  void operator()(const diagnostic& item) {
-    builder_base::operator()(item);
-    const bool is_refusal = item.code == error_code::old_dialect || item.code == error_code::indentation_lost;
-    refused_ = refused_ || (is_refusal && &text() == first_text_);
-    if (in_section_ != section::used_values && in_section_ < section::printed_peak) lost_something_ = true;
-  }
-
-  void operator()(const heading& item) {
-    in_section_ = item.section;
-    doc_.sections_ |= 1U << static_cast<unsigned>(item.section);
-    if (item.section == section::used_values) {
-      doc_.blocks_end_ = detail::end_of(text().text());
-      blocks_text_ = &text();
-    }
-    if (item.section == section::used_values || item.section == section::live_ranges) index_by_id();
-  }
-
-  void operator()(const allocation& item) {
-    keep(doc_.allocations_, item);
-    const bool had_room = doc_.totals_.end() - doc_.totals_.begin() < std::ptrdiff_t{detail::most_spaces};
-    doc_.totals_(item);
-    if (!had_room && !too_many_spaces_ && !doc_.totals_.device_bytes()) {
-      too_many_spaces_ = true;
-      damage(error_code::limit_exceeded, item, detail::join("more than ", detail::most_spaces, " memory spaces"));
-    }
-  }
-
-  void operator()(const value& item) {
-    if (!has_room(doc_.values_, item) || doc_.allocations_.back().index != item.allocation) {
-      lost_something_ = true;
-      return;
-    }
-    const allocation& home = doc_.allocations_.back();
-    if (item.size > home.size || item.offset > home.size - item.size) return report_overrun(item, home);
-    if (item.shape.raw().front() == '(' && !check_depth(item)) return;
-    doc_.totals_(item);
-    value_entry& added = doc_.values_.emplace_back();
-    static_cast<value&>(added) = item;
-    added.place_ = static_cast<std::uint32_t>(doc_.values_.size() - 1);
-    added.allocation_place_ = static_cast<std::uint32_t>(doc_.allocations_.size() - 1);
-  }
-
-  void operator()(const total& item) {
-    doc_.totals_(item);
-    doc_.printed_total_ = item.size;
-    // Within one text, the parser has compared them.
-    if (doc_.saw(section::allocations) && &text() != first_text_ && !doc_.totals_.verified()) {
-      damage(error_code::inconsistent, item,
-             detail::join("the total is not the sum of the allocations in ", first_text_->name(),
-                          ": that file is cut short, or the two come from different runs"));
-    }
-  }
-
-  void operator()(const definition& item) {
-    defined_ = next_ < by_id_.size() && by_id_[next_].key == item.id ? &entry(next_++) : find_by_id(item.id);
-    if (defined_ == nullptr || defined_->name != item.name || defined_->block_ != nullptr) return report_stranger(item);
-    defined_->block_ = item.name.data();
-    defined_->block_line_ = item.line;
-    ++definitions_;
-  }
-
-  void operator()(const instruction& item) {
-    if (defined_ != nullptr) defined_->instruction = item.view();
-    defined_ = nullptr;
-  }
-
-  void operator()(const xla::schedule& item) {
-    steps_ = item.steps;
-    // No entry is shorter than 8 bytes, so the text bounds this and the printed number cannot.
-    doc_.schedule_.reserve(static_cast<std::size_t>(detail::smaller<std::uint64_t>(
-        steps_.value_or(0), detail::smaller(text().text().size() / 8, detail::most_rows))));
-  }
-
-  void operator()(const schedule_entry& item) {
-    if (has_room(doc_.schedule_, item)) doc_.schedule_.push_back(item.name);
-  }
-
-  void operator()(const live_range& item) {
-    value_entry* const owner = find_owner(item);
-    if (owner == nullptr) return;  // a view, or a constant that this backend does not allocate
-    if (owner->range) return damage(error_code::inconsistent, item, name_of(*owner) + " has a second live range");
-    owner->range = step_range{item.start, item.end};
-  }
-
-  void operator()(const printed_peak& item) { doc_.printed_peak_time_ = item.time; }
-
- private:
-  struct value_key {
-    std::string_view name;
-    index_view index;
-
-    bool operator==(const value_key& other) const { return name == other.name && index == other.index; }
-  };
-
-  struct value_hash {
-    std::size_t operator()(const value_key& key) const {
-      const std::hash<std::string_view> hash;
-      return hash(key.name) * 31 + (key.index.empty() ? 0 : hash(key.index.raw()));
-    }
-  };
-
-  value_entry& entry(std::size_t rank) { return doc_.values_[by_id_[rank].index]; }
-
-  void damage(error_code code, const record& where, std::string message) {
-    lost_something_ = true;
-    report(code, where, std::move(message));
-  }
-
-  // Growing would copy every row, and pages that are never touched cost nothing.
-  void reserve(std::size_t text_size) {
-    const bool split = doc_.input().texts.size() > 1;
-    const std::size_t values = detail::smaller(text_size / (split ? 64 : 384), std::size_t{1} << 21);
-    doc_.values_.reserve(values);
-    doc_.allocations_.reserve(detail::smaller<std::size_t>(values / 2, 1 << 16));
-  }
-
-  // A one-file dump can have the siblings of an earlier run beside it.
-  bool is_surplus(const source& part) {
-    if (doc_.sections_ == 0) return false;
-    section first = section::printed_stack;
-    static_cast<void>(parse(part.text(), [&first](const heading& item) {
-      first = item.section;
-      return flow::stop;
-    }));
-    if (first == section::printed_stack || (doc_.sections_ >> static_cast<unsigned>(first)) == 0) return false;
-    note(detail::join("Left out ", part.name(), ", which repeats a section of this dump."));
-    return true;
-  }
-
-  void report_overrun(const value& item, const allocation& home) {
-    damage(error_code::inconsistent, item,
-           detail::join(name_of(item), " (size ", item.size.count(), ", offset ", item.offset.count(),
-                        ") lies outside allocation ", home.index, " (size ", home.size.count(), ")"));
-  }
-
-  bool check_depth(const value& item) {
-    detail::nesting brackets;
-    for (const char c : item.shape.raw()) {
-      brackets.step(c);
-      if (c != '(' || brackets.depth <= detail::deepest_tuple) continue;
-      damage(error_code::limit_exceeded, item, detail::join("tuples nest deeper than ", detail::deepest_tuple));
-      return false;
-    }
-    return true;
-  }
-
-  void report_stranger(const definition& item) {
-    defined_ = nullptr;
-    if (!doc_.saw(section::allocations) || lost_something_) return;
-    damage(
-        error_code::inconsistent, item,
-        detail::join("value ", item.id, " (", name_of(item), ") is not in the allocations of ", first_text_->name()));
-  }
-
-  // Definitions and ranges both come in the order of the ids, so a cursor joins them with no lookups.
-  void index_by_id() {
-    next_ = 0;
-    if (!by_id_.empty()) return;
-    by_id_.reserve(doc_.values_.size());
-    for (const value_entry& item : doc_.values_) by_id_.push_back({item.id, static_cast<std::uint32_t>(by_id_.size())});
-    detail::sort_by_key(by_id_);
-    for (std::size_t rank = 1; rank < by_id_.size() && !lost_something_; ++rank) {
-      if (by_id_[rank].key == by_id_[rank - 1].key) report_value(entry(rank), "has the id of another value");
-    }
-  }
-
-  value_entry* find_by_id(std::uint64_t id) {
-    const auto found = std::partition_point(by_id_.begin(), by_id_.end(), [id](auto item) { return item.key < id; });
-    if (found == by_id_.end() || found->key != id) return nullptr;
-    next_ = static_cast<std::size_t>(found - by_id_.begin());
-    return &entry(next_++);
-  }
-
-  value_entry* find_owner(const live_range& item) {
-    const value_key key{item.name, item.index};
-    if (by_name_.empty()) {
-      while (next_ < by_id_.size() && doc_.allocation_of(entry(next_)).is_thread_local) ++next_;
-      if (next_ < by_id_.size() && key == value_key{entry(next_).name, entry(next_).index}) return &entry(next_++);
-      by_name_.reserve(doc_.values_.size());
-      for (value_entry& other : doc_.values_) by_name_.emplace(value_key{other.name, other.index}, &other);
-    }
-    const auto found = by_name_.find(key);
-    return found == by_name_.end() ? nullptr : found->second;
-  }
-
-  void report_value(const value_entry& item, std::string_view what) {
-    lost_something_ = true;
-    report(first_text_->locate(error_code::inconsistent, item.line, 1, detail::join(name_of(item), " ", what)));
-  }
-
-  // The few lines before a refusal would look like a small program.
-  void forget_everything() {
-    doc_.allocations_.clear();
-    doc_.values_.clear();
-    doc_.schedule_.clear();
-    doc_.totals_ = {};
-    doc_.sections_ = 0;
-  }
-
-  void check_definitions() {
-    if (blocks_text_ == nullptr || definitions_ == doc_.values_.size() || !doc_) return;
-    const auto lacks_block = [](const value_entry& item) { return item.block_ == nullptr; };
-    const value_entry& lost = *std::find_if(doc_.values_.begin(), doc_.values_.end(), lacks_block);
-    report(first_text_->locate(error_code::truncated, lost.line, 1,
-                               detail::join(name_of(lost), " has no block under `Used values:` in ",
-                                            blocks_text_->name(), ": that is cut short, or from another run")));
-  }
-
-  void check_ranges() {
-    const bool whole = doc_.saw(section::allocations) && doc_.saw(section::printed_peak) && !lost_something_;
-    if (!whole || steps_.value_or(0) == 0 || steps_ != doc_.schedule_.size()) return;
-    for (const value_entry& item : doc_.values_) {
-      if (item.range || !doc_.allocation_of(item).temp) continue;
-      return report_value(item, "has no live range: a line is lost, or the ranges come from another run");
-    }
-    doc_.has_live_ranges_ = true;
-  }
-
-  std::string sibling(std::string_view suffix) const {
-    const auto stem = detail::dump_stem(detail::base_name(doc_.file()));
-    return detail::join(stem && !stem->empty() ? *stem : "*-", suffix);
-  }
-
-  void note_what_is_missing() {
-    if (doc_.sections_ == 0) return;
-    if (!doc_.saw(section::allocations)) {
-      return note("There are no allocations here; they are in " + sibling(detail::allocations_suffix) + ".");
-    }
-    if (!doc_.saw(section::total)) {
-      note(
-          "Unverified: no total confirms that the allocations are complete. The total, and each value's source, are "
-          "in " +
-          sibling(detail::values_suffix) + ".");
-    }
-    if (!doc_.saw(section::schedule)) {
-      note("The peak is unknown without live ranges. XLA writes them to " + sibling(detail::ranges_suffix) +
-           " or, before April 2026, to the end of the dump file.");
-    } else if (steps_.value_or(0) == 0 && doc_) {
-      note("The peak is unknown: XLA recorded no order for this program's instructions.");
-    }
-  }
-
-  document& doc_;
-  const source* first_text_ = nullptr;
-  const source* blocks_text_ = nullptr;
-  std::vector<detail::keyed> by_id_;
-  std::unordered_map<value_key, value_entry*, value_hash> by_name_;
-  value_entry* defined_ = nullptr;
-  maybe<std::uint64_t> steps_;
-  std::size_t next_ = 0;
-  std::size_t definitions_ = 0;
-  section in_section_ = section::allocations;
-  bool lost_something_ = false;  // a slice or a range, without which any peak would be wrong
-  bool too_many_spaces_ = false;
-  bool refused_ = false;
-};
-
-inline document::document(module_source input) : document_base(std::move(input)) { builder(*this).build(); }
-
-}  // namespace xla
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_MODEL_ANY_DOCUMENT_HPP
-#define HIGHWATER_DETAIL_MODEL_ANY_DOCUMENT_HPP
-// A document of whichever format the input turned out to have.
-
-#include <utility>
-#include <variant>
-
-HIGHWATER_DETAIL_BEGIN
-
-/// `summarize`, `break_down`, `advise` and `verify` take this, or any one of the three. Later versions can add a
-/// format, so reach a particular one with `std::get_if`.
-using any_document = std::variant<xla::document, poplar::document, oom::document>;
-
-inline any_document make_document(module_source input) {
-  if (input.format == format::poplar) return poplar::document(std::move(input));
-  if (input.format == format::oom) return oom::document(std::move(input));
-  return xla::document(std::move(input));
-}
-
-namespace detail {
-
-inline const document_base& base_of(const any_document& doc) {
-  return std::visit([](const document_base& base) -> const document_base& { return base; }, doc);
-}
-
-}  // namespace detail
 HIGHWATER_DETAIL_END
 #endif
 
@@ -6523,6 +6328,12 @@ constexpr bool decode_module_instruction(cursor in, hlo::instruction& item) noex
   return true;
 }
 
+constexpr bool is_whole_instruction(instruction_view item) noexcept {
+  nesting brackets;
+  brackets.scan(item.raw());
+  return !item.opcode().empty() && !brackets.open();
+}
+
 class hlo_grammar {
  public:
   using all_records = hlo::all_records;
@@ -6534,12 +6345,17 @@ class hlo_grammar {
 
   template <class Line, class Out>
   constexpr void read(Line in, Out& out) {
+    if (in.front() == '}') in_computation_ = false;
     if (in.empty() || in.front() == '}') return;
     hlo::instruction item;
     if (!started_) {
       if (!in.skip("HloModule ")) return out.unknown(in.whole());
       read_header(in, out);
     } else if (section_ == hlo::section::computations && decode_module_instruction(in, item)) {
+      // Counting brackets costs more than all the rest, so it is done only on request, and where a text can be cut.
+      if ((Out::is_strict || out.state().unterminated) && !is_whole_instruction(item.view())) {
+        return out.malformed(in, "`%NAME = SHAPE OPCODE(OPERANDS)`, with every bracket and quote closed");
+      }
       out.emit(item);
     } else if (is_digit(in.front()) && section_ != hlo::section::header && section_ != hlo::section::computations) {
       if (!read_row(in, out)) out.malformed(in, "an id, then a quoted name or fields in braces");
@@ -6553,6 +6369,7 @@ class hlo_grammar {
   template <class Out>
   constexpr void finish(Out& out) const {
     if (!started_) out.nothing_found("`HloModule`");
+    if (in_computation_) out.error(error_code::truncated, "the rest of the computation, up to its `}`");
   }
 
  private:
@@ -6587,6 +6404,8 @@ class hlo_grammar {
   template <class Out>
   constexpr void read_computation(cursor in, Out& out) {
     enter(hlo::section::computations, out);
+    if (in_computation_) out.error(error_code::truncated, "the `}` of the computation before this one");
+    in_computation_ = true;
     hlo::computation item;
     item.entry = in.skip("ENTRY ");
     in.skip('%');
@@ -6631,6 +6450,7 @@ class hlo_grammar {
 
   hlo::section section_ = hlo::section::header;
   bool started_ = false;
+  bool in_computation_ = false;
 };
 
 }  // namespace detail
@@ -6646,6 +6466,1016 @@ constexpr result parse(borrowed_text text,
 }
 
 }  // namespace hlo
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_KEYED_SORT_HPP
+#define HIGHWATER_DETAIL_MODEL_KEYED_SORT_HPP
+// Sorting indices by a 64-bit key. On the sizes of real dumps a radix sort takes a fraction of std::sort's time.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+struct keyed {
+  std::uint64_t key;
+  std::uint32_t index;
+};
+
+// Stable.
+inline void sort_by_key(std::vector<keyed>& items) {
+  const auto before = [](const keyed& a, const keyed& b) { return a.key < b.key; };
+  if (std::is_sorted(items.begin(), items.end(), before)) return;
+  if (items.size() < 256) return std::stable_sort(items.begin(), items.end(), before);
+
+  constexpr unsigned digit_bits = 10;
+  constexpr std::uint64_t digit_mask = (1U << digit_bits) - 1;
+  std::uint64_t varying = 0;
+  for (const keyed& item : items) varying |= item.key ^ items.front().key;
+  std::vector<keyed> spare(items.size());
+  for (unsigned shift = 0; shift < 64 && (varying >> shift) != 0; shift += digit_bits) {
+    while (((varying >> shift) & 1) == 0) ++shift;
+    const auto digit = [shift](const keyed& item) {
+      return static_cast<std::size_t>((item.key >> shift) & digit_mask);
+    };
+    std::array<std::uint32_t, digit_mask + 2> starts{};
+    for (const keyed& item : items) ++starts[digit(item) + 1];
+    for (std::size_t i = 1; i < starts.size(); ++i) starts[i] += starts[i - 1];
+    for (const keyed& item : items) spare[starts[digit(item)]++] = item;
+    items.swap(spare);
+  }
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_IMPL_NAME_TABLE_HPP
+#define HIGHWATER_DETAIL_MODEL_IMPL_NAME_TABLE_HPP
+// Finds rows by name. It holds only their numbers, so it is several times faster to fill than a std::unordered_map.
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string_view>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+class name_table {
+ public:
+  name_table() = default;
+  explicit name_table(std::size_t rows) : slots_(2 * rows + 1) {}
+
+  // Keeps the first row of each name. `name_of(row)` gives the name of one that was added.
+  template <class NameOf>
+  void add(std::uint32_t row, NameOf name_of) {
+    std::uint32_t& slot = slots_[place_of(name_of(row), name_of)];
+    if (slot == 0) slot = row + 1;
+  }
+
+  template <class NameOf>
+  maybe<std::uint32_t> find(std::string_view name, NameOf name_of) const {
+    const std::uint32_t slot = slots_[place_of(name, name_of)];
+    return slot != 0 ? maybe(slot - 1) : nothing;
+  }
+
+ private:
+  template <class NameOf>
+  std::size_t place_of(std::string_view name, NameOf name_of) const {
+    std::size_t at = std::hash<std::string_view>()(name) % slots_.size();
+    while (slots_[at] != 0 && name_of(slots_[at] - 1) != name) at = at + 1 == slots_.size() ? 0 : at + 1;
+    return at;
+  }
+
+  std::vector<std::uint32_t> slots_{0};
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_IMPL_XLA_ASSEMBLER_HPP
+#define HIGHWATER_DETAIL_MODEL_IMPL_XLA_ASSEMBLER_HPP
+// Turns XLA's records into a document, whoever reads them. A dump tells of each value three times: its slice under
+// its allocation, its block under `Used values:`, and its live range. This joins the three, and checks that they
+// agree. It keeps the records' views as they are, so their text must outlive the document.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// A base, so that the document is there before `builder_base` refers to it.
+struct xla_draft {
+  std::shared_ptr<xla_plan> plan;
+  std::shared_ptr<xla_program> program;
+  xla::document doc;
+};
+
+class xla_assembler : public xla_draft, public builder_base {
+ public:
+  // Every record is taken, so that every line is checked.
+  using handles = xla::all_records;
+
+  using builder_base::input;
+  using builder_base::report;
+
+  explicit xla_assembler(module_source from) : xla_draft(draft_of(std::move(from))), builder_base(doc) {}
+  xla_assembler(const xla_assembler&) = delete;
+  xla_assembler& operator=(const xla_assembler&) = delete;
+
+  // The next records come from this text, which must last until `finish`. Returns whether it is within the limits.
+  bool start_text(const source& part) {
+    in_section_ = xla::section::allocations;
+    if (first_text_ == nullptr) first_text_ = &part;
+    return start(part);
+  }
+
+  void enter(xla::section part) {
+    in_section_ = part;
+    defined_ = nullptr;
+    program->sections |= 1U << static_cast<unsigned>(part);
+    if (part == xla::section::used_values) blocks_text_ = &text();
+    if (part == xla::section::live_ranges && &text() != first_text_) program->ranges_file = text().name();
+    if (part == xla::section::used_values || part == xla::section::live_ranges) index_by_id();
+  }
+
+  // A slice or a range is lost or wrong, so any peak would be wrong too.
+  void damage(problem found) {
+    lost_something_ = true;
+    plan->has_live_ranges = false;
+    report(std::move(found));
+  }
+
+  void damage(error_code code, const record& where, std::string message) {
+    damage(text().locate(code, where.line, 1, std::move(message)));
+  }
+
+  void operator()(const record&) {}
+  void operator()(const unknown_line& item) { builder_base::operator()(item); }
+  void operator()(const xla::heading& item) { enter(item.section); }
+
+  void operator()(const diagnostic& item) {
+    builder_base::operator()(item);
+    const bool is_refusal = item.code == error_code::old_dialect || item.code == error_code::indentation_lost;
+    refused_ = refused_ || (is_refusal && &text() == first_text_);
+    if (defined_ != nullptr) defined_->uses_known_ = false;
+    if (in_section_ != xla::section::used_values && in_section_ < xla::section::printed_peak) lost_something_ = true;
+  }
+
+  void operator()(const xla::allocation& item) {
+    keep(plan->allocations, item);
+    const bool had_room = plan->totals.end() - plan->totals.begin() < std::ptrdiff_t{most_spaces};
+    plan->totals(item);
+    if (!had_room && !too_many_spaces_ && !plan->totals.device_bytes()) {
+      too_many_spaces_ = true;
+      damage(error_code::limit_exceeded, item, join("more than ", most_spaces, " memory spaces"));
+    }
+  }
+
+  void operator()(const xla::value& item) {
+    if (!has_room(plan->values, item) || plan->allocations.back().index != item.allocation) {
+      lost_something_ = true;
+      return;
+    }
+    const xla::allocation& home = plan->allocations.back();
+    if (item.size > home.size || item.offset > home.size - item.size) return report_overrun(item, home);
+    if (cursor(item.shape.raw()).front() == '(' && !check_depth(item)) return;
+    plan->totals(item);
+    xla::value_entry& added = plan->values.emplace_back();
+    static_cast<xla::value&>(added) = item;
+    added.place_ = static_cast<std::uint32_t>(plan->values.size() - 1);
+    added.allocation_place_ = static_cast<std::uint32_t>(plan->allocations.size() - 1);
+  }
+
+  void operator()(const xla::total& item) {
+    plan->totals(item);
+    program->printed_total = item.size;
+    // Within one text, the parser has compared them.
+    if (doc.saw(xla::section::allocations) && &text() != first_text_ && !plan->totals.verified()) {
+      damage(error_code::inconsistent, item,
+             join("the total is not the sum of the allocations in ", first_text_->name(),
+                  ": that file is cut short, or the two come from different runs"));
+    }
+  }
+
+  void operator()(const xla::definition& item) {
+    defined_ = next_ < by_id_.size() && by_id_[next_].key == item.id ? &entry(next_++) : find_by_id(item.id);
+    if (defined_ == nullptr || defined_->name != item.name || defined_->defined_) return report_stranger(item);
+    defined_->defined_ = defined_->uses_known_ = true;
+    defined_->first_mention_ = static_cast<std::uint32_t>(program->mentions.size());
+    ++definitions_;
+  }
+
+  void operator()(const xla::position& item) {
+    if (add_mention(item, 0)) ++defined_->positions_;
+  }
+
+  void operator()(const xla::use& item) {
+    if (add_mention(item, item.operand)) ++defined_->uses_;
+  }
+
+  void operator()(const xla::no_uses& item) {
+    if (defined_ != nullptr) defined_->uses_known_ = item.known;
+  }
+
+  void operator()(const xla::instruction& item) {
+    if (defined_ != nullptr) defined_->instruction = item.view();
+    defined_ = nullptr;
+  }
+
+  void operator()(const xla::schedule& item) {
+    steps_ = item.steps;
+    // No entry is shorter than 8 bytes, so the text bounds this and the printed number cannot.
+    program->schedule.reserve(static_cast<std::size_t>(
+        smaller<std::uint64_t>(steps_.value_or(0), smaller(text().text().size() / 8, most_rows))));
+  }
+
+  void operator()(const xla::schedule_entry& item) {
+    if (has_room(program->schedule, item)) program->schedule.push_back(item.name);
+  }
+
+  void operator()(const xla::live_range& item) {
+    xla::value_entry* const owner = find_owner(item);
+    if (owner == nullptr) return;  // a view, or a constant that this backend does not allocate
+    if (owner->range) return damage(error_code::inconsistent, item, name_of(*owner) + " has a second live range");
+    owner->range = xla::step_range{item.start, item.end};
+  }
+
+  void operator()(const xla::printed_peak& item) { program->printed_peak_time = item.time; }
+
+  // After the last record: finds what is missing.
+  void close() {
+    if (refused_) forget_everything();
+    check_definitions();
+    check_ranges();
+    note_what_is_missing();
+  }
+
+  xla::document finish() {
+    builder_base::finish();
+    return doc;
+  }
+
+ private:
+  struct value_key {
+    std::string_view name;
+    index_view index;
+
+    bool operator==(const value_key& other) const { return name == other.name && index == other.index; }
+  };
+
+  struct value_hash {
+    std::size_t operator()(const value_key& key) const {
+      const std::hash<std::string_view> hash;
+      return hash(key.name) * 31 + (key.index.empty() ? 0 : hash(key.index.raw()));
+    }
+  };
+
+  static xla_draft draft_of(module_source from) {
+    auto new_plan = std::make_shared<xla_plan>();
+    auto new_program = std::make_shared<xla_program>();
+    return {new_plan, new_program, xla::document(std::move(from), new_plan, new_program)};
+  }
+
+  xla::value_entry& entry(std::size_t rank) { return plan->values[by_id_[rank].index]; }
+
+  template <class Record>
+  bool add_mention(const Record& item, std::uint64_t operand) {
+    if (defined_ == nullptr || defined_->id != item.value_id) return false;
+    if (program->mentions.size() >= most_mentions) {
+      defined_->uses_known_ = false;
+      return false;
+    }
+    const auto narrow = [](std::uint64_t number) {
+      return static_cast<std::uint32_t>(smaller<std::uint64_t>(number, ~0U));
+    };
+    const bool indexed = !item.index.raw().empty();
+    program->mentions.push_back({item.name.data(), narrow(item.name.size()), narrow(item.line), narrow(operand),
+                                 indexed ? narrow(program->indices.size()) : 0});
+    if (indexed) program->indices.push_back(item.index);
+    return true;
+  }
+
+  void report_overrun(const xla::value& item, const xla::allocation& home) {
+    damage(error_code::inconsistent, item,
+           join(name_of(item), " (size ", item.size.count(), ", offset ", item.offset.count(),
+                ") lies outside allocation ", home.index, " (size ", home.size.count(), ")"));
+  }
+
+  bool check_depth(const xla::value& item) {
+    nesting brackets;
+    for (const char c : item.shape.raw()) {
+      brackets.step(c);
+      if (c != '(' || brackets.depth <= deepest_tuple) continue;
+      damage(error_code::limit_exceeded, item, join("tuples nest deeper than ", deepest_tuple));
+      return false;
+    }
+    return true;
+  }
+
+  void report_stranger(const xla::definition& item) {
+    defined_ = nullptr;
+    if (!doc.saw(xla::section::allocations) || lost_something_) return;
+    damage(error_code::inconsistent, item,
+           join("value ", item.id, " (", name_of(item), ") is not in the allocations of ", first_text_->name()));
+  }
+
+  // Definitions and ranges both come in the order of the ids, so a cursor joins them with no lookups.
+  void index_by_id() {
+    next_ = 0;
+    if (!by_id_.empty()) return;
+    by_id_.reserve(plan->values.size());
+    for (const xla::value_entry& item : plan->values) by_id_.push_back({item.id, item.place_});
+    sort_by_key(by_id_);
+    for (std::size_t rank = 1; rank < by_id_.size() && !lost_something_; ++rank) {
+      if (by_id_[rank].key == by_id_[rank - 1].key) report_value(entry(rank), "has the id of another value");
+    }
+  }
+
+  xla::value_entry* find_by_id(std::uint64_t id) {
+    const auto found = std::partition_point(by_id_.begin(), by_id_.end(), [id](auto item) { return item.key < id; });
+    if (found == by_id_.end() || found->key != id) return nullptr;
+    next_ = static_cast<std::size_t>(found - by_id_.begin());
+    return &entry(next_++);
+  }
+
+  // A range has no id, only a name and an index. The table is built once a range is not the next value's.
+  xla::value_entry* find_owner(const xla::live_range& item) {
+    const value_key key{item.name, item.index};
+    if (by_name_.empty()) {
+      while (next_ < by_id_.size() && doc.allocation_of(entry(next_)).is_thread_local) ++next_;
+      if (next_ < by_id_.size() && key == value_key{entry(next_).name, entry(next_).index}) return &entry(next_++);
+      by_name_.reserve(plan->values.size());
+      for (xla::value_entry& other : plan->values) by_name_.emplace(value_key{other.name, other.index}, &other);
+    }
+    const auto found = by_name_.find(key);
+    return found == by_name_.end() ? nullptr : found->second;
+  }
+
+  void report_value(const xla::value_entry& item, std::string_view what) {
+    damage(first_text_->locate(error_code::inconsistent, item.line, 1, join(name_of(item), " ", what)));
+  }
+
+  // The few lines before a refusal would look like a small program.
+  void forget_everything() {
+    *plan = xla_plan();
+    *program = xla_program();
+  }
+
+  void check_definitions() {
+    if (blocks_text_ == nullptr || definitions_ == plan->values.size() || !doc) return;
+    const auto lacks_block = [](const xla::value_entry& item) { return !item.defined_; };
+    const xla::value_entry& lost = *std::find_if(plan->values.begin(), plan->values.end(), lacks_block);
+    report(first_text_->locate(error_code::truncated, lost.line, 1,
+                               join(name_of(lost), " has no block under `Used values:` in ", blocks_text_->name(),
+                                    ": that is cut short, or from another run")));
+  }
+
+  // XLA gives a range to every value whose instruction is among the steps. What is not there is a reducer's scratch,
+  // or a constant inside a reducer.
+  void check_ranges() {
+    const bool whole = doc.saw(xla::section::allocations) && doc.saw(xla::section::live_ranges) && !lost_something_;
+    if (!whole || steps_.value_or(0) == 0 || steps_ != program->schedule.size()) return;
+    const std::string& file = program->ranges_file;
+    const std::string place = file.empty() ? "" : " in " + file;
+    for (const xla::value_entry& item : plan->values) {
+      const xla::allocation& home = doc.allocation_of(item);
+      if (!item.range && !home.is_thread_local && (!home.constant || is_scheduled(item.name))) {
+        return report_value(item,
+                            join("has no live range", place, ": a line is lost, or the ranges come from another run"));
+      }
+      // Donating an argument changes no name, so this is all that tells the ranges of the two programs apart.
+      if (item.range && !file.empty() && is_kept_argument(item) && item.range->end != steps_) {
+        return report_value(item, join("is an argument that is not donated, yet its live range", place,
+                                       " ends early: that file comes from another run"));
+      }
+    }
+    plan->has_live_ranges = true;
+  }
+
+  bool is_kept_argument(const xla::value_entry& item) const {
+    const xla::allocation& home = doc.allocation_of(item);
+    const auto shares_home = [&](std::size_t other) {
+      return other < plan->values.size() && plan->values[other].allocation_place_ == item.allocation_place_;
+    };
+    const std::size_t place = item.place_;
+    return home.parameter && !home.maybe_live_out && !shares_home(place - 1) && !shares_home(place + 1);
+  }
+
+  bool is_scheduled(std::string_view name) {
+    const auto name_at = [this](std::uint32_t step) { return program->schedule[step]; };
+    if (!scheduled_) {
+      scheduled_.emplace(program->schedule.size());
+      for (std::uint32_t step = 0; step < program->schedule.size(); ++step) scheduled_->add(step, name_at);
+    }
+    return scheduled_->find(name, name_at).has_value();
+  }
+
+  void note_what_is_missing() {
+    const auto sibling = [this](std::string_view part) { return sibling_for_people(doc.file(), part); };
+    if (program->sections == 0) return;
+    if (!doc.saw(xla::section::allocations)) {
+      return note("There are no allocations here; they are in " + sibling(allocations_part) + ".");
+    }
+    if (!doc.saw(xla::section::total)) {
+      note(join("Unverified: no total confirms that the allocations are complete. ",
+                "The total, and each value's source, are in ", sibling(values_part), "."));
+    }
+    if (!doc.saw(xla::section::schedule)) {
+      note("The peak is unknown without live ranges. XLA writes them to " + sibling(ranges_part) +
+           " or, before April 2026, to the end of the dump file.");
+    } else if (steps_.value_or(0) == 0 && doc) {
+      note("The peak is unknown: XLA recorded no order for this program's instructions.");
+    }
+  }
+
+  const source* first_text_ = nullptr;
+  const source* blocks_text_ = nullptr;
+  std::vector<keyed> by_id_;
+  std::unordered_map<value_key, xla::value_entry*, value_hash> by_name_;
+  std::optional<name_table> scheduled_;
+  xla::value_entry* defined_ = nullptr;  // the value whose block is being read
+  maybe<std::uint64_t> steps_;
+  std::size_t next_ = 0;  // in `by_id_`
+  std::size_t definitions_ = 0;
+  xla::section in_section_ = xla::section::allocations;
+  bool lost_something_ = false;
+  bool too_many_spaces_ = false;
+  bool refused_ = false;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_IMPL_XLA_SIBLINGS_HPP
+#define HIGHWATER_DETAIL_MODEL_IMPL_XLA_SIBLINGS_HPP
+// What a dump's other files add to it, and whether they come from the same compile. XLA numbers its modules from 0 in
+// every process, so a second run into one folder overwrites some files and leaves others.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+struct backend_mark {
+  std::string_view text;
+  xla::backend kind;
+};
+
+// Library calls and configuration keys that only one compiler prints.
+inline constexpr backend_mark backend_marks[] = {
+    {"\"operation_queue_id\"", xla::backend::gpu},
+    {"\"__cublas", xla::backend::gpu},
+    {"\"__cudnn", xla::backend::gpu},
+    {"\"__triton", xla::backend::gpu},
+    {"\"outer_dimension_partitions\"", xla::backend::cpu},
+    {"\"__ynn_", xla::backend::cpu},
+    {"\"__xnn_", xla::backend::cpu},
+    {"\"__onednn", xla::backend::cpu},
+    {"\"tpu_custom_call\"", xla::backend::tpu},
+    {"\"scoped_memory_configs\"", xla::backend::tpu},
+};
+
+// Marks are on a good share of the instructions or on none, so an even sample finds them.
+inline maybe<xla::backend> backend_in_content(const xla::document& doc) {
+  bool has_input_fusion = false;
+  for (std::size_t i = 0; i < doc.values().size(); i += 1 + doc.values().size() / 512) {
+    const std::string_view text = doc.values()[i].instruction.raw();
+    for (const backend_mark& mark : backend_marks) {
+      if (contains(text, mark.text)) return mark.kind;
+    }
+    has_input_fusion = has_input_fusion || contains(text, ", kind=kInput");
+  }
+  // A TPU makes these fusions too, and a CPU never does.
+  return has_input_fusion && !doc.backend() ? xla::backend::gpu : doc.backend();
+}
+
+// XLA leaves out a count that is 1.
+inline void count_devices(const source& module_text, xla_program& program) {
+  static_cast<void>(hlo::parse(cursor(module_text.text()).take_until('\n'), [&program](const hlo::header& header) {
+    program.partitions = program.replicas = 1;
+    for (const attribute_view item : header.attributes) {
+      if (item.key() == "num_partitions") program.partitions = whole_number(item.value());
+      if (item.key() == "replica_count") program.replicas = whole_number(item.value());
+    }
+  }));
+}
+
+// The two are printed with different options in some releases, so equal text is only the quick way to agree.
+inline bool is_same_instruction(instruction_view a, instruction_view b) {
+  if (a.raw() == b.raw() || a.raw().empty()) return true;
+  const metadata_view one = a.metadata();
+  const metadata_view other = b.metadata();
+  const auto agree = [&](std::string_view key) {
+    const std::string_view first = one.text(key).raw();
+    const std::string_view second = other.text(key).raw();
+    return first.empty() || second.empty() || first == second;
+  };
+  return a.shape().raw() == b.shape().raw() && agree("op_name") && agree("stack_frame_id") && agree("source_line");
+}
+
+// Holds the module's HLO text to the dump: an instruction of one name must be the same in both.
+class module_text_check {
+ public:
+  using handles = records<hlo::header, hlo::computation, hlo::instruction, diagnostic>;
+
+  module_text_check(xla_assembler& dump, source text)
+      : dump_(dump), values_(dump.doc.values()), text_(std::move(text)), names_(values_.size()) {
+    for (std::uint32_t i = 0; i < values_.size(); ++i) {
+      instructions_ += names_.find(values_[i].name, name_at()) ? 0U : 1U;
+      names_.add(i, name_at());
+    }
+  }
+
+  // Returns whether the text may be used. One that is cut short still gives the right lines where it gives any.
+  bool run() {
+    const result parsed = hlo::parse(text_.text(), *this);
+    // The bodies of asynchronous ops are not printed, so a few instructions can be missing from a sound text.
+    if (!stale_ && parsed && saw_entry_ && 2 * matched_ < instructions_) {
+      report_stale(0, join("only ", matched_, " of the dump's ", instructions_, " instructions are here"));
+    }
+    if (stale_) return false;
+    if (parsed && !saw_entry_ && is_named_by_xla(text_.name())) {
+      dump_.report(text_.locate(error_code::truncated, parsed.lines, 1, "the text breaks off: expected `ENTRY`"));
+    }
+    if (!misplaced_.empty() && parsed) {
+      dump_.damage({error_code::inconsistent, dump_.program->ranges_file,
+                    join("the steps do not have ", misplaced_, " where ", text_.name(),
+                         " has it: these live ranges come from another run")});
+    }
+    return true;
+  }
+
+  void operator()(const diagnostic& item) { dump_.report(text_.locate(item)); }
+
+  // A scheduled module prints its instructions in the order of the steps.
+  void operator()(const hlo::header& item) {
+    checks_order_ = value_of(item.attributes, "is_scheduled") == "true" && dump_.doc.has_live_ranges() &&
+                    !dump_.program->ranges_file.empty();
+  }
+
+  void operator()(const hlo::computation& item) {
+    in_entry_ = item.entry;
+    saw_entry_ = saw_entry_ || item.entry;
+  }
+
+  flow operator()(const hlo::instruction& item) {
+    cursor text(item.text);
+    text.skip('%');
+    const std::string_view name = text.take_until(' ');
+    if (in_entry_ && checks_order_ && misplaced_.empty() && text.starts_with(" = ")) follow_schedule(name);
+    const auto found = names_.find(name, name_at());
+    if (!found) return flow::next;
+    ++matched_;
+    if (is_same_instruction(values_[*found].instruction, item.view())) return flow::next;
+    report_stale(item.line, join(name, " is another instruction in the dump"));
+    return flow::stop;
+  }
+
+ private:
+  struct value_name {
+    const std::vector<xla::value_entry>& values;
+    std::string_view operator()(std::uint32_t row) const { return values[row].name; }
+  };
+
+  value_name name_at() const { return {values_}; }
+
+  // The steps of loop bodies lie between those of the entry, and are passed over.
+  void follow_schedule(std::string_view name) {
+    const std::vector<std::string_view>& steps = dump_.doc.schedule();
+    while (step_ < steps.size() && steps[step_] != name) ++step_;
+    if (step_ == steps.size()) misplaced_ = name;
+  }
+
+  void report_stale(std::uint64_t line, const std::string& why) {
+    stale_ = true;
+    dump_.report(
+        text_.locate(error_code::inconsistent, line, 1,
+                     join(why, ": this text comes from another run than ", dump_.doc.file(), ", and is left out")));
+  }
+
+  xla_assembler& dump_;
+  const std::vector<xla::value_entry>& values_;
+  source text_;
+  name_table names_;
+  std::size_t instructions_ = 0;
+  std::size_t matched_ = 0;
+  std::size_t step_ = 0;
+  std::string_view misplaced_;
+  bool checks_order_ = false;
+  bool in_entry_ = false;
+  bool saw_entry_ = false;
+  bool stale_ = false;
+};
+
+// The report opens with `Total bytes used: N` for all spaces, or since March 2026 with
+// `Memory Space: default (color=0)` and `Total bytes: N` for one.
+inline bool usage_report_agrees(std::string_view report, const xla::document& doc) {
+  cursor in(report);
+  maybe_number color;
+  std::uint64_t number = 0;
+  if (in.trim_front().starts_with("Memory Space: ") && in.skip_past("(color=") && in.number(number)) color = number;
+  if (!in.skip_past(color ? literal("Total bytes: ") : literal("Total bytes used: ")) || !in.number(number))
+    return true;
+  bytes reserved;
+  bytes scratch;
+  for (const xla::space_totals& space : doc.totals()) {
+    if (color && space.color != color) continue;
+    reserved += space.reserved_bytes;
+    scratch += space.thread_local_bytes;
+  }
+  return bytes{number} == reserved + scratch || bytes{number} == reserved;
+}
+
+inline void consult_siblings(xla_assembler& dump) {
+  module_source& input = dump.input();
+  const bool has_plan = dump.doc.device_bytes().has_value();
+  if (has_plan && input.module_text && !module_text_check(dump, *input.module_text).run()) input.module_text.reset();
+  if (const auto& header = input.module_text ? input.module_text : input.module_header) {
+    count_devices(*header, *dump.program);
+  }
+  if (const auto kind = input.backend ? input.backend : backend_in_content(dump.doc))
+    dump.plan->totals.set_backend(*kind);
+  if (has_plan && dump.doc && input.usage_report && !usage_report_agrees(input.usage_report->text(), dump.doc)) {
+    dump.note(join(base_name(input.usage_report->name()),
+                   " gives another total, so it comes from another run. These figures do not use it."));
+  }
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_IMPL_XLA_DOCUMENT_HPP
+#define HIGHWATER_DETAIL_MODEL_IMPL_XLA_DOCUMENT_HPP
+// Reads an XLA document from its texts, and hands out its positions and uses.
+
+#include <algorithm>
+#include <cstddef>
+#include <map>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// For the analyses, which walk millions of uses and cannot afford a vector for each value.
+struct xla_internals {
+  struct mentions {
+    const mention* first;
+    const mention* last;
+
+    const mention* begin() const { return first; }
+    const mention* end() const { return last; }
+  };
+
+  static const xla_program& program(const xla::document& doc) { return *doc.program_; }
+
+  static mentions positions(const xla::document& doc, const xla::value_entry& item) {
+    const mention* const first = doc.program_->mentions.data() + item.first_mention_;
+    return {first, first + item.positions_};
+  }
+
+  static mentions uses(const xla::document& doc, const xla::value_entry& item) {
+    const mention* const first = positions(doc, item).last;
+    return {first, first + item.uses_};
+  }
+
+  static bool knows_uses(const xla::value_entry& item) { return item.uses_known_; }
+
+  template <class Record>
+  static Record record_of(const xla::document& doc, const xla::value_entry& item, const mention& found) {
+    Record out;
+    out.line = found.line;
+    out.value_id = item.id;
+    out.name = found.name();
+    out.index = doc.program_->indices[found.index];
+    return out;
+  }
+};
+
+inline maybe<xla::section> first_section(const source& text) {
+  maybe<xla::section> first;
+  static_cast<void>(xla::parse(text.text(), [&first](const xla::heading& item) {
+    first = item.section;
+    return flow::stop;
+  }));
+  return first;
+}
+
+// Values and ranges are joined to what came before them, so the texts are read in the order of a dump.
+inline module_source in_dump_order(module_source input) {
+  if (input.texts.size() < 2) return input;
+  std::multimap<xla::section, source> ordered;
+  for (source& text : input.texts) ordered.emplace(first_section(text).value_or(xla::section::printed_stack), text);
+  input.texts.clear();
+  for (auto& entry : ordered) input.texts.push_back(std::move(entry.second));
+  return input;
+}
+
+// Growing would copy every row, and pages that are never touched cost nothing.
+inline void reserve_rows(xla_assembler& dump) {
+  std::size_t size = 0;
+  for (const source& text : dump.input().texts) size += text.text().size();
+  const std::size_t values = smaller(size / 256, std::size_t{1} << 21);
+  dump.plan->values.reserve(values);
+  dump.plan->allocations.reserve(smaller<std::size_t>(values / 2, 1 << 16));
+  dump.program->mentions.reserve(4 * values);
+}
+
+inline xla::document read_xla_texts(module_source input) {
+  xla_assembler dump(in_dump_order(std::move(input)));
+  reserve_rows(dump);
+  for (const source& part : dump.input().texts) {
+    if (part.text().empty() && !dump.doc) continue;  // a problem already says why there is nothing
+    // A one-file dump can have the siblings of an earlier run beside it.
+    const auto first = dump.program->sections != 0 ? first_section(part) : nothing;
+    if (first && (dump.program->sections >> static_cast<unsigned>(*first)) != 0) {
+      dump.note(join("Left out ", part.name(), ", which repeats a section of this dump."));
+    } else if (dump.start_text(part)) {
+      static_cast<void>(xla::parse(part.text(), dump));  // each error arrives as a diagnostic
+    }
+  }
+  dump.close();
+  consult_siblings(dump);
+  return dump.finish();
+}
+
+}  // namespace detail
+
+namespace xla {
+
+inline document::document(const source& text) : document(detail::only_module(format::xla, text)) {}
+inline document::document(module_source input) : document(detail::read_xla_texts(std::move(input))) {}
+
+inline std::vector<position> document::positions(const value_entry& item) const {
+  std::vector<position> found;
+  for (const detail::mention& place : detail::xla_internals::positions(*this, item)) {
+    found.push_back(detail::xla_internals::record_of<position>(*this, item, place));
+  }
+  return found;
+}
+
+inline detail::owning_optional<std::vector<use>> document::uses(const value_entry& item) const {
+  if (!item.uses_known_) return {};
+  std::vector<use> found;
+  for (const detail::mention& user : detail::xla_internals::uses(*this, item)) {
+    found.push_back(detail::xla_internals::record_of<use>(*this, item, user));
+    found.back().operand = user.operand;
+  }
+  return found;
+}
+
+}  // namespace xla
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_XLA_DOCUMENT_HPP
+#define HIGHWATER_DETAIL_MODEL_XLA_DOCUMENT_HPP
+// A whole XLA dump, with each value joined to its allocation, its range and its instruction.
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+class xla_assembler;
+struct xla_internals;
+}  // namespace detail
+
+namespace xla {
+
+/// Both ends are inclusive.
+struct step_range {
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+
+  constexpr bool contains(std::uint64_t step) const noexcept { return start <= step && step <= end; }
+};
+
+struct value_entry : value {
+  maybe<step_range> range;       ///< empty means unknown, and not dead
+  instruction_view instruction;  ///< empty if the dump does not print it
+
+ private:
+  friend class document;
+  friend class detail::xla_assembler;
+  friend struct detail::xla_internals;
+  std::uint32_t place_ = 0;
+  std::uint32_t allocation_place_ = 0;
+  std::uint32_t first_mention_ = 0;  // its positions, and then its uses
+  std::uint32_t positions_ = 0;
+  std::uint32_t uses_ = 0;
+  bool defined_ = false;
+  bool uses_known_ = false;
+};
+
+/// `fusion.4` or `while.2{1}`: unique in a module.
+inline std::string name_of(const value_reference& item) { return detail::join(item.name, item.index.raw()); }
+
+}  // namespace xla
+
+namespace detail {
+
+// A position or a use. They are most of a dump's lines, so they are kept in a third of their records' size.
+struct mention {
+  const char* name_start;
+  std::uint32_t name_size;
+  std::uint32_t line;
+  std::uint32_t operand;
+  std::uint32_t index;  // into `xla_program::indices`
+
+  std::string_view name() const noexcept { return {name_start, name_size}; }
+};
+
+// What a change to the plan leaves as it is.
+struct xla_program {
+  std::vector<std::string_view> schedule;
+  std::vector<mention> mentions;
+  std::vector<index_view> indices{index_view()};
+  maybe<bytes> printed_total;
+  maybe<std::uint64_t> printed_peak_time;
+  maybe<std::uint64_t> partitions;
+  maybe<std::uint64_t> replicas;
+  std::string ranges_file;  // if the live ranges came in a file of their own
+  unsigned sections = 0;
+};
+
+// Where each value is, and when.
+struct xla_plan {
+  std::vector<xla::allocation> allocations;
+  std::vector<xla::value_entry> values;
+  xla::totals<most_spaces> totals;
+  bool has_live_ranges = false;
+};
+
+// `*optional` gives a reference even into a temporary, so a loop over `*doc.uses(value)` would dangle. This one
+// hands over its value.
+template <class T>
+struct owning_optional : std::optional<T> {
+  using std::optional<T>::optional;
+  using std::optional<T>::operator=;
+  owning_optional() = default;
+  owning_optional(std::optional<T> other) : std::optional<T>(std::move(other)) {}
+
+  T& operator*() & { return *this->operator->(); }
+  const T& operator*() const& { return *this->operator->(); }
+  T operator*() && { return std::move(**this); }
+  T& value() & { return std::optional<T>::value(); }
+  const T& value() const& { return std::optional<T>::value(); }
+  T value() && { return std::move(value()); }
+};
+
+}  // namespace detail
+
+namespace xla {
+
+/// Checks every line, and never changes once built. Copies are cheap, and share its rows. Its views last as long as
+/// any copy does, and as its text if that is borrowed.
+class document : public detail::document_base {
+ public:
+  /// From a text with one dump in it, in any form that `find_modules` reads.
+  inline explicit document(const source& text);
+  inline explicit document(module_source input);
+
+  // With no move of its own, a document that was moved from is still whole.
+  document(const document&) = default;
+  document& operator=(const document&) = default;
+  ~document() = default;
+
+  /// Whether any of the texts had this section.
+  bool saw(section part) const noexcept { return ((program_->sections >> static_cast<unsigned>(part)) & 1U) != 0; }
+
+  const std::vector<allocation>& allocations() const noexcept { return plan_->allocations; }
+  /// In the dump's order, which groups them by allocation.
+  const std::vector<value_entry>& values() const noexcept { return plan_->values; }
+  /// The instruction at each step.
+  const std::vector<std::string_view>& schedule() const noexcept { return program_->schedule; }
+  const xla::totals<detail::most_spaces>& totals() const noexcept { return plan_->totals; }
+  /// Empty unless there are allocations, or a total that confirms that there are none.
+  maybe<bytes> device_bytes() const noexcept { return saw(section::allocations) ? totals().device_bytes() : nothing; }
+
+  /// From the file's name, or else from the instructions and layouts.
+  maybe<xla::backend> backend() const noexcept { return totals().backend(); }
+  /// Partitions times replicas. Every other figure is for one of them. Empty without the module's text.
+  maybe<std::uint64_t> devices() const noexcept { return detail::multiply(program_->partitions, program_->replicas); }
+
+  maybe<bytes> printed_total() const noexcept { return program_->printed_total; }
+  maybe<std::uint64_t> printed_peak_time() const noexcept { return program_->printed_peak_time; }
+
+  /// Whether the live ranges are there and whole. Without them nothing is known about time.
+  bool has_live_ranges() const noexcept { return plan_->has_live_ranges; }
+
+  /// The arguments of these four are entries of this document's `values()`, or copies of them.
+  std::size_t index_of(const value_entry& item) const noexcept { return item.place_; }
+  const allocation& allocation_of(const value_entry& item) const noexcept {
+    return plan_->allocations[item.allocation_place_];
+  }
+  inline std::vector<position> positions(const value_entry& item) const;
+  /// A `std::optional` that is empty if the dump does not say, which is not the same as no uses.
+  inline detail::owning_optional<std::vector<use>> uses(const value_entry& item) const;
+
+ private:
+  friend class detail::xla_assembler;
+  friend struct detail::xla_internals;
+
+  document(module_source input, std::shared_ptr<const detail::xla_plan> plan,
+           std::shared_ptr<const detail::xla_program> program)
+      : document_base(std::move(input)), plan_(std::move(plan)), program_(std::move(program)) {}
+
+  std::shared_ptr<const detail::xla_plan> plan_;
+  std::shared_ptr<const detail::xla_program> program_;
+};
+
+}  // namespace xla
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_XLA_BUILDER_HPP
+#define HIGHWATER_DETAIL_MODEL_XLA_BUILDER_HPP
+// Builds an XLA document.
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_ANY_DOCUMENT_HPP
+#define HIGHWATER_DETAIL_MODEL_ANY_DOCUMENT_HPP
+// A document of whichever format the input turned out to have.
+
+#include <optional>
+#include <utility>
+#include <variant>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// `summarize`, `break_down`, `advise` and `verify` take this, or any one of the three. Later versions can add a
+/// format, so reach a particular one with `std::get_if`.
+using any_document = std::variant<xla::document, poplar::document, oom::document>;
+
+inline any_document make_document(module_source input) {
+  if (input.format == format::poplar) return poplar::document(std::move(input));
+  if (input.format == format::oom) return oom::document(std::move(input));
+  return xla::document(std::move(input));
+}
+
+namespace detail {
+
+inline const document_base& base_of(const any_document& doc) {
+  return std::visit([](const document_base& base) -> const document_base& { return base; }, doc);
+}
+
+inline void add_note(any_document& doc, std::string note) {
+  std::visit([&note](document_base& base) { builder_base(base).note(std::move(note)); }, doc);
+}
+
+}  // namespace detail
+
+inline const std::vector<problem>& problems_of(const any_document& doc HIGHWATER_DETAIL_BORROWED) {
+  return detail::base_of(doc).problems();
+}
+
+/// A mapped file that was rewritten since it was opened. Ask after the last use of the document: if there is one,
+/// nothing that came from the document can be trusted. Files that were read and not mapped never count.
+inline std::optional<problem> changed_file(const any_document& doc) {
+  const module_source& input = detail::base_of(doc).input();
+  std::vector<source> files = input.texts;
+  if (input.module_text) files.push_back(*input.module_text);
+  for (const source& file : files) {
+    if (file.changed())
+      return problem(error_code::unreadable, file.name(), "changed while it was being read; try again");
+  }
+  return std::nullopt;
+}
+
 HIGHWATER_DETAIL_END
 #endif
 
@@ -7209,7 +8039,9 @@ struct summary : private detail::extensible {
 
   // XLA
   maybe<bytes> device_bytes;  ///< what the runtime must find in the accelerator's main memory
-  bool verified = false;      ///< whether XLA's printed total confirms the allocations
+  maybe<xla::backend> backend;
+  maybe<std::uint64_t> devices;  ///< partitions times replicas; the figures are for each
+  bool verified = false;         ///< whether XLA's printed total confirms the allocations
   maybe<std::uint64_t> steps;
   maybe<std::uint64_t> printed_peak_time;
   std::vector<space_summary> spaces;  ///< ordered by color
@@ -7309,6 +8141,8 @@ inline maybe<std::uint64_t> count_tiles(const poplar::document& doc) {
 inline summary summarize(const xla::document& doc) {
   summary out = detail::start_summary(doc);
   out.device_bytes = doc.device_bytes();
+  out.backend = doc.backend();
+  out.devices = doc.devices();
   if (!out.device_bytes && doc.printed_total()) {
     out.notes.push_back(
         detail::join("All allocations together, of any kind and space, take ", *doc.printed_total(), "."));
@@ -7835,7 +8669,7 @@ class data_flow {
     }
   }
 
-  const xla::document& doc_;
+  xla::document doc_;
   std::unordered_map<std::string_view, instruction> instructions_;
   std::vector<links> links_;
 };
@@ -7869,14 +8703,13 @@ struct origin : private detail::extensible {
 };
 
 /// Finds origins on demand, and reads the module text only when a value needs it. It remembers what it has read,
-/// so it is for one thread. The document must outlive it.
+/// so it is for one thread. It keeps the document alive.
 class origins {
  public:
   explicit origins(const document& doc, frame_choice choice = frame_choice::user)
       : doc_(doc),
         choice_(choice),
         text_(doc.input().module_text ? doc.input().module_text->text() : std::string_view()) {}
-  explicit origins(const document&&, frame_choice = frame_choice::user) = delete;
 
   /// `item` is an entry of the document's `values()`, or a copy of one.
   origin of(const value_entry& item) {
@@ -7996,7 +8829,7 @@ class origins {
     return {};
   }
 
-  const document& doc_;
+  document doc_;
   frame_choice choice_;
   std::string_view text_;
   std::optional<detail::frame_tables> tables_;
@@ -8019,11 +8852,9 @@ inline std::string source_text(const maybe<frame>& place) { return place ? to_st
 inline std::string source_text(const xla::origin& from) { return source_text(from.source); }
 
 inline std::string module_text_note(const xla::document& doc) {
-  const std::string name = module_text_name(dump_stem(base_name(doc.file())).value_or(""));
   if (doc.input().module_text)
     return "Some source lines are not in the module's HLO text: it is cut short, or from another run.";
-  return join("Source lines need the module's HLO text, ", name.empty() ? "*after_optimizations.txt" : name,
-              ", beside the dump.");
+  return join("Source lines need the module's HLO text, ", sibling_for_people(doc.file(), {}), ", beside the dump.");
 }
 
 }  // namespace detail
@@ -8048,7 +8879,7 @@ struct timed_use : use {
   maybe<std::uint64_t> time;  ///< empty if its instruction is not scheduled
 };
 
-/// Points into its document.
+/// Points into its document, which it keeps alive.
 struct story : private detail::extensible {
   const value_entry* value = nullptr;
   const xla::allocation* allocation = nullptr;
@@ -8059,6 +8890,7 @@ struct story : private detail::extensible {
   std::optional<std::vector<timed_use>> uses;  ///< in order of time; empty if the dump does not say
   std::vector<const value_entry*> slot_mates;  ///< the others that ever take any of its bytes, in order of time
   std::vector<std::string> notes;
+  std::optional<xla::document> document;
 };
 
 }  // namespace xla
@@ -8106,6 +8938,7 @@ inline outcome<story> story_of(const document& doc, std::string_view name, frame
   out.origin = finder.of(item);
   out.stack = finder.stack(out.origin);
   out.notes = doc.notes();
+  out.document = doc;
   if (finder.missed_module_text()) out.notes.push_back(detail::module_text_note(doc));
   out.time = steps.of(item.name);
   out.positions = doc.positions(item);
@@ -8223,7 +9056,7 @@ inline std::vector<holding> holdings_at(const xla::document& doc, std::uint64_t 
 inline outcome<std::vector<space_summary>> chosen_spaces(const xla::document& doc, maybe<std::uint64_t> color) {
   if (!doc.device_bytes()) {
     return problem(error_code::bad_request, doc.file(),
-                   join("this needs the allocations, from *-", allocations_suffix));
+                   join("this needs the allocations, from *-", allocations_part, ".txt"));
   }
   std::vector<space_summary> spaces;
   std::string colors;
@@ -8332,7 +9165,9 @@ inline std::vector<std::string_view> argument_path(std::string_view name) {
 // `f32[8,512]`. The layout is the compiler's choice, and would split one array's bytes over several rows.
 inline std::string plain_shape(shape_view shape) {
   if (shape.is_tuple()) return "(tuple table)";
-  return shape.raw().empty() ? "(no shape)" : std::string(cursor(shape.raw()).take_until('{'));
+  cursor text(shape.raw());
+  if (text.skip("b(")) text.skip_back(")");  // a buffer type, which takes the memory of the array inside
+  return text.empty() ? "(no shape)" : std::string(text.take_until('{'));
 }
 
 }  // namespace detail
@@ -9144,6 +9979,7 @@ inline constexpr stored_field<summary, maybe<bytes>> stored_sizes[] = {
 };
 
 inline constexpr stored_field<summary, maybe_number> stored_counts[] = {
+    {"devices", &summary::devices, format::xla},
     {"steps", &summary::steps, format::xla},
     {"printed_peak_time", &summary::printed_peak_time, format::xla},
     {"tiles", &summary::tiles, format::poplar},
@@ -9193,6 +10029,11 @@ inline bool read_summary(const json_value& stored, summary& item) {
   item.format = kind == "poplar" ? format::poplar : kind == "oom" ? format::oom : format::xla;
   item.name = stored.string("name");
   item.file = stored.string("file");
+  // The first release stored no back end, but the name of the dump's file has it.
+  item.backend = backend_in_name(item.file);
+  for (const xla::backend other : {xla::backend::cpu, xla::backend::gpu, xla::backend::tpu}) {
+    if (stored.string("backend") == name_of(other)) item.backend = other;
+  }
   item.damaged = stored.flag("damaged");
   item.verified = stored.flag("verified");
   item.tile_capacity_derived = stored.flag("tile_capacity_derived");
@@ -9260,6 +10101,7 @@ HIGHWATER_DETAIL_END
 #define HIGHWATER_DETAIL_ANALYSIS_BUDGET_HPP
 // Holding a module to a budget, or to an earlier run.
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <utility>
@@ -9285,6 +10127,17 @@ struct growth_limit : private detail::extensible {
 
 namespace detail {
 
+inline bool has_space(const summary& item, maybe<std::uint64_t> color) {
+  const auto is_it = [&color](const space_summary& space) { return space.color == color; };
+  return !color || std::any_of(item.spaces.begin(), item.spaces.end(), is_it);
+}
+
+inline problem no_such_space(const std::string& file, std::uint64_t color) {
+  return {error_code::bad_request, file, join("there is no space ", color)};
+}
+
+// A space that the module does not use needs nothing. The callers make sure that some module does use it, since a
+// mistyped number would otherwise pass any limit.
 inline outcome<verdict> measure(const summary& item, maybe<std::uint64_t> color) {
   const auto refuse = [&item](const char* why) { return problem(error_code::bad_request, item.file, why); };
   verdict out;
@@ -9305,30 +10158,193 @@ inline outcome<verdict> measure(const summary& item, maybe<std::uint64_t> color)
   return out;
 }
 
-}  // namespace detail
-
-/// Measures `device_bytes`, or one space's `reserved_bytes`, or Poplar's fullest tile.
-inline outcome<verdict> check_budget(const summary& item, bytes budget, maybe<std::uint64_t> space = {}) {
-  auto out = detail::measure(item, space);
+inline outcome<verdict> measure_against(const summary& item, bytes budget, maybe<std::uint64_t> space) {
+  auto out = measure(item, space);
   if (out) out->limit = budget;
   return out;
 }
 
-inline outcome<verdict> check_growth(const summary& before, const summary& after, const growth_limit& growth,
-                                     maybe<std::uint64_t> space = {}) {
+inline bool backends_differ(const summary& a, const summary& b) {
+  return a.backend && b.backend && a.backend != b.backend;
+}
+
+inline problem other_backend(const summary& before, const summary& after) {
+  return {error_code::bad_request, before.file,
+          join("the baseline was compiled for a ", upper_case(name_of(*before.backend)), " and ", after.name, " for a ",
+               upper_case(name_of(*after.backend)), ", and figures do not carry over between them")};
+}
+
+inline outcome<verdict> measure_growth(const summary& before, const summary& after, const growth_limit& growth,
+                                       maybe<std::uint64_t> space) {
+  if (backends_differ(before, after)) return other_backend(before, after);
   if (before.format != after.format || before.damaged) {
     return problem(
         error_code::bad_request, before.file,
         before.damaged ? "the baseline is damaged, so it cannot be compared with" : "the baseline has another format");
   }
-  const auto old = detail::measure(before, space);
-  auto out = old ? detail::measure(after, space) : old;
+  const auto old = measure(before, space);
+  auto out = old ? measure(after, space) : old;
   if (!out) return out;
   // Rounded down, so that no growth beyond the percentage passes.
-  const bytes hundredfold{growth.percent.times(old->needed.count()).value_or(detail::largest)};
+  const bytes hundredfold{growth.percent.times(old->needed.count()).value_or(largest)};
   out->baseline = old->needed;
   out->limit = old->needed + bytes{hundredfold.count() / 100} + growth.size;
   return out;
+}
+
+}  // namespace detail
+
+/// Measures `device_bytes`, or one space's `reserved_bytes`, or Poplar's fullest tile. What cannot be measured, such
+/// as a space that the module does not have, is an error and never a pass.
+inline outcome<verdict> check_budget(const summary& item, bytes budget, maybe<std::uint64_t> space = {}) {
+  auto out = detail::measure_against(item, budget, space);
+  if (out && !detail::has_space(item, space)) return detail::no_such_space(item.file, *space);
+  return out;
+}
+
+/// A baseline that is damaged, or of another format or back end, is an error.
+inline outcome<verdict> check_growth(const summary& before, const summary& after, const growth_limit& growth,
+                                     maybe<std::uint64_t> space = {}) {
+  auto out = detail::measure_growth(before, after, growth, space);
+  if (out && !detail::has_space(before, space) && !detail::has_space(after, space)) {
+    return detail::no_such_space(after.file, *space);
+  }
+  return out;
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_CATALOG_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_CATALOG_HPP
+// All the modules of one run, such as a dump folder or a saved summary, and what was there but could not be read.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// Calls `task` once for each number below `count`, in any order, and returns when all are done. The library starts
+/// no thread, so this is how a caller lends it some. An empty one runs the tasks in turn.
+using task_runner = std::function<void(std::size_t count, const std::function<void(std::size_t)>& task)>;
+
+struct catalog_entry : private detail::extensible {
+  std::string label;  ///< as `rank` gives it: `jit_step`, `jit_step#2`
+  highwater::summary summary;
+  std::vector<problem> problems;
+  /// Gives the document, which a large folder reads again each time. Empty for a saved summary.
+  std::function<outcome<any_document>()> open;
+  std::size_t place = 0;  ///< in the order in which the modules were found
+  bool newest = false;    ///< true of the latest compile, where there are several of one name
+};
+
+struct catalog : private detail::extensible {
+  std::string path;
+  bool is_folder = false;
+  std::vector<catalog_entry> modules;  ///< largest first
+  std::vector<problem> unreadable;     ///< with what may hold a module, and gave none
+  std::vector<std::string> files;      ///< all that belong to a module, read or not
+  std::vector<std::string> notes;      ///< what was left out, and which compile is the newest
+};
+
+namespace detail {
+
+inline void run_tasks(const task_runner& runner, std::size_t count, const std::function<void(std::size_t)>& task) {
+  if (runner) return runner(count, task);
+  for (std::size_t index = 0; index < count; ++index) task(index);
+}
+
+inline std::vector<summary> summaries_of(const catalog& run) {
+  std::vector<summary> all;
+  all.reserve(run.modules.size());
+  for (const catalog_entry& entry : run.modules) all.push_back(entry.summary);
+  return all;
+}
+
+inline void rank_entries(catalog& run) {
+  std::vector<catalog_entry> ranked;
+  for (ranked_module& item : rank(summaries_of(run))) {
+    ranked.push_back(std::move(run.modules[item.index]));
+    ranked.back().label = std::move(item.label);
+    ranked.back().place = item.index;
+  }
+  run.modules = std::move(ranked);
+}
+
+// TensorFlow and PyTorch/XLA put counters in a name, and they move at each change to the program:
+// `SyncTensorsGraph.2199` and `a_inference_step_48__.57` become `SyncTensorsGraph.` and `a_inference_step___.`.
+inline std::string without_counters(std::string_view name) {
+  const auto is_separator = [](char c) { return c == '.' || c == '_'; };
+  std::string out;
+  for (cursor in(name); !in.empty();) {
+    out += *in.at++;
+    cursor after = in;
+    while (is_digit(after.front())) ++after.at;
+    if (is_separator(out.back()) && (after.empty() || is_separator(after.front()))) in = after;
+  }
+  return out;
+}
+
+}  // namespace detail
+
+/// A catalog with no documents, such as a baseline's.
+inline catalog catalog_of(std::vector<summary> modules, std::string path = "input") {
+  catalog out;
+  out.path = std::move(path);
+  for (summary& item : modules) out.modules.emplace_back().summary = std::move(item);
+  detail::rank_entries(out);
+  return out;
+}
+
+/// The place in `modules` of a label, or else of the start of a file's name, such as `module_0012`.
+inline outcome<std::size_t> find_module(const catalog& run, std::string_view name) {
+  const std::string file_start = detail::join("/", name, ".");
+  for (const bool by_label : {true, false}) {
+    for (std::size_t i = 0; i < run.modules.size(); ++i) {
+      const catalog_entry& entry = run.modules[i];
+      if (by_label ? entry.label == name : detail::contains("/" + entry.summary.file, file_start)) return i;
+    }
+  }
+  std::string message = detail::join("there is no module `", name, "`; the largest are");
+  for (std::size_t i = 0; i < run.modules.size() && i < 5; ++i) message += (i == 0 ? " " : ", ") + run.modules[i].label;
+  return problem(error_code::bad_request, run.path, message);
+}
+
+/// For each module of `after`, the place of the same program in `before`, if it is there. Modules match by name, and
+/// then by name without its counters. Several of one name match in order of size, those of one back end first.
+inline std::vector<maybe<std::size_t>> match_modules(const catalog& before, const catalog& after) {
+  std::vector<maybe<std::size_t>> matches(after.modules.size());
+  std::vector<bool> taken(before.modules.size());
+  for (const bool exact_name : {true, false}) {
+    for (const bool same_backend : {true, false}) {
+      const auto key_of = [&](const summary& item) {
+        return std::make_tuple(exact_name ? item.name : detail::without_counters(item.name), item.format,
+                               same_backend ? item.backend : nothing);
+      };
+      std::multimap<decltype(key_of(summary())), std::size_t> waiting;
+      for (std::size_t i = 0; i < taken.size(); ++i) {
+        if (!taken[i]) waiting.emplace(key_of(before.modules[i].summary), i);
+      }
+      for (std::size_t i = 0; i < matches.size(); ++i) {
+        if (matches[i]) continue;
+        const auto wanted = key_of(after.modules[i].summary);
+        const auto largest = waiting.lower_bound(wanted);
+        if (largest == waiting.end() || largest->first != wanted) continue;
+        matches[i] = largest->second;
+        taken[largest->second] = true;
+        waiting.erase(largest);
+      }
+    }
+  }
+  return matches;
 }
 
 HIGHWATER_DETAIL_END
@@ -9493,30 +10509,187 @@ inline outcome<difference> diff(const breakdown& before, const breakdown& after)
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_ANALYSIS_CHECK_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_CHECK_HPP
-// The result of checking modules: whether they are sound, and within their limits.
+#ifndef HIGHWATER_DETAIL_ANALYSIS_DIFF_MODULES_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_DIFF_MODULES_HPP
+// What changed between two runs, each of any number of modules.
 
 #include <algorithm>
+#include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
 
-struct module_check : private detail::extensible {
-  std::string name;
-  std::vector<problem> problems;  ///< from `verify`
-  std::vector<verdict> verdicts;
-  std::optional<breakdown> culprits;  ///< what holds the memory, for a module over a limit
-  std::optional<difference> growth;   ///< or what grew, if the baseline is a dump
-  std::vector<std::string> notes;
+struct diff_options : private detail::extensible {
+  breakdown_options view;   ///< by default, grouped by `stable_keys`
+  std::string module_name;  ///< only this one, as `find_module` takes it
+  task_runner runner;
+  /// Called once for each problem that shows only when a module is opened, such as an HLO text from another run.
+  std::function<void(const problem&)> on_problem;
+};
 
-  bool passed() const {
-    return problems.empty() &&
-           std::all_of(verdicts.begin(), verdicts.end(), [](const verdict& v) { return v.passed(); });
+namespace detail {
+
+// A space that only the other side has counts as empty here.
+inline outcome<breakdown> break_down_entry(const catalog_entry& entry, const breakdown_options& view,
+                                           std::vector<problem>* found = nullptr) {
+  if (!entry.open) return problem(error_code::bad_request, entry.summary.file, "a saved summary has only totals");
+  if (entry.summary.format == format::xla && !has_space(entry.summary, view.space)) return breakdown();
+  const auto doc = entry.open();
+  if (!doc) return doc.error();
+  if (found != nullptr) *found = problems_of(*doc);
+  auto rows = break_down(*doc, view);
+  if (auto change = changed_file(*doc)) return std::move(*change);
+  return rows;
+}
+
+inline breakdown_options with_stable_keys(breakdown_options view, format kind) {
+  if (view.by.empty()) view.by = stable_keys(kind);
+  return view;
+}
+
+struct diff_side {
+  std::vector<const catalog_entry*> modules;
+  std::vector<std::string> labels;
+
+  void add(const catalog_entry& entry, std::string label) {
+    modules.push_back(&entry);
+    labels.push_back(std::move(label));
   }
 };
+
+inline outcome<breakdown> break_down_side(const diff_side& side, const diff_options& options, bool by_module) {
+  const breakdown_options view = with_stable_keys(options.view, side.modules.front()->summary.format);
+  std::vector<outcome<breakdown>> parts(side.modules.size(), breakdown());
+  std::vector<std::vector<problem>> problems(parts.size());
+  run_tasks(options.runner, parts.size(),
+            [&](std::size_t index) { parts[index] = break_down_entry(*side.modules[index], view, &problems[index]); });
+  breakdown folder;
+  for (std::size_t index = 0; index < parts.size(); ++index) {
+    for (const problem& found : problems[index]) {
+      if (options.on_problem) options.on_problem(found);
+    }
+    if (!parts[index] || !by_module) return std::move(parts[index]);
+    add_module(folder, side.labels[index], std::move(*parts[index]));
+  }
+  return folder;
+}
+
+// Chooses the modules of each side, and gives those that match one label.
+class diff_pairing {
+ public:
+  diff_pairing(const catalog& before, const catalog& after)
+      : before_(before), after_(after), matches_(match_modules(before, after)) {}
+
+  diff_side old_side;
+  diff_side new_side;
+  std::vector<std::string> notes;
+
+  // The name need only be on one side, if the other has a match for it.
+  std::optional<problem> choose_named(const std::string& name) {
+    const auto in_old = find_module(before_, name);
+    const auto in_new = find_module(after_, name);
+    const maybe<std::size_t> old_place = in_old ? *in_old : in_new ? matches_[*in_new] : nothing;
+    const maybe<std::size_t> new_place = in_new ? *in_new : in_old ? match_of_old(*in_old) : nothing;
+    if (!old_place || !new_place) return old_place ? in_new.error() : in_old.error();
+    choose_pair(*old_place, *new_place);
+    return std::nullopt;
+  }
+
+  // One dump against a folder means its match there, or else the largest.
+  void choose_all() {
+    if (is_single(before_) && after_.modules.size() > 1) return choose_pair(0, or_largest(match_of_old(0), after_));
+    if (is_single(after_) && before_.modules.size() > 1) return choose_pair(or_largest(matches_[0], before_), 0);
+    std::vector<std::string> old_labels;
+    for (const catalog_entry& entry : before_.modules) old_labels.push_back(entry.label);
+    for (std::size_t i = 0; i < matches_.size(); ++i) {
+      if (matches_[i]) old_labels[*matches_[i]] = after_.modules[i].label;
+      add_if_comparable(new_side, after_, i, after_.modules[i].label);
+    }
+    for (std::size_t i = 0; i < old_labels.size(); ++i) add_if_comparable(old_side, before_, i, old_labels[i]);
+  }
+
+ private:
+  static bool is_single(const catalog& run) { return !run.is_folder && run.modules.size() == 1; }
+
+  maybe<std::size_t> match_of_old(std::size_t place) const {
+    const auto found = std::find(matches_.begin(), matches_.end(), place);
+    return found != matches_.end() ? maybe(static_cast<std::size_t>(found - matches_.begin())) : nothing;
+  }
+
+  std::size_t or_largest(maybe<std::size_t> match, const catalog& many) {
+    if (!match) {
+      notes.push_back(join("No module of ", many.path, " has this one's name, so it is compared with the largest, ",
+                           many.modules.front().label, "."));
+    }
+    return match.value_or(0);
+  }
+
+  void choose_pair(std::size_t old_place, std::size_t new_place) {
+    old_side.add(before_.modules[old_place], {});
+    new_side.add(after_.modules[new_place], {});
+  }
+
+  // A log beside the dumps has no place in a comparison of them.
+  void add_if_comparable(diff_side& side, const catalog& run, std::size_t place, std::string label) {
+    const summary& item = run.modules[place].summary;
+    if (item.format == run.modules.front().summary.format) return side.add(run.modules[place], std::move(label));
+    notes.push_back(join("Left out ", item.file, ", which has another format."));
+  }
+
+  const catalog& before_;
+  const catalog& after_;
+  std::vector<maybe<std::size_t>> matches_;
+};
+
+}  // namespace detail
+
+/// With several modules on a side, the top rows are the modules, matched as by `match_modules`.
+inline outcome<difference> diff_modules(const catalog& before, const catalog& after, const diff_options& options = {}) {
+  for (const catalog* run : {&before, &after}) {
+    if (run->modules.empty()) return problem(error_code::bad_request, run->path, "there is no module to compare");
+  }
+  detail::diff_pairing pairs(before, after);
+  if (options.module_name.empty()) {
+    pairs.choose_all();
+  } else if (auto error = pairs.choose_named(options.module_name)) {
+    return std::move(*error);
+  }
+  const summary& old_largest = pairs.old_side.modules.front()->summary;
+  const summary& new_largest = pairs.new_side.modules.front()->summary;
+  if (old_largest.format != new_largest.format) {
+    return problem(error_code::bad_request, after.path, "its format is not that of " + before.path);
+  }
+  const auto uses_space = [&options](const detail::diff_side& side) {
+    return std::any_of(side.modules.begin(), side.modules.end(), [&](const catalog_entry* entry) {
+      return detail::has_space(entry->summary, options.view.space);
+    });
+  };
+  if (!uses_space(pairs.old_side) && !uses_space(pairs.new_side))
+    return detail::no_such_space(after.path, *options.view.space);
+
+  const bool by_module = pairs.old_side.modules.size() > 1 || pairs.new_side.modules.size() > 1;
+  const auto old_rows = detail::break_down_side(pairs.old_side, options, by_module);
+  const auto new_rows = detail::break_down_side(pairs.new_side, options, by_module);
+  if (!old_rows || !new_rows) return old_rows ? new_rows.error() : old_rows.error();
+  auto changes = diff(*old_rows, *new_rows);
+  if (!changes) return changes;
+
+  std::vector<std::string>& notes = pairs.notes;
+  if (by_module) {
+    notes.emplace_back(
+        "The totals add up separate programs, which need not be in memory together; --module chooses one.");
+  }
+  if (detail::backends_differ(old_largest, new_largest))
+    notes.emplace_back("The two sides were compiled for different back ends.");
+  for (const std::string& note : before.notes) notes.push_back("Old: " + note);
+  for (const std::string& note : after.notes) notes.push_back("New: " + note);
+  changes->notes.insert(changes->notes.begin(), notes.begin(), notes.end());
+  return changes;
+}
 
 HIGHWATER_DETAIL_END
 #endif
@@ -9540,17 +10713,20 @@ HIGHWATER_DETAIL_END
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-// Sharing is sound only at one offset: for the one step of a hand-over, or over the very same range, which is how
-// XLA printed aliases before June 2022.
+// Two live values may share bytes only at one offset, and then in two ways. One can end at the step where the other
+// starts, as when an op writes over its operand: 2-5 and 5-8. Or they can have the very same range, which is how XLA
+// printed aliases before June 2022. So 4-4 inside 0-9 is a fault, though the two meet for one step only.
 class overlap_finder {
  public:
   overlap_finder(const xla::document& doc, std::vector<problem>& found) : doc_(doc), found_(found) {}
 
-  void run() {
+  // Returns the indices of the allocations that have a fault.
+  std::set<std::uint64_t> run() {
     value_list order = in_slot_order(doc_);
     check_each_slot(order);
     std::sort(order.begin(), order.end(), starts_before);
     check_between_slots(order);
+    return std::move(unsound_);
   }
 
  private:
@@ -9560,7 +10736,7 @@ class overlap_finder {
       if (longest != nullptr && in_one_slot(*longest, *item)) {
         const xla::step_range a = *longest->range;
         const xla::step_range b = *item->range;
-        if (smaller(a.end, b.end) > b.start && (a.start != b.start || a.end != b.end)) report(*longest, *item);
+        if (a.end > b.start && (a.start != b.start || a.end != b.end)) report(*longest, *item);
         if (b.end < a.end) continue;
       }
       longest = item;
@@ -9590,18 +10766,22 @@ class overlap_finder {
   }
 
   void report(const xla::value_entry& earlier, const xla::value_entry& later) {
+    unsound_.insert(later.allocation);
     if (found_.size() >= most_problems) return;
+    const std::string& ranges = xla_internals::program(doc_).ranges_file;
     const auto describe_slice = [](const xla::value_entry& item) {
       return join(name_of(item), " (offset ", item.offset.count(), ", size ", item.size.count(), ", steps ",
                   item.range->start, "-", item.range->end, ")");
     };
-    found_.push_back(doc_.input().texts.front().locate(
-        error_code::inconsistent, later.line, 1,
-        join(describe_slice(later), " shares bytes with ", describe_slice(earlier), " while both are live")));
+    found_.push_back(
+        problem_at(doc_, later, error_code::inconsistent,
+                   join(describe_slice(later), " shares bytes with ", describe_slice(earlier), " while both are live",
+                        ranges.empty() ? "" : "; the ranges in " + ranges + " may come from another run")));
   }
 
   const xla::document& doc_;
   std::vector<problem>& found_;
+  std::set<std::uint64_t> unsound_;
 };
 
 // Poplar prints most figures twice, as a total and as its parts. Each part is rounded to a tenth of a cycle.
@@ -9621,8 +10801,8 @@ class identity_checker {
 
   void expect(const record& where, std::string_view what, decimal parts, decimal printed, std::uint64_t tolerance = 0) {
     if (delta(parts.digits(), printed.digits()).magnitude() <= tolerance || found_.size() >= most_problems) return;
-    found_.push_back(doc_.input().texts.front().locate(error_code::inconsistent, where.line, 1,
-                                                       join(what, " come to ", parts, ", not ", printed)));
+    found_.push_back(
+        problem_at(doc_, where, error_code::inconsistent, join(what, " come to ", parts, ", not ", printed)));
   }
 
   void expect(const record& where, std::string_view what, bytes parts, bytes printed) {
@@ -9747,6 +10927,250 @@ inline std::vector<problem> verify(const any_document& doc) {
 HIGHWATER_DETAIL_END
 #endif
 
+#ifndef HIGHWATER_DETAIL_ANALYSIS_CHECK_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_CHECK_HPP
+// The gate: whether the modules of a run are sound, and within their limits. It fails closed, so whatever it could
+// not see counts against the run.
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+struct module_check : private detail::extensible {
+  std::string name;
+  std::vector<problem> problems;  ///< from `verify`, and whatever else kept it from being checked
+  std::vector<verdict> verdicts;
+  std::optional<breakdown> culprits;  ///< what holds the memory, for a module over a limit
+  std::optional<difference> growth;   ///< or what grew, if the baseline is a dump
+  std::vector<std::string> notes;
+
+  bool passed() const {
+    return problems.empty() &&
+           std::all_of(verdicts.begin(), verdicts.end(), [](const verdict& v) { return v.passed(); });
+  }
+};
+
+struct check_options : private detail::extensible {
+  maybe<bytes> budget;
+  std::optional<catalog> baseline;
+  growth_limit growth;         ///< over the baseline; by default none
+  maybe<std::uint64_t> space;  ///< a color; by default the limits are on `device_bytes`
+  std::string module_name;     ///< only this one, as `find_module` takes it
+  task_runner runner;
+};
+
+namespace detail {
+
+inline module_check failed_check(std::string name, problem why) {
+  module_check out;
+  out.name = std::move(name);
+  out.problems.push_back(std::move(why));
+  return out;
+}
+
+// Decides which module of the baseline each one of the run is held to.
+class baseline_pairing {
+ public:
+  baseline_pairing(const catalog& baseline, const catalog& run)
+      : baseline_(baseline), run_(run), matches_(match_modules(baseline, run)) {
+    // With one module a side, names matter only if XLA gave both and the run was searched. A run that crashed
+    // early leaves a folder with just `jit_init`, which must not stand in for `jit_step`.
+    const summary& only = run.modules.front().summary;
+    const bool alone = run.modules.size() == 1 && baseline.modules.size() == 1;
+    if (alone && (is_named_file(run) || !is_named_by_compiler(only) || !is_named_by_compiler(largest())))
+      matches_[0] = 0;
+  }
+
+  const summary& largest() const { return baseline_.modules.front().summary; }
+
+  // Whether the user chose the run's one module, by giving its file.
+  static bool is_named_file(const catalog& run) {
+    const summary& first = run.modules.front().summary;
+    return !run.is_folder && run.modules.size() == 1 && first.name == module_name(first.file);
+  }
+
+  // Null for a new module. A GPU's run has small CPU modules too, and those never stand for one another.
+  const catalog_entry* match_of(std::size_t place) const {
+    if (!matches_[place]) return nullptr;
+    const catalog_entry& match = baseline_.modules[*matches_[place]];
+    return place != 0 && backends_differ(match.summary, run_.modules[place].summary) ? nullptr : &match;
+  }
+
+  // Modules of one name match in order of size, so the largest finds a match even if it is the one that is gone.
+  // Where the run has fewer of that name, a match that is nearer in size to the next one is taken to be that one.
+  bool has_largest() const {
+    const auto match = std::find(matches_.begin(), matches_.end(), std::size_t{0});
+    if (match == matches_.end()) return false;
+    const std::string family = without_counters(largest().name);
+    const auto in_family = [&family](const catalog_entry& entry) {
+      return without_counters(entry.summary.name) == family;
+    };
+    const auto count = [&](const catalog& side) {
+      return std::count_if(side.modules.begin(), side.modules.end(), in_family);
+    };
+    const auto second = std::find_if(baseline_.modules.begin() + 1, baseline_.modules.end(), in_family);
+    if (count(run_) >= count(baseline_) || second == baseline_.modules.end()) return true;
+    const auto size = [](const summary& item) { return size_of(item).value_or(bytes{}); };
+    const bytes found = size(run_.modules[static_cast<std::size_t>(match - matches_.begin())].summary);
+    return size(largest()) - found <= found - size(second->summary);
+  }
+
+ private:
+  // Any other module goes by the name of its file.
+  static bool is_named_by_compiler(const summary& item) {
+    return item.format == format::xla && item.name != base_name(item.file);
+  }
+
+  const catalog& baseline_;
+  const catalog& run_;
+  std::vector<maybe<std::size_t>> matches_;
+};
+
+// Opens the module, since only its whole document shows every problem.
+inline void check_soundness(const catalog_entry& entry, module_check& out) {
+  out.name = entry.label;
+  out.problems = entry.problems;
+  out.notes = entry.summary.notes;
+  const auto fail = [&](error_code code, const char* why) { out.problems.emplace_back(code, entry.summary.file, why); };
+  if (entry.open) {
+    const auto doc = entry.open();
+    out.problems = doc ? verify(*doc) : std::vector<problem>{doc.error()};
+    if (auto change = doc ? changed_file(*doc) : std::nullopt) out.problems.push_back(std::move(*change));
+  }
+  if (entry.summary.damaged && out.problems.empty())
+    fail(error_code::inconsistent, "this was saved from a damaged input");
+  if (entry.summary.format == format::oom) fail(error_code::limit_exceeded, "this program ran out of memory");
+  if (entry.summary.format == format::xla && !entry.summary.device_bytes && out.problems.empty()) {
+    fail(error_code::truncated, "the allocations of this dump are missing");
+  }
+  if (entry.summary.tiles_out_of_memory.value_or(0) != 0) {
+    out.notes.emplace_back("The report says that this program does not fit its tiles.");
+  }
+}
+
+// What grew says more than what is large, but it needs the baseline's dump.
+inline void name_culprits(const catalog_entry& entry, const catalog_entry* grew_from, maybe<std::uint64_t> space,
+                          module_check& out) {
+  breakdown_options view;
+  view.space = space;
+  if (entry.summary.worst_tile) view.tile = entry.summary.worst_tile->index;
+  if (grew_from != nullptr && grew_from->open) {
+    const breakdown_options stable = with_stable_keys(view, entry.summary.format);
+    const auto old_rows = break_down_entry(*grew_from, stable);
+    const auto new_rows = break_down_entry(entry, stable);
+    auto changes = old_rows && new_rows ? diff(*old_rows, *new_rows) : problem();
+    if (changes) out.growth = std::move(*changes);
+  }
+  auto rows = out.growth ? problem() : break_down_entry(entry, view);
+  if (rows) out.culprits = std::move(*rows);
+}
+
+// Returns why a limit cannot be applied, if one cannot.
+inline std::optional<problem> check_limits(const catalog_entry& entry, const catalog_entry* match,
+                                           const check_options& options, module_check& out) {
+  if (entry.summary.format == format::oom) return std::nullopt;
+  std::vector<outcome<verdict>> verdicts;
+  if (options.budget) verdicts.push_back(measure_against(entry.summary, *options.budget, options.space));
+  if (options.baseline) {
+    const catalog_entry& held_to = match != nullptr ? *match : options.baseline->modules.front();
+    summary before = held_to.summary;
+    before.file = held_to.open ? before.file : options.baseline->path;
+    if (match == nullptr) {
+      if (before.backend != entry.summary.backend) before.backend = nothing;
+      out.notes.push_back(
+          join("The baseline has no ", entry.label, ", so that is held to its largest module, ", held_to.label, "."));
+    } else if (before.devices && entry.summary.devices && before.devices != entry.summary.devices) {
+      out.notes.push_back(join("The baseline ran on ", counted(*before.devices, "device"), ", and this on ",
+                               *entry.summary.devices, "."));
+    }
+    verdicts.push_back(measure_growth(before, entry.summary, options.growth, options.space));
+  }
+  for (const outcome<verdict>& found : verdicts) {
+    if (!found) return found.error();
+    out.verdicts.push_back(*found);
+  }
+  const auto passed = [](const verdict& item) { return item.passed(); };
+  if (std::all_of(out.verdicts.begin(), out.verdicts.end(), passed)) return std::nullopt;
+  name_culprits(entry, out.verdicts.back().passed() ? nullptr : match, options.space, out);
+  return std::nullopt;
+}
+
+// What makes the whole request wrong.
+inline std::optional<problem> refuse_check(const catalog& run, const summary& chosen, const check_options& options) {
+  const auto uses_space = [&options](const catalog& side) {
+    return std::any_of(side.modules.begin(), side.modules.end(),
+                       [&](const catalog_entry& entry) { return has_space(entry.summary, options.space); });
+  };
+  if (!uses_space(run) && !(options.baseline && uses_space(*options.baseline)))
+    return no_such_space(run.path, *options.space);
+  if (!options.baseline) return std::nullopt;
+  const std::vector<catalog_entry>& earlier = options.baseline->modules;
+  if (earlier.empty()) return problem(error_code::bad_request, options.baseline->path, "the baseline has no module");
+  const auto is_foreign = [&chosen](const catalog_entry& entry) { return backends_differ(entry.summary, chosen); };
+  if (!std::all_of(earlier.begin(), earlier.end(), is_foreign)) return std::nullopt;
+  problem foreign = other_backend(earlier.front().summary, chosen);
+  foreign.file = options.baseline->path;
+  return foreign;
+}
+
+}  // namespace detail
+
+/// An entry for each module, and a failed one for each thing that was not seen: a file that could not be read, or
+/// the baseline's largest module if the run lacks it. A module that the baseline lacks is held to that largest one.
+/// An error means that the request is wrong, as with a baseline from another back end.
+inline outcome<std::vector<module_check>> check_modules(const catalog& run, const check_options& options = {}) {
+  if (run.modules.empty()) return problem(error_code::bad_request, run.path, "there is no module to check");
+  const bool named = !options.module_name.empty();
+  const outcome<std::size_t> first = named ? find_module(run, options.module_name) : std::size_t{0};
+  if (!first) return first.error();
+  if (auto refusal = detail::refuse_check(run, run.modules[*first].summary, options)) return std::move(*refusal);
+
+  std::optional<detail::baseline_pairing> pairs;
+  if (options.baseline) pairs.emplace(*options.baseline, run);
+  std::vector<module_check> results(named ? 1 : run.modules.size());
+  std::vector<std::optional<problem>> obstacles(results.size());
+  detail::run_tasks(options.runner, results.size(), [&](std::size_t index) {
+    const catalog_entry& entry = run.modules[*first + index];
+    detail::check_soundness(entry, results[index]);
+    obstacles[index] =
+        detail::check_limits(entry, pairs ? pairs->match_of(*first + index) : nullptr, options, results[index]);
+  });
+  if (obstacles.front()) return std::move(*obstacles.front());
+  for (std::size_t index = 1; index < results.size(); ++index) {
+    if (obstacles[index]) results[index].problems.push_back(std::move(*obstacles[index]));
+  }
+  results.front().notes.insert(results.front().notes.end(), run.notes.begin(), run.notes.end());
+
+  // Whoever names one module, or gives its file, asks about that one alone.
+  const bool chosen = named || (pairs && detail::baseline_pairing::is_named_file(run) && pairs->match_of(0) != nullptr);
+  if (pairs && !chosen && !pairs->has_largest()) {
+    const std::string& label = options.baseline->modules.front().label;
+    results.push_back(detail::failed_check(
+        label, {error_code::inconsistent, run.path,
+                detail::join("the baseline's largest module, ", label, ", is not in this run, which may have stopped ",
+                             "early; if it is gone for good, save a new baseline, or pass --module")}));
+  }
+  for (const problem& item : run.unreadable) results.push_back(detail::failed_check(item.file, item));
+  for (std::size_t i = 0; options.baseline && i < options.baseline->unreadable.size(); ++i) {
+    results.push_back(detail::failed_check(options.baseline->unreadable[i].file, options.baseline->unreadable[i]));
+  }
+  return results;
+}
+
+/// Whether there is anything, and all of it passed.
+inline bool all_passed(const std::vector<module_check>& modules) {
+  return !modules.empty() &&
+         std::all_of(modules.begin(), modules.end(), [](const module_check& item) { return item.passed(); });
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
 #ifndef HIGHWATER_DETAIL_CORE_HPP
 #define HIGHWATER_DETAIL_CORE_HPP
 // The parsers, the lazy views and the units: no heap, exceptions, RTTI, I/O, floating point or recursion.
@@ -9775,7 +11199,8 @@ HIGHWATER_DETAIL_BEGIN
 
 struct read_options : private detail::extensible {
   /// Map large files, which is several times faster than reading them. If a mapped file is cut short while it is
-  /// in use, the process gets SIGBUS, so choose this only for files that nobody is writing, or handle the signal.
+  /// in use, the process gets SIGBUS, and if it is rewritten, the text changes under the document. So choose this only
+  /// for files that nobody is writing, or else handle the signal and ask `changed_file` when you are done.
   bool map = false;
   /// Also load a dump's HLO text, which source lines can need and a summary does not.
   bool module_text = true;
@@ -9817,10 +11242,30 @@ inline bytes regular_file_size(std::FILE* file) {
   return bytes{regular ? static_cast<std::uint64_t>(status.st_size) : 0};
 }
 
+inline auto time_written(const struct stat& status) {
+#if defined(__APPLE__)
+  return std::make_pair(status.st_mtimespec.tv_sec, status.st_mtimespec.tv_nsec);
+#else
+  return std::make_pair(status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+#endif
+}
+
+// A mapping shows whatever is written to its file later, so the source gets a way to tell. Two changes are harmless:
+// another file taking over the name, and a log that only grew, which still has the same bytes where it used to end.
 inline std::optional<source> map_file(std::FILE* file, const std::string& name, std::size_t size) {
+  struct stat then = {};
+  if (fstat(fileno(file), &then) != 0 || static_cast<std::uint64_t>(then.st_size) < size) return std::nullopt;
   void* const start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(file), 0);
   if (start == MAP_FAILED) return std::nullopt;
-  return source({static_cast<const char*>(start), size}, name, {start, [size](void* at) { munmap(at, size); }});
+  const std::shared_ptr<void> mapping(start, [size](void* at) { munmap(at, size); });
+  const std::string_view text(static_cast<const char*>(start), size);
+  const std::string_view tail = text.substr(size - smaller<std::size_t>(size, 1024));
+  return source_editor::watch(source(text, name, mapping), [name, then, mapping, tail, old_tail = std::string(tail)] {
+    struct stat now = {};
+    if (stat(name.c_str(), &now) != 0 || now.st_ino != then.st_ino || now.st_dev != then.st_dev) return false;
+    if (now.st_size == then.st_size) return time_written(now) != time_written(then);
+    return now.st_size < then.st_size || tail != old_tail;
+  });
 }
 
 #else
@@ -9829,6 +11274,20 @@ inline bytes regular_file_size(std::FILE*) { return {}; }
 inline std::optional<source> map_file(std::FILE*, const std::string&, std::size_t) { return std::nullopt; }
 
 #endif
+
+// The first `limit` bytes at most. With `one_line`, it stops soon after the first newline.
+inline outcome<std::string> read_head(const std::string& path, std::size_t limit, bool one_line = false) {
+  const open_file file(std::fopen(path.c_str(), "rb"));
+  if (!file) return file_problem(path, "open it", last_error());
+  std::string head;
+  for (char block[4096]; head.size() < limit;) {
+    const std::string_view piece(block, std::fread(block, 1, smaller(sizeof block, limit - head.size()), file.get()));
+    head += piece;
+    if (piece.empty() || (one_line && contains(piece, "\n"))) break;
+  }
+  if (std::ferror(file.get()) != 0) return file_problem(path, "read it", last_error());
+  return head;
+}
 
 }  // namespace detail
 
@@ -9850,12 +11309,72 @@ inline outcome<source> read_file(const std::string& path, const read_options& op
 HIGHWATER_DETAIL_END
 #endif
 
+#ifndef HIGHWATER_DETAIL_FILES_LIST_FOLDER_HPP
+#define HIGHWATER_DETAIL_FILES_LIST_FOLDER_HPP
+// Lists the files under a folder, and says what it could not look into.
+
+#include <algorithm>
+#include <deque>
+#include <filesystem>
+#include <set>
+#include <string>
+#include <system_error>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+struct folder_listing {
+  std::vector<std::string> files;  // sorted
+  std::vector<problem> obstacles;
+};
+
+// Links to folders are followed, and each folder is entered once. Links wait until last, so that a folder which is
+// there under both its own name and a link's goes by its own.
+inline folder_listing list_folder(const std::string& top) {
+  namespace fs = std::filesystem;
+  folder_listing out;
+  std::set<fs::path> entered;
+  for (std::deque<fs::path> waiting{top}; !waiting.empty();) {
+    const fs::path folder = std::move(waiting.front());
+    waiting.pop_front();
+    std::error_code why;
+    if (!entered.insert(fs::canonical(folder, why)).second && !why) continue;
+    for (fs::directory_iterator entry(folder, why); !why && entry != fs::directory_iterator(); entry.increment(why)) {
+      const std::string path = entry->path().string();
+      std::error_code unseen;
+      std::error_code ignored;
+      if (entry->is_regular_file(unseen)) {
+        out.files.push_back(path);
+      } else if (entry->is_directory(ignored)) {
+        waiting.insert(entry->is_symlink(ignored) ? waiting.end() : waiting.begin(), entry->path());
+      } else if (unseen && !starts_with(base_name(path), ".#")) {  // Emacs locks a file with a link to nowhere
+        out.obstacles.push_back(
+            file_problem(path, entry->is_symlink(ignored) ? "follow this link" : "look at it", unseen));
+      } else if (parse_dump_name(path)) {
+        out.obstacles.emplace_back(error_code::unreadable, path, "this has a dump's name, but is not a regular file");
+      }
+    }
+    if (why) out.obstacles.push_back(file_problem(folder.string(), "list it", why));
+  }
+  std::sort(out.files.begin(), out.files.end());
+  std::sort(out.obstacles.begin(), out.obstacles.end(), [](auto& a, auto& b) { return a.file < b.file; });
+  return out;
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
 #ifndef HIGHWATER_DETAIL_FILES_FIND_FILES_HPP
 #define HIGHWATER_DETAIL_FILES_FIND_FILES_HPP
-// From a path to the files of each module, by name alone.
+// From a path to the files of each module, by their names.
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
+#include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -9867,25 +11386,30 @@ HIGHWATER_DETAIL_BEGIN
 /// Files that are read together: the siblings of a dump, or a single file of any kind.
 struct file_group : private detail::extensible {
   std::vector<std::string> paths;
-  std::string module_text;  ///< where the HLO text would be
-  bool incidental = false;  ///< only met in a folder, so it is no error if it holds nothing of ours
+  std::string module_text;   ///< where the HLO text would be
+  bool incidental = false;   ///< only met in a folder, so it is no error if it holds nothing of ours
+  std::string usage_report;  ///< XLA's memory usage report, if there is one
+  /// Why what may be a module cannot be read, as with a locked folder or a packed file. `read_modules` returns it.
+  std::optional<problem> obstacle;
 };
 
 namespace detail {
 
-inline bool is_file(const std::string& path) {
+// True of a link to nowhere too, so that reading it fails aloud.
+inline bool is_there(const std::string& path) {
   std::error_code ignored;
-  return std::filesystem::is_regular_file(path, ignored);
+  return std::filesystem::exists(std::filesystem::symlink_status(path, ignored));
 }
 
 template <class Exists>
-file_group siblings_of(std::string_view stem, Exists exists) {
+file_group siblings_of(const sibling_name& name, Exists exists) {
   file_group group;
-  for (const std::string_view suffix : dump_suffixes) {
-    std::string path = join(stem, suffix);
+  for (const std::string_view part : dump_parts) {
+    std::string path = name.with_part(part);
     if (exists(path)) group.paths.push_back(std::move(path));
   }
-  group.module_text = module_text_name(stem);
+  group.module_text = name.with_part({});
+  if (exists(name.with_part(usage_part))) group.usage_report = name.with_part(usage_part);
   return group;
 }
 
@@ -9896,63 +11420,138 @@ inline file_group single_file(const std::string& path, bool incidental) {
   return group;
 }
 
-inline outcome<std::vector<std::string>> list_files(const std::string& folder) {
-  std::vector<std::string> files;
-  std::error_code why;
-  using walker = std::filesystem::recursive_directory_iterator;
-  const auto options = std::filesystem::directory_options::skip_permission_denied;
-  for (walker entry(folder, options, why); !why && entry != walker(); entry.increment(why)) {
-    std::error_code ignored;
-    if (entry->is_regular_file(ignored)) files.push_back(entry->path().string());
-  }
-  if (why) return file_problem(folder, "list it", why);
-  std::sort(files.begin(), files.end());
-  return files;
+inline file_group blocked_by(problem obstacle) {
+  file_group group = single_file(obstacle.file, true);
+  group.obstacle = std::move(obstacle);
+  return group;
 }
 
-// A dump folder is mostly XLA's other output, which is large and never holds allocations. That is opened only if
-// nothing has a dump's name.
-inline std::vector<file_group> group_files(const std::vector<std::string>& files) {
+// The name that a packed file has when it is unpacked.
+inline maybe<std::string_view> unpacked_name(std::string_view path) {
+  for (const std::string_view ending : {".gz", ".zst", ".xz", ".bz2", ".lz4", ".zip", ".7z", ".tar", ".tgz"}) {
+    if (ends_with(path, ending)) return path.substr(0, path.size() - ending.size());
+  }
+  return nothing;
+}
+
+// `train.log.gz` and `dump.zip` may hold a module, and `trace.json.gz` and `shard.npy.zst` do not.
+inline bool may_unpack_to_a_module(std::string_view unpacked) {
+  for (const std::string_view ending :
+       {".json", ".jsonl", ".csv", ".tsv", ".pb", ".prof", ".npy", ".pkl", ".tfrecord"}) {
+    if (ends_with(unpacked, ending)) return false;
+  }
+  return true;
+}
+
+// Sorts the files of a folder into dumps, other files that are worth opening, and obstacles.
+class file_grouper {
+ public:
+  explicit file_grouper(const std::vector<std::string>& files) : files_(files) {
+    for (const std::string& path : files) add_dump(path);
+    for (const std::string& path : files) {
+      if (!parse_dump_name(path)) is_named_by_xla(path) ? add_other_output(path) : add_stranger(path);
+    }
+    for (const auto& [compile, path] : unassigned_) {
+      if (compiles_.count(compile) == 0) groups.push_back(blocked_by(no_assignment(path)));
+    }
+  }
+
   std::vector<file_group> groups;
-  const auto exists = [&files](const std::string& path) {
-    return std::binary_search(files.begin(), files.end(), path);
-  };
-  for (const std::string& path : files) {
-    const auto stem = dump_stem(path);
-    // The allocations' file starts a group, and any other only if those before it are missing.
-    if (!stem || (!ends_with(path, allocations_suffix) && exists(join(*stem, allocations_suffix)))) continue;
-    file_group group = siblings_of(*stem, exists);
-    if (group.paths.front() == path) groups.push_back(std::move(group));
+
+ private:
+  bool exists(std::string_view path) const { return std::binary_search(files_.begin(), files_.end(), path); }
+
+  // The first of a dump's files that is there starts its group.
+  void add_dump(const std::string& path) {
+    const auto name = parse_dump_name(path);
+    if (!name) return;
+    if (const auto unpacked = unpacked_name(path)) {
+      if (!exists(*unpacked)) groups.push_back(blocked_by(is_packed(path)));
+    } else if (name->part == allocations_part || !exists(name->with_part(allocations_part))) {
+      file_group group = siblings_of(*name, [this](const std::string& other) { return exists(other); });
+      if (group.paths.front() == path) groups.push_back(std::move(group));
+    } else {
+      return;
+    }
+    if (!is_named_by_xla(path)) return;
+    compiles_.insert(compile_of(path));
+    numbers_.insert(up_to_number(path));
   }
-  const bool has_dumps = !groups.empty();
-  for (const std::string& path : files) {
-    const bool from_xla = !module_number_part(base_name(path)).empty();
-    if (!dump_stem(path) && !(has_dumps && from_xla)) groups.push_back(single_file(path, true));
+
+  // A dump folder is mostly XLA's other output, which is large and never holds allocations. It matters only where
+  // a module has no dump: then the dump may have been renamed, or never written.
+  void add_other_output(const std::string& path) {
+    const bool is_optimized = contains(base_name(path), optimized_stage);
+    if (numbers_.count(up_to_number(path)) != 0 && (!is_optimized || compiles_.count(compile_of(path)) != 0)) return;
+    const auto head = read_head(path, 1024);
+    if (!head || contains(*head, "BufferAssignment:")) {
+      groups.push_back(single_file(path, true));
+      compiles_.insert(compile_of(path));
+    } else if (is_optimized) {
+      // The HLO text is the one to name, if it is there.
+      const auto entry = unassigned_.emplace(compile_of(path), path).first;
+      if (ends_with(path, join(optimized_stage, ".txt"))) entry->second = path;
+    }
   }
+
+  void add_stranger(const std::string& path) {
+    const auto unpacked = unpacked_name(path);
+    if (!unpacked) return groups.push_back(single_file(path, true));
+    // An archive beside what it unpacks to, such as `dump.tar.gz` beside `dump/`, was unpacked already.
+    const std::string plain(unpacked_name(*unpacked).value_or(*unpacked));
+    if (may_unpack_to_a_module(plain) && !is_there(plain)) groups.push_back(blocked_by(is_packed(path)));
+  }
+
+  static std::string_view up_to_number(std::string_view path) {
+    return path.substr(0, path.size() - base_name(path).size() + module_number_part(base_name(path)).size());
+  }
+
+  static problem is_packed(const std::string& path) {
+    return {error_code::unreadable, path, "this is a packed file (gzip, zip or the like); unpack it, or move it away"};
+  }
+
+  static problem no_assignment(const std::string& path) {
+    return {
+        error_code::truncated, path,
+        join("this module has no *-", allocations_part, ".txt: ",
+             contains(base_name(path), ".pb") ? "add --xla_dump_hlo_as_text to XLA_FLAGS"
+                                              : "XLA is still compiling it, or stopped, or the file was not copied")};
+  }
+
+  const std::vector<std::string>& files_;
+  std::set<std::string> compiles_;      // those that have a dump
+  std::set<std::string_view> numbers_;  // their paths up to the number, which is quicker to look up
+  std::map<std::string, std::string> unassigned_;
+};
+
+inline file_group group_for_file(const std::string& path) {
+  const auto name = parse_sibling_name(path);
+  if (name && (name->is_dump() || is_there(name->with_part(allocations_part)))) return siblings_of(*name, is_there);
+  return single_file(path, false);
+}
+
+inline std::vector<file_group> group_folder(const folder_listing& listing) {
+  std::vector<file_group> groups = file_grouper(listing.files).groups;
+  for (const problem& obstacle : listing.obstacles) groups.push_back(blocked_by(obstacle));
   return groups;
 }
 
-inline file_group group_for_file(const std::string& path) {
-  const auto exists = [&path](const std::string& other) { return other == path || is_file(other); };
-  if (const auto stem = dump_stem(path)) return siblings_of(*stem, exists);
-
-  const std::string stem = companion_stem(path);
-  if (!stem.empty() && is_file(join(stem, allocations_suffix))) return siblings_of(stem, is_file);
-  return single_file(path, false);
+inline outcome<bool> is_folder(const std::string& path) {
+  if (path == "-") return false;
+  std::error_code why;
+  const auto status = std::filesystem::status(path, why);
+  if (why) return file_problem(path, "open it", why);
+  return std::filesystem::is_directory(status);
 }
 
 }  // namespace detail
 
 /// Lists what to read for a file, a folder searched in depth, or `-`. The groups can be read in parallel.
 inline outcome<std::vector<file_group>> find_files(const std::string& path) {
-  if (path == "-") return std::vector<file_group>{detail::single_file(path, false)};
-  std::error_code why;
-  const auto status = std::filesystem::status(path, why);
-  if (why) return detail::file_problem(path, "open it", why);
-  if (!std::filesystem::is_directory(status)) return std::vector<file_group>{detail::group_for_file(path)};
-  const auto files = detail::list_files(path);
-  if (!files) return files.error();
-  return detail::group_files(*files);
+  const auto folder = detail::is_folder(path);
+  if (!folder) return folder.error();
+  if (*folder) return detail::group_folder(detail::list_folder(path));
+  return std::vector<file_group>{detail::group_for_file(path)};
 }
 
 HIGHWATER_DETAIL_END
@@ -9976,11 +11575,38 @@ inline outcome<std::vector<module_source>> modules_in_file(const std::string& pa
   return find_modules(std::move(*text));
 }
 
-// Checkpoints and object files can be huge, so only their first bytes are read.
-inline bool may_be_text(const std::string& path) {
-  const open_file file(std::fopen(path.c_str(), "rb"));
-  char head[1024];
-  return file && !looks_binary({head, std::fread(head, 1, sizeof head, file.get())});
+// What a file that was only met in a folder holds. Checkpoints and object files can be huge, so a look at the first
+// bytes comes first. Holding nothing of ours is no error, but failing to look is.
+inline outcome<std::vector<module_source>> modules_in_stranger(const std::string& path, const read_options& options) {
+  const std::vector<module_source> none;
+  const auto head = read_head(path, 1024);
+  if (!head) return head.error();
+  const bool is_named_as_text = ends_with(path, ".txt") || ends_with(path, ".log");
+  if (compression_remedy(*head) != nullptr ? !is_named_as_text : looks_binary(*head)) return none;
+  // The output of `write_records` quotes the lines that a dump is known by.
+  if (starts_with(*head, "{\"record\":\"") || ends_with(path, ".pb")) return none;
+  auto found = modules_in_file(path, options);
+  const error_code code = found.error().code;
+  if (code == error_code::wrong_format || code == error_code::empty_input) return none;
+  return found;
+}
+
+// The totals need only the first line of the HLO text, and of the usage report.
+inline void join_companions(module_source& dump, const file_group& group, const read_options& options) {
+  const auto head_of = [](const std::string& path, std::size_t limit, bool one_line) -> outcome<source> {
+    auto head = read_head(path, limit, one_line);
+    if (!head) return head.error();
+    return source(std::move(*head), path);
+  };
+  if (is_there(group.module_text)) {
+    auto text =
+        options.module_text ? read_file(group.module_text, options) : head_of(group.module_text, longest_line, true);
+    if (text) text = clean_module_text(std::move(*text));
+    if (text) (options.module_text ? dump.module_text : dump.module_header) = std::move(*text);
+    if (!text) dump.problems.push_back(text.error());
+  }
+  if (group.usage_report.empty()) return;
+  if (auto report = head_of(group.usage_report, 256, false)) dump.usage_report = std::move(*report);
 }
 
 inline void join_sibling(module_source& dump, const std::string& path, const read_options& options) {
@@ -9991,6 +11617,7 @@ inline void join_sibling(module_source& dump, const std::string& path, const rea
     dump.problems.emplace_back(error_code::wrong_format, path, "expected one part of a split dump");
   } else {
     for (source& text : found->front().texts) dump.texts.push_back(std::move(text));
+    for (problem& item : found->front().problems) dump.problems.push_back(std::move(item));
   }
 }
 
@@ -9998,25 +11625,19 @@ inline void join_sibling(module_source& dump, const std::string& path, const rea
 
 /// The modules in a group's files: one for a dump, any number for a log, none for an incidental file.
 inline outcome<std::vector<module_source>> read_modules(const file_group& group, const read_options& options = {}) {
-  const std::vector<module_source> none;
-  if (group.paths.empty() || (group.incidental && !detail::may_be_text(group.paths.front()))) return none;
-  auto found = detail::modules_in_file(group.paths.front(), options);
-  if (!found && group.incidental) return none;
+  if (group.obstacle) return *group.obstacle;
+  if (group.paths.empty()) return std::vector<module_source>();
+  auto found = (group.incidental ? detail::modules_in_stranger : detail::modules_in_file)(group.paths.front(), options);
   if (!found || found->size() != 1 || found->front().format != format::xla) return found;
 
   module_source& dump = found->front();
   for (std::size_t i = 1; i < group.paths.size(); ++i) detail::join_sibling(dump, group.paths[i], options);
-  if (options.module_text && detail::is_file(group.module_text)) {
-    auto text = read_file(group.module_text, options);
-    if (text) text = detail::clean_module_text(std::move(*text));
-    if (text) dump.module_text = std::move(*text);
-    if (!text) dump.problems.push_back(text.error());
-  }
+  detail::join_companions(dump, group, options);
   return found;
 }
 
 /// Every module at a path, all in memory at once. A file that cannot be read fails the whole call; to carry on
-/// past one, or to go through a large folder, use `find_files` and read each group.
+/// past one, or to go through a large folder, use `read_catalog`.
 inline outcome<std::vector<module_source>> read_modules(const std::string& path, const read_options& options = {}) {
   const auto groups = find_files(path);
   if (!groups) return groups.error();
@@ -10033,6 +11654,200 @@ inline outcome<std::vector<module_source>> read_modules(const std::string& path,
 HIGHWATER_DETAIL_END
 #endif
 
+#ifndef HIGHWATER_DETAIL_FILES_READ_CATALOG_HPP
+#define HIGHWATER_DETAIL_FILES_READ_CATALOG_HPP
+// From a path to the ranked list of its modules, carrying on past whatever cannot be read.
+
+#include <algorithm>
+#include <cstddef>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+struct catalog_options : private detail::extensible {
+  read_options reading;
+  bool saved_summary = false;  ///< also take a saved `summary --json`, as a baseline can be
+  task_runner runner;
+};
+
+namespace detail {
+
+// A folder can hold thousands of dumps. Past this many, each is dropped once it is summarized, and read again when
+// it is needed. The modules of a log are always kept, since each would read the whole log again.
+inline constexpr std::size_t most_kept_groups = 8;
+
+inline std::function<outcome<any_document>()> reopening(const file_group& files, const read_options& options,
+                                                        maybe<bytes> size) {
+  return [files, options, size]() -> outcome<any_document> {
+    auto found = read_modules(files, options);
+    if (!found) return found.error();
+    if (found->size() == 1) {
+      any_document doc = make_document(std::move(found->front()));
+      const auto* const dump = std::get_if<xla::document>(&doc);
+      if (dump == nullptr || dump->device_bytes() == size) return doc;
+    }
+    return problem(error_code::unreadable, files.paths.front(), "changed while it was being read; try again");
+  };
+}
+
+inline void add_modules(outcome<std::vector<module_source>> found, const file_group& files, const read_options& options,
+                        bool keep, catalog& out) {
+  if (!found) out.unreadable.push_back(found.error());
+  if (!found || !found->empty()) out.files = files.paths;
+  for (const std::string& path : {files.module_text, files.usage_report}) {
+    if (!path.empty()) out.files.push_back(path);
+  }
+  for (std::size_t i = 0; found && i < found->size(); ++i) {
+    const any_document doc = make_document(std::move((*found)[i]));
+    catalog_entry entry;
+    entry.summary = summarize(doc);
+    entry.problems = problems_of(doc);
+    if (auto change = changed_file(doc)) {
+      out.unreadable.push_back(std::move(*change));
+    } else if (entry.summary.damaged && !size_of(entry.summary) && !entry.summary.buffers) {
+      out.unreadable.insert(out.unreadable.end(), entry.problems.begin(), entry.problems.end());
+    } else {
+      entry.open = [doc]() -> outcome<any_document> { return doc; };
+      if (!keep && found->size() == 1) entry.open = reopening(files, options, entry.summary.device_bytes);
+      out.modules.push_back(std::move(entry));
+    }
+  }
+}
+
+// XLA's numbers start again in each process, so they only break a tie between the files' times.
+inline void mark_newest(catalog& run) {
+  std::map<std::string_view, std::vector<catalog_entry*>> by_name;
+  for (catalog_entry& entry : run.modules) {
+    if (entry.summary.name != base_name(entry.summary.file)) by_name[entry.summary.name].push_back(&entry);
+  }
+  for (const auto& [name, compiles] : by_name) {
+    if (compiles.size() < 2) continue;
+    std::map<std::pair<std::filesystem::file_time_type, std::size_t>, catalog_entry*> by_time;
+    for (catalog_entry* entry : compiles) {
+      std::error_code ignored;
+      by_time[{std::filesystem::last_write_time(entry->summary.file, ignored), entry->place}] = entry;
+    }
+    catalog_entry& newest = *by_time.rbegin()->second;
+    newest.newest = true;
+    // Every program has dozens of `jit_broadcast_in_dim`, and nobody asks which is the newest of those.
+    if (name != run.modules.front().summary.name) continue;
+    run.notes.push_back(join("There are ", grouped(compiles.size()), " compiles of ", name, " here. The newest needs ",
+                             size_of(newest.summary).value_or(bytes{}), "; --module '", newest.label, "' chooses it."));
+  }
+}
+
+inline std::string left_out_note(const std::vector<problem>& unreadable) {
+  std::vector<std::string_view> files;
+  for (const problem& item : unreadable) {
+    if (files.empty() || files.back() != item.file) files.push_back(item.file);
+  }
+  std::string note = "Left out what could not be read, which may hold a larger module: ";
+  for (std::size_t i = 0; i < files.size() && i < 3; ++i) note += join(i == 0 ? "" : ", ", files[i]);
+  return note + (files.size() > 3 ? join(" and ", grouped(files.size() - 3), " more.") : ".");
+}
+
+// What is in a folder tells why no dump is.
+inline const char* likely_cause(const std::vector<std::string>& files) {
+  const auto any = [&files](std::string_view part) {
+    return std::any_of(files.begin(), files.end(), [part](auto& path) { return contains(base_name(path), part); });
+  };
+  if (std::any_of(files.begin(), files.end(), is_named_by_xla)) {
+    return "XLA started to dump here, but no module got as far as its buffer assignment, so the compile failed or is "
+           "still running";
+  }
+  if (any(".xplane.pb")) return "this is a profile; for a dump, run with XLA_FLAGS=--xla_dump_to=DIR";
+  if (any("jax_ir")) {
+    return "these are JAX's own dumps, from JAX_DUMP_IR_TO; XLA's need XLA_FLAGS=--xla_dump_to=DIR";
+  }
+  if (any("-cache")) return "this is a compilation cache; dumps go to the folder in XLA_FLAGS=--xla_dump_to=DIR";
+  if (!files.empty()) return "XLA wrote nothing here; is this the folder in XLA_FLAGS=--xla_dump_to=DIR?";
+  return "it is empty, so either XLA_FLAGS=--xla_dump_to=DIR was set after the framework had started, which does "
+         "nothing, or a compilation cache answered and XLA never compiled";
+}
+
+// A pipe can be read only once, so the same text must serve to tell a saved summary from a dump.
+inline outcome<catalog> read_summary_or_dump(const std::string& path, const read_options& options) {
+  const auto text = read_file(path, options);
+  if (!text) return text.error();
+  catalog out;
+  if (!is_baseline(*text)) {
+    add_modules(find_modules(*text), single_file(path, false), options, true, out);
+    return out;
+  }
+  auto saved = read_baseline(*text);
+  if (!saved) return saved.error();
+  out = catalog_of(std::move(*saved));
+  out.files = {path};
+  return out;
+}
+
+inline catalog read_groups(const std::vector<file_group>& groups, const catalog_options& options) {
+  const bool keep = groups.size() <= most_kept_groups;
+  read_options first_pass = options.reading;
+  first_pass.module_text = first_pass.module_text && keep;
+  std::vector<catalog> parts(groups.size());
+  run_tasks(options.runner, groups.size(), [&](std::size_t index) {
+    add_modules(read_modules(groups[index], first_pass), groups[index], options.reading, keep, parts[index]);
+  });
+  catalog out;
+  for (catalog& part : parts) {
+    for (catalog_entry& entry : part.modules) out.modules.push_back(std::move(entry));
+    for (problem& item : part.unreadable) out.unreadable.push_back(std::move(item));
+    for (std::string& path : part.files) out.files.push_back(std::move(path));
+  }
+  return out;
+}
+
+}  // namespace detail
+
+/// Every module in a file, a folder searched in depth, or `-`. It is an error only if there is none that can be used.
+inline outcome<catalog> read_catalog(const std::string& path, const catalog_options& options = {}) {
+  const auto is_folder = detail::is_folder(path);
+  if (!is_folder) return is_folder.error();
+  const detail::folder_listing listing = *is_folder ? detail::list_folder(path) : detail::folder_listing();
+  const std::vector<file_group> groups =
+      *is_folder ? detail::group_folder(listing) : std::vector{detail::group_for_file(path)};
+  auto out = options.saved_summary && !*is_folder && !detail::parse_dump_name(groups.front().paths.front())
+                 ? detail::read_summary_or_dump(path, options.reading)
+                 : detail::read_groups(groups, options);
+  if (!out) return out;
+  if (out->modules.empty() && out->unreadable.empty()) {
+    return problem(
+        error_code::wrong_format, path,
+        detail::join("found no *-buffer-assignment.txt, Poplar report or out-of-memory message in this folder: ",
+                     detail::likely_cause(listing.files)));
+  }
+  if (out->modules.empty()) {
+    problem first = out->unreadable.front();
+    if (out->unreadable.size() > 1)
+      first.message += detail::join(" (and ", detail::counted(out->unreadable.size() - 1, "more problem"), ")");
+    return first;
+  }
+  out->path = path;
+  out->is_folder = *is_folder;
+  detail::rank_entries(*out);
+  if (!out->unreadable.empty()) out->notes.push_back(detail::left_out_note(out->unreadable));
+  if (out->modules.front().open) detail::mark_newest(*out);
+  return out;
+}
+
+/// Whether writing to `path` would destroy one of the files that the catalog was read from, under any of its names.
+inline bool would_overwrite(const std::string& path, const catalog& run) {
+  std::error_code ignored;
+  if (path == "-" || !std::filesystem::is_regular_file(path, ignored)) return false;
+  return std::any_of(run.files.begin(), run.files.end(), [&](const std::string& input) {
+    return std::filesystem::equivalent(path, input == "-" ? "/dev/stdin" : input, ignored);
+  });
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
 #ifndef HIGHWATER_DETAIL_FILES_READ_DOCUMENT_HPP
 #define HIGHWATER_DETAIL_FILES_READ_DOCUMENT_HPP
 // From a path to a document, in one call.
@@ -10043,14 +11858,29 @@ HIGHWATER_DETAIL_END
 
 HIGHWATER_DETAIL_BEGIN
 
-/// The module at a path that `rank` would put first, as the command takes it. It can still have `problems()`.
+/// The module at a path that `rank` would put first, as the command takes it. It can still have `problems()`. If
+/// other files could not be read, its notes say so.
 inline outcome<any_document> read_document(const std::string& path, const read_options& options = {}) {
-  auto modules = read_modules(path, options);
-  if (!modules) return modules.error();
-  if (modules->size() == 1) return make_document(std::move(modules->front()));
-  std::vector<summary> summaries;
-  for (const module_source& input : *modules) summaries.push_back(summarize(make_document(input)));
-  return make_document(std::move((*modules)[rank(summaries).front().index]));
+  const auto is_folder = detail::is_folder(path);
+  if (!is_folder) return is_folder.error();
+  catalog_options listing;
+  listing.reading = options;
+  catalog found;
+  if (*is_folder) {
+    auto all = read_catalog(path, listing);
+    if (!all) return all.error();
+    found = std::move(*all);
+  } else {
+    // One module needs no ranking, and is handed over however damaged it is.
+    auto modules = read_modules(detail::group_for_file(path), options);
+    if (modules && modules->size() == 1) return make_document(std::move(modules->front()));
+    detail::add_modules(std::move(modules), {}, options, true, found);
+    if (found.modules.empty()) return found.unreadable.front();
+    detail::rank_entries(found);
+  }
+  auto doc = found.modules.front().open();
+  if (doc && !found.unreadable.empty()) detail::add_note(*doc, detail::left_out_note(found.unreadable));
+  return doc;
 }
 
 HIGHWATER_DETAIL_END
@@ -10109,7 +11939,11 @@ HIGHWATER_DETAIL_END
 
 #ifndef HIGHWATER_DETAIL_FILES_WRITE_FILE_HPP
 #define HIGHWATER_DETAIL_FILES_WRITE_FILE_HPP
-// Writing a file whole or not at all.
+// Writing a file whole or not at all, and otherwise as a shell's `>` would.
+//
+// The whole output is made in memory first. It then goes to a draft beside the file, and the draft takes the file's
+// name. Where that would change more than the contents, because the file has other names or another owner, or where
+// no draft can be made, it is written in place. Signals wait meanwhile, so Ctrl-C leaves no draft and no half file.
 
 #include <cstdio>
 #include <filesystem>
@@ -10118,6 +11952,13 @@ HIGHWATER_DETAIL_END
 #include <string>
 #include <string_view>
 #include <system_error>
+
+#if defined(__unix__) || defined(__APPLE__)
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <csignal>
+#endif
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -10137,37 +11978,142 @@ inline std::error_code fill_and_close(open_file file, const std::function<bool(c
   return std::fclose(file.release()) == 0 ? std::error_code() : last_error();
 }
 
-inline std::error_code replace_file(const std::string& path, const std::function<bool(const sink&)>& write) {
+#if defined(__unix__) || defined(__APPLE__)
+
+class signals_held {
+ public:
+  signals_held() {
+    sigset_t held;
+    sigemptyset(&held);
+    for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) sigaddset(&held, number);
+    sigprocmask(SIG_BLOCK, &held, &before_);
+  }
+  signals_held(const signals_held&) = delete;
+  signals_held& operator=(const signals_held&) = delete;
+  ~signals_held() { sigprocmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_ = {};
+};
+
+// Opening `/dev/stdout` afresh would empty the log that `>> job.log` sends it to.
+inline open_file share_descriptor(int number) {
+  static_cast<void>(std::fflush(nullptr));
+  const int copy = dup(number);
+  open_file file(copy < 0 ? nullptr : fdopen(copy, "wb"));
+  if (copy >= 0 && !file) close(copy);
+  return file;
+}
+
+inline bool copy_owner(const std::string& from, std::FILE* to) {
+  struct stat old = {};
+  return stat(from.c_str(), &old) == 0 && fchown(fileno(to), old.st_uid, old.st_gid) == 0;
+}
+
+// So that a full disk or a size limit is met before the first old byte is lost.
+inline std::error_code make_room([[maybe_unused]] std::FILE* file, [[maybe_unused]] std::size_t size) {
+#if defined(__linux__)
+  const int failure = size == 0 ? 0 : posix_fallocate(fileno(file), 0, static_cast<off_t>(size));
+  if (failure == ENOSPC || failure == EFBIG || failure == EDQUOT) return {failure, std::generic_category()};
+#endif
+  return {};
+}
+
+#else
+
+struct signals_held {};
+inline open_file share_descriptor(int) { return nullptr; }
+inline bool copy_owner(const std::string&, std::FILE*) { return true; }
+inline std::error_code make_room(std::FILE*, std::size_t) { return {}; }
+
+#endif
+
+// `/dev/fd/3` or `/proc/self/fd/3`, which `/dev/stdout` is a link to as well.
+inline maybe<int> descriptor_named(const std::filesystem::path& path) {
+  const maybe_number number = whole_number(path.filename().string());
+  const std::string folder = path.parent_path().lexically_normal().string();
+  if (!number || *number > 1'000'000 || (folder != "/dev/fd" && folder != "/proc/self/fd")) return nothing;
+  return static_cast<int>(*number);
+}
+
+// Follows links one by one, since the last may lead to a file that is yet to be made.
+inline std::filesystem::path final_target(std::filesystem::path path) {
+  std::error_code why;
+  for (int hops = 0; hops < 40 && !descriptor_named(path); ++hops) {
+    const std::filesystem::path next = std::filesystem::read_symlink(path, why);
+    if (why) break;
+    path = path.parent_path() / next;
+  }
+  return path;
+}
+
+// Returns nothing if no draft can stand in for the file.
+inline std::optional<std::error_code> write_through_draft(const std::filesystem::path& target, bool exists,
+                                                          const std::function<bool(const sink&)>& write) {
   namespace fs = std::filesystem;
   std::error_code ignored;
-  const fs::file_status old = fs::status(path, ignored);
+  if (exists && fs::hard_link_count(target, ignored) != 1) return std::nullopt;
+  fs::path draft;
+  open_file file;
+  for (unsigned attempt = 0; !file; ++attempt) {
+    draft =
+        target.parent_path() / join(".highwater", attempt, ".part");  // the file's own name may have no room to grow
+    file.reset(std::fopen(draft.string().c_str(), "wbx"));
+    if (!file && (errno != EEXIST || attempt == 1000)) return exists ? std::nullopt : std::optional(last_error());
+  }
+  std::optional<std::error_code> why;
+  if (!exists || copy_owner(target.string(), file.get())) {
+    if (exists) fs::permissions(draft, fs::status(target, ignored).permissions(), ignored);
+    why = fill_and_close(std::move(file), write);
+    if (!*why) fs::rename(draft, target, *why);
+    if (!*why) return why;
+  }
+  file.reset();
+  fs::remove(draft, ignored);
+  return why;
+}
+
+inline std::error_code write_regular_file(const std::filesystem::path& target, bool exists, const std::string& text) {
+  [[maybe_unused]] const signals_held until_done;
+  // Opening it asks the system whether we may write it, which renaming would not.
+  const auto open_old = [&target] { return open_file(std::fopen(target.string().c_str(), "r+b")); };
+  if (exists && !open_old()) return last_error();
+  const auto write = [&text](const sink& out) { return out(text); };
+  if (const auto why = write_through_draft(target, exists, write)) return *why;
+  open_file old = open_old();
+  std::error_code why = old ? make_room(old.get(), text.size()) : last_error();
+  if (!why) why = fill_and_close(std::move(old), write);
+  if (!why) std::filesystem::resize_file(target, text.size(), why);
+  return why;
+}
+
+inline std::error_code write_to_path(const std::string& path, const std::function<bool(const sink&)>& write) {
+  namespace fs = std::filesystem;
+  const fs::path target = final_target(path);
+  if (const auto number = descriptor_named(target)) return fill_and_close(share_descriptor(*number), write);
+  std::error_code why;
+  const fs::file_status old = fs::status(target, why);
+  if (old.type() == fs::file_type::none) return why;
   // A device or a pipe cannot be replaced.
   if (fs::exists(old) && !fs::is_regular_file(old))
     return fill_and_close(open_file(std::fopen(path.c_str(), "wb")), write);
-
-  const fs::path resolved = fs::canonical(path, ignored);
-  const std::string target = resolved.empty() ? path : resolved.string();
-  std::string draft;
-  open_file file;
-  for (unsigned attempt = 0; !file; ++attempt) {
-    draft = join(target, ".part", attempt);
-    file.reset(std::fopen(draft.c_str(), "wbx"));
-    if (!file && (errno != EEXIST || attempt == 1000)) return last_error();
-  }
-  if (fs::exists(old)) fs::permissions(draft, old.permissions(), ignored);
-  std::error_code why = fill_and_close(std::move(file), write);
-  if (!why) fs::rename(draft, target, why);
-  if (why) fs::remove(draft, ignored);
-  return why;
+  // The system lets root write any file, but one that nobody may write was protected on purpose.
+  const fs::perms writable = fs::perms::owner_write | fs::perms::group_write | fs::perms::others_write;
+  if (fs::exists(old) && (old.permissions() & writable) == fs::perms::none)
+    return std::make_error_code(std::errc::permission_denied);
+  std::string text;
+  if (!write(append_to(text))) return std::make_error_code(std::errc::io_error);
+  return write_regular_file(target, fs::exists(old), text);
 }
 
 }  // namespace detail
 
 /// Gives `write` a sink for the file, or for standard output if the path is `-`. Returns the problem, if there was
-/// one, and then a file that was there is as it was.
+/// one, and then a file that was there is as it was. A file keeps its links, owner and permissions, a read-only one
+/// is refused, and `/dev/stdout` is written where it stands.
 [[nodiscard]] inline std::optional<problem> write_file(const std::string& path,
                                                        const std::function<bool(const sink&)>& write) {
-  const std::error_code why = path == "-" ? detail::fill(stdout, write) : detail::replace_file(path, write);
+  const std::error_code why = path == "-" ? detail::fill(stdout, write) : detail::write_to_path(path, write);
   if (!why) return std::nullopt;
   return detail::file_problem(path == "-" ? "<stdout>" : path, "write it", why);
 }
@@ -10493,9 +12439,7 @@ inline std::string growth_text(std::uint64_t before, std::uint64_t after) {
 inline std::string keys_title(const std::vector<key>& keys) {
   std::string title;
   for (const key by : keys) title += join(title.empty() ? "" : " > ", name_of(by));
-  std::transform(title.begin(), title.end(), title.begin(),
-                 [](char c) { return c >= 'a' && c <= 'z' ? static_cast<char>(c - 32) : c; });
-  return title;
+  return upper_case(title);
 }
 
 inline table table_of(const breakdown& item, std::size_t top) {
@@ -10617,8 +12561,13 @@ inline void print_check(screen& out, const module_check& item) {
     out.paragraph(join(item.name, ": ", text, "."), tone::plain, passed ? "ok    " : "FAIL  ",
                   passed ? tone::good : tone::alert);
   };
-  if (!item.problems.empty())
-    state(false, join(counted(item.problems.size(), "problem"), " in ", item.problems.front().file));
+  if (!item.problems.empty()) {
+    const problem& first = item.problems.front();
+    const bool needs_place = first.line != 0 && first.file != item.name;
+    state(false, item.problems.size() == 1 && !needs_place
+                     ? first.message
+                     : join(counted(item.problems.size(), "problem"), " in ", first.file));
+  }
   if (item.problems.empty() && item.verdicts.empty()) state(true, "no problem found");
   for (const verdict& found : item.verdicts) state(found.passed(), verdict_text(found));
   const std::size_t top = (out.style().top + 1) / 2;
@@ -10917,6 +12866,7 @@ inline void put_fields(json_writer& out, const summary& item) {
   out.field("format", name_of(item.format));
   out.field("file", item.file);
   out.field("damaged", item.damaged);
+  if (item.format == format::xla) out.text_or_null("backend", item.backend ? name_of(*item.backend) : "");
   const auto put_table = [&](const auto& table) {
     for (const auto& field : table) {
       if (field.format == item.format) out.field(field.key, item.*field.member);
@@ -11109,10 +13059,17 @@ inline bool write_json(const sink& target, const std::vector<summary>& modules) 
   });
 }
 
+/// The summaries, with notes on what was left out.
+inline bool write_json(const sink& target, const catalog& run) {
+  return detail::write_answer(target, 5, [&run](detail::json_writer& out) {
+    out.objects("modules", run.modules, [&out](const catalog_entry& entry) { put_fields(out, entry.summary); });
+    out.field("notes", run.notes);
+  });
+}
+
 inline bool write_json(const sink& target, const std::vector<module_check>& modules) {
   return detail::write_answer(target, 4, [&modules](detail::json_writer& out) {
-    out.field("passed",
-              std::all_of(modules.begin(), modules.end(), [](const module_check& item) { return item.passed(); }));
+    out.field("passed", all_passed(modules));
     out.objects("modules", modules, [&out](const module_check& item) { put_fields(out, item); });
   });
 }
@@ -11147,11 +13104,19 @@ inline std::string space_title(const space_summary& space) {
   return join("space ", space.color, space.on_device ? "" : space.color == xla::host_color ? " (host)" : " (other)");
 }
 
+// `jit_step (GPU, 1 device)`. Several devices are counted beside the figure, which is for each of them.
+inline std::string name_and_backend(const summary& item) {
+  std::string facts = item.backend ? upper_case(name_of(*item.backend)) : "";
+  if (item.devices == 1U) facts += facts.empty() ? "1 device" : ", 1 device";
+  return facts.empty() ? item.name : join(item.name, " (", facts, ")");
+}
+
 inline std::string xla_headline(const summary& item) {
   if (!item.device_bytes) return join(item.name, ": how much memory it needs is unknown.");
   const space_summary* const space = main_space(item.spaces);
   const std::string need =
-      join(item.name, " needs ", item.damaged ? "at least " : "", *item.device_bytes, " of device memory");
+      join(name_and_backend(item), " needs ", item.damaged ? "at least " : "", *item.device_bytes,
+           item.devices > 1U ? join(" per device, of ", grouped(*item.devices)) : " of device memory");
   if (space == nullptr || !space->peak_time || !item.steps) return need + ".";
   return join(need, ", and peaks at step ", *space->peak_time, " of ", *item.steps, ".");
 }
@@ -11291,6 +13256,19 @@ inline bool write_text(const sink& target, const std::vector<summary>& modules, 
   return out.finish();
 }
 
+/// The summaries, with notes on what was left out.
+inline bool write_text(const sink& target, const catalog& run, const text_style& style = {}) {
+  std::vector<summary> modules = detail::summaries_of(run);
+  if (modules.size() == 1) {
+    modules.front().notes.insert(modules.front().notes.end(), run.notes.begin(), run.notes.end());
+    return write_text(target, modules.front(), style);
+  }
+  detail::screen out(target, style);
+  detail::print_ranking(out, modules);
+  out.notes(run.notes);
+  return out.finish();
+}
+
 HIGHWATER_DETAIL_END
 #endif
 
@@ -11303,6 +13281,7 @@ HIGHWATER_DETAIL_END
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <variant>
@@ -11356,11 +13335,15 @@ inline void put_timelines(json_writer& out, const xla::document& doc) {
   });
 }
 
+// An allocation whose values collide has no sound owner for each byte, so it is drawn as one block.
 inline void put_allocations(json_writer& out, const xla::document& doc) {
+  std::vector<problem> ignored;
+  const std::set<std::uint64_t> unsound =
+      doc.has_live_ranges() ? overlap_finder(doc, ignored).run() : std::set<std::uint64_t>();
   out.key("allocations").array([&] {
     for_each_allocation(doc, [&](const xla::allocation& home, const value_list& members) {
       if (home.is_thread_local) return;
-      const bool timed = doc.has_live_ranges() && all_have_ranges(members);
+      const bool timed = doc.has_live_ranges() && all_have_ranges(members) && unsound.count(home.index) == 0;
       const xla::value_entry* const owner = timed ? nullptr : sole_purpose(home, members);
       out.object([&] {
         out.field("index", home.index);
@@ -11446,15 +13429,22 @@ inline void put_details(json_writer& out, const oom::document& doc) {
 }  // namespace detail
 
 /// The summary, the advice, and for XLA every value and step. It has no `<`, so it can stand in a script element.
-inline bool write_details(const sink& target, const any_document& doc) {
-  return detail::write_answer(target, 0, [&doc](detail::json_writer& out) {
+/// `more_notes` are about what surrounds the module, such as files that were left out.
+inline bool write_details(const sink& target, const any_document& doc, const std::vector<std::string>& more_notes) {
+  return detail::write_answer(target, 0, [&](detail::json_writer& out) {
     const summary figures = summarize(doc);
     out.field("headline", detail::headline(figures));
+    std::vector<std::string> warnings;
+    for (const problem& found : verify(doc)) warnings.push_back(to_string(found));
+    out.field("problems", warnings);
+    out.field("notes", more_notes);
     out.key("summary").object([&] { put_fields(out, figures); });
     out.key("advice").object([&] { put_fields(out, advise(doc)); });
     std::visit([&out](const auto& one) { put_details(out, one); }, doc);
   });
 }
+
+inline bool write_details(const sink& target, const any_document& doc) { return write_details(target, doc, {}); }
 
 HIGHWATER_DETAIL_END
 #endif
@@ -12034,10 +14024,11 @@ class pprof_writer {
   explicit pprof_writer(const sink& target) : out_(target) {}
 
   bool write(const profile& item) {
-    string_id("");
+    // Some releases of Perfetto know the format only if the sample type comes first, so it names strings 1 and 2
+    // before they are written.
+    put(field::sample_type, proto().number(1, 1).number(2, 2));
     const bool is_bytes = item.unit == unit::bytes;
-    const std::uint64_t type = string_id(is_bytes ? "reserved" : "cycles");
-    put(field::sample_type, proto().number(1, type).number(2, string_id(is_bytes ? "bytes" : "count")));
+    for (const char* text : {"", is_bytes ? "reserved" : "cycles", is_bytes ? "bytes" : "count"}) string_id(text);
     out_.put(proto().number(field::comment, string_id(join(item.name, ": ", item.subject))).encoded());
     for (const sample& one : item.samples) write_sample(one);
     return out_.finish();

@@ -1,4 +1,5 @@
 #include <cstdint>
+#include <regex>
 #include <string>
 #include <utility>
 #include <vector>
@@ -62,13 +63,25 @@ TEST(Budget, EqualPassesAndOneByteMoreFails) {
   EXPECT_FALSE(check_budget(hw::summarize(support::open_data("oom/gpu.log")), 1_TiB));
 }
 
+TEST(Budget, WhatCannotBeMeasuredIsAnError) {
+  const hw::summary sound = hw::summarize(two_values(900, "net.py"));
+  EXPECT_EQ(check_budget(sound, 1_TiB, 7).error().message, "there is no space 7");
+  EXPECT_EQ(check_growth(sound, sound, {}, 7).error().message, "there is no space 7");
+  hw::summary other = sound;
+  other.damaged = true;
+  EXPECT_TRUE(support::has(check_growth(other, sound, {}).error().message, "damaged"));
+}
+
 // Users commit such files. This one must keep opening, whole, in every later version.
 TEST(Baseline, SchemaOneOpensWhole) {
   const std::string saved = support::fixture("baselines/schema-1.json");
   const auto modules = hw::read_baseline(saved);
   ASSERT_TRUE(modules);
   ASSERT_TRUE(hw::is_baseline(saved));
-  EXPECT_EQ(support::written([&](const hw::sink& out) { return hw::write_json(out, *modules); }), saved);
+  const std::string again = support::written([&](const hw::sink& out) { return hw::write_json(out, *modules); });
+  EXPECT_EQ(std::regex_replace(again, std::regex(" *\"(backend|devices)\": .*\n"), ""), saved);
+  EXPECT_EQ(modules->at(3).backend, hw::xla::backend::gpu);
+  EXPECT_EQ(modules->at(4).backend, hw::xla::backend::cpu);
   EXPECT_EQ(modules->at(0).device_bytes, 34603520_B);
 }
 
@@ -95,6 +108,8 @@ TEST(Verify, AllowsOnlyHandOversAndAliases) {
   EXPECT_EQ(problems_with(16, 2, 5), 0U);
   EXPECT_EQ(problems_with(32, 2, 8), 0U);
   EXPECT_EQ(problems_with(24, 6, 8), 0U);
+  EXPECT_EQ(problems_with(16, 2, 2), 0U);
+  EXPECT_EQ(problems_with(16, 3, 3), 1U);
   EXPECT_EQ(problems_with(16, 4, 8), 1U);
   EXPECT_EQ(problems_with(16, 2, 4), 1U);
   EXPECT_EQ(problems_with(31, 3, 4), 1U);

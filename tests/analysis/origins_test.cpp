@@ -1,3 +1,5 @@
+#include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 
@@ -111,6 +113,31 @@ TEST(Story, TellsUsesAndSlotMates) {
   EXPECT_EQ(story_of(doc, "55")->value, story->value);
   EXPECT_EQ(name_of(*story_of(doc, "while.20")->value), "while.20{2}");
   EXPECT_FALSE(story_of(doc, "copy.1"));
+}
+
+// These three once pointed into a document that was gone, which AddressSanitizer shows.
+TEST(Lifetimes, AStoryKeepsItsDocument) {
+  const auto story = story_of(hw::xla::document(support::fixture("xla/2026.txt")), "kernel");
+  EXPECT_EQ(story->value->name, "kernel");
+  EXPECT_EQ(story->allocation->size, 8448_B);
+}
+
+TEST(Lifetimes, OriginsOutliveTheirDocument) {
+  auto first = std::make_unique<hw::xla::document>(support::fixture("xla/2026.txt"));
+  hw::xla::origins origins(*first);
+  const hw::xla::document second = std::move(*first);
+  first.reset();
+  EXPECT_EQ(to_string(*origins.of(second.values().at(8)).source), "model.py:11");
+}
+
+TEST(Lifetimes, ALoopOverTheUsesKeepsThem) {
+  const hw::xla::document doc(support::fixture("xla/2026.txt"));
+  static_assert(!std::is_reference_v<decltype(*doc.uses(doc.values().at(7)))>);
+  std::string users;
+  for (auto& usage : *doc.uses(doc.values().at(7))) users += support::join(usage.name, " ");
+  EXPECT_EQ(users, "offload update ");
+  const std::optional<std::vector<hw::xla::use>> as_released = doc.uses(doc.values().at(4));
+  EXPECT_FALSE(as_released);
 }
 
 }  // namespace

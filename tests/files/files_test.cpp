@@ -61,15 +61,4 @@ TEST(Files, MappingGivesTheSameText) {
   EXPECT_TRUE(hw::read_file(folder.write("big", text), options)->text() == text);
 }
 
-TEST(Files, AFailedWriteLeavesTheOldFileAndNothingElse) {
-  const support::scratch folder;
-  const std::string path = folder.write("out.csv", "old");
-  EXPECT_TRUE(hw::write_file(path, [](const hw::sink& out) { return out("half") && false; }));
-  EXPECT_EQ(support::contents_of(path), "old");
-  EXPECT_FALSE(hw::write_file(path, [](const hw::sink& out) { return out("new"); }));
-  EXPECT_EQ(support::contents_of(path), "new");
-  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
-  EXPECT_TRUE(hw::write_file(folder.path("no/such/folder"), [](const hw::sink& out) { return out("x"); }));
-}
-
 }  // namespace

@@ -58,7 +58,8 @@ inline std::string check_views(std::string_view text) {
   };
   const hw::instruction_view instruction(text);
   for (const hw::shape_view shape : {hw::shape_view(text), instruction.shape()}) {
-    if (shape.size() && shape.tiled_size() && shape.tiled_size() < shape.size()) return "tiling shrank a shape";
+    if (!shape.layout().attribute("SC") && shape.tiled_size() && shape.tiled_size() < shape.size())
+      return "tiling shrank a shape";
     for (const hw::shape_view element : shape.elements()) borrow(element.element_type());
     for (const hw::dimension_view dimension : shape.dimensions()) borrow(dimension.raw());
     for (const hw::number_view extent : shape.layout().tile(1)) borrow(extent.raw());

@@ -39,7 +39,10 @@ TEST(Shape, TiledSizes) {
                                                      {"f32[3,200]{0,1:T(8,128)}", 100_KiB},
                                                      {"f32[5]{0:T(8,128)}", 4_KiB},
                                                      {"f32[2,7,11]{2,1,0:T(*,4,8)}", 1_KiB},
-                                                     {"u8[10]{0:L(16)}", 16_B},
+                                                     {"s32[129]{0:L(1024)}", 516_B},
+                                                     {"s32[129]{0:T(128)L(1024)}", 4_KiB},
+                                                     {"f32[16,8]{1,0:T(8,128)SC(0:8)}", 4_KiB},
+                                                     {"f32[8,40]{0,1:T(8,128)SC(0:8,16)}", 12_KiB},
                                                      {"f32[3]{0}", 12_B}};
   for (const auto& [text, size] : cases) EXPECT_EQ(hw::shape_view(text).tiled_size(), size) << text;
   EXPECT_FALSE(hw::shape_view("f32[3]{0:T(0)}").tiled_size());
@@ -103,6 +106,20 @@ TEST(ModuleText, CorrectsTheParentIds) {
   EXPECT_EQ(locations.at(1).source_line, 24U);
   EXPECT_TRUE(computations.back().entry);
   EXPECT_EQ(computations.back().name, "main.12");
+}
+
+TEST(ModuleText, HalfAnInstructionIsAnError) {
+  const std::string text =
+      "HloModule f\n\nENTRY %main () -> f32[] {\n  ROOT %c = f32[] add(%a, %b), metadata={}\n} // main\n";
+  EXPECT_TRUE(hw::hlo::parse(text, hw::strict));
+  for (const char* cut : {" f32[] add", "(%a", ", %b", ", metadata", "}\n}", "} // main"}) {
+    const std::string half = support::cut_before(text, cut);
+    support::kept<hw::hlo::instruction> kept;
+    EXPECT_EQ(hw::hlo::parse(half, kept).error.code, hw::error_code::truncated) << cut;
+    EXPECT_FALSE(hw::hlo::parse(half, hw::strict)) << cut;
+  }
+  const std::string torn = support::replaced(text, "%b), metadata={}", "");
+  EXPECT_EQ(hw::hlo::parse(torn, hw::strict).error.line, 4U);
 }
 
 }  // namespace

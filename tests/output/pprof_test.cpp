@@ -92,4 +92,6 @@ TEST(Pprof, CountsCyclesForPoplar) {
             "[] cycles in count\n9500: | %sum@0\n500: | %scale@0\n");
 }
 
+TEST(Pprof, TheSampleTypeComesFirst) { EXPECT_EQ(wire_message(pprof_of("xla/2021.txt")).order.at(0), 1U); }
+
 }  // namespace

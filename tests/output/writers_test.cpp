@@ -133,4 +133,18 @@ TEST(Output, AFailingSinkFailsTheWrite) {
   EXPECT_EQ(calls, 1);
 }
 
+TEST(Output, ThePageDrawsAnUnsoundArenaAsOneBlockAndSaysWhy) {
+  const hw::xla::document doc(
+      support::dump_of({{96, "preallocated-temp", {{"a", 0, 64, 0, 5}, {"b", 32, 64, 2, 6}}}}, 8));
+  const json_value details = as_json(written([&](const hw::sink& out) { return hw::write_details(out, doc); }));
+  EXPECT_FALSE(details.find("allocations")->items.at(0).flag("timed"));
+  EXPECT_TRUE(has(details.find("problems")->items.at(0).text, "shares bytes with a"));
+}
+
+TEST(Output, ABufferTypeIsLabelledAsItsArray) {
+  const std::string text = support::dump_of({{64, "preallocated-temp", {{"a", 0, 64, 0, 1}}}}, 2);
+  const hw::xla::document doc(support::replaced(text, "): u8[64]{0}", "): b(u8[64]{0})"));
+  EXPECT_EQ(support::rows_by(doc, {hw::key::shape}).rows.at(0).label, "u8[64]");
+}
+
 }  // namespace

@@ -4,7 +4,9 @@
 // No standard library survives these macros, so its headers come first, as they do in a real host.
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <cstdio>
+#include <deque>
 #include <filesystem>
 #include <functional>
 #include <map>

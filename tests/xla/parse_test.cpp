@@ -166,4 +166,30 @@ TEST(XlaTotals, DeviceBytesDependOnTheBackend) {
   EXPECT_FALSE(unconfirmed.verified());
 }
 
+TEST(XlaTotals, AValuesFileAloneFitsNoBudget) {
+  const std::string values = support::fixture(support::scan_mlp_stem + "-buffer-assignment-values.txt");
+  hw::xla::totals totals;
+  ASSERT_TRUE(hw::xla::parse(values, totals));
+  EXPECT_FALSE(totals.device_bytes());
+  EXPECT_FALSE(known_to_fit(totals.device_bytes(), 1_TiB));
+  EXPECT_TRUE(known_to_fit(4_B, 4_B));
+  EXPECT_FALSE(known_to_fit(5_B, 4_B));
+}
+
+TEST(XlaTotals, ATileOnOneArgumentDoesNotMakeATpu) {
+  const std::string text =
+      "BufferAssignment:\n"
+      "allocation 0: size 4096, parameter 0:\n value: <0 a @0> (size=4096,offset=0): f32[8,128]{1,0:T(8,128)}\n"
+      "allocation 1: size 4096, color 2, preallocated-temp:\n value: <1 b @0> (size=4096,offset=0): f32[8,128]{1,0}\n";
+  const std::string all_tiled = support::replaced(text, "{1,0}\n", "{1,0:T(8,128)}\n");
+  hw::xla::totals mixed;
+  hw::xla::totals tiled;
+  ASSERT_TRUE(hw::xla::parse(text, mixed));
+  ASSERT_TRUE(hw::xla::parse(all_tiled, tiled));
+  EXPECT_EQ(mixed.device_bytes(), 8_KiB);
+  EXPECT_EQ(tiled.device_bytes(), 4_KiB);
+  tiled.set_backend(hw::xla::backend::gpu);
+  EXPECT_EQ(tiled.device_bytes(), 8_KiB);
+}
+
 }  // namespace

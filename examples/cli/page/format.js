@@ -46,5 +46,5 @@ export function fileName(path) {
 
 /** @param {string} shape */
 export function plainShape(shape) {
-  return shape.startsWith("(") ? "(tuple table)" : shape.replace(/\{.*/, "");
+  return shape.startsWith("(") ? "(tuple table)" : shape.replace(/^b\((.*)\)$/, "$1").replace(/\{.*/, "");
 }

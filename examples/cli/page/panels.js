@@ -14,7 +14,7 @@ function list(items) {
  * @param {import("./types.js").Details} details
  * @param {import("./plan.js").Plan} [plan]
  */
-export function adviceCards({ advice }, plan) {
+export function adviceCards({ advice, problems, notes: moreNotes }, plan) {
   const findings = advice.findings.map((finding) => {
     const stake =
       finding.cycles === null ? `Up to ${formatSize(finding.bytes)}` : `${formatCount(finding.cycles)} cycles`;
@@ -30,8 +30,9 @@ export function adviceCards({ advice }, plan) {
     );
   });
   const none = element("p", { class: "faint" }, "Nothing large enough to advise on.");
-  const notes = advice.notes.map((note) => element("p", { class: "faint" }, note));
+  const notes = [...moreNotes, ...advice.notes].map((note) => element("p", { class: "faint" }, note));
   return [
+    ...(problems.length > 0 ? [card("problems", ["Problems"], list(problems))] : []),
     card("advice", ["What could help"], ...(findings.length > 0 ? findings : [none])),
     ...(notes.length > 0 ? [card("notes", ["Notes"], ...notes)] : []),
   ];

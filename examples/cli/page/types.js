@@ -94,6 +94,8 @@
  * @typedef {object} Details
  * @property {string} headline
  * @property {Summary} summary
+ * @property {string[]} problems
+ * @property {string[]} notes
  * @property {{findings: Finding[], notes: string[]}} advice
  * @property {string[]} schedule
  * @property {{color: number, kinds: Record<string, number[]>}[]} timelines

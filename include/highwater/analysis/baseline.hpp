@@ -36,6 +36,7 @@ inline constexpr stored_field<summary, maybe<bytes>> stored_sizes[] = {
 };
 
 inline constexpr stored_field<summary, maybe_number> stored_counts[] = {
+    {"devices", &summary::devices, format::xla},
     {"steps", &summary::steps, format::xla},
     {"printed_peak_time", &summary::printed_peak_time, format::xla},
     {"tiles", &summary::tiles, format::poplar},
@@ -85,6 +86,11 @@ inline bool read_summary(const json_value& stored, summary& item) {
   item.format = kind == "poplar" ? format::poplar : kind == "oom" ? format::oom : format::xla;
   item.name = stored.string("name");
   item.file = stored.string("file");
+  // The first release stored no back end, but the name of the dump's file has it.
+  item.backend = backend_in_name(item.file);
+  for (const xla::backend other : {xla::backend::cpu, xla::backend::gpu, xla::backend::tpu}) {
+    if (stored.string("backend") == name_of(other)) item.backend = other;
+  }
   item.damaged = stored.flag("damaged");
   item.verified = stored.flag("verified");
   item.tile_capacity_derived = stored.flag("tile_capacity_derived");

@@ -133,7 +133,7 @@ class data_flow {
     }
   }
 
-  const xla::document& doc_;
+  xla::document doc_;
   std::unordered_map<std::string_view, instruction> instructions_;
   std::vector<links> links_;
 };

@@ -101,7 +101,7 @@ inline std::vector<holding> holdings_at(const xla::document& doc, std::uint64_t 
 inline outcome<std::vector<space_summary>> chosen_spaces(const xla::document& doc, maybe<std::uint64_t> color) {
   if (!doc.device_bytes()) {
     return problem(error_code::bad_request, doc.file(),
-                   join("this needs the allocations, from *-", allocations_suffix));
+                   join("this needs the allocations, from *-", allocations_part, ".txt"));
   }
   std::vector<space_summary> spaces;
   std::string colors;

@@ -89,7 +89,9 @@ inline std::vector<std::string_view> argument_path(std::string_view name) {
 // `f32[8,512]`. The layout is the compiler's choice, and would split one array's bytes over several rows.
 inline std::string plain_shape(shape_view shape) {
   if (shape.is_tuple()) return "(tuple table)";
-  return shape.raw().empty() ? "(no shape)" : std::string(cursor(shape.raw()).take_until('{'));
+  cursor text(shape.raw());
+  if (text.skip("b(")) text.skip_back(")");  // a buffer type, which takes the memory of the array inside
+  return text.empty() ? "(no shape)" : std::string(text.take_until('{'));
 }
 
 }  // namespace detail

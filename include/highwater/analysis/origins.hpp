@@ -26,14 +26,13 @@ struct origin : private detail::extensible {
 };
 
 /// Finds origins on demand, and reads the module text only when a value needs it. It remembers what it has read,
-/// so it is for one thread. The document must outlive it.
+/// so it is for one thread. It keeps the document alive.
 class origins {
  public:
   explicit origins(const document& doc, frame_choice choice = frame_choice::user)
       : doc_(doc),
         choice_(choice),
         text_(doc.input().module_text ? doc.input().module_text->text() : std::string_view()) {}
-  explicit origins(const document&&, frame_choice = frame_choice::user) = delete;
 
   /// `item` is an entry of the document's `values()`, or a copy of one.
   origin of(const value_entry& item) {
@@ -153,7 +152,7 @@ class origins {
     return {};
   }
 
-  const document& doc_;
+  document doc_;
   frame_choice choice_;
   std::string_view text_;
   std::optional<detail::frame_tables> tables_;
@@ -176,11 +175,9 @@ inline std::string source_text(const maybe<frame>& place) { return place ? to_st
 inline std::string source_text(const xla::origin& from) { return source_text(from.source); }
 
 inline std::string module_text_note(const xla::document& doc) {
-  const std::string name = module_text_name(dump_stem(base_name(doc.file())).value_or(""));
   if (doc.input().module_text)
     return "Some source lines are not in the module's HLO text: it is cut short, or from another run.";
-  return join("Source lines need the module's HLO text, ", name.empty() ? "*after_optimizations.txt" : name,
-              ", beside the dump.");
+  return join("Source lines need the module's HLO text, ", sibling_for_people(doc.file(), {}), ", beside the dump.");
 }
 
 }  // namespace detail

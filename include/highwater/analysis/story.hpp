@@ -17,7 +17,7 @@ struct timed_use : use {
   maybe<std::uint64_t> time;  ///< empty if its instruction is not scheduled
 };
 
-/// Points into its document.
+/// Points into its document, which it keeps alive.
 struct story : private detail::extensible {
   const value_entry* value = nullptr;
   const xla::allocation* allocation = nullptr;
@@ -28,6 +28,7 @@ struct story : private detail::extensible {
   std::optional<std::vector<timed_use>> uses;  ///< in order of time; empty if the dump does not say
   std::vector<const value_entry*> slot_mates;  ///< the others that ever take any of its bytes, in order of time
   std::vector<std::string> notes;
+  std::optional<xla::document> document;
 };
 
 }  // namespace xla
@@ -75,6 +76,7 @@ inline outcome<story> story_of(const document& doc, std::string_view name, frame
   out.origin = finder.of(item);
   out.stack = finder.stack(out.origin);
   out.notes = doc.notes();
+  out.document = doc;
   if (finder.missed_module_text()) out.notes.push_back(detail::module_text_note(doc));
   out.time = steps.of(item.name);
   out.positions = doc.positions(item);

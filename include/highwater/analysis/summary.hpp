@@ -38,7 +38,9 @@ struct summary : private detail::extensible {
 
   // XLA
   maybe<bytes> device_bytes;  ///< what the runtime must find in the accelerator's main memory
-  bool verified = false;      ///< whether XLA's printed total confirms the allocations
+  maybe<xla::backend> backend;
+  maybe<std::uint64_t> devices;  ///< partitions times replicas; the figures are for each
+  bool verified = false;         ///< whether XLA's printed total confirms the allocations
   maybe<std::uint64_t> steps;
   maybe<std::uint64_t> printed_peak_time;
   std::vector<space_summary> spaces;  ///< ordered by color
@@ -138,6 +140,8 @@ inline maybe<std::uint64_t> count_tiles(const poplar::document& doc) {
 inline summary summarize(const xla::document& doc) {
   summary out = detail::start_summary(doc);
   out.device_bytes = doc.device_bytes();
+  out.backend = doc.backend();
+  out.devices = doc.devices();
   if (!out.device_bytes && doc.printed_total()) {
     out.notes.push_back(
         detail::join("All allocations together, of any kind and space, take ", *doc.printed_total(), "."));

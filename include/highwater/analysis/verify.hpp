@@ -19,17 +19,20 @@
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-// Sharing is sound only at one offset: for the one step of a hand-over, or over the very same range, which is how
-// XLA printed aliases before June 2022.
+// Two live values may share bytes only at one offset, and then in two ways. One can end at the step where the other
+// starts, as when an op writes over its operand: 2-5 and 5-8. Or they can have the very same range, which is how XLA
+// printed aliases before June 2022. So 4-4 inside 0-9 is a fault, though the two meet for one step only.
 class overlap_finder {
  public:
   overlap_finder(const xla::document& doc, std::vector<problem>& found) : doc_(doc), found_(found) {}
 
-  void run() {
+  // Returns the indices of the allocations that have a fault.
+  std::set<std::uint64_t> run() {
     value_list order = in_slot_order(doc_);
     check_each_slot(order);
     std::sort(order.begin(), order.end(), starts_before);
     check_between_slots(order);
+    return std::move(unsound_);
   }
 
  private:
@@ -39,7 +42,7 @@ class overlap_finder {
       if (longest != nullptr && in_one_slot(*longest, *item)) {
         const xla::step_range a = *longest->range;
         const xla::step_range b = *item->range;
-        if (smaller(a.end, b.end) > b.start && (a.start != b.start || a.end != b.end)) report(*longest, *item);
+        if (a.end > b.start && (a.start != b.start || a.end != b.end)) report(*longest, *item);
         if (b.end < a.end) continue;
       }
       longest = item;
@@ -69,18 +72,22 @@ class overlap_finder {
   }
 
   void report(const xla::value_entry& earlier, const xla::value_entry& later) {
+    unsound_.insert(later.allocation);
     if (found_.size() >= most_problems) return;
+    const std::string& ranges = xla_internals::program(doc_).ranges_file;
     const auto describe_slice = [](const xla::value_entry& item) {
       return join(name_of(item), " (offset ", item.offset.count(), ", size ", item.size.count(), ", steps ",
                   item.range->start, "-", item.range->end, ")");
     };
-    found_.push_back(doc_.input().texts.front().locate(
-        error_code::inconsistent, later.line, 1,
-        join(describe_slice(later), " shares bytes with ", describe_slice(earlier), " while both are live")));
+    found_.push_back(
+        problem_at(doc_, later, error_code::inconsistent,
+                   join(describe_slice(later), " shares bytes with ", describe_slice(earlier), " while both are live",
+                        ranges.empty() ? "" : "; the ranges in " + ranges + " may come from another run")));
   }
 
   const xla::document& doc_;
   std::vector<problem>& found_;
+  std::set<std::uint64_t> unsound_;
 };
 
 // Poplar prints most figures twice, as a total and as its parts. Each part is rounded to a tenth of a cycle.
@@ -100,8 +107,8 @@ class identity_checker {
 
   void expect(const record& where, std::string_view what, decimal parts, decimal printed, std::uint64_t tolerance = 0) {
     if (delta(parts.digits(), printed.digits()).magnitude() <= tolerance || found_.size() >= most_problems) return;
-    found_.push_back(doc_.input().texts.front().locate(error_code::inconsistent, where.line, 1,
-                                                       join(what, " come to ", parts, ", not ", printed)));
+    found_.push_back(
+        problem_at(doc_, where, error_code::inconsistent, join(what, " come to ", parts, ", not ", printed)));
   }
 
   void expect(const record& where, std::string_view what, bytes parts, bytes printed) {

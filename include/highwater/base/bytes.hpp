@@ -61,6 +61,9 @@ constexpr maybe<bytes> align_up(bytes size, bytes alignment) noexcept {
   return detail::as_bytes(detail::round_up(size.count(), alignment.count()));
 }
 
+/// Whether `need` is known, and at most `budget`. `need <= budget` would be true of an unknown need.
+constexpr bool known_to_fit(maybe<bytes> need, bytes budget) noexcept { return need && *need <= budget; }
+
 /// `after - before`, as a sign and a magnitude, so that it is exact for any two amounts.
 class delta {
  public:

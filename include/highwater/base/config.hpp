@@ -21,6 +21,13 @@
 #define HIGHWATER_DETAIL_COLD
 #endif
 
+// Marks what a result points into, so that Clang warns when that is a temporary which is gone before the result.
+#if defined(__clang__)
+#define HIGHWATER_DETAIL_BORROWED [[clang::lifetimebound]]
+#else
+#define HIGHWATER_DETAIL_BORROWED
+#endif
+
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 

@@ -27,10 +27,11 @@ class maybe {
   constexpr T value_or(T other) const noexcept { return known_ ? value_ : other; }
 
   /// Test it first: an empty one gives `T{}`, and unknown is not zero.
-  constexpr const T& operator*() const noexcept { return value_; }
-  constexpr const T* operator->() const noexcept { return &value_; }
+  constexpr const T& operator*() const& noexcept { return value_; }
+  constexpr T operator*() const&& noexcept { return value_; }
+  constexpr const T* operator->() const noexcept HIGHWATER_DETAIL_BORROWED { return &value_; }
 
-  /// An empty one is less than any other.
+  /// An empty one is less than any other, which suits sorting. It does not suit a budget: ask `known_to_fit`.
   friend constexpr bool operator==(const maybe& a, const maybe& b) noexcept {
     return a.known_ == b.known_ && (!a.known_ || a.value_ == b.value_);
   }

@@ -1,41 +1,48 @@
-// From a path to the files of each module, by name alone.
+// From a path to the files of each module, by their names.
 #pragma once
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
+#include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <system_error>
 #include <utility>
 #include <vector>
 
-#include "../input/file_names.hpp"
-#include "read_file.hpp"
+#include "list_folder.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 
 /// Files that are read together: the siblings of a dump, or a single file of any kind.
 struct file_group : private detail::extensible {
   std::vector<std::string> paths;
-  std::string module_text;  ///< where the HLO text would be
-  bool incidental = false;  ///< only met in a folder, so it is no error if it holds nothing of ours
+  std::string module_text;   ///< where the HLO text would be
+  bool incidental = false;   ///< only met in a folder, so it is no error if it holds nothing of ours
+  std::string usage_report;  ///< XLA's memory usage report, if there is one
+  /// Why what may be a module cannot be read, as with a locked folder or a packed file. `read_modules` returns it.
+  std::optional<problem> obstacle;
 };
 
 namespace detail {
 
-inline bool is_file(const std::string& path) {
+// True of a link to nowhere too, so that reading it fails aloud.
+inline bool is_there(const std::string& path) {
   std::error_code ignored;
-  return std::filesystem::is_regular_file(path, ignored);
+  return std::filesystem::exists(std::filesystem::symlink_status(path, ignored));
 }
 
 template <class Exists>
-file_group siblings_of(std::string_view stem, Exists exists) {
+file_group siblings_of(const sibling_name& name, Exists exists) {
   file_group group;
-  for (const std::string_view suffix : dump_suffixes) {
-    std::string path = join(stem, suffix);
+  for (const std::string_view part : dump_parts) {
+    std::string path = name.with_part(part);
     if (exists(path)) group.paths.push_back(std::move(path));
   }
-  group.module_text = module_text_name(stem);
+  group.module_text = name.with_part({});
+  if (exists(name.with_part(usage_part))) group.usage_report = name.with_part(usage_part);
   return group;
 }
 
@@ -46,63 +53,138 @@ inline file_group single_file(const std::string& path, bool incidental) {
   return group;
 }
 
-inline outcome<std::vector<std::string>> list_files(const std::string& folder) {
-  std::vector<std::string> files;
-  std::error_code why;
-  using walker = std::filesystem::recursive_directory_iterator;
-  const auto options = std::filesystem::directory_options::skip_permission_denied;
-  for (walker entry(folder, options, why); !why && entry != walker(); entry.increment(why)) {
-    std::error_code ignored;
-    if (entry->is_regular_file(ignored)) files.push_back(entry->path().string());
-  }
-  if (why) return file_problem(folder, "list it", why);
-  std::sort(files.begin(), files.end());
-  return files;
+inline file_group blocked_by(problem obstacle) {
+  file_group group = single_file(obstacle.file, true);
+  group.obstacle = std::move(obstacle);
+  return group;
 }
 
-// A dump folder is mostly XLA's other output, which is large and never holds allocations. That is opened only if
-// nothing has a dump's name.
-inline std::vector<file_group> group_files(const std::vector<std::string>& files) {
+// The name that a packed file has when it is unpacked.
+inline maybe<std::string_view> unpacked_name(std::string_view path) {
+  for (const std::string_view ending : {".gz", ".zst", ".xz", ".bz2", ".lz4", ".zip", ".7z", ".tar", ".tgz"}) {
+    if (ends_with(path, ending)) return path.substr(0, path.size() - ending.size());
+  }
+  return nothing;
+}
+
+// `train.log.gz` and `dump.zip` may hold a module, and `trace.json.gz` and `shard.npy.zst` do not.
+inline bool may_unpack_to_a_module(std::string_view unpacked) {
+  for (const std::string_view ending :
+       {".json", ".jsonl", ".csv", ".tsv", ".pb", ".prof", ".npy", ".pkl", ".tfrecord"}) {
+    if (ends_with(unpacked, ending)) return false;
+  }
+  return true;
+}
+
+// Sorts the files of a folder into dumps, other files that are worth opening, and obstacles.
+class file_grouper {
+ public:
+  explicit file_grouper(const std::vector<std::string>& files) : files_(files) {
+    for (const std::string& path : files) add_dump(path);
+    for (const std::string& path : files) {
+      if (!parse_dump_name(path)) is_named_by_xla(path) ? add_other_output(path) : add_stranger(path);
+    }
+    for (const auto& [compile, path] : unassigned_) {
+      if (compiles_.count(compile) == 0) groups.push_back(blocked_by(no_assignment(path)));
+    }
+  }
+
   std::vector<file_group> groups;
-  const auto exists = [&files](const std::string& path) {
-    return std::binary_search(files.begin(), files.end(), path);
-  };
-  for (const std::string& path : files) {
-    const auto stem = dump_stem(path);
-    // The allocations' file starts a group, and any other only if those before it are missing.
-    if (!stem || (!ends_with(path, allocations_suffix) && exists(join(*stem, allocations_suffix)))) continue;
-    file_group group = siblings_of(*stem, exists);
-    if (group.paths.front() == path) groups.push_back(std::move(group));
+
+ private:
+  bool exists(std::string_view path) const { return std::binary_search(files_.begin(), files_.end(), path); }
+
+  // The first of a dump's files that is there starts its group.
+  void add_dump(const std::string& path) {
+    const auto name = parse_dump_name(path);
+    if (!name) return;
+    if (const auto unpacked = unpacked_name(path)) {
+      if (!exists(*unpacked)) groups.push_back(blocked_by(is_packed(path)));
+    } else if (name->part == allocations_part || !exists(name->with_part(allocations_part))) {
+      file_group group = siblings_of(*name, [this](const std::string& other) { return exists(other); });
+      if (group.paths.front() == path) groups.push_back(std::move(group));
+    } else {
+      return;
+    }
+    if (!is_named_by_xla(path)) return;
+    compiles_.insert(compile_of(path));
+    numbers_.insert(up_to_number(path));
   }
-  const bool has_dumps = !groups.empty();
-  for (const std::string& path : files) {
-    const bool from_xla = !module_number_part(base_name(path)).empty();
-    if (!dump_stem(path) && !(has_dumps && from_xla)) groups.push_back(single_file(path, true));
+
+  // A dump folder is mostly XLA's other output, which is large and never holds allocations. It matters only where
+  // a module has no dump: then the dump may have been renamed, or never written.
+  void add_other_output(const std::string& path) {
+    const bool is_optimized = contains(base_name(path), optimized_stage);
+    if (numbers_.count(up_to_number(path)) != 0 && (!is_optimized || compiles_.count(compile_of(path)) != 0)) return;
+    const auto head = read_head(path, 1024);
+    if (!head || contains(*head, "BufferAssignment:")) {
+      groups.push_back(single_file(path, true));
+      compiles_.insert(compile_of(path));
+    } else if (is_optimized) {
+      // The HLO text is the one to name, if it is there.
+      const auto entry = unassigned_.emplace(compile_of(path), path).first;
+      if (ends_with(path, join(optimized_stage, ".txt"))) entry->second = path;
+    }
   }
+
+  void add_stranger(const std::string& path) {
+    const auto unpacked = unpacked_name(path);
+    if (!unpacked) return groups.push_back(single_file(path, true));
+    // An archive beside what it unpacks to, such as `dump.tar.gz` beside `dump/`, was unpacked already.
+    const std::string plain(unpacked_name(*unpacked).value_or(*unpacked));
+    if (may_unpack_to_a_module(plain) && !is_there(plain)) groups.push_back(blocked_by(is_packed(path)));
+  }
+
+  static std::string_view up_to_number(std::string_view path) {
+    return path.substr(0, path.size() - base_name(path).size() + module_number_part(base_name(path)).size());
+  }
+
+  static problem is_packed(const std::string& path) {
+    return {error_code::unreadable, path, "this is a packed file (gzip, zip or the like); unpack it, or move it away"};
+  }
+
+  static problem no_assignment(const std::string& path) {
+    return {
+        error_code::truncated, path,
+        join("this module has no *-", allocations_part, ".txt: ",
+             contains(base_name(path), ".pb") ? "add --xla_dump_hlo_as_text to XLA_FLAGS"
+                                              : "XLA is still compiling it, or stopped, or the file was not copied")};
+  }
+
+  const std::vector<std::string>& files_;
+  std::set<std::string> compiles_;      // those that have a dump
+  std::set<std::string_view> numbers_;  // their paths up to the number, which is quicker to look up
+  std::map<std::string, std::string> unassigned_;
+};
+
+inline file_group group_for_file(const std::string& path) {
+  const auto name = parse_sibling_name(path);
+  if (name && (name->is_dump() || is_there(name->with_part(allocations_part)))) return siblings_of(*name, is_there);
+  return single_file(path, false);
+}
+
+inline std::vector<file_group> group_folder(const folder_listing& listing) {
+  std::vector<file_group> groups = file_grouper(listing.files).groups;
+  for (const problem& obstacle : listing.obstacles) groups.push_back(blocked_by(obstacle));
   return groups;
 }
 
-inline file_group group_for_file(const std::string& path) {
-  const auto exists = [&path](const std::string& other) { return other == path || is_file(other); };
-  if (const auto stem = dump_stem(path)) return siblings_of(*stem, exists);
-
-  const std::string stem = companion_stem(path);
-  if (!stem.empty() && is_file(join(stem, allocations_suffix))) return siblings_of(stem, is_file);
-  return single_file(path, false);
+inline outcome<bool> is_folder(const std::string& path) {
+  if (path == "-") return false;
+  std::error_code why;
+  const auto status = std::filesystem::status(path, why);
+  if (why) return file_problem(path, "open it", why);
+  return std::filesystem::is_directory(status);
 }
 
 }  // namespace detail
 
 /// Lists what to read for a file, a folder searched in depth, or `-`. The groups can be read in parallel.
 inline outcome<std::vector<file_group>> find_files(const std::string& path) {
-  if (path == "-") return std::vector<file_group>{detail::single_file(path, false)};
-  std::error_code why;
-  const auto status = std::filesystem::status(path, why);
-  if (why) return detail::file_problem(path, "open it", why);
-  if (!std::filesystem::is_directory(status)) return std::vector<file_group>{detail::group_for_file(path)};
-  const auto files = detail::list_files(path);
-  if (!files) return files.error();
-  return detail::group_files(*files);
+  const auto folder = detail::is_folder(path);
+  if (!folder) return folder.error();
+  if (*folder) return detail::group_folder(detail::list_folder(path));
+  return std::vector<file_group>{detail::group_for_file(path)};
 }
 
 HIGHWATER_DETAIL_END

@@ -5,19 +5,33 @@
 #include <utility>
 #include <vector>
 
-#include "../analysis/summary.hpp"
-#include "read_modules.hpp"
+#include "read_catalog.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 
-/// The module at a path that `rank` would put first, as the command takes it. It can still have `problems()`.
+/// The module at a path that `rank` would put first, as the command takes it. It can still have `problems()`. If
+/// other files could not be read, its notes say so.
 inline outcome<any_document> read_document(const std::string& path, const read_options& options = {}) {
-  auto modules = read_modules(path, options);
-  if (!modules) return modules.error();
-  if (modules->size() == 1) return make_document(std::move(modules->front()));
-  std::vector<summary> summaries;
-  for (const module_source& input : *modules) summaries.push_back(summarize(make_document(input)));
-  return make_document(std::move((*modules)[rank(summaries).front().index]));
+  const auto is_folder = detail::is_folder(path);
+  if (!is_folder) return is_folder.error();
+  catalog_options listing;
+  listing.reading = options;
+  catalog found;
+  if (*is_folder) {
+    auto all = read_catalog(path, listing);
+    if (!all) return all.error();
+    found = std::move(*all);
+  } else {
+    // One module needs no ranking, and is handed over however damaged it is.
+    auto modules = read_modules(detail::group_for_file(path), options);
+    if (modules && modules->size() == 1) return make_document(std::move(modules->front()));
+    detail::add_modules(std::move(modules), {}, options, true, found);
+    if (found.modules.empty()) return found.unreadable.front();
+    detail::rank_entries(found);
+  }
+  auto doc = found.modules.front().open();
+  if (doc && !found.unreadable.empty()) detail::add_note(*doc, detail::left_out_note(found.unreadable));
+  return doc;
 }
 
 HIGHWATER_DETAIL_END

@@ -21,7 +21,8 @@ HIGHWATER_DETAIL_BEGIN
 
 struct read_options : private detail::extensible {
   /// Map large files, which is several times faster than reading them. If a mapped file is cut short while it is
-  /// in use, the process gets SIGBUS, so choose this only for files that nobody is writing, or handle the signal.
+  /// in use, the process gets SIGBUS, and if it is rewritten, the text changes under the document. So choose this only
+  /// for files that nobody is writing, or else handle the signal and ask `changed_file` when you are done.
   bool map = false;
   /// Also load a dump's HLO text, which source lines can need and a summary does not.
   bool module_text = true;
@@ -63,10 +64,30 @@ inline bytes regular_file_size(std::FILE* file) {
   return bytes{regular ? static_cast<std::uint64_t>(status.st_size) : 0};
 }
 
+inline auto time_written(const struct stat& status) {
+#if defined(__APPLE__)
+  return std::make_pair(status.st_mtimespec.tv_sec, status.st_mtimespec.tv_nsec);
+#else
+  return std::make_pair(status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+#endif
+}
+
+// A mapping shows whatever is written to its file later, so the source gets a way to tell. Two changes are harmless:
+// another file taking over the name, and a log that only grew, which still has the same bytes where it used to end.
 inline std::optional<source> map_file(std::FILE* file, const std::string& name, std::size_t size) {
+  struct stat then = {};
+  if (fstat(fileno(file), &then) != 0 || static_cast<std::uint64_t>(then.st_size) < size) return std::nullopt;
   void* const start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(file), 0);
   if (start == MAP_FAILED) return std::nullopt;
-  return source({static_cast<const char*>(start), size}, name, {start, [size](void* at) { munmap(at, size); }});
+  const std::shared_ptr<void> mapping(start, [size](void* at) { munmap(at, size); });
+  const std::string_view text(static_cast<const char*>(start), size);
+  const std::string_view tail = text.substr(size - smaller<std::size_t>(size, 1024));
+  return source_editor::watch(source(text, name, mapping), [name, then, mapping, tail, old_tail = std::string(tail)] {
+    struct stat now = {};
+    if (stat(name.c_str(), &now) != 0 || now.st_ino != then.st_ino || now.st_dev != then.st_dev) return false;
+    if (now.st_size == then.st_size) return time_written(now) != time_written(then);
+    return now.st_size < then.st_size || tail != old_tail;
+  });
 }
 
 #else
@@ -75,6 +96,20 @@ inline bytes regular_file_size(std::FILE*) { return {}; }
 inline std::optional<source> map_file(std::FILE*, const std::string&, std::size_t) { return std::nullopt; }
 
 #endif
+
+// The first `limit` bytes at most. With `one_line`, it stops soon after the first newline.
+inline outcome<std::string> read_head(const std::string& path, std::size_t limit, bool one_line = false) {
+  const open_file file(std::fopen(path.c_str(), "rb"));
+  if (!file) return file_problem(path, "open it", last_error());
+  std::string head;
+  for (char block[4096]; head.size() < limit;) {
+    const std::string_view piece(block, std::fread(block, 1, smaller(sizeof block, limit - head.size()), file.get()));
+    head += piece;
+    if (piece.empty() || (one_line && contains(piece, "\n"))) break;
+  }
+  if (std::ferror(file.get()) != 0) return file_problem(path, "read it", last_error());
+  return head;
+}
 
 }  // namespace detail
 

@@ -75,6 +75,12 @@ constexpr bool decode_module_instruction(cursor in, hlo::instruction& item) noex
   return true;
 }
 
+constexpr bool is_whole_instruction(instruction_view item) noexcept {
+  nesting brackets;
+  brackets.scan(item.raw());
+  return !item.opcode().empty() && !brackets.open();
+}
+
 class hlo_grammar {
  public:
   using all_records = hlo::all_records;
@@ -86,12 +92,17 @@ class hlo_grammar {
 
   template <class Line, class Out>
   constexpr void read(Line in, Out& out) {
+    if (in.front() == '}') in_computation_ = false;
     if (in.empty() || in.front() == '}') return;
     hlo::instruction item;
     if (!started_) {
       if (!in.skip("HloModule ")) return out.unknown(in.whole());
       read_header(in, out);
     } else if (section_ == hlo::section::computations && decode_module_instruction(in, item)) {
+      // Counting brackets costs more than all the rest, so it is done only on request, and where a text can be cut.
+      if ((Out::is_strict || out.state().unterminated) && !is_whole_instruction(item.view())) {
+        return out.malformed(in, "`%NAME = SHAPE OPCODE(OPERANDS)`, with every bracket and quote closed");
+      }
       out.emit(item);
     } else if (is_digit(in.front()) && section_ != hlo::section::header && section_ != hlo::section::computations) {
       if (!read_row(in, out)) out.malformed(in, "an id, then a quoted name or fields in braces");
@@ -105,6 +116,7 @@ class hlo_grammar {
   template <class Out>
   constexpr void finish(Out& out) const {
     if (!started_) out.nothing_found("`HloModule`");
+    if (in_computation_) out.error(error_code::truncated, "the rest of the computation, up to its `}`");
   }
 
  private:
@@ -139,6 +151,8 @@ class hlo_grammar {
   template <class Out>
   constexpr void read_computation(cursor in, Out& out) {
     enter(hlo::section::computations, out);
+    if (in_computation_) out.error(error_code::truncated, "the `}` of the computation before this one");
+    in_computation_ = true;
     hlo::computation item;
     item.entry = in.skip("ENTRY ");
     in.skip('%');
@@ -183,6 +197,7 @@ class hlo_grammar {
 
   hlo::section section_ = hlo::section::header;
   bool started_ = false;
+  bool in_computation_ = false;
 };
 
 }  // namespace detail

@@ -83,9 +83,10 @@ class shape_view {
     return bytes{8} * elements().size();
   }
 
-  /// The size once the layout's first tile has padded it, as on a TPU.
+  /// The size once the layout's first tile and `L(n)` have padded it, as on a TPU. Where `SC` splits it over several
+  /// memories, this is the largest part. XLA applies neither to a shape without a tile.
   constexpr maybe<bytes> tiled_size() const noexcept {
-    if (is_tuple()) return size();
+    if (is_tuple() || layout().tile().empty()) return size();
     return size_of(detail::round_up(tiled_element_count(), layout().element_multiple()));
   }
 
@@ -138,10 +139,21 @@ class shape_view {
     return bits ? maybe(bytes{*bits / 8}) : nothing;
   }
 
+  // A dimension of 16 that is cut at `4,6` has parts of 4, 2 and 10.
+  static constexpr detail::maybe_number largest_part(detail::cursor cuts, dimension_view dimension) noexcept {
+    const detail::maybe_number size = dimension.size();
+    std::uint64_t start = 0;
+    std::uint64_t widest = 0;
+    for (std::uint64_t cut = 0; cuts.number(cut) && cut >= start; start = cut, cuts.skip(',')) {
+      widest = detail::larger(widest, cut - start);
+    }
+    if (!size || !cuts.empty() || start > *size) return nothing;
+    return detail::larger(widest, *size - start);
+  }
+
   constexpr detail::maybe_number tiled_element_count() const noexcept {
     const array parts = split();
     const std::size_t tiled = parts.layout.tile().size();
-    if (tiled == 0) return element_count();
     if (tiled > longest_tile) return nothing;
 
     // The dimensions under the tile, most minor first. One that the shape lacks counts as 1.
@@ -150,14 +162,25 @@ class shape_view {
     for (std::size_t i = 0; i < tiled; ++i) {
       if (const auto number = parts.layout.minor_to_major().at(i)) numbers[i] = number->value();
     }
+    // `SC(0:8)` cuts the most major dimension at index 8. A layout that cuts several is left unknown.
+    if (parts.layout.attribute({"SC", 2}, 1)) return nothing;
+    detail::cursor splits(parts.layout.attribute({"SC", 2}).value_or(std::string_view()));
+    detail::maybe_number split_dimension;
+    if (!splits.empty()) {
+      const list_view<number_view> order = parts.layout.minor_to_major();
+      std::uint64_t from_major = 0;
+      if (!splits.number(from_major) || !splits.skip(':') || from_major >= order.size()) return nothing;
+      split_dimension = order.at(order.size() - 1 - from_major)->value();
+    }
     detail::maybe_number count = 1;
     std::uint64_t number = 0;
     for (const dimension_view dimension : parts.dimensions) {
-      if (!dimension.size()) return nothing;
+      const detail::maybe_number size = number == split_dimension ? largest_part(splits, dimension) : dimension.size();
+      if (!size) return nothing;
       std::size_t i = 0;
       while (i < tiled && numbers[i] != number) ++i;
-      if (i < tiled) sizes[i] = *dimension.size();
-      if (i == tiled) count = detail::multiply(count, dimension.size());
+      if (i < tiled) sizes[i] = *size;
+      if (i == tiled) count = detail::multiply(count, size);
       ++number;
     }
     detail::maybe_number merged = 1;

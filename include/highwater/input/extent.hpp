@@ -31,6 +31,11 @@ struct extent {
       if (item.line == 1) return flow::stop;
       if (first_foreign_line == 0 && !is_blank(cursor(item.text).front())) first_foreign_line = item.line;
     } else if constexpr (std::is_same_v<Record, diagnostic>) {
+      // Likewise `Total bytes used: 123 of 456`, from some other program.
+      if (std::is_same_v<Records, xla::all_records> && item.line == 1 && item.code == error_code::malformed_line) {
+        substance = 0;
+        return flow::stop;
+      }
       if (item.code == error_code::second_input && first_foreign_line == 0) first_foreign_line = item.line;
       // The line that caused a refusal stays in, so that the document reports it.
       if (item.code == error_code::indentation_lost || item.code == error_code::old_dialect ||

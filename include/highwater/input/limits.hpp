@@ -14,8 +14,9 @@ namespace detail {
 
 inline constexpr bytes largest_input{sizeof(std::size_t) < 8 ? 1ULL << 30 : 4ULL << 30};
 inline constexpr std::size_t longest_line = std::size_t{64} << 20;
-inline constexpr std::size_t most_rows = 20'000'000;  // of any one kind
-inline constexpr std::size_t most_modules = 20'000;   // in one text
+inline constexpr std::size_t most_rows = 20'000'000;          // of any one kind
+inline constexpr std::size_t most_mentions = 10 * most_rows;  // positions and uses; past it, uses are unknown
+inline constexpr std::size_t most_modules = 20'000;           // in one text
 inline constexpr std::size_t most_spaces = 64;
 inline constexpr std::size_t deepest_tuple = 64;
 inline constexpr std::size_t most_problems = 50;

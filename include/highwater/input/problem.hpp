@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <type_traits>
 #include <utility>
 
 #include "../base/result.hpp"
@@ -30,6 +31,17 @@ inline std::string to_string(const problem& item) {
   return text.empty() ? item.message : text + ": " + item.message;
 }
 
+struct breakdown;
+struct difference;
+struct profile;
+
+namespace detail {
+// The results that are mainly a list of rows.
+template <class T>
+inline constexpr bool is_looped_over =
+    std::is_same_v<T, breakdown> || std::is_same_v<T, difference> || std::is_same_v<T, profile>;
+}  // namespace detail
+
 /// A `T`, or the problem that prevented it. Test it before use.
 template <class T>
 class [[nodiscard]] outcome {
@@ -38,13 +50,25 @@ class [[nodiscard]] outcome {
   outcome(problem error) : error_(std::move(error)) {}
 
   explicit operator bool() const noexcept { return value_.has_value(); }
-  const problem& error() const noexcept { return error_; }
+  const problem& error() const noexcept HIGHWATER_DETAIL_BORROWED { return error_; }
 
   T& operator*() & noexcept { return *value_; }
   const T& operator*() const& noexcept { return *value_; }
   T operator*() && { return std::move(*value_); }
-  T* operator->() noexcept { return &*value_; }
-  const T* operator->() const noexcept { return &*value_; }
+  T* operator->() & noexcept { return &*value_; }
+  const T* operator->() const& noexcept { return &*value_; }
+
+  template <class U = T, std::enable_if_t<!detail::is_looped_over<U>, int> = 0>
+  T* operator->() && noexcept HIGHWATER_DETAIL_BORROWED {
+    return &*value_;
+  }
+
+  /// C++ gives `->` no way to keep a temporary alive, so `for (auto& r : break_down(doc)->rows)` dangles.
+  template <class U = T, std::enable_if_t<detail::is_looped_over<U>, int> = 0>
+  [[deprecated("keep this result in a variable: a loop over a list inside the temporary would dangle")]] T*
+  operator->() && noexcept {
+    return &*value_;
+  }
 
  private:
   std::optional<T> value_;

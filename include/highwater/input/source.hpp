@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -44,6 +45,9 @@ class source {
   std::string_view text() const noexcept { return text_; }
   const std::string& name() const noexcept { return name_; }
 
+  /// Whether this is a mapped file that was rewritten since. Whatever was read from it may then be garbage.
+  bool changed() const { return has_changed_ && (*has_changed_)(); }
+
   /// Where a line of `text()` stood before the log around it and its prefixes were removed.
   std::uint64_t original_line(std::uint64_t line) const noexcept { return origin_of(line).line; }
 
@@ -78,12 +82,18 @@ class source {
   std::string name_;
   std::shared_ptr<const void> owner_;
   std::shared_ptr<const std::vector<detail::line_origin>> origins_;
+  std::shared_ptr<const std::function<bool()>> has_changed_;
   std::uint64_t lines_before_ = 0;
 };
 
 namespace detail {
 
 struct source_editor {
+  static source watch(source mapped, std::function<bool()> has_changed) {
+    mapped.has_changed_ = std::make_shared<const std::function<bool()>>(std::move(has_changed));
+    return mapped;
+  }
+
   static source slice(source whole, std::string_view part, std::uint64_t lines_before) {
     whole.text_ = part;
     whole.lines_before_ += lines_before;

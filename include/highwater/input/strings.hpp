@@ -21,6 +21,11 @@ inline bool contains(std::string_view text, std::string_view part) { return text
 
 inline std::string_view trimmed(std::string_view text) { return cursor(text).trim().rest(); }
 
+inline std::string upper_case(std::string text) {
+  for (char& c : text) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 32) : c;
+  return text;
+}
+
 // Takes a line and its newline, and returns the line.
 inline std::string_view take_line(cursor& in) {
   const std::string_view line = in.take_until('\n');

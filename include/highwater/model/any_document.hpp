@@ -1,8 +1,10 @@
 // A document of whichever format the input turned out to have.
 #pragma once
 
+#include <optional>
 #include <utility>
 #include <variant>
+#include <vector>
 
 #include "oom_document.hpp"
 #include "poplar_document.hpp"
@@ -26,5 +28,27 @@ inline const document_base& base_of(const any_document& doc) {
   return std::visit([](const document_base& base) -> const document_base& { return base; }, doc);
 }
 
+inline void add_note(any_document& doc, std::string note) {
+  std::visit([&note](document_base& base) { builder_base(base).note(std::move(note)); }, doc);
+}
+
 }  // namespace detail
+
+inline const std::vector<problem>& problems_of(const any_document& doc HIGHWATER_DETAIL_BORROWED) {
+  return detail::base_of(doc).problems();
+}
+
+/// A mapped file that was rewritten since it was opened. Ask after the last use of the document: if there is one,
+/// nothing that came from the document can be trusted. Files that were read and not mapped never count.
+inline std::optional<problem> changed_file(const any_document& doc) {
+  const module_source& input = detail::base_of(doc).input();
+  std::vector<source> files = input.texts;
+  if (input.module_text) files.push_back(*input.module_text);
+  for (const source& file : files) {
+    if (file.changed())
+      return problem(error_code::unreadable, file.name(), "changed while it was being read; try again");
+  }
+  return std::nullopt;
+}
+
 HIGHWATER_DETAIL_END

@@ -1,24 +1,18 @@
 // What the documents of all formats share: their text, their problems and their notes.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "../input/find_modules.hpp"
+#include "../input/module_source.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
 class document_base {
  public:
-  document_base(const document_base&) = delete;
-  document_base& operator=(const document_base&) = delete;
-  document_base(document_base&&) noexcept = default;
-  document_base& operator=(document_base&&) noexcept = default;
-
   /// False if the input is damaged. What could be read is still there.
   explicit operator bool() const noexcept { return input_.problems.empty(); }
 
@@ -27,100 +21,29 @@ class document_base {
   const module_source& input() const noexcept { return input_; }
   const std::vector<problem>& problems() const noexcept { return input_.problems; }
   /// Caveats that are no damage, such as a missing sibling.
-  const std::vector<std::string>& notes() const noexcept { return notes_; }
+  const std::vector<std::string>& notes() const noexcept { return input_.notes; }
 
  protected:
   explicit document_base(module_source input)
       : input_(std::move(input)), file_(input_.texts.empty() ? input_.name : input_.texts.front().name()) {}
+  document_base(const document_base&) = default;
+  document_base(document_base&&) noexcept = default;
+  document_base& operator=(const document_base&) = default;
+  document_base& operator=(document_base&&) noexcept = default;
   ~document_base() = default;
 
-  // The one module of this format in a text, or else a module with no text and a problem.
-  static module_source only_module(format wanted, const source& text) {
-    module_source none;
-    none.name = text.name();
-    none.format = wanted;
-    auto found = find_modules(text);
-    std::vector<module_source> matching;
-    for (std::size_t i = 0; found && i < found->size(); ++i) {
-      if ((*found)[i].format == wanted) matching.push_back(std::move((*found)[i]));
-    }
-    if (matching.size() == 1) return std::move(matching.front());
-    const std::string count =
-        join("expected one ", name_of(wanted), " module and found ", matching.size(), "; find_modules gives each one");
-    const error_code code = matching.empty() ? error_code::wrong_format : error_code::second_input;
-    none.problems.push_back(found ? problem(code, text.name(), count) : found.error());
-    return none;
-  }
-
-  // The part of a document's builder that takes errors and unknown lines.
-  class builder_base {
-   public:
-    explicit builder_base(document_base& target) : base_(target) {}
-
-    void operator()(const diagnostic& item) { report(text_->locate(item)); }
-
-    void operator()(const unknown_line& item) {
-      if (unknown_lines_++ == 0) first_unknown_ = join(text_->name(), ":", text_->original_line(item.line));
-    }
-
-   protected:
-    // Returns whether the text is within the limits.
-    bool start(const source& text) {
-      text_ = &text;
-      auto excess = check_size_limits(text);
-      if (excess) report(std::move(*excess));
-      return !excess;
-    }
-
-    const source& text() const { return *text_; }
-
-    void report(problem found) {
-      std::vector<problem>& problems = base_.input_.problems;
-      if (problems.size() < most_problems) problems.push_back(std::move(found));
-      ++problem_count_;
-    }
-
-    void report(error_code code, const record& where, std::string message) {
-      report(text_->locate(code, where.line, 1, std::move(message)));
-    }
-
-    template <class Row>
-    bool has_room(const std::vector<Row>& rows, const record& where) {
-      if (rows.size() < most_rows) return true;
-      if (!full_) report(error_code::limit_exceeded, where, join("more than ", grouped(most_rows), " rows of a kind"));
-      full_ = true;
-      return false;
-    }
-
-    template <class Row>
-    void keep(std::vector<Row>& rows, const Row& row) {
-      if (has_room(rows, row)) rows.push_back(row);
-    }
-
-    void note(std::string caveat) { base_.notes_.push_back(std::move(caveat)); }
-
-    void finish() {
-      if (unknown_lines_ != 0)
-        note(join("Passed over ", counted(unknown_lines_, "unknown line"), ", from ", first_unknown_, "."));
-      if (problem_count_ > most_problems)
-        note(join("Only the first ", most_problems, " of ", problem_count_, " problems are listed."));
-      if (!base_) note("The input is damaged, so these figures cover only what could be read.");
-    }
-
-   private:
-    document_base& base_;
-    const source* text_ = nullptr;
-    std::string first_unknown_;
-    std::uint64_t unknown_lines_ = 0;
-    std::uint64_t problem_count_ = 0;
-    bool full_ = false;
-  };
-
  private:
+  friend class builder_base;
+
   module_source input_;
   std::string file_;
-  std::vector<std::string> notes_;
 };
+
+// A problem with a record of the document's first text. A document that was built from records has no text.
+inline problem problem_at(const document_base& doc, const record& where, error_code code, std::string message) {
+  const source none(std::string_view(), doc.file());
+  return (doc.input().texts.empty() ? none : doc.input().texts.front()).locate(code, where.line, 1, std::move(message));
+}
 
 }  // namespace detail
 HIGHWATER_DETAIL_END

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "document_base.hpp"
+#include "builder_base.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace oom {
@@ -13,7 +13,7 @@ namespace oom {
 class document : public detail::document_base {
  public:
   /// From a log with one message in it, however often that is repeated.
-  explicit document(const source& text) : document(only_module(format::oom, text)) {}
+  explicit document(const source& text) : document(detail::only_module(format::oom, text)) {}
   explicit document(module_source input) : document_base(std::move(input)) { builder(*this).build(); }
 
   const oom::message& message() const noexcept { return message_; }
@@ -21,7 +21,7 @@ class document : public detail::document_base {
   const std::vector<buffer>& buffers() const noexcept { return buffers_; }
 
  private:
-  class builder : public builder_base {
+  class builder : public detail::builder_base {
    public:
     using handles = records<oom::message, statistic, buffer, diagnostic>;
 

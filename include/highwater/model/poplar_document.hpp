@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "document_base.hpp"
+#include "builder_base.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace poplar {
@@ -28,7 +28,7 @@ struct memory_usage : private detail::extensible {
 class document : public detail::document_base {
  public:
   /// From a text with one report in it, in any form that `find_modules` reads.
-  explicit document(const source& text) : document(only_module(format::poplar, text)) {}
+  explicit document(const source& text) : document(detail::only_module(format::poplar, text)) {}
   explicit document(module_source input) : document_base(std::move(input)) { builder(*this).build(); }
 
   maybe<std::uint64_t> find(property_kind kind) const noexcept {
@@ -50,7 +50,7 @@ class document : public detail::document_base {
   const std::vector<memory_row>& exchange_code_rows() const noexcept { return exchange_code_rows_; }
 
  private:
-  class builder : public builder_base {
+  class builder : public detail::builder_base {
    public:
     using handles = all_records;
     using builder_base::operator();

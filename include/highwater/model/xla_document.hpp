@@ -3,16 +3,23 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "../input/limits.hpp"
 #include "../xla/totals.hpp"
 #include "document_base.hpp"
 
 HIGHWATER_DETAIL_BEGIN
+namespace detail {
+class xla_assembler;
+struct xla_internals;
+}  // namespace detail
+
 namespace xla {
 
 /// Both ends are inclusive.
@@ -29,104 +36,135 @@ struct value_entry : value {
 
  private:
   friend class document;
-  // Positions and uses are most of a dump's lines, and few are ever asked for, so they stay text until then.
-  const char* block_ = nullptr;
-  std::uint64_t block_line_ = 0;
+  friend class detail::xla_assembler;
+  friend struct detail::xla_internals;
   std::uint32_t place_ = 0;
   std::uint32_t allocation_place_ = 0;
+  std::uint32_t first_mention_ = 0;  // its positions, and then its uses
+  std::uint32_t positions_ = 0;
+  std::uint32_t uses_ = 0;
+  bool defined_ = false;
+  bool uses_known_ = false;
 };
 
 /// `fusion.4` or `while.2{1}`: unique in a module.
 inline std::string name_of(const value_reference& item) { return detail::join(item.name, item.index.raw()); }
 
-/// Checks every line, and never changes once built. Its views last as long as it does, and as its text if borrowed.
+}  // namespace xla
+
+namespace detail {
+
+// A position or a use. They are most of a dump's lines, so they are kept in a third of their records' size.
+struct mention {
+  const char* name_start;
+  std::uint32_t name_size;
+  std::uint32_t line;
+  std::uint32_t operand;
+  std::uint32_t index;  // into `xla_program::indices`
+
+  std::string_view name() const noexcept { return {name_start, name_size}; }
+};
+
+// What a change to the plan leaves as it is.
+struct xla_program {
+  std::vector<std::string_view> schedule;
+  std::vector<mention> mentions;
+  std::vector<index_view> indices{index_view()};
+  maybe<bytes> printed_total;
+  maybe<std::uint64_t> printed_peak_time;
+  maybe<std::uint64_t> partitions;
+  maybe<std::uint64_t> replicas;
+  std::string ranges_file;  // if the live ranges came in a file of their own
+  unsigned sections = 0;
+};
+
+// Where each value is, and when.
+struct xla_plan {
+  std::vector<xla::allocation> allocations;
+  std::vector<xla::value_entry> values;
+  xla::totals<most_spaces> totals;
+  bool has_live_ranges = false;
+};
+
+// `*optional` gives a reference even into a temporary, so a loop over `*doc.uses(value)` would dangle. This one
+// hands over its value.
+template <class T>
+struct owning_optional : std::optional<T> {
+  using std::optional<T>::optional;
+  using std::optional<T>::operator=;
+  owning_optional() = default;
+  owning_optional(std::optional<T> other) : std::optional<T>(std::move(other)) {}
+
+  T& operator*() & { return *this->operator->(); }
+  const T& operator*() const& { return *this->operator->(); }
+  T operator*() && { return std::move(**this); }
+  T& value() & { return std::optional<T>::value(); }
+  const T& value() const& { return std::optional<T>::value(); }
+  T value() && { return std::move(value()); }
+};
+
+}  // namespace detail
+
+namespace xla {
+
+/// Checks every line, and never changes once built. Copies are cheap, and share its rows. Its views last as long as
+/// any copy does, and as its text if that is borrowed.
 class document : public detail::document_base {
  public:
   /// From a text with one dump in it, in any form that `find_modules` reads.
-  explicit document(const source& text) : document(only_module(format::xla, text)) {}
-  explicit document(module_source input);
+  inline explicit document(const source& text);
+  inline explicit document(module_source input);
+
+  // With no move of its own, a document that was moved from is still whole.
+  document(const document&) = default;
+  document& operator=(const document&) = default;
+  ~document() = default;
 
   /// Whether any of the texts had this section.
-  bool saw(section part) const noexcept { return ((sections_ >> static_cast<unsigned>(part)) & 1U) != 0; }
+  bool saw(section part) const noexcept { return ((program_->sections >> static_cast<unsigned>(part)) & 1U) != 0; }
 
-  const std::vector<allocation>& allocations() const noexcept { return allocations_; }
+  const std::vector<allocation>& allocations() const noexcept { return plan_->allocations; }
   /// In the dump's order, which groups them by allocation.
-  const std::vector<value_entry>& values() const noexcept { return values_; }
+  const std::vector<value_entry>& values() const noexcept { return plan_->values; }
   /// The instruction at each step.
-  const std::vector<std::string_view>& schedule() const noexcept { return schedule_; }
-  const xla::totals<detail::most_spaces>& totals() const noexcept { return totals_; }
+  const std::vector<std::string_view>& schedule() const noexcept { return program_->schedule; }
+  const xla::totals<detail::most_spaces>& totals() const noexcept { return plan_->totals; }
   /// Empty unless there are allocations, or a total that confirms that there are none.
-  maybe<bytes> device_bytes() const noexcept {
-    const bool confirmed = saw(section::allocations) && totals_.verified();
-    return !allocations_.empty() || confirmed ? totals_.device_bytes() : nothing;
-  }
+  maybe<bytes> device_bytes() const noexcept { return saw(section::allocations) ? totals().device_bytes() : nothing; }
 
-  maybe<bytes> printed_total() const noexcept { return printed_total_; }
-  maybe<std::uint64_t> printed_peak_time() const noexcept { return printed_peak_time_; }
+  /// From the file's name, or else from the instructions and layouts.
+  maybe<xla::backend> backend() const noexcept { return totals().backend(); }
+  /// Partitions times replicas. Every other figure is for one of them. Empty without the module's text.
+  maybe<std::uint64_t> devices() const noexcept { return detail::multiply(program_->partitions, program_->replicas); }
+
+  maybe<bytes> printed_total() const noexcept { return program_->printed_total; }
+  maybe<std::uint64_t> printed_peak_time() const noexcept { return program_->printed_peak_time; }
 
   /// Whether the live ranges are there and whole. Without them nothing is known about time.
-  bool has_live_ranges() const noexcept { return has_live_ranges_; }
+  bool has_live_ranges() const noexcept { return plan_->has_live_ranges; }
 
   /// The arguments of these four are entries of this document's `values()`, or copies of them.
   std::size_t index_of(const value_entry& item) const noexcept { return item.place_; }
   const allocation& allocation_of(const value_entry& item) const noexcept {
-    return allocations_[item.allocation_place_];
+    return plan_->allocations[item.allocation_place_];
   }
-
-  std::vector<position> positions(const value_entry& item) const {
-    return block_items<position>(item, " positions:", [](line& in, position& out) { return decode_position(in, out); });
-  }
-
-  /// Empty if the dump does not say, which is not the same as no uses.
-  std::optional<std::vector<use>> uses(const value_entry& item) const {
-    bool listed = false;
-    auto found = block_items<use>(
-        item, " uses:", [](line& in, use& out) { return decode_use(in, out); }, &listed);
-    if (!listed) return std::nullopt;
-    return found;
-  }
+  inline std::vector<position> positions(const value_entry& item) const;
+  /// A `std::optional` that is empty if the dump does not say, which is not the same as no uses.
+  inline detail::owning_optional<std::vector<use>> uses(const value_entry& item) const;
 
  private:
-  class builder;
-  using line = detail::line_cursor<detail::native_kernel>;
+  friend class detail::xla_assembler;
+  friend struct detail::xla_internals;
 
-  template <class Record, class Decode>
-  std::vector<Record> block_items(const value_entry& item, detail::literal title, Decode decode,
-                                  bool* listed = nullptr) const {
-    std::vector<Record> found;
-    if (item.block_ == nullptr) return found;
-    detail::cursor lines(item.block_, blocks_end_);
-    detail::take_line(lines);
-    bool inside = false;
-    for (std::uint64_t number = item.block_line_ + 1; !lines.empty(); ++number) {
-      if (lines.starts_with("<") || lines.starts_with(" from instruction:") || lines.starts_with("HloLiveRange")) break;
-      const std::string_view text = detail::take_line(lines);
-      line in(text.data(), detail::end_of(text), blocks_end_);
-      Record entry;
-      entry.line = number;
-      entry.value_id = item.id;
-      if (in.is(title)) {
-        inside = true;
-        if (listed != nullptr) *listed = true;
-      } else if (inside && in.starts_with(" uses")) {
-        break;
-      } else if (inside && in.skip("  ") && decode(in, entry)) {
-        found.push_back(entry);
-      }
-    }
-    return found;
-  }
+  document(module_source input, std::shared_ptr<const detail::xla_plan> plan,
+           std::shared_ptr<const detail::xla_program> program)
+      : document_base(std::move(input)), plan_(std::move(plan)), program_(std::move(program)) {}
 
-  std::vector<allocation> allocations_;
-  std::vector<value_entry> values_;
-  std::vector<std::string_view> schedule_;
-  xla::totals<detail::most_spaces> totals_;
-  maybe<bytes> printed_total_;
-  maybe<std::uint64_t> printed_peak_time_;
-  const char* blocks_end_ = nullptr;
-  unsigned sections_ = 0;
-  bool has_live_ranges_ = false;
+  std::shared_ptr<const detail::xla_plan> plan_;
+  std::shared_ptr<const detail::xla_program> program_;
 };
 
 }  // namespace xla
 HIGHWATER_DETAIL_END
+
+#include "impl/xla_document.hpp"

@@ -51,8 +51,13 @@ inline void print_check(screen& out, const module_check& item) {
     out.paragraph(join(item.name, ": ", text, "."), tone::plain, passed ? "ok    " : "FAIL  ",
                   passed ? tone::good : tone::alert);
   };
-  if (!item.problems.empty())
-    state(false, join(counted(item.problems.size(), "problem"), " in ", item.problems.front().file));
+  if (!item.problems.empty()) {
+    const problem& first = item.problems.front();
+    const bool needs_place = first.line != 0 && first.file != item.name;
+    state(false, item.problems.size() == 1 && !needs_place
+                     ? first.message
+                     : join(counted(item.problems.size(), "problem"), " in ", first.file));
+  }
   if (item.problems.empty() && item.verdicts.empty()) state(true, "no problem found");
   for (const verdict& found : item.verdicts) state(found.passed(), verdict_text(found));
   const std::size_t top = (out.style().top + 1) / 2;

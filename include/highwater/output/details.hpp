@@ -6,12 +6,14 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <variant>
 #include <vector>
 
 #include "../analysis/any_format.hpp"
+#include "../analysis/verify.hpp"
 #include "json.hpp"
 #include "summary_text.hpp"
 
@@ -63,11 +65,15 @@ inline void put_timelines(json_writer& out, const xla::document& doc) {
   });
 }
 
+// An allocation whose values collide has no sound owner for each byte, so it is drawn as one block.
 inline void put_allocations(json_writer& out, const xla::document& doc) {
+  std::vector<problem> ignored;
+  const std::set<std::uint64_t> unsound =
+      doc.has_live_ranges() ? overlap_finder(doc, ignored).run() : std::set<std::uint64_t>();
   out.key("allocations").array([&] {
     for_each_allocation(doc, [&](const xla::allocation& home, const value_list& members) {
       if (home.is_thread_local) return;
-      const bool timed = doc.has_live_ranges() && all_have_ranges(members);
+      const bool timed = doc.has_live_ranges() && all_have_ranges(members) && unsound.count(home.index) == 0;
       const xla::value_entry* const owner = timed ? nullptr : sole_purpose(home, members);
       out.object([&] {
         out.field("index", home.index);
@@ -153,14 +159,21 @@ inline void put_details(json_writer& out, const oom::document& doc) {
 }  // namespace detail
 
 /// The summary, the advice, and for XLA every value and step. It has no `<`, so it can stand in a script element.
-inline bool write_details(const sink& target, const any_document& doc) {
-  return detail::write_answer(target, 0, [&doc](detail::json_writer& out) {
+/// `more_notes` are about what surrounds the module, such as files that were left out.
+inline bool write_details(const sink& target, const any_document& doc, const std::vector<std::string>& more_notes) {
+  return detail::write_answer(target, 0, [&](detail::json_writer& out) {
     const summary figures = summarize(doc);
     out.field("headline", detail::headline(figures));
+    std::vector<std::string> warnings;
+    for (const problem& found : verify(doc)) warnings.push_back(to_string(found));
+    out.field("problems", warnings);
+    out.field("notes", more_notes);
     out.key("summary").object([&] { put_fields(out, figures); });
     out.key("advice").object([&] { put_fields(out, advise(doc)); });
     std::visit([&out](const auto& one) { put_details(out, one); }, doc);
   });
 }
+
+inline bool write_details(const sink& target, const any_document& doc) { return write_details(target, doc, {}); }
 
 HIGHWATER_DETAIL_END

@@ -41,6 +41,7 @@ inline void put_fields(json_writer& out, const summary& item) {
   out.field("format", name_of(item.format));
   out.field("file", item.file);
   out.field("damaged", item.damaged);
+  if (item.format == format::xla) out.text_or_null("backend", item.backend ? name_of(*item.backend) : "");
   const auto put_table = [&](const auto& table) {
     for (const auto& field : table) {
       if (field.format == item.format) out.field(field.key, item.*field.member);
@@ -233,10 +234,17 @@ inline bool write_json(const sink& target, const std::vector<summary>& modules) 
   });
 }
 
+/// The summaries, with notes on what was left out.
+inline bool write_json(const sink& target, const catalog& run) {
+  return detail::write_answer(target, 5, [&run](detail::json_writer& out) {
+    out.objects("modules", run.modules, [&out](const catalog_entry& entry) { put_fields(out, entry.summary); });
+    out.field("notes", run.notes);
+  });
+}
+
 inline bool write_json(const sink& target, const std::vector<module_check>& modules) {
   return detail::write_answer(target, 4, [&modules](detail::json_writer& out) {
-    out.field("passed",
-              std::all_of(modules.begin(), modules.end(), [](const module_check& item) { return item.passed(); }));
+    out.field("passed", all_passed(modules));
     out.objects("modules", modules, [&out](const module_check& item) { put_fields(out, item); });
   });
 }

@@ -45,10 +45,11 @@ class pprof_writer {
   explicit pprof_writer(const sink& target) : out_(target) {}
 
   bool write(const profile& item) {
-    string_id("");
+    // Some releases of Perfetto know the format only if the sample type comes first, so it names strings 1 and 2
+    // before they are written.
+    put(field::sample_type, proto().number(1, 1).number(2, 2));
     const bool is_bytes = item.unit == unit::bytes;
-    const std::uint64_t type = string_id(is_bytes ? "reserved" : "cycles");
-    put(field::sample_type, proto().number(1, type).number(2, string_id(is_bytes ? "bytes" : "count")));
+    for (const char* text : {"", is_bytes ? "reserved" : "cycles", is_bytes ? "bytes" : "count"}) string_id(text);
     out_.put(proto().number(field::comment, string_id(join(item.name, ": ", item.subject))).encoded());
     for (const sample& one : item.samples) write_sample(one);
     return out_.finish();

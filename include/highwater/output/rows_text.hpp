@@ -93,9 +93,7 @@ inline std::string growth_text(std::uint64_t before, std::uint64_t after) {
 inline std::string keys_title(const std::vector<key>& keys) {
   std::string title;
   for (const key by : keys) title += join(title.empty() ? "" : " > ", name_of(by));
-  std::transform(title.begin(), title.end(), title.begin(),
-                 [](char c) { return c >= 'a' && c <= 'z' ? static_cast<char>(c - 32) : c; });
-  return title;
+  return upper_case(title);
 }
 
 inline table table_of(const breakdown& item, std::size_t top) {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "../analysis/summary.hpp"
+#include "../analysis/catalog.hpp"
 #include "screen.hpp"
 
 HIGHWATER_DETAIL_BEGIN
@@ -22,11 +22,19 @@ inline std::string space_title(const space_summary& space) {
   return join("space ", space.color, space.on_device ? "" : space.color == xla::host_color ? " (host)" : " (other)");
 }
 
+// `jit_step (GPU, 1 device)`. Several devices are counted beside the figure, which is for each of them.
+inline std::string name_and_backend(const summary& item) {
+  std::string facts = item.backend ? upper_case(name_of(*item.backend)) : "";
+  if (item.devices == 1U) facts += facts.empty() ? "1 device" : ", 1 device";
+  return facts.empty() ? item.name : join(item.name, " (", facts, ")");
+}
+
 inline std::string xla_headline(const summary& item) {
   if (!item.device_bytes) return join(item.name, ": how much memory it needs is unknown.");
   const space_summary* const space = main_space(item.spaces);
   const std::string need =
-      join(item.name, " needs ", item.damaged ? "at least " : "", *item.device_bytes, " of device memory");
+      join(name_and_backend(item), " needs ", item.damaged ? "at least " : "", *item.device_bytes,
+           item.devices > 1U ? join(" per device, of ", grouped(*item.devices)) : " of device memory");
   if (space == nullptr || !space->peak_time || !item.steps) return need + ".";
   return join(need, ", and peaks at step ", *space->peak_time, " of ", *item.steps, ".");
 }
@@ -163,6 +171,19 @@ inline bool write_text(const sink& target, const std::vector<summary>& modules, 
   if (modules.size() == 1) return write_text(target, modules.front(), style);
   detail::screen out(target, style);
   detail::print_ranking(out, modules);
+  return out.finish();
+}
+
+/// The summaries, with notes on what was left out.
+inline bool write_text(const sink& target, const catalog& run, const text_style& style = {}) {
+  std::vector<summary> modules = detail::summaries_of(run);
+  if (modules.size() == 1) {
+    modules.front().notes.insert(modules.front().notes.end(), run.notes.begin(), run.notes.end());
+    return write_text(target, modules.front(), style);
+  }
+  detail::screen out(target, style);
+  detail::print_ranking(out, modules);
+  out.notes(run.notes);
   return out.finish();
 }
 

@@ -11,6 +11,13 @@ namespace xla {
 
 inline constexpr std::uint64_t host_color = 5;
 
+/// What a module was compiled for.
+enum class backend { cpu, gpu, tpu };
+
+constexpr const char* name_of(backend kind) noexcept {
+  return kind == backend::cpu ? "cpu" : kind == backend::gpu ? "gpu" : "tpu";
+}
+
 /// A donated argument counts in `argument_bytes`, `output_bytes` and `alias_bytes`, and once in `reserved_bytes`.
 struct space_totals : private detail::extensible {
   std::uint64_t color = 0;
@@ -41,19 +48,39 @@ class totals {
     if (item.temp) space->temp_bytes += item.size;
   }
 
-  constexpr void operator()(const value& item) noexcept { tiled_ = tiled_ || item.shape.is_tiled(); }
+  constexpr void operator()(const value& item) noexcept {
+    const detail::cursor shape(item.shape.raw());
+    if (item.shape.is_tiled()) {
+      ++tiled_arrays_;
+    } else if (shape.back() == '}' && !shape.ends_with(")}")) {
+      ++plain_arrays_;
+    }
+  }
+
   constexpr void operator()(const total& item) noexcept { printed_ = item.size; }
 
   constexpr const space_totals* begin() const noexcept { return spaces_; }
   constexpr const space_totals* end() const noexcept { return spaces_ + count_; }
 
-  /// Whether a space shares the accelerator's main memory. On a TPU, known by its tiled layouts, only color 0
-  /// does. Elsewhere all but the host's do, since GPU flags move temps to colors 1 and 2.
-  constexpr bool on_device(std::uint64_t color) const noexcept { return tiled_ ? color == 0 : color != host_color; }
+  /// For a caller who knows the back end, which the allocations do not say.
+  constexpr void set_backend(xla::backend kind) noexcept { backend_ = kind; }
 
-  /// Empty if the dump had more spaces than `MostSpaces`.
+  /// The one that was set. Failing that, a TPU if most arrays have tiled layouts: a GPU's program can ask for a tile
+  /// on an argument, but only a TPU's compiler gives one to everything.
+  constexpr maybe<xla::backend> backend() const noexcept {
+    return !backend_ && tiled_arrays_ > plain_arrays_ ? xla::backend::tpu : backend_;
+  }
+
+  /// Whether a space shares the accelerator's main memory. On a TPU only color 0 does. Elsewhere all but the host's
+  /// do, since GPU flags move temps to colors 1 and 2.
+  constexpr bool on_device(std::uint64_t color) const noexcept {
+    return backend() == xla::backend::tpu ? color == 0 : color != host_color;
+  }
+
+  /// Empty if no allocation was seen, as in the values file of a split dump, or if there were more spaces than
+  /// `MostSpaces`.
   constexpr maybe<bytes> device_bytes() const noexcept {
-    if (overflowed_) return nothing;
+    if (overflowed_ || (count_ == 0 && !verified())) return nothing;
     bytes sum;
     for (const space_totals& space : *this) {
       if (on_device(space.color)) sum += space.reserved_bytes;
@@ -83,7 +110,9 @@ class totals {
   std::size_t count_ = 0;
   bytes sum_;
   maybe<bytes> printed_;
-  bool tiled_ = false;
+  std::uint64_t tiled_arrays_ = 0;
+  std::uint64_t plain_arrays_ = 0;
+  maybe<xla::backend> backend_;
   bool overflowed_ = false;
 };
 

@@ -1,0 +1,155 @@
+// Cuts a log, whose prefixes are already gone, into the dumps, reports and messages that it holds.
+//
+// It goes down the log until a line is an anchor, such as `BufferAssignment:`. None of the formats marks its own end,
+// so the format's parser then reads on from there and tells how many lines are its own (see extent.hpp). Those
+// become a module, and the walk goes on after them. An anchor that leads to nothing was an ordinary log line.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "dumped_files.hpp"
+#include "extent.hpp"
+#include "limits.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+class log_splitter {
+ public:
+  explicit log_splitter(source log) : log_(std::move(log)), rest_(log_.text()) {
+    // A file with a dump's name that holds only its first line is a dump that was cut, where any other is a log.
+    bool trusts_anchor = parse_dump_name(log_.name()).has_value();
+    while (!rest_.empty() && modules.size() <= most_modules) {
+      const std::string_view line = cursor(rest_).take_until('\n');
+      const auto match = find_anchor(line);
+      if (!match || !opens_here(*match) || !take(match->found->opens, trusts_anchor)) skip_lines(1);
+      trusts_anchor = trusts_anchor && trimmed(line).empty();
+    }
+    dumped_.finish();
+  }
+
+  std::vector<module_source> modules;
+  const char* near_miss = nullptr;  // a file of XLA's that holds no allocations
+
+ private:
+  // A dump's headings start their lines, so an indented `Used values:` is not one. Poplar's may be indented, and a
+  // message can start in the middle of a line, as in `RuntimeError: Out of memory while ...`.
+  static bool opens_here(const anchor_match& match) {
+    if (match.found->place == placement::anywhere) return true;
+    return (match.found->needs_indentation() ? match.lead_in : trimmed(match.lead_in)).empty();
+  }
+
+  source take_lines(std::uint64_t count) {
+    const char* const first = rest_.at;
+    const std::uint64_t before = line_;
+    skip_lines(count);
+    return source_editor::slice(log_, between(first, rest_.at), before);
+  }
+
+  void skip_lines(std::uint64_t count) {
+    for (; count > 0 && !rest_.empty(); --count, ++line_) take_line(rest_);
+  }
+
+  // A parser that found nothing has still read ahead. Asking it again at each anchor would take quadratic time.
+  bool reject(format kind, std::uint64_t barren_lines) {
+    barren_until_[kind] = line_ + barren_lines;
+    return false;
+  }
+
+  // Returns whether it took any lines.
+  bool take(content kind, bool trusts_anchor) {
+    switch (kind) {
+      case content::dump: return take_parsed<xla_grammar>(format::xla, trusts_anchor);
+      case content::poplar: return take_parsed<poplar_grammar>(format::poplar, trusts_anchor);
+      case content::oom: return take_message();
+      case content::dumped_file: return take_dumped_file();
+      case content::module_text: near_miss = "an HLO module's text"; break;
+      case content::usage_report: near_miss = "a memory usage report"; break;
+    }
+    return false;
+  }
+
+  template <class Grammar>
+  bool take_parsed(format kind, bool trusts_anchor) {
+    if (line_ < barren_until_[kind]) return false;
+    extent<typename Grammar::all_records> found;
+    const result parsed = parse_text<Grammar>(rest_.rest(), found);
+    if (found.refusal == error_code::wrong_format) {
+      if (kind == format::xla) near_miss = "a memory usage report";
+      return reject(kind, parsed.lines - 1);
+    }
+    if (found.substance == 0 && found.refusal == error_code::none && !(trusts_anchor && kind == format::xla)) {
+      return reject(kind, parsed.lines - 1);
+    }
+    modules.push_back(make_module(log_.name(), kind, take_lines(larger<std::uint64_t>(found.lines(parsed), 1))));
+    return true;
+  }
+
+  bool take_message() {
+    if (line_ < barren_until_[format::oom]) return false;
+    oom_extent found;
+    const result parsed = oom::parse(rest_.rest(), found);
+    if (found.last_start == 0) return reject(format::oom, parsed.lines - 1);
+    // The last entry is only a few lines long, and another format may come before the next message.
+    std::uint64_t lines = found.last_start;
+    const std::uint64_t limit = found.next_message != 0 ? found.next_message - 1 : parsed.lines;
+    cursor ahead = rest_;
+    for (std::uint64_t i = 0; i < lines; ++i) take_line(ahead);
+    for (; lines < limit; ++lines) {
+      const auto match = find_anchor(take_line(ahead));
+      if (match && match->found->opens != content::oom) break;
+    }
+    add_message(std::move(found), take_lines(lines));
+    return true;
+  }
+
+  // One failure is often logged twice, by the runtime and again in the exception. A message with the same figures as
+  // an earlier one becomes a copy of it, and the copy with the most figures is kept in front.
+  void add_message(oom_extent found, source text) {
+    // Copies follow one another, so only the latest few messages are compared.
+    for (std::size_t i = messages_.size() - smaller<std::size_t>(messages_.size(), 64); i < messages_.size(); ++i) {
+      auto& [earlier, index] = messages_[i];
+      if (!found.repeats(earlier)) continue;
+      std::vector<source>& copies = modules[index].texts;
+      copies.push_back(std::move(text));
+      if (found.figures.size() <= earlier.figures.size()) return;
+      std::swap(copies.front(), copies.back());
+      earlier = std::move(found);
+      return;
+    }
+    messages_.emplace_back(std::move(found), modules.size());
+    modules.push_back(make_module(log_.name(), format::oom, std::move(text)));
+  }
+
+  // A file ends at its `*** End` line. If another `*** Begin` comes first, or the log's end, it was cut short.
+  bool take_dumped_file() {
+    cursor title = cursor(cursor(rest_).take_until('\n')).trim_back();
+    if (!title.skip("*** Begin ")) return false;
+    const bool whole_title = title.skip_back(" ***");
+    // Other programs print such lines too, as TensorFlow does with `*** Begin stack trace ***`.
+    if (!is_named_by_xla(title.rest()) && !(whole_title && parse_dump_name(title.rest()))) return false;
+    skip_lines(1);
+    std::uint64_t lines = 0;
+    cursor ahead = rest_;
+    for (; !ahead.empty() && !ahead.starts_with("*** End ") && !ahead.starts_with("*** Begin "); ++lines)
+      take_line(ahead);
+    dumped_.add(title.rest(), take_lines(lines), ahead.starts_with("*** End "));
+    near_miss = "XLA's output without a buffer assignment";
+    return true;
+  }
+
+  source log_;
+  cursor rest_;
+  std::uint64_t line_ = 0;
+  std::map<format, std::uint64_t> barren_until_;
+  dumped_files dumped_{modules};
+  std::vector<std::pair<oom_extent, std::size_t>> messages_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END

@@ -1,0 +1,32 @@
+// The texts that make up one module, ready for a parser or a document.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "../xla/totals.hpp"
+#include "source.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+
+enum class format { xla, poplar, oom };
+
+constexpr const char* name_of(format kind) noexcept {
+  return kind == format::xla ? "xla" : kind == format::poplar ? "poplar" : "oom";
+}
+
+/// One compiled program, report or message.
+struct module_source : private detail::extensible {
+  std::string name;
+  highwater::format format = highwater::format::xla;
+  std::vector<source> texts;            ///< the files of a split dump, or each copy of a message, fullest first
+  std::optional<source> module_text;    ///< XLA's HLO text, which source lines can need
+  std::vector<problem> problems;        ///< with siblings that could not be read
+  std::vector<std::string> notes;       ///< caveats that the document passes on
+  maybe<xla::backend> backend;          ///< if the file's name tells, or the caller knows
+  std::optional<source> module_header;  ///< in place of `module_text`: its first line, which counts the devices
+  std::optional<source> usage_report;   ///< the start of XLA's memory usage report, which is held to the dump
+};
+
+HIGHWATER_DETAIL_END
