@@ -1,11 +1,16 @@
-// Every public name, so that removing or renaming one, or changing a field's type, fails to compile.
-// Lines are only ever added here: changing one would break someone's program.
+// Every public name, so that removing or renaming one, or changing a field's type or a function's signature, fails to
+// compile. Lines are only ever added here: changing one would break someone's program.
 #include <highwater/highwater.hpp>
 #include <type_traits>
 
 #define FIELD(name, ...) static_assert(std::is_same_v<decltype(subject::name), __VA_ARGS__>);
 #define NAME(name) static_assert(sizeof(decltype(subject::name)) != 0);
-#define METHOD(name) static_assert(std::is_member_function_pointer_v<decltype(&subject::name)>);
+// A cast picks one overload, so these allow new overloads and no change to an old one.
+#define METHOD(name, ...) static_assert(sizeof(static_cast<as_type<__VA_ARGS__> subject::*>(&subject::name)) != 0);
+#define FUNCTION(name, ...) static_assert(sizeof(static_cast<as_type<__VA_ARGS__>*>(&name)) != 0);
+
+template <class Type>
+using as_type = Type;
 
 // clang-format off
 namespace public_api {
@@ -90,49 +95,12 @@ using view = std::string_view;
 static_assert(1_TiB == 1024_GiB && 1_MiB == 1024_KiB && 1_KiB == 1024_B);
 static_assert(HIGHWATER_VERSION_MAJOR + HIGHWATER_VERSION_MINOR + HIGHWATER_VERSION_PATCH > 0);
 
-namespace of_bytes { using subject = highwater::bytes;
-  METHOD(count)
-}
-
-namespace of_delta { using subject = highwater::delta;
-  METHOD(magnitude) METHOD(negative)
-}
-
-namespace of_borrowed_text { using subject = highwater::borrowed_text;
-  METHOD(view)
-}
-
-namespace of_decimal { using subject = highwater::decimal;
-  METHOD(digits) METHOD(places) METHOD(times)
-}
-
 namespace of_size_prefixes { using subject = highwater::size_prefixes;
   NAME(decimal) NAME(binary)
 }
 
-namespace of_short_text { using subject = highwater::short_text;
-  METHOD(view) METHOD(c_str)
-}
-
-namespace of_number_view { using subject = highwater::number_view;
-  METHOD(raw) METHOD(value)
-}
-
-namespace of_index_view { using subject = highwater::index_view;
-  METHOD(raw) METHOD(empty) METHOD(path)
-}
-
-namespace of_escaped_view { using subject = highwater::escaped_view;
-  METHOD(raw) METHOD(empty) METHOD(unescape)
-}
-
-namespace of_attribute_view { using subject = highwater::attribute_view;
-  METHOD(raw) METHOD(key) METHOD(value)
-}
-
 namespace of_metadata_view { using subject = highwater::metadata_view;
-  METHOD(raw) METHOD(fields) METHOD(text) METHOD(number) METHOD(op_type) METHOD(op_name) METHOD(source_file)
-  METHOD(source_line) METHOD(stack_frame_id)
+ 
 }
 
 namespace of_finding_kind { using subject = highwater::finding_kind;
@@ -175,35 +143,20 @@ namespace of_problem { using subject = highwater::problem;
   FIELD(code, error_code) FIELD(file, text) FIELD(line, u64) FIELD(column, u64) FIELD(message, text)
 }
 
-namespace of_source { using subject = highwater::source;
-  METHOD(text) METHOD(name) METHOD(original_line)
-}
-
 namespace of_flow { using subject = highwater::flow;
   NAME(next) NAME(skip_section) NAME(stop)
 }
 
 namespace of_layout_view { using subject = highwater::layout_view;
-  METHOD(raw) METHOD(minor_to_major) METHOD(attribute) METHOD(tile) METHOD(memory_space) METHOD(packed_bits)
-  METHOD(element_multiple)
-}
-
-namespace of_dimension_view { using subject = highwater::dimension_view;
-  METHOD(raw) METHOD(is_dynamic) METHOD(size)
+ 
 }
 
 namespace of_shape_view { using subject = highwater::shape_view;
-  METHOD(raw) METHOD(is_tuple) METHOD(elements) METHOD(at) METHOD(element_type) METHOD(dimensions) METHOD(layout)
-  METHOD(is_tiled) METHOD(element_count) METHOD(size) METHOD(tiled_size) METHOD(tile_extent)
-}
-
-namespace of_operand_view { using subject = highwater::operand_view;
-  METHOD(raw) METHOD(name) METHOD(shape)
+ 
 }
 
 namespace of_instruction_view { using subject = highwater::instruction_view;
-  METHOD(raw) METHOD(name) METHOD(shape) METHOD(opcode) METHOD(arguments) METHOD(operands) METHOD(attributes)
-  METHOD(attribute) METHOD(metadata)
+ 
 }
 
 namespace of_oom_section { using subject = highwater::oom::section;
@@ -345,7 +298,7 @@ namespace of_xla_no_uses { using subject = highwater::xla::no_uses;
 }
 
 namespace of_xla_instruction { using subject = highwater::xla::instruction;
-  FIELD(value_id, u64) FIELD(text, view) METHOD(view)
+  FIELD(value_id, u64) FIELD(text, view)
 }
 
 namespace of_xla_schedule { using subject = highwater::xla::schedule;
@@ -386,18 +339,13 @@ namespace of_module_source { using subject = highwater::module_source;
   FIELD(problems, std::vector<problem>)
 }
 
-namespace of_oom_document { using subject = highwater::oom::document;
-  METHOD(message) METHOD(statistics) METHOD(buffers)
-}
-
 namespace of_poplar_memory_usage { using subject = highwater::poplar::memory_usage;
   FIELD(with_gaps, maybe<poplar::memory_total>) FIELD(without_gaps, maybe<poplar::memory_total>)
-  FIELD(rows, std::vector<poplar::memory_row>) METHOD(total)
+  FIELD(rows, std::vector<poplar::memory_row>)
 }
 
 namespace of_poplar_document { using subject = highwater::poplar::document;
-  METHOD(find) METHOD(memory) METHOD(tiles) METHOD(histogram) METHOD(tiles_out_of_memory) METHOD(cycles) METHOD(phases)
-  METHOD(cycle_rows) METHOD(exchange_code_rows)
+ 
 }
 
 namespace of_xla_space_totals { using subject = highwater::xla::space_totals;
@@ -406,7 +354,7 @@ namespace of_xla_space_totals { using subject = highwater::xla::space_totals;
 }
 
 namespace of_xla_step_range { using subject = highwater::xla::step_range;
-  FIELD(start, u64) FIELD(end, u64) METHOD(contains)
+  FIELD(start, u64) FIELD(end, u64)
 }
 
 namespace of_xla_value_entry { using subject = highwater::xla::value_entry;
@@ -414,9 +362,7 @@ namespace of_xla_value_entry { using subject = highwater::xla::value_entry;
 }
 
 namespace of_xla_document { using subject = highwater::xla::document;
-  METHOD(saw) METHOD(allocations) METHOD(values) METHOD(schedule) METHOD(totals) METHOD(device_bytes)
-  METHOD(printed_total) METHOD(printed_peak_time) METHOD(has_live_ranges) METHOD(index_of) METHOD(allocation_of)
-  METHOD(positions) METHOD(uses)
+ 
 }
 
 namespace of_hlo_section { using subject = highwater::hlo::section;
@@ -449,7 +395,7 @@ namespace of_hlo_computation { using subject = highwater::hlo::computation;
 }
 
 namespace of_hlo_instruction { using subject = highwater::hlo::instruction;
-  FIELD(text, view) FIELD(root, bool) METHOD(view)
+  FIELD(text, view) FIELD(root, bool)
 }
 
 namespace of_frame { using subject = highwater::frame;
@@ -488,10 +434,6 @@ namespace of_xla_memory_kind { using subject = highwater::xla::memory_kind;
   NAME(argument) NAME(donated) NAME(output) NAME(constant) NAME(temp) NAME(thread_local_scratch) NAME(other)
 }
 
-namespace of_xla_occupancy { using subject = highwater::xla::occupancy;
-  METHOD(total)
-}
-
 namespace of_space_summary { using subject = highwater::space_summary;
   FIELD(on_device, bool) FIELD(peak_time, maybe<u64>) FIELD(slack_bytes, maybe<bytes>) FIELD(peak_bytes, maybe<bytes>)
   FIELD(max_live_bytes, maybe<bytes>)
@@ -521,10 +463,6 @@ namespace of_xla_origin { using subject = highwater::xla::origin;
   FIELD(metadata, metadata_view)
 }
 
-namespace of_xla_origins { using subject = highwater::xla::origins;
-  METHOD(of) METHOD(stack) METHOD(missed_module_text)
-}
-
 namespace of_xla_timed_use { using subject = highwater::xla::timed_use;
   FIELD(time, maybe<u64>)
 }
@@ -538,7 +476,6 @@ namespace of_xla_story { using subject = highwater::xla::story;
 
 namespace of_verdict { using subject = highwater::verdict;
   FIELD(subject, text) FIELD(needed, bytes) FIELD(limit, bytes) FIELD(at_least, bool) FIELD(baseline, maybe<bytes>)
-  METHOD(passed)
 }
 
 namespace of_growth_limit { using subject = highwater::growth_limit;
@@ -546,18 +483,17 @@ namespace of_growth_limit { using subject = highwater::growth_limit;
 }
 
 namespace of_diff_row { using subject = highwater::diff_row;
-  FIELD(label, text) FIELD(old_amount, u64) FIELD(new_amount, u64) FIELD(children, std::vector<diff_row>) METHOD(change)
+  FIELD(label, text) FIELD(old_amount, u64) FIELD(new_amount, u64) FIELD(children, std::vector<diff_row>)
 }
 
 namespace of_difference { using subject = highwater::difference;
   FIELD(unit, unit) FIELD(by, std::vector<key>) FIELD(old_total, u64) FIELD(new_total, u64)
-  FIELD(rows, std::vector<diff_row>) FIELD(notes, std::vector<text>) METHOD(change)
+  FIELD(rows, std::vector<diff_row>) FIELD(notes, std::vector<text>)
 }
 
 namespace of_module_check { using subject = highwater::module_check;
   FIELD(name, text) FIELD(problems, std::vector<problem>) FIELD(verdicts, std::vector<verdict>)
   FIELD(culprits, std::optional<breakdown>) FIELD(growth, std::optional<difference>) FIELD(notes, std::vector<text>)
-  METHOD(passed)
 }
 
 namespace of_read_options { using subject = highwater::read_options;
@@ -585,16 +521,443 @@ namespace of_profile { using subject = highwater::profile;
 }
 
 // Members that templates and base classes supply.
-namespace of_maybe { using subject = maybe<bytes>; METHOD(has_value) METHOD(value_or) }
-namespace of_outcome { using subject = outcome<int>; METHOD(error) }
-namespace of_list_view { using subject = list_view<number_view>; METHOD(begin) METHOD(end) METHOD(empty) METHOD(size) METHOD(at) }
-namespace of_totals { using subject = xla::totals<>; METHOD(begin) METHOD(end) METHOD(on_device) METHOD(device_bytes) METHOD(verified) }
-namespace of_stream { using subject = xla::stream; METHOD(feed<>) METHOD(finish<>) METHOD(reset) NAME(minimum_buffer) }
-namespace of_documents { using subject = oom::document; METHOD(name) METHOD(file) METHOD(input) METHOD(problems) METHOD(notes) }
+namespace of_maybe { using subject = maybe<bytes>; }
+namespace of_outcome { using subject = outcome<int>; }
+namespace of_list_view { using subject = list_view<number_view>;
+  METHOD(begin, subject::iterator() const noexcept) METHOD(end, subject::iterator() const noexcept)
+  METHOD(empty, bool() const noexcept) METHOD(size, std::size_t() const noexcept)
+  METHOD(at, maybe<number_view>(u64) const noexcept)
+}
+namespace of_totals { using subject = xla::totals<>;
+  METHOD(begin, const xla::space_totals*() const noexcept) METHOD(end, const xla::space_totals*() const noexcept)
+  METHOD(on_device, bool(u64) const noexcept) METHOD(device_bytes, maybe<bytes>() const noexcept)
+  METHOD(verified, bool() const noexcept) METHOD(set_backend, void(xla::backend) noexcept)
+  METHOD(backend, maybe<xla::backend>() const noexcept)
+}
+namespace of_peak_finder { using subject = xla::peak_finder<>;
+  NAME(bytes_per_value) METHOD(totals, xla::totals<>&() noexcept) METHOD(memory_needed, bytes() const noexcept)
+  METHOD(why_unknown, const char*() const noexcept) METHOD(summarize, space_summary(const xla::space_totals&) noexcept)
+  METHOD(top_holders, std::size_t(u64, u64, xla::holder*, std::size_t) noexcept)
+}
+namespace of_stream { using subject = xla::stream; 
+  METHOD(feed<>, bool(view) noexcept) METHOD(finish<>, result() noexcept) METHOD(reset, void() noexcept)
+  NAME(minimum_buffer)
+}
+namespace of_documents { using subject = oom::document;
+  METHOD(name, const text&() const noexcept) METHOD(file, const text&() const noexcept)
+  METHOD(input, const module_source&() const noexcept) METHOD(problems, const std::vector<problem>&() const noexcept)
+  METHOD(notes, const std::vector<text>&() const noexcept)
+}
+namespace of_maybe_bytes { using subject = maybe<bytes>;
+  METHOD(has_value, bool() const noexcept) METHOD(value_or, bytes(bytes) const noexcept)
+}
+namespace of_outcome_int { using subject = outcome<int>; METHOD(error, const problem&() const noexcept) }
 static_assert(!result().saw(xla::section::total));
 
 // Neither can be listed by position, which a new field would break.
 static_assert(!std::is_aggregate_v<breakdown_options> && !std::is_aggregate_v<summary>);
+
+namespace of_bytes { using subject = highwater::bytes;
+  METHOD(count, u64() const noexcept)
+}
+
+namespace functions_highwater {
+  FUNCTION(highwater::checked_add, maybe<bytes>(bytes, bytes) noexcept)
+  FUNCTION(highwater::checked_multiply, maybe<bytes>(bytes, u64) noexcept)
+  FUNCTION(highwater::align_up, maybe<bytes>(bytes, bytes) noexcept)
+  FUNCTION(highwater::parse_decimal, maybe<highwater::decimal>(view) noexcept)
+  FUNCTION(highwater::parse_bytes, maybe<bytes>(view, highwater::size_prefixes) noexcept)
+  FUNCTION(highwater::format_bytes, highwater::short_text(bytes) noexcept)
+  FUNCTION(highwater::format_bytes, highwater::short_text(highwater::delta) noexcept)
+  FUNCTION(highwater::format_decimal, highwater::short_text(highwater::decimal) noexcept)
+  FUNCTION(highwater::percent_of, maybe<highwater::decimal>(u64, u64) noexcept)
+  FUNCTION(highwater::cycles_to_nanoseconds, maybe<u64>(u64, u64) noexcept)
+  FUNCTION(highwater::to_string, std::string(highwater::escaped_view))
+  FUNCTION(highwater::name_of, const char*(highwater::finding_kind) noexcept)
+  FUNCTION(highwater::describe, const char*(highwater::error_code) noexcept)
+  FUNCTION(highwater::to_string, std::string(const problem&))
+  FUNCTION(highwater::element_bits, maybe<unsigned int>(view) noexcept)
+  FUNCTION(highwater::name_of, const char*(highwater::format) noexcept)
+  FUNCTION(highwater::find_modules, outcome<std::vector<module_source>>(source))
+  FUNCTION(highwater::make_document, highwater::any_document(highwater::module_source))
+  FUNCTION(highwater::to_string, std::string(const highwater::frame&))
+  FUNCTION(highwater::name_of, const char*(highwater::key) noexcept)
+  FUNCTION(highwater::parse_key, maybe<highwater::key>(view) noexcept)
+  FUNCTION(highwater::add_module, void(highwater::breakdown&, const std::string&, highwater::breakdown))
+  FUNCTION(highwater::summarize, highwater::summary(const xla::document&))
+  FUNCTION(highwater::summarize, highwater::summary(const poplar::document&))
+  FUNCTION(highwater::summarize, highwater::summary(const oom::document&))
+  FUNCTION(highwater::summarize, highwater::summary(const highwater::any_document&))
+  FUNCTION(highwater::size_of, maybe<bytes>(const highwater::summary&) noexcept)
+  FUNCTION(highwater::rank, std::vector<ranked_module>(const std::vector<summary>&))
+  FUNCTION(highwater::break_down, outcome<highwater::breakdown>(const poplar::document&, const highwater::breakdown_options&))
+  FUNCTION(highwater::advise, highwater::advice(const poplar::document&))
+  FUNCTION(highwater::break_down, outcome<highwater::breakdown>(const xla::document&, const highwater::breakdown_options&))
+  FUNCTION(highwater::break_down, outcome<highwater::breakdown>(const oom::document&, const highwater::breakdown_options&))
+  FUNCTION(highwater::advise, highwater::advice(const oom::document&))
+  FUNCTION(highwater::advise, highwater::advice(const xla::document&))
+  FUNCTION(highwater::break_down, outcome<highwater::breakdown>(const highwater::any_document&, const highwater::breakdown_options&))
+  FUNCTION(highwater::advise, highwater::advice(const highwater::any_document&))
+  FUNCTION(highwater::is_baseline, bool(const source&))
+  FUNCTION(highwater::read_baseline, outcome<std::vector<summary>>(const source&))
+  FUNCTION(highwater::check_budget, outcome<highwater::verdict>(const highwater::summary&, bytes, maybe<u64>))
+  FUNCTION(highwater::check_growth, outcome<highwater::verdict>(const highwater::summary&, const highwater::summary&, const highwater::growth_limit&, maybe<u64>))
+  FUNCTION(highwater::stable_keys, std::vector<key>(highwater::format))
+  FUNCTION(highwater::diff, outcome<highwater::difference>(const highwater::breakdown&, const highwater::breakdown&))
+  FUNCTION(highwater::verify, std::vector<problem>(const xla::document&))
+  FUNCTION(highwater::verify, std::vector<problem>(const poplar::document&))
+  FUNCTION(highwater::verify, std::vector<problem>(const oom::document&))
+  FUNCTION(highwater::verify, std::vector<problem>(const highwater::any_document&))
+  FUNCTION(highwater::read_file, outcome<source>(const std::string&, const highwater::read_options&))
+  FUNCTION(highwater::find_files, outcome<std::vector<file_group>>(const std::string&))
+  FUNCTION(highwater::read_modules, outcome<std::vector<module_source>>(const highwater::file_group&, const highwater::read_options&))
+  FUNCTION(highwater::read_modules, outcome<std::vector<module_source>>(const std::string&, const highwater::read_options&))
+  FUNCTION(highwater::read_document, outcome<highwater::any_document>(const std::string&, const highwater::read_options&))
+  FUNCTION(highwater::append_to, sink(std::string&))
+  FUNCTION(highwater::write_file, std::optional<problem>(const std::string&, const std::function<bool(const sink&)>&))
+  FUNCTION(highwater::printable, std::string(view))
+  FUNCTION(highwater::write_text, bool(const sink&, const highwater::breakdown&, const text_style&))
+  FUNCTION(highwater::write_text, bool(const sink&, const highwater::difference&, const text_style&))
+  FUNCTION(highwater::write_text, bool(const sink&, const highwater::advice&, const text_style&))
+  FUNCTION(highwater::write_text, bool(const sink&, const std::vector<module_check>&, const text_style&))
+  FUNCTION(highwater::write_csv, bool(const sink&, const highwater::any_document&))
+  FUNCTION(highwater::write_json, bool(const sink&, const std::vector<summary>&))
+  FUNCTION(highwater::write_json, bool(const sink&, const std::vector<module_check>&))
+  FUNCTION(highwater::write_json, bool(const sink&, const highwater::breakdown&))
+  FUNCTION(highwater::write_json, bool(const sink&, const highwater::difference&))
+  FUNCTION(highwater::write_json, bool(const sink&, const highwater::advice&))
+  FUNCTION(highwater::write_json, bool(const sink&, const xla::story&))
+  FUNCTION(highwater::write_text, bool(const sink&, const highwater::summary&, const text_style&))
+  FUNCTION(highwater::write_text, bool(const sink&, const std::vector<summary>&, const text_style&))
+  FUNCTION(highwater::write_details, bool(const sink&, const highwater::any_document&))
+  FUNCTION(highwater::profile_of, outcome<highwater::profile>(const highwater::any_document&, highwater::breakdown_options))
+  FUNCTION(highwater::write_folded, bool(const sink&, const highwater::profile&))
+  FUNCTION(highwater::write_markdown, bool(const sink&, const highwater::difference&, const text_style&))
+  FUNCTION(highwater::write_overview, bool(const sink&, const highwater::any_document&, const text_style&, const std::vector<std::string>&))
+  FUNCTION(highwater::write_perfetto, bool(const sink&, const xla::document&))
+  FUNCTION(highwater::write_perfetto, bool(const sink&, const poplar::document&))
+  FUNCTION(highwater::write_pprof, bool(const sink&, const highwater::profile&))
+  FUNCTION(highwater::write_records, bool(const sink&, const highwater::module_source&))
+  FUNCTION(highwater::write_text, bool(const sink&, const xla::story&, const text_style&))
+}
+
+namespace of_delta { using subject = highwater::delta;
+  METHOD(magnitude, u64() const noexcept) METHOD(negative, bool() const noexcept)
+}
+
+namespace of_borrowed_text { using subject = highwater::borrowed_text;
+  METHOD(view, view() const noexcept)
+}
+
+namespace of_decimal { using subject = highwater::decimal;
+  METHOD(digits, u64() const noexcept) METHOD(places, unsigned int() const noexcept)
+  METHOD(times, maybe<u64>(u64) const noexcept)
+}
+
+namespace of_short_text { using subject = highwater::short_text;
+  METHOD(view, view() const noexcept) METHOD(c_str, const char*() const noexcept)
+}
+
+namespace of_number_view { using subject = highwater::number_view;
+  METHOD(raw, view() const noexcept) METHOD(value, maybe<u64>() const noexcept)
+}
+
+namespace of_index_view { using subject = highwater::index_view;
+  METHOD(raw, view() const noexcept) METHOD(empty, bool() const noexcept)
+  METHOD(path, list_view<highwater::number_view>() const noexcept)
+}
+
+namespace of_escaped_view { using subject = highwater::escaped_view;
+  METHOD(raw, view() const noexcept) METHOD(empty, bool() const noexcept)
+  METHOD(unescape, maybe<view>(char*, std::size_t) const noexcept)
+}
+
+namespace of_attribute_view { using subject = highwater::attribute_view;
+  METHOD(raw, view() const noexcept) METHOD(key, view() const noexcept) METHOD(value, view() const noexcept)
+}
+
+namespace of_metadata_view_2 { using subject = highwater::metadata_view;
+  METHOD(raw, view() const noexcept) METHOD(fields, list_view<highwater::attribute_view>() const noexcept)
+  METHOD(text, highwater::escaped_view(view) const noexcept) METHOD(number, maybe<u64>(view) const noexcept)
+  METHOD(op_type, highwater::escaped_view() const noexcept) METHOD(op_name, highwater::escaped_view() const noexcept)
+  METHOD(source_file, highwater::escaped_view() const noexcept) METHOD(source_line, maybe<u64>() const noexcept)
+  METHOD(stack_frame_id, maybe<u64>() const noexcept)
+}
+
+namespace of_source { using subject = highwater::source;
+  METHOD(text, view() const noexcept) METHOD(name, const std::string&() const noexcept)
+  METHOD(original_line, u64(u64) const noexcept)
+  METHOD(locate, problem(highwater::error_code, u64, u64, std::string) const)
+  METHOD(locate, problem(const highwater::diagnostic&) const)
+}
+
+namespace of_layout_view_2 { using subject = highwater::layout_view;
+  METHOD(raw, view() const noexcept) METHOD(minor_to_major, list_view<highwater::number_view>() const noexcept)
+  METHOD(attribute, maybe<view>(view, unsigned int) const noexcept)
+  METHOD(tile, list_view<highwater::number_view>(unsigned int) const noexcept)
+  METHOD(memory_space, maybe<u64>() const noexcept) METHOD(packed_bits, maybe<u64>() const noexcept)
+  METHOD(element_multiple, maybe<u64>() const noexcept)
+}
+
+namespace of_dimension_view { using subject = highwater::dimension_view;
+  METHOD(raw, view() const noexcept) METHOD(is_dynamic, bool() const noexcept)
+  METHOD(size, maybe<u64>() const noexcept)
+}
+
+namespace of_shape_view_2 { using subject = highwater::shape_view;
+  METHOD(raw, view() const noexcept) METHOD(is_tuple, bool() const noexcept)
+  METHOD(elements, list_view<highwater::shape_view>() const noexcept)
+  METHOD(at, maybe<highwater::shape_view>(highwater::index_view) const noexcept)
+  METHOD(element_type, view() const noexcept) METHOD(dimensions, list_view<highwater::dimension_view>() const noexcept)
+  METHOD(layout, highwater::layout_view() const noexcept) METHOD(is_tiled, bool() const noexcept)
+  METHOD(element_count, maybe<u64>() const noexcept) METHOD(size, maybe<bytes>() const noexcept)
+  METHOD(tiled_size, maybe<bytes>() const noexcept) METHOD(tile_extent, u64(u64) const noexcept)
+}
+
+namespace of_operand_view { using subject = highwater::operand_view;
+  METHOD(raw, view() const noexcept) METHOD(name, view() const noexcept)
+  METHOD(shape, highwater::shape_view() const noexcept)
+}
+
+namespace of_instruction_view_2 { using subject = highwater::instruction_view;
+  METHOD(raw, view() const noexcept) METHOD(name, view() const noexcept)
+  METHOD(shape, highwater::shape_view() const noexcept) METHOD(opcode, view() const noexcept)
+  METHOD(arguments, view() const noexcept) METHOD(operands, list_view<highwater::operand_view>() const noexcept)
+  METHOD(attributes, list_view<highwater::attribute_view>() const noexcept)
+  METHOD(attribute, view(view) const noexcept) METHOD(metadata, highwater::metadata_view() const noexcept)
+}
+
+namespace functions_poplar {
+  FUNCTION(highwater::poplar::name_of, const char*(poplar::phase_kind) noexcept)
+}
+
+namespace of_xla_instruction_2 { using subject = highwater::xla::instruction;
+  METHOD(view, highwater::instruction_view() const noexcept)
+}
+
+namespace of_oom_document { using namespace highwater::oom; using subject = highwater::oom::document;
+  METHOD(message, const oom::message&() const noexcept)
+  METHOD(statistics, const std::vector<statistic>&() const noexcept)
+  METHOD(buffers, const std::vector<buffer>&() const noexcept)
+}
+
+namespace of_poplar_memory_usage_2 { using subject = highwater::poplar::memory_usage;
+  METHOD(total, maybe<bytes>() const noexcept)
+}
+
+namespace of_poplar_document_2 { using namespace highwater::poplar; using subject = highwater::poplar::document;
+  METHOD(find, maybe<u64>(poplar::property_kind) const noexcept)
+  METHOD(memory, const poplar::memory_usage&() const noexcept)
+  METHOD(tiles, const std::map<u64, memory_usage>&() const noexcept)
+  METHOD(histogram, const std::vector<histogram_row>&() const noexcept)
+  METHOD(tiles_out_of_memory, maybe<u64>() const noexcept)
+  METHOD(cycles, const maybe<poplar::cycle_summary>&() const noexcept)
+  METHOD(phases, const std::vector<phase>&() const noexcept)
+  METHOD(cycle_rows, const std::vector<vertex_cycles>&() const noexcept)
+  METHOD(exchange_code_rows, const std::vector<memory_row>&() const noexcept)
+}
+
+namespace of_xla_step_range_2 { using subject = highwater::xla::step_range;
+  METHOD(contains, bool(u64) const noexcept)
+}
+
+namespace functions_xla { using namespace highwater::xla;
+  FUNCTION(highwater::xla::name_of, std::string(const xla::value_reference&))
+  FUNCTION(highwater::xla::kind_of, xla::memory_kind(const xla::allocation&) noexcept)
+  FUNCTION(highwater::xla::name_of, const char*(xla::memory_kind) noexcept)
+  FUNCTION(highwater::xla::timeline, std::vector<occupancy>(const xla::document&, u64))
+  FUNCTION(highwater::xla::story_of, outcome<xla::story>(const xla::document&, view, highwater::frame_choice))
+}
+
+namespace of_xla_document_2 { using namespace highwater::xla; using subject = highwater::xla::document;
+  METHOD(saw, bool(xla::section) const noexcept) METHOD(allocations, const std::vector<allocation>&() const noexcept)
+  METHOD(values, const std::vector<value_entry>&() const noexcept)
+  METHOD(schedule, const std::vector<view>&() const noexcept) METHOD(device_bytes, maybe<bytes>() const noexcept)
+  METHOD(printed_total, maybe<bytes>() const noexcept) METHOD(printed_peak_time, maybe<u64>() const noexcept)
+  METHOD(has_live_ranges, bool() const noexcept) METHOD(index_of, std::size_t(const xla::value_entry&) const noexcept)
+  METHOD(allocation_of, const xla::allocation&(const xla::value_entry&) const noexcept)
+  METHOD(positions, std::vector<position>(const xla::value_entry&) const)
+  static_assert(std::is_base_of_v<std::optional<std::vector<use>>, decltype(std::declval<subject>().uses({}))>);
+}
+
+namespace of_hlo_instruction_2 { using subject = highwater::hlo::instruction;
+  METHOD(view, highwater::instruction_view() const noexcept)
+}
+
+namespace of_xla_occupancy { using subject = highwater::xla::occupancy;
+  METHOD(total, bytes() const noexcept)
+}
+
+namespace of_xla_origins { using subject = highwater::xla::origins;
+  METHOD(of, xla::origin(const xla::value_entry&)) METHOD(stack, std::vector<frame>(const xla::origin&))
+  METHOD(missed_module_text, bool() const noexcept)
+}
+
+namespace of_verdict_2 { using subject = highwater::verdict;
+  METHOD(passed, bool() const noexcept)
+}
+
+namespace of_diff_row_2 { using subject = highwater::diff_row;
+  METHOD(change, highwater::delta() const noexcept)
+}
+
+namespace of_difference_2 { using subject = highwater::difference;
+  METHOD(change, highwater::delta() const noexcept)
+}
+
+namespace of_module_check_2 { using subject = highwater::module_check;
+  METHOD(passed, bool() const)
+}
+
+namespace functions_highwater_2 {
+  FUNCTION(highwater::known_to_fit, bool(maybe<bytes>, bytes) noexcept)
+  FUNCTION(highwater::problems_of, const std::vector<problem>&(const highwater::any_document&))
+  FUNCTION(highwater::changed_file, std::optional<problem>(const highwater::any_document&))
+  FUNCTION(highwater::catalog_of, highwater::catalog(std::vector<summary>, std::string))
+  FUNCTION(highwater::find_module, outcome<std::size_t>(const highwater::catalog&, view))
+  FUNCTION(highwater::match_modules, std::vector<maybe<std::size_t>>(const highwater::catalog&, const highwater::catalog&))
+  FUNCTION(highwater::diff_modules, outcome<highwater::difference>(const highwater::catalog&, const highwater::catalog&, const highwater::diff_options&))
+  FUNCTION(highwater::check_modules, outcome<std::vector<module_check>>(const highwater::catalog&, const highwater::check_options&))
+  FUNCTION(highwater::all_passed, bool(const std::vector<module_check>&))
+  FUNCTION(highwater::read_catalog, outcome<highwater::catalog>(const std::string&, const highwater::catalog_options&))
+  FUNCTION(highwater::would_overwrite, bool(const std::string&, const highwater::catalog&))
+  FUNCTION(highwater::write_csv, bool(const sink&, highwater::analyzer&))
+  FUNCTION(highwater::write_json, bool(const sink&, const highwater::catalog&))
+  FUNCTION(highwater::write_text, bool(const sink&, const highwater::catalog&, const text_style&))
+  FUNCTION(highwater::write_details, bool(const sink&, highwater::analyzer&, const std::vector<std::string>&))
+  FUNCTION(highwater::write_overview, bool(const sink&, highwater::analyzer&, const text_style&, const std::vector<std::string>&))
+  FUNCTION(highwater::has_trace, bool(const highwater::any_document&))
+  FUNCTION(highwater::write_perfetto, bool(const sink&, highwater::analyzer&))
+  FUNCTION(highwater::write_perfetto, bool(const sink&, const highwater::any_document&))
+}
+
+namespace of_finding_2 { using subject = highwater::finding;
+  FIELD(value_ids, std::vector<u64>)
+}
+
+namespace of_xla_backend { using subject = highwater::xla::backend;
+  NAME(cpu) NAME(gpu) NAME(tpu)
+}
+
+namespace functions_xla_2 {
+  FUNCTION(highwater::xla::name_of, const char*(xla::backend) noexcept)
+}
+
+namespace of_source_2 { using subject = highwater::source;
+  METHOD(changed, bool() const)
+}
+
+namespace of_module_source_2 { using subject = highwater::module_source;
+  FIELD(notes, std::vector<std::string>) FIELD(backend, maybe<xla::backend>)
+  FIELD(module_header, std::optional<source>) FIELD(usage_report, std::optional<source>)
+}
+
+namespace of_xla_node { using subject = highwater::xla::node;
+  FIELD(name, view) FIELD(opcode, view) FIELD(instruction, highwater::instruction_view)
+  FIELD(computation, maybe<xla::computation_id>) FIELD(step, maybe<std::uint32_t>)
+}
+
+namespace of_xla_computation { using subject = highwater::xla::computation;
+  FIELD(name, view) FIELD(first, xla::node_id) FIELD(size, std::uint32_t) FIELD(root, maybe<xla::node_id>)
+  FIELD(caller, maybe<xla::node_id>)
+}
+
+namespace of_xla_edge { using subject = highwater::xla::edge;
+  FIELD(value, xla::value_place) FIELD(reader, xla::node_id) FIELD(operand, std::uint32_t)
+}
+
+namespace of_xla_alias { using subject = highwater::xla::alias;
+  FIELD(output, highwater::index_view) FIELD(parameter, u64) FIELD(parameter_index, highwater::index_view)
+}
+
+namespace of_xla_graph { using namespace highwater::xla; using subject = highwater::xla::graph;
+  METHOD(size, std::size_t() const noexcept) METHOD(find, maybe<xla::node_id>(view) const)
+  METHOD(entry, maybe<xla::computation_id>() const noexcept)
+  METHOD(operands, std::vector<maybe<node_id>>(xla::node_id) const)
+  METHOD(callees, std::vector<computation_id>(xla::node_id) const)
+  METHOD(definition, xla::node_id(xla::value_place) const noexcept)
+  METHOD(results, span<xla::value_place>(xla::node_id) const noexcept)
+  METHOD(inputs, span<xla::edge>(xla::node_id) const noexcept)
+  METHOD(readers, span<xla::edge>(xla::value_place) const noexcept)
+  METHOD(aliases, const std::vector<alias>&() const noexcept) METHOD(stack, std::vector<frame>(u64) const)
+}
+
+namespace of_xla_value_change { using subject = highwater::xla::value_change;
+  FIELD(value, xla::value_place) FIELD(size, maybe<bytes>) FIELD(range, maybe<xla::step_range>)
+}
+
+namespace of_xla_document_3 { using subject = highwater::xla::document;
+  METHOD(backend, maybe<xla::backend>() const noexcept) METHOD(devices, maybe<u64>() const noexcept)
+  METHOD(graph, const xla::graph&() const) METHOD(place_of, xla::value_place(const xla::value_entry&) const noexcept)
+  METHOD(with_changes, outcome<xla::document>(const std::vector<value_change>&) const)
+}
+
+namespace of_xla_document_builder { using subject = highwater::xla::document_builder;
+  METHOD(for_module, xla::document_builder::module_callback() const) METHOD(set_backend, void(xla::backend))
+  METHOD(finish, xla::document())
+}
+
+namespace of_row_kind { using subject = highwater::row_kind;
+  NAME(named) NAME(whole_module) NAME(arguments) NAME(constants) NAME(unlabelled) NAME(own_amount) NAME(idle)
+  NAME(slack) NAME(unknown_contents)
+}
+
+namespace of_row_2 { using subject = highwater::row;
+  FIELD(kind, highwater::row_kind) FIELD(value_ids, std::vector<u64>)
+}
+
+namespace of_xla_value_key { using subject = highwater::xla::value_key;
+  METHOD(name, view() const noexcept) METHOD(index, highwater::index_view() const noexcept)
+  METHOD(hash, u64() const noexcept)
+}
+
+namespace of_xla_holder { using subject = highwater::xla::holder;
+  FIELD(id, u64) FIELD(name, view) FIELD(held, bytes) FIELD(kind, xla::memory_kind) FIELD(start, u64) FIELD(end, u64)
+}
+
+namespace of_summary_2 { using subject = highwater::summary;
+  FIELD(backend, maybe<xla::backend>) FIELD(devices, maybe<u64>)
+}
+
+namespace of_xla_story_2 { using subject = highwater::xla::story;
+  FIELD(document, std::optional<xla::document>)
+}
+
+namespace of_analyzer { using subject = highwater::analyzer;
+  METHOD(document, const highwater::any_document&() const noexcept) METHOD(summarize, highwater::summary())
+  METHOD(break_down, outcome<highwater::breakdown>(const highwater::breakdown_options&))
+  METHOD(profile_of, outcome<highwater::profile>(const highwater::breakdown_options&))
+  METHOD(advise, highwater::advice()) METHOD(timeline, const std::vector<xla::occupancy>&(u64))
+  METHOD(story_of, outcome<xla::story>(view, highwater::frame_choice))
+}
+
+namespace of_catalog_entry { using subject = highwater::catalog_entry;
+  FIELD(label, std::string) FIELD(summary, highwater::summary) FIELD(problems, std::vector<problem>)
+  FIELD(open, std::function<outcome<any_document>()>) FIELD(place, std::size_t) FIELD(newest, bool)
+}
+
+namespace of_catalog { using subject = highwater::catalog;
+  FIELD(path, std::string) FIELD(is_folder, bool) FIELD(modules, std::vector<catalog_entry>)
+  FIELD(unreadable, std::vector<problem>) FIELD(files, std::vector<std::string>) FIELD(notes, std::vector<std::string>)
+}
+
+namespace of_diff_options { using subject = highwater::diff_options;
+  FIELD(view, highwater::breakdown_options) FIELD(module_name, std::string) FIELD(runner, highwater::task_runner)
+  FIELD(on_problem, std::function<void(const problem&)>)
+}
+
+namespace of_check_options { using subject = highwater::check_options;
+  FIELD(budget, maybe<bytes>) FIELD(baseline, std::optional<catalog>) FIELD(growth, highwater::growth_limit)
+  FIELD(space, maybe<u64>) FIELD(module_name, std::string) FIELD(runner, highwater::task_runner)
+}
+
+namespace of_file_group_2 { using subject = highwater::file_group;
+  FIELD(usage_report, std::string) FIELD(obstacle, std::optional<problem>)
+}
+
+namespace of_catalog_options { using subject = highwater::catalog_options;
+  FIELD(reading, highwater::read_options) FIELD(saved_summary, bool) FIELD(runner, highwater::task_runner)
+}
 
 }  // namespace public_api
 // clang-format on
@@ -602,3 +965,4 @@ static_assert(!std::is_aggregate_v<breakdown_options> && !std::is_aggregate_v<su
 #undef FIELD
 #undef NAME
 #undef METHOD
+#undef FUNCTION

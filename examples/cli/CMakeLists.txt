@@ -10,7 +10,9 @@ add_custom_command(
   VERBATIM)
 add_custom_target(highwater_page DEPENDS page.inc)
 
-add_executable(highwater_cli main.cpp)
+# The library's bodies are a file of their own, so that the two halves build side by side.
+add_executable(highwater_cli main.cpp library.cpp)
+target_compile_definitions(highwater_cli PRIVATE HIGHWATER_SEPARATE_COMPILATION)
 add_dependencies(highwater_cli highwater_page)
 target_include_directories(highwater_cli PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(highwater_cli PRIVATE highwater::highwater highwater_warnings Threads::Threads)

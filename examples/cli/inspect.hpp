@@ -17,31 +17,30 @@ inline void tell_choice(const workspace& loaded) {
   for (const std::string& note : loaded.notes()) tell(note);
 }
 
-inline exit_status show_overview(const arguments& given, const workspace& loaded, const hw::any_document& doc) {
+inline exit_status show_overview(const arguments& given, const workspace& loaded, hw::analyzer& subject) {
   std::vector<std::string> notes = loaded.notes();
-  if (std::holds_alternative<hw::xla::document>(doc))
+  if (std::holds_alternative<hw::xla::document>(subject.document()))
     notes.emplace_back("For more, try the commands `advise`, `peak --by scope` and `report`.");
   return deliver(given, loaded.problems.status(),
-                 [&](const hw::sink& out) { return hw::write_overview(out, doc, style_of(given), notes); });
+                 [&](const hw::sink& out) { return hw::write_overview(out, subject, style_of(given), notes); });
 }
 
-inline exit_status show_peak(const arguments& given, const workspace& loaded, const hw::any_document& doc) {
-  auto rows = hw::break_down(doc, given.view);
+inline exit_status show_peak(const arguments& given, const workspace& loaded, hw::analyzer& subject) {
+  auto rows = subject.break_down(given.view);
   if (!rows) return refuse(rows.error());
   loaded.add_notes(rows->notes);
   return answer(given, loaded.problems.status(), *rows);
 }
 
-inline exit_status show_advice(const arguments& given, const workspace& loaded, const hw::any_document& doc) {
-  hw::advice all = hw::advise(doc);
+inline exit_status show_advice(const arguments& given, const workspace& loaded, hw::analyzer& subject) {
+  hw::advice all = subject.advise();
   loaded.add_notes(all.notes);
   return answer(given, loaded.problems.status(), all);
 }
 
-inline exit_status show_value(const arguments& given, const workspace& loaded, const hw::any_document& doc) {
-  const auto* const dump = std::get_if<hw::xla::document>(&doc);
-  if (dump == nullptr) return refuse({hw::error_code::bad_request, loaded.run.path, "only an XLA dump has values"});
-  auto story = story_of(*dump, given.operands.back(), given.view.frame);
+inline exit_status show_value(const arguments& given, const workspace& loaded, hw::analyzer& subject) {
+  auto story = subject.story_of(given.operands.back(), given.view.frame);
+  if (!story && !std::holds_alternative<hw::xla::document>(subject.document())) return refuse(story.error());
   if (!story) {
     tell(to_string(story.error()) + "; `highwater peak --by source,value` lists their names");
     return unusable;
@@ -51,8 +50,8 @@ inline exit_status show_value(const arguments& given, const workspace& loaded, c
 }
 
 // A file gives the records of all that it holds; a folder gives those of its largest module.
-inline exit_status show_records(const arguments& given, const workspace& loaded, const hw::any_document& largest) {
-  std::map<std::size_t, hw::any_document> in_order{{loaded.run.modules.front().place, largest}};
+inline exit_status show_records(const arguments& given, const workspace& loaded, hw::analyzer& largest) {
+  std::map<std::size_t, hw::any_document> in_order{{loaded.run.modules.front().place, largest.document()}};
   if (loaded.run.is_folder) tell_choice(loaded);
   for (std::size_t i = 1; i < loaded.run.modules.size() && !loaded.run.is_folder; ++i) {
     const auto doc = loaded.run.modules[i].open();
@@ -66,22 +65,18 @@ inline exit_status show_records(const arguments& given, const workspace& loaded,
   });
 }
 
-inline exit_status export_module(const arguments& given, const workspace& loaded, const hw::any_document& doc) {
+inline exit_status export_module(const arguments& given, const workspace& loaded, hw::analyzer& subject) {
   tell_choice(loaded);
   const exit_status status = loaded.problems.status();
   if (given.target == "csv")
-    return deliver(given, status, [&](const hw::sink& out) { return hw::write_csv(out, doc); });
+    return deliver(given, status, [&](const hw::sink& out) { return hw::write_csv(out, subject); });
   if (given.target == "perfetto") {
-    const auto* const dump = std::get_if<hw::xla::document>(&doc);
-    const auto* const report = std::get_if<hw::poplar::document>(&doc);
-    if (dump == nullptr && (report == nullptr || report->phases().empty())) {
+    if (!hw::has_trace(subject.document())) {
       return refuse({hw::error_code::bad_request, loaded.run.path, "this has no steps or phases to put in a trace"});
     }
-    return deliver(given, status, [&](const hw::sink& out) {
-      return dump != nullptr ? hw::write_perfetto(out, *dump) : hw::write_perfetto(out, *report);
-    });
+    return deliver(given, status, [&](const hw::sink& out) { return hw::write_perfetto(out, subject); });
   }
-  const auto stacks = hw::profile_of(doc, given.view);
+  const auto stacks = subject.profile_of(given.view);
   if (!stacks) return refuse(stacks.error());
   return deliver(given, status, [&](const hw::sink& out) {
     return given.target == "pprof" ? hw::write_pprof(out, *stacks) : hw::write_folded(out, *stacks);

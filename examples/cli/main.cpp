@@ -36,7 +36,8 @@ exit_status run(const arguments& given) {
                     : given.command == "records" ? show_records
                     : given.command == "export"  ? export_module
                                                  : show_overview;
-  return unless_changed({*largest}, show(given, loaded, *largest));
+  hw::analyzer subject(*largest);
+  return unless_changed({*largest}, show(given, loaded, subject));
 }
 
 exit_status print(const std::string& text) {

@@ -49,9 +49,10 @@ inline exit_status write_report(const arguments& given, workspace& loaded) {
   const exit_status status = deliver(given, loaded.problems.status(), [&](const hw::sink& out) {
     bool sound = out(page.substr(0, page.find(marker)));
     for (std::size_t i = 0; sound && i < docs.size(); ++i) {
+      hw::analyzer subject(docs[i]);
       sound =
           out(R"(<script type="application/json" class="module" title=")" + attribute_text(modules[i].label) + "\">") &&
-          hw::write_details(out, docs[i], notes) && out("</script>\n");
+          hw::write_details(out, subject, notes) && out("</script>\n");
     }
     return sound && out(page.substr(page.find(marker) + marker.size()));
   });

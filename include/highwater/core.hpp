@@ -6,4 +6,4 @@
 #include "oom/parse.hpp"
 #include "poplar/parse.hpp"
 #include "xla/parse.hpp"
-#include "xla/totals.hpp"
+#include "xla/peak_finder.hpp"

@@ -1,7 +1,7 @@
 // Everything: the core, and the layers that use the heap. None of it needs exceptions or RTTI, or starts a thread.
 #pragma once
 
-#include "analysis/any_format.hpp"
+#include "analysis/analyzer.hpp"
 #include "analysis/baseline.hpp"
 #include "analysis/check.hpp"
 #include "analysis/verify.hpp"

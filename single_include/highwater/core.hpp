@@ -47,6 +47,14 @@ SOFTWARE.
 #define HIGHWATER_DETAIL_COLD
 #endif
 
+// By default the library is header-only. With HIGHWATER_SEPARATE_COMPILATION defined for a whole program, the headers
+// above the core only declare their functions, and one file of that program includes <highwater/src.hpp>.
+#if defined(HIGHWATER_SEPARATE_COMPILATION)
+#define HIGHWATER_DETAIL_API
+#else
+#define HIGHWATER_DETAIL_API inline
+#endif
+
 // Marks what a result points into, so that Clang warns when that is a temporary which is gone before the result.
 #if defined(__clang__)
 #define HIGHWATER_DETAIL_BORROWED [[clang::lifetimebound]]
@@ -146,6 +154,10 @@ using maybe_number = maybe<std::uint64_t>;
 constexpr maybe_number add(maybe_number a, maybe_number b) noexcept {
   if (!a || !b || *b > largest - *a) return nothing;
   return *a + *b;
+}
+
+constexpr std::uint64_t saturating_add(std::uint64_t a, std::uint64_t b) noexcept {
+  return add(a, b).value_or(largest);
 }
 
 constexpr maybe_number multiply(maybe_number a, maybe_number b) noexcept {
@@ -1537,11 +1549,29 @@ struct nesting {
   }
 };
 
+struct character_set {
+  constexpr explicit character_set(literal members) noexcept {
+    for (std::size_t i = 0; i < members.size; ++i) is_member[static_cast<unsigned char>(members.data[i])] = true;
+  }
+
+  constexpr bool has(char c) const noexcept { return is_member[static_cast<unsigned char>(c)]; }
+
+  bool is_member[256] = {};
+};
+
+inline constexpr character_set nesting_marks("\"\\()[]{}");
+
 // Takes the text before the first `stop` that nothing encloses, or all of it.
 constexpr std::string_view take_balanced(cursor& in, char stop) noexcept {
   const char* const first = in.at;
-  for (nesting state; !in.empty() && (state.open() || *in.at != stop); ++in.at) state.step(*in.at);
-  return between(first, in.at);
+  const char* at = first;
+  for (nesting state; at != in.end; state.step(*at++)) {
+    // Most characters change nothing, and are passed in a loop of their own.
+    while (!state.escaped && at != in.end && !nesting_marks.has(*at) && *at != stop) ++at;
+    if (at == in.end || (*at == stop && !state.open())) break;
+  }
+  in.at = at;
+  return between(first, at);
 }
 
 // Takes a bracketed group and gives what is inside it.
@@ -2143,7 +2173,12 @@ class instruction_view {
     in.skip('%');
     found.name = in.take_until(' ');
     if (!in.skip(" = ")) return {};
-    found.shape = detail::take_balanced(in, ' ');
+    // Only a tuple's shape, or a layout's rare attribute, has a space in it.
+    detail::cursor plain = in;
+    const detail::cursor word(plain.take_until(' '));
+    const bool is_plain = word.front() != '(' && (word.back() == '}' || word.back() == ']');
+    if (is_plain) in = plain;
+    found.shape = is_plain ? word.rest() : detail::take_balanced(in, ' ');
     if (!in.skip(' ')) return found;
     const std::string_view opcode = in.take_until('(');
     if (!in.empty()) found.opcode = opcode;
@@ -4569,6 +4604,432 @@ using stream = detail::basic_stream<detail::xla_grammar>;
 HIGHWATER_DETAIL_END
 #endif
 
+#ifndef HIGHWATER_DETAIL_PLAN_SLICE_HPP
+#define HIGHWATER_DETAIL_PLAN_SLICE_HPP
+// A memory plan at its barest: slices of memory, each live over a range of steps. The code in this folder works on an
+// array of them and on scratch memory, both the caller's, so the same code serves a microcontroller and a document.
+
+#include <cstddef>
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+namespace xla {
+
+/// What an allocation is for. A temporary that borrows an output's space counts as that output.
+enum class memory_kind { argument, donated, output, constant, temp, thread_local_scratch, other };
+
+constexpr const char* name_of(memory_kind kind) noexcept {
+  switch (kind) {
+    case memory_kind::argument: return "argument";
+    case memory_kind::donated: return "donated";
+    case memory_kind::output: return "output";
+    case memory_kind::constant: return "constant";
+    case memory_kind::temp: return "temp";
+    case memory_kind::thread_local_scratch: return "thread-local";
+    case memory_kind::other: break;
+  }
+  return "other";
+}
+
+/// The length of the union of the slices that are live at one step.
+class occupancy {
+ public:
+  constexpr bytes operator[](memory_kind kind) const noexcept { return by_kind_[static_cast<std::size_t>(kind)]; }
+  constexpr bytes& operator[](memory_kind kind) noexcept { return by_kind_[static_cast<std::size_t>(kind)]; }
+
+  constexpr bytes total() const noexcept {
+    bytes sum;
+    for (const bytes part : by_kind_) sum += part;
+    return sum;
+  }
+
+ private:
+  bytes by_kind_[static_cast<std::size_t>(memory_kind::other) + 1] = {};
+};
+
+}  // namespace xla
+
+namespace detail {
+
+// The allocations are laid end to end, so that one address tells a byte from every other.
+struct slice {
+  std::uint64_t address;
+  std::uint64_t size;
+  std::uint32_t start;  // both ends are inclusive
+  std::uint32_t end;
+  std::uint32_t tag;   // the caller's own
+  std::uint8_t kind;   // an `xla::memory_kind`
+  std::uint8_t space;  // the caller's own, as are the two flags
+  bool timed;
+  bool scheduled;
+};
+
+struct slice_plan {
+  static constexpr std::size_t wide_words = 4;  // of scratch, for each slice
+  static constexpr std::size_t narrow_words = 8;
+
+  const slice* slices;
+  std::size_t count;
+  std::uint64_t* wide;
+  std::uint32_t* narrow;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_PLAN_SORT_HPP
+#define HIGHWATER_DETAIL_PLAN_SORT_HPP
+// Sorts row numbers by a 64-bit key, with no heap and no recursion. On the sizes of real dumps a radix sort also
+// takes a fraction of std::sort's time.
+
+#include <cstddef>
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Stable. `spare` must have room for twice `count` numbers: a second list, and the counters of a digit. That is why a
+// short list is sorted by narrow digits.
+template <class Key>
+constexpr void sort_by_key(std::uint32_t* rows, std::size_t count, std::uint32_t* spare, Key key) noexcept {
+  std::uint64_t varying = 0;
+  bool sorted = true;
+  for (std::size_t i = 1; i < count; ++i) {
+    const std::uint64_t before = key(rows[i - 1]);
+    const std::uint64_t here = key(rows[i]);
+    varying |= before ^ here;
+    sorted = sorted && before <= here;
+  }
+  if (sorted) return;
+
+  unsigned digit_bits = 1;
+  while (digit_bits < 11 && (std::size_t{2} << digit_bits) <= count) ++digit_bits;
+  const std::size_t digits = std::size_t{1} << digit_bits;
+  std::uint32_t* const starts = spare + count;
+  std::uint32_t* from = rows;
+  for (unsigned shift = 0; shift < 64 && (varying >> shift) != 0; shift += digit_bits) {
+    while (((varying >> shift) & 1) == 0) ++shift;  // offsets are aligned, so their low bits never vary
+    const auto digit = [&](std::uint32_t row) { return static_cast<std::size_t>(key(row) >> shift) & (digits - 1); };
+    for (std::size_t i = 0; i < digits; ++i) starts[i] = 0;
+    for (std::size_t i = 0; i < count; ++i) ++starts[digit(from[i])];
+    for (std::uint32_t i = 0, sum = 0; i < digits; ++i) {
+      sum += starts[i];
+      starts[i] = sum - starts[i];
+    }
+    std::uint32_t* const to = from == rows ? spare : rows;
+    for (std::size_t i = 0; i < count; ++i) to[starts[digit(from[i])]++] = from[i];
+    from = to;
+  }
+  for (std::size_t i = 0; from != rows && i < count; ++i) rows[i] = from[i];
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_PLAN_COVERAGE_HPP
+#define HIGHWATER_DETAIL_PLAN_COVERAGE_HPP
+// How many bytes a changing set of slices covers. Sizes cannot simply be added: at the step where an op writes over
+// its operand both are live, in the same bytes.
+//
+// The slices' edges cut memory into gaps, which are the leaves of a segment tree. A slice is counted in the few
+// nodes that together make it up, so adding or removing one takes O(log n).
+
+#include <cstddef>
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+class coverage {
+ public:
+  // Slice i has the two ends 2i and 2i + 1. This lists the ends of the slices that `counts` accepts, at the front of
+  // the scratch memory, where the caller may then reorder them. Returns how many ends there are.
+  template <class Counts>
+  static constexpr std::size_t list_ends(const slice_plan& plan, Counts counts) noexcept {
+    std::size_t ends = 0;
+    for (std::uint32_t i = 0; i < plan.count; ++i) {
+      if (plan.slices[i].size == 0 || !counts(plan.slices[i])) continue;
+      plan.narrow[ends++] = 2 * i;
+      plan.narrow[ends++] = 2 * i + 1;
+    }
+    return ends;
+  }
+
+  // Scratch that is free for sorting the list, until a coverage is made.
+  static constexpr std::uint32_t* spare(const slice_plan& plan) noexcept { return plan.narrow + 4 * plan.count; }
+
+  // Starts empty, for the slices whose ends were listed. It sorts that list by address, and leaves it to the caller.
+  constexpr coverage(const slice_plan& plan, std::size_t ends) noexcept
+      : edges_(plan.wide),
+        covered_below_(plan.wide + ends),
+        ranks_(plan.narrow + 2 * plan.count),
+        covers_(spare(plan)) {
+    const auto address = [&plan](std::uint32_t end) {
+      return plan.slices[end / 2].address + (end % 2 == 0 ? 0 : plan.slices[end / 2].size);
+    };
+    sort_by_key(plan.narrow, ends, spare(plan), address);
+    std::uint32_t edges = 0;
+    for (std::size_t i = 0; i < ends; ++i) {
+      const std::uint64_t here = address(plan.narrow[i]);
+      if (edges == 0 || edges_[edges - 1] != here) edges_[edges++] = here;
+      ranks_[plan.narrow[i]] = edges - 1;
+    }
+    leaves_ = edges == 0 ? 0 : edges - 1;
+  }
+
+  // Call this once the spare memory is no longer needed for sorting.
+  constexpr void clear() noexcept {
+    for (std::size_t node = 0; node < leaves_; ++node)
+      covered_below_[node] = covers_[node] = covers_[leaves_ + node] = 0;
+  }
+
+  // Adds or removes a slice, and returns by how much that changed the union, modulo 2^64.
+  constexpr std::uint64_t change(std::uint32_t index, bool add) noexcept {
+    std::uint64_t total = 0;
+    std::size_t low = leaves_ + ranks_[2 * index];
+    std::size_t high = leaves_ + ranks_[2 * index + 1];
+    for (unsigned level = 0; low < high; low /= 2, high /= 2, ++level) {
+      if (low % 2 == 1) total += change_node(low++, level, add);
+      if (high % 2 == 1) total += change_node(--high, level, add);
+    }
+    return total;
+  }
+
+ private:
+  constexpr std::uint64_t change_node(std::size_t node, unsigned level, bool add) noexcept {
+    const bool flips = add ? covers_[node]++ == 0 : --covers_[node] == 0;
+    if (!flips) return 0;
+    const std::uint64_t length = edges_[((node + 1) << level) - leaves_] - edges_[(node << level) - leaves_];
+    const std::uint64_t bare = length - (node < leaves_ ? covered_below_[node] : 0);
+    const std::uint64_t difference = add ? bare : 0 - bare;
+    for (node /= 2; node > 0; node /= 2) {
+      covered_below_[node] += difference;
+      if (covers_[node] > 0) return 0;  // a larger slice hides the change
+    }
+    return difference;
+  }
+
+  std::uint64_t* edges_;          // sorted addresses
+  std::uint64_t* covered_below_;  // for each inner node, by the slices that are counted in its descendants
+  std::uint32_t* ranks_;          // for each end, its place among the edges
+  std::uint32_t* covers_;         // for each node, how many slices are counted there
+  std::size_t leaves_ = 0;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_PLAN_HOLDERS_HPP
+#define HIGHWATER_DETAIL_PLAN_HOLDERS_HPP
+// Who holds each byte at one step, and who holds the most.
+
+#include <cstddef>
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Calls `visit(slice, bytes held)` for the slices that `counts` accepts and that hold anything at this step. Bytes that
+// two share go to the one that starts later, which is the result that overwrites its operand; then to the one that
+// ends later; then to the later in the array.
+template <class Counts, class Visit>
+constexpr void share_out(const slice_plan& plan, std::uint64_t step, Counts counts, Visit visit) {
+  const auto is_live = [&](const slice& item) { return counts(item) && item.start <= step && step <= item.end; };
+  coverage claimed(plan, coverage::list_ends(plan, is_live));
+  const std::size_t ends = coverage::list_ends(plan, is_live);
+  sort_by_key(plan.narrow, ends, coverage::spare(plan), [&plan](std::uint32_t end) {
+    return std::uint64_t{plan.slices[end / 2].start} << 32 | plan.slices[end / 2].end;
+  });
+  claimed.clear();
+  for (std::size_t left = ends; left != 0; left -= 2) {
+    const std::uint32_t index = plan.narrow[left - 1] / 2;
+    const bytes held{claimed.change(index, true)};
+    if (held != bytes{}) visit(plan.slices[index], held);
+  }
+}
+
+// Keeps the best of what it is offered in the caller's array, as a heap with the worst of them on top.
+template <class Item, class Better>
+class best_few {
+ public:
+  constexpr best_few(Item* items, std::size_t capacity, Better better) noexcept
+      : items_(items), capacity_(capacity), better_(better) {}
+
+  constexpr void offer(const Item& item) noexcept {
+    if (count_ == capacity_) {
+      if (count_ != 0 && better_(item, items_[0])) sink(item, count_);
+      return;
+    }
+    std::size_t at = count_++;
+    for (; at != 0 && better_(items_[(at - 1) / 2], item); at = (at - 1) / 2) items_[at] = items_[(at - 1) / 2];
+    items_[at] = item;
+  }
+
+  // Sorts them, best first, and returns how many there are.
+  constexpr std::size_t finish() noexcept {
+    for (std::size_t size = count_; size > 1; --size) {
+      const Item last = items_[size - 1];
+      items_[size - 1] = items_[0];
+      sink(last, size - 1);
+    }
+    return count_;
+  }
+
+ private:
+  // Puts the item in place of the top, in a heap of this size.
+  constexpr void sink(const Item& item, std::size_t size) noexcept {
+    std::size_t at = 0;
+    for (std::size_t child = 1; child < size; at = child, child = 2 * at + 1) {
+      if (child + 1 < size && better_(items_[child], items_[child + 1])) ++child;
+      if (!better_(item, items_[child])) break;
+      items_[at] = items_[child];
+    }
+    items_[at] = item;
+  }
+
+  Item* items_;
+  std::size_t capacity_;
+  std::size_t count_ = 0;
+  Better better_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_PLAN_KEY_HPP
+#define HIGHWATER_DETAIL_PLAN_KEY_HPP
+// Joining what a dump says about one value in different places. A live range carries no id, only a name and an index.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Eight bytes at a time, in a form that compilers turn into one load.
+constexpr std::uint64_t hash_text(std::string_view text, std::uint64_t seed = 0) noexcept {
+  std::uint64_t hash = seed + text.size();
+  const auto mix = [&hash](std::uint64_t word) {
+    hash = (hash ^ word) * 0x9E3779B97F4A7C15;
+    hash ^= hash >> 32;
+  };
+  cursor in(text);
+  const auto byte = [&in](int at) { return std::uint64_t{static_cast<unsigned char>(in.at[at])} << (8 * at); };
+  for (; in.size() >= 8; in.at += 8) mix(byte(0) | byte(1) | byte(2) | byte(3) | byte(4) | byte(5) | byte(6) | byte(7));
+  std::uint64_t rest = 0;
+  for (; !in.empty(); ++in.at) rest = rest << 8 | byte(0);
+  mix(rest);
+  mix(text.size());
+  return hash;
+}
+
+// An open hash table of row numbers, in the caller's memory. A slot holds a row's number plus 1, or 0 if it is free,
+// and there must always be a free one. Returns the slot of the row that `is_wanted`, or else where that belongs.
+template <class Slot, class IsWanted>
+constexpr Slot& find_slot(Slot* slots, std::uint32_t count, std::uint64_t hash, IsWanted is_wanted) noexcept {
+  auto at = static_cast<std::uint32_t>((hash >> 32) * count >> 32);
+  while (slots[at] != 0 && !is_wanted(slots[at] - 1)) at = at + 1 == count ? 0 : at + 1;
+  return slots[at];
+}
+
+}  // namespace detail
+
+namespace xla {
+
+/// What names a value in its module. XLA prints one array as `<8 fusion.4 @0>` and as `fusion.4{}:2-9`, so the text
+/// of the index is no key: this one takes a missing index and `{}` as equal.
+class value_key {
+ public:
+  constexpr value_key(std::string_view name, index_view index) noexcept : name_(name), index_(index) {}
+
+  /// From a `value`, `definition`, `live_range` or any other record with a name and an index.
+  template <class Record>
+  constexpr explicit value_key(const Record& item) noexcept : value_key(item.name, item.index) {}
+
+  constexpr std::string_view name() const noexcept { return name_; }
+  constexpr index_view index() const noexcept { return index_; }
+
+  /// For a hash table. It can change between versions, so do not store it.
+  constexpr std::uint64_t hash() const noexcept {
+    return detail::hash_text(name_, index_.empty() ? 0 : detail::hash_text(index_.raw()));
+  }
+
+  friend constexpr bool operator==(value_key a, value_key b) noexcept {
+    return a.name_ == b.name_ && a.index_ == b.index_;
+  }
+  friend constexpr bool operator!=(value_key a, value_key b) noexcept { return !(a == b); }
+
+ private:
+  std::string_view name_;
+  index_view index_;
+};
+
+}  // namespace xla
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_PLAN_SWEEP_HPP
+#define HIGHWATER_DETAIL_PLAN_SWEEP_HPP
+// Walks a plan from its first step to its last, and finds the peak.
+
+#include <cstddef>
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Calls `visit(step, occupancy)` for step 0, and for each later step up to `last_step` at which a slice starts or has
+// ended. Only slices that `counts` accepts are counted. O(n log n) in the slices, however many steps there are.
+template <class Counts, class Visit>
+constexpr void sweep(const slice_plan& plan, std::uint64_t last_step, Counts counts, Visit visit) {
+  const std::size_t ends = coverage::list_ends(plan, counts);
+  coverage live(plan, ends);
+  const auto time_of = [&plan](std::uint32_t end) {
+    return end % 2 == 0 ? std::uint64_t{plan.slices[end / 2].start} : std::uint64_t{plan.slices[end / 2].end} + 1;
+  };
+  sort_by_key(plan.narrow, ends, coverage::spare(plan), time_of);
+  live.clear();
+
+  xla::occupancy now;
+  std::size_t next = 0;
+  for (std::uint64_t step = 0; step <= last_step; step = next < ends ? time_of(plan.narrow[next]) : last_step + 1) {
+    for (; next < ends && time_of(plan.narrow[next]) == step; ++next) {
+      const std::uint32_t end = plan.narrow[next];
+      bytes& part = now[static_cast<xla::memory_kind>(plan.slices[end / 2].kind)];
+      part = bytes{part.count() + live.change(end / 2, end % 2 == 0)};
+    }
+    visit(step, static_cast<const xla::occupancy&>(now));
+  }
+}
+
+// The peak is the step at which the arenas are fullest, since all other allocations are reserved whole anyway. Among
+// equals it is the one where most is live in all, and then the earliest.
+struct peak_tracker {
+  std::uint64_t time = 0;
+  bytes temp;
+  bytes total;
+  bytes most_live;
+
+  constexpr void operator()(std::uint64_t step, const xla::occupancy& now) noexcept {
+    const bytes temp_now = now[xla::memory_kind::temp];
+    const bytes total_now = now.total();
+    most_live = larger(most_live, total_now);
+    if (temp_now < temp || (temp_now == temp && total_now <= total)) return;
+    time = step;
+    temp = temp_now;
+    total = total_now;
+  }
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
 #ifndef HIGHWATER_DETAIL_XLA_TOTALS_HPP
 #define HIGHWATER_DETAIL_XLA_TOTALS_HPP
 // A callback that adds up the allocations of each memory space, with no heap.
@@ -4580,6 +5041,13 @@ HIGHWATER_DETAIL_BEGIN
 namespace xla {
 
 inline constexpr std::uint64_t host_color = 5;
+
+constexpr memory_kind kind_of(const allocation& item) noexcept {
+  if (item.is_thread_local) return memory_kind::thread_local_scratch;
+  if (item.parameter) return item.maybe_live_out ? memory_kind::donated : memory_kind::argument;
+  if (item.maybe_live_out) return memory_kind::output;
+  return item.constant ? memory_kind::constant : item.temp ? memory_kind::temp : memory_kind::other;
+}
 
 /// What a module was compiled for.
 enum class backend { cpu, gpu, tpu };
@@ -4684,6 +5152,274 @@ class totals {
   std::uint64_t plain_arrays_ = 0;
   maybe<xla::backend> backend_;
   bool overflowed_ = false;
+};
+
+}  // namespace xla
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_XLA_PEAK_FINDER_HPP
+#define HIGHWATER_DETAIL_XLA_PEAK_FINDER_HPP
+// The true peak of a dump with no heap: a callback that works in memory which the caller owns.
+//
+// It keeps a slice for each value, joins each live range to its slice by a hash of the value's key, and sweeps when it
+// is asked. It holds no view of the text, so it serves a stream as well as whole text.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// One memory space of an XLA module. The last four figures are empty without live ranges.
+struct space_summary : xla::space_totals {
+  bool on_device = false;          ///< whether it counts in `device_bytes`
+  maybe<std::uint64_t> peak_time;  ///< the step at which the temp allocations are fullest
+  maybe<bytes> slack_bytes;        ///< what is empty in them even then: alignment and fragmentation
+  maybe<bytes> peak_bytes;         ///< `reserved_bytes - slack_bytes`
+  maybe<bytes> max_live_bytes;     ///< the highest occupancy of all allocations at any step
+};
+
+namespace detail {
+
+constexpr space_summary summarize_space(const xla::space_totals& totals, bool on_device,
+                                        maybe<peak_tracker> peak) noexcept {
+  space_summary space;
+  static_cast<xla::space_totals&>(space) = totals;
+  space.on_device = on_device;
+  if (!peak) return space;
+  space.peak_time = peak->time;
+  space.slack_bytes = totals.temp_bytes - peak->temp;
+  space.peak_bytes = totals.reserved_bytes - *space.slack_bytes;
+  space.max_live_bytes = peak->most_live;
+  return space;
+}
+
+// A value's name and index. One that is too long keeps both ends, as its number is at the back.
+struct short_name {
+  char text[31];
+  std::uint8_t size;
+
+  constexpr void assign(std::string_view name, std::string_view index) noexcept {
+    const std::size_t whole = name.size() + index.size();
+    size = static_cast<std::uint8_t>(smaller(whole, sizeof text));
+    for (std::size_t i = 0; i < size; ++i) {
+      const std::size_t from = i < 12 ? i : i + whole - size;
+      text[i] = from < name.size() ? name.data()[from] : index.data()[from - name.size()];
+      if (whole != size && i >= 12 && i < 15) text[i] = '.';
+    }
+  }
+};
+
+}  // namespace detail
+
+namespace xla {
+
+/// A value that is live at some step.
+struct holder : private detail::extensible {
+  std::uint64_t id = 0;
+  std::string_view name;  ///< with its index, in the finder's memory. Past 31 bytes, `...` stands for the middle.
+  bytes held;             ///< its slice, less what a later value has taken over at this step
+  memory_kind kind = memory_kind::temp;
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+};
+
+/// Pass it to `parse` or a stream, for a whole dump or for each of its files in order, and then ask.
+template <std::size_t MostSpaces = 16>
+class peak_finder {
+  static_assert(MostSpaces <= 256, "highwater: a peak_finder tells at most 256 memory spaces apart.");
+
+ public:
+  using handles = records<allocation, value, total, schedule, schedule_entry, live_range, printed_peak, diagnostic>;
+
+  static constexpr std::size_t bytes_per_value = 128;
+
+  /// The memory must outlive the finder, and should be aligned to 8 bytes. It need not be cleared.
+  constexpr peak_finder(void* memory, std::size_t size) noexcept : memory_(memory), size_(size) {}
+  peak_finder(const peak_finder&) = delete;
+  peak_finder& operator=(const peak_finder&) = delete;
+
+  /// The sums need none of that memory, so they are there even if it was too small.
+  constexpr xla::totals<MostSpaces>& totals() noexcept { return totals_; }
+  constexpr const xla::totals<MostSpaces>& totals() const noexcept { return totals_; }
+
+  /// What this dump needs, counted to its end even when that is more than there is.
+  bytes memory_needed() const noexcept {
+    return bytes{bytes_per_value} * values_ + bytes{values_ == 0 ? 0 : padding()};
+  }
+
+  /// Why the peak is unknown, in words, or null if it is known.
+  const char* why_unknown() const noexcept {
+    if (fault_ != nullptr) return fault_;
+    if (values_ > capacity()) return "the memory is too small";
+    if (!totals_.device_bytes()) return "no allocations, or too many spaces";
+    if (!saw_end_ || steps_ == 0) return "no live ranges";
+    for (std::size_t i = 0; i < values_; ++i) {
+      // A constant inside a reducer is not among the steps, and has no range.
+      const detail::slice& item = slices()[i];
+      const bool needs_range = item.scheduled || static_cast<memory_kind>(item.kind) != memory_kind::constant;
+      if (!item.timed && needs_range) return "a value has no live range";
+    }
+    return nullptr;
+  }
+
+  /// For one of the spaces in `totals()`. It sweeps at each call, in O(n log n).
+  space_summary summarize(const space_totals& space) noexcept {
+    detail::peak_tracker peak;
+    const bool known = why_unknown() == nullptr;
+    if (known)
+      detail::sweep(plan(), steps_, in_space{place_of(space.color)},
+                    [&peak](auto step, auto& now) { peak(step, now); });
+    return detail::summarize_space(space, totals_.on_device(space.color), known ? maybe(peak) : nothing);
+  }
+
+  /// Fills `out` with the values that hold most of a space at a step, largest first, and returns how many it filled.
+  std::size_t top_holders(std::uint64_t color, std::uint64_t step, holder* out, std::size_t capacity) noexcept {
+    if (why_unknown() != nullptr) return 0;
+    const auto holds_more = [](const holder& a, const holder& b) {
+      return a.held != b.held ? a.held > b.held : a.id < b.id;
+    };
+    detail::best_few ranking(out, capacity, holds_more);
+    detail::share_out(plan(), step, in_space{place_of(color)}, [&](const detail::slice& item, bytes held) {
+      const detail::short_name& name = names()[&item - slices()];
+      holder found;
+      found.id = item.tag;
+      found.name = {name.text, name.size};
+      found.held = held;
+      found.kind = static_cast<memory_kind>(item.kind);
+      found.start = item.start;
+      found.end = item.end;
+      ranking.offer(found);
+    });
+    return ranking.finish();
+  }
+
+  void operator()(const allocation& item) noexcept {
+    totals_(item);
+    home_address_ += home_size_.count();
+    home_size_ = item.size;
+    home_kind_ = kind_of(item);
+    home_space_ = place_of(item.color);
+    if (home_space_ == spaces_ && spaces_ < MostSpaces) colors_[spaces_++] = item.color;
+  }
+
+  void operator()(const value& item) noexcept {
+    totals_(item);
+    if (item.size > home_size_ || item.offset > home_size_ - item.size) fault_ = "a value lies outside its allocation";
+    if (item.id > largest_number || values_ >= most_values) fault_ = past_a_limit;
+    if (table_size_ != 0) fault_ = "a second dump";
+    if (home_kind_ == memory_kind::thread_local_scratch || ++values_ > capacity()) return;
+    const auto at = static_cast<std::size_t>(values_ - 1);
+    slices()[at] = {home_address_ + item.offset.count(),
+                    item.size.count(),
+                    0,
+                    0,
+                    static_cast<std::uint32_t>(item.id),
+                    static_cast<std::uint8_t>(home_kind_),
+                    static_cast<std::uint8_t>(home_space_),
+                    false,
+                    false};
+    names()[at].assign(item.name, item.index.raw());
+    plan().wide[at] = value_key(item).hash();
+  }
+
+  void operator()(const total& item) noexcept {
+    totals_(item);
+    if (!totals_.verified()) fault_ = "the total is not the sum of the allocations";
+  }
+
+  // The values are all there now, so their table is built, in the memory that a sweep will use later.
+  void operator()(const schedule& item) noexcept {
+    steps_ = item.steps.value_or(0);
+    if (steps_ > largest_number) fault_ = past_a_limit;
+    if (table_size_ != 0) fault_ = "a second dump";
+    if (fault_ != nullptr || values_ > capacity()) return;
+    table_size_ = static_cast<std::uint32_t>(2 * values_);
+    for (std::size_t slot = 0; slot < table_size_; ++slot) plan().narrow[slot] = 0;
+    for (std::uint32_t i = 0; i < values_; ++i) {
+      std::uint32_t& slot = slot_of(plan().wide[i]);
+      if (slot != 0) fault_ = "two values have one name";
+      slot = i + 1;
+    }
+  }
+
+  void operator()(const schedule_entry& item) noexcept {
+    if (detail::slice* const found = find({item.name, {}})) found->scheduled = true;
+  }
+
+  void operator()(const live_range& item) noexcept {
+    detail::slice* const found = find(value_key(item));
+    if (found == nullptr) return;  // a view, or a constant that this backend does not allocate
+    if (found->timed) fault_ = "a value has two live ranges";
+    found->start = static_cast<std::uint32_t>(item.start);
+    found->end = static_cast<std::uint32_t>(item.end);
+    found->timed = true;
+  }
+
+  void operator()(const printed_peak&) noexcept { saw_end_ = true; }
+  void operator()(const diagnostic&) noexcept { fault_ = "the dump is damaged"; }
+
+ private:
+  static constexpr std::uint64_t largest_number = 0xFFFF'FFFF;
+  static constexpr std::uint64_t most_values = std::uint64_t{1} << 30;
+  static constexpr const char* past_a_limit = "an id or a count needs more than 32 bits";
+
+  // The memory is four arrays, each with this many bytes a value: slices, names, and the two kinds of scratch.
+  static constexpr std::size_t quarter = bytes_per_value / 4;
+  static_assert(sizeof(detail::slice) <= quarter && sizeof(detail::short_name) <= quarter &&
+                8 * detail::slice_plan::wide_words <= quarter && 4 * detail::slice_plan::narrow_words <= quarter);
+
+  struct in_space {
+    std::size_t place;
+    bool operator()(const detail::slice& item) const noexcept { return item.timed && item.space == place; }
+  };
+
+  std::size_t padding() const noexcept { return (0 - reinterpret_cast<std::uintptr_t>(memory_)) % 8; }
+  std::size_t capacity() const noexcept { return size_ < padding() ? 0 : (size_ - padding()) / bytes_per_value; }
+  void* array(std::size_t which) const noexcept {
+    return static_cast<char*>(memory_) + padding() + which * quarter * capacity();
+  }
+  detail::slice* slices() const noexcept { return static_cast<detail::slice*>(array(0)); }
+  detail::short_name* names() const noexcept { return static_cast<detail::short_name*>(array(1)); }
+
+  detail::slice_plan plan() const noexcept {
+    return {slices(), static_cast<std::size_t>(values_), static_cast<std::uint64_t*>(array(2)),
+            static_cast<std::uint32_t*>(array(3))};
+  }
+
+  std::size_t place_of(std::uint64_t color) const noexcept {
+    std::size_t place = 0;
+    while (place < spaces_ && colors_[place] != color) ++place;
+    return place;
+  }
+
+  std::uint32_t& slot_of(std::uint64_t hash) const noexcept {
+    const detail::slice_plan memory = plan();
+    return detail::find_slot(memory.narrow, table_size_, hash,
+                             [&](std::uint32_t row) { return memory.wide[row] == hash; });
+  }
+
+  // After the last range, a sweep may have written over the table.
+  detail::slice* find(value_key key) const noexcept {
+    const std::uint32_t slot = table_size_ == 0 || saw_end_ || fault_ != nullptr ? 0 : slot_of(key.hash());
+    return slot != 0 ? slices() + (slot - 1) : nullptr;
+  }
+
+  void* memory_;
+  std::size_t size_;
+  xla::totals<MostSpaces> totals_;
+  std::uint64_t colors_[MostSpaces] = {};  // in the order in which they were met
+  std::size_t spaces_ = 0;
+  std::uint64_t home_address_ = 0;  // these four are of the latest allocation
+  bytes home_size_;
+  memory_kind home_kind_ = memory_kind::other;
+  std::size_t home_space_ = 0;
+  std::uint64_t values_ = 0;
+  std::uint64_t steps_ = 0;
+  std::uint32_t table_size_ = 0;
+  bool saw_end_ = false;
+  const char* fault_ = nullptr;
 };
 
 }  // namespace xla

@@ -47,6 +47,14 @@ SOFTWARE.
 #define HIGHWATER_DETAIL_COLD
 #endif
 
+// By default the library is header-only. With HIGHWATER_SEPARATE_COMPILATION defined for a whole program, the headers
+// above the core only declare their functions, and one file of that program includes <highwater/src.hpp>.
+#if defined(HIGHWATER_SEPARATE_COMPILATION)
+#define HIGHWATER_DETAIL_API
+#else
+#define HIGHWATER_DETAIL_API inline
+#endif
+
 // Marks what a result points into, so that Clang warns when that is a temporary which is gone before the result.
 #if defined(__clang__)
 #define HIGHWATER_DETAIL_BORROWED [[clang::lifetimebound]]
@@ -146,6 +154,10 @@ using maybe_number = maybe<std::uint64_t>;
 constexpr maybe_number add(maybe_number a, maybe_number b) noexcept {
   if (!a || !b || *b > largest - *a) return nothing;
   return *a + *b;
+}
+
+constexpr std::uint64_t saturating_add(std::uint64_t a, std::uint64_t b) noexcept {
+  return add(a, b).value_or(largest);
 }
 
 constexpr maybe_number multiply(maybe_number a, maybe_number b) noexcept {
@@ -711,11 +723,29 @@ struct nesting {
   }
 };
 
+struct character_set {
+  constexpr explicit character_set(literal members) noexcept {
+    for (std::size_t i = 0; i < members.size; ++i) is_member[static_cast<unsigned char>(members.data[i])] = true;
+  }
+
+  constexpr bool has(char c) const noexcept { return is_member[static_cast<unsigned char>(c)]; }
+
+  bool is_member[256] = {};
+};
+
+inline constexpr character_set nesting_marks("\"\\()[]{}");
+
 // Takes the text before the first `stop` that nothing encloses, or all of it.
 constexpr std::string_view take_balanced(cursor& in, char stop) noexcept {
   const char* const first = in.at;
-  for (nesting state; !in.empty() && (state.open() || *in.at != stop); ++in.at) state.step(*in.at);
-  return between(first, in.at);
+  const char* at = first;
+  for (nesting state; at != in.end; state.step(*at++)) {
+    // Most characters change nothing, and are passed in a loop of their own.
+    while (!state.escaped && at != in.end && !nesting_marks.has(*at) && *at != stop) ++at;
+    if (at == in.end || (*at == stop && !state.open())) break;
+  }
+  in.at = at;
+  return between(first, at);
 }
 
 // Takes a bracketed group and gives what is inside it.
@@ -1019,11 +1049,8 @@ HIGHWATER_DETAIL_END
 #define HIGHWATER_DETAIL_ANALYSIS_FINDING_HPP
 // One piece of advice.
 
-#include <algorithm>
-#include <cstddef>
 #include <cstdint>
 #include <string>
-#include <utility>
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
@@ -1053,7 +1080,8 @@ struct finding : private detail::extensible {
   std::string source;  ///< `path:line`, if there is one
   std::vector<std::string> evidence;
   std::string suggestion;
-  std::vector<std::string> values;  ///< all the values, arguments or ops that it is about
+  std::vector<std::string> values;       ///< all the values, arguments or ops that it is about
+  std::vector<std::uint64_t> value_ids;  ///< XLA's ids of those, for a dump
 };
 
 struct advice : private detail::extensible {
@@ -1061,46 +1089,8 @@ struct advice : private detail::extensible {
   std::vector<std::string> notes;
 };
 
-namespace detail {
-
-// A healthy program should get no advice, so each kind has a share of the whole that it must reach.
-inline bool matters(bytes saving, bytes whole, std::uint64_t percent) {
-  return saving >= bytes{64 << 10} && saving.count() >= whole.count() / 100 * percent;
-}
-
-inline constexpr std::size_t most_evidence = 3;
-inline constexpr std::size_t most_of_a_kind = 3;
-
-inline finding make_finding(finding_kind kind, bytes saving, std::string title, std::string suggestion) {
-  finding out;
-  out.kind = kind;
-  out.saving = saving;
-  out.title = std::move(title);
-  out.suggestion = std::move(suggestion);
-  return out;
-}
-
-// Names every value, and describes the first few.
-inline void cite(finding& item, std::string name, const std::string& description) {
-  if (item.values.size() < most_evidence) item.evidence.push_back(join(name, " ", description));
-  item.values.push_back(std::move(name));
-}
-
-inline advice rank_findings(std::vector<finding> findings, std::vector<std::string> notes) {
-  const auto weight = [](const finding& item) { return std::make_pair(item.saving, item.cycles); };
-  std::stable_sort(findings.begin(), findings.end(), [&](auto& a, auto& b) { return weight(b) < weight(a); });
-  advice out;
-  out.notes = std::move(notes);
-  for (finding& item : findings) {
-    const auto same_kind = [&item](const finding& other) { return other.kind == item.kind; };
-    const auto earlier = static_cast<std::size_t>(std::count_if(out.findings.begin(), out.findings.end(), same_kind));
-    if (earlier < most_of_a_kind) out.findings.push_back(std::move(item));
-  }
-  return out;
-}
-
-}  // namespace detail
 HIGHWATER_DETAIL_END
+
 #endif
 
 #ifndef HIGHWATER_DETAIL_BASE_RESULT_HPP
@@ -1197,362 +1187,6 @@ struct [[nodiscard]] result {
   std::uint32_t sections_ = 0;
 };
 
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_INPUT_PROBLEM_HPP
-#define HIGHWATER_DETAIL_INPUT_PROBLEM_HPP
-// Errors that name their file, and a value or an error.
-
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <type_traits>
-#include <utility>
-
-HIGHWATER_DETAIL_BEGIN
-
-/// Its text can quote the input, so pass it through `printable` before it goes to a terminal.
-struct problem : private detail::extensible {
-  problem() = default;
-  problem(error_code kind, std::string in_file, std::string what)
-      : code(kind), file(std::move(in_file)), message(std::move(what)) {}
-
-  error_code code = error_code::none;
-  std::string file;
-  std::uint64_t line = 0;  ///< in the file as it arrived; 0 if it is about the whole file
-  std::uint64_t column = 0;
-  std::string message;
-};
-
-/// `file:line:column: what is wrong`
-inline std::string to_string(const problem& item) {
-  std::string text = item.file;
-  if (item.line != 0) text += ':' + std::to_string(item.line) + ':' + std::to_string(item.column);
-  return text.empty() ? item.message : text + ": " + item.message;
-}
-
-struct breakdown;
-struct difference;
-struct profile;
-
-namespace detail {
-// The results that are mainly a list of rows.
-template <class T>
-inline constexpr bool is_looped_over =
-    std::is_same_v<T, breakdown> || std::is_same_v<T, difference> || std::is_same_v<T, profile>;
-}  // namespace detail
-
-/// A `T`, or the problem that prevented it. Test it before use.
-template <class T>
-class [[nodiscard]] outcome {
- public:
-  outcome(T value) : value_(std::move(value)) {}
-  outcome(problem error) : error_(std::move(error)) {}
-
-  explicit operator bool() const noexcept { return value_.has_value(); }
-  const problem& error() const noexcept HIGHWATER_DETAIL_BORROWED { return error_; }
-
-  T& operator*() & noexcept { return *value_; }
-  const T& operator*() const& noexcept { return *value_; }
-  T operator*() && { return std::move(*value_); }
-  T* operator->() & noexcept { return &*value_; }
-  const T* operator->() const& noexcept { return &*value_; }
-
-  template <class U = T, std::enable_if_t<!detail::is_looped_over<U>, int> = 0>
-  T* operator->() && noexcept HIGHWATER_DETAIL_BORROWED {
-    return &*value_;
-  }
-
-  /// C++ gives `->` no way to keep a temporary alive, so `for (auto& r : break_down(doc)->rows)` dangles.
-  template <class U = T, std::enable_if_t<detail::is_looped_over<U>, int> = 0>
-  [[deprecated("keep this result in a variable: a loop over a list inside the temporary would dangle")]] T*
-  operator->() && noexcept {
-    return &*value_;
-  }
-
- private:
-  std::optional<T> value_;
-  problem error_;
-};
-
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_INPUT_SOURCE_HPP
-#define HIGHWATER_DETAIL_INPUT_SOURCE_HPP
-// A text with its name, its owner, and the way back to the lines that it arrived as.
-
-#include <cstdint>
-#include <functional>
-#include <memory>
-#include <string>
-#include <string_view>
-#include <type_traits>
-#include <utility>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-struct line_origin {
-  std::uint64_t line;
-  std::uint64_t removed;  // bytes taken off its front
-};
-
-struct source_editor;
-
-}  // namespace detail
-
-/// Cheap to copy. Views into `text()` stay valid while any copy lives, unless the text is borrowed.
-class source {
- public:
-  /// Takes over a `std::string` that is moved in, and borrows anything else.
-  template <class Text, std::enable_if_t<std::is_convertible_v<Text, std::string_view>, int> = 0>
-  source(Text&& text, std::string name = "input") : name_(std::move(name)) {  // NOLINT(*-forwarding-reference-overload)
-    if constexpr (std::is_same_v<Text, std::string>) {
-      own(std::forward<Text>(text));
-    } else {
-      text_ = borrowed_text(std::forward<Text>(text)).view();
-    }
-  }
-
-  /// Text that `owner` keeps alive, such as a mapping.
-  source(std::string_view text, std::string name, std::shared_ptr<const void> owner)
-      : text_(text), name_(std::move(name)), owner_(std::move(owner)) {}
-
-  std::string_view text() const noexcept { return text_; }
-  const std::string& name() const noexcept { return name_; }
-
-  /// Whether this is a mapped file that was rewritten since. Whatever was read from it may then be garbage.
-  bool changed() const { return has_changed_ && (*has_changed_)(); }
-
-  /// Where a line of `text()` stood before the log around it and its prefixes were removed.
-  std::uint64_t original_line(std::uint64_t line) const noexcept { return origin_of(line).line; }
-
-  /// A problem at a line and column of `text()`.
-  problem locate(error_code code, std::uint64_t line, std::uint64_t column, std::string message) const {
-    problem found(code, name_, std::move(message));
-    found.line = origin_of(line).line;
-    found.column = column + origin_of(line).removed;
-    return found;
-  }
-
-  problem locate(const diagnostic& item) const {
-    return locate(item.code, item.line, item.column, detail::join(describe(item.code), ": expected ", item.expected));
-  }
-
- private:
-  friend struct detail::source_editor;
-
-  void own(std::string text) {
-    auto owned = std::make_shared<const std::string>(std::move(text));
-    text_ = *owned;
-    owner_ = std::move(owned);
-  }
-
-  detail::line_origin origin_of(std::uint64_t line) const noexcept {
-    line += lines_before_;
-    if (!origins_ || line == 0 || line > origins_->size()) return {line, 0};
-    return (*origins_)[static_cast<std::size_t>(line - 1)];
-  }
-
-  std::string_view text_;
-  std::string name_;
-  std::shared_ptr<const void> owner_;
-  std::shared_ptr<const std::vector<detail::line_origin>> origins_;
-  std::shared_ptr<const std::function<bool()>> has_changed_;
-  std::uint64_t lines_before_ = 0;
-};
-
-namespace detail {
-
-struct source_editor {
-  static source watch(source mapped, std::function<bool()> has_changed) {
-    mapped.has_changed_ = std::make_shared<const std::function<bool()>>(std::move(has_changed));
-    return mapped;
-  }
-
-  static source slice(source whole, std::string_view part, std::uint64_t lines_before) {
-    whole.text_ = part;
-    whole.lines_before_ += lines_before;
-    return whole;
-  }
-
-  static source edit_within_lines(source old, std::string text) {
-    old.own(std::move(text));
-    return old;
-  }
-
-  // `origins` has an entry for each line of `text`, in terms of the lines of `old`.
-  static source rewrite(source old, std::string text, std::vector<line_origin> origins) {
-    for (line_origin& origin : origins) {
-      const line_origin earlier = old.origin_of(origin.line);
-      origin = {earlier.line, earlier.removed + origin.removed};
-    }
-    old.own(std::move(text));
-    old.origins_ = std::make_shared<const std::vector<line_origin>>(std::move(origins));
-    old.lines_before_ = 0;
-    return old;
-  }
-};
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_INPUT_DECORATION_HPP
-#define HIGHWATER_DETAIL_INPUT_DECORATION_HPP
-// What terminals, chat and web pages add inside a line. XLA escapes both in its own names, so neither is content.
-
-#include <cstddef>
-#include <string>
-#include <string_view>
-#include <utility>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-// Replaces each `start`, with what `skip_rest` takes after it. Text that has none is not copied.
-template <class SkipRest>
-source with_replaced(source input, literal start, std::string_view replacement, SkipRest skip_rest) {
-  cursor rest(input.text());
-  if (!rest.contains(start)) return input;
-  std::string out;
-  for (const char* from = rest.at;; from = rest.at) {
-    const bool found = rest.skip_past(start);
-    out += between(from, found ? rest.at - start.size : rest.end);
-    if (!found) return source_editor::edit_within_lines(std::move(input), std::move(out));
-    out += replacement;
-    skip_rest(rest);
-  }
-}
-
-inline source with_plain_spaces(source input) {
-  return with_replaced(std::move(input), "\xC2\xA0", " ", [](cursor&) {});
-}
-
-inline source without_colors(source input) {
-  return with_replaced(std::move(input), "\033[", "", [](cursor& rest) {
-    while (is_digit(rest.front()) || rest.front() == ';') ++rest.at;
-    if (!rest.skip('m')) rest.skip('K');
-  });
-}
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_INPUT_ENCODING_HPP
-#define HIGHWATER_DETAIL_INPUT_ENCODING_HPP
-// Getting UTF-8 from what arrives, or saying why that cannot be done.
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <utility>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-inline constexpr std::uint32_t replacement_character = 0xFFFD;
-
-inline void append_utf8(std::string& out, std::uint32_t code) {
-  const int continuations = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  constexpr std::uint32_t leads[] = {0x00, 0xC0, 0xE0, 0xF0};
-  out += static_cast<char>(leads[continuations] | code >> (6 * continuations));
-  for (int i = continuations - 1; i >= 0; --i) out += static_cast<char>(0x80 | ((code >> (6 * i)) & 0x3F));
-}
-
-// Takes one character from text that is not empty. A byte that starts none gives the replacement character.
-inline std::uint32_t take_utf8(cursor& in) {
-  const std::uint32_t lead = static_cast<unsigned char>(*in.at++);
-  if (lead < 0x80) return lead;
-  const std::size_t continuations = lead >= 0xF0 ? 3 : lead >= 0xE0 ? 2 : 1;
-  if (lead < 0xC2 || lead > 0xF4 || in.size() < continuations) return replacement_character;
-  std::uint32_t code = lead & (0x3FU >> continuations);
-  for (std::size_t i = 0; i < continuations; ++i) {
-    const std::uint32_t next = static_cast<unsigned char>(in.at[i]);
-    if ((next & 0xC0) != 0x80) return replacement_character;
-    code = code << 6 | (next & 0x3F);
-  }
-  constexpr std::uint32_t lowest[] = {0, 0x80, 0x800, 0x10000};
-  if (code < lowest[continuations] || code > 0x10FFFF || (code >> 11) == 0x1B) return replacement_character;
-  in.at += continuations;
-  return code;
-}
-
-// Joins a surrogate pair, or else leaves `low` for the caller.
-inline maybe<std::uint32_t> join_surrogates(std::uint32_t high, std::uint32_t low) {
-  if ((high >> 10) != 0x36 || (low >> 10) != 0x37) return nothing;
-  return 0x10000 + ((high & 0x3FF) << 10 | (low & 0x3FF));
-}
-
-inline std::uint32_t unless_surrogate(std::uint32_t code) {
-  return (code >> 11) == 0x1B ? replacement_character : code;
-}
-
-// Which byte of each UTF-16 unit is the high one. Without a byte-order mark, ASCII shows it by its zeros.
-inline maybe<std::size_t> utf16_high_byte(std::string_view text) {
-  if (starts_with(text, "\xFF\xFE")) return 1;
-  if (starts_with(text, "\xFE\xFF")) return 0;
-  for (const std::size_t high : {std::size_t{0}, std::size_t{1}}) {
-    bool ascii = text.size() >= 16;
-    for (std::size_t at = 0; ascii && at < 16; at += 2) ascii = text[at + high] == '\0' && text[at + 1 - high] != '\0';
-    if (ascii) return high;
-  }
-  return nothing;
-}
-
-inline std::string from_utf16(std::string_view text, std::size_t high) {
-  const auto unit = [&](std::size_t at) -> std::uint32_t {
-    if (at + 1 >= text.size()) return 0;
-    return static_cast<unsigned char>(text[at + high]) * 256U + static_cast<unsigned char>(text[at + 1 - high]);
-  };
-  std::string out;
-  out.reserve(text.size() / 2);
-  for (std::size_t at = 0; at + 1 < text.size(); at += 2) {
-    const auto pair = join_surrogates(unit(at), unit(at + 2));
-    append_utf8(out, pair ? *pair : unless_surrogate(unit(at)));
-    if (pair) at += 2;
-  }
-  return out;
-}
-
-// Whether the start of a file rules out that it is text.
-inline bool looks_binary(std::string_view head) {
-  head = head.substr(0, 1024);
-  const auto is_control = [](char c) { return is_blank(c) && c != ' ' && c != '\033' && (c < '\t' || c > '\r'); };
-  return !utf16_high_byte(head) && std::count_if(head.begin(), head.end(), is_control) > 2;
-}
-
-inline const char* compression_remedy(std::string_view text) {
-  if (starts_with(text, "\x1F\x8B")) return "this is gzip data: unpack it with gunzip, or pipe it from zcat";
-  if (starts_with(text, "\x28\xB5\x2F\xFD")) return "this is zstd data: unpack it with unzstd";
-  if (starts_with(text, "\xFD\x37zXZ")) return "this is xz data: unpack it with unxz";
-  if (starts_with(text, "PK\x03\x04")) return "this is a zip archive: unpack it and pass the folder";
-  return nullptr;
-}
-
-// UTF-8 with no byte-order mark, whose lines end in a newline. Text that is so already is not copied.
-inline outcome<source> decode(source input) {
-  if (const char* remedy = compression_remedy(input.text()))
-    return problem(error_code::unreadable, input.name(), remedy);
-  if (const auto high = utf16_high_byte(input.text())) input = source(from_utf16(input.text(), *high), input.name());
-  cursor text(input.text());
-  text.skip("\xEF\xBB\xBF");
-  const std::string_view first_line = cursor(text).take_until('\n');
-  if (first_line.size() == text.size() && contains(trimmed(first_line), "\r")) {
-    std::string lines(first_line);
-    std::replace(lines.begin(), lines.end(), '\r', '\n');
-    return source(std::move(lines), input.name());
-  }
-  return source_editor::slice(std::move(input), text.rest(), 0);
-}
-
-}  // namespace detail
 HIGHWATER_DETAIL_END
 #endif
 
@@ -1662,943 +1296,6 @@ struct handler_traits<Handler, records<All...>, records<Handled...>> {
 
 template <class Format, class... Handlers>
 inline constexpr bool never_throws = (handler_traits<std::remove_reference_t<Handlers>, Format>::nothrow && ...);
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_HLO_ELEMENT_TYPE_HPP
-#define HIGHWATER_DETAIL_HLO_ELEMENT_TYPE_HPP
-// The widths of XLA's element types.
-
-#include <string_view>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-struct element_width {
-  literal type;
-  unsigned bits;
-};
-
-// clang-format off
-inline constexpr element_width element_widths[] = {
-    {"f32", 32}, {"s32", 32}, {"u32", 32},
-    {"bf16", 16}, {"f16", 16}, {"s16", 16}, {"u16", 16},
-    {"pred", 1}, {"s1", 1}, {"u1", 1}, {"s2", 2}, {"u2", 2},
-    {"s4", 4}, {"u4", 4}, {"f4e2m1fn", 4}, {"f6e2m3fn", 6}, {"f6e3m2fn", 6},
-    {"s8", 8}, {"u8", 8}, {"f8e5m2", 8}, {"f8e4m3", 8}, {"f8e4m3fn", 8}, {"f8e4m3b11fnuz", 8},
-    {"f8e5m2fnuz", 8}, {"f8e4m3fnuz", 8}, {"f8e3m4", 8}, {"f8e8m0fnu", 8},
-    {"s64", 64}, {"u64", 64}, {"f64", 64}, {"c64", 64}, {"c128", 128},
-};
-// clang-format on
-
-}  // namespace detail
-
-/// The bits in one `f32`, `bf16`, `s4` and so on. Empty for a type that this version does not know.
-constexpr maybe<unsigned> element_bits(std::string_view type) noexcept {
-  for (const auto& width : detail::element_widths) {
-    if (detail::cursor(type).is(width.type)) return width.bits;
-  }
-  return nothing;
-}
-
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_HLO_LAYOUT_HPP
-#define HIGHWATER_DETAIL_HLO_LAYOUT_HPP
-// A lazy view of a layout.
-
-#include <cstdint>
-#include <string_view>
-
-HIGHWATER_DETAIL_BEGIN
-
-/// `{1,0:T(8,128)(2,1)S(1)}`. Attributes may come in any order, and unknown ones are passed over.
-class layout_view {
- public:
-  constexpr layout_view() noexcept = default;
-  constexpr explicit layout_view(borrowed_text text) noexcept : text_(text.view()) {}
-
-  constexpr std::string_view raw() const noexcept { return text_; }
-
-  /// Dimension numbers, the one that varies fastest first.
-  constexpr list_view<number_view> minor_to_major() const noexcept {
-    return list_view<number_view>(inside().take_until(':'));
-  }
-
-  /// What is in the brackets of an attribute such as `S` or `SC`. `T(8,128)(2,1)` has two groups.
-  constexpr maybe<std::string_view> attribute(std::string_view name, unsigned group = 0) const noexcept {
-    detail::cursor in = inside();
-    if (!in.skip_past(":")) return nothing;
-    for (bool matches = false; !in.empty();) {
-      const std::string_view key = in.take_until('(');
-      if (!key.empty()) matches = key == name;
-      const auto value = detail::take_group(in, '(', ')');
-      if (!value) break;
-      if (matches && group-- == 0) return value;
-    }
-    return nothing;
-  }
-
-  /// The sizes of a tile, most major first; no sizes if there is no such tile.
-  constexpr list_view<number_view> tile(unsigned level = 0) const noexcept {
-    return list_view<number_view>(attribute({"T", 1}, level).value_or(std::string_view()));
-  }
-
-  constexpr maybe<std::uint64_t> memory_space() const noexcept { return number_or("S", 0); }
-  /// Bits per element where they are packed, and otherwise 0.
-  constexpr maybe<std::uint64_t> packed_bits() const noexcept { return number_or("E", 0); }
-  /// The element count is padded to a multiple of this.
-  constexpr maybe<std::uint64_t> element_multiple() const noexcept { return number_or("L", 1); }
-
- private:
-  constexpr detail::cursor inside() const noexcept {
-    detail::cursor in(text_);
-    return in.skip('{') && in.skip_back("}") ? in : detail::cursor(std::string_view());
-  }
-
-  constexpr detail::maybe_number number_or(detail::literal name, std::uint64_t absent) const noexcept {
-    const auto text = attribute(name.view());
-    return text ? detail::whole_number(*text) : absent;
-  }
-
-  std::string_view text_;
-};
-
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_HLO_SHAPE_HPP
-#define HIGHWATER_DETAIL_HLO_SHAPE_HPP
-// A lazy view of a shape, and its sizes.
-
-#include <cstddef>
-#include <cstdint>
-#include <string_view>
-
-HIGHWATER_DETAIL_BEGIN
-
-/// `128`, `<=128` or `?`.
-class dimension_view {
- public:
-  constexpr dimension_view() noexcept = default;
-  constexpr explicit dimension_view(std::string_view text) noexcept : text_(text) {}
-
-  constexpr std::string_view raw() const noexcept { return text_; }
-  constexpr bool is_dynamic() const noexcept { return !detail::is_digit(detail::cursor(text_).front()); }
-
-  /// The size, or the bound of a dynamic dimension. Empty if it is unbounded.
-  constexpr maybe<std::uint64_t> size() const noexcept {
-    detail::cursor in(text_);
-    in.skip("<=");
-    return detail::whole_number(in.rest());
-  }
-
- private:
-  std::string_view text_;
-};
-
-/// `f32[144,36]{1,0}`, a tuple of shapes, or `b(shape)`, which reads as the shape inside. A size is empty when
-/// the text is malformed, a type unknown, a dimension unbounded or the product too large.
-class shape_view {
- public:
-  constexpr shape_view() noexcept = default;
-  constexpr explicit shape_view(borrowed_text text) noexcept : text_(text.view()) {}
-
-  constexpr std::string_view raw() const noexcept { return text_; }
-  constexpr bool is_tuple() const noexcept { return unwrapped().front() == '('; }
-
-  /// A tuple's direct elements.
-  constexpr list_view<shape_view> elements() const noexcept {
-    detail::cursor in = unwrapped();
-    return list_view<shape_view>(detail::take_group(in, '(', ')').value_or(std::string_view()));
-  }
-
-  constexpr maybe<shape_view> at(index_view index) const noexcept {
-    maybe<shape_view> shape = *this;
-    unsigned depth = 0;
-    for (const number_view step : index.path()) {
-      if (!shape || !step.value() || ++depth > deepest_index) return nothing;
-      shape = shape->elements().at(*step.value());
-    }
-    return shape;
-  }
-
-  /// These three are empty for a tuple.
-  constexpr std::string_view element_type() const noexcept { return split().type; }
-  constexpr list_view<dimension_view> dimensions() const noexcept { return split().dimensions; }
-  constexpr layout_view layout() const noexcept { return split().layout; }
-
-  constexpr bool is_tiled() const noexcept {
-    // Most layouts have no attribute at all, and that shows at their end.
-    return detail::cursor(text_).ends_with(")}") && !layout().tile().empty();
-  }
-
-  constexpr maybe<std::uint64_t> element_count() const noexcept {
-    const array parts = split();
-    if (parts.type.empty()) return nothing;
-    detail::maybe_number count = 1;
-    for (const dimension_view dimension : parts.dimensions) count = detail::multiply(count, dimension.size());
-    return count;
-  }
-
-  /// The size without padding. A tuple is only its table of pointers.
-  constexpr maybe<bytes> size() const noexcept {
-    if (!is_tuple()) return size_of(element_count());
-    detail::cursor in = unwrapped();
-    if (!detail::take_group(in, '(', ')') || !in.empty()) return nothing;
-    return bytes{8} * elements().size();
-  }
-
-  /// The size once the layout's first tile and `L(n)` have padded it, as on a TPU. Where `SC` splits it over several
-  /// memories, this is the largest part. XLA applies neither to a shape without a tile.
-  constexpr maybe<bytes> tiled_size() const noexcept {
-    if (is_tuple() || layout().tile().empty()) return size();
-    return size_of(detail::round_up(tiled_element_count(), layout().element_multiple()));
-  }
-
-  /// The multiple that the first tile rounds a dimension up to: 1 if it leaves that one alone.
-  constexpr std::uint64_t tile_extent(std::uint64_t dimension) const noexcept {
-    const auto tile = layout().tile();
-    std::size_t remaining = tile.size();
-    for (const number_view number : layout().minor_to_major()) {
-      if (remaining-- == 0) break;
-      if (number.value() == dimension) return tile.at(remaining)->value().value_or(1);
-    }
-    return 1;
-  }
-
- private:
-  // These bound the work on hostile text. Real indices and tiles have at most four entries.
-  static constexpr unsigned deepest_index = 64;
-  static constexpr std::size_t longest_tile = 8;
-
-  struct array {
-    std::string_view type;
-    list_view<dimension_view> dimensions;
-    layout_view layout;
-  };
-
-  constexpr detail::cursor unwrapped() const noexcept {
-    detail::cursor in(text_);
-    if (in.back() == ')' && in.skip("b(")) --in.end;
-    return in;
-  }
-
-  constexpr array split() const noexcept {
-    detail::cursor in = unwrapped();
-    if (in.front() == '(') return {};
-    const std::string_view type = in.take_until('[');
-    const auto dimensions = detail::take_group(in, '[', ']');
-    if (!dimensions || (!in.empty() && in.back() != '}')) return {};
-    return {type, list_view<dimension_view>(*dimensions), layout_view(in.rest())};
-  }
-
-  constexpr maybe<bytes> size_of(detail::maybe_number count) const noexcept {
-    const array parts = split();
-    if (detail::cursor(parts.type).is("token")) return bytes{0};
-    if (detail::cursor(parts.type).is("opaque")) return bytes{8};
-    const auto width = element_bits(parts.type);
-    const auto packed = parts.layout.packed_bits();
-    if (!width || !packed) return nothing;
-    if (*packed == 0) return detail::as_bytes(detail::multiply(count, (*width + 7) / 8));
-    const auto bits = detail::round_up(detail::multiply(count, packed), 8);
-    return bits ? maybe(bytes{*bits / 8}) : nothing;
-  }
-
-  // A dimension of 16 that is cut at `4,6` has parts of 4, 2 and 10.
-  static constexpr detail::maybe_number largest_part(detail::cursor cuts, dimension_view dimension) noexcept {
-    const detail::maybe_number size = dimension.size();
-    std::uint64_t start = 0;
-    std::uint64_t widest = 0;
-    for (std::uint64_t cut = 0; cuts.number(cut) && cut >= start; start = cut, cuts.skip(',')) {
-      widest = detail::larger(widest, cut - start);
-    }
-    if (!size || !cuts.empty() || start > *size) return nothing;
-    return detail::larger(widest, *size - start);
-  }
-
-  constexpr detail::maybe_number tiled_element_count() const noexcept {
-    const array parts = split();
-    const std::size_t tiled = parts.layout.tile().size();
-    if (tiled > longest_tile) return nothing;
-
-    // The dimensions under the tile, most minor first. One that the shape lacks counts as 1.
-    detail::maybe_number numbers[longest_tile] = {};
-    std::uint64_t sizes[longest_tile] = {1, 1, 1, 1, 1, 1, 1, 1};
-    for (std::size_t i = 0; i < tiled; ++i) {
-      if (const auto number = parts.layout.minor_to_major().at(i)) numbers[i] = number->value();
-    }
-    // `SC(0:8)` cuts the most major dimension at index 8. A layout that cuts several is left unknown.
-    if (parts.layout.attribute({"SC", 2}, 1)) return nothing;
-    detail::cursor splits(parts.layout.attribute({"SC", 2}).value_or(std::string_view()));
-    detail::maybe_number split_dimension;
-    if (!splits.empty()) {
-      const list_view<number_view> order = parts.layout.minor_to_major();
-      std::uint64_t from_major = 0;
-      if (!splits.number(from_major) || !splits.skip(':') || from_major >= order.size()) return nothing;
-      split_dimension = order.at(order.size() - 1 - from_major)->value();
-    }
-    detail::maybe_number count = 1;
-    std::uint64_t number = 0;
-    for (const dimension_view dimension : parts.dimensions) {
-      const detail::maybe_number size = number == split_dimension ? largest_part(splits, dimension) : dimension.size();
-      if (!size) return nothing;
-      std::size_t i = 0;
-      while (i < tiled && numbers[i] != number) ++i;
-      if (i < tiled) sizes[i] = *size;
-      if (i == tiled) count = detail::multiply(count, size);
-      ++number;
-    }
-    detail::maybe_number merged = 1;
-    for (std::size_t i = tiled; i-- > 0;) {
-      const number_view extent = *parts.layout.tile().at(tiled - 1 - i);
-      merged = detail::multiply(merged, sizes[i]);
-      if (detail::cursor(extent.raw()).is("*")) continue;
-      count = detail::multiply(count, detail::round_up(merged, extent.value()));
-      merged = 1;
-    }
-    return detail::multiply(count, merged);
-  }
-
-  std::string_view text_;
-};
-
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_HLO_INSTRUCTION_HPP
-#define HIGHWATER_DETAIL_HLO_INSTRUCTION_HPP
-// A lazy view of one HLO instruction.
-
-#include <string_view>
-
-HIGHWATER_DETAIL_BEGIN
-
-/// `%name`, or `shape %name` before March 2025.
-class operand_view {
- public:
-  constexpr operand_view() noexcept = default;
-  constexpr explicit operand_view(std::string_view text) noexcept : text_(text) {}
-
-  constexpr std::string_view raw() const noexcept { return text_; }
-
-  constexpr std::string_view name() const noexcept {
-    detail::cursor word(detail::cursor(text_).take_back_until(' '));
-    word.skip('%');
-    return word.rest();
-  }
-
-  constexpr shape_view shape() const noexcept {
-    detail::cursor in(text_);
-    in.take_back_until(' ');
-    return shape_view(in.trim_back().rest());
-  }
-
- private:
-  std::string_view text_;
-};
-
-/// `%name = shape opcode(operands), key=value, ...`. A part that cannot be found is empty.
-class instruction_view {
- public:
-  constexpr instruction_view() noexcept = default;
-  constexpr explicit instruction_view(borrowed_text text) noexcept : text_(text.view()) {}
-
-  constexpr std::string_view raw() const noexcept { return text_; }
-  constexpr std::string_view name() const noexcept { return head().name; }
-  constexpr shape_view shape() const noexcept { return shape_view(head().shape); }
-  constexpr std::string_view opcode() const noexcept { return head().opcode; }
-
-  /// What is in the parentheses: the operands, a parameter's number or a constant's literal.
-  constexpr std::string_view arguments() const noexcept {
-    detail::cursor in(head().rest);
-    return detail::take_group(in, '(', ')').value_or(std::string_view());
-  }
-
-  constexpr list_view<operand_view> operands() const noexcept {
-    const detail::cursor code(opcode());
-    return list_view<operand_view>(code.is("parameter") || code.is("constant") ? std::string_view() : arguments());
-  }
-
-  constexpr list_view<attribute_view> attributes() const noexcept {
-    detail::cursor in(head().rest);
-    return list_view<attribute_view>(detail::take_group(in, '(', ')') && in.skip(',') ? in.rest() : std::string_view());
-  }
-
-  constexpr std::string_view attribute(std::string_view key) const noexcept {
-    return detail::value_of(attributes(), key);
-  }
-
-  /// The instruction's own, never the one that a `sharding` can nest.
-  constexpr metadata_view metadata() const noexcept {
-    detail::cursor in(attribute(detail::literal("metadata").view()));
-    return metadata_view(in.skip('{') && in.skip_back("}") ? in.rest() : std::string_view());
-  }
-
- private:
-  struct parts {
-    std::string_view name, shape, opcode, rest;
-  };
-
-  constexpr parts head() const noexcept {
-    detail::cursor in(text_);
-    parts found;
-    in.skip('%');
-    found.name = in.take_until(' ');
-    if (!in.skip(" = ")) return {};
-    found.shape = detail::take_balanced(in, ' ');
-    if (!in.skip(' ')) return found;
-    const std::string_view opcode = in.take_until('(');
-    if (!in.empty()) found.opcode = opcode;
-    found.rest = in.rest();
-    return found;
-  }
-
-  std::string_view text_;
-};
-
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_XLA_RECORDS_HPP
-#define HIGHWATER_DETAIL_XLA_RECORDS_HPP
-// The records of an XLA buffer-assignment dump. Each comment shows the line that a record comes from.
-
-#include <cstdint>
-#include <string_view>
-
-HIGHWATER_DETAIL_BEGIN
-namespace xla {
-
-/// In the order of a dump.
-enum class section { allocations, total, used_values, schedule, live_ranges, printed_peak, printed_stack };
-
-/// The line that opens a section, such as `Used values:`.
-struct heading : record {
-  xla::section section = xla::section::allocations;
-  std::string_view text;
-};
-
-/// `allocation 0: size 20736, parameter 0, shape |f32[144,36]| at ShapeIndex {}, maybe-live-out:`
-struct allocation : record {
-  std::uint64_t index = 0;
-  bytes size;
-  std::uint64_t color = 0;  ///< the memory space
-  std::uint64_t page = 0;
-  maybe<std::uint64_t> address;    ///< inside the compiler, and printed until 2022
-  maybe<std::uint64_t> parameter;  ///< with `maybe_live_out`, a donated argument
-  shape_view parameter_shape;
-  index_view parameter_index;
-  shape_view output_shape;  ///< only where the result's top level is; `maybe_live_out` marks the outputs
-  bool constant = false;
-  bool is_thread_local = false;
-  bool maybe_live_out = false;
-  bool temp = false;
-};
-
-/// `<8 while.3{1} (phi) @0>`: the way a dump refers to a value.
-struct value_reference : record {
-  std::uint64_t id = 0;
-  std::string_view name;  ///< of the instruction that defines it
-  index_view index;
-  std::uint64_t color = 0;  ///< can differ from its allocation's, which is the one that pays
-  bool phi = false;         ///< control flow merges here, as in loop state
-};
-
-/// ` value: <8 param @0> (size=20736,offset=0): f32[144,36]{1,0}`
-struct value : value_reference {
-  std::uint64_t allocation = 0;
-  bytes size;  ///< of the slice, which can exceed the shape's
-  bytes offset;
-  shape_view shape;
-};
-
-/// `  value: <8 param @1> (color=1)`, under ` reused by buffers of a different color:`. It repeats a `value`.
-struct cross_color_value : value_reference {
-  std::uint64_t allocation = 0;
-};
-
-/// `Total bytes used: 21216 (20.7KiB)`: the sum of every allocation, of any kind and color. It is no peak.
-struct total : record {
-  bytes size;
-};
-
-/// `<8 param @0>`, which opens a block under `Used values:`.
-struct definition : value_reference {};
-
-/// `  tuple.22 {1}`: a place where the value appears. The first is its definition.
-struct position : record {
-  std::uint64_t value_id = 0;
-  std::string_view name;
-  index_view index;
-};
-
-/// `  fusion, operand 2 {0}`
-struct use : record {
-  std::uint64_t value_id = 0;
-  std::string_view name;
-  std::uint64_t operand = 0;
-  index_view index;
-};
-
-/// `  (none)`, or ` uses are not initialized yet.`, which means unknown and not unused.
-struct no_uses : record {
-  std::uint64_t value_id = 0;
-  bool known = true;
-};
-
-/// ` from instruction: %param = f32[144,36]{1,0} parameter(0)`, with any lines that it continues on.
-struct instruction : record {
-  std::uint64_t value_id = 0;
-  std::string_view text;
-
-  constexpr instruction_view view() const noexcept { return instruction_view(text); }
-};
-
-/// `HloLiveRange (max 4):`. Instructions take steps 0 to `steps - 1`, and `steps` is "after the program".
-struct schedule : record {
-  maybe<std::uint64_t> steps;  ///< 0 without a total order; empty for `HloLiveRange not available`
-};
-
-/// `    2:get-tuple-element`
-struct schedule_entry : record {
-  std::uint64_t time = 0;
-  std::string_view name;
-};
-
-/// `    param{}:0-4`. Both ends are inclusive.
-struct live_range : record {
-  std::string_view name;
-  index_view index;
-  std::uint64_t start = 0;
-  std::uint64_t end = 0;
-};
-
-/// `  Live ranges at 1 (peak):`. XLA's choice, which is often not the fullest step.
-struct printed_peak : record {
-  maybe<std::uint64_t> time;  ///< empty for `Peak memory could not be determined`
-};
-
-/// `    param{}: 20736 bytes (cumulative: 20736 bytes)`. Older dumps lack the last part, or the index too.
-struct printed_peak_entry : record {
-  std::string_view name;
-  index_view index;
-  bytes size;
-  maybe<bytes> cumulative;
-};
-
-/// `  Stack trace breakdown for peak usage: 188 424 bytes`
-struct printed_stack : record {
-  bytes size;
-};
-
-/// `      ├── x (4.3%, total: 8 192 bytes, current: 8 192 bytes, remaining: 4 bytes)`
-struct printed_stack_entry : record {
-  std::uint64_t depth = 0;
-  std::string_view label;
-  maybe<decimal> percent;
-  bytes total;
-  bytes current;
-  delta remaining;
-};
-
-/// For a generic callback: `using handles = xla::all_records;`. Later versions can add to it.
-using all_records = records<heading, allocation, value, cross_color_value, total, definition, position, use, no_uses,
-                            instruction, schedule, schedule_entry, live_range, printed_peak, printed_peak_entry,
-                            printed_stack, printed_stack_entry, unknown_line, diagnostic>;
-
-}  // namespace xla
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_XLA_TOTALS_HPP
-#define HIGHWATER_DETAIL_XLA_TOTALS_HPP
-// A callback that adds up the allocations of each memory space, with no heap.
-
-#include <cstddef>
-#include <cstdint>
-
-HIGHWATER_DETAIL_BEGIN
-namespace xla {
-
-inline constexpr std::uint64_t host_color = 5;
-
-/// What a module was compiled for.
-enum class backend { cpu, gpu, tpu };
-
-constexpr const char* name_of(backend kind) noexcept {
-  return kind == backend::cpu ? "cpu" : kind == backend::gpu ? "gpu" : "tpu";
-}
-
-/// A donated argument counts in `argument_bytes`, `output_bytes` and `alias_bytes`, and once in `reserved_bytes`.
-struct space_totals : private detail::extensible {
-  std::uint64_t color = 0;
-  bytes reserved_bytes;  ///< all but the thread-local allocations: what the runtime must find
-  bytes argument_bytes;
-  bytes output_bytes;
-  bytes alias_bytes;
-  bytes constant_bytes;
-  bytes temp_bytes;
-  bytes thread_local_bytes;
-};
-
-/// Pass it to `parse` or a stream, then iterate over the spaces, which are ordered by color.
-template <std::size_t MostSpaces = 16>
-class totals {
- public:
-  using handles = records<allocation, value, total>;
-
-  constexpr void operator()(const allocation& item) noexcept {
-    sum_ += item.size;
-    space_totals* const space = find_or_add(item.color);
-    if (space == nullptr) return;
-    (item.is_thread_local ? space->thread_local_bytes : space->reserved_bytes) += item.size;
-    if (item.parameter) space->argument_bytes += item.size;
-    if (item.maybe_live_out) space->output_bytes += item.size;
-    if (item.parameter && item.maybe_live_out) space->alias_bytes += item.size;
-    if (item.constant) space->constant_bytes += item.size;
-    if (item.temp) space->temp_bytes += item.size;
-  }
-
-  constexpr void operator()(const value& item) noexcept {
-    const detail::cursor shape(item.shape.raw());
-    if (item.shape.is_tiled()) {
-      ++tiled_arrays_;
-    } else if (shape.back() == '}' && !shape.ends_with(")}")) {
-      ++plain_arrays_;
-    }
-  }
-
-  constexpr void operator()(const total& item) noexcept { printed_ = item.size; }
-
-  constexpr const space_totals* begin() const noexcept { return spaces_; }
-  constexpr const space_totals* end() const noexcept { return spaces_ + count_; }
-
-  /// For a caller who knows the back end, which the allocations do not say.
-  constexpr void set_backend(xla::backend kind) noexcept { backend_ = kind; }
-
-  /// The one that was set. Failing that, a TPU if most arrays have tiled layouts: a GPU's program can ask for a tile
-  /// on an argument, but only a TPU's compiler gives one to everything.
-  constexpr maybe<xla::backend> backend() const noexcept {
-    return !backend_ && tiled_arrays_ > plain_arrays_ ? xla::backend::tpu : backend_;
-  }
-
-  /// Whether a space shares the accelerator's main memory. On a TPU only color 0 does. Elsewhere all but the host's
-  /// do, since GPU flags move temps to colors 1 and 2.
-  constexpr bool on_device(std::uint64_t color) const noexcept {
-    return backend() == xla::backend::tpu ? color == 0 : color != host_color;
-  }
-
-  /// Empty if no allocation was seen, as in the values file of a split dump, or if there were more spaces than
-  /// `MostSpaces`.
-  constexpr maybe<bytes> device_bytes() const noexcept {
-    if (overflowed_ || (count_ == 0 && !verified())) return nothing;
-    bytes sum;
-    for (const space_totals& space : *this) {
-      if (on_device(space.color)) sum += space.reserved_bytes;
-    }
-    return sum;
-  }
-
-  /// Whether XLA's printed total confirms the sums. Without it, a list that was cut short looks whole.
-  constexpr bool verified() const noexcept { return !overflowed_ && printed_ == sum_; }
-
- private:
-  constexpr space_totals* find_or_add(std::uint64_t color) noexcept {
-    std::size_t place = 0;
-    while (place < count_ && spaces_[place].color < color) ++place;
-    if (place < count_ && spaces_[place].color == color) return spaces_ + place;
-    if (count_ == MostSpaces) {
-      overflowed_ = true;
-      return nullptr;
-    }
-    for (std::size_t i = count_++; i > place; --i) spaces_[i] = spaces_[i - 1];
-    spaces_[place] = space_totals();
-    spaces_[place].color = color;
-    return spaces_ + place;
-  }
-
-  space_totals spaces_[MostSpaces] = {};
-  std::size_t count_ = 0;
-  bytes sum_;
-  maybe<bytes> printed_;
-  std::uint64_t tiled_arrays_ = 0;
-  std::uint64_t plain_arrays_ = 0;
-  maybe<xla::backend> backend_;
-  bool overflowed_ = false;
-};
-
-}  // namespace xla
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_INPUT_FILE_NAMES_HPP
-#define HIGHWATER_DETAIL_INPUT_FILE_NAMES_HPP
-// What XLA's file names say. For one module it writes files such as
-//   module_0012.jit_step.sm_9.0a_gpu_after_optimizations.txt                      the HLO text
-//   module_0012.jit_step.sm_9.0a_gpu_after_optimizations-buffer-assignment.txt    the allocations
-// so a name gives the module's number, its name, the back end, and the names of its other files.
-
-#include <cstddef>
-#include <string>
-#include <string_view>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-inline constexpr std::string_view allocations_part = "buffer-assignment";
-inline constexpr std::string_view values_part = "buffer-assignment-values";
-inline constexpr std::string_view ranges_part = "live-range";
-inline constexpr std::string_view usage_part = "memory-usage-report";
-// The files of a dump, in the order in which they are read.
-inline constexpr std::string_view dump_parts[] = {allocations_part, values_part, ranges_part};
-inline constexpr std::string_view optimized_stage = "after_optimizations";
-
-inline std::string_view base_name(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
-
-// `module_0012.`, with the timestamp before it if there is one. Empty if XLA did not name this file.
-inline std::string_view module_number_part(std::string_view file) {
-  cursor in(file);
-  std::uint64_t number = 0;
-  if (in.number(number) && !in.skip('.')) return {};
-  return in.skip("module_") && in.number(number) && in.skip('.') ? between(file.data(), in.at) : std::string_view();
-}
-
-inline bool is_named_by_xla(std::string_view path) { return !module_number_part(base_name(path)).empty(); }
-
-// A path, cut around the part that differs between the files of one module.
-struct sibling_name {
-  std::string_view stem;    // up to the dash before the part
-  std::string_view part;    // empty for the HLO text
-  std::string_view ending;  // `.txt`, or what a copy made of that, such as ` (1).txt` or `.txt.gz`
-
-  std::string with_part(std::string_view other) const {
-    // In `buffer-assignment.txt`, with no stem, nothing is left to name an HLO text by.
-    const bool bare = base_name(stem).empty();
-    return other.empty() && bare ? std::string() : join(stem, other.empty() || bare ? "" : "-", other, ending);
-  }
-
-  bool is_dump() const { return !part.empty() && part != usage_part; }
-};
-
-// Only XLA's own names may have another ending than `.txt`: `live-range-notes.md` is someone's notes.
-inline maybe<sibling_name> parse_sibling_name(std::string_view path) {
-  const std::size_t folder = path.size() - base_name(path).size();
-  const bool from_xla = is_named_by_xla(path);
-  for (const std::string_view part : {values_part, allocations_part, ranges_part, usage_part}) {
-    const std::size_t at = path.rfind(part);
-    if (at == std::string_view::npos || at < folder || (at != folder && path[at - 1] != '-')) continue;
-    const std::string_view ending = path.substr(at + part.size());
-    if (ending != ".txt" && (!from_xla || contains(ending, ".pb") || contains(ending, optimized_stage))) continue;
-    return sibling_name{path.substr(0, at == folder ? at : at - 1), part, ending};
-  }
-  if (!from_xla || !ends_with(path, ".txt")) return nothing;
-  return sibling_name{path.substr(0, path.size() - 4), {}, ".txt"};
-}
-
-// Empty unless this is one of the three files of a dump.
-inline maybe<sibling_name> parse_dump_name(std::string_view path) {
-  const auto name = parse_sibling_name(path);
-  return name && name->is_dump() ? name : nothing;
-}
-
-// The name of a dump's other file, for a message.
-inline std::string sibling_for_people(std::string_view path, std::string_view part) {
-  const auto name = parse_sibling_name(base_name(path));
-  if (name && !name->stem.empty()) return name->with_part(part);
-  return part.empty() ? join("*", optimized_stage, ".txt") : join("*-", part, ".txt");
-}
-
-inline maybe<xla::backend> backend_in_name(std::string_view path) {
-  for (const xla::backend kind : {xla::backend::cpu, xla::backend::gpu, xla::backend::tpu}) {
-    if (contains(base_name(path), join(name_of(kind), "_", optimized_stage))) return kind;
-  }
-  return nothing;
-}
-
-// What stands between the number and the stage, or else the file's name.
-inline std::string module_name(std::string_view path) {
-  const std::string_view file = base_name(path);
-  const std::size_t start = module_number_part(file).size();
-  if (start == 0) return std::string(file);
-  cursor name(file.substr(start, file.rfind(optimized_stage) - start));
-  const auto drop_part = [&name] {
-    name.take_back_until('.');
-    name.skip_back(".");
-  };
-  // The stage can hold a dot of its own (`sm_9.0a_gpu_...`), and some builds put `cl_N` before it.
-  const auto drop_numbered_part = [&](literal head) {
-    cursor part(cursor(name).take_back_until('.'));
-    if (part.skip(head) && whole_number(part.rest())) drop_part();
-  };
-  name.skip_back(".txt");
-  const bool split_stage = is_digit(cursor(cursor(name).take_back_until('.')).front());
-  drop_part();
-  if (split_stage) drop_numbered_part("sm_");
-  drop_numbered_part("cl_");
-  return std::string(name.empty() ? file : name.rest());
-}
-
-// What all the files of one compile share, whatever their stage: `dump/module_0012.jit_step`.
-inline std::string compile_of(std::string_view path) {
-  const std::string_view file = base_name(path);
-  const std::string name = module_name(file);
-  return join(path.substr(0, path.size() - file.size()), module_number_part(file), name == file ? "" : name);
-}
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_INPUT_MODULE_SOURCE_HPP
-#define HIGHWATER_DETAIL_INPUT_MODULE_SOURCE_HPP
-// The texts that make up one module, ready for a parser or a document.
-
-#include <optional>
-#include <string>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-
-enum class format { xla, poplar, oom };
-
-constexpr const char* name_of(format kind) noexcept {
-  return kind == format::xla ? "xla" : kind == format::poplar ? "poplar" : "oom";
-}
-
-/// One compiled program, report or message.
-struct module_source : private detail::extensible {
-  std::string name;
-  highwater::format format = highwater::format::xla;
-  std::vector<source> texts;            ///< the files of a split dump, or each copy of a message, fullest first
-  std::optional<source> module_text;    ///< XLA's HLO text, which source lines can need
-  std::vector<problem> problems;        ///< with siblings that could not be read
-  std::vector<std::string> notes;       ///< caveats that the document passes on
-  maybe<xla::backend> backend;          ///< if the file's name tells, or the caller knows
-  std::optional<source> module_header;  ///< in place of `module_text`: its first line, which counts the devices
-  std::optional<source> usage_report;   ///< the start of XLA's memory usage report, which is held to the dump
-};
-
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_INPUT_DUMPED_FILES_HPP
-#define HIGHWATER_DETAIL_INPUT_DUMPED_FILES_HPP
-// The files that `--xla_dump_to=-` prints into a log, each between `*** Begin NAME ***` and `*** End NAME ***`.
-// They are joined into modules by their names, as the files of a folder are.
-
-#include <algorithm>
-#include <cstddef>
-#include <map>
-#include <set>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-inline module_source make_module(std::string_view file, format kind, source text) {
-  module_source found;
-  found.name = module_name(file);
-  found.format = kind;
-  found.backend = backend_in_name(file);
-  found.texts.push_back(std::move(text));
-  return found;
-}
-
-// Stands for a module that is known to be there and cannot be read. It has a problem and an empty text.
-inline bool is_lost(const module_source& item) { return !item.problems.empty() && item.texts.front().text().empty(); }
-
-class dumped_files {
- public:
-  explicit dumped_files(std::vector<module_source>& modules) : modules_(modules) {}
-
-  // `text` starts on the line after `*** Begin`. `title` must outlive this object.
-  void add(std::string_view title, const source& text, bool has_end) {
-    const auto name = parse_sibling_name(title);
-    const auto cut = [&] { return problem_with(title, text, "has no `*** End` line: the log is cut short"); };
-    if (name && name->is_dump()) {
-      module_source& dump = add_part(*name, title, text);
-      if (!has_end) dump.problems.push_back(cut());
-    } else if (!has_end) {
-      add_lost(title, text, cut());
-    } else if (name && name->part.empty() && ends_with(name->stem, optimized_stage)) {
-      // A log can hold two runs, and each numbers its modules from the start.
-      const auto dump = dumps_.find(name->stem);
-      if (dump != dumps_.end() && !modules_[dump->second.index].module_text && !dump->second.has_allocations()) {
-        modules_[dump->second.index].module_text = text;
-      } else {
-        waiting_texts_.push_back({title, name->stem, text});
-      }
-    }
-  }
-
-  // An HLO text that no dump took either came after its dump, or shows that a dump is missing.
-  void finish() {
-    for (const waiting_text& item : waiting_texts_) {
-      const auto dump = dumps_.find(item.stem);
-      if (dump != dumps_.end() && !modules_[dump->second.index].module_text) {
-        modules_[dump->second.index].module_text = item.text;
-      } else if (dump != dumps_.end() || compiles_.count(compile_of(item.title)) == 0) {
-        add_lost(item.title, item.text,
-                 problem_with(item.title, item.text, "is not followed by its buffer assignment"));
-      }
-    }
-  }
-
- private:
-  struct open_dump {
-    std::size_t index = 0;
-    std::set<std::string_view> parts;
-
-    bool has_allocations() const { return parts.count(allocations_part) != 0; }
-  };
-
-  struct waiting_text {
-    std::string_view title;
-    std::string_view stem;
-    source text;
-  };
-
-  static problem problem_with(std::string_view title, const source& text, std::string_view what) {
-    return text.locate(error_code::truncated, 0, 1, join(title, " ", what));
-  }
-
-  module_source& add_part(const sibling_name& name, std::string_view title, const source& text) {
-    const auto earlier = dumps_.find(name.stem);
-    if (earlier != dumps_.end() && earlier->second.parts.insert(name.part).second) {
-      modules_[earlier->second.index].texts.push_back(text);
-      return modules_[earlier->second.index];
-    }
-    dumps_[name.stem] = {modules_.size(), {name.part}};
-    compiles_.insert(compile_of(title));
-    module_source& dump = modules_.emplace_back(make_module(title, format::xla, text));
-    // XLA prints the HLO text just before the dump, but other threads can print theirs in between.
-    const auto recent =
-        waiting_texts_.rbegin() + static_cast<std::ptrdiff_t>(smaller<std::size_t>(waiting_texts_.size(), 256));
-    const auto own = std::find_if(waiting_texts_.rbegin(), recent, [&](auto& item) { return item.stem == name.stem; });
-    if (own != recent) {
-      dump.module_text = own->text;
-      waiting_texts_.erase(own.base() - 1);
-    }
-    return dump;
-  }
-
-  void add_lost(std::string_view title, const source& text, problem why) {
-    modules_.push_back(make_module(title, format::xla, source_editor::slice(text, {}, 0)));
-    modules_.back().problems.push_back(std::move(why));
-  }
-
-  std::vector<module_source>& modules_;
-  std::map<std::string_view, open_dump> dumps_;  // the latest of each stem
-  std::set<std::string> compiles_;
-  std::vector<waiting_text> waiting_texts_;
-};
 
 }  // namespace detail
 HIGHWATER_DETAIL_END
@@ -3219,6 +1916,407 @@ class basic_stream {
 };
 
 }  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_HLO_ELEMENT_TYPE_HPP
+#define HIGHWATER_DETAIL_HLO_ELEMENT_TYPE_HPP
+// The widths of XLA's element types.
+
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+struct element_width {
+  literal type;
+  unsigned bits;
+};
+
+// clang-format off
+inline constexpr element_width element_widths[] = {
+    {"f32", 32}, {"s32", 32}, {"u32", 32},
+    {"bf16", 16}, {"f16", 16}, {"s16", 16}, {"u16", 16},
+    {"pred", 1}, {"s1", 1}, {"u1", 1}, {"s2", 2}, {"u2", 2},
+    {"s4", 4}, {"u4", 4}, {"f4e2m1fn", 4}, {"f6e2m3fn", 6}, {"f6e3m2fn", 6},
+    {"s8", 8}, {"u8", 8}, {"f8e5m2", 8}, {"f8e4m3", 8}, {"f8e4m3fn", 8}, {"f8e4m3b11fnuz", 8},
+    {"f8e5m2fnuz", 8}, {"f8e4m3fnuz", 8}, {"f8e3m4", 8}, {"f8e8m0fnu", 8},
+    {"s64", 64}, {"u64", 64}, {"f64", 64}, {"c64", 64}, {"c128", 128},
+};
+// clang-format on
+
+}  // namespace detail
+
+/// The bits in one `f32`, `bf16`, `s4` and so on. Empty for a type that this version does not know.
+constexpr maybe<unsigned> element_bits(std::string_view type) noexcept {
+  for (const auto& width : detail::element_widths) {
+    if (detail::cursor(type).is(width.type)) return width.bits;
+  }
+  return nothing;
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_HLO_LAYOUT_HPP
+#define HIGHWATER_DETAIL_HLO_LAYOUT_HPP
+// A lazy view of a layout.
+
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// `{1,0:T(8,128)(2,1)S(1)}`. Attributes may come in any order, and unknown ones are passed over.
+class layout_view {
+ public:
+  constexpr layout_view() noexcept = default;
+  constexpr explicit layout_view(borrowed_text text) noexcept : text_(text.view()) {}
+
+  constexpr std::string_view raw() const noexcept { return text_; }
+
+  /// Dimension numbers, the one that varies fastest first.
+  constexpr list_view<number_view> minor_to_major() const noexcept {
+    return list_view<number_view>(inside().take_until(':'));
+  }
+
+  /// What is in the brackets of an attribute such as `S` or `SC`. `T(8,128)(2,1)` has two groups.
+  constexpr maybe<std::string_view> attribute(std::string_view name, unsigned group = 0) const noexcept {
+    detail::cursor in = inside();
+    if (!in.skip_past(":")) return nothing;
+    for (bool matches = false; !in.empty();) {
+      const std::string_view key = in.take_until('(');
+      if (!key.empty()) matches = key == name;
+      const auto value = detail::take_group(in, '(', ')');
+      if (!value) break;
+      if (matches && group-- == 0) return value;
+    }
+    return nothing;
+  }
+
+  /// The sizes of a tile, most major first; no sizes if there is no such tile.
+  constexpr list_view<number_view> tile(unsigned level = 0) const noexcept {
+    return list_view<number_view>(attribute({"T", 1}, level).value_or(std::string_view()));
+  }
+
+  constexpr maybe<std::uint64_t> memory_space() const noexcept { return number_or("S", 0); }
+  /// Bits per element where they are packed, and otherwise 0.
+  constexpr maybe<std::uint64_t> packed_bits() const noexcept { return number_or("E", 0); }
+  /// The element count is padded to a multiple of this.
+  constexpr maybe<std::uint64_t> element_multiple() const noexcept { return number_or("L", 1); }
+
+ private:
+  constexpr detail::cursor inside() const noexcept {
+    detail::cursor in(text_);
+    return in.skip('{') && in.skip_back("}") ? in : detail::cursor(std::string_view());
+  }
+
+  constexpr detail::maybe_number number_or(detail::literal name, std::uint64_t absent) const noexcept {
+    const auto text = attribute(name.view());
+    return text ? detail::whole_number(*text) : absent;
+  }
+
+  std::string_view text_;
+};
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_HLO_SHAPE_HPP
+#define HIGHWATER_DETAIL_HLO_SHAPE_HPP
+// A lazy view of a shape, and its sizes.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// `128`, `<=128` or `?`.
+class dimension_view {
+ public:
+  constexpr dimension_view() noexcept = default;
+  constexpr explicit dimension_view(std::string_view text) noexcept : text_(text) {}
+
+  constexpr std::string_view raw() const noexcept { return text_; }
+  constexpr bool is_dynamic() const noexcept { return !detail::is_digit(detail::cursor(text_).front()); }
+
+  /// The size, or the bound of a dynamic dimension. Empty if it is unbounded.
+  constexpr maybe<std::uint64_t> size() const noexcept {
+    detail::cursor in(text_);
+    in.skip("<=");
+    return detail::whole_number(in.rest());
+  }
+
+ private:
+  std::string_view text_;
+};
+
+/// `f32[144,36]{1,0}`, a tuple of shapes, or `b(shape)`, which reads as the shape inside. A size is empty when
+/// the text is malformed, a type unknown, a dimension unbounded or the product too large.
+class shape_view {
+ public:
+  constexpr shape_view() noexcept = default;
+  constexpr explicit shape_view(borrowed_text text) noexcept : text_(text.view()) {}
+
+  constexpr std::string_view raw() const noexcept { return text_; }
+  constexpr bool is_tuple() const noexcept { return unwrapped().front() == '('; }
+
+  /// A tuple's direct elements.
+  constexpr list_view<shape_view> elements() const noexcept {
+    detail::cursor in = unwrapped();
+    return list_view<shape_view>(detail::take_group(in, '(', ')').value_or(std::string_view()));
+  }
+
+  constexpr maybe<shape_view> at(index_view index) const noexcept {
+    maybe<shape_view> shape = *this;
+    unsigned depth = 0;
+    for (const number_view step : index.path()) {
+      if (!shape || !step.value() || ++depth > deepest_index) return nothing;
+      shape = shape->elements().at(*step.value());
+    }
+    return shape;
+  }
+
+  /// These three are empty for a tuple.
+  constexpr std::string_view element_type() const noexcept { return split().type; }
+  constexpr list_view<dimension_view> dimensions() const noexcept { return split().dimensions; }
+  constexpr layout_view layout() const noexcept { return split().layout; }
+
+  constexpr bool is_tiled() const noexcept {
+    // Most layouts have no attribute at all, and that shows at their end.
+    return detail::cursor(text_).ends_with(")}") && !layout().tile().empty();
+  }
+
+  constexpr maybe<std::uint64_t> element_count() const noexcept {
+    const array parts = split();
+    if (parts.type.empty()) return nothing;
+    detail::maybe_number count = 1;
+    for (const dimension_view dimension : parts.dimensions) count = detail::multiply(count, dimension.size());
+    return count;
+  }
+
+  /// The size without padding. A tuple is only its table of pointers.
+  constexpr maybe<bytes> size() const noexcept {
+    if (!is_tuple()) return size_of(element_count());
+    detail::cursor in = unwrapped();
+    if (!detail::take_group(in, '(', ')') || !in.empty()) return nothing;
+    return bytes{8} * elements().size();
+  }
+
+  /// The size once the layout's first tile and `L(n)` have padded it, as on a TPU. Where `SC` splits it over several
+  /// memories, this is the largest part. XLA applies neither to a shape without a tile.
+  constexpr maybe<bytes> tiled_size() const noexcept {
+    if (is_tuple() || layout().tile().empty()) return size();
+    return size_of(detail::round_up(tiled_element_count(), layout().element_multiple()));
+  }
+
+  /// The multiple that the first tile rounds a dimension up to: 1 if it leaves that one alone.
+  constexpr std::uint64_t tile_extent(std::uint64_t dimension) const noexcept {
+    const auto tile = layout().tile();
+    std::size_t remaining = tile.size();
+    for (const number_view number : layout().minor_to_major()) {
+      if (remaining-- == 0) break;
+      if (number.value() == dimension) return tile.at(remaining)->value().value_or(1);
+    }
+    return 1;
+  }
+
+ private:
+  // These bound the work on hostile text. Real indices and tiles have at most four entries.
+  static constexpr unsigned deepest_index = 64;
+  static constexpr std::size_t longest_tile = 8;
+
+  struct array {
+    std::string_view type;
+    list_view<dimension_view> dimensions;
+    layout_view layout;
+  };
+
+  constexpr detail::cursor unwrapped() const noexcept {
+    detail::cursor in(text_);
+    if (in.back() == ')' && in.skip("b(")) --in.end;
+    return in;
+  }
+
+  constexpr array split() const noexcept {
+    detail::cursor in = unwrapped();
+    if (in.front() == '(') return {};
+    const std::string_view type = in.take_until('[');
+    const auto dimensions = detail::take_group(in, '[', ']');
+    if (!dimensions || (!in.empty() && in.back() != '}')) return {};
+    return {type, list_view<dimension_view>(*dimensions), layout_view(in.rest())};
+  }
+
+  constexpr maybe<bytes> size_of(detail::maybe_number count) const noexcept {
+    const array parts = split();
+    if (detail::cursor(parts.type).is("token")) return bytes{0};
+    if (detail::cursor(parts.type).is("opaque")) return bytes{8};
+    const auto width = element_bits(parts.type);
+    const auto packed = parts.layout.packed_bits();
+    if (!width || !packed) return nothing;
+    if (*packed == 0) return detail::as_bytes(detail::multiply(count, (*width + 7) / 8));
+    const auto bits = detail::round_up(detail::multiply(count, packed), 8);
+    return bits ? maybe(bytes{*bits / 8}) : nothing;
+  }
+
+  // A dimension of 16 that is cut at `4,6` has parts of 4, 2 and 10.
+  static constexpr detail::maybe_number largest_part(detail::cursor cuts, dimension_view dimension) noexcept {
+    const detail::maybe_number size = dimension.size();
+    std::uint64_t start = 0;
+    std::uint64_t widest = 0;
+    for (std::uint64_t cut = 0; cuts.number(cut) && cut >= start; start = cut, cuts.skip(',')) {
+      widest = detail::larger(widest, cut - start);
+    }
+    if (!size || !cuts.empty() || start > *size) return nothing;
+    return detail::larger(widest, *size - start);
+  }
+
+  constexpr detail::maybe_number tiled_element_count() const noexcept {
+    const array parts = split();
+    const std::size_t tiled = parts.layout.tile().size();
+    if (tiled > longest_tile) return nothing;
+
+    // The dimensions under the tile, most minor first. One that the shape lacks counts as 1.
+    detail::maybe_number numbers[longest_tile] = {};
+    std::uint64_t sizes[longest_tile] = {1, 1, 1, 1, 1, 1, 1, 1};
+    for (std::size_t i = 0; i < tiled; ++i) {
+      if (const auto number = parts.layout.minor_to_major().at(i)) numbers[i] = number->value();
+    }
+    // `SC(0:8)` cuts the most major dimension at index 8. A layout that cuts several is left unknown.
+    if (parts.layout.attribute({"SC", 2}, 1)) return nothing;
+    detail::cursor splits(parts.layout.attribute({"SC", 2}).value_or(std::string_view()));
+    detail::maybe_number split_dimension;
+    if (!splits.empty()) {
+      const list_view<number_view> order = parts.layout.minor_to_major();
+      std::uint64_t from_major = 0;
+      if (!splits.number(from_major) || !splits.skip(':') || from_major >= order.size()) return nothing;
+      split_dimension = order.at(order.size() - 1 - from_major)->value();
+    }
+    detail::maybe_number count = 1;
+    std::uint64_t number = 0;
+    for (const dimension_view dimension : parts.dimensions) {
+      const detail::maybe_number size = number == split_dimension ? largest_part(splits, dimension) : dimension.size();
+      if (!size) return nothing;
+      std::size_t i = 0;
+      while (i < tiled && numbers[i] != number) ++i;
+      if (i < tiled) sizes[i] = *size;
+      if (i == tiled) count = detail::multiply(count, size);
+      ++number;
+    }
+    detail::maybe_number merged = 1;
+    for (std::size_t i = tiled; i-- > 0;) {
+      const number_view extent = *parts.layout.tile().at(tiled - 1 - i);
+      merged = detail::multiply(merged, sizes[i]);
+      if (detail::cursor(extent.raw()).is("*")) continue;
+      count = detail::multiply(count, detail::round_up(merged, extent.value()));
+      merged = 1;
+    }
+    return detail::multiply(count, merged);
+  }
+
+  std::string_view text_;
+};
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_HLO_INSTRUCTION_HPP
+#define HIGHWATER_DETAIL_HLO_INSTRUCTION_HPP
+// A lazy view of one HLO instruction.
+
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// `%name`, or `shape %name` before March 2025.
+class operand_view {
+ public:
+  constexpr operand_view() noexcept = default;
+  constexpr explicit operand_view(std::string_view text) noexcept : text_(text) {}
+
+  constexpr std::string_view raw() const noexcept { return text_; }
+
+  constexpr std::string_view name() const noexcept {
+    detail::cursor word(detail::cursor(text_).take_back_until(' '));
+    word.skip('%');
+    return word.rest();
+  }
+
+  constexpr shape_view shape() const noexcept {
+    detail::cursor in(text_);
+    in.take_back_until(' ');
+    return shape_view(in.trim_back().rest());
+  }
+
+ private:
+  std::string_view text_;
+};
+
+/// `%name = shape opcode(operands), key=value, ...`. A part that cannot be found is empty.
+class instruction_view {
+ public:
+  constexpr instruction_view() noexcept = default;
+  constexpr explicit instruction_view(borrowed_text text) noexcept : text_(text.view()) {}
+
+  constexpr std::string_view raw() const noexcept { return text_; }
+  constexpr std::string_view name() const noexcept { return head().name; }
+  constexpr shape_view shape() const noexcept { return shape_view(head().shape); }
+  constexpr std::string_view opcode() const noexcept { return head().opcode; }
+
+  /// What is in the parentheses: the operands, a parameter's number or a constant's literal.
+  constexpr std::string_view arguments() const noexcept {
+    detail::cursor in(head().rest);
+    return detail::take_group(in, '(', ')').value_or(std::string_view());
+  }
+
+  constexpr list_view<operand_view> operands() const noexcept {
+    const detail::cursor code(opcode());
+    return list_view<operand_view>(code.is("parameter") || code.is("constant") ? std::string_view() : arguments());
+  }
+
+  constexpr list_view<attribute_view> attributes() const noexcept {
+    detail::cursor in(head().rest);
+    return list_view<attribute_view>(detail::take_group(in, '(', ')') && in.skip(',') ? in.rest() : std::string_view());
+  }
+
+  constexpr std::string_view attribute(std::string_view key) const noexcept {
+    return detail::value_of(attributes(), key);
+  }
+
+  /// The instruction's own, never the one that a `sharding` can nest.
+  constexpr metadata_view metadata() const noexcept {
+    detail::cursor in(attribute(detail::literal("metadata").view()));
+    return metadata_view(in.skip('{') && in.skip_back("}") ? in.rest() : std::string_view());
+  }
+
+ private:
+  struct parts {
+    std::string_view name, shape, opcode, rest;
+  };
+
+  constexpr parts head() const noexcept {
+    detail::cursor in(text_);
+    parts found;
+    in.skip('%');
+    found.name = in.take_until(' ');
+    if (!in.skip(" = ")) return {};
+    // Only a tuple's shape, or a layout's rare attribute, has a space in it.
+    detail::cursor plain = in;
+    const detail::cursor word(plain.take_until(' '));
+    const bool is_plain = word.front() != '(' && (word.back() == '}' || word.back() == ']');
+    if (is_plain) in = plain;
+    found.shape = is_plain ? word.rest() : detail::take_balanced(in, ' ');
+    if (!in.skip(' ')) return found;
+    const std::string_view opcode = in.take_until('(');
+    if (!in.empty()) found.opcode = opcode;
+    found.rest = in.rest();
+    return found;
+  }
+
+  std::string_view text_;
+};
+
 HIGHWATER_DETAIL_END
 #endif
 
@@ -4492,6 +3590,157 @@ using stream = detail::basic_stream<detail::poplar_grammar>;
 HIGHWATER_DETAIL_END
 #endif
 
+#ifndef HIGHWATER_DETAIL_XLA_RECORDS_HPP
+#define HIGHWATER_DETAIL_XLA_RECORDS_HPP
+// The records of an XLA buffer-assignment dump. Each comment shows the line that a record comes from.
+
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace xla {
+
+/// In the order of a dump.
+enum class section { allocations, total, used_values, schedule, live_ranges, printed_peak, printed_stack };
+
+/// The line that opens a section, such as `Used values:`.
+struct heading : record {
+  xla::section section = xla::section::allocations;
+  std::string_view text;
+};
+
+/// `allocation 0: size 20736, parameter 0, shape |f32[144,36]| at ShapeIndex {}, maybe-live-out:`
+struct allocation : record {
+  std::uint64_t index = 0;
+  bytes size;
+  std::uint64_t color = 0;  ///< the memory space
+  std::uint64_t page = 0;
+  maybe<std::uint64_t> address;    ///< inside the compiler, and printed until 2022
+  maybe<std::uint64_t> parameter;  ///< with `maybe_live_out`, a donated argument
+  shape_view parameter_shape;
+  index_view parameter_index;
+  shape_view output_shape;  ///< only where the result's top level is; `maybe_live_out` marks the outputs
+  bool constant = false;
+  bool is_thread_local = false;
+  bool maybe_live_out = false;
+  bool temp = false;
+};
+
+/// `<8 while.3{1} (phi) @0>`: the way a dump refers to a value.
+struct value_reference : record {
+  std::uint64_t id = 0;
+  std::string_view name;  ///< of the instruction that defines it
+  index_view index;
+  std::uint64_t color = 0;  ///< can differ from its allocation's, which is the one that pays
+  bool phi = false;         ///< control flow merges here, as in loop state
+};
+
+/// ` value: <8 param @0> (size=20736,offset=0): f32[144,36]{1,0}`
+struct value : value_reference {
+  std::uint64_t allocation = 0;
+  bytes size;  ///< of the slice, which can exceed the shape's
+  bytes offset;
+  shape_view shape;
+};
+
+/// `  value: <8 param @1> (color=1)`, under ` reused by buffers of a different color:`. It repeats a `value`.
+struct cross_color_value : value_reference {
+  std::uint64_t allocation = 0;
+};
+
+/// `Total bytes used: 21216 (20.7KiB)`: the sum of every allocation, of any kind and color. It is no peak.
+struct total : record {
+  bytes size;
+};
+
+/// `<8 param @0>`, which opens a block under `Used values:`.
+struct definition : value_reference {};
+
+/// `  tuple.22 {1}`: a place where the value appears. The first is its definition.
+struct position : record {
+  std::uint64_t value_id = 0;
+  std::string_view name;
+  index_view index;
+};
+
+/// `  fusion, operand 2 {0}`
+struct use : record {
+  std::uint64_t value_id = 0;
+  std::string_view name;
+  std::uint64_t operand = 0;
+  index_view index;
+};
+
+/// `  (none)`, or ` uses are not initialized yet.`, which means unknown and not unused.
+struct no_uses : record {
+  std::uint64_t value_id = 0;
+  bool known = true;
+};
+
+/// ` from instruction: %param = f32[144,36]{1,0} parameter(0)`, with any lines that it continues on.
+struct instruction : record {
+  std::uint64_t value_id = 0;
+  std::string_view text;
+
+  constexpr instruction_view view() const noexcept { return instruction_view(text); }
+};
+
+/// `HloLiveRange (max 4):`. Instructions take steps 0 to `steps - 1`, and `steps` is "after the program".
+struct schedule : record {
+  maybe<std::uint64_t> steps;  ///< 0 without a total order; empty for `HloLiveRange not available`
+};
+
+/// `    2:get-tuple-element`
+struct schedule_entry : record {
+  std::uint64_t time = 0;
+  std::string_view name;
+};
+
+/// `    param{}:0-4`. Both ends are inclusive.
+struct live_range : record {
+  std::string_view name;
+  index_view index;
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+};
+
+/// `  Live ranges at 1 (peak):`. XLA's choice, which is often not the fullest step.
+struct printed_peak : record {
+  maybe<std::uint64_t> time;  ///< empty for `Peak memory could not be determined`
+};
+
+/// `    param{}: 20736 bytes (cumulative: 20736 bytes)`. Older dumps lack the last part, or the index too.
+struct printed_peak_entry : record {
+  std::string_view name;
+  index_view index;
+  bytes size;
+  maybe<bytes> cumulative;
+};
+
+/// `  Stack trace breakdown for peak usage: 188 424 bytes`
+struct printed_stack : record {
+  bytes size;
+};
+
+/// `      ├── x (4.3%, total: 8 192 bytes, current: 8 192 bytes, remaining: 4 bytes)`
+struct printed_stack_entry : record {
+  std::uint64_t depth = 0;
+  std::string_view label;
+  maybe<decimal> percent;
+  bytes total;
+  bytes current;
+  delta remaining;
+};
+
+/// For a generic callback: `using handles = xla::all_records;`. Later versions can add to it.
+using all_records = records<heading, allocation, value, cross_color_value, total, definition, position, use, no_uses,
+                            instruction, schedule, schedule_entry, live_range, printed_peak, printed_peak_entry,
+                            printed_stack, printed_stack_entry, unknown_line, diagnostic>;
+
+}  // namespace xla
+HIGHWATER_DETAIL_END
+#endif
+
 #ifndef HIGHWATER_DETAIL_XLA_DECODE_HPP
 #define HIGHWATER_DETAIL_XLA_DECODE_HPP
 // One function for each kind of line. Each starts after the text that identified the line, and on failure leaves
@@ -5267,590 +4516,438 @@ using stream = detail::basic_stream<detail::xla_grammar>;
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_INPUT_ANCHORS_HPP
-#define HIGHWATER_DETAIL_INPUT_ANCHORS_HPP
-// The lines by which a format is recognised in a log.
+#ifndef HIGHWATER_DETAIL_PLAN_SLICE_HPP
+#define HIGHWATER_DETAIL_PLAN_SLICE_HPP
+// A memory plan at its barest: slices of memory, each live over a range of steps. The code in this folder works on an
+// array of them and on scratch memory, both the caller's, so the same code serves a microcontroller and a document.
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <string_view>
 
 HIGHWATER_DETAIL_BEGIN
+namespace xla {
+
+/// What an allocation is for. A temporary that borrows an output's space counts as that output.
+enum class memory_kind { argument, donated, output, constant, temp, thread_local_scratch, other };
+
+constexpr const char* name_of(memory_kind kind) noexcept {
+  switch (kind) {
+    case memory_kind::argument: return "argument";
+    case memory_kind::donated: return "donated";
+    case memory_kind::output: return "output";
+    case memory_kind::constant: return "constant";
+    case memory_kind::temp: return "temp";
+    case memory_kind::thread_local_scratch: return "thread-local";
+    case memory_kind::other: break;
+  }
+  return "other";
+}
+
+/// The length of the union of the slices that are live at one step.
+class occupancy {
+ public:
+  constexpr bytes operator[](memory_kind kind) const noexcept { return by_kind_[static_cast<std::size_t>(kind)]; }
+  constexpr bytes& operator[](memory_kind kind) noexcept { return by_kind_[static_cast<std::size_t>(kind)]; }
+
+  constexpr bytes total() const noexcept {
+    bytes sum;
+    for (const bytes part : by_kind_) sum += part;
+    return sum;
+  }
+
+ private:
+  bytes by_kind_[static_cast<std::size_t>(memory_kind::other) + 1] = {};
+};
+
+}  // namespace xla
+
 namespace detail {
 
-enum class content { dump, module_text, usage_report, dumped_file, poplar, oom };
-
-enum class placement {
-  starts_line,
-  fills_line,
-  anywhere,  // its own parser looks for it after any lead-in
+// The allocations are laid end to end, so that one address tells a byte from every other.
+struct slice {
+  std::uint64_t address;
+  std::uint64_t size;
+  std::uint32_t start;  // both ends are inclusive
+  std::uint32_t end;
+  std::uint32_t tag;   // the caller's own
+  std::uint8_t kind;   // an `xla::memory_kind`
+  std::uint8_t space;  // the caller's own, as are the two flags
+  bool timed;
+  bool scheduled;
 };
 
-struct anchor {
-  std::string_view text;
-  content opens;
-  placement place;
+struct slice_plan {
+  static constexpr std::size_t wide_words = 4;  // of scratch, for each slice
+  static constexpr std::size_t narrow_words = 8;
 
-  // Poplar's and the out-of-memory parsers go by words alone.
-  bool needs_indentation() const { return opens != content::poplar && opens != content::oom; }
+  const slice* slices;
+  std::size_t count;
+  std::uint64_t* wide;
+  std::uint32_t* narrow;
 };
-
-inline constexpr anchor anchors[] = {
-    {"BufferAssignment:", content::dump, placement::fills_line},
-    {"Total bytes used: ", content::dump, placement::starts_line},
-    {"Used values:", content::dump, placement::fills_line},
-    {"HloLiveRange (max ", content::dump, placement::starts_line},
-    {"HloLiveRange not available", content::dump, placement::starts_line},
-    {"HloModule ", content::module_text, placement::starts_line},
-    {"Memory Space: ", content::usage_report, placement::starts_line},
-    {"*** Begin ", content::dumped_file, placement::starts_line},
-    {"Target:", content::poplar, placement::fills_line},
-    {"Graph:", content::poplar, placement::fills_line},
-    {"Number of vertices:", content::poplar, placement::starts_line},
-    {"Memory Usage:", content::poplar, placement::fills_line},
-    {"Memory Usage  :", content::poplar, placement::fills_line},
-    {"By Tile (Excluding Gaps):", content::poplar, placement::fills_line},
-    {"Tile # ", content::poplar, placement::starts_line},
-    {"Execution:", content::poplar, placement::fills_line},
-    {"Out of memory while trying to allocate ", content::oom, placement::anywhere},
-    {"Out of memory allocating ", content::oom, placement::anywhere},
-    {"Ran out of memory in memory space ", content::oom, placement::anywhere},
-    {"Allocation (size=", content::oom, placement::anywhere},
-    {"BufferAssignment OOM Debugging.", content::oom, placement::anywhere},
-    {"BufferAssignment stats:", content::oom, placement::anywhere},
-    {"Peak buffers:", content::oom, placement::fills_line},
-    {"Total hbm usage >=", content::oom, placement::starts_line},
-    {"Program hbm requirement ", content::oom, placement::starts_line},
-    {"Largest program allocations in ", content::oom, placement::starts_line},
-};
-
-// For each byte, a bit for every anchor that has it at this place.
-template <std::size_t Place>
-inline constexpr std::array<std::uint32_t, 256> anchors_by_letter = [] {
-  std::array<std::uint32_t, 256> table{};
-  std::uint32_t bit = 1;
-  for (const anchor& candidate : anchors) {
-    table[static_cast<unsigned char>(candidate.text[Place])] |= bit;
-    bit <<= 1;
-  }
-  return table;
-}();
-
-struct anchor_match {
-  const anchor* found;
-  std::string_view lead_in;
-};
-
-inline maybe<anchor_match> find_anchor(std::string_view line) {
-  cursor bare = cursor(line).trim_back();
-  if (bare.skip_back("\033[0m") || bare.skip_back("\033[m")) bare.trim_back();
-  line = bare.rest();
-  const auto letter = [line](std::size_t at) { return static_cast<unsigned char>(line[at]); };
-  for (std::size_t at = 0; at + 5 < line.size(); ++at) {
-    // These two letters rule out nearly every place, and no anchor is shorter.
-    std::uint32_t candidates = anchors_by_letter<0>[letter(at)] & anchors_by_letter<5>[letter(at + 5)];
-    for (const anchor* candidate = anchors; candidates != 0; candidates >>= 1, ++candidate) {
-      if ((candidates & 1) == 0 || !starts_with(line.substr(at), candidate->text)) continue;
-      if (candidate->place == placement::fills_line && at + candidate->text.size() != line.size()) continue;
-      return anchor_match{candidate, line.substr(0, at)};
-    }
-  }
-  return nothing;
-}
 
 }  // namespace detail
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_INPUT_EXTENT_HPP
-#define HIGHWATER_DETAIL_INPUT_EXTENT_HPP
-// Where a dump, a report or a message ends in a log. None has an end marker, so its own parser is asked.
+#ifndef HIGHWATER_DETAIL_XLA_TOTALS_HPP
+#define HIGHWATER_DETAIL_XLA_TOTALS_HPP
+// A callback that adds up the allocations of each memory space, with no heap.
 
-#include <algorithm>
+#include <cstddef>
 #include <cstdint>
-#include <string_view>
-#include <type_traits>
-#include <vector>
 
 HIGHWATER_DETAIL_BEGIN
-namespace detail {
+namespace xla {
 
-// The log resumes at the first unindented, unknown line that no record follows.
-template <class Records>
-struct extent {
-  using handles = Records;
+inline constexpr std::uint64_t host_color = 5;
 
-  std::uint64_t first_foreign_line = 0;
-  std::uint64_t substance = 0;  // records that a stray line of some log could not have been
-  error_code refusal = error_code::none;
-
-  template <class Record>
-  flow operator()(const Record& item) {
-    if constexpr (std::is_same_v<Record, unknown_line>) {
-      // The anchor was false, and reading on could swallow what lies between it and a true one.
-      if (item.line == 1) return flow::stop;
-      if (first_foreign_line == 0 && !is_blank(cursor(item.text).front())) first_foreign_line = item.line;
-    } else if constexpr (std::is_same_v<Record, diagnostic>) {
-      // Likewise `Total bytes used: 123 of 456`, from some other program.
-      if (std::is_same_v<Records, xla::all_records> && item.line == 1 && item.code == error_code::malformed_line) {
-        substance = 0;
-        return flow::stop;
-      }
-      if (item.code == error_code::second_input && first_foreign_line == 0) first_foreign_line = item.line;
-      // The line that caused a refusal stays in, so that the document reports it.
-      if (item.code == error_code::indentation_lost || item.code == error_code::old_dialect ||
-          item.code == error_code::wrong_format) {
-        refusal = item.code;
-        first_foreign_line = 0;
-      }
-    } else {
-      if (item.line > first_foreign_line) first_foreign_line = 0;
-      substance += is_substance(item) ? 1U : 0U;
-    }
-    return flow::next;
-  }
-
-  std::uint64_t lines(const result& parsed) const {
-    return first_foreign_line != 0 ? first_foreign_line - 1 : parsed.lines;
-  }
-
- private:
-  static bool is_substance(const record&) { return true; }
-  static bool is_substance(const xla::heading& item) { return item.section != xla::section::total; }
-  static bool is_substance(const xla::total&) { return false; }
-  static bool is_substance(const poplar::heading&) { return false; }
-  static bool is_substance(const poplar::property& item) { return item.kind < poplar::property_kind::vertices; }
-};
-
-// One message, and enough of it to tell a repeat.
-struct oom_extent {
-  using handles = records<oom::message, oom::statistic, oom::buffer>;
-
-  std::vector<std::uint64_t> figures;
-  std::uint64_t last_start = 0;
-  std::uint64_t next_message = 0;
-
-  flow operator()(const oom::message& item) {
-    // The text is cut at an anchor, so a message further down is another one.
-    if (item.line > 1) {
-      next_message = item.line;
-      return flow::stop;
-    }
-    for (const auto& size : {item.requested, item.used, item.capacity})
-      figures.push_back(size.value_or(bytes{}).count());
-    last_start = item.line;
-    return flow::next;
-  }
-  void operator()(const oom::statistic& item) { add(item.size.value_or(bytes{}), item); }
-  void operator()(const oom::buffer& item) { add(item.size, item); }
-
-  // A copy that was cut short is still a copy.
-  bool repeats(const oom_extent& other) const {
-    const auto shared = static_cast<std::ptrdiff_t>(smaller(figures.size(), other.figures.size()));
-    return std::equal(figures.begin(), figures.begin() + shared, other.figures.begin());
-  }
-
- private:
-  void add(bytes size, const record& item) {
-    figures.push_back(size.count());
-    last_start = item.line;
-  }
-};
-
-// Whether the text is one dump, or one file of one, and nothing else. It looks only at unindented lines.
-inline bool is_bare_dump(std::string_view text) {
-  constexpr literal headings[] = {"BufferAssignment:", "Total bytes used: ", "Used values:", "HloLiveRange "};
-  std::size_t next_heading = 0;
-  bool total_only = true;
-  std::uint64_t lines = 0;
-  for (cursor in(text); !in.empty();) {
-    if (next_heading != 0 && starts_nested_line(*in.at)) {
-      in.at = native_kernel::skip_nested(in.at, in.end, lines);
-      continue;
-    }
-    const cursor line = cursor(take_line(in)).trim_back();
-    if (line.empty() || (next_heading == 1 && line.starts_with("allocation "))) continue;
-    while (next_heading < 4 && !line.starts_with(headings[next_heading])) ++next_heading;
-    if (next_heading++ == 4) return false;
-    total_only = total_only && next_heading == 2;
-  }
-  return !total_only;
+constexpr memory_kind kind_of(const allocation& item) noexcept {
+  if (item.is_thread_local) return memory_kind::thread_local_scratch;
+  if (item.parameter) return item.maybe_live_out ? memory_kind::donated : memory_kind::argument;
+  if (item.maybe_live_out) return memory_kind::output;
+  return item.constant ? memory_kind::constant : item.temp ? memory_kind::temp : memory_kind::other;
 }
 
-}  // namespace detail
+/// What a module was compiled for.
+enum class backend { cpu, gpu, tpu };
+
+constexpr const char* name_of(backend kind) noexcept {
+  return kind == backend::cpu ? "cpu" : kind == backend::gpu ? "gpu" : "tpu";
+}
+
+/// A donated argument counts in `argument_bytes`, `output_bytes` and `alias_bytes`, and once in `reserved_bytes`.
+struct space_totals : private detail::extensible {
+  std::uint64_t color = 0;
+  bytes reserved_bytes;  ///< all but the thread-local allocations: what the runtime must find
+  bytes argument_bytes;
+  bytes output_bytes;
+  bytes alias_bytes;
+  bytes constant_bytes;
+  bytes temp_bytes;
+  bytes thread_local_bytes;
+};
+
+/// Pass it to `parse` or a stream, then iterate over the spaces, which are ordered by color.
+template <std::size_t MostSpaces = 16>
+class totals {
+ public:
+  using handles = records<allocation, value, total>;
+
+  constexpr void operator()(const allocation& item) noexcept {
+    sum_ += item.size;
+    space_totals* const space = find_or_add(item.color);
+    if (space == nullptr) return;
+    (item.is_thread_local ? space->thread_local_bytes : space->reserved_bytes) += item.size;
+    if (item.parameter) space->argument_bytes += item.size;
+    if (item.maybe_live_out) space->output_bytes += item.size;
+    if (item.parameter && item.maybe_live_out) space->alias_bytes += item.size;
+    if (item.constant) space->constant_bytes += item.size;
+    if (item.temp) space->temp_bytes += item.size;
+  }
+
+  constexpr void operator()(const value& item) noexcept {
+    const detail::cursor shape(item.shape.raw());
+    if (item.shape.is_tiled()) {
+      ++tiled_arrays_;
+    } else if (shape.back() == '}' && !shape.ends_with(")}")) {
+      ++plain_arrays_;
+    }
+  }
+
+  constexpr void operator()(const total& item) noexcept { printed_ = item.size; }
+
+  constexpr const space_totals* begin() const noexcept { return spaces_; }
+  constexpr const space_totals* end() const noexcept { return spaces_ + count_; }
+
+  /// For a caller who knows the back end, which the allocations do not say.
+  constexpr void set_backend(xla::backend kind) noexcept { backend_ = kind; }
+
+  /// The one that was set. Failing that, a TPU if most arrays have tiled layouts: a GPU's program can ask for a tile
+  /// on an argument, but only a TPU's compiler gives one to everything.
+  constexpr maybe<xla::backend> backend() const noexcept {
+    return !backend_ && tiled_arrays_ > plain_arrays_ ? xla::backend::tpu : backend_;
+  }
+
+  /// Whether a space shares the accelerator's main memory. On a TPU only color 0 does. Elsewhere all but the host's
+  /// do, since GPU flags move temps to colors 1 and 2.
+  constexpr bool on_device(std::uint64_t color) const noexcept {
+    return backend() == xla::backend::tpu ? color == 0 : color != host_color;
+  }
+
+  /// Empty if no allocation was seen, as in the values file of a split dump, or if there were more spaces than
+  /// `MostSpaces`.
+  constexpr maybe<bytes> device_bytes() const noexcept {
+    if (overflowed_ || (count_ == 0 && !verified())) return nothing;
+    bytes sum;
+    for (const space_totals& space : *this) {
+      if (on_device(space.color)) sum += space.reserved_bytes;
+    }
+    return sum;
+  }
+
+  /// Whether XLA's printed total confirms the sums. Without it, a list that was cut short looks whole.
+  constexpr bool verified() const noexcept { return !overflowed_ && printed_ == sum_; }
+
+ private:
+  constexpr space_totals* find_or_add(std::uint64_t color) noexcept {
+    std::size_t place = 0;
+    while (place < count_ && spaces_[place].color < color) ++place;
+    if (place < count_ && spaces_[place].color == color) return spaces_ + place;
+    if (count_ == MostSpaces) {
+      overflowed_ = true;
+      return nullptr;
+    }
+    for (std::size_t i = count_++; i > place; --i) spaces_[i] = spaces_[i - 1];
+    spaces_[place] = space_totals();
+    spaces_[place].color = color;
+    return spaces_ + place;
+  }
+
+  space_totals spaces_[MostSpaces] = {};
+  std::size_t count_ = 0;
+  bytes sum_;
+  maybe<bytes> printed_;
+  std::uint64_t tiled_arrays_ = 0;
+  std::uint64_t plain_arrays_ = 0;
+  maybe<xla::backend> backend_;
+  bool overflowed_ = false;
+};
+
+}  // namespace xla
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_INPUT_LIMITS_HPP
-#define HIGHWATER_DETAIL_INPUT_LIMITS_HPP
-// What documents refuse, far above anything real. The parsers alone have no limits: they use no memory.
+#ifndef HIGHWATER_DETAIL_INPUT_PROBLEM_HPP
+#define HIGHWATER_DETAIL_INPUT_PROBLEM_HPP
+// Errors that name their file, and a value or an error.
 
-#include <algorithm>
-#include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <string_view>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-inline constexpr bytes largest_input{sizeof(std::size_t) < 8 ? 1ULL << 30 : 4ULL << 30};
-inline constexpr std::size_t longest_line = std::size_t{64} << 20;
-inline constexpr std::size_t most_rows = 20'000'000;          // of any one kind
-inline constexpr std::size_t most_mentions = 10 * most_rows;  // positions and uses; past it, uses are unknown
-inline constexpr std::size_t most_modules = 20'000;           // in one text
-inline constexpr std::size_t most_spaces = 64;
-inline constexpr std::size_t deepest_tuple = 64;
-inline constexpr std::size_t most_problems = 50;
-
-inline problem input_too_large(std::string name) {
-  return {error_code::limit_exceeded, std::move(name), join("the input is larger than the limit of ", largest_input)};
-}
-
-// Jumps a whole limit ahead and looks back for a newline, so that sound text is hardly touched.
-inline std::optional<problem> check_size_limits(const source& input) {
-  const std::string_view text = input.text();
-  if (bytes{text.size()} > largest_input) return input_too_large(input.name());
-  for (std::size_t start = 0; text.size() - start > longest_line;) {
-    const std::size_t newline = text.substr(start, longest_line + 1).rfind('\n');
-    if (newline == std::string_view::npos) {
-      const auto line = static_cast<std::uint64_t>(std::count(text.data(), text.data() + start, '\n')) + 1;
-      return input.locate(error_code::limit_exceeded, line, 1,
-                          join("the line is longer than the limit of ", bytes{longest_line}));
-    }
-    start += newline + 1;
-  }
-  return std::nullopt;
-}
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_INPUT_LOG_SPLITTER_HPP
-#define HIGHWATER_DETAIL_INPUT_LOG_SPLITTER_HPP
-// Cuts a log, whose prefixes are already gone, into the dumps, reports and messages that it holds.
-//
-// It goes down the log until a line is an anchor, such as `BufferAssignment:`. None of the formats marks its own end,
-// so the format's parser then reads on from there and tells how many lines are its own (see extent.hpp). Those
-// become a module, and the walk goes on after them. An anchor that leads to nothing was an ordinary log line.
-
-#include <cstddef>
-#include <cstdint>
-#include <map>
-#include <string_view>
+#include <string>
+#include <type_traits>
 #include <utility>
-#include <vector>
 
 HIGHWATER_DETAIL_BEGIN
-namespace detail {
 
-class log_splitter {
- public:
-  explicit log_splitter(source log) : log_(std::move(log)), rest_(log_.text()) {
-    // A file with a dump's name that holds only its first line is a dump that was cut, where any other is a log.
-    bool trusts_anchor = parse_dump_name(log_.name()).has_value();
-    while (!rest_.empty() && modules.size() <= most_modules) {
-      const std::string_view line = cursor(rest_).take_until('\n');
-      const auto match = find_anchor(line);
-      if (!match || !opens_here(*match) || !take(match->found->opens, trusts_anchor)) skip_lines(1);
-      trusts_anchor = trusts_anchor && trimmed(line).empty();
-    }
-    dumped_.finish();
-  }
+/// Its text can quote the input, so pass it through `printable` before it goes to a terminal.
+struct problem : private detail::extensible {
+  problem() = default;
+  problem(error_code kind, std::string in_file, std::string what)
+      : code(kind), file(std::move(in_file)), message(std::move(what)) {}
 
-  std::vector<module_source> modules;
-  const char* near_miss = nullptr;  // a file of XLA's that holds no allocations
-
- private:
-  // A dump's headings start their lines, so an indented `Used values:` is not one. Poplar's may be indented, and a
-  // message can start in the middle of a line, as in `RuntimeError: Out of memory while ...`.
-  static bool opens_here(const anchor_match& match) {
-    if (match.found->place == placement::anywhere) return true;
-    return (match.found->needs_indentation() ? match.lead_in : trimmed(match.lead_in)).empty();
-  }
-
-  source take_lines(std::uint64_t count) {
-    const char* const first = rest_.at;
-    const std::uint64_t before = line_;
-    skip_lines(count);
-    return source_editor::slice(log_, between(first, rest_.at), before);
-  }
-
-  void skip_lines(std::uint64_t count) {
-    for (; count > 0 && !rest_.empty(); --count, ++line_) take_line(rest_);
-  }
-
-  // A parser that found nothing has still read ahead. Asking it again at each anchor would take quadratic time.
-  bool reject(format kind, std::uint64_t barren_lines) {
-    barren_until_[kind] = line_ + barren_lines;
-    return false;
-  }
-
-  // Returns whether it took any lines.
-  bool take(content kind, bool trusts_anchor) {
-    switch (kind) {
-      case content::dump: return take_parsed<xla_grammar>(format::xla, trusts_anchor);
-      case content::poplar: return take_parsed<poplar_grammar>(format::poplar, trusts_anchor);
-      case content::oom: return take_message();
-      case content::dumped_file: return take_dumped_file();
-      case content::module_text: near_miss = "an HLO module's text"; break;
-      case content::usage_report: near_miss = "a memory usage report"; break;
-    }
-    return false;
-  }
-
-  template <class Grammar>
-  bool take_parsed(format kind, bool trusts_anchor) {
-    if (line_ < barren_until_[kind]) return false;
-    extent<typename Grammar::all_records> found;
-    const result parsed = parse_text<Grammar>(rest_.rest(), found);
-    if (found.refusal == error_code::wrong_format) {
-      if (kind == format::xla) near_miss = "a memory usage report";
-      return reject(kind, parsed.lines - 1);
-    }
-    if (found.substance == 0 && found.refusal == error_code::none && !(trusts_anchor && kind == format::xla)) {
-      return reject(kind, parsed.lines - 1);
-    }
-    modules.push_back(make_module(log_.name(), kind, take_lines(larger<std::uint64_t>(found.lines(parsed), 1))));
-    return true;
-  }
-
-  bool take_message() {
-    if (line_ < barren_until_[format::oom]) return false;
-    oom_extent found;
-    const result parsed = oom::parse(rest_.rest(), found);
-    if (found.last_start == 0) return reject(format::oom, parsed.lines - 1);
-    // The last entry is only a few lines long, and another format may come before the next message.
-    std::uint64_t lines = found.last_start;
-    const std::uint64_t limit = found.next_message != 0 ? found.next_message - 1 : parsed.lines;
-    cursor ahead = rest_;
-    for (std::uint64_t i = 0; i < lines; ++i) take_line(ahead);
-    for (; lines < limit; ++lines) {
-      const auto match = find_anchor(take_line(ahead));
-      if (match && match->found->opens != content::oom) break;
-    }
-    add_message(std::move(found), take_lines(lines));
-    return true;
-  }
-
-  // One failure is often logged twice, by the runtime and again in the exception. A message with the same figures as
-  // an earlier one becomes a copy of it, and the copy with the most figures is kept in front.
-  void add_message(oom_extent found, source text) {
-    // Copies follow one another, so only the latest few messages are compared.
-    for (std::size_t i = messages_.size() - smaller<std::size_t>(messages_.size(), 64); i < messages_.size(); ++i) {
-      auto& [earlier, index] = messages_[i];
-      if (!found.repeats(earlier)) continue;
-      std::vector<source>& copies = modules[index].texts;
-      copies.push_back(std::move(text));
-      if (found.figures.size() <= earlier.figures.size()) return;
-      std::swap(copies.front(), copies.back());
-      earlier = std::move(found);
-      return;
-    }
-    messages_.emplace_back(std::move(found), modules.size());
-    modules.push_back(make_module(log_.name(), format::oom, std::move(text)));
-  }
-
-  // A file ends at its `*** End` line. If another `*** Begin` comes first, or the log's end, it was cut short.
-  bool take_dumped_file() {
-    cursor title = cursor(cursor(rest_).take_until('\n')).trim_back();
-    if (!title.skip("*** Begin ")) return false;
-    const bool whole_title = title.skip_back(" ***");
-    // Other programs print such lines too, as TensorFlow does with `*** Begin stack trace ***`.
-    if (!is_named_by_xla(title.rest()) && !(whole_title && parse_dump_name(title.rest()))) return false;
-    skip_lines(1);
-    std::uint64_t lines = 0;
-    cursor ahead = rest_;
-    for (; !ahead.empty() && !ahead.starts_with("*** End ") && !ahead.starts_with("*** Begin "); ++lines)
-      take_line(ahead);
-    dumped_.add(title.rest(), take_lines(lines), ahead.starts_with("*** End "));
-    near_miss = "XLA's output without a buffer assignment";
-    return true;
-  }
-
-  source log_;
-  cursor rest_;
-  std::uint64_t line_ = 0;
-  std::map<format, std::uint64_t> barren_until_;
-  dumped_files dumped_{modules};
-  std::vector<std::pair<oom_extent, std::size_t>> messages_;
+  error_code code = error_code::none;
+  std::string file;
+  std::uint64_t line = 0;  ///< in the file as it arrived; 0 if it is about the whole file
+  std::uint64_t column = 0;
+  std::string message;
 };
 
+/// `file:line:column: what is wrong`
+inline std::string to_string(const problem& item) {
+  std::string text = item.file;
+  if (item.line != 0) text += ':' + std::to_string(item.line) + ':' + std::to_string(item.column);
+  return text.empty() ? item.message : text + ": " + item.message;
+}
+
+struct breakdown;
+struct difference;
+struct profile;
+
+namespace detail {
+// The results that are mainly a list of rows.
+template <class T>
+inline constexpr bool is_looped_over =
+    std::is_same_v<T, breakdown> || std::is_same_v<T, difference> || std::is_same_v<T, profile>;
 }  // namespace detail
+
+/// A `T`, or the problem that prevented it. Test it before use.
+template <class T>
+class [[nodiscard]] outcome {
+ public:
+  outcome(T value) : value_(std::move(value)) {}
+  outcome(problem error) : error_(std::move(error)) {}
+
+  explicit operator bool() const noexcept { return value_.has_value(); }
+  const problem& error() const noexcept HIGHWATER_DETAIL_BORROWED { return error_; }
+
+  T& operator*() & noexcept { return *value_; }
+  const T& operator*() const& noexcept { return *value_; }
+  T operator*() && { return std::move(*value_); }
+  T* operator->() & noexcept { return &*value_; }
+  const T* operator->() const& noexcept { return &*value_; }
+
+  template <class U = T, std::enable_if_t<!detail::is_looped_over<U>, int> = 0>
+  T* operator->() && noexcept HIGHWATER_DETAIL_BORROWED {
+    return &*value_;
+  }
+
+  /// C++ gives `->` no way to keep a temporary alive, so `for (auto& r : break_down(doc)->rows)` dangles.
+  template <class U = T, std::enable_if_t<detail::is_looped_over<U>, int> = 0>
+  [[deprecated("keep this result in a variable: a loop over a list inside the temporary would dangle")]] T*
+  operator->() && noexcept {
+    return &*value_;
+  }
+
+ private:
+  std::optional<T> value_;
+  problem error_;
+};
+
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_INPUT_PREFIX_HPP
-#define HIGHWATER_DETAIL_INPUT_PREFIX_HPP
-// Removing what loggers put in front of each line. No logger is known by name: the prefix is whatever stands
-// before an anchor and before the next line too, with any number free to change.
+#ifndef HIGHWATER_DETAIL_INPUT_SOURCE_HPP
+#define HIGHWATER_DETAIL_INPUT_SOURCE_HPP
+// A text with its name, its owner, and the way back to the lines that it arrived as.
 
-#include <algorithm>
-#include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
-#include <unordered_map>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-class line_prefix {
- public:
-  line_prefix() = default;
+struct line_origin {
+  std::uint64_t line;
+  std::uint64_t removed;  // bytes taken off its front
+};
 
-  line_prefix(std::string_view lead_in, std::string_view next_line) : pattern_(lead_in) {
-    cursor pattern(lead_in);
-    cursor line(next_line);
-    if (match(pattern, line)) return;
-    const auto is_word = [](char c) { return is_digit(c) || ((c | 32) >= 'a' && (c | 32) <= 'z'); };
-    cursor shared(lead_in.data(), pattern.at);
-    while (is_word(shared.back())) --shared.end;
-    pattern_ = shared.rest();
+struct source_editor;
+
+}  // namespace detail
+
+/// Cheap to copy. Views into `text()` stay valid while any copy lives, unless the text is borrowed.
+class source {
+ public:
+  /// Takes over a `std::string` that is moved in, and borrows anything else.
+  template <class Text, std::enable_if_t<std::is_convertible_v<Text, std::string_view>, int> = 0>
+  source(Text&& text, std::string name = "input") : name_(std::move(name)) {  // NOLINT(*-forwarding-reference-overload)
+    if constexpr (std::is_same_v<Text, std::string>) {
+      own(std::forward<Text>(text));
+    } else {
+      text_ = borrowed_text(std::forward<Text>(text)).view();
+    }
   }
 
-  // How much of the line is prefix: 0 if it has none.
-  std::size_t length_in(std::string_view text) const {
-    cursor pattern(pattern_);
-    cursor line(text);
-    return match(pattern, line) ? text.size() - line.size() : 0;
+  /// Text that `owner` keeps alive, such as a mapping.
+  source(std::string_view text, std::string name, std::shared_ptr<const void> owner)
+      : text_(text), name_(std::move(name)), owner_(std::move(owner)) {}
+
+  std::string_view text() const noexcept { return text_; }
+  const std::string& name() const noexcept { return name_; }
+
+  /// Whether this is a mapped file that was rewritten since. Whatever was read from it may then be garbage.
+  bool changed() const { return has_changed_ && (*has_changed_)(); }
+
+  /// Where a line of `text()` stood before the log around it and its prefixes were removed.
+  std::uint64_t original_line(std::uint64_t line) const noexcept { return origin_of(line).line; }
+
+  /// A problem at a line and column of `text()`.
+  problem locate(error_code code, std::uint64_t line, std::uint64_t column, std::string message) const {
+    problem found(code, name_, std::move(message));
+    found.line = origin_of(line).line;
+    found.column = column + origin_of(line).removed;
+    return found;
+  }
+
+  problem locate(const diagnostic& item) const {
+    return locate(item.code, item.line, item.column, detail::join(describe(item.code), ": expected ", item.expected));
   }
 
  private:
-  static bool skip_padded_number(cursor& in) {
-    cursor rest = in;
-    for (int padding = 0; padding < 16 && rest.skip(' ');) ++padding;
-    if (!is_digit(rest.front())) return false;
-    while (is_digit(rest.front())) ++rest.at;
-    in = rest;
-    return true;
+  friend struct detail::source_editor;
+
+  void own(std::string text) {
+    auto owned = std::make_shared<const std::string>(std::move(text));
+    text_ = *owned;
+    owner_ = std::move(owned);
   }
 
-  // The pattern's last blanks may be missing, as on a line that is otherwise empty.
-  static bool match(cursor& pattern, cursor& line) {
-    while (!pattern.empty()) {
-      cursor after_number = pattern;
-      if (skip_padded_number(after_number)) {
-        if (!skip_padded_number(line)) return false;
-        pattern = after_number;
-      } else if (line.skip(*pattern.at)) {
-        ++pattern.at;
-      } else {
-        return cursor(pattern).trim_front().empty();
-      }
-    }
-    return true;
+  detail::line_origin origin_of(std::uint64_t line) const noexcept {
+    line += lines_before_;
+    if (!origins_ || line == 0 || line > origins_->size()) return {line, 0};
+    return (*origins_)[static_cast<std::size_t>(line - 1)];
   }
 
-  std::string_view pattern_;
+  std::string_view text_;
+  std::string name_;
+  std::shared_ptr<const void> owner_;
+  std::shared_ptr<const std::vector<detail::line_origin>> origins_;
+  std::shared_ptr<const std::function<bool()>> has_changed_;
+  std::uint64_t lines_before_ = 0;
 };
 
-// No real prefix comes near this, and it bounds the work for each line.
-inline constexpr std::size_t longest_prefix = 512;
+namespace detail {
 
-inline std::string_view next_filled_line(cursor lines) {
-  while (!lines.empty()) {
-    const std::string_view line = take_line(lines);
-    if (!trimmed(line).empty()) return line;
+struct source_editor {
+  static source watch(source mapped, std::function<bool()> has_changed) {
+    mapped.has_changed_ = std::make_shared<const std::function<bool()>>(std::move(has_changed));
+    return mapped;
   }
-  return {};
-}
 
-// Copies lines, less some bytes at the front of each, and remembers where each came from.
-struct line_copier {
-  std::string text;
-  std::vector<line_origin> origins;
+  static source slice(source whole, std::string_view part, std::uint64_t lines_before) {
+    whole.text_ = part;
+    whole.lines_before_ += lines_before;
+    return whole;
+  }
 
-  void add(std::string_view line_with_ending, std::uint64_t number, std::size_t removed) {
-    if (!text.empty() && text.back() != '\n') text += '\n';
-    text += line_with_ending.substr(removed);
-    origins.push_back({number, removed});
+  static source edit_within_lines(source old, std::string text) {
+    old.own(std::move(text));
+    return old;
+  }
+
+  // `origins` has an entry for each line of `text`, in terms of the lines of `old`.
+  static source rewrite(source old, std::string text, std::vector<line_origin> origins) {
+    for (line_origin& origin : origins) {
+      const line_origin earlier = old.origin_of(origin.line);
+      origin = {earlier.line, earlier.removed + origin.removed};
+    }
+    old.own(std::move(text));
+    old.origins_ = std::make_shared<const std::vector<line_origin>>(std::move(origins));
+    old.lines_before_ = 0;
+    return old;
   }
 };
-
-// Calls `visit(line with its ending, its number, the length of its prefix)` until that returns false.
-template <class Visit>
-bool for_each_prefix(std::string_view text, Visit visit) {
-  line_prefix prefix;
-  bool indented_lines_are_content = false;
-  std::uint64_t number = 0;
-  for (cursor lines(text); !lines.empty();) {
-    const std::string_view line = take_line(lines);
-    std::size_t removed = prefix.length_in(line);
-    // Names in a dump are free text, and can spell an anchor.
-    const bool is_content = indented_lines_are_content && starts_with(line.substr(removed), " ");
-    const auto match = is_content ? nothing : find_anchor(line);
-    if (match && match->lead_in.size() <= longest_prefix) {
-      const std::string_view lead_in = match->lead_in;
-      const bool exact = match->found->needs_indentation();
-      removed = smaller(removed, lead_in.size());
-      if (exact ? removed != lead_in.size() || removed == 0 : !trimmed(lead_in.substr(removed)).empty()) {
-        prefix = line_prefix(lead_in, next_filled_line(lines));
-        removed = match->found->place == placement::anywhere ? prefix.length_in(lead_in) : lead_in.size();
-      }
-      indented_lines_are_content = exact;
-    }
-    if (!visit(between(line.data(), lines.at), ++number, removed)) return false;
-  }
-  return true;
-}
-
-inline source without_prefixes(const source& input) {
-  const auto is_bare = [](std::string_view, std::uint64_t, std::size_t removed) { return removed == 0; };
-  if (for_each_prefix(input.text(), is_bare)) return input;
-  line_copier out;
-  for_each_prefix(input.text(), [&out](std::string_view line, std::uint64_t number, std::size_t removed) {
-    out.add(line, number, removed);
-    return true;
-  });
-  return source_editor::rewrite(input, std::move(out.text), std::move(out.origins));
-}
-
-// `[rank3]` or `(Worker pid=489)` at the start of a line: the one number in a prefix that is not free to change.
-inline std::string_view writer_of(std::string_view line) {
-  const cursor head(line.substr(0, 80));
-  if (head.front() != '[' && head.front() != '(' && head.front() != '\033') return {};
-  cursor rest = head;
-  if (!rest.skip_past("[rank") && !rest.skip_past("pid=")) return {};
-  const char* const first = rest.at;
-  while (is_digit(rest.front())) ++rest.at;
-  return between(first, rest.at);
-}
-
-// Processes that share a log interleave their lines. This puts the lines of each together.
-inline source sorted_by_writer(const source& input) {
-  struct entry {
-    std::size_t writer;
-    std::uint64_t number;
-    std::string_view line;
-  };
-  std::unordered_map<std::string_view, std::size_t> writers;
-  const auto for_each_line = [&](auto visit) {
-    entry current{0, 0, {}};
-    for (cursor lines(input.text()); !lines.empty();) {
-      const std::string_view line = take_line(lines);
-      const std::string_view writer = writer_of(line);
-      if (!writer.empty()) current.writer = writers.emplace(writer, writers.size()).first->second;
-      current = {current.writer, current.number + 1, between(line.data(), lines.at)};
-      visit(current);
-    }
-  };
-  for_each_line([](const entry&) {});
-  if (writers.size() < 2) return input;
-
-  std::vector<entry> entries;
-  for_each_line([&entries](const entry& item) { entries.push_back(item); });
-  std::stable_sort(entries.begin(), entries.end(), [](const entry& a, const entry& b) { return a.writer < b.writer; });
-  line_copier out;
-  for (const entry& item : entries) out.add(item.line, item.number, 0);
-  return source_editor::rewrite(input, std::move(out.text), std::move(out.origins));
-}
 
 }  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_INPUT_MODULE_SOURCE_HPP
+#define HIGHWATER_DETAIL_INPUT_MODULE_SOURCE_HPP
+// The texts that make up one module, ready for a parser or a document.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+enum class format { xla, poplar, oom };
+
+constexpr const char* name_of(format kind) noexcept {
+  return kind == format::xla ? "xla" : kind == format::poplar ? "poplar" : "oom";
+}
+
+/// One compiled program, report or message.
+struct module_source : private detail::extensible {
+  std::string name;
+  highwater::format format = highwater::format::xla;
+  std::vector<source> texts;            ///< the files of a split dump, or each copy of a message, fullest first
+  std::optional<source> module_text;    ///< XLA's HLO text, which source lines can need
+  std::vector<problem> problems;        ///< with siblings that could not be read
+  std::vector<std::string> notes;       ///< caveats that the document passes on
+  maybe<xla::backend> backend;          ///< if the file's name tells, or the caller knows
+  std::optional<source> module_header;  ///< in place of `module_text`: its first line, which counts the devices
+  std::optional<source> usage_report;   ///< the start of XLA's memory usage report, which is held to the dump
+};
+
 HIGHWATER_DETAIL_END
 #endif
 
@@ -5858,72 +4955,17 @@ HIGHWATER_DETAIL_END
 #define HIGHWATER_DETAIL_INPUT_FIND_MODULES_HPP
 // From text as it arrives to the clean text of each module in it.
 
-#include <algorithm>
-#include <string>
-#include <utility>
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-// Colors go last, since a prefix can have them and its length is part of every column.
-inline source cleaned(const source& text) {
-  return without_colors(without_prefixes(sorted_by_writer(with_plain_spaces(text))));
-}
-
-inline outcome<source> clean_module_text(source input) {
-  auto decoded = decode(std::move(input));
-  if (!decoded || starts_with(decoded->text(), "HloModule ")) return decoded;
-  return cleaned(*decoded);
-}
-
-inline problem nothing_usable(const source& input, const char* near_miss) {
-  const auto refuse = [&input](error_code code, std::string why) { return input.locate(code, 1, 1, std::move(why)); };
-  if (trimmed(input.text()).empty() && !looks_binary(input.text()))
-    return refuse(error_code::empty_input, "the input is empty");
-  if (near_miss != nullptr) {
-    const std::string needed = contains(base_name(input.name()), optimized_stage)
-                                   ? sibling_for_people(input.name(), allocations_part)
-                                   : join("the module's *", optimized_stage, "-", allocations_part, ".txt");
-    return refuse(error_code::wrong_format, join("this is ", near_miss, "; the file that is needed is ", needed));
-  }
-  if (looks_binary(input.text()) || ends_with(input.name(), ".pb")) {
-    return refuse(
-        error_code::unreadable,
-        join("this is binary data, such as a protobuf; add --xla_dump_hlo_as_text to XLA_FLAGS and pass the *-",
-             allocations_part, ".txt file"));
-  }
-  if (!contains(input.text(), "\n") && (ends_with(input.text(), ".txt") || contains(input.text(), "/"))) {
-    return refuse(error_code::wrong_format, "this looks like a path, where a file's contents were expected");
-  }
-  return refuse(error_code::wrong_format,
-                "found no XLA buffer assignment, Poplar report or out-of-memory message; "
-                "XLA_FLAGS=--xla_dump_to=DIR makes XLA write one");
-}
-
-}  // namespace detail
 
 /// Every dump, report and out-of-memory message in a text, whatever its encoding, the log around them and the
 /// prefix on their lines. Clean text is not copied. Finding none is an error. One that is
 /// plainly there but cannot be read, such as a `*** Begin` with no end, comes with a problem and an empty text.
-inline outcome<std::vector<module_source>> find_modules(source input) {
-  const auto decoded = detail::decode(std::move(input));
-  if (!decoded) return decoded.error();
-  if (auto excess = detail::check_size_limits(*decoded)) return std::move(*excess);
-  if (detail::is_bare_dump(decoded->text())) {
-    return std::vector<module_source>{detail::make_module(decoded->name(), format::xla, *decoded)};
-  }
-  detail::log_splitter log(detail::cleaned(*decoded));
-  if (log.modules.empty()) return detail::nothing_usable(*decoded, log.near_miss);
-  if (std::all_of(log.modules.begin(), log.modules.end(), detail::is_lost)) return log.modules.front().problems.front();
-  if (log.modules.size() > detail::most_modules) {
-    return problem(error_code::limit_exceeded, decoded->name(),
-                   detail::join("more modules than the limit of ", detail::grouped(detail::most_modules)));
-  }
-  return std::move(log.modules);
-}
+HIGHWATER_DETAIL_API outcome<std::vector<module_source>> find_modules(source input);
 
 HIGHWATER_DETAIL_END
+
 #endif
 
 #ifndef HIGHWATER_DETAIL_MODEL_DOCUMENT_BASE_HPP
@@ -5966,112 +5008,11 @@ class document_base {
   std::string file_;
 };
 
-// A problem with a record of the document's first text. A document that was built from records has no text.
+// A problem with a record of the document's first text.
 inline problem problem_at(const document_base& doc, const record& where, error_code code, std::string message) {
   const source none(std::string_view(), doc.file());
   return (doc.input().texts.empty() ? none : doc.input().texts.front()).locate(code, where.line, 1, std::move(message));
 }
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_MODEL_BUILDER_BASE_HPP
-#define HIGHWATER_DETAIL_MODEL_BUILDER_BASE_HPP
-// What the builders of all documents share: finding their one module, and collecting problems and notes.
-
-#include <cstddef>
-#include <cstdint>
-#include <string>
-#include <utility>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-// The one module of this format in a text, or else a module with no text and a problem.
-inline module_source only_module(format wanted, const source& text) {
-  module_source none;
-  none.name = text.name();
-  none.format = wanted;
-  auto found = find_modules(text);
-  std::vector<module_source> matching;
-  for (std::size_t i = 0; found && i < found->size(); ++i) {
-    if ((*found)[i].format == wanted) matching.push_back(std::move((*found)[i]));
-  }
-  if (matching.size() == 1) return std::move(matching.front());
-  const std::string count =
-      join("expected one ", name_of(wanted), " module and found ", matching.size(), "; find_modules gives each one");
-  const error_code code = matching.empty() ? error_code::wrong_format : error_code::second_input;
-  none.problems.push_back(found ? problem(code, text.name(), count) : found.error());
-  return none;
-}
-
-// The part of a document's builder that takes errors and unknown lines.
-class builder_base {
- public:
-  explicit builder_base(document_base& target) : base_(target) {}
-
-  void operator()(const diagnostic& item) { report(text_->locate(item)); }
-
-  void operator()(const unknown_line& item) {
-    if (unknown_lines_++ == 0) first_unknown_ = join(text_->name(), ":", text_->original_line(item.line));
-  }
-
-  void note(std::string caveat) { base_.input_.notes.push_back(std::move(caveat)); }
-
- protected:
-  // Returns whether the text is within the limits.
-  bool start(const source& text) {
-    text_ = &text;
-    auto excess = check_size_limits(text);
-    if (excess) report(std::move(*excess));
-    return !excess;
-  }
-
-  const source& text() const { return *text_; }
-
-  void report(problem found) {
-    std::vector<problem>& problems = base_.input_.problems;
-    if (problems.size() < most_problems) problems.push_back(std::move(found));
-    ++problem_count_;
-  }
-
-  void report(error_code code, const record& where, std::string message) {
-    report(text_->locate(code, where.line, 1, std::move(message)));
-  }
-
-  template <class Row>
-  bool has_room(const std::vector<Row>& rows, const record& where) {
-    if (rows.size() < most_rows) return true;
-    if (!full_) report(error_code::limit_exceeded, where, join("more than ", grouped(most_rows), " rows of a kind"));
-    full_ = true;
-    return false;
-  }
-
-  template <class Row>
-  void keep(std::vector<Row>& rows, const Row& row) {
-    if (has_room(rows, row)) rows.push_back(row);
-  }
-
-  module_source& input() { return base_.input_; }
-
-  void finish() {
-    if (unknown_lines_ != 0)
-      note(join("Passed over ", counted(unknown_lines_, "unknown line"), ", from ", first_unknown_, "."));
-    if (problem_count_ > most_problems)
-      note(join("Only the first ", most_problems, " of ", problem_count_, " problems are listed."));
-    if (!base_) note("The input is damaged, so these figures cover only what could be read.");
-  }
-
- private:
-  document_base& base_;
-  const source* text_ = nullptr;
-  std::string first_unknown_;
-  std::uint64_t unknown_lines_ = 0;
-  std::uint64_t problem_count_ = 0;
-  bool full_ = false;
-};
 
 }  // namespace detail
 HIGHWATER_DETAIL_END
@@ -6091,51 +5032,15 @@ namespace oom {
 class document : public detail::document_base {
  public:
   /// From a log with one message in it, however often that is repeated.
-  explicit document(const source& text) : document(detail::only_module(format::oom, text)) {}
-  explicit document(module_source input) : document_base(std::move(input)) { builder(*this).build(); }
+  HIGHWATER_DETAIL_API explicit document(const source& text);
+  HIGHWATER_DETAIL_API explicit document(module_source input);
 
   const oom::message& message() const noexcept { return message_; }
   const std::vector<statistic>& statistics() const noexcept { return statistics_; }
   const std::vector<buffer>& buffers() const noexcept { return buffers_; }
 
  private:
-  class builder : public detail::builder_base {
-   public:
-    using handles = records<oom::message, statistic, buffer, diagnostic>;
-
-    explicit builder(document& target) : builder_base(target), doc_(target) {}
-
-    void build() {
-      const std::vector<source>& copies = doc_.input().texts;
-      if (copies.empty() || !start(copies.front())) return finish();
-      static_cast<void>(parse(text().text(), *this));  // each error arrives as a diagnostic
-      if (copies.size() > 1)
-        note(detail::join("This message is in the log ", copies.size(), " times, and counts once."));
-      if (!doc_.buffers_.empty()) {
-        if (!doc_.buffers_.back().complete) note("The message is cut short.");
-        note("A message rounds its sizes and lists only the largest buffers, which need not be live together.");
-      } else {
-        note("No list of buffers was found with this message.");
-      }
-      note("For the whole picture, run again with XLA_FLAGS=--xla_dump_to=DIR and pass DIR.");
-      finish();
-    }
-
-    void operator()(const diagnostic& item) { builder_base::operator()(item); }
-    void operator()(const oom::message& item) { doc_.message_ = item; }
-    void operator()(const statistic& item) { keep(doc_.statistics_, item); }
-
-    void operator()(const buffer& item) {
-      if (!checked_add(sum_, item.size))
-        return report(error_code::number_too_large, item, "the buffers' sum overflows");
-      sum_ += item.size;
-      keep(doc_.buffers_, item);
-    }
-
-   private:
-    document& doc_;
-    bytes sum_;
-  };
+  class builder;
 
   oom::message message_;
   std::vector<statistic> statistics_;
@@ -6144,6 +5049,7 @@ class document : public detail::document_base {
 
 }  // namespace oom
 HIGHWATER_DETAIL_END
+
 #endif
 
 #ifndef HIGHWATER_DETAIL_MODEL_POPLAR_DOCUMENT_HPP
@@ -6175,8 +5081,8 @@ struct memory_usage : private detail::extensible {
 class document : public detail::document_base {
  public:
   /// From a text with one report in it, in any form that `find_modules` reads.
-  explicit document(const source& text) : document(detail::only_module(format::poplar, text)) {}
-  explicit document(module_source input) : document_base(std::move(input)) { builder(*this).build(); }
+  HIGHWATER_DETAIL_API explicit document(const source& text);
+  HIGHWATER_DETAIL_API explicit document(module_source input);
 
   maybe<std::uint64_t> find(property_kind kind) const noexcept {
     for (const property& item : properties_) {
@@ -6197,46 +5103,7 @@ class document : public detail::document_base {
   const std::vector<memory_row>& exchange_code_rows() const noexcept { return exchange_code_rows_; }
 
  private:
-  class builder : public detail::builder_base {
-   public:
-    using handles = all_records;
-    using builder_base::operator();
-
-    explicit builder(document& target) : builder_base(target), doc_(target) {}
-
-    void build() {
-      for (const source& part : doc_.input().texts) {
-        if (start(part)) static_cast<void>(parse(part.text(), *this));  // each error arrives as a diagnostic
-      }
-      finish();
-    }
-
-    void operator()(const record&) {}
-    void operator()(const property& item) { keep(doc_.properties_, item); }
-    void operator()(const histogram_row& item) { keep(doc_.histogram_, item); }
-    void operator()(const out_of_memory& item) { doc_.tiles_out_of_memory_ = item.tiles; }
-    void operator()(const cycle_summary& item) { doc_.cycles_ = item; }
-    void operator()(const vertex_cycles& item) { keep(doc_.cycle_rows_, item); }
-    void operator()(const phase& item) { keep(doc_.phases_, item); }
-
-    void operator()(const memory_total& item) {
-      auto& total = item.includes_gaps ? usage(item.tile).with_gaps : usage(item.tile).without_gaps;
-      // A second total for the graph heads a part of it that this version does not know, such as one IPU.
-      in_repeat_ = total && !item.tile;
-      if (!total) total = item;
-    }
-
-    void operator()(const memory_row& item) {
-      if (item.group == memory_group::exchange_code) keep(doc_.exchange_code_rows_, item);
-      if (!item.phase && !in_repeat_) keep(usage(item.tile).rows, item);
-    }
-
-   private:
-    memory_usage& usage(maybe<std::uint64_t> tile) { return tile ? doc_.tiles_[*tile] : doc_.memory_; }
-
-    document& doc_;
-    bool in_repeat_ = false;
-  };
+  class builder;
 
   std::vector<property> properties_;
   memory_usage memory_;
@@ -6251,6 +5118,7 @@ class document : public detail::document_base {
 
 }  // namespace poplar
 HIGHWATER_DETAIL_END
+
 #endif
 
 #ifndef HIGHWATER_DETAIL_HLO_MODULE_HPP
@@ -6469,793 +5337,143 @@ constexpr result parse(borrowed_text text,
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_MODEL_KEYED_SORT_HPP
-#define HIGHWATER_DETAIL_MODEL_KEYED_SORT_HPP
-// Sorting indices by a 64-bit key. On the sizes of real dumps a radix sort takes a fraction of std::sort's time.
+#ifndef HIGHWATER_DETAIL_MODEL_FRAME_HPP
+#define HIGHWATER_DETAIL_MODEL_FRAME_HPP
+// A line of the program that was compiled.
 
-#include <algorithm>
-#include <array>
-#include <cstddef>
 #include <cstdint>
-#include <vector>
+#include <string>
 
 HIGHWATER_DETAIL_BEGIN
-namespace detail {
 
-struct keyed {
-  std::uint64_t key;
-  std::uint32_t index;
+struct frame : private detail::extensible {
+  escaped_view file;
+  escaped_view function;  ///< empty if the dump gives only a line
+  std::uint64_t line = 0;
 };
 
-// Stable.
-inline void sort_by_key(std::vector<keyed>& items) {
-  const auto before = [](const keyed& a, const keyed& b) { return a.key < b.key; };
-  if (std::is_sorted(items.begin(), items.end(), before)) return;
-  if (items.size() < 256) return std::stable_sort(items.begin(), items.end(), before);
+/// `path:line`
+inline std::string to_string(const frame& item) { return detail::join(to_string(item.file), ":", item.line); }
 
-  constexpr unsigned digit_bits = 10;
-  constexpr std::uint64_t digit_mask = (1U << digit_bits) - 1;
-  std::uint64_t varying = 0;
-  for (const keyed& item : items) varying |= item.key ^ items.front().key;
-  std::vector<keyed> spare(items.size());
-  for (unsigned shift = 0; shift < 64 && (varying >> shift) != 0; shift += digit_bits) {
-    while (((varying >> shift) & 1) == 0) ++shift;
-    const auto digit = [shift](const keyed& item) {
-      return static_cast<std::size_t>((item.key >> shift) & digit_mask);
-    };
-    std::array<std::uint32_t, digit_mask + 2> starts{};
-    for (const keyed& item : items) ++starts[digit(item) + 1];
-    for (std::size_t i = 1; i < starts.size(); ++i) starts[i] += starts[i - 1];
-    for (const keyed& item : items) spare[starts[digit(item)]++] = item;
-    items.swap(spare);
-  }
-}
-
-}  // namespace detail
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_MODEL_IMPL_NAME_TABLE_HPP
-#define HIGHWATER_DETAIL_MODEL_IMPL_NAME_TABLE_HPP
-// Finds rows by name. It holds only their numbers, so it is several times faster to fill than a std::unordered_map.
+#ifndef HIGHWATER_DETAIL_MODEL_XLA_GRAPH_HPP
+#define HIGHWATER_DETAIL_MODEL_XLA_GRAPH_HPP
+// The program behind an XLA dump: its instructions, what each reads, the computations that hold them, and the stacks
+// that made them. A document builds it when it is first asked for.
+//
+// With the module's HLO text, every instruction is here. Without it, only those that define a value have their text,
+// and the others, such as a `get-tuple-element`, have just a name.
 
-#include <cstddef>
-#include <cstdint>
-#include <functional>
-#include <string_view>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-class name_table {
- public:
-  name_table() = default;
-  explicit name_table(std::size_t rows) : slots_(2 * rows + 1) {}
-
-  // Keeps the first row of each name. `name_of(row)` gives the name of one that was added.
-  template <class NameOf>
-  void add(std::uint32_t row, NameOf name_of) {
-    std::uint32_t& slot = slots_[place_of(name_of(row), name_of)];
-    if (slot == 0) slot = row + 1;
-  }
-
-  template <class NameOf>
-  maybe<std::uint32_t> find(std::string_view name, NameOf name_of) const {
-    const std::uint32_t slot = slots_[place_of(name, name_of)];
-    return slot != 0 ? maybe(slot - 1) : nothing;
-  }
-
- private:
-  template <class NameOf>
-  std::size_t place_of(std::string_view name, NameOf name_of) const {
-    std::size_t at = std::hash<std::string_view>()(name) % slots_.size();
-    while (slots_[at] != 0 && name_of(slots_[at] - 1) != name) at = at + 1 == slots_.size() ? 0 : at + 1;
-    return at;
-  }
-
-  std::vector<std::uint32_t> slots_{0};
-};
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_MODEL_IMPL_XLA_ASSEMBLER_HPP
-#define HIGHWATER_DETAIL_MODEL_IMPL_XLA_ASSEMBLER_HPP
-// Turns XLA's records into a document, whoever reads them. A dump tells of each value three times: its slice under
-// its allocation, its block under `Used values:`, and its live range. This joins the three, and checks that they
-// agree. It keeps the records' views as they are, so their text must outlive the document.
-
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <string>
-#include <string_view>
-#include <unordered_map>
-#include <utility>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-// A base, so that the document is there before `builder_base` refers to it.
-struct xla_draft {
-  std::shared_ptr<xla_plan> plan;
-  std::shared_ptr<xla_program> program;
-  xla::document doc;
-};
-
-class xla_assembler : public xla_draft, public builder_base {
- public:
-  // Every record is taken, so that every line is checked.
-  using handles = xla::all_records;
-
-  using builder_base::input;
-  using builder_base::report;
-
-  explicit xla_assembler(module_source from) : xla_draft(draft_of(std::move(from))), builder_base(doc) {}
-  xla_assembler(const xla_assembler&) = delete;
-  xla_assembler& operator=(const xla_assembler&) = delete;
-
-  // The next records come from this text, which must last until `finish`. Returns whether it is within the limits.
-  bool start_text(const source& part) {
-    in_section_ = xla::section::allocations;
-    if (first_text_ == nullptr) first_text_ = &part;
-    return start(part);
-  }
-
-  void enter(xla::section part) {
-    in_section_ = part;
-    defined_ = nullptr;
-    program->sections |= 1U << static_cast<unsigned>(part);
-    if (part == xla::section::used_values) blocks_text_ = &text();
-    if (part == xla::section::live_ranges && &text() != first_text_) program->ranges_file = text().name();
-    if (part == xla::section::used_values || part == xla::section::live_ranges) index_by_id();
-  }
-
-  // A slice or a range is lost or wrong, so any peak would be wrong too.
-  void damage(problem found) {
-    lost_something_ = true;
-    plan->has_live_ranges = false;
-    report(std::move(found));
-  }
-
-  void damage(error_code code, const record& where, std::string message) {
-    damage(text().locate(code, where.line, 1, std::move(message)));
-  }
-
-  void operator()(const record&) {}
-  void operator()(const unknown_line& item) { builder_base::operator()(item); }
-  void operator()(const xla::heading& item) { enter(item.section); }
-
-  void operator()(const diagnostic& item) {
-    builder_base::operator()(item);
-    const bool is_refusal = item.code == error_code::old_dialect || item.code == error_code::indentation_lost;
-    refused_ = refused_ || (is_refusal && &text() == first_text_);
-    if (defined_ != nullptr) defined_->uses_known_ = false;
-    if (in_section_ != xla::section::used_values && in_section_ < xla::section::printed_peak) lost_something_ = true;
-  }
-
-  void operator()(const xla::allocation& item) {
-    keep(plan->allocations, item);
-    const bool had_room = plan->totals.end() - plan->totals.begin() < std::ptrdiff_t{most_spaces};
-    plan->totals(item);
-    if (!had_room && !too_many_spaces_ && !plan->totals.device_bytes()) {
-      too_many_spaces_ = true;
-      damage(error_code::limit_exceeded, item, join("more than ", most_spaces, " memory spaces"));
-    }
-  }
-
-  void operator()(const xla::value& item) {
-    if (!has_room(plan->values, item) || plan->allocations.back().index != item.allocation) {
-      lost_something_ = true;
-      return;
-    }
-    const xla::allocation& home = plan->allocations.back();
-    if (item.size > home.size || item.offset > home.size - item.size) return report_overrun(item, home);
-    if (cursor(item.shape.raw()).front() == '(' && !check_depth(item)) return;
-    plan->totals(item);
-    xla::value_entry& added = plan->values.emplace_back();
-    static_cast<xla::value&>(added) = item;
-    added.place_ = static_cast<std::uint32_t>(plan->values.size() - 1);
-    added.allocation_place_ = static_cast<std::uint32_t>(plan->allocations.size() - 1);
-  }
-
-  void operator()(const xla::total& item) {
-    plan->totals(item);
-    program->printed_total = item.size;
-    // Within one text, the parser has compared them.
-    if (doc.saw(xla::section::allocations) && &text() != first_text_ && !plan->totals.verified()) {
-      damage(error_code::inconsistent, item,
-             join("the total is not the sum of the allocations in ", first_text_->name(),
-                  ": that file is cut short, or the two come from different runs"));
-    }
-  }
-
-  void operator()(const xla::definition& item) {
-    defined_ = next_ < by_id_.size() && by_id_[next_].key == item.id ? &entry(next_++) : find_by_id(item.id);
-    if (defined_ == nullptr || defined_->name != item.name || defined_->defined_) return report_stranger(item);
-    defined_->defined_ = defined_->uses_known_ = true;
-    defined_->first_mention_ = static_cast<std::uint32_t>(program->mentions.size());
-    ++definitions_;
-  }
-
-  void operator()(const xla::position& item) {
-    if (add_mention(item, 0)) ++defined_->positions_;
-  }
-
-  void operator()(const xla::use& item) {
-    if (add_mention(item, item.operand)) ++defined_->uses_;
-  }
-
-  void operator()(const xla::no_uses& item) {
-    if (defined_ != nullptr) defined_->uses_known_ = item.known;
-  }
-
-  void operator()(const xla::instruction& item) {
-    if (defined_ != nullptr) defined_->instruction = item.view();
-    defined_ = nullptr;
-  }
-
-  void operator()(const xla::schedule& item) {
-    steps_ = item.steps;
-    // No entry is shorter than 8 bytes, so the text bounds this and the printed number cannot.
-    program->schedule.reserve(static_cast<std::size_t>(
-        smaller<std::uint64_t>(steps_.value_or(0), smaller(text().text().size() / 8, most_rows))));
-  }
-
-  void operator()(const xla::schedule_entry& item) {
-    if (has_room(program->schedule, item)) program->schedule.push_back(item.name);
-  }
-
-  void operator()(const xla::live_range& item) {
-    xla::value_entry* const owner = find_owner(item);
-    if (owner == nullptr) return;  // a view, or a constant that this backend does not allocate
-    if (owner->range) return damage(error_code::inconsistent, item, name_of(*owner) + " has a second live range");
-    owner->range = xla::step_range{item.start, item.end};
-  }
-
-  void operator()(const xla::printed_peak& item) { program->printed_peak_time = item.time; }
-
-  // After the last record: finds what is missing.
-  void close() {
-    if (refused_) forget_everything();
-    check_definitions();
-    check_ranges();
-    note_what_is_missing();
-  }
-
-  xla::document finish() {
-    builder_base::finish();
-    return doc;
-  }
-
- private:
-  struct value_key {
-    std::string_view name;
-    index_view index;
-
-    bool operator==(const value_key& other) const { return name == other.name && index == other.index; }
-  };
-
-  struct value_hash {
-    std::size_t operator()(const value_key& key) const {
-      const std::hash<std::string_view> hash;
-      return hash(key.name) * 31 + (key.index.empty() ? 0 : hash(key.index.raw()));
-    }
-  };
-
-  static xla_draft draft_of(module_source from) {
-    auto new_plan = std::make_shared<xla_plan>();
-    auto new_program = std::make_shared<xla_program>();
-    return {new_plan, new_program, xla::document(std::move(from), new_plan, new_program)};
-  }
-
-  xla::value_entry& entry(std::size_t rank) { return plan->values[by_id_[rank].index]; }
-
-  template <class Record>
-  bool add_mention(const Record& item, std::uint64_t operand) {
-    if (defined_ == nullptr || defined_->id != item.value_id) return false;
-    if (program->mentions.size() >= most_mentions) {
-      defined_->uses_known_ = false;
-      return false;
-    }
-    const auto narrow = [](std::uint64_t number) {
-      return static_cast<std::uint32_t>(smaller<std::uint64_t>(number, ~0U));
-    };
-    const bool indexed = !item.index.raw().empty();
-    program->mentions.push_back({item.name.data(), narrow(item.name.size()), narrow(item.line), narrow(operand),
-                                 indexed ? narrow(program->indices.size()) : 0});
-    if (indexed) program->indices.push_back(item.index);
-    return true;
-  }
-
-  void report_overrun(const xla::value& item, const xla::allocation& home) {
-    damage(error_code::inconsistent, item,
-           join(name_of(item), " (size ", item.size.count(), ", offset ", item.offset.count(),
-                ") lies outside allocation ", home.index, " (size ", home.size.count(), ")"));
-  }
-
-  bool check_depth(const xla::value& item) {
-    nesting brackets;
-    for (const char c : item.shape.raw()) {
-      brackets.step(c);
-      if (c != '(' || brackets.depth <= deepest_tuple) continue;
-      damage(error_code::limit_exceeded, item, join("tuples nest deeper than ", deepest_tuple));
-      return false;
-    }
-    return true;
-  }
-
-  void report_stranger(const xla::definition& item) {
-    defined_ = nullptr;
-    if (!doc.saw(xla::section::allocations) || lost_something_) return;
-    damage(error_code::inconsistent, item,
-           join("value ", item.id, " (", name_of(item), ") is not in the allocations of ", first_text_->name()));
-  }
-
-  // Definitions and ranges both come in the order of the ids, so a cursor joins them with no lookups.
-  void index_by_id() {
-    next_ = 0;
-    if (!by_id_.empty()) return;
-    by_id_.reserve(plan->values.size());
-    for (const xla::value_entry& item : plan->values) by_id_.push_back({item.id, item.place_});
-    sort_by_key(by_id_);
-    for (std::size_t rank = 1; rank < by_id_.size() && !lost_something_; ++rank) {
-      if (by_id_[rank].key == by_id_[rank - 1].key) report_value(entry(rank), "has the id of another value");
-    }
-  }
-
-  xla::value_entry* find_by_id(std::uint64_t id) {
-    const auto found = std::partition_point(by_id_.begin(), by_id_.end(), [id](auto item) { return item.key < id; });
-    if (found == by_id_.end() || found->key != id) return nullptr;
-    next_ = static_cast<std::size_t>(found - by_id_.begin());
-    return &entry(next_++);
-  }
-
-  // A range has no id, only a name and an index. The table is built once a range is not the next value's.
-  xla::value_entry* find_owner(const xla::live_range& item) {
-    const value_key key{item.name, item.index};
-    if (by_name_.empty()) {
-      while (next_ < by_id_.size() && doc.allocation_of(entry(next_)).is_thread_local) ++next_;
-      if (next_ < by_id_.size() && key == value_key{entry(next_).name, entry(next_).index}) return &entry(next_++);
-      by_name_.reserve(plan->values.size());
-      for (xla::value_entry& other : plan->values) by_name_.emplace(value_key{other.name, other.index}, &other);
-    }
-    const auto found = by_name_.find(key);
-    return found == by_name_.end() ? nullptr : found->second;
-  }
-
-  void report_value(const xla::value_entry& item, std::string_view what) {
-    damage(first_text_->locate(error_code::inconsistent, item.line, 1, join(name_of(item), " ", what)));
-  }
-
-  // The few lines before a refusal would look like a small program.
-  void forget_everything() {
-    *plan = xla_plan();
-    *program = xla_program();
-  }
-
-  void check_definitions() {
-    if (blocks_text_ == nullptr || definitions_ == plan->values.size() || !doc) return;
-    const auto lacks_block = [](const xla::value_entry& item) { return !item.defined_; };
-    const xla::value_entry& lost = *std::find_if(plan->values.begin(), plan->values.end(), lacks_block);
-    report(first_text_->locate(error_code::truncated, lost.line, 1,
-                               join(name_of(lost), " has no block under `Used values:` in ", blocks_text_->name(),
-                                    ": that is cut short, or from another run")));
-  }
-
-  // XLA gives a range to every value whose instruction is among the steps. What is not there is a reducer's scratch,
-  // or a constant inside a reducer.
-  void check_ranges() {
-    const bool whole = doc.saw(xla::section::allocations) && doc.saw(xla::section::live_ranges) && !lost_something_;
-    if (!whole || steps_.value_or(0) == 0 || steps_ != program->schedule.size()) return;
-    const std::string& file = program->ranges_file;
-    const std::string place = file.empty() ? "" : " in " + file;
-    for (const xla::value_entry& item : plan->values) {
-      const xla::allocation& home = doc.allocation_of(item);
-      if (!item.range && !home.is_thread_local && (!home.constant || is_scheduled(item.name))) {
-        return report_value(item,
-                            join("has no live range", place, ": a line is lost, or the ranges come from another run"));
-      }
-      // Donating an argument changes no name, so this is all that tells the ranges of the two programs apart.
-      if (item.range && !file.empty() && is_kept_argument(item) && item.range->end != steps_) {
-        return report_value(item, join("is an argument that is not donated, yet its live range", place,
-                                       " ends early: that file comes from another run"));
-      }
-    }
-    plan->has_live_ranges = true;
-  }
-
-  bool is_kept_argument(const xla::value_entry& item) const {
-    const xla::allocation& home = doc.allocation_of(item);
-    const auto shares_home = [&](std::size_t other) {
-      return other < plan->values.size() && plan->values[other].allocation_place_ == item.allocation_place_;
-    };
-    const std::size_t place = item.place_;
-    return home.parameter && !home.maybe_live_out && !shares_home(place - 1) && !shares_home(place + 1);
-  }
-
-  bool is_scheduled(std::string_view name) {
-    const auto name_at = [this](std::uint32_t step) { return program->schedule[step]; };
-    if (!scheduled_) {
-      scheduled_.emplace(program->schedule.size());
-      for (std::uint32_t step = 0; step < program->schedule.size(); ++step) scheduled_->add(step, name_at);
-    }
-    return scheduled_->find(name, name_at).has_value();
-  }
-
-  void note_what_is_missing() {
-    const auto sibling = [this](std::string_view part) { return sibling_for_people(doc.file(), part); };
-    if (program->sections == 0) return;
-    if (!doc.saw(xla::section::allocations)) {
-      return note("There are no allocations here; they are in " + sibling(allocations_part) + ".");
-    }
-    if (!doc.saw(xla::section::total)) {
-      note(join("Unverified: no total confirms that the allocations are complete. ",
-                "The total, and each value's source, are in ", sibling(values_part), "."));
-    }
-    if (!doc.saw(xla::section::schedule)) {
-      note("The peak is unknown without live ranges. XLA writes them to " + sibling(ranges_part) +
-           " or, before April 2026, to the end of the dump file.");
-    } else if (steps_.value_or(0) == 0 && doc) {
-      note("The peak is unknown: XLA recorded no order for this program's instructions.");
-    }
-  }
-
-  const source* first_text_ = nullptr;
-  const source* blocks_text_ = nullptr;
-  std::vector<keyed> by_id_;
-  std::unordered_map<value_key, xla::value_entry*, value_hash> by_name_;
-  std::optional<name_table> scheduled_;
-  xla::value_entry* defined_ = nullptr;  // the value whose block is being read
-  maybe<std::uint64_t> steps_;
-  std::size_t next_ = 0;  // in `by_id_`
-  std::size_t definitions_ = 0;
-  xla::section in_section_ = xla::section::allocations;
-  bool lost_something_ = false;
-  bool too_many_spaces_ = false;
-  bool refused_ = false;
-};
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_MODEL_IMPL_XLA_SIBLINGS_HPP
-#define HIGHWATER_DETAIL_MODEL_IMPL_XLA_SIBLINGS_HPP
-// What a dump's other files add to it, and whether they come from the same compile. XLA numbers its modules from 0 in
-// every process, so a second run into one folder overwrites some files and leaves others.
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <string>
 #include <string_view>
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
-
-struct backend_mark {
-  std::string_view text;
-  xla::backend kind;
-};
-
-// Library calls and configuration keys that only one compiler prints.
-inline constexpr backend_mark backend_marks[] = {
-    {"\"operation_queue_id\"", xla::backend::gpu},
-    {"\"__cublas", xla::backend::gpu},
-    {"\"__cudnn", xla::backend::gpu},
-    {"\"__triton", xla::backend::gpu},
-    {"\"outer_dimension_partitions\"", xla::backend::cpu},
-    {"\"__ynn_", xla::backend::cpu},
-    {"\"__xnn_", xla::backend::cpu},
-    {"\"__onednn", xla::backend::cpu},
-    {"\"tpu_custom_call\"", xla::backend::tpu},
-    {"\"scoped_memory_configs\"", xla::backend::tpu},
-};
-
-// Marks are on a good share of the instructions or on none, so an even sample finds them.
-inline maybe<xla::backend> backend_in_content(const xla::document& doc) {
-  bool has_input_fusion = false;
-  for (std::size_t i = 0; i < doc.values().size(); i += 1 + doc.values().size() / 512) {
-    const std::string_view text = doc.values()[i].instruction.raw();
-    for (const backend_mark& mark : backend_marks) {
-      if (contains(text, mark.text)) return mark.kind;
-    }
-    has_input_fusion = has_input_fusion || contains(text, ", kind=kInput");
-  }
-  // A TPU makes these fusions too, and a CPU never does.
-  return has_input_fusion && !doc.backend() ? xla::backend::gpu : doc.backend();
+struct graph_data;
 }
-
-// XLA leaves out a count that is 1.
-inline void count_devices(const source& module_text, xla_program& program) {
-  static_cast<void>(hlo::parse(cursor(module_text.text()).take_until('\n'), [&program](const hlo::header& header) {
-    program.partitions = program.replicas = 1;
-    for (const attribute_view item : header.attributes) {
-      if (item.key() == "num_partitions") program.partitions = whole_number(item.value());
-      if (item.key() == "replica_count") program.replicas = whole_number(item.value());
-    }
-  }));
-}
-
-// The two are printed with different options in some releases, so equal text is only the quick way to agree.
-inline bool is_same_instruction(instruction_view a, instruction_view b) {
-  if (a.raw() == b.raw() || a.raw().empty()) return true;
-  const metadata_view one = a.metadata();
-  const metadata_view other = b.metadata();
-  const auto agree = [&](std::string_view key) {
-    const std::string_view first = one.text(key).raw();
-    const std::string_view second = other.text(key).raw();
-    return first.empty() || second.empty() || first == second;
-  };
-  return a.shape().raw() == b.shape().raw() && agree("op_name") && agree("stack_frame_id") && agree("source_line");
-}
-
-// Holds the module's HLO text to the dump: an instruction of one name must be the same in both.
-class module_text_check {
- public:
-  using handles = records<hlo::header, hlo::computation, hlo::instruction, diagnostic>;
-
-  module_text_check(xla_assembler& dump, source text)
-      : dump_(dump), values_(dump.doc.values()), text_(std::move(text)), names_(values_.size()) {
-    for (std::uint32_t i = 0; i < values_.size(); ++i) {
-      instructions_ += names_.find(values_[i].name, name_at()) ? 0U : 1U;
-      names_.add(i, name_at());
-    }
-  }
-
-  // Returns whether the text may be used. One that is cut short still gives the right lines where it gives any.
-  bool run() {
-    const result parsed = hlo::parse(text_.text(), *this);
-    // The bodies of asynchronous ops are not printed, so a few instructions can be missing from a sound text.
-    if (!stale_ && parsed && saw_entry_ && 2 * matched_ < instructions_) {
-      report_stale(0, join("only ", matched_, " of the dump's ", instructions_, " instructions are here"));
-    }
-    if (stale_) return false;
-    if (parsed && !saw_entry_ && is_named_by_xla(text_.name())) {
-      dump_.report(text_.locate(error_code::truncated, parsed.lines, 1, "the text breaks off: expected `ENTRY`"));
-    }
-    if (!misplaced_.empty() && parsed) {
-      dump_.damage({error_code::inconsistent, dump_.program->ranges_file,
-                    join("the steps do not have ", misplaced_, " where ", text_.name(),
-                         " has it: these live ranges come from another run")});
-    }
-    return true;
-  }
-
-  void operator()(const diagnostic& item) { dump_.report(text_.locate(item)); }
-
-  // A scheduled module prints its instructions in the order of the steps.
-  void operator()(const hlo::header& item) {
-    checks_order_ = value_of(item.attributes, "is_scheduled") == "true" && dump_.doc.has_live_ranges() &&
-                    !dump_.program->ranges_file.empty();
-  }
-
-  void operator()(const hlo::computation& item) {
-    in_entry_ = item.entry;
-    saw_entry_ = saw_entry_ || item.entry;
-  }
-
-  flow operator()(const hlo::instruction& item) {
-    cursor text(item.text);
-    text.skip('%');
-    const std::string_view name = text.take_until(' ');
-    if (in_entry_ && checks_order_ && misplaced_.empty() && text.starts_with(" = ")) follow_schedule(name);
-    const auto found = names_.find(name, name_at());
-    if (!found) return flow::next;
-    ++matched_;
-    if (is_same_instruction(values_[*found].instruction, item.view())) return flow::next;
-    report_stale(item.line, join(name, " is another instruction in the dump"));
-    return flow::stop;
-  }
-
- private:
-  struct value_name {
-    const std::vector<xla::value_entry>& values;
-    std::string_view operator()(std::uint32_t row) const { return values[row].name; }
-  };
-
-  value_name name_at() const { return {values_}; }
-
-  // The steps of loop bodies lie between those of the entry, and are passed over.
-  void follow_schedule(std::string_view name) {
-    const std::vector<std::string_view>& steps = dump_.doc.schedule();
-    while (step_ < steps.size() && steps[step_] != name) ++step_;
-    if (step_ == steps.size()) misplaced_ = name;
-  }
-
-  void report_stale(std::uint64_t line, const std::string& why) {
-    stale_ = true;
-    dump_.report(
-        text_.locate(error_code::inconsistent, line, 1,
-                     join(why, ": this text comes from another run than ", dump_.doc.file(), ", and is left out")));
-  }
-
-  xla_assembler& dump_;
-  const std::vector<xla::value_entry>& values_;
-  source text_;
-  name_table names_;
-  std::size_t instructions_ = 0;
-  std::size_t matched_ = 0;
-  std::size_t step_ = 0;
-  std::string_view misplaced_;
-  bool checks_order_ = false;
-  bool in_entry_ = false;
-  bool saw_entry_ = false;
-  bool stale_ = false;
-};
-
-// The report opens with `Total bytes used: N` for all spaces, or since March 2026 with
-// `Memory Space: default (color=0)` and `Total bytes: N` for one.
-inline bool usage_report_agrees(std::string_view report, const xla::document& doc) {
-  cursor in(report);
-  maybe_number color;
-  std::uint64_t number = 0;
-  if (in.trim_front().starts_with("Memory Space: ") && in.skip_past("(color=") && in.number(number)) color = number;
-  if (!in.skip_past(color ? literal("Total bytes: ") : literal("Total bytes used: ")) || !in.number(number))
-    return true;
-  bytes reserved;
-  bytes scratch;
-  for (const xla::space_totals& space : doc.totals()) {
-    if (color && space.color != color) continue;
-    reserved += space.reserved_bytes;
-    scratch += space.thread_local_bytes;
-  }
-  return bytes{number} == reserved + scratch || bytes{number} == reserved;
-}
-
-inline void consult_siblings(xla_assembler& dump) {
-  module_source& input = dump.input();
-  const bool has_plan = dump.doc.device_bytes().has_value();
-  if (has_plan && input.module_text && !module_text_check(dump, *input.module_text).run()) input.module_text.reset();
-  if (const auto& header = input.module_text ? input.module_text : input.module_header) {
-    count_devices(*header, *dump.program);
-  }
-  if (const auto kind = input.backend ? input.backend : backend_in_content(dump.doc))
-    dump.plan->totals.set_backend(*kind);
-  if (has_plan && dump.doc && input.usage_report && !usage_report_agrees(input.usage_report->text(), dump.doc)) {
-    dump.note(join(base_name(input.usage_report->name()),
-                   " gives another total, so it comes from another run. These figures do not use it."));
-  }
-}
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_MODEL_IMPL_XLA_DOCUMENT_HPP
-#define HIGHWATER_DETAIL_MODEL_IMPL_XLA_DOCUMENT_HPP
-// Reads an XLA document from its texts, and hands out its positions and uses.
-
-#include <algorithm>
-#include <cstddef>
-#include <map>
-#include <utility>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-// For the analyses, which walk millions of uses and cannot afford a vector for each value.
-struct xla_internals {
-  struct mentions {
-    const mention* first;
-    const mention* last;
-
-    const mention* begin() const { return first; }
-    const mention* end() const { return last; }
-  };
-
-  static const xla_program& program(const xla::document& doc) { return *doc.program_; }
-
-  static mentions positions(const xla::document& doc, const xla::value_entry& item) {
-    const mention* const first = doc.program_->mentions.data() + item.first_mention_;
-    return {first, first + item.positions_};
-  }
-
-  static mentions uses(const xla::document& doc, const xla::value_entry& item) {
-    const mention* const first = positions(doc, item).last;
-    return {first, first + item.uses_};
-  }
-
-  static bool knows_uses(const xla::value_entry& item) { return item.uses_known_; }
-
-  template <class Record>
-  static Record record_of(const xla::document& doc, const xla::value_entry& item, const mention& found) {
-    Record out;
-    out.line = found.line;
-    out.value_id = item.id;
-    out.name = found.name();
-    out.index = doc.program_->indices[found.index];
-    return out;
-  }
-};
-
-inline maybe<xla::section> first_section(const source& text) {
-  maybe<xla::section> first;
-  static_cast<void>(xla::parse(text.text(), [&first](const xla::heading& item) {
-    first = item.section;
-    return flow::stop;
-  }));
-  return first;
-}
-
-// Values and ranges are joined to what came before them, so the texts are read in the order of a dump.
-inline module_source in_dump_order(module_source input) {
-  if (input.texts.size() < 2) return input;
-  std::multimap<xla::section, source> ordered;
-  for (source& text : input.texts) ordered.emplace(first_section(text).value_or(xla::section::printed_stack), text);
-  input.texts.clear();
-  for (auto& entry : ordered) input.texts.push_back(std::move(entry.second));
-  return input;
-}
-
-// Growing would copy every row, and pages that are never touched cost nothing.
-inline void reserve_rows(xla_assembler& dump) {
-  std::size_t size = 0;
-  for (const source& text : dump.input().texts) size += text.text().size();
-  const std::size_t values = smaller(size / 256, std::size_t{1} << 21);
-  dump.plan->values.reserve(values);
-  dump.plan->allocations.reserve(smaller<std::size_t>(values / 2, 1 << 16));
-  dump.program->mentions.reserve(4 * values);
-}
-
-inline xla::document read_xla_texts(module_source input) {
-  xla_assembler dump(in_dump_order(std::move(input)));
-  reserve_rows(dump);
-  for (const source& part : dump.input().texts) {
-    if (part.text().empty() && !dump.doc) continue;  // a problem already says why there is nothing
-    // A one-file dump can have the siblings of an earlier run beside it.
-    const auto first = dump.program->sections != 0 ? first_section(part) : nothing;
-    if (first && (dump.program->sections >> static_cast<unsigned>(*first)) != 0) {
-      dump.note(join("Left out ", part.name(), ", which repeats a section of this dump."));
-    } else if (dump.start_text(part)) {
-      static_cast<void>(xla::parse(part.text(), dump));  // each error arrives as a diagnostic
-    }
-  }
-  dump.close();
-  consult_siblings(dump);
-  return dump.finish();
-}
-
-}  // namespace detail
 
 namespace xla {
 
-inline document::document(const source& text) : document(detail::only_module(format::xla, text)) {}
-inline document::document(module_source input) : document(detail::read_xla_texts(std::move(input))) {}
+enum class node_id : std::uint32_t {};
+enum class computation_id : std::uint32_t {};
+/// A place in `document::values()`, and not XLA's own id.
+enum class value_place : std::uint32_t {};
 
-inline std::vector<position> document::positions(const value_entry& item) const {
-  std::vector<position> found;
-  for (const detail::mention& place : detail::xla_internals::positions(*this, item)) {
-    found.push_back(detail::xla_internals::record_of<position>(*this, item, place));
-  }
-  return found;
-}
+/// One instruction.
+struct node : private detail::extensible {
+  std::string_view name;
+  std::string_view opcode;       ///< empty if only the name is known
+  instruction_view instruction;  ///< for its shape, metadata and other attributes, such as `sharding`
+  maybe<computation_id> computation;
+  maybe<std::uint32_t> step;  ///< empty inside a fusion or a reducer
+};
 
-inline detail::owning_optional<std::vector<use>> document::uses(const value_entry& item) const {
-  if (!item.uses_known_) return {};
-  std::vector<use> found;
-  for (const detail::mention& user : detail::xla_internals::uses(*this, item)) {
-    found.push_back(detail::xla_internals::record_of<use>(*this, item, user));
-    found.back().operand = user.operand;
-  }
-  return found;
-}
+struct computation : private detail::extensible {
+  std::string_view name;
+  node_id first{};  ///< its `size` nodes have consecutive ids
+  std::uint32_t size = 0;
+  maybe<node_id> root;
+  maybe<node_id> caller;  ///< the first `while`, `conditional` or `call` that runs it
+};
+
+/// An instruction reads a value. The operand can be a tuple with the value inside, as a loop's is.
+struct edge : private detail::extensible {
+  value_place value{};
+  node_id reader{};
+  std::uint32_t operand = 0;
+};
+
+/// An output that takes the space of a donated argument.
+struct alias : private detail::extensible {
+  index_view output;
+  std::uint64_t parameter = 0;
+  index_view parameter_index;
+};
+
+/// Items that lie together in a graph, for range-for.
+template <class Item>
+class span {
+ public:
+  constexpr span(const Item* first, const Item* last) noexcept : first_(first), last_(last) {}
+
+  constexpr const Item* begin() const noexcept { return first_; }
+  constexpr const Item* end() const noexcept { return last_; }
+  constexpr std::size_t size() const noexcept { return static_cast<std::size_t>(last_ - first_); }
+  constexpr bool empty() const noexcept { return first_ == last_; }
+
+ private:
+  const Item* first_;
+  const Item* last_;
+};
+
+/// Never changes, and lasts as long as its document.
+class graph {
+ public:
+  HIGHWATER_DETAIL_API explicit graph(std::unique_ptr<const detail::graph_data> data);
+  HIGHWATER_DETAIL_API ~graph();
+
+  /// Ids run from 0 to `size() - 1`.
+  HIGHWATER_DETAIL_API std::size_t size() const noexcept;
+  HIGHWATER_DETAIL_API const node& operator[](node_id id) const noexcept;
+  HIGHWATER_DETAIL_API const computation& operator[](computation_id id) const noexcept;
+  HIGHWATER_DETAIL_API maybe<node_id> find(std::string_view name) const;
+  HIGHWATER_DETAIL_API maybe<computation_id> entry() const noexcept;
+
+  /// In order. One is empty if the graph has no instruction of its name.
+  HIGHWATER_DETAIL_API std::vector<maybe<node_id>> operands(node_id id) const;
+  /// A fusion's body, a loop's condition and then its body, a conditional's branches, a reducer.
+  HIGHWATER_DETAIL_API std::vector<computation_id> callees(node_id id) const;
+
+  /// These four join the graph to the values, and look through tuples and bitcasts, which define none.
+  HIGHWATER_DETAIL_API node_id definition(value_place value) const noexcept;
+  HIGHWATER_DETAIL_API span<value_place> results(node_id id) const noexcept;
+  HIGHWATER_DETAIL_API span<edge> inputs(node_id id) const noexcept;
+  HIGHWATER_DETAIL_API span<edge> readers(value_place value) const noexcept;
+
+  HIGHWATER_DETAIL_API const std::vector<alias>& aliases() const noexcept;
+  /// The frames under a `stack_frame_id`, innermost first and each once. Empty if the module's text lacks it.
+  HIGHWATER_DETAIL_API std::vector<frame> stack(std::uint64_t frame_id) const;
+
+ private:
+  std::unique_ptr<const detail::graph_data> data_;
+};
 
 }  // namespace xla
 HIGHWATER_DETAIL_END
+
 #endif
 
 #ifndef HIGHWATER_DETAIL_MODEL_XLA_DOCUMENT_HPP
 #define HIGHWATER_DETAIL_MODEL_XLA_DOCUMENT_HPP
-// A whole XLA dump, with each value joined to its allocation, its range and its instruction.
+// A whole XLA dump: a plan, which says where each value is and when, and the graph of instructions that makes them.
+// It does not know what filled it: text, chunks or anything else that goes through a `document_builder`.
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -7269,6 +5487,8 @@ HIGHWATER_DETAIL_BEGIN
 namespace detail {
 class xla_assembler;
 struct xla_internals;
+
+inline constexpr std::size_t most_spaces = 64;
 }  // namespace detail
 
 namespace xla {
@@ -7296,6 +5516,13 @@ struct value_entry : value {
   std::uint32_t uses_ = 0;
   bool defined_ = false;
   bool uses_known_ = false;
+};
+
+/// What is left empty stays as it is. A slice cannot grow, nor a range widen, as they would run into other values.
+struct value_change : private detail::extensible {
+  value_place value{};
+  maybe<bytes> size;
+  maybe<step_range> range;
 };
 
 /// `fusion.4` or `while.2{1}`: unique in a module.
@@ -7327,6 +5554,12 @@ struct xla_program {
   maybe<std::uint64_t> replicas;
   std::string ranges_file;  // if the live ranges came in a file of their own
   unsigned sections = 0;
+  bool has_module = false;              // its text, or its records
+  std::shared_ptr<const void> strings;  // those that are in no text of the document's
+  // Threads that ask at once may each build one, and the first to finish is kept.
+  mutable std::atomic<const xla::graph*> graph{nullptr};
+
+  ~xla_program() { delete graph.load(); }
 };
 
 // Where each value is, and when.
@@ -7363,8 +5596,8 @@ namespace xla {
 class document : public detail::document_base {
  public:
   /// From a text with one dump in it, in any form that `find_modules` reads.
-  inline explicit document(const source& text);
-  inline explicit document(module_source input);
+  HIGHWATER_DETAIL_API explicit document(const source& text);
+  HIGHWATER_DETAIL_API explicit document(module_source input);
 
   // With no move of its own, a document that was moved from is still whole.
   document(const document&) = default;
@@ -7399,9 +5632,21 @@ class document : public detail::document_base {
   const allocation& allocation_of(const value_entry& item) const noexcept {
     return plan_->allocations[item.allocation_place_];
   }
-  inline std::vector<position> positions(const value_entry& item) const;
+  HIGHWATER_DETAIL_API std::vector<position> positions(const value_entry& item) const;
   /// A `std::optional` that is empty if the dump does not say, which is not the same as no uses.
-  inline detail::owning_optional<std::vector<use>> uses(const value_entry& item) const;
+  HIGHWATER_DETAIL_API detail::owning_optional<std::vector<use>> uses(const value_entry& item) const;
+
+  /// Built at the first call, which a summary never makes.
+  HIGHWATER_DETAIL_API const xla::graph& graph() const;
+  /// From the graph's id of a value to the value, and back.
+  const value_entry& operator[](value_place place) const noexcept {
+    return plan_->values[static_cast<std::size_t>(place)];
+  }
+  value_place place_of(const value_entry& item) const noexcept { return value_place{item.place_}; }
+
+  /// The same program with some values smaller or shorter-lived. It shares this one's strings and graph. Nothing is
+  /// packed afresh, so the allocations keep their sizes, and what the change frees shows in `peak_bytes`.
+  HIGHWATER_DETAIL_API outcome<document> with_changes(const std::vector<value_change>& changes) const;
 
  private:
   friend class detail::xla_assembler;
@@ -7422,7 +5667,83 @@ HIGHWATER_DETAIL_END
 
 #ifndef HIGHWATER_DETAIL_MODEL_XLA_BUILDER_HPP
 #define HIGHWATER_DETAIL_MODEL_XLA_BUILDER_HPP
-// Builds an XLA document.
+// Builds an XLA document from records, whatever reads them: a stream of chunks, or a reader of your own.
+
+#include <memory>
+#include <string>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+class record_keeper;
+}
+
+namespace xla {
+
+/// A callback for `xla::parse`, `xla::stream` and `hlo::parse`, which you can also call yourself. It copies the text
+/// that it keeps, so a record need only last for the call.
+///
+/// Give the records in a dump's order: each `allocation` with its values; the `total`; each `definition` with its
+/// positions, uses and instruction; the `schedule`, its entries and the live ranges. Headings are not needed, and any
+/// part after the allocations can be left out. Records that disagree become the document's problems.
+class document_builder {
+ public:
+  using handles = records<allocation, value, total, definition, position, use, no_uses, instruction, schedule,
+                          schedule_entry, live_range, printed_peak, heading, unknown_line, diagnostic>;
+
+  /// `name` stands for the file in problems. If it is one of XLA's, it also gives the module's name and back end.
+  HIGHWATER_DETAIL_API explicit document_builder(std::string name = "input");
+  HIGHWATER_DETAIL_API ~document_builder();
+
+  HIGHWATER_DETAIL_API void operator()(const allocation& item);
+  HIGHWATER_DETAIL_API void operator()(const value& item);
+  HIGHWATER_DETAIL_API void operator()(const total& item);
+  HIGHWATER_DETAIL_API void operator()(const definition& item);
+  HIGHWATER_DETAIL_API void operator()(const position& item);
+  HIGHWATER_DETAIL_API void operator()(const use& item);
+  HIGHWATER_DETAIL_API void operator()(const no_uses& item);
+  HIGHWATER_DETAIL_API void operator()(const instruction& item);
+  HIGHWATER_DETAIL_API void operator()(const schedule& item);
+  HIGHWATER_DETAIL_API void operator()(const schedule_entry& item);
+  HIGHWATER_DETAIL_API void operator()(const live_range& item);
+  HIGHWATER_DETAIL_API void operator()(const printed_peak& item);
+  HIGHWATER_DETAIL_API void operator()(const heading& item);
+  HIGHWATER_DETAIL_API void operator()(const unknown_line& item);
+  HIGHWATER_DETAIL_API void operator()(const diagnostic& item);
+
+  /// The callback for the module's own records, which give the graph and the source lines.
+  class module_callback {
+   public:
+    using handles = records<hlo::header, hlo::file_name, hlo::function_name, hlo::file_location, hlo::stack_frame,
+                            hlo::computation, hlo::instruction, diagnostic>;
+
+    HIGHWATER_DETAIL_API void operator()(const hlo::header& item) const;
+    HIGHWATER_DETAIL_API void operator()(const hlo::file_name& item) const;
+    HIGHWATER_DETAIL_API void operator()(const hlo::function_name& item) const;
+    HIGHWATER_DETAIL_API void operator()(const hlo::file_location& item) const;
+    HIGHWATER_DETAIL_API void operator()(const hlo::stack_frame& item) const;
+    HIGHWATER_DETAIL_API void operator()(const hlo::computation& item) const;
+    HIGHWATER_DETAIL_API void operator()(const hlo::instruction& item) const;
+    HIGHWATER_DETAIL_API void operator()(const diagnostic& item) const;
+
+   private:
+    friend class document_builder;
+    explicit module_callback(const document_builder& owner) : owner_(owner) {}
+    const document_builder& owner_;
+  };
+
+  module_callback for_module() const { return module_callback(*this); }
+
+  HIGHWATER_DETAIL_API void set_backend(backend kind);
+
+  /// Gives the document, and starts afresh.
+  HIGHWATER_DETAIL_API document finish();
+
+ private:
+  std::unique_ptr<detail::record_keeper> keeper_;
+};
+
+}  // namespace xla
+HIGHWATER_DETAIL_END
 
 #endif
 
@@ -7431,7 +5752,6 @@ HIGHWATER_DETAIL_END
 // A document of whichever format the input turned out to have.
 
 #include <optional>
-#include <utility>
 #include <variant>
 #include <vector>
 
@@ -7441,165 +5761,40 @@ HIGHWATER_DETAIL_BEGIN
 /// format, so reach a particular one with `std::get_if`.
 using any_document = std::variant<xla::document, poplar::document, oom::document>;
 
-inline any_document make_document(module_source input) {
-  if (input.format == format::poplar) return poplar::document(std::move(input));
-  if (input.format == format::oom) return oom::document(std::move(input));
-  return xla::document(std::move(input));
-}
-
-namespace detail {
-
-inline const document_base& base_of(const any_document& doc) {
-  return std::visit([](const document_base& base) -> const document_base& { return base; }, doc);
-}
-
-inline void add_note(any_document& doc, std::string note) {
-  std::visit([&note](document_base& base) { builder_base(base).note(std::move(note)); }, doc);
-}
-
-}  // namespace detail
-
-inline const std::vector<problem>& problems_of(const any_document& doc HIGHWATER_DETAIL_BORROWED) {
-  return detail::base_of(doc).problems();
-}
+HIGHWATER_DETAIL_API any_document make_document(module_source input);
+HIGHWATER_DETAIL_API const std::vector<problem>& problems_of(const any_document& doc HIGHWATER_DETAIL_BORROWED);
 
 /// A mapped file that was rewritten since it was opened. Ask after the last use of the document: if there is one,
 /// nothing that came from the document can be trusted. Files that were read and not mapped never count.
-inline std::optional<problem> changed_file(const any_document& doc) {
-  const module_source& input = detail::base_of(doc).input();
-  std::vector<source> files = input.texts;
-  if (input.module_text) files.push_back(*input.module_text);
-  for (const source& file : files) {
-    if (file.changed())
-      return problem(error_code::unreadable, file.name(), "changed while it was being read; try again");
-  }
-  return std::nullopt;
-}
+HIGHWATER_DETAIL_API std::optional<problem> changed_file(const any_document& doc);
 
 HIGHWATER_DETAIL_END
+
 #endif
 
 #ifndef HIGHWATER_DETAIL_ANALYSIS_FRAMES_HPP
 #define HIGHWATER_DETAIL_ANALYSIS_FRAMES_HPP
-// Source lines and stacks, from an instruction's metadata and the module text's tables.
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <unordered_map>
-#include <vector>
+// Which frame of a recorded stack stands for it. The innermost is often deep in a library, where nobody can act.
 
 HIGHWATER_DETAIL_BEGIN
-
-struct frame : private detail::extensible {
-  escaped_view file;
-  escaped_view function;  ///< empty if the dump gives only a line
-  std::uint64_t line = 0;
-};
-
-/// `path:line`
-inline std::string to_string(const frame& item) { return detail::join(to_string(item.file), ":", item.line); }
 
 enum class frame_choice {
   user,  ///< the innermost outside installed libraries, or else the innermost
   innermost,
 };
 
-namespace detail {
-
-inline bool is_installed(const frame& item) {
-  const std::string_view path = item.file.raw();
-  return contains(path, "site-packages") || contains(path, "dist-packages") || contains(path, "/lib/python3") ||
-         starts_with(path, "<frozen ") || contains(path, "jax/_src/");
-}
-
-inline maybe<frame> choose(const std::vector<frame>& stack, frame_choice choice) {
-  if (stack.empty()) return nothing;
-  const auto own =
-      choice == frame_choice::user ? std::find_if_not(stack.begin(), stack.end(), is_installed) : stack.end();
-  return own != stack.end() ? *own : stack.front();
-}
-
-inline maybe<frame> printed_frame(metadata_view metadata) {
-  frame item;
-  item.file = metadata.source_file();
-  if (item.file.empty()) return nothing;
-  item.line = metadata.source_line().value_or(0);
-  return item;
-}
-
-// Ids come from the input, so they index maps and never size a vector.
-class frame_tables {
- public:
-  explicit frame_tables(std::string_view module_text) {
-    static_cast<void>(hlo::parse(  // a row that cannot be read costs one source line, which then shows as missing
-        module_text, [this](const hlo::file_name& row) { files_[row.id] = row.name; },
-        [this](const hlo::function_name& row) { functions_[row.id] = row.name; },
-        [this](const hlo::file_location& row) { locations_[row.id] = row; },
-        [this](const hlo::stack_frame& row) { frames_[row.id] = row; },
-        [](const hlo::computation&) { return flow::stop; }));
-  }
-
-  // Innermost first, with each frame once: JAX records those around a loop's body again for every transform.
-  std::vector<frame> stack(std::uint64_t id) const {
-    std::vector<frame> found;
-    // The bound is also what ends a cycle.
-    for (std::size_t depth = 0; depth < deepest_stack; ++depth) {
-      const auto row = frames_.find(id);
-      if (row == frames_.end()) break;
-      id = row->second.parent_frame_id;
-      const maybe<frame> next = frame_at(row->second.file_location_id);
-      const auto is_same = [&next](const frame& other) {
-        return other.line == next->line && other.file.raw() == next->file.raw() &&
-               other.function.raw() == next->function.raw();
-      };
-      if (next && std::none_of(found.begin(), found.end(), is_same)) found.push_back(*next);
-    }
-    return found;
-  }
-
- private:
-  static constexpr std::size_t deepest_stack = 256;
-
-  maybe<frame> frame_at(std::uint64_t location_id) const {
-    const auto location = locations_.find(location_id);
-    if (location == locations_.end()) return nothing;
-    const auto file = files_.find(location->second.file_name_id);
-    const auto function = functions_.find(location->second.function_name_id);
-    if (file == files_.end()) return nothing;
-    frame item;
-    item.file = file->second;
-    item.line = location->second.source_line;
-    if (function != functions_.end()) item.function = function->second;
-    return item;
-  }
-
-  std::unordered_map<std::uint64_t, escaped_view> files_;
-  std::unordered_map<std::uint64_t, escaped_view> functions_;
-  std::unordered_map<std::uint64_t, hlo::file_location> locations_;
-  std::unordered_map<std::uint64_t, hlo::stack_frame> frames_;
-};
-
-}  // namespace detail
 HIGHWATER_DETAIL_END
+
 #endif
 
 #ifndef HIGHWATER_DETAIL_ANALYSIS_BREAKDOWN_HPP
 #define HIGHWATER_DETAIL_ANALYSIS_BREAKDOWN_HPP
 // Nested rows that add up, for the bytes or cycles of any format.
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <initializer_list>
-#include <iterator>
-#include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
-#include <utility>
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
@@ -7629,14 +5824,22 @@ inline constexpr const char* key_names[] = {"value", "kind",  "source",   "scope
 
 constexpr const char* name_of(key by) noexcept { return detail::key_names[static_cast<std::size_t>(by)]; }
 
-inline maybe<key> parse_key(std::string_view name) noexcept {
-  for (std::size_t i = 0; i < std::size(detail::key_names); ++i) {
-    if (name == detail::key_names[i]) return static_cast<key>(i);
-  }
-  return nothing;
-}
+HIGHWATER_DETAIL_API maybe<key> parse_key(std::string_view name) noexcept;
 
 enum class unit { bytes, cycles };
+
+/// What a row stands for. The label of any but the first two is in brackets.
+enum class row_kind {
+  named,         ///< a source line, a shape, a category and so on
+  whole_module,  ///< in a breakdown of several
+  arguments,     ///< these two have no source line or scope of their own
+  constants,
+  unlabelled,        ///< values that lack what the rows are grouped by, or a remainder that a report does not explain
+  own_amount,        ///< what a row has beside its children
+  idle,              ///< reserved for an argument, output or constant that is not live at this step
+  slack,             ///< empty space in an arena, or Poplar's gaps
+  unknown_contents,  ///< a whole allocation, for want of live ranges
+};
 
 struct row : private detail::extensible {
   std::string label;           ///< in brackets if it stands for what has none, such as `(no source)`
@@ -7646,6 +5849,8 @@ struct row : private detail::extensible {
   std::uint64_t count = 0;     ///< of values, buffers or phases
   std::string largest;         ///< a description of the largest of those
   std::vector<row> children;   ///< largest first
+  row_kind kind = row_kind::named;
+  std::vector<std::uint64_t> value_ids;  ///< XLA's ids of its values; in a row with children, those have them
 };
 
 struct breakdown : private detail::extensible {
@@ -7666,352 +5871,375 @@ struct breakdown_options : private detail::extensible {
   frame_choice frame = frame_choice::user;
 };
 
-namespace detail {
-
-inline constexpr const char* own_amount_label = "(self)";
-
-inline void sort_rows(std::vector<row>& rows) {
-  std::sort(rows.begin(), rows.end(),
-            [](const row& a, const row& b) { return a.amount != b.amount ? a.amount > b.amount : a.label < b.label; });
-}
-
-// Takes one item at a time: `step` for each of its labels, then `add`.
-class row_builder {
- public:
-  void step(key by, std::string_view label) {
-    lookup_.assign(reinterpret_cast<const char*>(&current_), sizeof current_);
-    lookup_ += static_cast<char>(by);
-    lookup_ += label;
-    const auto [entry, is_new] = index_.try_emplace(lookup_, nodes_.size());
-    if (is_new) {
-      nodes_.emplace_back().parent = current_;
-      nodes_.back().item.label = label;
-      nodes_.back().item.key = by;
-    }
-    current_ = entry->second;
-  }
-
-  // `describe` is called only if this is the largest item of some row. Space that holds nothing counts no item.
-  template <class Describe>
-  void add(std::uint64_t amount, bool inferred, Describe describe) {
-    std::optional<std::string> description;
-    for (std::size_t at = current_; at != 0; at = nodes_[at].parent) {
-      node& sum = nodes_[at];
-      ++sum.item.count;
-      if (inferred) sum.item.inferred += amount;
-      if (amount <= sum.largest) continue;
-      if (!description) description = describe();
-      sum.largest = amount;
-      sum.item.largest = *description;
-    }
-    add(amount);
-  }
-
-  void add(std::uint64_t amount) {
-    for (; current_ != 0; current_ = nodes_[current_].parent) grow(nodes_[current_].item, amount);
-    grow(nodes_[0].item, amount);
-  }
-
-  std::uint64_t total() const { return nodes_[0].item.amount; }
-
-  // A child always comes after its parent, so going backwards needs no recursion.
-  void finish(breakdown& out) {
-    for (std::size_t at = nodes_.size(); at-- > 0;) {
-      row& item = nodes_[at].item;
-      add_own_amount(item);
-      sort_rows(item.children);
-      if (at != 0 && item.amount != 0) nodes_[nodes_[at].parent].item.children.push_back(std::move(item));
-    }
-    out.total = nodes_[0].item.amount;
-    out.rows = std::move(nodes_[0].item.children);
-  }
-
- private:
-  struct node {
-    row item;
-    std::size_t parent = 0;
-    std::uint64_t largest = 0;
-  };
-
-  static void grow(row& item, std::uint64_t amount) { item.amount = (bytes{item.amount} + bytes{amount}).count(); }
-
-  // One op's name can be the scope of another.
-  static void add_own_amount(row& item) {
-    if (item.children.empty()) return;
-    row own;
-    own.label = own_amount_label;
-    own.key = item.key;
-    own.amount = item.amount;
-    own.inferred = item.inferred;
-    own.count = item.count;
-    for (const row& child : item.children) {
-      own.amount -= smaller(own.amount, child.amount);
-      own.inferred -= child.inferred;
-      own.count -= child.count;
-    }
-    if (own.amount != 0) item.children.push_back(std::move(own));
-  }
-
-  std::vector<node> nodes_{1};
-  std::unordered_map<std::string, std::size_t> index_;
-  std::string lookup_;
-  std::size_t current_ = 0;
-};
-
-// Starts a breakdown by the keys asked for, or says which ones there are.
-inline outcome<breakdown> start_breakdown(const document_base& doc, const breakdown_options& options,
-                                          std::initializer_list<key> allowed) {
-  const format kind = doc.input().format;
-  const auto refuse = [&doc](std::string why) { return problem(error_code::bad_request, doc.file(), std::move(why)); };
-  if ((options.at || options.space) && kind != format::xla) return refuse("only an XLA dump has steps and spaces");
-  if (options.tile && kind != format::poplar) return refuse("only a Poplar report has tiles");
-  breakdown out;
-  out.by = options.by.empty() ? std::vector<key>{*allowed.begin()} : options.by;
-  out.notes = doc.notes();
-  for (const key by : out.by) {
-    if (std::count(out.by.begin(), out.by.end(), by) > 1)
-      return refuse(join("the key ", name_of(by), " is given twice"));
-    if (std::find(allowed.begin(), allowed.end(), by) != allowed.end()) continue;
-    std::string names;
-    for (const key other : allowed) names += join(names.empty() ? "" : ", ", name_of(other));
-    return refuse(join("cannot group by ", name_of(by), " here; the keys are ", names));
-  }
-  return out;
-}
-
-}  // namespace detail
-
 /// Adds one module's breakdown to that of a folder, as a row.
-inline void add_module(breakdown& folder, const std::string& label, breakdown part) {
-  row item;
-  item.label = label;
-  item.amount = part.total;
-  for (const row& child : part.rows) {
-    item.inferred += child.inferred;
-    item.count += child.count;
-  }
-  item.children = std::move(part.rows);
-  if (!part.by.empty()) {
-    folder.unit = part.unit;
-    folder.by = std::move(part.by);
-  }
-  folder.total = (bytes{folder.total} + bytes{item.amount}).count();
-  folder.rows.push_back(std::move(item));
-  for (const std::string& note : part.notes) folder.notes.push_back(detail::join(label, ": ", note));
-}
+HIGHWATER_DETAIL_API void add_module(breakdown& folder, const std::string& label, breakdown part);
 
 HIGHWATER_DETAIL_END
+
 #endif
 
-#ifndef HIGHWATER_DETAIL_ANALYSIS_COVERAGE_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_COVERAGE_HPP
-// The length of a union of intervals, as intervals come and go.
+#ifndef HIGHWATER_DETAIL_PLAN_SORT_HPP
+#define HIGHWATER_DETAIL_PLAN_SORT_HPP
+// Sorts row numbers by a 64-bit key, with no heap and no recursion. On the sizes of real dumps a radix sort also
+// takes a fraction of std::sort's time.
 
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-// A segment tree whose leaves are the gaps between sorted edges.
+// Stable. `spare` must have room for twice `count` numbers: a second list, and the counters of a digit. That is why a
+// short list is sorted by narrow digits.
+template <class Key>
+constexpr void sort_by_key(std::uint32_t* rows, std::size_t count, std::uint32_t* spare, Key key) noexcept {
+  std::uint64_t varying = 0;
+  bool sorted = true;
+  for (std::size_t i = 1; i < count; ++i) {
+    const std::uint64_t before = key(rows[i - 1]);
+    const std::uint64_t here = key(rows[i]);
+    varying |= before ^ here;
+    sorted = sorted && before <= here;
+  }
+  if (sorted) return;
+
+  unsigned digit_bits = 1;
+  while (digit_bits < 11 && (std::size_t{2} << digit_bits) <= count) ++digit_bits;
+  const std::size_t digits = std::size_t{1} << digit_bits;
+  std::uint32_t* const starts = spare + count;
+  std::uint32_t* from = rows;
+  for (unsigned shift = 0; shift < 64 && (varying >> shift) != 0; shift += digit_bits) {
+    while (((varying >> shift) & 1) == 0) ++shift;  // offsets are aligned, so their low bits never vary
+    const auto digit = [&](std::uint32_t row) { return static_cast<std::size_t>(key(row) >> shift) & (digits - 1); };
+    for (std::size_t i = 0; i < digits; ++i) starts[i] = 0;
+    for (std::size_t i = 0; i < count; ++i) ++starts[digit(from[i])];
+    for (std::uint32_t i = 0, sum = 0; i < digits; ++i) {
+      sum += starts[i];
+      starts[i] = sum - starts[i];
+    }
+    std::uint32_t* const to = from == rows ? spare : rows;
+    for (std::size_t i = 0; i < count; ++i) to[starts[digit(from[i])]++] = from[i];
+    from = to;
+  }
+  for (std::size_t i = 0; from != rows && i < count; ++i) rows[i] = from[i];
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_PLAN_COVERAGE_HPP
+#define HIGHWATER_DETAIL_PLAN_COVERAGE_HPP
+// How many bytes a changing set of slices covers. Sizes cannot simply be added: at the step where an op writes over
+// its operand both are live, in the same bytes.
+//
+// The slices' edges cut memory into gaps, which are the leaves of a segment tree. A slice is counted in the few
+// nodes that together make it up, so adding or removing one takes O(log n).
+
+#include <cstddef>
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
 class coverage {
  public:
-  explicit coverage(const std::vector<std::uint64_t>& edges) {
-    while (leaves_ + 1 < edges.size()) leaves_ *= 2;
-    nodes_.resize(2 * leaves_);
-    for (std::size_t i = 1; i < edges.size(); ++i) nodes_[leaves_ + i - 1].length = edges[i] - edges[i - 1];
-    for (std::size_t i = leaves_ - 1; i > 0; --i) nodes_[i].length = nodes_[2 * i].length + nodes_[2 * i + 1].length;
+  // Slice i has the two ends 2i and 2i + 1. This lists the ends of the slices that `counts` accepts, at the front of
+  // the scratch memory, where the caller may then reorder them. Returns how many ends there are.
+  template <class Counts>
+  static constexpr std::size_t list_ends(const slice_plan& plan, Counts counts) noexcept {
+    std::size_t ends = 0;
+    for (std::uint32_t i = 0; i < plan.count; ++i) {
+      if (plan.slices[i].size == 0 || !counts(plan.slices[i])) continue;
+      plan.narrow[ends++] = 2 * i;
+      plan.narrow[ends++] = 2 * i + 1;
+    }
+    return ends;
   }
 
-  // Adds or removes the interval between two edges, and returns by how much that changed the union, modulo 2^64.
-  std::uint64_t change(std::size_t first_edge, std::size_t last_edge, int copies) {
+  // Scratch that is free for sorting the list, until a coverage is made.
+  static constexpr std::uint32_t* spare(const slice_plan& plan) noexcept { return plan.narrow + 4 * plan.count; }
+
+  // Starts empty, for the slices whose ends were listed. It sorts that list by address, and leaves it to the caller.
+  constexpr coverage(const slice_plan& plan, std::size_t ends) noexcept
+      : edges_(plan.wide),
+        covered_below_(plan.wide + ends),
+        ranks_(plan.narrow + 2 * plan.count),
+        covers_(spare(plan)) {
+    const auto address = [&plan](std::uint32_t end) {
+      return plan.slices[end / 2].address + (end % 2 == 0 ? 0 : plan.slices[end / 2].size);
+    };
+    sort_by_key(plan.narrow, ends, spare(plan), address);
+    std::uint32_t edges = 0;
+    for (std::size_t i = 0; i < ends; ++i) {
+      const std::uint64_t here = address(plan.narrow[i]);
+      if (edges == 0 || edges_[edges - 1] != here) edges_[edges++] = here;
+      ranks_[plan.narrow[i]] = edges - 1;
+    }
+    leaves_ = edges == 0 ? 0 : edges - 1;
+  }
+
+  // Call this once the spare memory is no longer needed for sorting.
+  constexpr void clear() noexcept {
+    for (std::size_t node = 0; node < leaves_; ++node)
+      covered_below_[node] = covers_[node] = covers_[leaves_ + node] = 0;
+  }
+
+  // Adds or removes a slice, and returns by how much that changed the union, modulo 2^64.
+  constexpr std::uint64_t change(std::uint32_t index, bool add) noexcept {
     std::uint64_t total = 0;
-    for (std::size_t low = first_edge + leaves_, high = last_edge + leaves_; low < high; low /= 2, high /= 2) {
-      if (low % 2 == 1) total += change_node(low++, copies);
-      if (high % 2 == 1) total += change_node(--high, copies);
+    std::size_t low = leaves_ + ranks_[2 * index];
+    std::size_t high = leaves_ + ranks_[2 * index + 1];
+    for (unsigned level = 0; low < high; low /= 2, high /= 2, ++level) {
+      if (low % 2 == 1) total += change_node(low++, level, add);
+      if (high % 2 == 1) total += change_node(--high, level, add);
     }
     return total;
   }
 
  private:
-  struct node {
-    std::uint64_t length = 0;
-    std::uint64_t covered_below = 0;
-    std::int64_t covers = 0;
-
-    std::uint64_t covered() const { return covers > 0 ? length : covered_below; }
-  };
-
-  std::uint64_t change_node(std::size_t index, int copies) {
-    const std::uint64_t before = nodes_[index].covered();
-    nodes_[index].covers += copies;
-    const std::uint64_t difference = nodes_[index].covered() - before;
-    if (difference == 0) return 0;
-    for (index /= 2; index > 0; index /= 2) {
-      nodes_[index].covered_below += difference;
-      if (nodes_[index].covers > 0) return 0;
+  constexpr std::uint64_t change_node(std::size_t node, unsigned level, bool add) noexcept {
+    const bool flips = add ? covers_[node]++ == 0 : --covers_[node] == 0;
+    if (!flips) return 0;
+    const std::uint64_t length = edges_[((node + 1) << level) - leaves_] - edges_[(node << level) - leaves_];
+    const std::uint64_t bare = length - (node < leaves_ ? covered_below_[node] : 0);
+    const std::uint64_t difference = add ? bare : 0 - bare;
+    for (node /= 2; node > 0; node /= 2) {
+      covered_below_[node] += difference;
+      if (covers_[node] > 0) return 0;  // a larger slice hides the change
     }
     return difference;
   }
 
-  std::size_t leaves_ = 1;
-  std::vector<node> nodes_;
+  std::uint64_t* edges_;          // sorted addresses
+  std::uint64_t* covered_below_;  // for each inner node, by the slices that are counted in its descendants
+  std::uint32_t* ranks_;          // for each end, its place among the edges
+  std::uint32_t* covers_;         // for each node, how many slices are counted there
+  std::size_t leaves_ = 0;
 };
 
 }  // namespace detail
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_ANALYSIS_TIMELINE_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_TIMELINE_HPP
-// How full a memory space is at each step.
+#ifndef HIGHWATER_DETAIL_PLAN_HOLDERS_HPP
+#define HIGHWATER_DETAIL_PLAN_HOLDERS_HPP
+// Who holds each byte at one step, and who holds the most.
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
 HIGHWATER_DETAIL_BEGIN
-namespace xla {
+namespace detail {
 
-/// What an allocation is for. A temporary that borrows an output's space counts as that output.
-enum class memory_kind { argument, donated, output, constant, temp, thread_local_scratch, other };
-
-constexpr memory_kind kind_of(const allocation& item) noexcept {
-  if (item.is_thread_local) return memory_kind::thread_local_scratch;
-  if (item.parameter) return item.maybe_live_out ? memory_kind::donated : memory_kind::argument;
-  if (item.maybe_live_out) return memory_kind::output;
-  return item.constant ? memory_kind::constant : item.temp ? memory_kind::temp : memory_kind::other;
-}
-
-constexpr const char* name_of(memory_kind kind) noexcept {
-  switch (kind) {
-    case memory_kind::argument: return "argument";
-    case memory_kind::donated: return "donated";
-    case memory_kind::output: return "output";
-    case memory_kind::constant: return "constant";
-    case memory_kind::temp: return "temp";
-    case memory_kind::thread_local_scratch: return "thread-local";
-    case memory_kind::other: break;
+// Calls `visit(slice, bytes held)` for the slices that `counts` accepts and that hold anything at this step. Bytes that
+// two share go to the one that starts later, which is the result that overwrites its operand; then to the one that
+// ends later; then to the later in the array.
+template <class Counts, class Visit>
+constexpr void share_out(const slice_plan& plan, std::uint64_t step, Counts counts, Visit visit) {
+  const auto is_live = [&](const slice& item) { return counts(item) && item.start <= step && step <= item.end; };
+  coverage claimed(plan, coverage::list_ends(plan, is_live));
+  const std::size_t ends = coverage::list_ends(plan, is_live);
+  sort_by_key(plan.narrow, ends, coverage::spare(plan), [&plan](std::uint32_t end) {
+    return std::uint64_t{plan.slices[end / 2].start} << 32 | plan.slices[end / 2].end;
+  });
+  claimed.clear();
+  for (std::size_t left = ends; left != 0; left -= 2) {
+    const std::uint32_t index = plan.narrow[left - 1] / 2;
+    const bytes held{claimed.change(index, true)};
+    if (held != bytes{}) visit(plan.slices[index], held);
   }
-  return "other";
 }
 
-/// The length of the union of the slices that are live at one step.
-class occupancy {
+// Keeps the best of what it is offered in the caller's array, as a heap with the worst of them on top.
+template <class Item, class Better>
+class best_few {
  public:
-  bytes operator[](memory_kind kind) const noexcept { return by_kind_[static_cast<std::size_t>(kind)]; }
-  bytes& operator[](memory_kind kind) noexcept { return by_kind_[static_cast<std::size_t>(kind)]; }
+  constexpr best_few(Item* items, std::size_t capacity, Better better) noexcept
+      : items_(items), capacity_(capacity), better_(better) {}
 
-  bytes total() const noexcept {
-    bytes sum;
-    for (const bytes part : by_kind_) sum += part;
-    return sum;
+  constexpr void offer(const Item& item) noexcept {
+    if (count_ == capacity_) {
+      if (count_ != 0 && better_(item, items_[0])) sink(item, count_);
+      return;
+    }
+    std::size_t at = count_++;
+    for (; at != 0 && better_(items_[(at - 1) / 2], item); at = (at - 1) / 2) items_[at] = items_[(at - 1) / 2];
+    items_[at] = item;
+  }
+
+  // Sorts them, best first, and returns how many there are.
+  constexpr std::size_t finish() noexcept {
+    for (std::size_t size = count_; size > 1; --size) {
+      const Item last = items_[size - 1];
+      items_[size - 1] = items_[0];
+      sink(last, size - 1);
+    }
+    return count_;
   }
 
  private:
-  std::array<bytes, static_cast<std::size_t>(memory_kind::other) + 1> by_kind_{};
+  // Puts the item in place of the top, in a heap of this size.
+  constexpr void sink(const Item& item, std::size_t size) noexcept {
+    std::size_t at = 0;
+    for (std::size_t child = 1; child < size; at = child, child = 2 * at + 1) {
+      if (child + 1 < size && better_(items_[child], items_[child + 1])) ++child;
+      if (!better_(item, items_[child])) break;
+      items_[at] = items_[child];
+    }
+    items_[at] = item;
+  }
+
+  Item* items_;
+  std::size_t capacity_;
+  std::size_t count_ = 0;
+  Better better_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_PLAN_KEY_HPP
+#define HIGHWATER_DETAIL_PLAN_KEY_HPP
+// Joining what a dump says about one value in different places. A live range carries no id, only a name and an index.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Eight bytes at a time, in a form that compilers turn into one load.
+constexpr std::uint64_t hash_text(std::string_view text, std::uint64_t seed = 0) noexcept {
+  std::uint64_t hash = seed + text.size();
+  const auto mix = [&hash](std::uint64_t word) {
+    hash = (hash ^ word) * 0x9E3779B97F4A7C15;
+    hash ^= hash >> 32;
+  };
+  cursor in(text);
+  const auto byte = [&in](int at) { return std::uint64_t{static_cast<unsigned char>(in.at[at])} << (8 * at); };
+  for (; in.size() >= 8; in.at += 8) mix(byte(0) | byte(1) | byte(2) | byte(3) | byte(4) | byte(5) | byte(6) | byte(7));
+  std::uint64_t rest = 0;
+  for (; !in.empty(); ++in.at) rest = rest << 8 | byte(0);
+  mix(rest);
+  mix(text.size());
+  return hash;
+}
+
+// An open hash table of row numbers, in the caller's memory. A slot holds a row's number plus 1, or 0 if it is free,
+// and there must always be a free one. Returns the slot of the row that `is_wanted`, or else where that belongs.
+template <class Slot, class IsWanted>
+constexpr Slot& find_slot(Slot* slots, std::uint32_t count, std::uint64_t hash, IsWanted is_wanted) noexcept {
+  auto at = static_cast<std::uint32_t>((hash >> 32) * count >> 32);
+  while (slots[at] != 0 && !is_wanted(slots[at] - 1)) at = at + 1 == count ? 0 : at + 1;
+  return slots[at];
+}
+
+}  // namespace detail
+
+namespace xla {
+
+/// What names a value in its module. XLA prints one array as `<8 fusion.4 @0>` and as `fusion.4{}:2-9`, so the text
+/// of the index is no key: this one takes a missing index and `{}` as equal.
+class value_key {
+ public:
+  constexpr value_key(std::string_view name, index_view index) noexcept : name_(name), index_(index) {}
+
+  /// From a `value`, `definition`, `live_range` or any other record with a name and an index.
+  template <class Record>
+  constexpr explicit value_key(const Record& item) noexcept : value_key(item.name, item.index) {}
+
+  constexpr std::string_view name() const noexcept { return name_; }
+  constexpr index_view index() const noexcept { return index_; }
+
+  /// For a hash table. It can change between versions, so do not store it.
+  constexpr std::uint64_t hash() const noexcept {
+    return detail::hash_text(name_, index_.empty() ? 0 : detail::hash_text(index_.raw()));
+  }
+
+  friend constexpr bool operator==(value_key a, value_key b) noexcept {
+    return a.name_ == b.name_ && a.index_ == b.index_;
+  }
+  friend constexpr bool operator!=(value_key a, value_key b) noexcept { return !(a == b); }
+
+ private:
+  std::string_view name_;
+  index_view index_;
 };
 
 }  // namespace xla
+HIGHWATER_DETAIL_END
+#endif
 
+#ifndef HIGHWATER_DETAIL_PLAN_SWEEP_HPP
+#define HIGHWATER_DETAIL_PLAN_SWEEP_HPP
+// Walks a plan from its first step to its last, and finds the peak.
+
+#include <cstddef>
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-// Lays the allocations end to end, so that one union serves them all. Returns where each one starts.
-inline std::vector<std::uint64_t> allocation_addresses(const xla::document& doc) {
-  std::vector<std::uint64_t> starts;
-  starts.reserve(doc.allocations().size());
-  bytes next;
-  for (const xla::allocation& item : doc.allocations()) {
-    starts.push_back(next.count());
-    next += item.size;
-  }
-  return starts;
-}
+// Calls `visit(step, occupancy)` for step 0, and for each later step up to `last_step` at which a slice starts or has
+// ended. Only slices that `counts` accepts are counted. O(n log n) in the slices, however many steps there are.
+template <class Counts, class Visit>
+constexpr void sweep(const slice_plan& plan, std::uint64_t last_step, Counts counts, Visit visit) {
+  const std::size_t ends = coverage::list_ends(plan, counts);
+  coverage live(plan, ends);
+  const auto time_of = [&plan](std::uint32_t end) {
+    return end % 2 == 0 ? std::uint64_t{plan.slices[end / 2].start} : std::uint64_t{plan.slices[end / 2].end} + 1;
+  };
+  sort_by_key(plan.narrow, ends, coverage::spare(plan), time_of);
+  live.clear();
 
-inline std::size_t place_of(const xla::document& doc, const xla::allocation& item) {
-  return static_cast<std::size_t>(&item - doc.allocations().data());
-}
-
-inline bool takes_space(const xla::document& doc, const xla::value_entry& item) {
-  return item.range && item.size != bytes{} && !doc.allocation_of(item).is_thread_local;
-}
-
-// Calls `visit(step, occupancy)` for each step from 0 to "after the program", in O(n log n).
-template <class Visit>
-void sweep(const xla::document& doc, std::uint64_t color, Visit visit) {
-  if (!doc.has_live_ranges()) return;
-  // Slice i has the edges 2i and 2i + 1, and likewise two events: its start, and the step after its end.
-  std::vector<keyed> edges;
-  std::vector<keyed> events;
-  std::vector<xla::memory_kind> kinds;
-  edges.reserve(2 * doc.values().size());
-  events.reserve(2 * doc.values().size());
-  const std::vector<std::uint64_t> starts = allocation_addresses(doc);
-  for (const xla::value_entry& item : doc.values()) {
-    const xla::allocation& home = doc.allocation_of(item);
-    if (home.color != color || !takes_space(doc, item)) continue;
-    const std::uint64_t address = starts[place_of(doc, home)] + item.offset.count();
-    const auto first = static_cast<std::uint32_t>(edges.size());
-    edges.push_back({address, first});
-    edges.push_back({address + item.size.count(), first + 1});
-    events.push_back({item.range->start, first});
-    events.push_back({item.range->end + 1, first + 1});
-    kinds.push_back(xla::kind_of(home));
-  }
-  sort_by_key(edges);
-  sort_by_key(events);
-
-  std::vector<std::uint64_t> addresses;
-  std::vector<std::uint32_t> ranks(edges.size());
-  for (const keyed& edge : edges) {
-    if (addresses.empty() || addresses.back() != edge.key) addresses.push_back(edge.key);
-    ranks[edge.index] = static_cast<std::uint32_t>(addresses.size() - 1);
-  }
-  edges = std::vector<keyed>();
-
-  coverage live(addresses);
   xla::occupancy now;
-  auto event = events.begin();
-  for (std::uint64_t step = 0; step <= doc.schedule().size(); ++step) {
-    for (; event != events.end() && event->key == step; ++event) {
-      const std::size_t slice = event->index / 2;
-      const std::uint64_t change = live.change(ranks[2 * slice], ranks[2 * slice + 1], event->index % 2 == 0 ? 1 : -1);
-      now[kinds[slice]] = bytes{now[kinds[slice]].count() + change};
+  std::size_t next = 0;
+  for (std::uint64_t step = 0; step <= last_step; step = next < ends ? time_of(plan.narrow[next]) : last_step + 1) {
+    for (; next < ends && time_of(plan.narrow[next]) == step; ++next) {
+      const std::uint32_t end = plan.narrow[next];
+      bytes& part = now[static_cast<xla::memory_kind>(plan.slices[end / 2].kind)];
+      part = bytes{part.count() + live.change(end / 2, end % 2 == 0)};
     }
     visit(step, static_cast<const xla::occupancy&>(now));
   }
 }
 
+// The peak is the step at which the arenas are fullest, since all other allocations are reserved whole anyway. Among
+// equals it is the one where most is live in all, and then the earliest.
+struct peak_tracker {
+  std::uint64_t time = 0;
+  bytes temp;
+  bytes total;
+  bytes most_live;
+
+  constexpr void operator()(std::uint64_t step, const xla::occupancy& now) noexcept {
+    const bytes temp_now = now[xla::memory_kind::temp];
+    const bytes total_now = now.total();
+    most_live = larger(most_live, total_now);
+    if (temp_now < temp || (temp_now == temp && total_now <= total)) return;
+    time = step;
+    temp = temp_now;
+    total = total_now;
+  }
+};
+
 }  // namespace detail
-
-namespace xla {
-
-/// An entry for each step, and one for "after the program". Empty without live ranges.
-inline std::vector<occupancy> timeline(const document& doc, std::uint64_t color) {
-  std::vector<occupancy> steps;
-  steps.reserve(doc.has_live_ranges() ? doc.schedule().size() + 1 : 0);
-  detail::sweep(doc, color, [&steps](std::uint64_t, const occupancy& now) { steps.push_back(now); });
-  return steps;
-}
-
-}  // namespace xla
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_ANALYSIS_SUMMARY_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_SUMMARY_HPP
-// How much memory a module needs.
+#ifndef HIGHWATER_DETAIL_XLA_PEAK_FINDER_HPP
+#define HIGHWATER_DETAIL_XLA_PEAK_FINDER_HPP
+// The true peak of a dump with no heap: a callback that works in memory which the caller owns.
+//
+// It keeps a slice for each value, joins each live range to its slice by a hash of the value's key, and sweeps when it
+// is asked. It holds no view of the text, so it serves a stream as well as whole text.
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <map>
-#include <string>
-#include <utility>
-#include <variant>
-#include <vector>
+#include <string_view>
 
 HIGHWATER_DETAIL_BEGIN
 
@@ -8023,6 +6251,284 @@ struct space_summary : xla::space_totals {
   maybe<bytes> peak_bytes;         ///< `reserved_bytes - slack_bytes`
   maybe<bytes> max_live_bytes;     ///< the highest occupancy of all allocations at any step
 };
+
+namespace detail {
+
+constexpr space_summary summarize_space(const xla::space_totals& totals, bool on_device,
+                                        maybe<peak_tracker> peak) noexcept {
+  space_summary space;
+  static_cast<xla::space_totals&>(space) = totals;
+  space.on_device = on_device;
+  if (!peak) return space;
+  space.peak_time = peak->time;
+  space.slack_bytes = totals.temp_bytes - peak->temp;
+  space.peak_bytes = totals.reserved_bytes - *space.slack_bytes;
+  space.max_live_bytes = peak->most_live;
+  return space;
+}
+
+// A value's name and index. One that is too long keeps both ends, as its number is at the back.
+struct short_name {
+  char text[31];
+  std::uint8_t size;
+
+  constexpr void assign(std::string_view name, std::string_view index) noexcept {
+    const std::size_t whole = name.size() + index.size();
+    size = static_cast<std::uint8_t>(smaller(whole, sizeof text));
+    for (std::size_t i = 0; i < size; ++i) {
+      const std::size_t from = i < 12 ? i : i + whole - size;
+      text[i] = from < name.size() ? name.data()[from] : index.data()[from - name.size()];
+      if (whole != size && i >= 12 && i < 15) text[i] = '.';
+    }
+  }
+};
+
+}  // namespace detail
+
+namespace xla {
+
+/// A value that is live at some step.
+struct holder : private detail::extensible {
+  std::uint64_t id = 0;
+  std::string_view name;  ///< with its index, in the finder's memory. Past 31 bytes, `...` stands for the middle.
+  bytes held;             ///< its slice, less what a later value has taken over at this step
+  memory_kind kind = memory_kind::temp;
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+};
+
+/// Pass it to `parse` or a stream, for a whole dump or for each of its files in order, and then ask.
+template <std::size_t MostSpaces = 16>
+class peak_finder {
+  static_assert(MostSpaces <= 256, "highwater: a peak_finder tells at most 256 memory spaces apart.");
+
+ public:
+  using handles = records<allocation, value, total, schedule, schedule_entry, live_range, printed_peak, diagnostic>;
+
+  static constexpr std::size_t bytes_per_value = 128;
+
+  /// The memory must outlive the finder, and should be aligned to 8 bytes. It need not be cleared.
+  constexpr peak_finder(void* memory, std::size_t size) noexcept : memory_(memory), size_(size) {}
+  peak_finder(const peak_finder&) = delete;
+  peak_finder& operator=(const peak_finder&) = delete;
+
+  /// The sums need none of that memory, so they are there even if it was too small.
+  constexpr xla::totals<MostSpaces>& totals() noexcept { return totals_; }
+  constexpr const xla::totals<MostSpaces>& totals() const noexcept { return totals_; }
+
+  /// What this dump needs, counted to its end even when that is more than there is.
+  bytes memory_needed() const noexcept {
+    return bytes{bytes_per_value} * values_ + bytes{values_ == 0 ? 0 : padding()};
+  }
+
+  /// Why the peak is unknown, in words, or null if it is known.
+  const char* why_unknown() const noexcept {
+    if (fault_ != nullptr) return fault_;
+    if (values_ > capacity()) return "the memory is too small";
+    if (!totals_.device_bytes()) return "no allocations, or too many spaces";
+    if (!saw_end_ || steps_ == 0) return "no live ranges";
+    for (std::size_t i = 0; i < values_; ++i) {
+      // A constant inside a reducer is not among the steps, and has no range.
+      const detail::slice& item = slices()[i];
+      const bool needs_range = item.scheduled || static_cast<memory_kind>(item.kind) != memory_kind::constant;
+      if (!item.timed && needs_range) return "a value has no live range";
+    }
+    return nullptr;
+  }
+
+  /// For one of the spaces in `totals()`. It sweeps at each call, in O(n log n).
+  space_summary summarize(const space_totals& space) noexcept {
+    detail::peak_tracker peak;
+    const bool known = why_unknown() == nullptr;
+    if (known)
+      detail::sweep(plan(), steps_, in_space{place_of(space.color)},
+                    [&peak](auto step, auto& now) { peak(step, now); });
+    return detail::summarize_space(space, totals_.on_device(space.color), known ? maybe(peak) : nothing);
+  }
+
+  /// Fills `out` with the values that hold most of a space at a step, largest first, and returns how many it filled.
+  std::size_t top_holders(std::uint64_t color, std::uint64_t step, holder* out, std::size_t capacity) noexcept {
+    if (why_unknown() != nullptr) return 0;
+    const auto holds_more = [](const holder& a, const holder& b) {
+      return a.held != b.held ? a.held > b.held : a.id < b.id;
+    };
+    detail::best_few ranking(out, capacity, holds_more);
+    detail::share_out(plan(), step, in_space{place_of(color)}, [&](const detail::slice& item, bytes held) {
+      const detail::short_name& name = names()[&item - slices()];
+      holder found;
+      found.id = item.tag;
+      found.name = {name.text, name.size};
+      found.held = held;
+      found.kind = static_cast<memory_kind>(item.kind);
+      found.start = item.start;
+      found.end = item.end;
+      ranking.offer(found);
+    });
+    return ranking.finish();
+  }
+
+  void operator()(const allocation& item) noexcept {
+    totals_(item);
+    home_address_ += home_size_.count();
+    home_size_ = item.size;
+    home_kind_ = kind_of(item);
+    home_space_ = place_of(item.color);
+    if (home_space_ == spaces_ && spaces_ < MostSpaces) colors_[spaces_++] = item.color;
+  }
+
+  void operator()(const value& item) noexcept {
+    totals_(item);
+    if (item.size > home_size_ || item.offset > home_size_ - item.size) fault_ = "a value lies outside its allocation";
+    if (item.id > largest_number || values_ >= most_values) fault_ = past_a_limit;
+    if (table_size_ != 0) fault_ = "a second dump";
+    if (home_kind_ == memory_kind::thread_local_scratch || ++values_ > capacity()) return;
+    const auto at = static_cast<std::size_t>(values_ - 1);
+    slices()[at] = {home_address_ + item.offset.count(),
+                    item.size.count(),
+                    0,
+                    0,
+                    static_cast<std::uint32_t>(item.id),
+                    static_cast<std::uint8_t>(home_kind_),
+                    static_cast<std::uint8_t>(home_space_),
+                    false,
+                    false};
+    names()[at].assign(item.name, item.index.raw());
+    plan().wide[at] = value_key(item).hash();
+  }
+
+  void operator()(const total& item) noexcept {
+    totals_(item);
+    if (!totals_.verified()) fault_ = "the total is not the sum of the allocations";
+  }
+
+  // The values are all there now, so their table is built, in the memory that a sweep will use later.
+  void operator()(const schedule& item) noexcept {
+    steps_ = item.steps.value_or(0);
+    if (steps_ > largest_number) fault_ = past_a_limit;
+    if (table_size_ != 0) fault_ = "a second dump";
+    if (fault_ != nullptr || values_ > capacity()) return;
+    table_size_ = static_cast<std::uint32_t>(2 * values_);
+    for (std::size_t slot = 0; slot < table_size_; ++slot) plan().narrow[slot] = 0;
+    for (std::uint32_t i = 0; i < values_; ++i) {
+      std::uint32_t& slot = slot_of(plan().wide[i]);
+      if (slot != 0) fault_ = "two values have one name";
+      slot = i + 1;
+    }
+  }
+
+  void operator()(const schedule_entry& item) noexcept {
+    if (detail::slice* const found = find({item.name, {}})) found->scheduled = true;
+  }
+
+  void operator()(const live_range& item) noexcept {
+    detail::slice* const found = find(value_key(item));
+    if (found == nullptr) return;  // a view, or a constant that this backend does not allocate
+    if (found->timed) fault_ = "a value has two live ranges";
+    found->start = static_cast<std::uint32_t>(item.start);
+    found->end = static_cast<std::uint32_t>(item.end);
+    found->timed = true;
+  }
+
+  void operator()(const printed_peak&) noexcept { saw_end_ = true; }
+  void operator()(const diagnostic&) noexcept { fault_ = "the dump is damaged"; }
+
+ private:
+  static constexpr std::uint64_t largest_number = 0xFFFF'FFFF;
+  static constexpr std::uint64_t most_values = std::uint64_t{1} << 30;
+  static constexpr const char* past_a_limit = "an id or a count needs more than 32 bits";
+
+  // The memory is four arrays, each with this many bytes a value: slices, names, and the two kinds of scratch.
+  static constexpr std::size_t quarter = bytes_per_value / 4;
+  static_assert(sizeof(detail::slice) <= quarter && sizeof(detail::short_name) <= quarter &&
+                8 * detail::slice_plan::wide_words <= quarter && 4 * detail::slice_plan::narrow_words <= quarter);
+
+  struct in_space {
+    std::size_t place;
+    bool operator()(const detail::slice& item) const noexcept { return item.timed && item.space == place; }
+  };
+
+  std::size_t padding() const noexcept { return (0 - reinterpret_cast<std::uintptr_t>(memory_)) % 8; }
+  std::size_t capacity() const noexcept { return size_ < padding() ? 0 : (size_ - padding()) / bytes_per_value; }
+  void* array(std::size_t which) const noexcept {
+    return static_cast<char*>(memory_) + padding() + which * quarter * capacity();
+  }
+  detail::slice* slices() const noexcept { return static_cast<detail::slice*>(array(0)); }
+  detail::short_name* names() const noexcept { return static_cast<detail::short_name*>(array(1)); }
+
+  detail::slice_plan plan() const noexcept {
+    return {slices(), static_cast<std::size_t>(values_), static_cast<std::uint64_t*>(array(2)),
+            static_cast<std::uint32_t*>(array(3))};
+  }
+
+  std::size_t place_of(std::uint64_t color) const noexcept {
+    std::size_t place = 0;
+    while (place < spaces_ && colors_[place] != color) ++place;
+    return place;
+  }
+
+  std::uint32_t& slot_of(std::uint64_t hash) const noexcept {
+    const detail::slice_plan memory = plan();
+    return detail::find_slot(memory.narrow, table_size_, hash,
+                             [&](std::uint32_t row) { return memory.wide[row] == hash; });
+  }
+
+  // After the last range, a sweep may have written over the table.
+  detail::slice* find(value_key key) const noexcept {
+    const std::uint32_t slot = table_size_ == 0 || saw_end_ || fault_ != nullptr ? 0 : slot_of(key.hash());
+    return slot != 0 ? slices() + (slot - 1) : nullptr;
+  }
+
+  void* memory_;
+  std::size_t size_;
+  xla::totals<MostSpaces> totals_;
+  std::uint64_t colors_[MostSpaces] = {};  // in the order in which they were met
+  std::size_t spaces_ = 0;
+  std::uint64_t home_address_ = 0;  // these four are of the latest allocation
+  bytes home_size_;
+  memory_kind home_kind_ = memory_kind::other;
+  std::size_t home_space_ = 0;
+  std::uint64_t values_ = 0;
+  std::uint64_t steps_ = 0;
+  std::uint32_t table_size_ = 0;
+  bool saw_end_ = false;
+  const char* fault_ = nullptr;
+};
+
+}  // namespace xla
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_TIMELINE_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_TIMELINE_HPP
+// How full a memory space is at each step.
+
+#include <cstdint>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+namespace xla {
+
+/// An entry for each step, and one for "after the program". Empty without live ranges.
+HIGHWATER_DETAIL_API std::vector<occupancy> timeline(const document& doc, std::uint64_t color);
+
+}  // namespace xla
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_SUMMARY_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_SUMMARY_HPP
+// How much memory a module needs.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
 
 struct tile_summary : private detail::extensible {
   std::uint64_t index = 0;
@@ -8066,149 +6572,13 @@ struct summary : private detail::extensible {
   std::vector<std::pair<std::string, maybe<bytes>>> statistics;
 };
 
-namespace detail {
-
-inline tile_summary make_tile(std::uint64_t index, bytes size) {
-  tile_summary tile;
-  tile.index = index;
-  tile.size = size;
-  return tile;
-}
-
-inline summary start_summary(const document_base& doc) {
-  summary out;
-  out.name = doc.name();
-  out.file = doc.file();
-  out.format = doc.input().format;
-  out.damaged = !doc;
-  out.notes = doc.notes();
-  return out;
-}
-
-inline space_summary summarize_space(const xla::document& doc, const xla::space_totals& totals) {
-  space_summary space;
-  static_cast<xla::space_totals&>(space) = totals;
-  space.on_device = doc.totals().on_device(totals.color);
-  if (!doc.has_live_ranges()) return space;
-
-  std::pair<bytes, bytes> fullest;
-  bytes most_live;
-  space.peak_time = 0;
-  sweep(doc, totals.color, [&](std::uint64_t step, const xla::occupancy& now) {
-    const std::pair<bytes, bytes> level(now[xla::memory_kind::temp], now.total());
-    most_live = larger(most_live, level.second);
-    if (level <= fullest) return;
-    fullest = level;
-    space.peak_time = step;
-  });
-  space.slack_bytes = totals.temp_bytes - fullest.first;
-  space.peak_bytes = totals.reserved_bytes - *space.slack_bytes;
-  space.max_live_bytes = most_live;
-  return space;
-}
-
-// The space whose peak stands for the module's: the device's largest arena.
-inline const space_summary* main_space(const std::vector<space_summary>& spaces) {
-  const auto weight = [](const space_summary& space) { return std::make_pair(space.on_device, space.temp_bytes); };
-  const auto found =
-      std::max_element(spaces.begin(), spaces.end(), [&](auto& a, auto& b) { return weight(a) < weight(b); });
-  return found == spaces.end() ? nullptr : &*found;
-}
-
-// The percentage is rounded, so it allows a range of sizes, and memories come in the roundest of them.
-inline maybe<bytes> derive_tile_capacity(const poplar::memory_total& total, std::uint64_t tiles) {
-  const std::uint64_t twentieths = total.percent ? total.percent->times(20).value_or(0) : 0;
-  if (twentieths < 20 || twentieths == largest || tiles == 0) return nothing;
-  const auto low = multiply_divide(total.size.count(), 2000, twentieths + 1);
-  const auto high = multiply_divide(total.size.count(), 2000, twentieths - 1);
-  if (!low || !high) return nothing;
-  std::uint64_t roundest = *high / tiles;
-  while (roundest != 0 && (roundest & (roundest - 1)) >= larger<std::uint64_t>(*low / tiles, 1))
-    roundest &= roundest - 1;
-  return roundest != 0 ? maybe(bytes{roundest}) : nothing;
-}
-
-inline maybe<std::uint64_t> count_tiles(const poplar::document& doc) {
-  if (const auto printed = doc.find(poplar::property_kind::tiles)) return printed;
-  maybe_number sum = 0;
-  for (const poplar::histogram_row& row : doc.histogram()) sum = add(sum, row.tiles);
-  // Only something after the histogram shows that it is whole.
-  return doc.histogram().empty() || doc.tiles().empty() ? nothing : sum;
-}
-
-}  // namespace detail
-
-inline summary summarize(const xla::document& doc) {
-  summary out = detail::start_summary(doc);
-  out.device_bytes = doc.device_bytes();
-  out.backend = doc.backend();
-  out.devices = doc.devices();
-  if (!out.device_bytes && doc.printed_total()) {
-    out.notes.push_back(
-        detail::join("All allocations together, of any kind and space, take ", *doc.printed_total(), "."));
-  }
-  out.verified = out.device_bytes && doc.totals().verified();
-  if (!doc.schedule().empty() && doc.saw(xla::section::live_ranges)) {
-    out.steps = doc.schedule().size();
-    out.printed_peak_time = doc.printed_peak_time();
-  }
-  for (const xla::space_totals& totals : doc.totals()) out.spaces.push_back(detail::summarize_space(doc, totals));
-  return out;
-}
-
-inline summary summarize(const poplar::document& doc) {
-  summary out = detail::start_summary(doc);
-  out.memory_bytes = doc.memory().total();
-  out.tiles = detail::count_tiles(doc);
-  for (const auto& [index, usage] : doc.tiles()) {
-    if (!usage.total() || (out.worst_tile && *usage.total() <= out.worst_tile->size)) continue;
-    out.worst_tile = detail::make_tile(index, *usage.total());
-  }
-  out.tiles_out_of_memory = doc.tiles_out_of_memory();
-  out.tile_capacity_bytes = detail::as_bytes(doc.find(poplar::property_kind::tile_bytes));
-  const auto& total = doc.memory().without_gaps;
-  if (total && total->percent) {
-    out.tile_capacity_bytes = detail::derive_tile_capacity(*total, out.tiles.value_or(0));
-    out.tile_capacity_derived = out.tile_capacity_bytes.has_value();
-    // That dialect leaves the line out when everything fits.
-    if (doc && !out.tiles_out_of_memory) out.tiles_out_of_memory = 0;
-  }
-  if (out.worst_tile && out.memory_bytes && out.tiles) {
-    const auto scale = detail::multiply(out.tiles, 10);
-    const auto tenths =
-        detail::multiply_divide(out.worst_tile->size.count(), scale.value_or(0), out.memory_bytes->count());
-    if (scale && tenths) out.imbalance = decimal{*tenths, 1};
-  }
-  out.clock_hz = doc.find(poplar::property_kind::clock_hz);
-  if (doc.cycles()) {
-    out.cycles = doc.cycles()->cycles;
-    if (!out.clock_hz) out.clock_hz = doc.cycles()->clock_hz;
-  }
-  if (!doc.phases().empty()) out.ops = doc.phases().back().op + 1;
-  return out;
-}
-
-inline summary summarize(const oom::document& doc) {
-  summary out = detail::start_summary(doc);
-  out.requested_bytes = doc.message().requested;
-  out.used_bytes = doc.message().used;
-  out.capacity_bytes = doc.message().capacity;
-  out.buffers = doc.buffers().size();
-  for (const oom::statistic& item : doc.statistics()) out.statistics.emplace_back(item.name, item.size);
-  return out;
-}
-
-inline summary summarize(const any_document& doc) {
-  return std::visit([](const auto& one) { return summarize(one); }, doc);
-}
+HIGHWATER_DETAIL_API summary summarize(const xla::document& doc);
+HIGHWATER_DETAIL_API summary summarize(const poplar::document& doc);
+HIGHWATER_DETAIL_API summary summarize(const oom::document& doc);
+HIGHWATER_DETAIL_API summary summarize(const any_document& doc);
 
 /// The figure that modules are ranked by: `device_bytes`, Poplar's `memory_bytes`, or what a message says was needed.
-inline maybe<bytes> size_of(const summary& item) noexcept {
-  for (const auto& size : {item.device_bytes, item.memory_bytes, item.used_bytes, item.requested_bytes}) {
-    if (size) return size;
-  }
-  return nothing;
-}
+HIGHWATER_DETAIL_API maybe<bytes> size_of(const summary& item) noexcept;
 
 struct ranked_module : private detail::extensible {
   std::size_t index = 0;  ///< into the list that was ranked
@@ -8216,482 +6586,51 @@ struct ranked_module : private detail::extensible {
 };
 
 /// Largest first, with dumps and reports ahead of messages, which know less. Equal labels match two runs' modules.
-inline std::vector<ranked_module> rank(const std::vector<summary>& modules) {
-  std::vector<ranked_module> ranked(modules.size());
-  for (std::size_t i = 0; i < ranked.size(); ++i) ranked[i].index = i;
-  const auto weight = [&modules](const ranked_module& item) {
-    return std::make_pair(modules[item.index].format != format::oom, size_of(modules[item.index]));
-  };
-  std::stable_sort(ranked.begin(), ranked.end(), [&](auto& a, auto& b) { return weight(b) < weight(a); });
-  std::map<std::string_view, std::uint64_t> seen;
-  for (ranked_module& item : ranked) {
-    const std::string& name = modules[item.index].name;
-    item.label = ++seen[name] == 1 ? name : detail::join(name, "#", seen[name]);
-  }
-  return ranked;
-}
+HIGHWATER_DETAIL_API std::vector<ranked_module> rank(const std::vector<summary>& modules);
 
 HIGHWATER_DETAIL_END
+
 #endif
 
 #ifndef HIGHWATER_DETAIL_ANALYSIS_POPLAR_BREAKDOWN_HPP
 #define HIGHWATER_DETAIL_ANALYSIS_POPLAR_BREAKDOWN_HPP
 // What fills a Poplar graph or tile, and where the cycles go.
 
-#include <algorithm>
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
-
 HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-inline constexpr const char* unattributed = "(unattributed)";
-
-inline bytes sum_of(const std::vector<poplar::memory_row>& rows, poplar::memory_group group) {
-  bytes sum;
-  for (const poplar::memory_row& item : rows) {
-    if (item.group == group && !item.subtotal) sum += item.size;
-  }
-  return sum;
-}
-
-// May 2019 printed only its parts.
-inline maybe<bytes> total_without_gaps(const poplar::memory_usage& usage) {
-  if (usage.without_gaps) return usage.without_gaps->size;
-  const bytes regions = sum_of(usage.rows, poplar::memory_group::region);
-  return regions != bytes{} ? maybe(regions) : nothing;
-}
-
-inline outcome<breakdown> break_down_memory(const poplar::document& doc, maybe<std::uint64_t> tile, breakdown out) {
-  using group = poplar::memory_group;
-  const auto found = tile ? doc.tiles().find(*tile) : doc.tiles().end();
-  const poplar::memory_usage& usage = found != doc.tiles().end() ? found->second : doc.memory();
-  out.subject = tile ? join("tile ", *tile) : "the whole graph";
-  if (!usage.total() || (tile && found == doc.tiles().end())) {
-    return problem(error_code::bad_request, doc.file(), "the report does not give the memory of " + out.subject);
-  }
-
-  const key by = out.by.front();
-  const bytes code_parts = sum_of(usage.rows, group::exchange_code);
-  row_builder rows;
-  const auto add = [&](std::string_view label, bytes size) {
-    rows.step(by, label);
-    rows.add(size.count());
-  };
-  bool has_code = false;
-  for (const poplar::memory_row& item : usage.rows) {
-    if (item.subtotal) continue;
-    if (by == key::vertex_type) {
-      if (item.group == group::vertex_type)
-        add(starts_with(item.name, "Other (") ? "(not in a vertex)" : item.name, item.size);
-      if (item.group == group::vertex_code) add(item.name, item.size);
-    } else if (item.group == group::category) {
-      has_code = item.name == "Exchange supervisor code" && item.size == code_parts;
-      if (!has_code) add(item.name == "Total After Overlapping" ? "Overlapped data" : item.name, item.size);
-    } else if (item.group == group::exchange_code && has_code) {
-      rows.step(by, "Exchange supervisor code");
-      add(item.name, item.size);
-    }
-  }
-  const bytes listed{rows.total()};
-  const bytes used = smaller(*usage.total(), total_without_gaps(usage).value_or(*usage.total()));
-  add(by == key::vertex_type && listed != bytes{} ? "(not in a vertex)" : unattributed, used - listed);
-  add("(gaps)", *usage.total() - larger(used, listed));
-  if (listed > *usage.total())
-    out.notes.push_back(join("The rows add up to more than the printed total, ", *usage.total(), "."));
-  rows.finish(out);
-  return out;
-}
-
-// The parts are fractions. Rounding their running sum gives whole cycles that still add up.
-template <class Visit>
-void for_each_activity(const poplar::cycle_parts& parts, std::uint64_t cycles, std::uint64_t divisor, Visit visit) {
-  bytes tenths;
-  std::uint64_t given = 0;
-  for (const auto& activity : poplar_activities) {
-    tenths += bytes{tenths_of(parts.*activity.meaning).value_or(largest) / divisor};
-    const std::uint64_t upto = smaller(cycles, (tenths + bytes{5}).count() / 10);
-    if (upto > given) visit(activity.text.view(), upto - given);
-    given = upto;
-  }
-  if (cycles > given) visit(unattributed, cycles - given);
-}
-
-inline outcome<breakdown> break_down_cycles(const poplar::document& doc, breakdown out) {
-  if (!doc.cycles()) return problem(error_code::bad_request, doc.file(), "the report does not give any cycles");
-  out.unit = unit::cycles;
-  out.subject = "the run";
-  row_builder rows;
-  const auto add = [&](const poplar::phase* item, std::string_view activity, std::uint64_t cycles) {
-    for (const key by : out.by) {
-      if (by == key::activity) {
-        rows.step(by, activity);
-      } else {
-        rows.step(by, item == nullptr ? unattributed : by == key::op ? item->name : name_of(item->kind));
-      }
-    }
-    rows.add(cycles);
-  };
-  for (const poplar::phase& item : doc.phases()) {
-    for_each_activity(item.parts, item.cycles, 1, [&](auto activity, auto cycles) { add(&item, activity, cycles); });
-  }
-  if (std::count(out.by.begin(), out.by.end(), key::op) != 0 && !doc.phases().empty()) {
-    out.notes.emplace_back("Ops of one name are added together.");
-  }
-  const poplar::cycle_summary& whole = *doc.cycles();
-  const std::uint64_t tiles = whole.parts.summed_over_tiles ? count_tiles(doc).value_or(0) : 1;
-  if (doc.phases().empty() && tiles != 0) {
-    for_each_activity(whole.parts, whole.cycles, tiles,
-                      [&](auto activity, auto cycles) { add(nullptr, activity, cycles); });
-  }
-  if (tiles == 0)
-    out.notes.emplace_back("The parts are sums over the tiles, and the report does not say how many there are.");
-  if (rows.total() < whole.cycles) add(nullptr, unattributed, whole.cycles - rows.total());
-  rows.finish(out);
-  return out;
-}
-
-}  // namespace detail
 
 /// Bytes by `category` or by `vertex_type`, or cycles by any of `op`, `phase` and `activity`.
-inline outcome<breakdown> break_down(const poplar::document& doc, const breakdown_options& options = {}) {
-  auto out =
-      detail::start_breakdown(doc, options, {key::category, key::vertex_type, key::op, key::phase, key::activity});
-  if (!out) return out;
-  const bool memory = std::any_of(out->by.begin(), out->by.end(), [](key by) { return by < key::op; });
-  if (memory && out->by.size() == 1) return detail::break_down_memory(doc, options.tile, std::move(*out));
-  if (!memory && !options.tile) return detail::break_down_cycles(doc, std::move(*out));
-  return problem(error_code::bad_request, doc.file(),
-                 "a report gives memory by category or by vertex_type alone, and cycles for no single tile");
-}
+HIGHWATER_DETAIL_API outcome<breakdown> break_down(const poplar::document& doc, const breakdown_options& options = {});
 
 HIGHWATER_DETAIL_END
+
 #endif
 
 #ifndef HIGHWATER_DETAIL_ANALYSIS_POPLAR_ADVICE_HPP
 #define HIGHWATER_DETAIL_ANALYSIS_POPLAR_ADVICE_HPP
 // Advice on a Poplar report: a tile that overflows, ops on few tiles, and phases that only move data.
 
-#include <cstddef>
-#include <cstdint>
-#include <map>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
-
 HIGHWATER_DETAIL_BEGIN
-namespace detail {
 
-inline void find_overfull_tile(const poplar::document& doc, const summary& figures, std::vector<finding>& out) {
-  if (!figures.worst_tile || !figures.tile_capacity_bytes || figures.worst_tile->size <= *figures.tile_capacity_bytes)
-    return;
-  const tile_summary& tile = *figures.worst_tile;
-  finding item =
-      make_finding(finding_kind::overfull_tile, tile.size - *figures.tile_capacity_bytes,
-                   join("Tile ", tile.index, " needs ",
-                        ratio_text(tile.size.count(), figures.tile_capacity_bytes->count()), " times its capacity"),
-                   "A program fits only if every tile does. Map the tensors and vertices on this one over more tiles.");
-  breakdown_options options;
-  options.tile = tile.index;
-  const auto parts = break_down(doc, options);
-  for (std::size_t i = 0; parts && i < parts->rows.size() && i < most_evidence; ++i) {
-    const row& part = parts->rows[i];
-    if (part.label == unattributed) continue;
-    item.evidence.push_back(
-        join(part.label, ": ", bytes{part.amount}, ", ", percent_text(part.amount, parts->total), " of the tile"));
-  }
-  if (figures.imbalance)
-    item.evidence.push_back(join("it holds ", *figures.imbalance, " times as much as the mean tile"));
-  out.push_back(std::move(item));
-}
-
-struct phase_total {
-  bytes cycles;  // for its saturating sum
-  std::uint64_t count = 0;
-  std::uint64_t tiles = 0;
-};
-
-inline finding time_finding(finding_kind kind, std::string_view op, std::uint64_t cycles, std::string title,
-                            std::string suggestion) {
-  finding item = make_finding(kind, bytes{}, std::move(title), std::move(suggestion));
-  item.cycles = cycles;
-  item.values.emplace_back(op);
-  return item;
-}
-
-// The whole op counts, since gathering its inputs onto those few tiles is where the time goes.
-inline void find_few_tiles(const poplar::document& doc, const summary& figures, std::vector<finding>& out) {
-  struct op_total {
-    std::string_view name;
-    phase_total sum;
-  };
-  std::map<std::uint64_t, op_total> ops;
-  for (const poplar::phase& item : doc.phases()) {
-    op_total& op = ops[item.op];
-    op.name = item.name;
-    op.sum.cycles += bytes{item.cycles};
-    if (item.kind == poplar::phase_kind::compute) op.sum.tiles = item.tiles_computing;
-  }
-  std::map<std::string_view, phase_total> narrow;
-  for (const auto& [index, op] : ops) {
-    if (op.sum.tiles == 0 || op.sum.tiles > figures.tiles.value_or(0) / 10) continue;
-    phase_total& sum = narrow[op.name];
-    sum = {sum.cycles + op.sum.cycles, sum.count + 1, larger(sum.tiles, op.sum.tiles)};
-  }
-  const std::uint64_t whole = figures.cycles.value_or(0);
-  for (const auto& [name, sum] : narrow) {
-    if (sum.cycles.count() <= whole / 20) continue;
-    out.push_back(time_finding(
-        finding_kind::few_tiles, name, sum.cycles.count(),
-        join(name, " computes on at most ", sum.tiles, " of ", grouped(figures.tiles.value_or(0)), " tiles"),
-        "Split its work: let each tile handle the data that it holds, then combine the results."));
-    out.back().evidence.push_back(
-        join(counted(sum.count, "op"), " of this name, ", percent_text(sum.cycles.count(), whole), " of the cycles"));
-  }
-}
-
-inline void find_exchange_bound(const poplar::document& doc, const summary& figures, std::vector<finding>& out) {
-  std::map<std::pair<std::string_view, poplar::phase_kind>, phase_total> waiting;
-  for (const poplar::phase& item : doc.phases()) {
-    if (tenths_of(item.parts.compute).value_or(largest) / 10 > item.cycles / 5) continue;
-    phase_total& sum = waiting[{item.name, item.kind}];
-    sum = {sum.cycles + bytes{item.cycles}, sum.count + 1, larger(sum.tiles, item.tiles_exchanging)};
-  }
-  const std::uint64_t whole = figures.cycles.value_or(0);
-  for (const auto& [identity, sum] : waiting) {
-    if (sum.cycles.count() <= whole / 10) continue;
-    out.push_back(
-        time_finding(finding_kind::exchange_bound, identity.first, sum.cycles.count(),
-                     join(identity.first, " ", name_of(identity.second), " takes ",
-                          percent_text(sum.cycles.count(), whole), " of the cycles"),
-                     "Tiles are moving data or waiting for it. Map this op's inputs to the tiles that use them."));
-    out.back().evidence.push_back(join(counted(sum.count, "phase"), ", each at least four fifths exchange and sync"));
-  }
-}
-
-}  // namespace detail
-
-inline advice advise(const poplar::document& doc) {
-  const summary figures = summarize(doc);
-  std::vector<finding> findings;
-  detail::find_overfull_tile(doc, figures, findings);
-  detail::find_few_tiles(doc, figures, findings);
-  detail::find_exchange_bound(doc, figures, findings);
-  return detail::rank_findings(std::move(findings), doc.notes());
-}
+HIGHWATER_DETAIL_API advice advise(const poplar::document& doc);
 
 HIGHWATER_DETAIL_END
-#endif
 
-#ifndef HIGHWATER_DETAIL_ANALYSIS_BODIES_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_BODIES_HPP
-// The instructions inside a fusion, which only the module text has.
-
-#include <algorithm>
-#include <string_view>
-#include <unordered_map>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-class fusion_bodies {
- public:
-  explicit fusion_bodies(std::string_view module_text) : end_(end_of(module_text)) {
-    static_cast<void>(hlo::parse(  // a body that cannot be read is one fewer place to look
-        module_text, [this](const hlo::computation& item) { bodies_[item.name].heading = item.name.data(); }));
-  }
-
-  // Ends with the root. Empty if the instruction calls nothing.
-  const std::vector<instruction_view>& of(instruction_view caller) {
-    cursor callee(caller.attribute("calls"));
-    callee.skip('%');
-    body& found = bodies_[callee.rest()];
-    if (found.heading == nullptr) return found.instructions;
-    cursor lines(found.heading, end_);
-    found.heading = nullptr;
-    take_line(lines);
-    for (hlo::instruction item; !item.root && decode_module_instruction(cursor(take_line(lines)), item);) {
-      found.instructions.push_back(item.view());
-    }
-    return found.instructions;
-  }
-
- private:
-  struct body {
-    const char* heading = nullptr;  // until it is read
-    std::vector<instruction_view> instructions;
-  };
-
-  const char* end_;
-  std::unordered_map<std::string_view, body> bodies_;
-};
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_ANALYSIS_DATA_FLOW_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_DATA_FLOW_HPP
-// Which values feed which, when each instruction runs, and who takes a slot in turn.
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <string_view>
-#include <tuple>
-#include <unordered_map>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-using value_list = std::vector<const xla::value_entry*>;
-
-// Of two values that share bytes at a step, the later one in this order owns them.
-inline bool starts_before(const xla::value_entry* a, const xla::value_entry* b) {
-  return std::tie(a->range->start, a->range->end, a->id) < std::tie(b->range->start, b->range->end, b->id);
-}
-
-inline bool in_one_slot(const xla::value_entry& a, const xla::value_entry& b) {
-  return a.allocation == b.allocation && a.offset == b.offset;
-}
-
-inline bool share_bytes(const xla::value_entry& a, const xla::value_entry& b) {
-  return a.allocation == b.allocation && a.offset < b.offset + b.size && b.offset < a.offset + a.size;
-}
-
-// The values that take space, by slot and then by time.
-inline value_list in_slot_order(const xla::document& doc) {
-  value_list order;
-  for (const xla::value_entry& item : doc.values()) {
-    if (takes_space(doc, item)) order.push_back(&item);
-  }
-  std::sort(order.begin(), order.end(), [](const xla::value_entry* a, const xla::value_entry* b) {
-    return in_one_slot(*a, *b) ? starts_before(a, b)
-                               : std::tie(a->allocation, a->offset) < std::tie(b->allocation, b->offset);
-  });
-  return order;
-}
-
-class step_index {
- public:
-  explicit step_index(const xla::document& doc) {
-    steps_.reserve(doc.schedule().size());
-    for (std::size_t step = 0; step < doc.schedule().size(); ++step) steps_.emplace(doc.schedule()[step], step);
-  }
-
-  // Empty for an instruction that is not scheduled, such as one in a reducer.
-  maybe<std::uint64_t> of(std::string_view instruction) const {
-    const auto found = steps_.find(instruction);
-    return found != steps_.end() ? maybe(found->second) : nothing;
-  }
-
- private:
-  std::unordered_map<std::string_view, std::uint64_t> steps_;
-};
-
-class data_flow {
- public:
-  explicit data_flow(const xla::document& doc) : doc_(doc), links_(doc.values().size()) {
-    instructions_.reserve(doc.values().size());
-    for (const xla::value_entry& item : doc.values()) instructions_[item.name].results.push_back(&item);
-    for (const xla::value_entry& item : doc.values()) {
-      for (const xla::use& usage : doc.uses(item).value_or(std::vector<xla::use>())) {
-        const auto user = instructions_.find(usage.name);
-        if (user == instructions_.end()) continue;
-        user->second.operands.push_back(&item);
-        links_[doc.index_of(item)].users.push_back(&user->second);
-      }
-    }
-    for (auto& [name, node] : instructions_) {
-      std::stable_sort(node.operands.begin(), node.operands.end(), [](auto* a, auto* b) { return a->size > b->size; });
-    }
-    link_loop_state();
-  }
-
-  // Largest first.
-  const value_list& operands(const xla::value_entry& item) const {
-    return instructions_.find(item.name)->second.operands;
-  }
-  const value_list& results(const xla::value_entry& item) const {
-    return instructions_.find(item.name)->second.results;
-  }
-
-  // The neighbours that say most about a value come first: the same loop state one step on or back, then what it
-  // is made from, then what is made from it. There are at most `limit`.
-  value_list neighbours(const xla::value_entry& item, std::size_t limit) const {
-    const links& link = links_[doc_.index_of(item)];
-    value_list found;
-    const auto offer = [&](const xla::value_entry* other) {
-      if (other != nullptr && found.size() < limit) found.push_back(other);
-      return found.size() < limit;
-    };
-    offer(link.next_state);
-    offer(link.previous_state);
-    for (const xla::value_entry* operand : operands(item)) {
-      if (!offer(operand)) break;
-    }
-    for (const instruction* user : link.users) {
-      if (!offer(user->results.front())) break;
-    }
-    return found;
-  }
-
- private:
-  struct instruction {
-    value_list results;
-    value_list operands;
-  };
-
-  struct links {
-    std::vector<const instruction*> users;
-    const xla::value_entry* previous_state = nullptr;
-    const xla::value_entry* next_state = nullptr;
-  };
-
-  // An equal offset alone proves nothing. But a phi must share its slot with the value that it takes over from,
-  // and a body's parameter with the value that replaces it.
-  void link_loop_state() {
-    if (std::none_of(doc_.values().begin(), doc_.values().end(), [](const auto& item) { return item.phi; })) return;
-    const value_list order = in_slot_order(doc_);
-    for (std::size_t i = 1; i < order.size(); ++i) {
-      const xla::value_entry& earlier = *order[i - 1];
-      const xla::value_entry& later = *order[i];
-      if (!in_one_slot(earlier, later) || earlier.shape.raw() != later.shape.raw()) continue;
-      if (!later.phi && !(earlier.phi && earlier.instruction.opcode() == "parameter")) continue;
-      links_[doc_.index_of(earlier)].next_state = &later;
-      links_[doc_.index_of(later)].previous_state = &earlier;
-    }
-  }
-
-  xla::document doc_;
-  std::unordered_map<std::string_view, instruction> instructions_;
-  std::vector<links> links_;
-};
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
 #endif
 
 #ifndef HIGHWATER_DETAIL_ANALYSIS_ORIGINS_HPP
 #define HIGHWATER_DETAIL_ANALYSIS_ORIGINS_HPP
 // Which line of the user's program made a value.
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <optional>
+#include <memory>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
+namespace detail {
+class origin_finder;
+}
+
 namespace xla {
 
 struct origin : private detail::extensible {
@@ -8702,170 +6641,64 @@ struct origin : private detail::extensible {
   metadata_view metadata;          ///< where `source` was found
 };
 
-/// Finds origins on demand, and reads the module text only when a value needs it. It remembers what it has read,
-/// so it is for one thread. It keeps the document alive.
+/// Finds origins on demand, and builds the graph only when a value needs it. It remembers what it has found, so it and
+/// its copies are for one thread each. It keeps the document alive.
 class origins {
  public:
-  explicit origins(const document& doc, frame_choice choice = frame_choice::user)
-      : doc_(doc),
-        choice_(choice),
-        text_(doc.input().module_text ? doc.input().module_text->text() : std::string_view()) {}
+  HIGHWATER_DETAIL_API explicit origins(const document& doc, frame_choice choice = frame_choice::user);
+  HIGHWATER_DETAIL_API origins(const origins& other);
+  HIGHWATER_DETAIL_API ~origins();
 
   /// `item` is an entry of the document's `values()`, or a copy of one.
-  origin of(const value_entry& item) {
-    const metadata_view own = item.instruction.metadata();
-    origin found;
-    found.op_name = own.op_name();
-    if (is_argument(item)) found.argument = argument_name(item, own);
-    if (adopt(found, own) || !found.argument.empty() || doc_.allocation_of(item).constant) return found;
-    // A frame that the module text does not resolve is no reason to borrow another value's.
-    if (own.stack_frame_id()) return found;
-
-    const lender nearest = find_lender(item);
-    if (!adopt(found, nearest.metadata)) return found;
-    found.inferred_from = nearest.name;
-    // A name with no scope in it, such as a reducer's, says less than the lender's.
-    if (!detail::contains(found.op_name.raw(), "/")) found.op_name = nearest.metadata.op_name();
-    return found;
-  }
+  HIGHWATER_DETAIL_API origin of(const value_entry& item);
 
   /// The recorded stack, innermost first, with repeats collapsed.
-  std::vector<frame> stack(const origin& item) { return stack_of(item.metadata); }
+  HIGHWATER_DETAIL_API std::vector<frame> stack(const origin& item);
 
   /// Whether a source line could not be found because the module text is missing, or lacks its frame.
-  bool missed_module_text() const noexcept { return missed_module_text_; }
+  HIGHWATER_DETAIL_API bool missed_module_text() const noexcept;
 
  private:
-  // How far the search for a source goes. Further than this, a line would say little about the value.
-  static constexpr std::size_t search_limit = 48;
-
-  struct lender {
-    std::string_view name;
-    metadata_view metadata;
-  };
-
-  // An argument's space can hold temporaries too, and loop parameters among them.
-  bool is_argument(const value_entry& item) const {
-    const allocation& home = doc_.allocation_of(item);
-    if (!home.parameter || item.phi) return false;
-    if (!item.instruction.raw().empty()) return item.instruction.opcode() == "parameter";
-    return !home.maybe_live_out || (item.range && item.range->start == 0);
-  }
-
-  // Before about JAX 0.4.31, and in other frameworks, a parameter's op_name is some op's and not the user's.
-  std::string argument_name(const value_entry& item, metadata_view own) const {
-    const std::string_view name = own.op_name().raw();
-    if (!name.empty() && own.op_type().empty() && name != "XLA_Args" && !detail::contains(name, ")/")) {
-      return to_string(own.op_name()) + std::string(item.index.empty() ? std::string_view() : item.index.raw());
-    }
-    return detail::join("argument ", doc_.allocation_of(item).parameter.value_or(0), item.index.raw());
-  }
-
-  std::vector<frame> stack_of(metadata_view metadata) {
-    std::vector<frame> found;
-    if (const auto id = metadata.stack_frame_id()) {
-      if (!tables_) tables_.emplace(text_);
-      found = tables_->stack(*id);
-    }
-    const auto printed = found.empty() ? detail::printed_frame(metadata) : nothing;
-    if (printed) found.push_back(*printed);
-    return found;
-  }
-
-  maybe<frame> source_of(metadata_view metadata) {
-    const auto id = metadata.stack_frame_id();
-    if (!id || text_.empty()) {
-      const auto printed = detail::printed_frame(metadata);
-      missed_module_text_ = missed_module_text_ || (id && !printed);
-      return printed;
-    }
-    const auto [entry, is_new] = sources_.try_emplace(*id);
-    if (is_new) entry->second = detail::choose(stack_of(metadata), choice_);
-    missed_module_text_ = missed_module_text_ || !entry->second;
-    return entry->second;
-  }
-
-  bool adopt(origin& found, metadata_view metadata) {
-    found.source = source_of(metadata);
-    if (found.source) found.metadata = metadata;
-    return found.source.has_value();
-  }
-
-  // Breadth first, so that the nearest value with a source lends it.
-  lender find_lender(const value_entry& item) {
-    detail::value_list queue{&doc_.values()[doc_.index_of(item)]};
-    for (std::size_t next = 0; next < queue.size(); ++next) {
-      const value_entry& candidate = *queue[next];
-      // These are shared by unrelated code.
-      if (is_argument(candidate) || doc_.allocation_of(candidate).constant) continue;
-      const auto [entry, is_new] = lenders_.try_emplace(&candidate);
-      if (is_new) entry->second = own_or_fused(candidate);
-      if (!entry->second.name.empty()) return entry->second;
-      if (!flow_) flow_.emplace(doc_);
-      for (const value_entry* other : flow_->neighbours(candidate, search_limit - queue.size())) {
-        if (std::find(queue.begin(), queue.end(), other) == queue.end()) queue.push_back(other);
-      }
-    }
-    return {};
-  }
-
-  // The instruction itself, or in its body the last one with a source that this result can come from.
-  lender own_or_fused(const value_entry& item) {
-    const metadata_view own = item.instruction.metadata();
-    if (source_of(own)) return {item.name, own};
-    if (text_.empty() || item.instruction.opcode() != "fusion") return {};
-    if (!bodies_) bodies_.emplace(text_);
-    const std::vector<instruction_view>& body = bodies_->of(item.instruction);
-    auto inner = body.rbegin();
-    const auto element = item.index.path().at(0);
-    if (const auto result =
-            element && !body.empty() ? body.back().operands().at(element->value().value_or(0)) : nothing) {
-      inner = std::find_if(inner, body.rend(), [&](instruction_view other) { return other.name() == result->name(); });
-    }
-    for (std::size_t tried = 0; inner != body.rend() && tried < search_limit; ++inner, ++tried) {
-      const metadata_view metadata = inner->metadata();
-      if (source_of(metadata)) return {inner->name(), metadata};
-    }
-    return {};
-  }
-
-  document doc_;
-  frame_choice choice_;
-  std::string_view text_;
-  std::optional<detail::frame_tables> tables_;
-  std::optional<detail::fusion_bodies> bodies_;
-  std::optional<detail::data_flow> flow_;
-  std::unordered_map<std::uint64_t, maybe<frame>> sources_;
-  std::unordered_map<const value_entry*, lender> lenders_;
-  bool missed_module_text_ = false;
+  std::unique_ptr<detail::origin_finder> finder_;
 };
 
 }  // namespace xla
-
-namespace detail {
-
-inline std::string label_of(const xla::value_entry& item, const xla::origin& from) {
-  return from.argument.empty() ? name_of(item) : from.argument;
-}
-
-inline std::string source_text(const maybe<frame>& place) { return place ? to_string(*place) : std::string(); }
-inline std::string source_text(const xla::origin& from) { return source_text(from.source); }
-
-inline std::string module_text_note(const xla::document& doc) {
-  if (doc.input().module_text)
-    return "Some source lines are not in the module's HLO text: it is cut short, or from another run.";
-  return join("Source lines need the module's HLO text, ", sibling_for_people(doc.file(), {}), ", beside the dump.");
-}
-
-}  // namespace detail
 HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_XLA_BREAKDOWN_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_XLA_BREAKDOWN_HPP
+// What holds the memory of an XLA module, or of an out-of-memory message.
+
+HIGHWATER_DETAIL_BEGIN
+
+/// Every reserved byte is in one row: a live value's, idle space in an argument, output or constant, or slack.
+HIGHWATER_DETAIL_API outcome<breakdown> break_down(const xla::document& doc, const breakdown_options& options = {});
+
+/// Adds up to the buffers that the message lists, which is not what the program needed.
+HIGHWATER_DETAIL_API outcome<breakdown> break_down(const oom::document& doc, const breakdown_options& options = {});
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_PADDING_ADVICE_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_PADDING_ADVICE_HPP
+// Advice on arrays that a TPU's tiles inflate, from a dump or from an out-of-memory message.
+
+HIGHWATER_DETAIL_BEGIN
+
+HIGHWATER_DETAIL_API advice advise(const oom::document& doc);
+
+HIGHWATER_DETAIL_END
+
 #endif
 
 #ifndef HIGHWATER_DETAIL_ANALYSIS_STORY_HPP
 #define HIGHWATER_DETAIL_ANALYSIS_STORY_HPP
 // Everything that a dump says about one value.
 
-#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -8873,6 +6706,7 @@ HIGHWATER_DETAIL_END
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
+
 namespace xla {
 
 struct timed_use : use {
@@ -8893,945 +6727,895 @@ struct story : private detail::extensible {
   std::optional<xla::document> document;
 };
 
-}  // namespace xla
-
-namespace detail {
-
-inline std::optional<std::vector<xla::timed_use>> timed_uses(const xla::document& doc, const step_index& steps,
-                                                             const xla::value_entry& item) {
-  const auto uses = doc.uses(item);
-  if (!uses) return std::nullopt;
-  std::vector<xla::timed_use> timed;
-  for (const xla::use& usage : *uses) timed.push_back({usage, steps.of(usage.name)});
-  std::stable_sort(timed.begin(), timed.end(), [](const auto& a, const auto& b) { return a.time < b.time; });
-  return timed;
-}
-
-inline const xla::value_entry* find_value(const xla::document& doc, xla::origins& origins, std::string_view wanted) {
-  if (starts_with(wanted, "%")) wanted.remove_prefix(1);
-  const maybe_number id = whole_number(wanted);
-  const xla::value_entry* best = nullptr;
-  for (const xla::value_entry& item : doc.values()) {
-    if (item.id == id || (starts_with(wanted, item.name) && wanted.substr(item.name.size()) == item.index.raw()))
-      return &item;
-    // A tuple's name alone means its largest element.
-    if (item.name == wanted && (best == nullptr || item.size > best->size)) best = &item;
-    if (best == nullptr && doc.allocation_of(item).parameter && origins.of(item).argument == wanted) best = &item;
-  }
-  return best;
-}
-
-}  // namespace detail
-
-namespace xla {
-
 /// `name` is a value's (`fusion.4`, `while.2{1}`), its id, or an argument's (`state['embed']`).
-inline outcome<story> story_of(const document& doc, std::string_view name, frame_choice choice = frame_choice::user) {
-  origins finder(doc, choice);
-  story out;
-  out.value = name.empty() ? nullptr : detail::find_value(doc, finder, name);
-  if (out.value == nullptr)
-    return problem(error_code::bad_request, doc.file(), detail::join("there is no value `", name, "`"));
-  const value_entry& item = *out.value;
-  const detail::step_index steps(doc);
-  out.allocation = &doc.allocation_of(item);
-  out.origin = finder.of(item);
-  out.stack = finder.stack(out.origin);
-  out.notes = doc.notes();
-  out.document = doc;
-  if (finder.missed_module_text()) out.notes.push_back(detail::module_text_note(doc));
-  out.time = steps.of(item.name);
-  out.positions = doc.positions(item);
-  out.uses = detail::timed_uses(doc, steps, item);
-  for (const value_entry& other : doc.values()) {
-    if (&other != &item && detail::share_bytes(item, other)) out.slot_mates.push_back(&other);
-  }
-  const auto start = [](const value_entry* other) { return other->range ? other->range->start : detail::largest; };
-  std::stable_sort(out.slot_mates.begin(), out.slot_mates.end(), [&](auto* a, auto* b) { return start(a) < start(b); });
-  return out;
-}
+HIGHWATER_DETAIL_API outcome<story> story_of(const document& doc, std::string_view name,
+                                             frame_choice choice = frame_choice::user);
 
 }  // namespace xla
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_ANALYSIS_HOLDINGS_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_HOLDINGS_HPP
-// Who owns each reserved byte at one step.
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <iterator>
-#include <map>
-#include <string>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-struct holding {
-  const xla::allocation* home;
-  const xla::value_entry* value;  // null for the rest of the allocation
-  bytes size;
-  bool empty;  // for that rest: whether it is known to hold nothing
-};
-
-// Disjoint intervals, by their start.
-class claimed_bytes {
- public:
-  // Returns how many of these bytes were free.
-  bytes claim(bytes start, bytes end) {
-    bytes fresh = end - start;
-    bytes merged_start = start;
-    bytes merged_end = end;
-    auto other = intervals_.upper_bound(start);
-    if (other != intervals_.begin() && std::prev(other)->second >= start) --other;
-    for (; other != intervals_.end() && other->first <= end; other = intervals_.erase(other)) {
-      fresh -= smaller(end, other->second) - larger(start, other->first);
-      merged_start = smaller(merged_start, other->first);
-      merged_end = larger(merged_end, other->second);
-    }
-    intervals_.emplace_hint(other, merged_start, merged_end);
-    return fresh;
-  }
-
-  const std::map<bytes, bytes>& intervals() const { return intervals_; }
-
- private:
-  std::map<bytes, bytes> intervals_;
-};
-
-// Calls `visit(allocation, its values)`.
-template <class Visit>
-void for_each_allocation(const xla::document& doc, Visit visit) {
-  value_list members;
-  auto item = doc.values().begin();
-  for (const xla::allocation& home : doc.allocations()) {
-    members.clear();
-    for (; item != doc.values().end() && &doc.allocation_of(*item) == &home; ++item) members.push_back(&*item);
-    visit(home, members);
-  }
-}
-
-inline bool all_have_ranges(const value_list& members) {
-  return std::all_of(members.begin(), members.end(),
-                     [](const xla::value_entry* item) { return item->range.has_value(); });
-}
-
-// What an allocation is there for, where that is plain without any ranges.
-inline const xla::value_entry* sole_purpose(const xla::allocation& home, const value_list& members) {
-  if (home.temp) return nullptr;
-  if (members.size() == 1) return members.front();
-  const auto argument = std::find_if(members.begin(), members.end(), [&home](const xla::value_entry* item) {
-    return home.parameter && !item->phi && item->instruction.opcode() == "parameter";
-  });
-  return argument != members.end() ? *argument : nullptr;
-}
-
-// The sizes add up to the space's `reserved_bytes`. Without a step, an arena is one holding.
-inline std::vector<holding> holdings_at(const xla::document& doc, std::uint64_t color, maybe<std::uint64_t> step) {
-  std::vector<holding> found;
-  for_each_allocation(doc, [&](const xla::allocation& home, value_list& members) {
-    if (home.color != color || home.is_thread_local || home.size == bytes{}) return;
-    if (!step || !all_have_ranges(members))
-      return found.push_back({&home, sole_purpose(home, members), home.size, false});
-
-    const auto is_dead = [&step](const xla::value_entry* item) { return !item->range->contains(*step); };
-    members.erase(std::remove_if(members.begin(), members.end(), is_dead), members.end());
-    std::sort(members.rbegin(), members.rend(), starts_before);
-    claimed_bytes claimed;
-    bytes rest = home.size;
-    for (const xla::value_entry* item : members) {
-      const bytes owned = claimed.claim(item->offset, item->offset + item->size);
-      if (owned != bytes{}) found.push_back({&home, item, owned, false});
-      rest -= owned;
-    }
-    if (rest != bytes{}) found.push_back({&home, nullptr, rest, true});
-  });
-  return found;
-}
-
-// One space if `color` is given, or else those of the device.
-inline outcome<std::vector<space_summary>> chosen_spaces(const xla::document& doc, maybe<std::uint64_t> color) {
-  if (!doc.device_bytes()) {
-    return problem(error_code::bad_request, doc.file(),
-                   join("this needs the allocations, from *-", allocations_part, ".txt"));
-  }
-  std::vector<space_summary> spaces;
-  std::string colors;
-  for (const xla::space_totals& totals : doc.totals()) {
-    colors += join(colors.empty() ? "" : ", ", totals.color);
-    if (color ? totals.color == *color : doc.totals().on_device(totals.color))
-      spaces.push_back(summarize_space(doc, totals));
-  }
-  if (spaces.empty() && color) {
-    return problem(error_code::bad_request, doc.file(),
-                   join("there is no space ", *color, "; the spaces here are: ", colors));
-  }
-  return spaces;
-}
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_ANALYSIS_OP_NAME_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_OP_NAME_HPP
-// What a framework's name for an op says: its scopes, and which pass it belongs to.
-
-#include <cstddef>
-#include <string>
-#include <string_view>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-inline constexpr std::size_t deepest_scope = 48;
-
-// XLA joins the names of merged ops with a semicolon. A scope can hold one too, but then the root does not follow.
-inline std::string_view first_op_name(std::string_view op_name) {
-  const std::size_t root_end = op_name.find('/');
-  const std::size_t split = op_name.find(';');
-  if (root_end == std::string_view::npos || split == std::string_view::npos) return op_name;
-  return op_name.substr(0, op_name.find(join(";", op_name.substr(0, smaller<std::size_t>(root_end + 1, 256)))));
-}
-
-// The markers nest, so the order of these tests matters.
-inline const char* pass_of(std::string_view op_name) {
-  op_name = first_op_name(op_name);
-  if (contains(op_name, "rematted_computation")) return "recomputed";
-  if (contains(op_name, "transpose(")) return "backward";
-  return contains(op_name, "jvp(") ? "forward" : "none";
-}
-
-// `transpose(jvp(layer_0))` is the scope `layer_0`, seen in another pass.
-inline std::string_view without_transforms(std::string_view part) {
-  cursor in(part);
-  while (in.back() == ')' && (in.skip("transpose(") || in.skip("jvp(") || in.skip("vmap(") || in.skip("remat(")))
-    --in.end;
-  return in.rest();
-}
-
-// Takes the text up to a slash that no bracket encloses. Quotes in a scope's name need not pair up.
-inline std::string_view take_scope(cursor& in) {
-  const char* const first = in.at;
-  for (nesting brackets; !in.empty() && (brackets.open() || *in.at != '/'); ++in.at) {
-    if (*in.at != '"') brackets.step(*in.at);
-  }
-  const std::string_view part = between(first, in.at);
-  in.skip('/');
-  return part;
-}
-
-// The scopes, outermost first and ending in the op. What differs between passes and releases is left out: the
-// program's own name, `jit(main)`, transforms and the op's parameters.
-inline std::vector<std::string_view> scopes_of(std::string_view op_name) {
-  std::vector<std::string_view> parts;
-  cursor in(first_op_name(op_name));
-  if ((in.starts_with("jit(") || in.starts_with("pjit(") || in.starts_with("pmap(")) && in.contains(")/"))
-    take_scope(in);
-  while (!in.empty() && parts.size() < deepest_scope) {
-    const std::string_view whole = take_scope(in);
-    std::string_view part = without_transforms(whole);
-    if (in.empty() && cursor(part).back() == ']') part = cursor(part).take_until('[');
-    const bool repeats = part.size() != whole.size() && !parts.empty() && parts.back() == part;
-    if (!part.empty() && part != "jit(main)" && !repeats) parts.push_back(part);
-  }
-  return parts;
-}
-
-// `state['params'].embed` gives `state`, `params` and `embed`.
-inline std::vector<std::string_view> argument_path(std::string_view name) {
-  std::vector<std::string_view> parts;
-  for (cursor in(name); !in.empty() && parts.size() < deepest_scope;) {
-    cursor part = in;
-    if (in.skip("['")) {
-      part.at = in.at;
-      if (!in.skip_past("']")) return {name};
-      part.end = in.at - 2;
-    } else {
-      if (in.skip('.') || in.skip('[')) part.at = in.at;
-      while (!in.empty() && *in.at != '.' && *in.at != '[' && *in.at != ']') ++in.at;
-      part.end = in.at;
-      in.skip(']');
-    }
-    if (!part.empty()) parts.push_back(part.rest());
-  }
-  return parts;
-}
-
-// `f32[8,512]`. The layout is the compiler's choice, and would split one array's bytes over several rows.
-inline std::string plain_shape(shape_view shape) {
-  if (shape.is_tuple()) return "(tuple table)";
-  cursor text(shape.raw());
-  if (text.skip("b(")) text.skip_back(")");  // a buffer type, which takes the memory of the array inside
-  return text.empty() ? "(no shape)" : std::string(text.take_until('{'));
-}
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_ANALYSIS_XLA_BREAKDOWN_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_XLA_BREAKDOWN_HPP
-// What holds the memory of an XLA module, or of an out-of-memory message.
-
-#include <algorithm>
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-// The facts that rows are labelled from, for a value of a dump and a buffer of a message alike.
-struct array_facts {
-  std::string name;
-  std::string_view kind;
-  std::string op_name;
-  maybe<frame> source;
-  shape_view shape;
-  std::string_view opcode;
-  std::uint64_t color = 0;
-  bool is_argument = false;
-  bool is_constant = false;
-
-  std::vector<std::string_view> scopes() const {
-    std::vector<std::string_view> parts = is_argument ? argument_path(name) : scopes_of(op_name);
-    if (is_argument) parts.insert(parts.begin(), "(arguments)");
-    if (parts.empty()) parts.emplace_back(is_constant ? "(constants)" : "(no scope)");
-    return parts;
-  }
-
-  std::string source_label() const {
-    if (source) return to_string(*source);
-    return is_argument ? "(arguments)" : is_constant ? "(constants)" : "(no source)";
-  }
-
-  const char* pass() const { return is_argument ? "none" : pass_of(op_name); }
-
-  std::string scope_path() const {
-    std::string path;
-    for (const std::string_view part : is_argument ? std::vector<std::string_view>() : scopes_of(op_name)) {
-      path += join(path.empty() ? "" : "/", part);
-    }
-    return path;
-  }
-
-  std::string description() const {
-    const std::string path = scope_path();
-    return join(plain_shape(shape), " ", path.empty() ? name : path);
-  }
-
-  void label(row_builder& rows, key by) const {
-    const auto or_else = [](std::string_view text, std::string_view missing) { return text.empty() ? missing : text; };
-    switch (by) {
-      case key::kind: return rows.step(by, kind);
-      case key::source: return rows.step(by, source_label());
-      case key::opcode: return rows.step(by, or_else(opcode, "(no opcode)"));
-      case key::shape: return rows.step(by, plain_shape(shape));
-      case key::type: return rows.step(by, or_else(shape.element_type(), plain_shape(shape)));
-      case key::pass: return rows.step(by, pass());
-      case key::space: return rows.step(by, join("space ", color));
-      case key::scope:
-        for (const std::string_view part : scopes()) rows.step(by, part);
-        return;
-      default: return rows.step(by, name);
-    }
-  }
-};
-
-inline array_facts facts_of(const xla::document& doc, const xla::value_entry& item, const xla::origin& from) {
-  const xla::allocation& home = doc.allocation_of(item);
-  return {label_of(item, from),
-          name_of(kind_of(home)),
-          to_string(from.op_name),
-          from.source,
-          item.shape,
-          item.instruction.opcode(),
-          home.color,
-          !from.argument.empty(),
-          home.constant};
-}
-
-inline array_facts facts_of(const oom::buffer& item) {
-  const std::string_view opcode = instruction_view(item.label).opcode();
-  const std::string_view name = instruction_view(item.label).name();
-  array_facts facts;
-  facts.name = !name.empty() ? std::string(name) : item.number ? join("buffer ", *item.number) : "(unnumbered buffer)";
-  facts.kind = item.parameter ? "argument" : item.allocation_type.empty() ? "(no kind)" : item.allocation_type;
-  facts.op_name = to_string(item.metadata.op_name());
-  facts.source = printed_frame(item.metadata);
-  facts.shape = item.shape;
-  facts.opcode = !opcode.empty() ? opcode : cursor(item.label).front() == '%' ? std::string_view() : item.label;
-  facts.is_argument = item.parameter;
-  return facts;
-}
-
-inline const char* kind_label(const holding& held) {
-  return !held.empty ? name_of(kind_of(*held.home)) : held.home->temp ? "slack" : "idle";
-}
-
-inline std::string label_of_rest(const holding& rest) {
-  if (!rest.empty)
-    return join("(", rest.home->temp ? "arena" : name_of(kind_of(*rest.home)), " ", rest.home->index,
-                ", contents unknown)");
-  return rest.home->temp ? "(slack)" : join("(idle ", name_of(kind_of(*rest.home)), " space)");
-}
-
-inline void add_rest(row_builder& rows, const holding& rest, const std::vector<key>& keys) {
-  bool named = false;
-  for (const key by : keys) {
-    if (by == key::space) {
-      rows.step(by, join("space ", rest.home->color));
-    } else if (by == key::kind) {
-      rows.step(by, kind_label(rest));
-    } else if (!named) {
-      rows.step(by, label_of_rest(rest));
-      named = true;
-    }
-  }
-  rows.add(rest.size.count());
-}
-
-}  // namespace detail
-
-/// Every reserved byte is in one row: a live value's, idle space in an argument, output or constant, or slack.
-inline outcome<breakdown> break_down(const xla::document& doc, const breakdown_options& options = {}) {
-  auto out = detail::start_breakdown(
-      doc, options,
-      {key::source, key::value, key::kind, key::scope, key::opcode, key::shape, key::type, key::pass, key::space});
-  if (!out) return out;
-  const auto spaces = detail::chosen_spaces(doc, options.space);
-  if (!spaces) return spaces.error();
-  if (options.at && (!doc.has_live_ranges() || *options.at > doc.schedule().size())) {
-    return problem(error_code::bad_request, doc.file(),
-                   doc.has_live_ranges() ? detail::join("the steps run from 0 to ", doc.schedule().size())
-                                         : "a step needs live ranges, and this dump has none");
-  }
-
-  xla::origins origins(doc, options.frame);
-  detail::row_builder rows;
-  for (const space_summary& space : *spaces) {
-    for (const detail::holding& held :
-         detail::holdings_at(doc, space.color, options.at ? options.at : space.peak_time)) {
-      if (held.value == nullptr) {
-        detail::add_rest(rows, held, out->by);
-        continue;
-      }
-      const xla::origin from = origins.of(*held.value);
-      const detail::array_facts facts = detail::facts_of(doc, *held.value, from);
-      for (const key by : out->by) facts.label(rows, by);
-      rows.add(held.size.count(), !from.inferred_from.empty(), [&facts] { return facts.description(); });
-    }
-  }
-  rows.finish(*out);
-
-  const space_summary* const largest = detail::main_space(*spaces);
-  out->time = options.at || largest == nullptr ? options.at : largest->peak_time;
-  out->subject =
-      detail::join(options.space ? detail::join("space ", *options.space) : "device memory",
-                   !out->time ? "" : detail::join(options.at ? " at step " : " at the peak, step ", *out->time));
-  if (spaces->size() > 1 && out->time && !options.at) out->notes.emplace_back("Each space is shown at its own peak.");
-  if (origins.missed_module_text()) out->notes.push_back(detail::module_text_note(doc));
-  return out;
-}
-
-/// Adds up to the buffers that the message lists, which is not what the program needed.
-inline outcome<breakdown> break_down(const oom::document& doc, const breakdown_options& options = {}) {
-  auto out = detail::start_breakdown(
-      doc, options, {key::source, key::value, key::kind, key::scope, key::opcode, key::shape, key::type, key::pass});
-  if (!out) return out;
-  if (doc.buffers().empty()) return problem(error_code::bad_request, doc.file(), "this message has no list of buffers");
-  detail::row_builder rows;
-  for (const oom::buffer& item : doc.buffers()) {
-    const detail::array_facts facts = detail::facts_of(item);
-    for (const key by : out->by) facts.label(rows, by);
-    rows.add(item.size.count(), false, [&facts] { return facts.description(); });
-  }
-  rows.finish(*out);
-  out->subject = "the listed buffers";
-  return out;
-}
 
 HIGHWATER_DETAIL_END
-#endif
 
-#ifndef HIGHWATER_DETAIL_ANALYSIS_ARENA_ADVICE_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_ARENA_ADVICE_HPP
-// Advice on one space's temp arenas: values that idle across the peak, copies, and slack.
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <map>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-class arena_advisor {
- public:
-  arena_advisor(const xla::document& doc, xla::origins& origins, const space_summary& space,
-                const std::vector<holding>& at_peak, bytes device)
-      : doc_(doc), origins_(origins), space_(space), device_(device), peak_(space.peak_time.value_or(0)), steps_(doc) {
-    sweep(doc, space.color,
-          [this](std::uint64_t, const xla::occupancy& now) { curve_.push_back(now[xla::memory_kind::temp]); });
-    for (const holding& held : at_peak) {
-      if (held.home->temp && held.value != nullptr && !held.value->shape.is_tuple()) live_.push_back(held.value);
-    }
-    std::stable_sort(live_.begin(), live_.end(), [](auto* a, auto* b) { return a->size > b->size; });
-    for (const xla::value_entry& item : doc.values()) {
-      if (item.shape.is_tuple() && item.index.empty()) tuple_opcodes_.emplace(item.name, item.instruction.opcode());
-    }
-  }
-
-  void run(std::vector<finding>& out) {
-    find_idle(out);
-    find_copies(out);
-    find_slack(out);
-  }
-
- private:
-  // A value, and the steps for which the advice would take it out of memory.
-  struct candidate {
-    const xla::value_entry* value;
-    xla::step_range absent;
-  };
-
-  struct group {
-    std::string source;
-    bytes size;
-    std::vector<candidate> members;
-  };
-
-  // Once these values are gone, some other step is the peak.
-  bytes saving_of(const group& removed) const {
-    std::vector<std::uint64_t> changes(curve_.size() + 1);
-    for (const candidate& item : removed.members) {
-      changes[static_cast<std::size_t>(item.absent.start)] += item.value->size.count();
-      changes[static_cast<std::size_t>(item.absent.end) + 1] -= item.value->size.count();
-    }
-    bytes next_peak;
-    std::uint64_t freed = 0;
-    for (std::size_t step = 0; step < curve_.size(); ++step) {
-      freed += changes[step];
-      next_peak = larger(next_peak, curve_[step] - bytes{freed});
-    }
-    return curve_[static_cast<std::size_t>(peak_)] - next_peak;
-  }
-
-  // Groups by source line the live values that `absence` gives steps for, and keeps the groups that would matter.
-  template <class Absence>
-  std::vector<std::pair<group, bytes>> worthwhile(Absence absence, std::uint64_t percent) {
-    std::map<std::string, group> groups;
-    for (const xla::value_entry* item : live_) {
-      const maybe<xla::step_range> absent = absence(*item);
-      if (!absent) continue;
-      const std::string source = source_text(origins_.of(*item));
-      group& found = groups[source.empty() ? plain_shape(item->shape) : source];
-      found.source = source;
-      found.size += item->size;
-      found.members.push_back({item, *absent});
-    }
-    std::vector<std::pair<group, bytes>> kept;
-    for (auto& [label, found] : groups) {
-      const bytes saving = matters(found.size, device_, percent) ? saving_of(found) : bytes{};
-      if (matters(saving, device_, percent)) kept.emplace_back(std::move(found), saving);
-    }
-    return kept;
-  }
-
-  static void note_next_peak(finding& item, const group& removed) {
-    if (item.saving < removed.size)
-      item.evidence.push_back(
-          join("they take ", removed.size, ", but past ", item.saving, " another step becomes the peak"));
-  }
-
-  // Steps are flattened, so what a loop carries or reads on each trip only looks idle.
-  maybe<xla::step_range> idle_steps(const xla::value_entry& item) const {
-    const auto uses = timed_uses(doc_, steps_, item);
-    if (item.phi || !uses || item.range->start == peak_) return nothing;
-    std::uint64_t touched = item.range->start;
-    maybe<xla::step_range> idle;
-    for (const xla::timed_use& usage : *uses) {
-      if (!usage.time || *usage.time == peak_) return nothing;
-      if (*usage.time < peak_) touched = larger(touched, *usage.time);
-      if (*usage.time < peak_) continue;
-      const auto user = tuple_opcodes_.find(usage.name);
-      const std::string_view opcode = user == tuple_opcodes_.end() ? std::string_view() : user->second;
-      if (opcode == "while" && (idle || touched != item.range->start)) return nothing;
-      if (idle) continue;
-      if (opcode == "tuple") return nothing;
-      idle = xla::step_range{touched + 1, *usage.time - 1};
-    }
-    const std::uint64_t shortest = larger<std::uint64_t>(2, doc_.schedule().size() / 50);
-    return idle && idle->end - idle->start + 1 >= shortest ? idle : nothing;
-  }
-
-  void find_idle(std::vector<finding>& out) {
-    for (const auto& [found, saving] : worthwhile([this](const auto& item) { return idle_steps(item); }, 5)) {
-      finding item = make_finding(
-          finding_kind::idle, saving,
-          join(counted(found.members.size(), "value"), found.members.size() == 1 ? " sits" : " sit",
-               " unused across the peak"),
-          "Recompute it when it is needed (jax.checkpoint around the code that makes it), or offload it to the host.");
-      item.source = found.source;
-      for (const candidate& member : found.members) {
-        cite(item, name_of(*member.value),
-             join(plain_shape(member.value->shape), ", ", member.value->size, ", idle in steps ", member.absent.start,
-                  "-", member.absent.end));
-      }
-      note_next_peak(item, found);
-      out.push_back(std::move(item));
-    }
-  }
-
-  // Backends wrap a copy in a fusion, and its name proves nothing.
-  bool is_copy(const xla::value_entry& item) {
-    const std::string_view opcode = item.instruction.opcode();
-    if (opcode != "fusion" || !doc_.input().module_text) return opcode == "copy";
-    if (!bodies_) bodies_.emplace(doc_.input().module_text->text());
-    bool copies = false;
-    for (const instruction_view inner : bodies_->of(item.instruction)) {
-      const std::string_view step = inner.opcode();
-      if (step != "copy" && step != "parameter" && step != "bitcast" && step != "tuple") return false;
-      copies = copies || step == "copy";
-    }
-    return copies;
-  }
-
-  std::string describe_original(const xla::value_entry& copy) {
-    if (!flow_) flow_.emplace(doc_);
-    if (flow_->operands(copy).empty()) return "a copy";
-    const xla::value_entry& original = *flow_->operands(copy).front();
-    const xla::origin from = origins_.of(original);
-    const char* const role = original.phi                                  ? "the loop state "
-                             : from.argument.empty()                       ? ""
-                             : doc_.allocation_of(original).maybe_live_out ? "the donated argument "
-                                                                           : "the argument ";
-    const bool relaid = original.shape.layout().raw() != copy.shape.layout().raw();
-    return join("a copy of ", role, label_of(original, from), relaid ? " in another layout" : "");
-  }
-
-  void find_copies(std::vector<finding>& out) {
-    const auto whole_life = [this](const xla::value_entry& item) { return is_copy(item) ? item.range : nothing; };
-    for (const auto& [found, saving] : worthwhile(whole_life, 2)) {
-      finding item = make_finding(
-          finding_kind::copy, saving,
-          join(counted(found.members.size(), "value"), " at the peak ",
-               found.members.size() == 1 ? "is a copy" : "are copies"),
-          "XLA copies a value that is still read after its space is overwritten, or is needed in another layout. "
-          "Read the old value before updating it, or avoid the transpose.");
-      item.source = found.source;
-      for (const candidate& member : found.members) {
-        cite(item, name_of(*member.value),
-             join(plain_shape(member.value->shape), ", ", member.value->size, ", ", describe_original(*member.value)));
-      }
-      note_next_peak(item, found);
-      out.push_back(std::move(item));
-    }
-  }
-
-  void describe_holes(const xla::allocation& arena, const value_list& members, finding& item) const {
-    claimed_bytes live;
-    for (const xla::value_entry* value : members) {
-      if (value->range && value->range->contains(peak_)) live.claim(value->offset, value->offset + value->size);
-    }
-    live.claim(arena.size, arena.size);
-    std::vector<std::pair<bytes, bytes>> holes;
-    bytes filled;
-    for (const auto& [start, end] : live.intervals()) {
-      if (start > filled) holes.emplace_back(start - filled, filled);
-      filled = end;
-    }
-    std::sort(holes.rbegin(), holes.rend());
-    for (std::size_t i = 0; i < holes.size() && i < most_evidence && holes[i].first * 20 >= item.saving; ++i) {
-      item.evidence.push_back(join("at the peak, a hole of ", holes[i].first, " at offset ", holes[i].second.count(),
-                                   " of allocation ", arena.index));
-    }
-  }
-
-  // Tuple tables sit at the very top and weigh nothing, so it is the highest large values that pin it.
-  void describe_top(value_list members, finding& item) {
-    const auto is_light = [&item](const xla::value_entry* value) {
-      return value->size * 100 < item.saving || !value->range;
-    };
-    members.erase(std::remove_if(members.begin(), members.end(), is_light), members.end());
-    std::stable_sort(members.begin(), members.end(),
-                     [](auto* a, auto* b) { return a->offset + a->size > b->offset + b->size; });
-    for (std::size_t i = 0; i < members.size() && i < most_evidence; ++i) {
-      const xla::value_entry& value = *members[i];
-      if (item.source.empty()) item.source = source_text(origins_.of(value));
-      cite(item, name_of(value),
-           join(plain_shape(value.shape), ", ", value.size, ", pins the top in steps ", value.range->start, "-",
-                value.range->end));
-    }
-  }
-
-  void find_slack(std::vector<finding>& out) {
-    const bytes slack = space_.slack_bytes.value_or(bytes{});
-    if (!matters(slack, device_, 10)) return;
-    finding item = make_finding(
-        finding_kind::slack, slack,
-        join(percent_text(slack.count(), space_.temp_bytes.count()), " of the ", space_.temp_bytes,
-             " arena is never live at once"),
-        "This is the compiler's packing, so no value is to blame. Shortening the lives of those that pin the top, or "
-        "making large arrays more alike in size, lets it pack tighter.");
-    std::pair<const xla::allocation*, value_list> arena;
-    for_each_allocation(doc_, [&](const xla::allocation& home, const value_list& members) {
-      if (home.temp && home.color == space_.color && (arena.first == nullptr || home.size > arena.first->size))
-        arena = {&home, members};
-    });
-    if (arena.first == nullptr) return;
-    describe_holes(*arena.first, arena.second, item);
-    describe_top(std::move(arena.second), item);
-    out.push_back(std::move(item));
-  }
-
-  const xla::document& doc_;
-  xla::origins& origins_;
-  const space_summary& space_;
-  bytes device_;
-  std::uint64_t peak_;
-  step_index steps_;
-  std::vector<bytes> curve_;
-  value_list live_;
-  std::map<std::string_view, std::string_view> tuple_opcodes_;
-  std::optional<fusion_bodies> bodies_;
-  std::optional<data_flow> flow_;
-};
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_ANALYSIS_DONATION_ADVICE_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_DONATION_ADVICE_HPP
-// Advice on arguments that could give their space to an output.
-
-#include <algorithm>
-#include <cstdint>
-#include <map>
-#include <optional>
-#include <string>
-#include <tuple>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-// An output's space can hold temporaries first, so the result is the value that lasts longest. Without ranges, it
-// is known only if all the values that fill the space have one shape.
-inline const xla::value_entry* final_value(const xla::allocation& home, const value_list& members) {
-  const xla::value_entry* last = nullptr;
-  for (const xla::value_entry* item : members) {
-    if (item->size != home.size) continue;
-    if (last != nullptr && !(item->range && last->range) && item->shape.raw() != last->shape.raw()) return nullptr;
-    if (last == nullptr || (item->range && last->range && item->range->end >= last->range->end)) last = item;
-  }
-  return last;
-}
-
-inline std::optional<finding> find_donation(const xla::document& doc, xla::origins& origins, bytes device) {
-  using signature = std::tuple<std::uint64_t, bytes, std::string>;
-  std::map<signature, std::uint64_t> outputs;
-  std::vector<std::pair<signature, const xla::value_entry*>> arguments;
-  for_each_allocation(doc, [&](const xla::allocation& home, const value_list& members) {
-    const xla::memory_kind kind = kind_of(home);
-    if (!doc.totals().on_device(home.color) || (kind != xla::memory_kind::argument && kind != xla::memory_kind::output))
-      return;
-    const xla::value_entry* const item = home.parameter ? sole_purpose(home, members) : final_value(home, members);
-    if (item == nullptr || item->shape.is_tuple()) return;
-    signature identity(home.color, home.size, plain_shape(item->shape));
-    if (home.parameter) arguments.emplace_back(identity, item);
-    if (!home.parameter) ++outputs[identity];
-  });
-
-  // JAX pairs a donated argument with the first output of its shape, in the order of the arguments.
-  const auto number = [&doc](const auto& argument) { return doc.allocation_of(*argument.second).parameter; };
-  std::stable_sort(arguments.begin(), arguments.end(), [&](auto& a, auto& b) { return number(a) < number(b); });
-  value_list paired;
-  bytes saving;
-  for (const auto& [identity, item] : arguments) {
-    if (outputs[identity] == 0) continue;
-    --outputs[identity];
-    paired.push_back(item);
-    saving += std::get<bytes>(identity);
-  }
-  if (!matters(saving, device, 1)) return std::nullopt;
-
-  finding out = make_finding(
-      finding_kind::donation, saving,
-      join(counted(paired.size(), "argument"), " could give their space to outputs of the same shape"),
-      "If the caller is done with them, donate them: jax.jit(f, donate_argnums=...). Temporaries that now borrow "
-      "the outputs' space will need their own, so expect less than the bound.");
-  if (paired.size() == 1) out.title = "1 argument could give its space to an output of the same shape";
-  std::stable_sort(paired.begin(), paired.end(), [](auto* a, auto* b) { return a->size > b->size; });
-  for (const xla::value_entry* item : paired) {
-    cite(out, label_of(*item, origins.of(*item)), join(plain_shape(item->shape), ", ", item->size));
-  }
-  return out;
-}
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_ANALYSIS_PADDING_ADVICE_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_PADDING_ADVICE_HPP
-// Advice on arrays that a TPU's tiles inflate, from a dump or from an out-of-memory message.
-
-#include <cstdint>
-#include <map>
-#include <string>
-#include <utility>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-// From the shape alone, since a slice's printed size can be a slot-mate's.
-inline bytes padding_of(shape_view shape) {
-  if (!shape.is_tiled()) return {};
-  const auto tiled = shape.tiled_size();
-  const auto logical = shape.size();
-  return tiled && logical ? *tiled - *logical : bytes{};
-}
-
-// Arrays of one shape from one line make one finding.
-class padding_findings {
- public:
-  void add(const array_facts& array, bytes held) {
-    group& found = groups_[{source_text(array.source), array.shape.raw()}];
-    found.saving += smaller(padding_of(array.shape), held);
-    found.arrays.emplace_back(array.name, array.description());
-  }
-
-  void finish(bytes whole, std::vector<finding>& out) const {
-    for (const auto& [identity, found] : groups_) {
-      if (!matters(found.saving, whole, 1)) continue;
-      const shape_view shape(identity.second);
-      const bytes tiled = shape.tiled_size().value_or(bytes{});
-      const bytes logical = shape.size().value_or(bytes{});
-      finding item = make_finding(
-          finding_kind::padding, found.saving,
-          join("Tiles pad ", counted(found.arrays.size(), "array"), " of ", plain_shape(shape), " ",
-               ratio_text(tiled.count(), logical.count()), "x, from ", logical, " to ", tiled),
-          "Make the padded dimension a multiple of its tile, or reshape or transpose so that a larger one is minor.");
-      item.source = identity.first;
-      describe_dimensions(shape, item.evidence);
-      for (const auto& [name, description] : found.arrays) cite(item, name, description);
-      out.push_back(std::move(item));
-    }
-  }
-
- private:
-  struct group {
-    bytes saving;
-    std::vector<std::pair<std::string, std::string>> arrays;
-  };
-
-  static void describe_dimensions(shape_view shape, std::vector<std::string>& evidence) {
-    std::size_t remaining = shape.layout().tile().size();
-    for (const number_view number : shape.layout().minor_to_major()) {
-      if (remaining-- == 0) break;
-      const std::uint64_t index = number.value().value_or(largest);
-      const auto dimension = shape.dimensions().at(index);
-      const maybe_number size = dimension ? dimension->size() : nothing;
-      const maybe_number padded = round_up(size, shape.tile_extent(index));
-      if (!padded || padded == size) continue;
-      evidence.push_back(
-          join("dimension ", index, " grows from ", *size, " to ", *padded, " in ", shape.layout().raw()));
-    }
-  }
-
-  std::map<std::pair<std::string, std::string_view>, group> groups_;
-};
-
-}  // namespace detail
-
-inline advice advise(const oom::document& doc) {
-  detail::padding_findings padded;
-  bytes listed;
-  for (const oom::buffer& item : doc.buffers()) {
-    listed += item.size;
-    if (detail::padding_of(item.shape) != bytes{}) padded.add(detail::facts_of(item), item.size);
-  }
-  std::vector<finding> findings;
-  padded.finish(listed, findings);
-  return detail::rank_findings(std::move(findings), doc.notes());
-}
-
-HIGHWATER_DETAIL_END
 #endif
 
 #ifndef HIGHWATER_DETAIL_ANALYSIS_XLA_ADVICE_HPP
 #define HIGHWATER_DETAIL_ANALYSIS_XLA_ADVICE_HPP
 // All the advice for an XLA module.
 
-#include <string>
-#include <utility>
-#include <vector>
-
 HIGHWATER_DETAIL_BEGIN
 
 /// Covers the spaces in `device_bytes`, and leaves out what is too small to matter.
-inline advice advise(const xla::document& doc) {
-  const auto spaces = detail::chosen_spaces(doc, nothing);
-  if (!spaces) return detail::rank_findings({}, doc.notes());
-  const bytes device = *doc.device_bytes();
-  xla::origins origins(doc);
-  std::vector<finding> findings;
-  if (auto donation = detail::find_donation(doc, origins, device)) findings.push_back(std::move(*donation));
-
-  detail::padding_findings padded;
-  for (const space_summary& space : *spaces) {
-    const std::vector<detail::holding> at_peak = detail::holdings_at(doc, space.color, space.peak_time);
-    if (space.peak_time) detail::arena_advisor(doc, origins, space, at_peak, device).run(findings);
-    for (const detail::holding& held : at_peak) {
-      if (held.value == nullptr || detail::padding_of(held.value->shape) == bytes{}) continue;
-      padded.add(detail::facts_of(doc, *held.value, origins.of(*held.value)), held.size);
-    }
-  }
-  padded.finish(device, findings);
-
-  std::vector<std::string> notes = doc.notes();
-  if (origins.missed_module_text()) notes.push_back(detail::module_text_note(doc));
-  return detail::rank_findings(std::move(findings), std::move(notes));
-}
+HIGHWATER_DETAIL_API advice advise(const xla::document& doc);
 
 HIGHWATER_DETAIL_END
+
 #endif
 
 #ifndef HIGHWATER_DETAIL_ANALYSIS_ANY_FORMAT_HPP
 #define HIGHWATER_DETAIL_ANALYSIS_ANY_FORMAT_HPP
 // Breakdowns and advice for a document of whichever format.
 
-#include <variant>
+HIGHWATER_DETAIL_BEGIN
+
+HIGHWATER_DETAIL_API outcome<breakdown> break_down(const any_document& doc, const breakdown_options& options = {});
+HIGHWATER_DETAIL_API advice advise(const any_document& doc);
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_PROFILE_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_PROFILE_HPP
+// Memory as weighted stacks, which is what flame graphs and profilers take.
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
 
 HIGHWATER_DETAIL_BEGIN
 
-inline outcome<breakdown> break_down(const any_document& doc, const breakdown_options& options = {}) {
-  return std::visit([&options](const auto& one) { return break_down(one, options); }, doc);
+struct stack_entry : private detail::extensible {
+  std::string name;
+  std::string file;  ///< empty unless this is a frame of the user's program
+  std::uint64_t line = 0;
+};
+
+struct sample : private detail::extensible {
+  std::vector<stack_entry> stack;  ///< outermost first
+  std::uint64_t amount = 0;
+  std::vector<std::pair<std::string, std::string>> tags;
+};
+
+/// The samples add up to the same total as a breakdown with the same options.
+struct profile : private detail::extensible {
+  std::string name;
+  std::string subject;
+  highwater::unit unit = highwater::unit::bytes;
+  std::vector<sample> samples;
+};
+
+/// Without keys, an XLA module gives each value under its recorded stack. Otherwise the stacks are a breakdown's rows.
+HIGHWATER_DETAIL_API outcome<profile> profile_of(const any_document& doc, breakdown_options options = {});
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_ANALYZER_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_ANALYZER_HPP
+// One document, with all that has been worked out about it. Ask it several questions, and the sweep, the graph and
+// each value's origin are paid for once. The free functions of the same names start afresh at each call.
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+class derived;
+struct analyzer_internals;
+}  // namespace detail
+
+/// For one thread. Several can share a document, and then they share its graph too.
+class analyzer {
+ public:
+  HIGHWATER_DETAIL_API explicit analyzer(any_document doc);
+  HIGHWATER_DETAIL_API analyzer(analyzer&& other) noexcept;
+  HIGHWATER_DETAIL_API analyzer& operator=(analyzer&& other) noexcept;
+  HIGHWATER_DETAIL_API ~analyzer();
+
+  const any_document& document() const noexcept { return doc_; }
+
+  HIGHWATER_DETAIL_API summary summarize();
+  HIGHWATER_DETAIL_API outcome<breakdown> break_down(const breakdown_options& options = {});
+  HIGHWATER_DETAIL_API outcome<profile> profile_of(const breakdown_options& options = {});
+  HIGHWATER_DETAIL_API advice advise();
+
+  /// Only an XLA dump has these. The timeline is empty for any other, and lasts as long as the analyzer.
+  HIGHWATER_DETAIL_API const std::vector<xla::occupancy>& timeline(std::uint64_t color);
+  HIGHWATER_DETAIL_API outcome<xla::story> story_of(std::string_view name, frame_choice choice = frame_choice::user);
+
+ private:
+  friend struct detail::analyzer_internals;
+
+  any_document doc_;
+  std::unique_ptr<detail::derived> dump_;  // null for the other formats, whose analyses are cheap
+};
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_BASELINE_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_BASELINE_HPP
+// Reading a saved `summary --json`, which a repository can commit in place of a dump.
+
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// Whether this is JSON, and so meant as a baseline and not as a dump.
+HIGHWATER_DETAIL_API bool is_baseline(const source& text);
+
+/// The summaries that `write_json` saved, in this version or any earlier one.
+HIGHWATER_DETAIL_API outcome<std::vector<summary>> read_baseline(const source& text);
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_BUDGET_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_BUDGET_HPP
+// Holding a module to a budget, or to an earlier run.
+
+#include <cstdint>
+#include <string>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// Equal to the limit passes.
+struct verdict : private detail::extensible {
+  std::string subject;  ///< what was measured, in words
+  bytes needed;
+  bytes limit;
+  bool at_least = false;  ///< the input is unverified or damaged, so the real need can be higher
+  maybe<bytes> baseline;  ///< for a check of growth
+
+  bool passed() const noexcept { return needed <= limit; }
+};
+
+/// The allowance is the two added together.
+struct growth_limit : private detail::extensible {
+  decimal percent;
+  bytes size;
+};
+
+/// Measures `device_bytes`, or one space's `reserved_bytes`, or Poplar's fullest tile. What cannot be measured, such
+/// as a space that the module does not have, is an error and never a pass.
+HIGHWATER_DETAIL_API outcome<verdict> check_budget(const summary& item, bytes budget, maybe<std::uint64_t> space = {});
+
+/// A baseline that is damaged, or of another format or back end, is an error.
+HIGHWATER_DETAIL_API outcome<verdict> check_growth(const summary& before, const summary& after,
+                                                   const growth_limit& growth, maybe<std::uint64_t> space = {});
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_CATALOG_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_CATALOG_HPP
+// All the modules of one run, such as a dump folder or a saved summary, and what was there but could not be read.
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// Calls `task` once for each number below `count`, in any order, and returns when all are done. The library starts
+/// no thread, so this is how a caller lends it some. An empty one runs the tasks in turn.
+using task_runner = std::function<void(std::size_t count, const std::function<void(std::size_t)>& task)>;
+
+struct catalog_entry : private detail::extensible {
+  std::string label;  ///< as `rank` gives it: `jit_step`, `jit_step#2`
+  highwater::summary summary;
+  std::vector<problem> problems;
+  /// Gives the document, which a large folder reads again each time. Empty for a saved summary.
+  std::function<outcome<any_document>()> open;
+  std::size_t place = 0;  ///< in the order in which the modules were found
+  bool newest = false;    ///< true of the latest compile, where there are several of one name
+};
+
+struct catalog : private detail::extensible {
+  std::string path;
+  bool is_folder = false;
+  std::vector<catalog_entry> modules;  ///< largest first
+  std::vector<problem> unreadable;     ///< with what may hold a module, and gave none
+  std::vector<std::string> files;      ///< all that belong to a module, read or not
+  std::vector<std::string> notes;      ///< what was left out, and which compile is the newest
+};
+
+/// A catalog with no documents, such as a baseline's.
+HIGHWATER_DETAIL_API catalog catalog_of(std::vector<summary> modules, std::string path = "input");
+
+/// The place in `modules` of a label, or else of the start of a file's name, such as `module_0012`.
+HIGHWATER_DETAIL_API outcome<std::size_t> find_module(const catalog& run, std::string_view name);
+
+/// For each module of `after`, the place of the same program in `before`, if it is there. Modules match by name, and
+/// then by name without its counters. Several of one name match in order of size, those of one back end first.
+HIGHWATER_DETAIL_API std::vector<maybe<std::size_t>> match_modules(const catalog& before, const catalog& after);
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_DIFF_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_DIFF_HPP
+// What changed between two breakdowns.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+struct diff_row : private detail::extensible {
+  std::string label;
+  std::uint64_t old_amount = 0;
+  std::uint64_t new_amount = 0;
+  std::vector<diff_row> children;  ///< largest change first
+
+  delta change() const noexcept { return {old_amount, new_amount}; }
+};
+
+struct difference : private detail::extensible {
+  highwater::unit unit = highwater::unit::bytes;
+  std::vector<key> by;
+  std::uint64_t old_total = 0;
+  std::uint64_t new_total = 0;
+  std::vector<diff_row> rows;  ///< those that did not change too, last
+  std::vector<std::string> notes;
+
+  delta change() const noexcept { return {old_total, new_total}; }
+};
+
+/// The keys to compare by when nothing is known about the two sides. Scope and shape survive renumbered
+/// instructions, another compiler release, another checkout and lines that moved.
+HIGHWATER_DETAIL_API std::vector<key> stable_keys(format kind);
+
+/// Matches rows by label, and source lines across checkouts. The rows' changes add up to that of the total.
+HIGHWATER_DETAIL_API outcome<difference> diff(const breakdown& before, const breakdown& after);
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_DIFF_MODULES_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_DIFF_MODULES_HPP
+// What changed between two runs, each of any number of modules.
+
+#include <functional>
+#include <string>
+
+HIGHWATER_DETAIL_BEGIN
+
+struct diff_options : private detail::extensible {
+  breakdown_options view;   ///< by default, grouped by `stable_keys`
+  std::string module_name;  ///< only this one, as `find_module` takes it
+  task_runner runner;
+  /// Called once for each problem that shows only when a module is opened, such as an HLO text from another run.
+  std::function<void(const problem&)> on_problem;
+};
+
+/// With several modules on a side, the top rows are the modules, matched as by `match_modules`.
+HIGHWATER_DETAIL_API outcome<difference> diff_modules(const catalog& before, const catalog& after,
+                                                      const diff_options& options = {});
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_VERIFY_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_VERIFY_HPP
+// Whether a memory plan or a report is consistent with itself.
+
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// The document's own problems, and live values that share bytes. O(n log n).
+HIGHWATER_DETAIL_API std::vector<problem> verify(const xla::document& doc);
+
+/// The document's own problems, or if it has none, totals that their parts do not add up to.
+HIGHWATER_DETAIL_API std::vector<problem> verify(const poplar::document& doc);
+
+/// A message promises nothing that could be checked beyond its syntax.
+HIGHWATER_DETAIL_API std::vector<problem> verify(const oom::document& doc);
+HIGHWATER_DETAIL_API std::vector<problem> verify(const any_document& doc);
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_CHECK_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_CHECK_HPP
+// The gate: whether the modules of a run are sound, and within their limits. It fails closed, so whatever it could
+// not see counts against the run.
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+struct module_check : private detail::extensible {
+  std::string name;
+  std::vector<problem> problems;  ///< from `verify`, and whatever else kept it from being checked
+  std::vector<verdict> verdicts;
+  std::optional<breakdown> culprits;  ///< what holds the memory, for a module over a limit
+  std::optional<difference> growth;   ///< or what grew, if the baseline is a dump
+  std::vector<std::string> notes;
+
+  bool passed() const {
+    return problems.empty() &&
+           std::all_of(verdicts.begin(), verdicts.end(), [](const verdict& v) { return v.passed(); });
+  }
+};
+
+struct check_options : private detail::extensible {
+  maybe<bytes> budget;
+  std::optional<catalog> baseline;
+  growth_limit growth;         ///< over the baseline; by default none
+  maybe<std::uint64_t> space;  ///< a color; by default the limits are on `device_bytes`
+  std::string module_name;     ///< only this one, as `find_module` takes it
+  task_runner runner;
+};
+
+/// An entry for each module, and a failed one for each thing that was not seen: a file that could not be read, or
+/// the baseline's largest module if the run lacks it. A module that the baseline lacks is held to that largest one.
+/// An error means that the request is wrong, as with a baseline from another back end.
+HIGHWATER_DETAIL_API outcome<std::vector<module_check>> check_modules(const catalog& run,
+                                                                      const check_options& options = {});
+
+/// Whether there is anything, and all of it passed.
+HIGHWATER_DETAIL_API bool all_passed(const std::vector<module_check>& modules);
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_CORE_HPP
+#define HIGHWATER_DETAIL_CORE_HPP
+// The parsers, the lazy views and the units: no heap, exceptions, RTTI, I/O, floating point or recursion.
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_FILES_READ_FILE_HPP
+#define HIGHWATER_DETAIL_FILES_READ_FILE_HPP
+// Reading or mapping one file.
+
+#include <string>
+
+HIGHWATER_DETAIL_BEGIN
+
+struct read_options : private detail::extensible {
+  /// Map large files, which is several times faster than reading them. If a mapped file is cut short while it is
+  /// in use, the process gets SIGBUS, and if it is rewritten, the text changes under the document. So choose this only
+  /// for files that nobody is writing, or else handle the signal and ask `changed_file` when you are done.
+  bool map = false;
+  /// Also load a dump's HLO text, which source lines can need and a summary does not.
+  bool module_text = true;
+};
+
+/// `-` is standard input.
+HIGHWATER_DETAIL_API outcome<source> read_file(const std::string& path, const read_options& options = {});
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_FILES_FIND_FILES_HPP
+#define HIGHWATER_DETAIL_FILES_FIND_FILES_HPP
+// From a path to the files of each module, by their names.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// Files that are read together: the siblings of a dump, or a single file of any kind.
+struct file_group : private detail::extensible {
+  std::vector<std::string> paths;
+  std::string module_text;   ///< where the HLO text would be
+  bool incidental = false;   ///< only met in a folder, so it is no error if it holds nothing of ours
+  std::string usage_report;  ///< XLA's memory usage report, if there is one
+  /// Why what may be a module cannot be read, as with a locked folder or a packed file. `read_modules` returns it.
+  std::optional<problem> obstacle;
+};
+
+/// Lists what to read for a file, a folder searched in depth, or `-`. The groups can be read in parallel.
+HIGHWATER_DETAIL_API outcome<std::vector<file_group>> find_files(const std::string& path);
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_FILES_READ_MODULES_HPP
+#define HIGHWATER_DETAIL_FILES_READ_MODULES_HPP
+// From files to modules, with the siblings of a split dump joined.
+
+#include <string>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// The modules in a group's files: one for a dump, any number for a log, none for an incidental file.
+HIGHWATER_DETAIL_API outcome<std::vector<module_source>> read_modules(const file_group& group,
+                                                                      const read_options& options = {});
+
+/// Every module at a path, all in memory at once. A file that cannot be read fails the whole call; to carry on
+/// past one, or to go through a large folder, use `read_catalog`.
+HIGHWATER_DETAIL_API outcome<std::vector<module_source>> read_modules(const std::string& path,
+                                                                      const read_options& options = {});
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_FILES_READ_CATALOG_HPP
+#define HIGHWATER_DETAIL_FILES_READ_CATALOG_HPP
+// From a path to the ranked list of its modules, carrying on past whatever cannot be read.
+
+#include <string>
+
+HIGHWATER_DETAIL_BEGIN
+
+struct catalog_options : private detail::extensible {
+  read_options reading;
+  bool saved_summary = false;  ///< also take a saved `summary --json`, as a baseline can be
+  task_runner runner;
+};
+
+/// Every module in a file, a folder searched in depth, or `-`. It is an error only if there is none that can be used.
+HIGHWATER_DETAIL_API outcome<catalog> read_catalog(const std::string& path, const catalog_options& options = {});
+
+/// Whether writing to `path` would destroy one of the files that the catalog was read from, under any of its names.
+HIGHWATER_DETAIL_API bool would_overwrite(const std::string& path, const catalog& run);
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_FILES_READ_DOCUMENT_HPP
+#define HIGHWATER_DETAIL_FILES_READ_DOCUMENT_HPP
+// From a path to a document, in one call.
+
+#include <string>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// The module at a path that `rank` would put first, as the command takes it. It can still have `problems()`. If
+/// other files could not be read, its notes say so.
+HIGHWATER_DETAIL_API outcome<any_document> read_document(const std::string& path, const read_options& options = {});
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_SINK_HPP
+#define HIGHWATER_DETAIL_OUTPUT_SINK_HPP
+// Where output goes.
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// Takes the next piece of output, and returns whether it could. Every `write_` function returns false if its
+/// sink did, and calls it no more after that.
+using sink = std::function<bool(std::string_view)>;
+
+/// A sink that appends to a string, which must outlive it.
+HIGHWATER_DETAIL_API sink append_to(std::string& text);
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_FILES_WRITE_FILE_HPP
+#define HIGHWATER_DETAIL_FILES_WRITE_FILE_HPP
+// Writing a file whole or not at all, and otherwise as a shell's `>` would.
+
+#include <functional>
+#include <optional>
+#include <string>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// Gives `write` a sink for the file, or for standard output if the path is `-`. Returns the problem, if there was
+/// one, and then a file that was there is as it was. A file keeps its links, owner and permissions, a read-only one
+/// is refused, and `/dev/stdout` is written where it stands.
+[[nodiscard]] HIGHWATER_DETAIL_API std::optional<problem> write_file(const std::string& path,
+                                                                     const std::function<bool(const sink&)>& write);
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_PRINTABLE_HPP
+#define HIGHWATER_DETAIL_OUTPUT_PRINTABLE_HPP
+// Making text from a dump safe for a terminal, and fitting it to columns.
+
+#include <string>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// Valid UTF-8 with no control characters: they are spelled out, as in `\x1b`.
+HIGHWATER_DETAIL_API std::string printable(std::string_view text);
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_SCREEN_HPP
+#define HIGHWATER_DETAIL_OUTPUT_SCREEN_HPP
+// Paragraphs and aligned tables for a terminal. All text passes through `printable` here.
+
+#include <cstddef>
+
+HIGHWATER_DETAIL_BEGIN
+
+struct text_style : private detail::extensible {
+  std::size_t width = 0;  ///< in columns; with 0, prose wraps at 100 and no label is cut
+  std::size_t top = 12;   ///< rows in a list before the rest are summed; 0 shows every one
+  bool color = false;
+};
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_ROWS_TEXT_HPP
+#define HIGHWATER_DETAIL_OUTPUT_ROWS_TEXT_HPP
+// Breakdowns and differences for people: the top rows, and a remainder that makes them add up.
+
+HIGHWATER_DETAIL_BEGIN
+
+HIGHWATER_DETAIL_API bool write_text(const sink& target, const breakdown& item, const text_style& style = {});
+HIGHWATER_DETAIL_API bool write_text(const sink& target, const difference& item, const text_style& style = {});
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_ADVICE_TEXT_HPP
+#define HIGHWATER_DETAIL_OUTPUT_ADVICE_TEXT_HPP
+// Advice and the results of checks, for people.
+
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+HIGHWATER_DETAIL_API bool write_text(const sink& target, const advice& all, const text_style& style = {});
+
+/// Every module that failed, and as many of the others as `top` allows.
+HIGHWATER_DETAIL_API bool write_text(const sink& target, const std::vector<module_check>& modules,
+                                     const text_style& style = {});
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_CSV_HPP
+#define HIGHWATER_DETAIL_OUTPUT_CSV_HPP
+// A row for each value, phase or buffer, for a spreadsheet.
+
+HIGHWATER_DETAIL_BEGIN
+
+/// Every value of every space, every phase, or every buffer. An empty cell is unknown, and none is a formula.
+HIGHWATER_DETAIL_API bool write_csv(const sink& target, analyzer& subject);
+HIGHWATER_DETAIL_API bool write_csv(const sink& target, const any_document& doc);
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_JSON_HPP
+#define HIGHWATER_DETAIL_OUTPUT_JSON_HPP
+// Every analysis as JSON. Nothing is cut to the top rows, and what is unknown is null.
+
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// In the order given. `read_baseline` reads this back.
+HIGHWATER_DETAIL_API bool write_json(const sink& target, const std::vector<summary>& modules);
+
+/// The summaries, with notes on what was left out.
+HIGHWATER_DETAIL_API bool write_json(const sink& target, const catalog& run);
+HIGHWATER_DETAIL_API bool write_json(const sink& target, const std::vector<module_check>& modules);
+HIGHWATER_DETAIL_API bool write_json(const sink& target, const breakdown& item);
+HIGHWATER_DETAIL_API bool write_json(const sink& target, const difference& item);
+HIGHWATER_DETAIL_API bool write_json(const sink& target, const advice& item);
+HIGHWATER_DETAIL_API bool write_json(const sink& target, const xla::story& item);
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_SUMMARY_TEXT_HPP
+#define HIGHWATER_DETAIL_OUTPUT_SUMMARY_TEXT_HPP
+// Summaries for people.
+
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+HIGHWATER_DETAIL_API bool write_text(const sink& target, const summary& item, const text_style& style = {});
+
+/// A ranking, unless there is just one module.
+HIGHWATER_DETAIL_API bool write_text(const sink& target, const std::vector<summary>& modules,
+                                     const text_style& style = {});
+
+/// The summaries, with notes on what was left out.
+HIGHWATER_DETAIL_API bool write_text(const sink& target, const catalog& run, const text_style& style = {});
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_DETAILS_HPP
+#define HIGHWATER_DETAIL_OUTPUT_DETAILS_HPP
+// All that a viewer needs to draw a module, as one JSON object, so that it has no analysis of its own to do.
+
+#include <string>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// The summary, the advice, and for XLA every value and step. It has no `<`, so it can stand in a script element.
+/// `more_notes` are about what surrounds the module, such as files that were left out.
+HIGHWATER_DETAIL_API bool write_details(const sink& target, analyzer& subject,
+                                        const std::vector<std::string>& more_notes = {});
+HIGHWATER_DETAIL_API bool write_details(const sink& target, const any_document& doc);
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_FOLDED_HPP
+#define HIGHWATER_DETAIL_OUTPUT_FOLDED_HPP
+// A profile as folded stacks, for flamegraph.pl, speedscope and Perfetto.
+
+HIGHWATER_DETAIL_BEGIN
+
+/// The module is the root of every stack.
+HIGHWATER_DETAIL_API bool write_folded(const sink& target, const profile& item);
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_MARKDOWN_HPP
+#define HIGHWATER_DETAIL_OUTPUT_MARKDOWN_HPP
+// A difference as a Markdown table, for a pull request.
+
+HIGHWATER_DETAIL_BEGIN
+
+/// Of the style, only `top` matters.
+HIGHWATER_DETAIL_API bool write_markdown(const sink& target, const difference& item, const text_style& style = {});
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_OVERVIEW_HPP
+#define HIGHWATER_DETAIL_OUTPUT_OVERVIEW_HPP
+// The one screen: the totals, the timeline, the top of the peak and the top advice.
+
+#include <string>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// `more_notes` come after the module's own.
+HIGHWATER_DETAIL_API bool write_overview(const sink& target, analyzer& subject, const text_style& style = {},
+                                         const std::vector<std::string>& more_notes = {});
+HIGHWATER_DETAIL_API bool write_overview(const sink& target, const any_document& doc, const text_style& style = {},
+                                         const std::vector<std::string>& more_notes = {});
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_PERFETTO_HPP
+#define HIGHWATER_DETAIL_OUTPUT_PERFETTO_HPP
+// A trace in Chrome's JSON format, for Perfetto. One microsecond stands for one step, or for one cycle.
+
+HIGHWATER_DETAIL_BEGIN
+
+/// Whether there is anything to put in a trace: a dump's steps, or a report's phases.
+HIGHWATER_DETAIL_API bool has_trace(const any_document& doc);
+
+/// For a dump: the schedule, and for each space its counters, its peak and the values' lifetimes. For a Poplar report:
+/// the phases, and how many tiles each keeps busy. For a message: a trace with no events.
+HIGHWATER_DETAIL_API bool write_perfetto(const sink& target, analyzer& subject);
+HIGHWATER_DETAIL_API bool write_perfetto(const sink& target, const any_document& doc);
+HIGHWATER_DETAIL_API bool write_perfetto(const sink& target, const xla::document& doc);
+HIGHWATER_DETAIL_API bool write_perfetto(const sink& target, const poplar::document& doc);
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_PPROF_HPP
+#define HIGHWATER_DETAIL_OUTPUT_PPROF_HPP
+// A profile in pprof's format, which speedscope and Perfetto open too. All three take it without gzip.
+
+HIGHWATER_DETAIL_BEGIN
+
+HIGHWATER_DETAIL_API bool write_pprof(const sink& target, const profile& item);
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_RECORDS_HPP
+#define HIGHWATER_DETAIL_OUTPUT_RECORDS_HPP
+// Every visitor record, as JSON Lines.
+
+HIGHWATER_DETAIL_BEGIN
+
+/// One object a line: `record` is the record's name, and the other keys are its fields.
+HIGHWATER_DETAIL_API bool write_records(const sink& target, const module_source& input);
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_STORY_TEXT_HPP
+#define HIGHWATER_DETAIL_OUTPUT_STORY_TEXT_HPP
+// One value's story, for people.
+
+HIGHWATER_DETAIL_BEGIN
+
+HIGHWATER_DETAIL_API bool write_text(const sink& target, const xla::story& item, const text_style& style = {});
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_HIGHWATER_HPP
+#define HIGHWATER_DETAIL_HIGHWATER_HPP
+// Everything: the core, and the layers that use the heap. None of it needs exceptions or RTTI, or starts a thread.
+
+#endif
+
+#if !defined(HIGHWATER_SEPARATE_COMPILATION) || defined(HIGHWATER_DETAIL_WANTS_BODIES)
+
+#ifndef HIGHWATER_DETAIL_INPUT_IMPL_ENCODING_HPP
+#define HIGHWATER_DETAIL_INPUT_IMPL_ENCODING_HPP
+// Getting UTF-8 from what arrives, or saying why that cannot be done.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline constexpr std::uint32_t replacement_character = 0xFFFD;
+
+inline void append_utf8(std::string& out, std::uint32_t code) {
+  const int continuations = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+  constexpr std::uint32_t leads[] = {0x00, 0xC0, 0xE0, 0xF0};
+  out += static_cast<char>(leads[continuations] | code >> (6 * continuations));
+  for (int i = continuations - 1; i >= 0; --i) out += static_cast<char>(0x80 | ((code >> (6 * i)) & 0x3F));
 }
 
-inline advice advise(const any_document& doc) {
-  return std::visit([](const auto& one) { return advise(one); }, doc);
+// Takes one character from text that is not empty. A byte that starts none gives the replacement character.
+inline std::uint32_t take_utf8(cursor& in) {
+  const std::uint32_t lead = static_cast<unsigned char>(*in.at++);
+  if (lead < 0x80) return lead;
+  const std::size_t continuations = lead >= 0xF0 ? 3 : lead >= 0xE0 ? 2 : 1;
+  if (lead < 0xC2 || lead > 0xF4 || in.size() < continuations) return replacement_character;
+  std::uint32_t code = lead & (0x3FU >> continuations);
+  for (std::size_t i = 0; i < continuations; ++i) {
+    const std::uint32_t next = static_cast<unsigned char>(in.at[i]);
+    if ((next & 0xC0) != 0x80) return replacement_character;
+    code = code << 6 | (next & 0x3F);
+  }
+  constexpr std::uint32_t lowest[] = {0, 0x80, 0x800, 0x10000};
+  if (code < lowest[continuations] || code > 0x10FFFF || (code >> 11) == 0x1B) return replacement_character;
+  in.at += continuations;
+  return code;
 }
 
+// Joins a surrogate pair, or else leaves `low` for the caller.
+inline maybe<std::uint32_t> join_surrogates(std::uint32_t high, std::uint32_t low) {
+  if ((high >> 10) != 0x36 || (low >> 10) != 0x37) return nothing;
+  return 0x10000 + ((high & 0x3FF) << 10 | (low & 0x3FF));
+}
+
+inline std::uint32_t unless_surrogate(std::uint32_t code) {
+  return (code >> 11) == 0x1B ? replacement_character : code;
+}
+
+// Which byte of each UTF-16 unit is the high one. Without a byte-order mark, ASCII shows it by its zeros.
+inline maybe<std::size_t> utf16_high_byte(std::string_view text) {
+  if (starts_with(text, "\xFF\xFE")) return 1;
+  if (starts_with(text, "\xFE\xFF")) return 0;
+  for (const std::size_t high : {std::size_t{0}, std::size_t{1}}) {
+    bool ascii = text.size() >= 16;
+    for (std::size_t at = 0; ascii && at < 16; at += 2) ascii = text[at + high] == '\0' && text[at + 1 - high] != '\0';
+    if (ascii) return high;
+  }
+  return nothing;
+}
+
+inline std::string from_utf16(std::string_view text, std::size_t high) {
+  const auto unit = [&](std::size_t at) -> std::uint32_t {
+    if (at + 1 >= text.size()) return 0;
+    return static_cast<unsigned char>(text[at + high]) * 256U + static_cast<unsigned char>(text[at + 1 - high]);
+  };
+  std::string out;
+  out.reserve(text.size() / 2);
+  for (std::size_t at = 0; at + 1 < text.size(); at += 2) {
+    const auto pair = join_surrogates(unit(at), unit(at + 2));
+    append_utf8(out, pair ? *pair : unless_surrogate(unit(at)));
+    if (pair) at += 2;
+  }
+  return out;
+}
+
+// Whether the start of a file rules out that it is text.
+inline bool looks_binary(std::string_view head) {
+  head = head.substr(0, 1024);
+  const auto is_control = [](char c) { return is_blank(c) && c != ' ' && c != '\033' && (c < '\t' || c > '\r'); };
+  return !utf16_high_byte(head) && std::count_if(head.begin(), head.end(), is_control) > 2;
+}
+
+inline const char* compression_remedy(std::string_view text) {
+  if (starts_with(text, "\x1F\x8B")) return "this is gzip data: unpack it with gunzip, or pipe it from zcat";
+  if (starts_with(text, "\x28\xB5\x2F\xFD")) return "this is zstd data: unpack it with unzstd";
+  if (starts_with(text, "\xFD\x37zXZ")) return "this is xz data: unpack it with unxz";
+  if (starts_with(text, "PK\x03\x04")) return "this is a zip archive: unpack it and pass the folder";
+  return nullptr;
+}
+
+// UTF-8 with no byte-order mark, whose lines end in a newline. Text that is so already is not copied.
+inline outcome<source> decode(source input) {
+  if (const char* remedy = compression_remedy(input.text()))
+    return problem(error_code::unreadable, input.name(), remedy);
+  if (const auto high = utf16_high_byte(input.text())) input = source(from_utf16(input.text(), *high), input.name());
+  cursor text(input.text());
+  text.skip("\xEF\xBB\xBF");
+  const std::string_view first_line = cursor(text).take_until('\n');
+  if (first_line.size() == text.size() && contains(trimmed(first_line), "\r")) {
+    std::string lines(first_line);
+    std::replace(lines.begin(), lines.end(), '\r', '\n');
+    return source(std::move(lines), input.name());
+  }
+  return source_editor::slice(std::move(input), text.rest(), 0);
+}
+
+}  // namespace detail
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_INPUT_JSON_HPP
-#define HIGHWATER_DETAIL_INPUT_JSON_HPP
+#ifndef HIGHWATER_DETAIL_INPUT_IMPL_JSON_HPP
+#define HIGHWATER_DETAIL_INPUT_IMPL_JSON_HPP
 // Enough of a JSON reader for a saved summary.
 
 #include <cstddef>
@@ -9944,9 +7728,2838 @@ class json_reader {
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_ANALYSIS_BASELINE_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_BASELINE_HPP
-// Reading a saved `summary --json`, which a repository can commit in place of a dump.
+#ifndef HIGHWATER_DETAIL_INPUT_IMPL_LIMITS_HPP
+#define HIGHWATER_DETAIL_INPUT_IMPL_LIMITS_HPP
+// What documents refuse, far above anything real. The parsers alone have no limits: they use no memory.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline constexpr bytes largest_input{sizeof(std::size_t) < 8 ? 1ULL << 30 : 4ULL << 30};
+inline constexpr std::size_t longest_line = std::size_t{64} << 20;
+inline constexpr std::size_t most_rows = 20'000'000;          // of any one kind
+inline constexpr std::size_t most_mentions = 10 * most_rows;  // positions and uses; past it, uses are unknown
+inline constexpr std::size_t most_modules = 20'000;           // in one text
+inline constexpr std::size_t deepest_tuple = 64;
+inline constexpr std::size_t most_problems = 50;
+
+inline problem input_too_large(std::string name) {
+  return {error_code::limit_exceeded, std::move(name), join("the input is larger than the limit of ", largest_input)};
+}
+
+// Jumps a whole limit ahead and looks back for a newline, so that sound text is hardly touched.
+inline std::optional<problem> check_size_limits(const source& input) {
+  const std::string_view text = input.text();
+  if (bytes{text.size()} > largest_input) return input_too_large(input.name());
+  for (std::size_t start = 0; text.size() - start > longest_line;) {
+    const std::size_t newline = text.substr(start, longest_line + 1).rfind('\n');
+    if (newline == std::string_view::npos) {
+      const auto line = static_cast<std::uint64_t>(std::count(text.data(), text.data() + start, '\n')) + 1;
+      return input.locate(error_code::limit_exceeded, line, 1,
+                          join("the line is longer than the limit of ", bytes{longest_line}));
+    }
+    start += newline + 1;
+  }
+  return std::nullopt;
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_INPUT_IMPL_DECORATION_HPP
+#define HIGHWATER_DETAIL_INPUT_IMPL_DECORATION_HPP
+// What terminals, chat and web pages add inside a line. XLA escapes both in its own names, so neither is content.
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <utility>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Replaces each `start`, with what `skip_rest` takes after it. Text that has none is not copied.
+template <class SkipRest>
+source with_replaced(source input, literal start, std::string_view replacement, SkipRest skip_rest) {
+  cursor rest(input.text());
+  if (!rest.contains(start)) return input;
+  std::string out;
+  for (const char* from = rest.at;; from = rest.at) {
+    const bool found = rest.skip_past(start);
+    out += between(from, found ? rest.at - start.size : rest.end);
+    if (!found) return source_editor::edit_within_lines(std::move(input), std::move(out));
+    out += replacement;
+    skip_rest(rest);
+  }
+}
+
+inline source with_plain_spaces(source input) {
+  return with_replaced(std::move(input), "\xC2\xA0", " ", [](cursor&) {});
+}
+
+inline source without_colors(source input) {
+  return with_replaced(std::move(input), "\033[", "", [](cursor& rest) {
+    while (is_digit(rest.front()) || rest.front() == ';') ++rest.at;
+    if (!rest.skip('m')) rest.skip('K');
+  });
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_INPUT_IMPL_FILE_NAMES_HPP
+#define HIGHWATER_DETAIL_INPUT_IMPL_FILE_NAMES_HPP
+// What XLA's file names say. For one module it writes files such as
+//   module_0012.jit_step.sm_9.0a_gpu_after_optimizations.txt                      the HLO text
+//   module_0012.jit_step.sm_9.0a_gpu_after_optimizations-buffer-assignment.txt    the allocations
+// so a name gives the module's number, its name, the back end, and the names of its other files.
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline constexpr std::string_view allocations_part = "buffer-assignment";
+inline constexpr std::string_view values_part = "buffer-assignment-values";
+inline constexpr std::string_view ranges_part = "live-range";
+inline constexpr std::string_view usage_part = "memory-usage-report";
+// The files of a dump, in the order in which they are read.
+inline constexpr std::string_view dump_parts[] = {allocations_part, values_part, ranges_part};
+inline constexpr std::string_view optimized_stage = "after_optimizations";
+
+inline std::string_view base_name(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
+
+// `module_0012.`, with the timestamp before it if there is one. Empty if XLA did not name this file.
+inline std::string_view module_number_part(std::string_view file) {
+  cursor in(file);
+  std::uint64_t number = 0;
+  if (in.number(number) && !in.skip('.')) return {};
+  return in.skip("module_") && in.number(number) && in.skip('.') ? between(file.data(), in.at) : std::string_view();
+}
+
+inline bool is_named_by_xla(std::string_view path) { return !module_number_part(base_name(path)).empty(); }
+
+// A path, cut around the part that differs between the files of one module.
+struct sibling_name {
+  std::string_view stem;    // up to the dash before the part
+  std::string_view part;    // empty for the HLO text
+  std::string_view ending;  // `.txt`, or what a copy made of that, such as ` (1).txt` or `.txt.gz`
+
+  std::string with_part(std::string_view other) const {
+    // In `buffer-assignment.txt`, with no stem, nothing is left to name an HLO text by.
+    const bool bare = base_name(stem).empty();
+    return other.empty() && bare ? std::string() : join(stem, other.empty() || bare ? "" : "-", other, ending);
+  }
+
+  bool is_dump() const { return !part.empty() && part != usage_part; }
+};
+
+// Only XLA's own names may have another ending than `.txt`: `live-range-notes.md` is someone's notes.
+inline maybe<sibling_name> parse_sibling_name(std::string_view path) {
+  const std::size_t folder = path.size() - base_name(path).size();
+  const bool from_xla = is_named_by_xla(path);
+  for (const std::string_view part : {values_part, allocations_part, ranges_part, usage_part}) {
+    const std::size_t at = path.rfind(part);
+    if (at == std::string_view::npos || at < folder || (at != folder && path[at - 1] != '-')) continue;
+    const std::string_view ending = path.substr(at + part.size());
+    if (ending != ".txt" && (!from_xla || contains(ending, ".pb") || contains(ending, optimized_stage))) continue;
+    return sibling_name{path.substr(0, at == folder ? at : at - 1), part, ending};
+  }
+  if (!from_xla || !ends_with(path, ".txt")) return nothing;
+  return sibling_name{path.substr(0, path.size() - 4), {}, ".txt"};
+}
+
+// Empty unless this is one of the three files of a dump.
+inline maybe<sibling_name> parse_dump_name(std::string_view path) {
+  const auto name = parse_sibling_name(path);
+  return name && name->is_dump() ? name : nothing;
+}
+
+// The name of a dump's other file, for a message.
+inline std::string sibling_for_people(std::string_view path, std::string_view part) {
+  const auto name = parse_sibling_name(base_name(path));
+  if (name && !name->stem.empty()) return name->with_part(part);
+  return part.empty() ? join("*", optimized_stage, ".txt") : join("*-", part, ".txt");
+}
+
+inline maybe<xla::backend> backend_in_name(std::string_view path) {
+  for (const xla::backend kind : {xla::backend::cpu, xla::backend::gpu, xla::backend::tpu}) {
+    if (contains(base_name(path), join(name_of(kind), "_", optimized_stage))) return kind;
+  }
+  return nothing;
+}
+
+// What stands between the number and the stage, or else the file's name.
+inline std::string module_name(std::string_view path) {
+  const std::string_view file = base_name(path);
+  const std::size_t start = module_number_part(file).size();
+  if (start == 0) return std::string(file);
+  cursor name(file.substr(start, file.rfind(optimized_stage) - start));
+  const auto drop_part = [&name] {
+    name.take_back_until('.');
+    name.skip_back(".");
+  };
+  // The stage can hold a dot of its own (`sm_9.0a_gpu_...`), and some builds put `cl_N` before it.
+  const auto drop_numbered_part = [&](literal head) {
+    cursor part(cursor(name).take_back_until('.'));
+    if (part.skip(head) && whole_number(part.rest())) drop_part();
+  };
+  name.skip_back(".txt");
+  const bool split_stage = is_digit(cursor(cursor(name).take_back_until('.')).front());
+  drop_part();
+  if (split_stage) drop_numbered_part("sm_");
+  drop_numbered_part("cl_");
+  return std::string(name.empty() ? file : name.rest());
+}
+
+// What all the files of one compile share, whatever their stage: `dump/module_0012.jit_step`.
+inline std::string compile_of(std::string_view path) {
+  const std::string_view file = base_name(path);
+  const std::string name = module_name(file);
+  return join(path.substr(0, path.size() - file.size()), module_number_part(file), name == file ? "" : name);
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_INPUT_IMPL_DUMPED_FILES_HPP
+#define HIGHWATER_DETAIL_INPUT_IMPL_DUMPED_FILES_HPP
+// The files that `--xla_dump_to=-` prints into a log, each between `*** Begin NAME ***` and `*** End NAME ***`.
+// They are joined into modules by their names, as the files of a folder are.
+
+#include <algorithm>
+#include <cstddef>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline module_source make_module(std::string_view file, format kind, source text) {
+  module_source found;
+  found.name = module_name(file);
+  found.format = kind;
+  found.backend = backend_in_name(file);
+  found.texts.push_back(std::move(text));
+  return found;
+}
+
+// Stands for a module that is known to be there and cannot be read. It has a problem and an empty text.
+inline bool is_lost(const module_source& item) { return !item.problems.empty() && item.texts.front().text().empty(); }
+
+class dumped_files {
+ public:
+  explicit dumped_files(std::vector<module_source>& modules) : modules_(modules) {}
+
+  // `text` starts on the line after `*** Begin`. `title` must outlive this object.
+  void add(std::string_view title, const source& text, bool has_end) {
+    const auto name = parse_sibling_name(title);
+    const auto cut = [&] { return problem_with(title, text, "has no `*** End` line: the log is cut short"); };
+    if (name && name->is_dump()) {
+      module_source& dump = add_part(*name, title, text);
+      if (!has_end) dump.problems.push_back(cut());
+    } else if (!has_end) {
+      add_lost(title, text, cut());
+    } else if (name && name->part.empty() && ends_with(name->stem, optimized_stage)) {
+      // A log can hold two runs, and each numbers its modules from the start.
+      const auto dump = dumps_.find(name->stem);
+      if (dump != dumps_.end() && !modules_[dump->second.index].module_text && !dump->second.has_allocations()) {
+        modules_[dump->second.index].module_text = text;
+      } else {
+        waiting_texts_.push_back({title, name->stem, text});
+      }
+    }
+  }
+
+  // An HLO text that no dump took either came after its dump, or shows that a dump is missing.
+  void finish() {
+    for (const waiting_text& item : waiting_texts_) {
+      const auto dump = dumps_.find(item.stem);
+      if (dump != dumps_.end() && !modules_[dump->second.index].module_text) {
+        modules_[dump->second.index].module_text = item.text;
+      } else if (dump != dumps_.end() || compiles_.count(compile_of(item.title)) == 0) {
+        add_lost(item.title, item.text,
+                 problem_with(item.title, item.text, "is not followed by its buffer assignment"));
+      }
+    }
+  }
+
+ private:
+  struct open_dump {
+    std::size_t index = 0;
+    std::set<std::string_view> parts;
+
+    bool has_allocations() const { return parts.count(allocations_part) != 0; }
+  };
+
+  struct waiting_text {
+    std::string_view title;
+    std::string_view stem;
+    source text;
+  };
+
+  static problem problem_with(std::string_view title, const source& text, std::string_view what) {
+    return text.locate(error_code::truncated, 0, 1, join(title, " ", what));
+  }
+
+  module_source& add_part(const sibling_name& name, std::string_view title, const source& text) {
+    const auto earlier = dumps_.find(name.stem);
+    if (earlier != dumps_.end() && earlier->second.parts.insert(name.part).second) {
+      modules_[earlier->second.index].texts.push_back(text);
+      return modules_[earlier->second.index];
+    }
+    dumps_[name.stem] = {modules_.size(), {name.part}};
+    compiles_.insert(compile_of(title));
+    module_source& dump = modules_.emplace_back(make_module(title, format::xla, text));
+    // XLA prints the HLO text just before the dump, but other threads can print theirs in between.
+    const auto recent =
+        waiting_texts_.rbegin() + static_cast<std::ptrdiff_t>(smaller<std::size_t>(waiting_texts_.size(), 256));
+    const auto own = std::find_if(waiting_texts_.rbegin(), recent, [&](auto& item) { return item.stem == name.stem; });
+    if (own != recent) {
+      dump.module_text = own->text;
+      waiting_texts_.erase(own.base() - 1);
+    }
+    return dump;
+  }
+
+  void add_lost(std::string_view title, const source& text, problem why) {
+    modules_.push_back(make_module(title, format::xla, source_editor::slice(text, {}, 0)));
+    modules_.back().problems.push_back(std::move(why));
+  }
+
+  std::vector<module_source>& modules_;
+  std::map<std::string_view, open_dump> dumps_;  // the latest of each stem
+  std::set<std::string> compiles_;
+  std::vector<waiting_text> waiting_texts_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_INPUT_IMPL_ANCHORS_HPP
+#define HIGHWATER_DETAIL_INPUT_IMPL_ANCHORS_HPP
+// The lines by which a format is recognised in a log.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+enum class content { dump, module_text, usage_report, dumped_file, poplar, oom };
+
+enum class placement {
+  starts_line,
+  fills_line,
+  anywhere,  // its own parser looks for it after any lead-in
+};
+
+struct anchor {
+  std::string_view text;
+  content opens;
+  placement place;
+
+  // Poplar's and the out-of-memory parsers go by words alone.
+  bool needs_indentation() const { return opens != content::poplar && opens != content::oom; }
+};
+
+inline constexpr anchor anchors[] = {
+    {"BufferAssignment:", content::dump, placement::fills_line},
+    {"Total bytes used: ", content::dump, placement::starts_line},
+    {"Used values:", content::dump, placement::fills_line},
+    {"HloLiveRange (max ", content::dump, placement::starts_line},
+    {"HloLiveRange not available", content::dump, placement::starts_line},
+    {"HloModule ", content::module_text, placement::starts_line},
+    {"Memory Space: ", content::usage_report, placement::starts_line},
+    {"*** Begin ", content::dumped_file, placement::starts_line},
+    {"Target:", content::poplar, placement::fills_line},
+    {"Graph:", content::poplar, placement::fills_line},
+    {"Number of vertices:", content::poplar, placement::starts_line},
+    {"Memory Usage:", content::poplar, placement::fills_line},
+    {"Memory Usage  :", content::poplar, placement::fills_line},
+    {"By Tile (Excluding Gaps):", content::poplar, placement::fills_line},
+    {"Tile # ", content::poplar, placement::starts_line},
+    {"Execution:", content::poplar, placement::fills_line},
+    {"Out of memory while trying to allocate ", content::oom, placement::anywhere},
+    {"Out of memory allocating ", content::oom, placement::anywhere},
+    {"Ran out of memory in memory space ", content::oom, placement::anywhere},
+    {"Allocation (size=", content::oom, placement::anywhere},
+    {"BufferAssignment OOM Debugging.", content::oom, placement::anywhere},
+    {"BufferAssignment stats:", content::oom, placement::anywhere},
+    {"Peak buffers:", content::oom, placement::fills_line},
+    {"Total hbm usage >=", content::oom, placement::starts_line},
+    {"Program hbm requirement ", content::oom, placement::starts_line},
+    {"Largest program allocations in ", content::oom, placement::starts_line},
+};
+
+// For each byte, a bit for every anchor that has it at this place.
+template <std::size_t Place>
+inline constexpr std::array<std::uint32_t, 256> anchors_by_letter = [] {
+  std::array<std::uint32_t, 256> table{};
+  std::uint32_t bit = 1;
+  for (const anchor& candidate : anchors) {
+    table[static_cast<unsigned char>(candidate.text[Place])] |= bit;
+    bit <<= 1;
+  }
+  return table;
+}();
+
+struct anchor_match {
+  const anchor* found;
+  std::string_view lead_in;
+};
+
+inline maybe<anchor_match> find_anchor(std::string_view line) {
+  cursor bare = cursor(line).trim_back();
+  if (bare.skip_back("\033[0m") || bare.skip_back("\033[m")) bare.trim_back();
+  line = bare.rest();
+  const auto letter = [line](std::size_t at) { return static_cast<unsigned char>(line[at]); };
+  for (std::size_t at = 0; at + 5 < line.size(); ++at) {
+    // These two letters rule out nearly every place, and no anchor is shorter.
+    std::uint32_t candidates = anchors_by_letter<0>[letter(at)] & anchors_by_letter<5>[letter(at + 5)];
+    for (const anchor* candidate = anchors; candidates != 0; candidates >>= 1, ++candidate) {
+      if ((candidates & 1) == 0 || !starts_with(line.substr(at), candidate->text)) continue;
+      if (candidate->place == placement::fills_line && at + candidate->text.size() != line.size()) continue;
+      return anchor_match{candidate, line.substr(0, at)};
+    }
+  }
+  return nothing;
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_INPUT_IMPL_EXTENT_HPP
+#define HIGHWATER_DETAIL_INPUT_IMPL_EXTENT_HPP
+// Where a dump, a report or a message ends in a log. None has an end marker, so its own parser is asked.
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// The log resumes at the first unindented, unknown line that no record follows.
+template <class Records>
+struct extent {
+  using handles = Records;
+
+  std::uint64_t first_foreign_line = 0;
+  std::uint64_t substance = 0;  // records that a stray line of some log could not have been
+  error_code refusal = error_code::none;
+
+  template <class Record>
+  flow operator()(const Record& item) {
+    if constexpr (std::is_same_v<Record, unknown_line>) {
+      // The anchor was false, and reading on could swallow what lies between it and a true one.
+      if (item.line == 1) return flow::stop;
+      if (first_foreign_line == 0 && !is_blank(cursor(item.text).front())) first_foreign_line = item.line;
+    } else if constexpr (std::is_same_v<Record, diagnostic>) {
+      // Likewise `Total bytes used: 123 of 456`, from some other program.
+      if (std::is_same_v<Records, xla::all_records> && item.line == 1 && item.code == error_code::malformed_line) {
+        substance = 0;
+        return flow::stop;
+      }
+      if (item.code == error_code::second_input && first_foreign_line == 0) first_foreign_line = item.line;
+      // The line that caused a refusal stays in, so that the document reports it.
+      if (item.code == error_code::indentation_lost || item.code == error_code::old_dialect ||
+          item.code == error_code::wrong_format) {
+        refusal = item.code;
+        first_foreign_line = 0;
+      }
+    } else {
+      if (item.line > first_foreign_line) first_foreign_line = 0;
+      substance += is_substance(item) ? 1U : 0U;
+    }
+    return flow::next;
+  }
+
+  std::uint64_t lines(const result& parsed) const {
+    return first_foreign_line != 0 ? first_foreign_line - 1 : parsed.lines;
+  }
+
+ private:
+  static bool is_substance(const record&) { return true; }
+  static bool is_substance(const xla::heading& item) { return item.section != xla::section::total; }
+  static bool is_substance(const xla::total&) { return false; }
+  static bool is_substance(const poplar::heading&) { return false; }
+  static bool is_substance(const poplar::property& item) { return item.kind < poplar::property_kind::vertices; }
+};
+
+// One message, and enough of it to tell a repeat.
+struct oom_extent {
+  using handles = records<oom::message, oom::statistic, oom::buffer>;
+
+  std::vector<std::uint64_t> figures;
+  std::uint64_t last_start = 0;
+  std::uint64_t next_message = 0;
+
+  flow operator()(const oom::message& item) {
+    // The text is cut at an anchor, so a message further down is another one.
+    if (item.line > 1) {
+      next_message = item.line;
+      return flow::stop;
+    }
+    for (const auto& size : {item.requested, item.used, item.capacity})
+      figures.push_back(size.value_or(bytes{}).count());
+    last_start = item.line;
+    return flow::next;
+  }
+  void operator()(const oom::statistic& item) { add(item.size.value_or(bytes{}), item); }
+  void operator()(const oom::buffer& item) { add(item.size, item); }
+
+  // A copy that was cut short is still a copy.
+  bool repeats(const oom_extent& other) const {
+    const auto shared = static_cast<std::ptrdiff_t>(smaller(figures.size(), other.figures.size()));
+    return std::equal(figures.begin(), figures.begin() + shared, other.figures.begin());
+  }
+
+ private:
+  void add(bytes size, const record& item) {
+    figures.push_back(size.count());
+    last_start = item.line;
+  }
+};
+
+// Whether the text is one dump, or one file of one, and nothing else. It looks only at unindented lines.
+inline bool is_bare_dump(std::string_view text) {
+  constexpr literal headings[] = {"BufferAssignment:", "Total bytes used: ", "Used values:", "HloLiveRange "};
+  std::size_t next_heading = 0;
+  bool total_only = true;
+  std::uint64_t lines = 0;
+  for (cursor in(text); !in.empty();) {
+    if (next_heading != 0 && starts_nested_line(*in.at)) {
+      in.at = native_kernel::skip_nested(in.at, in.end, lines);
+      continue;
+    }
+    const cursor line = cursor(take_line(in)).trim_back();
+    if (line.empty() || (next_heading == 1 && line.starts_with("allocation "))) continue;
+    while (next_heading < 4 && !line.starts_with(headings[next_heading])) ++next_heading;
+    if (next_heading++ == 4) return false;
+    total_only = total_only && next_heading == 2;
+  }
+  return !total_only;
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_INPUT_IMPL_LOG_SPLITTER_HPP
+#define HIGHWATER_DETAIL_INPUT_IMPL_LOG_SPLITTER_HPP
+// Cuts a log, whose prefixes are already gone, into the dumps, reports and messages that it holds.
+//
+// It goes down the log until a line is an anchor, such as `BufferAssignment:`. None of the formats marks its own end,
+// so the format's parser then reads on from there and tells how many lines are its own (see extent.hpp). Those
+// become a module, and the walk goes on after them. An anchor that leads to nothing was an ordinary log line.
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+class log_splitter {
+ public:
+  explicit log_splitter(source log) : log_(std::move(log)), rest_(log_.text()) {
+    // A file with a dump's name that holds only its first line is a dump that was cut, where any other is a log.
+    bool trusts_anchor = parse_dump_name(log_.name()).has_value();
+    while (!rest_.empty() && modules.size() <= most_modules) {
+      const std::string_view line = cursor(rest_).take_until('\n');
+      const auto match = find_anchor(line);
+      if (!match || !opens_here(*match) || !take(match->found->opens, trusts_anchor)) skip_lines(1);
+      trusts_anchor = trusts_anchor && trimmed(line).empty();
+    }
+    dumped_.finish();
+  }
+
+  std::vector<module_source> modules;
+  const char* near_miss = nullptr;  // a file of XLA's that holds no allocations
+
+ private:
+  // A dump's headings start their lines, so an indented `Used values:` is not one. Poplar's may be indented, and a
+  // message can start in the middle of a line, as in `RuntimeError: Out of memory while ...`.
+  static bool opens_here(const anchor_match& match) {
+    if (match.found->place == placement::anywhere) return true;
+    return (match.found->needs_indentation() ? match.lead_in : trimmed(match.lead_in)).empty();
+  }
+
+  source take_lines(std::uint64_t count) {
+    const char* const first = rest_.at;
+    const std::uint64_t before = line_;
+    skip_lines(count);
+    return source_editor::slice(log_, between(first, rest_.at), before);
+  }
+
+  void skip_lines(std::uint64_t count) {
+    for (; count > 0 && !rest_.empty(); --count, ++line_) take_line(rest_);
+  }
+
+  // A parser that found nothing has still read ahead. Asking it again at each anchor would take quadratic time.
+  bool reject(format kind, std::uint64_t barren_lines) {
+    barren_until_[kind] = line_ + barren_lines;
+    return false;
+  }
+
+  // Returns whether it took any lines.
+  bool take(content kind, bool trusts_anchor) {
+    switch (kind) {
+      case content::dump: return take_parsed<xla_grammar>(format::xla, trusts_anchor);
+      case content::poplar: return take_parsed<poplar_grammar>(format::poplar, trusts_anchor);
+      case content::oom: return take_message();
+      case content::dumped_file: return take_dumped_file();
+      case content::module_text: near_miss = "an HLO module's text"; break;
+      case content::usage_report: near_miss = "a memory usage report"; break;
+    }
+    return false;
+  }
+
+  template <class Grammar>
+  bool take_parsed(format kind, bool trusts_anchor) {
+    if (line_ < barren_until_[kind]) return false;
+    extent<typename Grammar::all_records> found;
+    const result parsed = parse_text<Grammar>(rest_.rest(), found);
+    if (found.refusal == error_code::wrong_format) {
+      if (kind == format::xla) near_miss = "a memory usage report";
+      return reject(kind, parsed.lines - 1);
+    }
+    if (found.substance == 0 && found.refusal == error_code::none && !(trusts_anchor && kind == format::xla)) {
+      return reject(kind, parsed.lines - 1);
+    }
+    modules.push_back(make_module(log_.name(), kind, take_lines(larger<std::uint64_t>(found.lines(parsed), 1))));
+    return true;
+  }
+
+  bool take_message() {
+    if (line_ < barren_until_[format::oom]) return false;
+    oom_extent found;
+    const result parsed = oom::parse(rest_.rest(), found);
+    if (found.last_start == 0) return reject(format::oom, parsed.lines - 1);
+    // The last entry is only a few lines long, and another format may come before the next message.
+    std::uint64_t lines = found.last_start;
+    const std::uint64_t limit = found.next_message != 0 ? found.next_message - 1 : parsed.lines;
+    cursor ahead = rest_;
+    for (std::uint64_t i = 0; i < lines; ++i) take_line(ahead);
+    for (; lines < limit; ++lines) {
+      const auto match = find_anchor(take_line(ahead));
+      if (match && match->found->opens != content::oom) break;
+    }
+    add_message(std::move(found), take_lines(lines));
+    return true;
+  }
+
+  // One failure is often logged twice, by the runtime and again in the exception. A message with the same figures as
+  // an earlier one becomes a copy of it, and the copy with the most figures is kept in front.
+  void add_message(oom_extent found, source text) {
+    // Copies follow one another, so only the latest few messages are compared.
+    for (std::size_t i = messages_.size() - smaller<std::size_t>(messages_.size(), 64); i < messages_.size(); ++i) {
+      auto& [earlier, index] = messages_[i];
+      if (!found.repeats(earlier)) continue;
+      std::vector<source>& copies = modules[index].texts;
+      copies.push_back(std::move(text));
+      if (found.figures.size() <= earlier.figures.size()) return;
+      std::swap(copies.front(), copies.back());
+      earlier = std::move(found);
+      return;
+    }
+    messages_.emplace_back(std::move(found), modules.size());
+    modules.push_back(make_module(log_.name(), format::oom, std::move(text)));
+  }
+
+  // A file ends at its `*** End` line. If another `*** Begin` comes first, or the log's end, it was cut short.
+  bool take_dumped_file() {
+    cursor title = cursor(cursor(rest_).take_until('\n')).trim_back();
+    if (!title.skip("*** Begin ")) return false;
+    const bool whole_title = title.skip_back(" ***");
+    // Other programs print such lines too, as TensorFlow does with `*** Begin stack trace ***`.
+    if (!is_named_by_xla(title.rest()) && !(whole_title && parse_dump_name(title.rest()))) return false;
+    skip_lines(1);
+    std::uint64_t lines = 0;
+    cursor ahead = rest_;
+    for (; !ahead.empty() && !ahead.starts_with("*** End ") && !ahead.starts_with("*** Begin "); ++lines)
+      take_line(ahead);
+    dumped_.add(title.rest(), take_lines(lines), ahead.starts_with("*** End "));
+    near_miss = "XLA's output without a buffer assignment";
+    return true;
+  }
+
+  source log_;
+  cursor rest_;
+  std::uint64_t line_ = 0;
+  std::map<format, std::uint64_t> barren_until_;
+  dumped_files dumped_{modules};
+  std::vector<std::pair<oom_extent, std::size_t>> messages_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_INPUT_IMPL_PREFIX_HPP
+#define HIGHWATER_DETAIL_INPUT_IMPL_PREFIX_HPP
+// Removing what loggers put in front of each line. No logger is known by name: the prefix is whatever stands
+// before an anchor and before the next line too, with any number free to change.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+class line_prefix {
+ public:
+  line_prefix() = default;
+
+  line_prefix(std::string_view lead_in, std::string_view next_line) : pattern_(lead_in) {
+    cursor pattern(lead_in);
+    cursor line(next_line);
+    if (match(pattern, line)) return;
+    const auto is_word = [](char c) { return is_digit(c) || ((c | 32) >= 'a' && (c | 32) <= 'z'); };
+    cursor shared(lead_in.data(), pattern.at);
+    while (is_word(shared.back())) --shared.end;
+    pattern_ = shared.rest();
+  }
+
+  // How much of the line is prefix: 0 if it has none.
+  std::size_t length_in(std::string_view text) const {
+    cursor pattern(pattern_);
+    cursor line(text);
+    return match(pattern, line) ? text.size() - line.size() : 0;
+  }
+
+ private:
+  static bool skip_padded_number(cursor& in) {
+    cursor rest = in;
+    for (int padding = 0; padding < 16 && rest.skip(' ');) ++padding;
+    if (!is_digit(rest.front())) return false;
+    while (is_digit(rest.front())) ++rest.at;
+    in = rest;
+    return true;
+  }
+
+  // The pattern's last blanks may be missing, as on a line that is otherwise empty.
+  static bool match(cursor& pattern, cursor& line) {
+    while (!pattern.empty()) {
+      cursor after_number = pattern;
+      if (skip_padded_number(after_number)) {
+        if (!skip_padded_number(line)) return false;
+        pattern = after_number;
+      } else if (line.skip(*pattern.at)) {
+        ++pattern.at;
+      } else {
+        return cursor(pattern).trim_front().empty();
+      }
+    }
+    return true;
+  }
+
+  std::string_view pattern_;
+};
+
+// No real prefix comes near this, and it bounds the work for each line.
+inline constexpr std::size_t longest_prefix = 512;
+
+inline std::string_view next_filled_line(cursor lines) {
+  while (!lines.empty()) {
+    const std::string_view line = take_line(lines);
+    if (!trimmed(line).empty()) return line;
+  }
+  return {};
+}
+
+// Copies lines, less some bytes at the front of each, and remembers where each came from.
+struct line_copier {
+  std::string text;
+  std::vector<line_origin> origins;
+
+  void add(std::string_view line_with_ending, std::uint64_t number, std::size_t removed) {
+    if (!text.empty() && text.back() != '\n') text += '\n';
+    text += line_with_ending.substr(removed);
+    origins.push_back({number, removed});
+  }
+};
+
+// Calls `visit(line with its ending, its number, the length of its prefix)` until that returns false.
+template <class Visit>
+bool for_each_prefix(std::string_view text, Visit visit) {
+  line_prefix prefix;
+  bool indented_lines_are_content = false;
+  std::uint64_t number = 0;
+  for (cursor lines(text); !lines.empty();) {
+    const std::string_view line = take_line(lines);
+    std::size_t removed = prefix.length_in(line);
+    // Names in a dump are free text, and can spell an anchor.
+    const bool is_content = indented_lines_are_content && starts_with(line.substr(removed), " ");
+    const auto match = is_content ? nothing : find_anchor(line);
+    if (match && match->lead_in.size() <= longest_prefix) {
+      const std::string_view lead_in = match->lead_in;
+      const bool exact = match->found->needs_indentation();
+      removed = smaller(removed, lead_in.size());
+      if (exact ? removed != lead_in.size() || removed == 0 : !trimmed(lead_in.substr(removed)).empty()) {
+        prefix = line_prefix(lead_in, next_filled_line(lines));
+        removed = match->found->place == placement::anywhere ? prefix.length_in(lead_in) : lead_in.size();
+      }
+      indented_lines_are_content = exact;
+    }
+    if (!visit(between(line.data(), lines.at), ++number, removed)) return false;
+  }
+  return true;
+}
+
+inline source without_prefixes(const source& input) {
+  const auto is_bare = [](std::string_view, std::uint64_t, std::size_t removed) { return removed == 0; };
+  if (for_each_prefix(input.text(), is_bare)) return input;
+  line_copier out;
+  for_each_prefix(input.text(), [&out](std::string_view line, std::uint64_t number, std::size_t removed) {
+    out.add(line, number, removed);
+    return true;
+  });
+  return source_editor::rewrite(input, std::move(out.text), std::move(out.origins));
+}
+
+// `[rank3]` or `(Worker pid=489)` at the start of a line: the one number in a prefix that is not free to change.
+inline std::string_view writer_of(std::string_view line) {
+  const cursor head(line.substr(0, 80));
+  if (head.front() != '[' && head.front() != '(' && head.front() != '\033') return {};
+  cursor rest = head;
+  if (!rest.skip_past("[rank") && !rest.skip_past("pid=")) return {};
+  const char* const first = rest.at;
+  while (is_digit(rest.front())) ++rest.at;
+  return between(first, rest.at);
+}
+
+// Processes that share a log interleave their lines. This puts the lines of each together.
+inline source sorted_by_writer(const source& input) {
+  struct entry {
+    std::size_t writer;
+    std::uint64_t number;
+    std::string_view line;
+  };
+  std::unordered_map<std::string_view, std::size_t> writers;
+  const auto for_each_line = [&](auto visit) {
+    entry current{0, 0, {}};
+    for (cursor lines(input.text()); !lines.empty();) {
+      const std::string_view line = take_line(lines);
+      const std::string_view writer = writer_of(line);
+      if (!writer.empty()) current.writer = writers.emplace(writer, writers.size()).first->second;
+      current = {current.writer, current.number + 1, between(line.data(), lines.at)};
+      visit(current);
+    }
+  };
+  for_each_line([](const entry&) {});
+  if (writers.size() < 2) return input;
+
+  std::vector<entry> entries;
+  for_each_line([&entries](const entry& item) { entries.push_back(item); });
+  std::stable_sort(entries.begin(), entries.end(), [](const entry& a, const entry& b) { return a.writer < b.writer; });
+  line_copier out;
+  for (const entry& item : entries) out.add(item.line, item.number, 0);
+  return source_editor::rewrite(input, std::move(out.text), std::move(out.origins));
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_INPUT_IMPL_FIND_MODULES_HPP
+#define HIGHWATER_DETAIL_INPUT_IMPL_FIND_MODULES_HPP
+// Takes text through its stages: decode it to UTF-8, and if it is not one clean dump, strip what loggers added and
+// split it into modules. If there are none, this also works out what the text is instead.
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Colors go last, since a prefix can have them and its length is part of every column.
+inline source cleaned(const source& text) {
+  return without_colors(without_prefixes(sorted_by_writer(with_plain_spaces(text))));
+}
+
+inline outcome<source> clean_module_text(source input) {
+  auto decoded = decode(std::move(input));
+  if (!decoded || starts_with(decoded->text(), "HloModule ")) return decoded;
+  return cleaned(*decoded);
+}
+
+inline problem nothing_usable(const source& input, const char* near_miss) {
+  const auto refuse = [&input](error_code code, std::string why) { return input.locate(code, 1, 1, std::move(why)); };
+  if (trimmed(input.text()).empty() && !looks_binary(input.text()))
+    return refuse(error_code::empty_input, "the input is empty");
+  if (near_miss != nullptr) {
+    const std::string needed = contains(base_name(input.name()), optimized_stage)
+                                   ? sibling_for_people(input.name(), allocations_part)
+                                   : join("the module's *", optimized_stage, "-", allocations_part, ".txt");
+    return refuse(error_code::wrong_format, join("this is ", near_miss, "; the file that is needed is ", needed));
+  }
+  if (looks_binary(input.text()) || ends_with(input.name(), ".pb")) {
+    return refuse(
+        error_code::unreadable,
+        join("this is binary data, such as a protobuf; add --xla_dump_hlo_as_text to XLA_FLAGS and pass the *-",
+             allocations_part, ".txt file"));
+  }
+  if (!contains(input.text(), "\n") && (ends_with(input.text(), ".txt") || contains(input.text(), "/"))) {
+    return refuse(error_code::wrong_format, "this looks like a path, where a file's contents were expected");
+  }
+  return refuse(error_code::wrong_format,
+                "found no XLA buffer assignment, Poplar report or out-of-memory message; "
+                "XLA_FLAGS=--xla_dump_to=DIR makes XLA write one");
+}
+
+}  // namespace detail
+
+HIGHWATER_DETAIL_API outcome<std::vector<module_source>> find_modules(source input) {
+  const auto decoded = detail::decode(std::move(input));
+  if (!decoded) return decoded.error();
+  if (auto excess = detail::check_size_limits(*decoded)) return std::move(*excess);
+  if (detail::is_bare_dump(decoded->text())) {
+    return std::vector<module_source>{detail::make_module(decoded->name(), format::xla, *decoded)};
+  }
+  detail::log_splitter log(detail::cleaned(*decoded));
+  if (log.modules.empty()) return detail::nothing_usable(*decoded, log.near_miss);
+  if (std::all_of(log.modules.begin(), log.modules.end(), detail::is_lost)) return log.modules.front().problems.front();
+  if (log.modules.size() > detail::most_modules) {
+    return problem(error_code::limit_exceeded, decoded->name(),
+                   detail::join("more modules than the limit of ", detail::grouped(detail::most_modules)));
+  }
+  return std::move(log.modules);
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_IMPL_BUILDER_BASE_HPP
+#define HIGHWATER_DETAIL_MODEL_IMPL_BUILDER_BASE_HPP
+// What the builders of all documents share: finding their one module, and collecting problems and notes.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// The one module of this format in a text, or else a module with no text and a problem.
+inline module_source only_module(format wanted, const source& text) {
+  module_source none;
+  none.name = text.name();
+  none.format = wanted;
+  auto found = find_modules(text);
+  std::vector<module_source> matching;
+  for (std::size_t i = 0; found && i < found->size(); ++i) {
+    if ((*found)[i].format == wanted) matching.push_back(std::move((*found)[i]));
+  }
+  if (matching.size() == 1) return std::move(matching.front());
+  const std::string count =
+      join("expected one ", name_of(wanted), " module and found ", matching.size(), "; find_modules gives each one");
+  const error_code code = matching.empty() ? error_code::wrong_format : error_code::second_input;
+  none.problems.push_back(found ? problem(code, text.name(), count) : found.error());
+  return none;
+}
+
+// The part of a document's builder that takes errors and unknown lines.
+class builder_base {
+ public:
+  explicit builder_base(document_base& target) : base_(target) {}
+
+  void operator()(const diagnostic& item) { report(text_->locate(item)); }
+
+  void operator()(const unknown_line& item) {
+    if (unknown_lines_++ == 0) first_unknown_ = join(text_->name(), ":", text_->original_line(item.line));
+  }
+
+  void note(std::string caveat) { base_.input_.notes.push_back(std::move(caveat)); }
+
+ protected:
+  // Returns whether the text is within the limits.
+  bool start(const source& text) {
+    text_ = &text;
+    auto excess = check_size_limits(text);
+    if (excess) report(std::move(*excess));
+    return !excess;
+  }
+
+  const source& text() const { return *text_; }
+
+  void report(problem found) {
+    std::vector<problem>& problems = base_.input_.problems;
+    if (problems.size() < most_problems) problems.push_back(std::move(found));
+    ++problem_count_;
+  }
+
+  void report(error_code code, const record& where, std::string message) {
+    report(text_->locate(code, where.line, 1, std::move(message)));
+  }
+
+  template <class Row>
+  bool has_room(const std::vector<Row>& rows, const record& where) {
+    if (rows.size() < most_rows) return true;
+    if (!full_) report(error_code::limit_exceeded, where, join("more than ", grouped(most_rows), " rows of a kind"));
+    full_ = true;
+    return false;
+  }
+
+  template <class Row>
+  void keep(std::vector<Row>& rows, const Row& row) {
+    if (has_room(rows, row)) rows.push_back(row);
+  }
+
+  module_source& input() { return base_.input_; }
+
+  void finish() {
+    if (unknown_lines_ != 0)
+      note(join("Passed over ", counted(unknown_lines_, "unknown line"), ", from ", first_unknown_, "."));
+    if (problem_count_ > most_problems)
+      note(join("Only the first ", most_problems, " of ", problem_count_, " problems are listed."));
+    if (!base_) note("The input is damaged, so these figures cover only what could be read.");
+  }
+
+ private:
+  document_base& base_;
+  const source* text_ = nullptr;
+  std::string first_unknown_;
+  std::uint64_t unknown_lines_ = 0;
+  std::uint64_t problem_count_ = 0;
+  bool full_ = false;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_IMPL_OOM_DOCUMENT_HPP
+#define HIGHWATER_DETAIL_MODEL_IMPL_OOM_DOCUMENT_HPP
+// Fills an out-of-memory message's document from its parser's records.
+
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace oom {
+
+class document::builder : public detail::builder_base {
+ public:
+  using handles = records<oom::message, statistic, buffer, diagnostic>;
+
+  explicit builder(document& target) : builder_base(target), doc_(target) {}
+
+  void build() {
+    const std::vector<source>& copies = doc_.input().texts;
+    if (copies.empty() || !start(copies.front())) return finish();
+    static_cast<void>(parse(text().text(), *this));  // each error arrives as a diagnostic
+    if (copies.size() > 1) note(detail::join("This message is in the log ", copies.size(), " times, and counts once."));
+    if (!doc_.buffers_.empty()) {
+      if (!doc_.buffers_.back().complete) note("The message is cut short.");
+      note("A message rounds its sizes and lists only the largest buffers, which need not be live together.");
+    } else {
+      note("No list of buffers was found with this message.");
+    }
+    note("For the whole picture, run again with XLA_FLAGS=--xla_dump_to=DIR and pass DIR.");
+    finish();
+  }
+
+  void operator()(const diagnostic& item) { builder_base::operator()(item); }
+  void operator()(const oom::message& item) { doc_.message_ = item; }
+  void operator()(const statistic& item) { keep(doc_.statistics_, item); }
+
+  void operator()(const buffer& item) {
+    if (!checked_add(sum_, item.size)) return report(error_code::number_too_large, item, "the buffers' sum overflows");
+    sum_ += item.size;
+    keep(doc_.buffers_, item);
+  }
+
+ private:
+  document& doc_;
+  bytes sum_;
+};
+
+HIGHWATER_DETAIL_API document::document(const source& text) : document(detail::only_module(format::oom, text)) {}
+HIGHWATER_DETAIL_API document::document(module_source input) : document_base(std::move(input)) {
+  builder(*this).build();
+}
+
+}  // namespace oom
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_IMPL_POPLAR_DOCUMENT_HPP
+#define HIGHWATER_DETAIL_MODEL_IMPL_POPLAR_DOCUMENT_HPP
+// Fills a Poplar report's document from its parser's records.
+
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace poplar {
+
+class document::builder : public detail::builder_base {
+ public:
+  using handles = all_records;
+  using builder_base::operator();
+
+  explicit builder(document& target) : builder_base(target), doc_(target) {}
+
+  void build() {
+    for (const source& part : doc_.input().texts) {
+      if (start(part)) static_cast<void>(parse(part.text(), *this));  // each error arrives as a diagnostic
+    }
+    finish();
+  }
+
+  void operator()(const record&) {}
+  void operator()(const property& item) { keep(doc_.properties_, item); }
+  void operator()(const histogram_row& item) { keep(doc_.histogram_, item); }
+  void operator()(const out_of_memory& item) { doc_.tiles_out_of_memory_ = item.tiles; }
+  void operator()(const cycle_summary& item) { doc_.cycles_ = item; }
+  void operator()(const vertex_cycles& item) { keep(doc_.cycle_rows_, item); }
+  void operator()(const phase& item) { keep(doc_.phases_, item); }
+
+  void operator()(const memory_total& item) {
+    auto& total = item.includes_gaps ? usage(item.tile).with_gaps : usage(item.tile).without_gaps;
+    // A second total for the graph heads a part of it that this version does not know, such as one IPU.
+    in_repeat_ = total && !item.tile;
+    if (!total) total = item;
+  }
+
+  void operator()(const memory_row& item) {
+    if (item.group == memory_group::exchange_code) keep(doc_.exchange_code_rows_, item);
+    if (!item.phase && !in_repeat_) keep(usage(item.tile).rows, item);
+  }
+
+ private:
+  memory_usage& usage(maybe<std::uint64_t> tile) { return tile ? doc_.tiles_[*tile] : doc_.memory_; }
+
+  document& doc_;
+  bool in_repeat_ = false;
+};
+
+HIGHWATER_DETAIL_API document::document(const source& text) : document(detail::only_module(format::poplar, text)) {}
+HIGHWATER_DETAIL_API document::document(module_source input) : document_base(std::move(input)) {
+  builder(*this).build();
+}
+
+}  // namespace poplar
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_IMPL_FRAME_TABLES_HPP
+#define HIGHWATER_DETAIL_MODEL_IMPL_FRAME_TABLES_HPP
+// The four tables at the top of a module's HLO text. A stack frame names a location and its parent frame, and a
+// location names a file, a function and a line.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Ids come from the input, so they index maps and never size a vector.
+class frame_tables {
+ public:
+  void operator()(const hlo::file_name& row) { files_[row.id] = row.name; }
+  void operator()(const hlo::function_name& row) { functions_[row.id] = row.name; }
+  void operator()(const hlo::file_location& row) { locations_[row.id] = row; }
+  void operator()(const hlo::stack_frame& row) { frames_[row.id] = row; }
+
+  // Innermost first, with each frame once: JAX records those around a loop's body again for every transform.
+  std::vector<frame> stack(std::uint64_t id) const {
+    std::vector<frame> found;
+    // The bound is also what ends a cycle.
+    for (std::size_t depth = 0; depth < deepest_stack; ++depth) {
+      const auto row = frames_.find(id);
+      if (row == frames_.end()) break;
+      id = row->second.parent_frame_id;
+      const maybe<frame> next = frame_at(row->second.file_location_id);
+      const auto is_same = [&next](const frame& other) {
+        return other.line == next->line && other.file.raw() == next->file.raw() &&
+               other.function.raw() == next->function.raw();
+      };
+      if (next && std::none_of(found.begin(), found.end(), is_same)) found.push_back(*next);
+    }
+    return found;
+  }
+
+ private:
+  static constexpr std::size_t deepest_stack = 256;
+
+  maybe<frame> frame_at(std::uint64_t location_id) const {
+    const auto location = locations_.find(location_id);
+    if (location == locations_.end()) return nothing;
+    const auto file = files_.find(location->second.file_name_id);
+    const auto function = functions_.find(location->second.function_name_id);
+    if (file == files_.end()) return nothing;
+    frame item;
+    item.file = file->second;
+    item.line = location->second.source_line;
+    if (function != functions_.end()) item.function = function->second;
+    return item;
+  }
+
+  std::unordered_map<std::uint64_t, escaped_view> files_;
+  std::unordered_map<std::uint64_t, escaped_view> functions_;
+  std::unordered_map<std::uint64_t, hlo::file_location> locations_;
+  std::unordered_map<std::uint64_t, hlo::stack_frame> frames_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_IMPL_NAME_TABLE_HPP
+#define HIGHWATER_DETAIL_MODEL_IMPL_NAME_TABLE_HPP
+// Finds rows by name. It holds only their numbers, so it is several times faster to fill than a std::unordered_map.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Its members take `key_of(row)`, which gives the name or the `value_key` of a row that was added.
+class name_table {
+ public:
+  explicit name_table(std::size_t expected_rows = 0) : slots_(2 * expected_rows + 1) {}
+
+  // Returns the first row that was added with this row's key.
+  template <class KeyOf>
+  std::uint32_t add(std::uint32_t row, KeyOf key_of) {
+    if (2 * (rows_ + 1) > slots_.size()) grow(key_of);
+    std::uint32_t& slot = slot_of(slots_, key_of(row), key_of);
+    if (slot == 0) {
+      slot = row + 1;
+      ++rows_;
+    }
+    return slot - 1;
+  }
+
+  template <class Key, class KeyOf>
+  maybe<std::uint32_t> find(Key key, KeyOf key_of) const {
+    const std::uint32_t slot = slot_of(slots_, key, key_of);
+    return slot != 0 ? maybe(slot - 1) : nothing;
+  }
+
+  std::size_t size() const { return rows_; }
+
+ private:
+  static std::uint64_t hash_of(std::string_view name) { return hash_text(name); }
+  static std::uint64_t hash_of(xla::value_key key) { return key.hash(); }
+
+  template <class Slots, class Key, class KeyOf>
+  static auto slot_of(Slots& slots, Key key, KeyOf key_of) -> decltype(slots[0]) {
+    return find_slot(slots.data(), static_cast<std::uint32_t>(slots.size()), hash_of(key),
+                     [&](std::uint32_t row) { return key_of(row) == key; });
+  }
+
+  template <class KeyOf>
+  void grow(KeyOf key_of) {
+    std::vector<std::uint32_t> wider(4 * rows_ + 16);
+    for (const std::uint32_t slot : slots_) {
+      if (slot != 0) slot_of(wider, key_of(slot - 1), key_of) = slot;
+    }
+    slots_.swap(wider);
+  }
+
+  std::vector<std::uint32_t> slots_;
+  std::size_t rows_ = 0;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_IMPL_XLA_GRAPH_HPP
+#define HIGHWATER_DETAIL_MODEL_IMPL_XLA_GRAPH_HPP
+// Builds the graph from a module's records, and answers its queries.
+//
+// A large module has tens of thousands of instructions, mostly inside fusions, and an analysis looks at few of those.
+// So a node keeps its text, and its operands and callees are found by name when they are asked for.
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+template <class Id>
+constexpr std::size_t index_of(Id id) noexcept {
+  return static_cast<std::size_t>(id);
+}
+
+// Lists of items, one for each of a range of numbers, in one block of memory.
+template <class Item>
+class grouped_items {
+ public:
+  grouped_items() = default;
+
+  template <class GroupOf>
+  grouped_items(const std::vector<Item>& items, std::size_t groups, GroupOf group_of)
+      : items_(items.size()), starts_(groups + 2) {
+    for (const Item& item : items) ++starts_[group_of(item) + 2];
+    for (std::size_t i = 2; i < starts_.size(); ++i) starts_[i] += starts_[i - 1];
+    for (const Item& item : items) items_[starts_[group_of(item) + 1]++] = item;
+  }
+
+  xla::span<Item> operator[](std::size_t group) const {
+    return {items_.data() + starts_[group], items_.data() + starts_[group + 1]};
+  }
+
+ private:
+  std::vector<Item> items_;
+  std::vector<std::uint32_t> starts_;
+};
+
+template <class Row>
+struct name_in {
+  const std::vector<Row>& rows;
+  std::string_view operator()(std::uint32_t row) const { return rows[row].name; }
+};
+
+// A callback for `hlo::parse`. The records' text must outlive it.
+struct graph_data : frame_tables {
+  using handles = records<hlo::header, hlo::file_name, hlo::function_name, hlo::file_location, hlo::stack_frame,
+                          hlo::computation, hlo::instruction>;
+  using frame_tables::operator();
+
+  std::vector<xla::node> nodes;
+  std::vector<xla::computation> computations;
+  std::vector<xla::alias> aliases;
+  maybe<xla::computation_id> entry;
+  name_table node_names;
+  name_table computation_names;
+  std::vector<xla::node_id> definitions;
+  grouped_items<xla::value_place> results;
+  grouped_items<xla::edge> inputs;
+  grouped_items<xla::edge> readers;
+
+  void operator()(const hlo::header& item) { read_aliases(value_of(item.attributes, "input_output_alias")); }
+
+  // `{ {0}: (1, {}, may-alias), ... }`
+  void read_aliases(std::string_view text) {
+    cursor in(text);
+    for (const attribute_view entry_text : list_view<attribute_view>(take_group(in, '{', '}').value_or({}))) {
+      cursor pair(entry_text.raw());
+      xla::alias found;
+      found.output = index_view(pair.take_until(':'));
+      if (!pair.skip(": (") || !pair.number(found.parameter) || !pair.skip(", ")) continue;
+      found.parameter_index = index_view(take_balanced(pair, ','));
+      aliases.push_back(found);
+    }
+  }
+
+  void operator()(const hlo::computation& item) {
+    const auto id = static_cast<std::uint32_t>(computations.size());
+    xla::computation& added = computations.emplace_back();
+    added.name = item.name;
+    added.first = static_cast<xla::node_id>(nodes.size());
+    computation_names.add(id, name_in<xla::computation>{computations});
+    if (item.entry) entry = xla::computation_id{id};
+  }
+
+  void operator()(const hlo::instruction& item) {
+    cursor text(item.text);
+    text.skip('%');
+    const std::size_t before = nodes.size();
+    const xla::node_id id = node_named(text.take_until(' '));
+    if (nodes.size() == before) return;
+    set_text(id, item.view());
+    if (computations.empty()) return;
+    nodes.back().computation = static_cast<xla::computation_id>(computations.size() - 1);
+    ++computations.back().size;
+    if (item.root) computations.back().root = id;
+  }
+
+  // Adds one if there is none.
+  xla::node_id node_named(std::string_view name) {
+    nodes.emplace_back().name = name;
+    const std::uint32_t first = node_names.add(static_cast<std::uint32_t>(nodes.size() - 1), name_in<xla::node>{nodes});
+    if (first + 1 != nodes.size()) nodes.pop_back();
+    return xla::node_id{first};
+  }
+
+  void set_text(xla::node_id id, instruction_view text) {
+    nodes[index_of(id)].instruction = text;
+    nodes[index_of(id)].opcode = text.opcode();
+  }
+
+  std::vector<xla::computation_id> callees(xla::node_id id) const {
+    std::vector<xla::computation_id> found;
+    for (const attribute_view item : nodes[index_of(id)].instruction.attributes()) {
+      const std::string_view key = item.key();
+      if (key == "metadata") break;  // what follows can be huge, and names no computation
+      if (key != "calls" && key != "condition" && key != "body" && key != "to_apply" && !contains(key, "_computation"))
+        continue;
+      cursor value(item.value());
+      for (const operand_view callee : list_view<operand_view>(take_group(value, '{', '}').value_or(item.value()))) {
+        const auto place = computation_names.find(callee.name(), name_in<xla::computation>{computations});
+        if (place) found.push_back(xla::computation_id{*place});
+      }
+    }
+    return found;
+  }
+
+  void find_callers() {
+    for (std::uint32_t i = 0; i < nodes.size(); ++i) {
+      const std::string_view opcode = nodes[i].opcode;
+      if (opcode != "while" && opcode != "conditional" && opcode != "call") continue;
+      for (const xla::computation_id callee : callees(xla::node_id{i})) {
+        if (!computations[index_of(callee)].caller) computations[index_of(callee)].caller = xla::node_id{i};
+      }
+    }
+  }
+};
+
+}  // namespace detail
+
+namespace xla {
+
+HIGHWATER_DETAIL_API graph::graph(std::unique_ptr<const detail::graph_data> data) : data_(std::move(data)) {}
+HIGHWATER_DETAIL_API graph::~graph() = default;
+
+HIGHWATER_DETAIL_API std::size_t graph::size() const noexcept { return data_->nodes.size(); }
+HIGHWATER_DETAIL_API const node& graph::operator[](node_id id) const noexcept {
+  return data_->nodes[detail::index_of(id)];
+}
+HIGHWATER_DETAIL_API const computation& graph::operator[](computation_id id) const noexcept {
+  return data_->computations[detail::index_of(id)];
+}
+
+HIGHWATER_DETAIL_API maybe<node_id> graph::find(std::string_view name) const {
+  const auto place = data_->node_names.find(name, detail::name_in<node>{data_->nodes});
+  return place ? maybe(node_id{*place}) : nothing;
+}
+
+HIGHWATER_DETAIL_API maybe<computation_id> graph::entry() const noexcept { return data_->entry; }
+
+HIGHWATER_DETAIL_API std::vector<maybe<node_id>> graph::operands(node_id id) const {
+  std::vector<maybe<node_id>> found;
+  for (const operand_view operand : (*this)[id].instruction.operands()) found.push_back(find(operand.name()));
+  return found;
+}
+
+HIGHWATER_DETAIL_API std::vector<computation_id> graph::callees(node_id id) const { return data_->callees(id); }
+HIGHWATER_DETAIL_API node_id graph::definition(value_place value) const noexcept {
+  return data_->definitions[detail::index_of(value)];
+}
+HIGHWATER_DETAIL_API span<value_place> graph::results(node_id id) const noexcept {
+  return data_->results[detail::index_of(id)];
+}
+HIGHWATER_DETAIL_API span<edge> graph::inputs(node_id id) const noexcept { return data_->inputs[detail::index_of(id)]; }
+HIGHWATER_DETAIL_API span<edge> graph::readers(value_place value) const noexcept {
+  return data_->readers[detail::index_of(value)];
+}
+HIGHWATER_DETAIL_API const std::vector<alias>& graph::aliases() const noexcept { return data_->aliases; }
+HIGHWATER_DETAIL_API std::vector<frame> graph::stack(std::uint64_t frame_id) const { return data_->stack(frame_id); }
+
+}  // namespace xla
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_IMPL_XLA_ASSEMBLER_HPP
+#define HIGHWATER_DETAIL_MODEL_IMPL_XLA_ASSEMBLER_HPP
+// Turns XLA's records into a document, whoever reads them. A dump tells of each value three times: its slice under
+// its allocation, its block under `Used values:`, and its live range. This joins the three, and checks that they
+// agree. It keeps the records' views as they are, so their text must outlive the document.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// A base, so that the document is there before `builder_base` refers to it.
+struct xla_draft {
+  std::shared_ptr<xla_plan> plan;
+  std::shared_ptr<xla_program> program;
+  xla::document doc;
+};
+
+class xla_assembler : public xla_draft, public builder_base {
+ public:
+  // Every record is taken, so that every line is checked.
+  using handles = xla::all_records;
+
+  using builder_base::input;
+  using builder_base::report;
+
+  explicit xla_assembler(module_source from) : xla_draft(draft_of(std::move(from))), builder_base(doc) {}
+  xla_assembler(const xla_assembler&) = delete;
+  xla_assembler& operator=(const xla_assembler&) = delete;
+
+  // The next records come from this text, which must last until `finish`. Returns whether it is within the limits.
+  bool start_text(const source& part) {
+    in_section_ = xla::section::allocations;
+    if (first_text_ == nullptr) first_text_ = &part;
+    return start(part);
+  }
+
+  void enter(xla::section part) {
+    in_section_ = part;
+    defined_ = nullptr;
+    program->sections |= 1U << static_cast<unsigned>(part);
+    if (part == xla::section::used_values) blocks_text_ = &text();
+    if (part == xla::section::live_ranges && &text() != first_text_) program->ranges_file = text().name();
+    if (part == xla::section::used_values || part == xla::section::live_ranges) index_by_id();
+  }
+
+  // A slice or a range is lost or wrong, so any peak would be wrong too.
+  void damage(problem found) {
+    lost_something_ = true;
+    plan->has_live_ranges = false;
+    report(std::move(found));
+  }
+
+  void damage(error_code code, const record& where, std::string message) {
+    damage(text().locate(code, where.line, 1, std::move(message)));
+  }
+
+  void operator()(const record&) {}
+  void operator()(const unknown_line& item) { builder_base::operator()(item); }
+  void operator()(const xla::heading& item) { enter(item.section); }
+
+  void operator()(const diagnostic& item) {
+    builder_base::operator()(item);
+    const bool is_refusal = item.code == error_code::old_dialect || item.code == error_code::indentation_lost;
+    refused_ = refused_ || (is_refusal && &text() == first_text_);
+    if (defined_ != nullptr) defined_->uses_known_ = false;
+    if (in_section_ != xla::section::used_values && in_section_ < xla::section::printed_peak) lost_something_ = true;
+  }
+
+  void operator()(const xla::allocation& item) {
+    keep(plan->allocations, item);
+    const bool had_room = plan->totals.end() - plan->totals.begin() < std::ptrdiff_t{most_spaces};
+    plan->totals(item);
+    if (!had_room && !too_many_spaces_ && !plan->totals.device_bytes()) {
+      too_many_spaces_ = true;
+      damage(error_code::limit_exceeded, item, join("more than ", most_spaces, " memory spaces"));
+    }
+  }
+
+  void operator()(const xla::value& item) {
+    if (!has_room(plan->values, item) || plan->allocations.back().index != item.allocation) {
+      lost_something_ = true;
+      return;
+    }
+    const xla::allocation& home = plan->allocations.back();
+    if (item.size > home.size || item.offset > home.size - item.size) return report_overrun(item, home);
+    if (cursor(item.shape.raw()).front() == '(' && !check_depth(item)) return;
+    plan->totals(item);
+    xla::value_entry& added = plan->values.emplace_back();
+    static_cast<xla::value&>(added) = item;
+    added.place_ = static_cast<std::uint32_t>(plan->values.size() - 1);
+    added.allocation_place_ = static_cast<std::uint32_t>(plan->allocations.size() - 1);
+  }
+
+  void operator()(const xla::total& item) {
+    plan->totals(item);
+    program->printed_total = item.size;
+    // Within one text, the parser has compared them.
+    if (doc.saw(xla::section::allocations) && &text() != first_text_ && !plan->totals.verified()) {
+      damage(error_code::inconsistent, item,
+             join("the total is not the sum of the allocations in ", first_text_->name(),
+                  ": that file is cut short, or the two come from different runs"));
+    }
+  }
+
+  void operator()(const xla::definition& item) {
+    defined_ = next_ < by_id_.size() && entry(next_).id == item.id ? &entry(next_++) : find_by_id(item.id);
+    if (defined_ == nullptr || defined_->name != item.name || defined_->defined_) return report_stranger(item);
+    defined_->defined_ = defined_->uses_known_ = true;
+    defined_->first_mention_ = static_cast<std::uint32_t>(program->mentions.size());
+    ++definitions_;
+  }
+
+  void operator()(const xla::position& item) {
+    if (add_mention(item, 0)) ++defined_->positions_;
+  }
+
+  void operator()(const xla::use& item) {
+    if (add_mention(item, item.operand)) ++defined_->uses_;
+  }
+
+  void operator()(const xla::no_uses& item) {
+    if (defined_ != nullptr) defined_->uses_known_ = item.known;
+  }
+
+  void operator()(const xla::instruction& item) {
+    if (defined_ != nullptr) defined_->instruction = item.view();
+    defined_ = nullptr;
+  }
+
+  void operator()(const xla::schedule& item) {
+    steps_ = item.steps;
+    // No entry is shorter than 8 bytes, so the text bounds this and the printed number cannot.
+    program->schedule.reserve(static_cast<std::size_t>(
+        smaller<std::uint64_t>(steps_.value_or(0), smaller(text().text().size() / 8, most_rows))));
+  }
+
+  void operator()(const xla::schedule_entry& item) {
+    if (has_room(program->schedule, item)) program->schedule.push_back(item.name);
+  }
+
+  void operator()(const xla::live_range& item) {
+    xla::value_entry* const owner = find_owner(item);
+    if (owner == nullptr) return;  // a view, or a constant that this backend does not allocate
+    if (owner->range) return damage(error_code::inconsistent, item, name_of(*owner) + " has a second live range");
+    owner->range = xla::step_range{item.start, item.end};
+  }
+
+  void operator()(const xla::printed_peak& item) { program->printed_peak_time = item.time; }
+
+  // After the last record: finds what is missing.
+  void close() {
+    if (refused_) forget_everything();
+    check_definitions();
+    check_ranges();
+    note_what_is_missing();
+  }
+
+  xla::document finish() {
+    builder_base::finish();
+    return doc;
+  }
+
+ private:
+  static xla_draft draft_of(module_source from) {
+    auto new_plan = std::make_shared<xla_plan>();
+    auto new_program = std::make_shared<xla_program>();
+    return {new_plan, new_program, xla::document(std::move(from), new_plan, new_program)};
+  }
+
+  xla::value_entry& entry(std::size_t rank) { return plan->values[by_id_[rank]]; }
+
+  template <class Record>
+  bool add_mention(const Record& item, std::uint64_t operand) {
+    if (defined_ == nullptr || defined_->id != item.value_id) return false;
+    if (program->mentions.size() >= most_mentions) {
+      defined_->uses_known_ = false;
+      return false;
+    }
+    const auto narrow = [](std::uint64_t number) {
+      return static_cast<std::uint32_t>(smaller<std::uint64_t>(number, ~0U));
+    };
+    const bool indexed = !item.index.raw().empty();
+    program->mentions.push_back({item.name.data(), narrow(item.name.size()), narrow(item.line), narrow(operand),
+                                 indexed ? narrow(program->indices.size()) : 0});
+    if (indexed) program->indices.push_back(item.index);
+    return true;
+  }
+
+  void report_overrun(const xla::value& item, const xla::allocation& home) {
+    damage(error_code::inconsistent, item,
+           join(name_of(item), " (size ", item.size.count(), ", offset ", item.offset.count(),
+                ") lies outside allocation ", home.index, " (size ", home.size.count(), ")"));
+  }
+
+  bool check_depth(const xla::value& item) {
+    nesting brackets;
+    for (const char c : item.shape.raw()) {
+      brackets.step(c);
+      if (c != '(' || brackets.depth <= deepest_tuple) continue;
+      damage(error_code::limit_exceeded, item, join("tuples nest deeper than ", deepest_tuple));
+      return false;
+    }
+    return true;
+  }
+
+  void report_stranger(const xla::definition& item) {
+    defined_ = nullptr;
+    if (!doc.saw(xla::section::allocations) || lost_something_) return;
+    damage(error_code::inconsistent, item,
+           join("value ", item.id, " (", name_of(item), ") is not in the allocations of ", first_text_->name()));
+  }
+
+  // Definitions and ranges both come in the order of the ids, so a cursor joins them with no lookups.
+  void index_by_id() {
+    next_ = 0;
+    if (!by_id_.empty()) return;
+    by_id_.reserve(plan->values.size());
+    for (const xla::value_entry& item : plan->values) by_id_.push_back(item.place_);
+    // The sort reads each key several times, and a list of them stays in the cache where the rows do not.
+    std::vector<std::uint64_t> ids;
+    ids.reserve(by_id_.size());
+    for (const xla::value_entry& item : plan->values) ids.push_back(item.id);
+    std::vector<std::uint32_t> spare(2 * by_id_.size());
+    sort_by_key(by_id_.data(), by_id_.size(), spare.data(), [&ids](std::uint32_t place) { return ids[place]; });
+    for (std::size_t rank = 1; rank < by_id_.size() && !lost_something_; ++rank) {
+      if (ids[by_id_[rank]] == ids[by_id_[rank - 1]]) report_value(entry(rank), "has the id of another value");
+    }
+  }
+
+  xla::value_entry* find_by_id(std::uint64_t id) {
+    const auto found =
+        std::partition_point(by_id_.begin(), by_id_.end(), [&](auto place) { return plan->values[place].id < id; });
+    if (found == by_id_.end() || plan->values[*found].id != id) return nullptr;
+    next_ = static_cast<std::size_t>(found - by_id_.begin());
+    return &entry(next_++);
+  }
+
+  // A range has no id, only a name and an index. The table is built once a range is not the next value's.
+  xla::value_entry* find_owner(const xla::live_range& item) {
+    const xla::value_key key(item);
+    const auto key_at = [this](std::uint32_t place) { return xla::value_key(plan->values[place]); };
+    if (!by_key_) {
+      while (next_ < by_id_.size() && doc.allocation_of(entry(next_)).is_thread_local) ++next_;
+      if (next_ < by_id_.size() && key == key_at(by_id_[next_])) return &entry(next_++);
+      by_key_.emplace(plan->values.size());
+      for (const xla::value_entry& other : plan->values) by_key_->add(other.place_, key_at);
+    }
+    const auto found = by_key_->find(key, key_at);
+    return found ? &plan->values[*found] : nullptr;
+  }
+
+  void report_value(const xla::value_entry& item, std::string_view what) {
+    damage(first_text_->locate(error_code::inconsistent, item.line, 1, join(name_of(item), " ", what)));
+  }
+
+  // The few lines before a refusal would look like a small program.
+  void forget_everything() {
+    *plan = xla_plan();
+    program->schedule.clear();
+    program->sections = 0;
+  }
+
+  void check_definitions() {
+    if (blocks_text_ == nullptr || definitions_ == plan->values.size() || !doc) return;
+    const auto lacks_block = [](const xla::value_entry& item) { return !item.defined_; };
+    const xla::value_entry& lost = *std::find_if(plan->values.begin(), plan->values.end(), lacks_block);
+    report(first_text_->locate(error_code::truncated, lost.line, 1,
+                               join(name_of(lost), " has no block under `Used values:` in ", blocks_text_->name(),
+                                    ": that is cut short, or from another run")));
+  }
+
+  // XLA gives a range to every value whose instruction is among the steps. What is not there is a reducer's scratch,
+  // or a constant inside a reducer.
+  void check_ranges() {
+    const bool whole = doc.saw(xla::section::allocations) && doc.saw(xla::section::live_ranges) && !lost_something_;
+    if (!whole || steps_.value_or(0) == 0 || steps_ != program->schedule.size()) return;
+    const std::string& file = program->ranges_file;
+    const std::string place = file.empty() ? "" : " in " + file;
+    for (const xla::value_entry& item : plan->values) {
+      const xla::allocation& home = doc.allocation_of(item);
+      if (!item.range && !home.is_thread_local && (!home.constant || is_scheduled(item.name))) {
+        return report_value(item,
+                            join("has no live range", place, ": a line is lost, or the ranges come from another run"));
+      }
+      // Donating an argument changes no name, so this is all that tells the ranges of the two programs apart.
+      if (item.range && !file.empty() && is_kept_argument(item) && item.range->end != steps_) {
+        return report_value(item, join("is an argument that is not donated, yet its live range", place,
+                                       " ends early: that file comes from another run"));
+      }
+    }
+    plan->has_live_ranges = true;
+  }
+
+  bool is_kept_argument(const xla::value_entry& item) const {
+    const xla::allocation& home = doc.allocation_of(item);
+    const auto shares_home = [&](std::size_t other) {
+      return other < plan->values.size() && plan->values[other].allocation_place_ == item.allocation_place_;
+    };
+    const std::size_t place = item.place_;
+    return home.parameter && !home.maybe_live_out && !shares_home(place - 1) && !shares_home(place + 1);
+  }
+
+  bool is_scheduled(std::string_view name) {
+    const auto name_at = [this](std::uint32_t step) { return program->schedule[step]; };
+    if (!scheduled_) {
+      scheduled_.emplace(program->schedule.size());
+      for (std::uint32_t step = 0; step < program->schedule.size(); ++step) scheduled_->add(step, name_at);
+    }
+    return scheduled_->find(name, name_at).has_value();
+  }
+
+  void note_what_is_missing() {
+    const auto sibling = [this](std::string_view part) { return sibling_for_people(doc.file(), part); };
+    if (program->sections == 0) return;
+    if (!doc.saw(xla::section::allocations)) {
+      return note("There are no allocations here; they are in " + sibling(allocations_part) + ".");
+    }
+    if (!doc.saw(xla::section::total)) {
+      note(join("Unverified: no total confirms that the allocations are complete. ",
+                "The total, and each value's source, are in ", sibling(values_part), "."));
+    }
+    if (!doc.saw(xla::section::schedule)) {
+      note("The peak is unknown without live ranges. XLA writes them to " + sibling(ranges_part) +
+           " or, before April 2026, to the end of the dump file.");
+    } else if (steps_.value_or(0) == 0 && doc) {
+      note("The peak is unknown: XLA recorded no order for this program's instructions.");
+    }
+  }
+
+  const source* first_text_ = nullptr;
+  const source* blocks_text_ = nullptr;
+  std::vector<std::uint32_t> by_id_;
+  std::optional<name_table> by_key_;
+  std::optional<name_table> scheduled_;
+  xla::value_entry* defined_ = nullptr;  // the value whose block is being read
+  maybe<std::uint64_t> steps_;
+  std::size_t next_ = 0;  // in `by_id_`
+  std::size_t definitions_ = 0;
+  xla::section in_section_ = xla::section::allocations;
+  bool lost_something_ = false;
+  bool too_many_spaces_ = false;
+  bool refused_ = false;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_IMPL_XLA_SIBLINGS_HPP
+#define HIGHWATER_DETAIL_MODEL_IMPL_XLA_SIBLINGS_HPP
+// What a dump's other files add to it, and whether they come from the same compile. XLA numbers its modules from 0 in
+// every process, so a second run into one folder overwrites some files and leaves others.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+struct backend_mark {
+  std::string_view text;
+  xla::backend kind;
+};
+
+// Library calls and configuration keys that only one compiler prints.
+inline constexpr backend_mark backend_marks[] = {
+    {"\"operation_queue_id\"", xla::backend::gpu},
+    {"\"__cublas", xla::backend::gpu},
+    {"\"__cudnn", xla::backend::gpu},
+    {"\"__triton", xla::backend::gpu},
+    {"\"outer_dimension_partitions\"", xla::backend::cpu},
+    {"\"__ynn_", xla::backend::cpu},
+    {"\"__xnn_", xla::backend::cpu},
+    {"\"__onednn", xla::backend::cpu},
+    {"\"tpu_custom_call\"", xla::backend::tpu},
+    {"\"scoped_memory_configs\"", xla::backend::tpu},
+};
+
+// Marks are on a good share of the instructions or on none, so an even sample finds them.
+inline maybe<xla::backend> backend_in_content(const xla::document& doc) {
+  bool has_input_fusion = false;
+  for (std::size_t i = 0; i < doc.values().size(); i += 1 + doc.values().size() / 512) {
+    const std::string_view text = doc.values()[i].instruction.raw();
+    for (const backend_mark& mark : backend_marks) {
+      if (contains(text, mark.text)) return mark.kind;
+    }
+    has_input_fusion = has_input_fusion || contains(text, ", kind=kInput");
+  }
+  // A TPU makes these fusions too, and a CPU never does.
+  return has_input_fusion && !doc.backend() ? xla::backend::gpu : doc.backend();
+}
+
+// XLA leaves out a count that is 1.
+inline void count_devices(const hlo::header& header, xla_program& program) {
+  program.partitions = program.replicas = 1;
+  for (const attribute_view item : header.attributes) {
+    if (item.key() == "num_partitions") program.partitions = whole_number(item.value());
+    if (item.key() == "replica_count") program.replicas = whole_number(item.value());
+  }
+}
+
+// Some releases print the two with different options, such as operands with and without their shapes. The quick ways
+// to agree come first, as they settle nearly every case.
+inline bool is_same_instruction(instruction_view a, instruction_view b) {
+  if (a.raw() == b.raw() || a.raw().empty()) return true;
+  if (a.shape().raw() != b.shape().raw()) return false;
+  const auto from_metadata = [](std::string_view text) {
+    return text.substr(smaller(text.find("metadata={"), text.size()));
+  };
+  if (from_metadata(a.raw()) == from_metadata(b.raw())) return true;
+  const metadata_view one = a.metadata();
+  const metadata_view other = b.metadata();
+  const auto agree = [&](std::string_view key) {
+    const std::string_view first = one.text(key).raw();
+    const std::string_view second = other.text(key).raw();
+    return first.empty() || second.empty() || first == second;
+  };
+  return agree("op_name") && agree("stack_frame_id") && agree("source_line");
+}
+
+// Holds the module's HLO text to the dump: an instruction of one name must be the same in both.
+class module_text_check {
+ public:
+  using handles = records<hlo::header, hlo::computation, hlo::instruction, diagnostic>;
+
+  module_text_check(xla_assembler& dump, source text)
+      : dump_(dump), values_(dump.doc.values()), text_(std::move(text)), names_(values_.size()) {
+    for (std::uint32_t i = 0; i < values_.size(); ++i) names_.add(i, name_at());
+  }
+
+  // Returns whether the text may be used. One that is cut short still gives the right lines where it gives any.
+  bool run() {
+    const result parsed = hlo::parse(text_.text(), *this);
+    // The bodies of asynchronous ops are not printed, so a few instructions can be missing from a sound text.
+    if (!stale_ && parsed && saw_entry_ && 2 * matched_ < names_.size()) {
+      report_stale(0, join("only ", matched_, " of the dump's ", names_.size(), " instructions are here"));
+    }
+    if (stale_) return false;
+    if (parsed && !saw_entry_ && is_named_by_xla(text_.name())) {
+      dump_.report(text_.locate(error_code::truncated, parsed.lines, 1, "the text breaks off: expected `ENTRY`"));
+    }
+    if (!misplaced_.empty() && parsed) {
+      dump_.damage({error_code::inconsistent, dump_.program->ranges_file,
+                    join("the steps do not have ", misplaced_, " where ", text_.name(),
+                         " has it: these live ranges come from another run")});
+    }
+    return true;
+  }
+
+  void operator()(const diagnostic& item) { dump_.report(text_.locate(item)); }
+
+  // A scheduled module prints its instructions in the order of the steps.
+  void operator()(const hlo::header& item) {
+    checks_order_ = value_of(item.attributes, "is_scheduled") == "true" && dump_.doc.has_live_ranges() &&
+                    !dump_.program->ranges_file.empty();
+  }
+
+  void operator()(const hlo::computation& item) {
+    in_entry_ = item.entry;
+    saw_entry_ = saw_entry_ || item.entry;
+  }
+
+  flow operator()(const hlo::instruction& item) {
+    cursor text(item.text);
+    text.skip('%');
+    const std::string_view name = text.take_until(' ');
+    if (in_entry_ && checks_order_ && misplaced_.empty() && text.starts_with(" = ")) follow_schedule(name);
+    const auto found = names_.find(name, name_at());
+    if (!found) return flow::next;
+    ++matched_;
+    if (is_same_instruction(values_[*found].instruction, item.view())) return flow::next;
+    report_stale(item.line, join(name, " is another instruction in the dump"));
+    return flow::stop;
+  }
+
+ private:
+  struct value_name {
+    const std::vector<xla::value_entry>& values;
+    std::string_view operator()(std::uint32_t row) const { return values[row].name; }
+  };
+
+  value_name name_at() const { return {values_}; }
+
+  // The steps of loop bodies lie between those of the entry, and are passed over.
+  void follow_schedule(std::string_view name) {
+    const std::vector<std::string_view>& steps = dump_.doc.schedule();
+    while (step_ < steps.size() && steps[step_] != name) ++step_;
+    if (step_ == steps.size()) misplaced_ = name;
+  }
+
+  void report_stale(std::uint64_t line, const std::string& why) {
+    stale_ = true;
+    dump_.report(
+        text_.locate(error_code::inconsistent, line, 1,
+                     join(why, ": this text comes from another run than ", dump_.doc.file(), ", and is left out")));
+  }
+
+  xla_assembler& dump_;
+  const std::vector<xla::value_entry>& values_;
+  source text_;
+  name_table names_;
+  std::size_t matched_ = 0;
+  std::size_t step_ = 0;
+  std::string_view misplaced_;
+  bool checks_order_ = false;
+  bool in_entry_ = false;
+  bool saw_entry_ = false;
+  bool stale_ = false;
+};
+
+// The report opens with `Total bytes used: N` for all spaces, or since March 2026 with
+// `Memory Space: default (color=0)` and `Total bytes: N` for one.
+inline bool usage_report_agrees(std::string_view report, const xla::document& doc) {
+  cursor in(report);
+  maybe_number color;
+  std::uint64_t number = 0;
+  if (in.trim_front().starts_with("Memory Space: ") && in.skip_past("(color=") && in.number(number)) color = number;
+  if (!in.skip_past(color ? literal("Total bytes: ") : literal("Total bytes used: ")) || !in.number(number))
+    return true;
+  bytes reserved;
+  bytes scratch;
+  for (const xla::space_totals& space : doc.totals()) {
+    if (color && space.color != color) continue;
+    reserved += space.reserved_bytes;
+    scratch += space.thread_local_bytes;
+  }
+  return bytes{number} == reserved + scratch || bytes{number} == reserved;
+}
+
+inline void consult_siblings(xla_assembler& dump) {
+  module_source& input = dump.input();
+  const bool has_plan = dump.doc.device_bytes().has_value();
+  if (has_plan && input.module_text && !module_text_check(dump, *input.module_text).run()) input.module_text.reset();
+  dump.program->has_module = input.module_text.has_value();
+  if (const auto& header = input.module_text ? input.module_text : input.module_header) {
+    static_cast<void>(hlo::parse(cursor(header->text()).take_until('\n'),
+                                 [&dump](const hlo::header& line) { count_devices(line, *dump.program); }));
+  }
+  if (const auto kind = input.backend ? input.backend : backend_in_content(dump.doc))
+    dump.plan->totals.set_backend(*kind);
+  if (has_plan && dump.doc && input.usage_report && !usage_report_agrees(input.usage_report->text(), dump.doc)) {
+    dump.note(join(base_name(input.usage_report->name()),
+                   " gives another total, so it comes from another run. These figures do not use it."));
+  }
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_IMPL_XLA_DOCUMENT_HPP
+#define HIGHWATER_DETAIL_MODEL_IMPL_XLA_DOCUMENT_HPP
+// Reads an XLA document from its texts, joins it to its graph, and changes its plan.
+
+#include <algorithm>
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// For the analyses, which walk millions of uses and cannot afford a vector for each value.
+struct xla_internals {
+  struct mentions {
+    const mention* first;
+    const mention* last;
+
+    const mention* begin() const { return first; }
+    const mention* end() const { return last; }
+  };
+
+  static const xla_program& program(const xla::document& doc) { return *doc.program_; }
+
+  static mentions positions(const xla::document& doc, const xla::value_entry& item) {
+    const mention* const first = doc.program_->mentions.data() + item.first_mention_;
+    return {first, first + item.positions_};
+  }
+
+  static mentions uses(const xla::document& doc, const xla::value_entry& item) {
+    const mention* const first = positions(doc, item).last;
+    return {first, first + item.uses_};
+  }
+
+  static bool knows_uses(const xla::value_entry& item) { return item.uses_known_; }
+
+  template <class Record>
+  static Record record_of(const xla::document& doc, const xla::value_entry& item, const mention& found) {
+    Record out;
+    out.line = found.line;
+    out.value_id = item.id;
+    out.name = found.name();
+    out.index = doc.program_->indices[found.index];
+    return out;
+  }
+};
+
+inline maybe<xla::section> first_section(const source& text) {
+  maybe<xla::section> first;
+  static_cast<void>(xla::parse(text.text(), [&first](const xla::heading& item) {
+    first = item.section;
+    return flow::stop;
+  }));
+  return first;
+}
+
+// Values and ranges are joined to what came before them, so the texts are read in the order of a dump.
+inline module_source in_dump_order(module_source input) {
+  if (input.texts.size() < 2) return input;
+  std::multimap<xla::section, source> ordered;
+  for (source& text : input.texts) ordered.emplace(first_section(text).value_or(xla::section::printed_stack), text);
+  input.texts.clear();
+  for (auto& entry : ordered) input.texts.push_back(std::move(entry.second));
+  return input;
+}
+
+// Growing would copy every row, and pages that are never touched cost nothing.
+inline void reserve_rows(xla_assembler& dump) {
+  std::size_t size = 0;
+  for (const source& text : dump.input().texts) size += text.text().size();
+  const std::size_t values = smaller(size / 256, std::size_t{1} << 21);
+  dump.plan->values.reserve(values);
+  dump.plan->allocations.reserve(smaller<std::size_t>(values / 2, 1 << 16));
+  dump.program->mentions.reserve(4 * values);
+}
+
+inline xla::document read_xla_texts(module_source input) {
+  xla_assembler dump(in_dump_order(std::move(input)));
+  reserve_rows(dump);
+  for (const source& part : dump.input().texts) {
+    if (part.text().empty() && !dump.doc) continue;  // a problem already says why there is nothing
+    // A one-file dump can have the siblings of an earlier run beside it.
+    const auto first = dump.program->sections != 0 ? first_section(part) : nothing;
+    if (first && (dump.program->sections >> static_cast<unsigned>(*first)) != 0) {
+      dump.note(join("Left out ", part.name(), ", which repeats a section of this dump."));
+    } else if (dump.start_text(part)) {
+      static_cast<void>(xla::parse(part.text(), dump));  // each error arrives as a diagnostic
+    }
+  }
+  dump.close();
+  consult_siblings(dump);
+  return dump.finish();
+}
+
+// Adds to the module's instructions what the dump knows: the steps, and which values each makes and reads.
+inline std::unique_ptr<const xla::graph> join_graph(const xla::document& doc, std::unique_ptr<graph_data> data) {
+  std::vector<xla::value_place> places;
+  std::vector<xla::edge> edges;
+  places.reserve(doc.values().size());
+  edges.reserve(xla_internals::program(doc).mentions.size());
+  for (const xla::value_entry& item : doc.values()) {
+    const xla::node_id maker = data->node_named(item.name);
+    if (data->nodes[index_of(maker)].opcode.empty()) data->set_text(maker, item.instruction);
+    data->definitions.push_back(maker);
+    places.push_back(doc.place_of(item));
+    for (const mention& user : xla_internals::uses(doc, item)) {
+      xla::edge& added = edges.emplace_back();
+      added.value = places.back();
+      added.reader = data->node_named(user.name());
+      added.operand = user.operand;
+    }
+  }
+  for (std::uint32_t step = 0; step < doc.schedule().size(); ++step) {
+    xla::node& scheduled = data->nodes[index_of(data->node_named(doc.schedule()[step]))];
+    if (!scheduled.step) scheduled.step = step;
+  }
+  const std::size_t nodes = data->nodes.size();
+  data->results = {places, nodes,
+                   [&data](xla::value_place value) { return index_of(data->definitions[index_of(value)]); }};
+  data->inputs = {edges, nodes, [](const xla::edge& item) { return index_of(item.reader); }};
+  data->readers = {edges, places.size(), [](const xla::edge& item) { return index_of(item.value); }};
+  data->find_callers();
+  return std::make_unique<const xla::graph>(std::move(data));
+}
+
+inline std::unique_ptr<const xla::graph> read_graph(const xla::document& doc) {
+  const std::string_view text = doc.input().module_text ? doc.input().module_text->text() : std::string_view();
+  auto data = std::make_unique<graph_data>();
+  const std::size_t expected = larger(text.size() / 96, larger(doc.values().size(), doc.schedule().size()));
+  data->nodes.reserve(2 * expected);
+  data->node_names = name_table(expected);
+  static_cast<void>(hlo::parse(text, *data));  // the document has reported its errors
+  return join_graph(doc, std::move(data));
+}
+
+}  // namespace detail
+
+namespace xla {
+
+HIGHWATER_DETAIL_API document::document(const source& text) : document(detail::only_module(format::xla, text)) {}
+HIGHWATER_DETAIL_API document::document(module_source input) : document(detail::read_xla_texts(std::move(input))) {}
+
+HIGHWATER_DETAIL_API std::vector<position> document::positions(const value_entry& item) const {
+  std::vector<position> found;
+  for (const detail::mention& place : detail::xla_internals::positions(*this, item)) {
+    found.push_back(detail::xla_internals::record_of<position>(*this, item, place));
+  }
+  return found;
+}
+
+HIGHWATER_DETAIL_API detail::owning_optional<std::vector<use>> document::uses(const value_entry& item) const {
+  if (!item.uses_known_) return {};
+  std::vector<use> found;
+  for (const detail::mention& user : detail::xla_internals::uses(*this, item)) {
+    found.push_back(detail::xla_internals::record_of<use>(*this, item, user));
+    found.back().operand = user.operand;
+  }
+  return found;
+}
+
+HIGHWATER_DETAIL_API const xla::graph& document::graph() const {
+  const xla::graph* kept = program_->graph.load();
+  if (kept != nullptr) return *kept;
+  std::unique_ptr<const xla::graph> built = detail::read_graph(*this);
+  return program_->graph.compare_exchange_strong(kept, built.get()) ? *built.release() : *kept;
+}
+
+HIGHWATER_DETAIL_API outcome<document> document::with_changes(const std::vector<value_change>& changes) const {
+  auto changed = std::make_shared<detail::xla_plan>(*plan_);
+  for (const value_change& change : changes) {
+    const auto refuse = [this](std::string why) { return problem(error_code::bad_request, file(), std::move(why)); };
+    if (detail::index_of(change.value) >= values().size()) return refuse("there is no such value");
+    value_entry& item = changed->values[detail::index_of(change.value)];
+    const bool narrows =
+        !change.range || (item.range && change.range->start <= change.range->end &&
+                          item.range->contains(change.range->start) && item.range->contains(change.range->end));
+    if (change.size > item.size || !narrows)
+      return refuse(name_of(item) + " can only shrink, within its slice and its range");
+    item.size = change.size.value_or(item.size);
+    if (change.range) item.range = change.range;
+  }
+  return document(input(), std::move(changed), program_);
+}
+
+}  // namespace xla
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_IMPL_XLA_BUILDER_HPP
+#define HIGHWATER_DETAIL_MODEL_IMPL_XLA_BUILDER_HPP
+// The public builder. It stands between any reader and the assembler, which trusts a parser: it copies the records'
+// text, and checks the order and the bounds that a parser would have checked.
+
+#include <deque>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Copies that never move.
+class string_pool {
+ public:
+  std::string_view keep(std::string_view text) {
+    if (blocks_.empty() || blocks_.back().capacity() - blocks_.back().size() < text.size()) {
+      blocks_.emplace_back().reserve(larger<std::size_t>(text.size(), 64 << 10));
+    }
+    std::string& block = blocks_.back();
+    block += text;
+    return std::string_view(block).substr(block.size() - text.size());
+  }
+
+  template <class View>
+  void keep_view(View& view) {
+    view = View(keep(view.raw()));
+  }
+
+ private:
+  std::deque<std::string> blocks_;
+};
+
+class record_keeper {
+ public:
+  explicit record_keeper(std::string name) : place(std::string_view(), std::move(name)), dump(input_for(place.name())) {
+    dump.program->strings = strings;
+    dump.start_text(place);
+  }
+
+  // Returns false for a record that comes too late.
+  bool reach(xla::section part, const record& where) {
+    if (section_ && part < *section_) {
+      dump.damage(error_code::out_of_order, where, "this record belongs to an earlier section");
+      return false;
+    }
+    if (section_ != part) dump.enter(part);
+    section_ = part;
+    return true;
+  }
+
+  template <class Record>
+  void add(xla::section part, const Record& item) {
+    if (reach(part, item)) dump(item);
+  }
+
+  template <class Record>
+  void add_named(xla::section part, Record item) {
+    item.name = strings->keep(item.name);
+    strings->keep_view(item.index);
+    add(part, item);
+  }
+
+  graph_data& graph() {
+    if (!module_records) module_records = std::make_unique<graph_data>();
+    return *module_records;
+  }
+
+  source place;  // has no text, and names the file in problems
+  std::shared_ptr<string_pool> strings = std::make_shared<string_pool>();
+  xla_assembler dump;
+  std::unique_ptr<graph_data> module_records;
+  bytes allocated;
+
+ private:
+  static module_source input_for(const std::string& name) {
+    return make_module(name, format::xla, source(std::string_view(), name));
+  }
+
+  maybe<xla::section> section_;
+};
+
+}  // namespace detail
+
+namespace xla {
+
+HIGHWATER_DETAIL_API document_builder::document_builder(std::string name)
+    : keeper_(std::make_unique<detail::record_keeper>(std::move(name))) {}
+HIGHWATER_DETAIL_API document_builder::~document_builder() = default;
+
+HIGHWATER_DETAIL_API void document_builder::operator()(const allocation& item) {
+  const std::vector<allocation>& earlier = keeper_->dump.doc.allocations();
+  const maybe<bytes> sum = checked_add(keeper_->allocated, item.size);
+  if (!sum || (!earlier.empty() && item.index <= earlier.back().index)) {
+    return keeper_->dump.damage(error_code::inconsistent, item, "allocations must count up, and their sum fit 64 bits");
+  }
+  keeper_->allocated = *sum;
+  allocation copy = item;
+  keeper_->strings->keep_view(copy.parameter_shape);
+  keeper_->strings->keep_view(copy.parameter_index);
+  keeper_->strings->keep_view(copy.output_shape);
+  keeper_->add(section::allocations, copy);
+}
+
+HIGHWATER_DETAIL_API void document_builder::operator()(const value& item) {
+  const std::vector<allocation>& homes = keeper_->dump.doc.allocations();
+  if (homes.empty() || homes.back().index != item.allocation) {
+    return keeper_->dump.damage(error_code::out_of_order, item, name_of(item) + " does not follow its allocation");
+  }
+  value copy = item;
+  keeper_->strings->keep_view(copy.shape);
+  keeper_->add_named(section::allocations, copy);
+}
+
+HIGHWATER_DETAIL_API void document_builder::operator()(const total& item) {
+  keeper_->add(section::total, item);
+  if (keeper_->dump.doc && keeper_->dump.doc.saw(section::allocations) && item.size != keeper_->allocated) {
+    keeper_->dump.damage(error_code::inconsistent, item, "the total is not the sum of the allocations");
+  }
+}
+
+HIGHWATER_DETAIL_API void document_builder::operator()(const definition& item) {
+  keeper_->add(section::used_values, item);
+}
+HIGHWATER_DETAIL_API void document_builder::operator()(const position& item) {
+  keeper_->add_named(section::used_values, item);
+}
+HIGHWATER_DETAIL_API void document_builder::operator()(const use& item) {
+  keeper_->add_named(section::used_values, item);
+}
+HIGHWATER_DETAIL_API void document_builder::operator()(const no_uses& item) {
+  keeper_->add(section::used_values, item);
+}
+
+HIGHWATER_DETAIL_API void document_builder::operator()(const instruction& item) {
+  instruction copy = item;
+  copy.text = keeper_->strings->keep(item.text);
+  keeper_->add(section::used_values, copy);
+}
+
+HIGHWATER_DETAIL_API void document_builder::operator()(const schedule& item) { keeper_->add(section::schedule, item); }
+
+HIGHWATER_DETAIL_API void document_builder::operator()(const schedule_entry& item) {
+  if (keeper_->dump.doc && item.time != keeper_->dump.doc.schedule().size()) {
+    keeper_->dump.damage(error_code::out_of_order, item, "steps must count up from 0");
+  }
+  schedule_entry copy = item;
+  copy.name = keeper_->strings->keep(item.name);
+  keeper_->add(section::schedule, copy);
+}
+
+HIGHWATER_DETAIL_API void document_builder::operator()(const live_range& item) {
+  if (item.start > item.end || item.end > keeper_->dump.doc.schedule().size()) {
+    return keeper_->dump.damage(error_code::inconsistent, item, "a range must run forwards, within the schedule");
+  }
+  keeper_->add(section::live_ranges, item);
+}
+
+HIGHWATER_DETAIL_API void document_builder::operator()(const printed_peak& item) {
+  keeper_->add(section::printed_peak, item);
+}
+HIGHWATER_DETAIL_API void document_builder::operator()(const heading& item) { keeper_->reach(item.section, item); }
+HIGHWATER_DETAIL_API void document_builder::operator()(const unknown_line& item) { keeper_->dump(item); }
+HIGHWATER_DETAIL_API void document_builder::operator()(const diagnostic& item) { keeper_->dump(item); }
+
+HIGHWATER_DETAIL_API void document_builder::module_callback::operator()(const hlo::header& item) const {
+  detail::record_keeper& keeper = *owner_.keeper_;
+  detail::count_devices(item, *keeper.dump.program);
+  keeper.graph().read_aliases(keeper.strings->keep(detail::value_of(item.attributes, "input_output_alias")));
+}
+
+HIGHWATER_DETAIL_API void document_builder::module_callback::operator()(const hlo::file_name& item) const {
+  hlo::file_name copy = item;
+  owner_.keeper_->strings->keep_view(copy.name);
+  owner_.keeper_->graph()(copy);
+}
+
+HIGHWATER_DETAIL_API void document_builder::module_callback::operator()(const hlo::function_name& item) const {
+  hlo::function_name copy = item;
+  owner_.keeper_->strings->keep_view(copy.name);
+  owner_.keeper_->graph()(copy);
+}
+
+HIGHWATER_DETAIL_API void document_builder::module_callback::operator()(const hlo::file_location& item) const {
+  hlo::file_location copy = item;
+  copy.fields = {};
+  owner_.keeper_->graph()(copy);
+}
+
+HIGHWATER_DETAIL_API void document_builder::module_callback::operator()(const hlo::stack_frame& item) const {
+  owner_.keeper_->graph()(item);
+}
+
+HIGHWATER_DETAIL_API void document_builder::module_callback::operator()(const hlo::computation& item) const {
+  hlo::computation copy = item;
+  copy.name = owner_.keeper_->strings->keep(item.name);
+  owner_.keeper_->graph()(copy);
+}
+
+HIGHWATER_DETAIL_API void document_builder::module_callback::operator()(const hlo::instruction& item) const {
+  hlo::instruction copy = item;
+  copy.text = owner_.keeper_->strings->keep(item.text);
+  owner_.keeper_->graph()(copy);
+}
+
+HIGHWATER_DETAIL_API void document_builder::module_callback::operator()(const diagnostic& item) const {
+  const source module_text(std::string_view(), "the module of " + owner_.keeper_->place.name());
+  owner_.keeper_->dump.report(module_text.locate(item));
+}
+
+HIGHWATER_DETAIL_API void document_builder::set_backend(backend kind) { keeper_->dump.input().backend = kind; }
+
+HIGHWATER_DETAIL_API document document_builder::finish() {
+  const auto done = std::exchange(keeper_, std::make_unique<detail::record_keeper>(keeper_->place.name()));
+  detail::xla_assembler& dump = done->dump;
+  if (dump.program->sections == 0 && dump.doc)
+    dump.report({error_code::empty_input, done->place.name(), "there were no records"});
+  dump.close();
+  detail::consult_siblings(dump);
+  dump.program->has_module = done->module_records != nullptr;
+  if (done->module_records)
+    dump.program->graph = detail::join_graph(dump.doc, std::move(done->module_records)).release();
+  return dump.finish();
+}
+
+}  // namespace xla
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_IMPL_ANY_DOCUMENT_HPP
+#define HIGHWATER_DETAIL_MODEL_IMPL_ANY_DOCUMENT_HPP
+// Makes the document of a module's format, and reaches what the three have in common.
+
+#include <optional>
+#include <utility>
+#include <variant>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+HIGHWATER_DETAIL_API any_document make_document(module_source input) {
+  if (input.format == format::poplar) return poplar::document(std::move(input));
+  if (input.format == format::oom) return oom::document(std::move(input));
+  return xla::document(std::move(input));
+}
+
+namespace detail {
+
+inline const document_base& base_of(const any_document& doc) {
+  return std::visit([](const document_base& base) -> const document_base& { return base; }, doc);
+}
+
+inline void add_note(any_document& doc, std::string note) {
+  std::visit([&note](document_base& base) { builder_base(base).note(std::move(note)); }, doc);
+}
+
+}  // namespace detail
+
+HIGHWATER_DETAIL_API const std::vector<problem>& problems_of(const any_document& doc) {
+  return detail::base_of(doc).problems();
+}
+
+HIGHWATER_DETAIL_API std::optional<problem> changed_file(const any_document& doc) {
+  const module_source& input = detail::base_of(doc).input();
+  std::vector<source> files = input.texts;
+  if (input.module_text) files.push_back(*input.module_text);
+  for (const source& file : files) {
+    if (file.changed())
+      return problem(error_code::unreadable, file.name(), "changed while it was being read; try again");
+  }
+  return std::nullopt;
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_FIGURES_SLICES_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_FIGURES_SLICES_HPP
+// Hands a document's values to the code in plan/, which does the sweeping and the sharing out.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <tuple>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+using value_list = std::vector<const xla::value_entry*>;
+
+inline bool takes_space(const xla::document& doc, const xla::value_entry& item) {
+  return item.range && item.size != bytes{} && !doc.allocation_of(item).is_thread_local;
+}
+
+// Calls `visit(allocation, its values)`.
+template <class Visit>
+void for_each_allocation(const xla::document& doc, Visit visit) {
+  value_list members;
+  auto item = doc.values().begin();
+  for (const xla::allocation& home : doc.allocations()) {
+    members.clear();
+    for (; item != doc.values().end() && &doc.allocation_of(*item) == &home; ++item) members.push_back(&*item);
+    visit(home, members);
+  }
+}
+
+inline bool starts_before(const xla::value_entry* a, const xla::value_entry* b) {
+  return std::tie(a->range->start, a->range->end, a->id) < std::tie(b->range->start, b->range->end, b->id);
+}
+
+// A slot is an offset in an allocation, which values take in turn.
+inline bool in_one_slot(const xla::value_entry& a, const xla::value_entry& b) {
+  return a.allocation == b.allocation && a.offset == b.offset;
+}
+
+inline bool share_bytes(const xla::value_entry& a, const xla::value_entry& b) {
+  return a.allocation == b.allocation && a.offset < b.offset + b.size && b.offset < a.offset + a.size;
+}
+
+// The values that take space, by slot and then by time.
+inline value_list in_slot_order(const xla::document& doc) {
+  value_list order;
+  for (const xla::value_entry& item : doc.values()) {
+    if (takes_space(doc, item)) order.push_back(&item);
+  }
+  std::sort(order.begin(), order.end(), [](const xla::value_entry* a, const xla::value_entry* b) {
+    return in_one_slot(*a, *b) ? starts_before(a, b)
+                               : std::tie(a->allocation, a->offset) < std::tie(b->allocation, b->offset);
+  });
+  return order;
+}
+
+// Slices, with the scratch memory that working on them needs. Each one's tag is its value's place in the document.
+class slice_set {
+ public:
+  slice_set() = default;
+
+  // Those of one space. There are none without live ranges.
+  slice_set(const xla::document& doc, std::uint64_t color) {
+    slices.reserve(doc.values().size());
+    std::uint64_t address = 0;
+    for_each_allocation(doc, [&](const xla::allocation& home, const value_list& members) {
+      for (const xla::value_entry* item : members) {
+        if (doc.has_live_ranges() && home.color == color && takes_space(doc, *item)) add(doc, *item, address);
+      }
+      address += home.size.count();
+    });
+  }
+
+  void add(const xla::document& doc, const xla::value_entry& item, std::uint64_t home_address) {
+    slices.push_back({home_address + item.offset.count(), item.size.count(),
+                      static_cast<std::uint32_t>(item.range->start), static_cast<std::uint32_t>(item.range->end),
+                      static_cast<std::uint32_t>(doc.index_of(item)),
+                      static_cast<std::uint8_t>(kind_of(doc.allocation_of(item))), 0, true, true});
+  }
+
+  template <class Visit>
+  void sweep(std::uint64_t last_step, Visit visit) {
+    detail::sweep(
+        plan(), last_step, [](const slice&) { return true; }, visit);
+  }
+
+  template <class Visit>
+  void share_out(std::uint64_t step, Visit visit) {
+    detail::share_out(
+        plan(), step, [](const slice&) { return true; }, visit);
+  }
+
+  std::vector<slice> slices;
+
+ private:
+  // Left uninitialised, so that pages which are never used are never touched.
+  slice_plan plan() {
+    if (room_ < slices.size()) {
+      room_ = slices.size();
+      wide_.reset(new std::uint64_t[slice_plan::wide_words * room_]);
+      narrow_.reset(new std::uint32_t[slice_plan::narrow_words * room_]);
+    }
+    return {slices.data(), slices.size(), wide_.get(), narrow_.get()};
+  }
+
+  std::size_t room_ = 0;
+  std::unique_ptr<std::uint64_t[]> wide_;
+  std::unique_ptr<std::uint32_t[]> narrow_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_FIGURES_TIMELINE_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_FIGURES_TIMELINE_HPP
+// Runs the sweep of plan/ over a document's space, for the whole timeline or for the peak alone.
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// A sweep stops only where something changes, so the steps in between repeat the one before.
+inline std::vector<xla::occupancy> timeline_of(const xla::document& doc, slice_set& space) {
+  std::vector<xla::occupancy> steps;
+  if (!doc.has_live_ranges()) return steps;
+  steps.reserve(doc.schedule().size() + 1);
+  const auto fill_up_to = [&steps](std::uint64_t step) {
+    while (steps.size() < step) steps.push_back(steps.back());
+  };
+  space.sweep(doc.schedule().size(), [&](std::uint64_t step, const xla::occupancy& now) {
+    fill_up_to(step);
+    steps.push_back(now);
+  });
+  fill_up_to(doc.schedule().size() + 1);
+  return steps;
+}
+
+inline maybe<peak_tracker> peak_of(const xla::document& doc, slice_set& space) {
+  if (!doc.has_live_ranges()) return nothing;
+  peak_tracker peak;
+  space.sweep(doc.schedule().size(), [&peak](std::uint64_t step, const xla::occupancy& now) { peak(step, now); });
+  return peak;
+}
+
+}  // namespace detail
+
+namespace xla {
+
+HIGHWATER_DETAIL_API std::vector<occupancy> timeline(const document& doc, std::uint64_t color) {
+  detail::slice_set space(doc, color);
+  return detail::timeline_of(doc, space);
+}
+
+}  // namespace xla
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_FIGURES_SUMMARY_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_FIGURES_SUMMARY_HPP
+// Works out each format's totals, and ranks modules by them. For a dump that takes one sweep of each space, and never
+// the graph.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline tile_summary make_tile(std::uint64_t index, bytes size) {
+  tile_summary tile;
+  tile.index = index;
+  tile.size = size;
+  return tile;
+}
+
+inline summary start_summary(const document_base& doc) {
+  summary out;
+  out.name = doc.name();
+  out.file = doc.file();
+  out.format = doc.input().format;
+  out.damaged = !doc;
+  out.notes = doc.notes();
+  return out;
+}
+
+// `summarize_one(totals)` gives a space's figures, from a fresh sweep or from one that was kept.
+template <class SummarizeOne>
+summary summarize_dump(const xla::document& doc, SummarizeOne summarize_one) {
+  summary out = start_summary(doc);
+  out.device_bytes = doc.device_bytes();
+  out.backend = doc.backend();
+  out.devices = doc.devices();
+  if (!out.device_bytes && doc.printed_total()) {
+    out.notes.push_back(join("All allocations together, of any kind and space, take ", *doc.printed_total(), "."));
+  }
+  out.verified = out.device_bytes && doc.totals().verified();
+  if (!doc.schedule().empty() && doc.saw(xla::section::live_ranges)) {
+    out.steps = doc.schedule().size();
+    out.printed_peak_time = doc.printed_peak_time();
+  }
+  for (const xla::space_totals& totals : doc.totals()) out.spaces.push_back(summarize_one(totals));
+  return out;
+}
+
+// The space whose peak stands for the module's: the device's largest arena.
+inline const space_summary* main_space(const std::vector<space_summary>& spaces) {
+  const auto weight = [](const space_summary& space) { return std::make_pair(space.on_device, space.temp_bytes); };
+  const auto found =
+      std::max_element(spaces.begin(), spaces.end(), [&](auto& a, auto& b) { return weight(a) < weight(b); });
+  return found == spaces.end() ? nullptr : &*found;
+}
+
+// The percentage is rounded, so it allows a range of sizes, and memories come in the roundest of them.
+inline maybe<bytes> derive_tile_capacity(const poplar::memory_total& total, std::uint64_t tiles) {
+  const std::uint64_t twentieths = total.percent ? total.percent->times(20).value_or(0) : 0;
+  if (twentieths < 20 || twentieths == largest || tiles == 0) return nothing;
+  const auto low = multiply_divide(total.size.count(), 2000, twentieths + 1);
+  const auto high = multiply_divide(total.size.count(), 2000, twentieths - 1);
+  if (!low || !high) return nothing;
+  std::uint64_t roundest = *high / tiles;
+  while (roundest != 0 && (roundest & (roundest - 1)) >= larger<std::uint64_t>(*low / tiles, 1))
+    roundest &= roundest - 1;
+  return roundest != 0 ? maybe(bytes{roundest}) : nothing;
+}
+
+inline maybe<std::uint64_t> count_tiles(const poplar::document& doc) {
+  if (const auto printed = doc.find(poplar::property_kind::tiles)) return printed;
+  maybe_number sum = 0;
+  for (const poplar::histogram_row& row : doc.histogram()) sum = add(sum, row.tiles);
+  // Only something after the histogram shows that it is whole.
+  return doc.histogram().empty() || doc.tiles().empty() ? nothing : sum;
+}
+
+}  // namespace detail
+
+HIGHWATER_DETAIL_API summary summarize(const xla::document& doc) {
+  return detail::summarize_dump(doc, [&doc](const xla::space_totals& totals) {
+    detail::slice_set space(doc, totals.color);
+    return detail::summarize_space(totals, doc.totals().on_device(totals.color), detail::peak_of(doc, space));
+  });
+}
+
+HIGHWATER_DETAIL_API summary summarize(const poplar::document& doc) {
+  summary out = detail::start_summary(doc);
+  out.memory_bytes = doc.memory().total();
+  out.tiles = detail::count_tiles(doc);
+  for (const auto& [index, usage] : doc.tiles()) {
+    if (!usage.total() || (out.worst_tile && *usage.total() <= out.worst_tile->size)) continue;
+    out.worst_tile = detail::make_tile(index, *usage.total());
+  }
+  out.tiles_out_of_memory = doc.tiles_out_of_memory();
+  out.tile_capacity_bytes = detail::as_bytes(doc.find(poplar::property_kind::tile_bytes));
+  const auto& total = doc.memory().without_gaps;
+  if (total && total->percent) {
+    out.tile_capacity_bytes = detail::derive_tile_capacity(*total, out.tiles.value_or(0));
+    out.tile_capacity_derived = out.tile_capacity_bytes.has_value();
+    // That dialect leaves the line out when everything fits.
+    if (doc && !out.tiles_out_of_memory) out.tiles_out_of_memory = 0;
+  }
+  if (out.worst_tile && out.memory_bytes && out.tiles) {
+    const auto scale = detail::multiply(out.tiles, 10);
+    const auto tenths =
+        detail::multiply_divide(out.worst_tile->size.count(), scale.value_or(0), out.memory_bytes->count());
+    if (scale && tenths) out.imbalance = decimal{*tenths, 1};
+  }
+  out.clock_hz = doc.find(poplar::property_kind::clock_hz);
+  if (doc.cycles()) {
+    out.cycles = doc.cycles()->cycles;
+    if (!out.clock_hz) out.clock_hz = doc.cycles()->clock_hz;
+  }
+  if (!doc.phases().empty()) out.ops = doc.phases().back().op + 1;
+  return out;
+}
+
+HIGHWATER_DETAIL_API summary summarize(const oom::document& doc) {
+  summary out = detail::start_summary(doc);
+  out.requested_bytes = doc.message().requested;
+  out.used_bytes = doc.message().used;
+  out.capacity_bytes = doc.message().capacity;
+  out.buffers = doc.buffers().size();
+  for (const oom::statistic& item : doc.statistics()) out.statistics.emplace_back(item.name, item.size);
+  return out;
+}
+
+HIGHWATER_DETAIL_API summary summarize(const any_document& doc) {
+  return std::visit([](const auto& one) { return summarize(one); }, doc);
+}
+
+HIGHWATER_DETAIL_API maybe<bytes> size_of(const summary& item) noexcept {
+  for (const auto& size : {item.device_bytes, item.memory_bytes, item.used_bytes, item.requested_bytes}) {
+    if (size) return size;
+  }
+  return nothing;
+}
+
+HIGHWATER_DETAIL_API std::vector<ranked_module> rank(const std::vector<summary>& modules) {
+  std::vector<ranked_module> ranked(modules.size());
+  for (std::size_t i = 0; i < ranked.size(); ++i) ranked[i].index = i;
+  const auto weight = [&modules](const ranked_module& item) {
+    return std::make_pair(modules[item.index].format != format::oom, size_of(modules[item.index]));
+  };
+  std::stable_sort(ranked.begin(), ranked.end(), [&](auto& a, auto& b) { return weight(b) < weight(a); });
+  std::map<std::string_view, std::uint64_t> seen;
+  for (ranked_module& item : ranked) {
+    const std::string& name = modules[item.index].name;
+    item.label = ++seen[name] == 1 ? name : detail::join(name, "#", seen[name]);
+  }
+  return ranked;
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_COMPARING_BASELINE_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_COMPARING_BASELINE_HPP
+// Reads a saved summary. The tables here name its stored keys, and the JSON writer goes through the same tables, so
+// the two cannot drift apart.
 
 #include <algorithm>
 #include <cstdint>
@@ -10058,14 +10671,12 @@ inline constexpr bytes largest_baseline{64 << 20};
 
 }  // namespace detail
 
-/// Whether this is JSON, and so meant as a baseline and not as a dump.
-inline bool is_baseline(const source& text) {
+HIGHWATER_DETAIL_API bool is_baseline(const source& text) {
   const auto head = detail::decode(source(text.text().substr(0, 256)));
   return head && detail::cursor(head->text()).trim_front().front() == '{';
 }
 
-/// The summaries that `write_json` saved, in this version or any earlier one.
-inline outcome<std::vector<summary>> read_baseline(const source& text) {
+HIGHWATER_DETAIL_API outcome<std::vector<summary>> read_baseline(const source& text) {
   const auto refuse = [&text](error_code code, std::string why) { return problem(code, text.name(), std::move(why)); };
   if (bytes{text.text().size()} > detail::largest_baseline) {
     return refuse(error_code::limit_exceeded, detail::join("a baseline may take at most ", detail::largest_baseline));
@@ -10097,9 +10708,9 @@ inline outcome<std::vector<summary>> read_baseline(const source& text) {
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_ANALYSIS_BUDGET_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_BUDGET_HPP
-// Holding a module to a budget, or to an earlier run.
+#ifndef HIGHWATER_DETAIL_ANALYSIS_COMPARING_BUDGET_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_COMPARING_BUDGET_HPP
+// Picks the figure of a module that a limit applies to, and compares. Whatever cannot be measured is an error.
 
 #include <algorithm>
 #include <cstdint>
@@ -10107,24 +10718,6 @@ HIGHWATER_DETAIL_END
 #include <utility>
 
 HIGHWATER_DETAIL_BEGIN
-
-/// Equal to the limit passes.
-struct verdict : private detail::extensible {
-  std::string subject;  ///< what was measured, in words
-  bytes needed;
-  bytes limit;
-  bool at_least = false;  ///< the input is unverified or damaged, so the real need can be higher
-  maybe<bytes> baseline;  ///< for a check of growth
-
-  bool passed() const noexcept { return needed <= limit; }
-};
-
-/// The allowance is the two added together.
-struct growth_limit : private detail::extensible {
-  decimal percent;
-  bytes size;
-};
-
 namespace detail {
 
 inline bool has_space(const summary& item, maybe<std::uint64_t> color) {
@@ -10194,17 +10787,14 @@ inline outcome<verdict> measure_growth(const summary& before, const summary& aft
 
 }  // namespace detail
 
-/// Measures `device_bytes`, or one space's `reserved_bytes`, or Poplar's fullest tile. What cannot be measured, such
-/// as a space that the module does not have, is an error and never a pass.
-inline outcome<verdict> check_budget(const summary& item, bytes budget, maybe<std::uint64_t> space = {}) {
+HIGHWATER_DETAIL_API outcome<verdict> check_budget(const summary& item, bytes budget, maybe<std::uint64_t> space) {
   auto out = detail::measure_against(item, budget, space);
   if (out && !detail::has_space(item, space)) return detail::no_such_space(item.file, *space);
   return out;
 }
 
-/// A baseline that is damaged, or of another format or back end, is an error.
-inline outcome<verdict> check_growth(const summary& before, const summary& after, const growth_limit& growth,
-                                     maybe<std::uint64_t> space = {}) {
+HIGHWATER_DETAIL_API outcome<verdict> check_growth(const summary& before, const summary& after,
+                                                   const growth_limit& growth, maybe<std::uint64_t> space) {
   auto out = detail::measure_growth(before, after, growth, space);
   if (out && !detail::has_space(before, space) && !detail::has_space(after, space)) {
     return detail::no_such_space(after.file, *space);
@@ -10215,9 +10805,10 @@ inline outcome<verdict> check_growth(const summary& before, const summary& after
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_ANALYSIS_CATALOG_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_CATALOG_HPP
-// All the modules of one run, such as a dump folder or a saved summary, and what was there but could not be read.
+#ifndef HIGHWATER_DETAIL_ANALYSIS_COMPARING_CATALOG_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_COMPARING_CATALOG_HPP
+// Ranks the modules of a run, finds one by name, and matches those of two runs. Matching goes in rounds, from the
+// strictest key to the loosest, and each round takes only what the ones before left over.
 
 #include <algorithm>
 #include <cstddef>
@@ -10231,30 +10822,6 @@ HIGHWATER_DETAIL_END
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
-
-/// Calls `task` once for each number below `count`, in any order, and returns when all are done. The library starts
-/// no thread, so this is how a caller lends it some. An empty one runs the tasks in turn.
-using task_runner = std::function<void(std::size_t count, const std::function<void(std::size_t)>& task)>;
-
-struct catalog_entry : private detail::extensible {
-  std::string label;  ///< as `rank` gives it: `jit_step`, `jit_step#2`
-  highwater::summary summary;
-  std::vector<problem> problems;
-  /// Gives the document, which a large folder reads again each time. Empty for a saved summary.
-  std::function<outcome<any_document>()> open;
-  std::size_t place = 0;  ///< in the order in which the modules were found
-  bool newest = false;    ///< true of the latest compile, where there are several of one name
-};
-
-struct catalog : private detail::extensible {
-  std::string path;
-  bool is_folder = false;
-  std::vector<catalog_entry> modules;  ///< largest first
-  std::vector<problem> unreadable;     ///< with what may hold a module, and gave none
-  std::vector<std::string> files;      ///< all that belong to a module, read or not
-  std::vector<std::string> notes;      ///< what was left out, and which compile is the newest
-};
-
 namespace detail {
 
 inline void run_tasks(const task_runner& runner, std::size_t count, const std::function<void(std::size_t)>& task) {
@@ -10295,8 +10862,7 @@ inline std::string without_counters(std::string_view name) {
 
 }  // namespace detail
 
-/// A catalog with no documents, such as a baseline's.
-inline catalog catalog_of(std::vector<summary> modules, std::string path = "input") {
+HIGHWATER_DETAIL_API catalog catalog_of(std::vector<summary> modules, std::string path) {
   catalog out;
   out.path = std::move(path);
   for (summary& item : modules) out.modules.emplace_back().summary = std::move(item);
@@ -10304,8 +10870,7 @@ inline catalog catalog_of(std::vector<summary> modules, std::string path = "inpu
   return out;
 }
 
-/// The place in `modules` of a label, or else of the start of a file's name, such as `module_0012`.
-inline outcome<std::size_t> find_module(const catalog& run, std::string_view name) {
+HIGHWATER_DETAIL_API outcome<std::size_t> find_module(const catalog& run, std::string_view name) {
   const std::string file_start = detail::join("/", name, ".");
   for (const bool by_label : {true, false}) {
     for (std::size_t i = 0; i < run.modules.size(); ++i) {
@@ -10318,9 +10883,7 @@ inline outcome<std::size_t> find_module(const catalog& run, std::string_view nam
   return problem(error_code::bad_request, run.path, message);
 }
 
-/// For each module of `after`, the place of the same program in `before`, if it is there. Modules match by name, and
-/// then by name without its counters. Several of one name match in order of size, those of one back end first.
-inline std::vector<maybe<std::size_t>> match_modules(const catalog& before, const catalog& after) {
+HIGHWATER_DETAIL_API std::vector<maybe<std::size_t>> match_modules(const catalog& before, const catalog& after) {
   std::vector<maybe<std::size_t>> matches(after.modules.size());
   std::vector<bool> taken(before.modules.size());
   for (const bool exact_name : {true, false}) {
@@ -10350,9 +10913,1930 @@ inline std::vector<maybe<std::size_t>> match_modules(const catalog& before, cons
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_ANALYSIS_DIFF_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_DIFF_HPP
-// What changed between two breakdowns.
+#ifndef HIGHWATER_DETAIL_ANALYSIS_REMEDIES_FINDING_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_REMEDIES_FINDING_HPP
+// What all advice shares: the size below which a saving is not worth a word, and the order of findings.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// A healthy program should get no advice, so each kind has a share of the whole that it must reach.
+inline bool matters(bytes saving, bytes whole, std::uint64_t percent) {
+  return saving >= bytes{64 << 10} && saving.count() >= whole.count() / 100 * percent;
+}
+
+inline constexpr std::size_t most_evidence = 3;
+inline constexpr std::size_t most_of_a_kind = 3;
+
+inline finding make_finding(finding_kind kind, bytes saving, std::string title, std::string suggestion) {
+  finding out;
+  out.kind = kind;
+  out.saving = saving;
+  out.title = std::move(title);
+  out.suggestion = std::move(suggestion);
+  return out;
+}
+
+// Names every value, and describes the first few.
+inline void cite(finding& item, maybe<std::uint64_t> id, std::string name, const std::string& description) {
+  if (id) item.value_ids.push_back(*id);
+  if (item.values.size() < most_evidence) item.evidence.push_back(join(name, " ", description));
+  item.values.push_back(std::move(name));
+}
+
+inline advice rank_findings(std::vector<finding> findings, std::vector<std::string> notes) {
+  const auto weight = [](const finding& item) { return std::make_pair(item.saving, item.cycles); };
+  std::stable_sort(findings.begin(), findings.end(), [&](auto& a, auto& b) { return weight(b) < weight(a); });
+  advice out;
+  out.notes = std::move(notes);
+  for (finding& item : findings) {
+    const auto same_kind = [&item](const finding& other) { return other.kind == item.kind; };
+    const auto earlier = static_cast<std::size_t>(std::count_if(out.findings.begin(), out.findings.end(), same_kind));
+    if (earlier < most_of_a_kind) out.findings.push_back(std::move(item));
+  }
+  return out;
+}
+
+}  // namespace detail
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_ORIGINS_FRAMES_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_ORIGINS_FRAMES_HPP
+// Tells the user's own frames from those of installed libraries, by their paths.
+
+#include <algorithm>
+#include <string_view>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline bool is_installed(const frame& item) {
+  const std::string_view path = item.file.raw();
+  return contains(path, "site-packages") || contains(path, "dist-packages") || contains(path, "/lib/python3") ||
+         starts_with(path, "<frozen ") || contains(path, "jax/_src/");
+}
+
+inline maybe<frame> choose(const std::vector<frame>& stack, frame_choice choice) {
+  if (stack.empty()) return nothing;
+  const auto own =
+      choice == frame_choice::user ? std::find_if_not(stack.begin(), stack.end(), is_installed) : stack.end();
+  return own != stack.end() ? *own : stack.front();
+}
+
+inline maybe<frame> printed_frame(metadata_view metadata) {
+  frame item;
+  item.file = metadata.source_file();
+  if (item.file.empty()) return nothing;
+  item.line = metadata.source_line().value_or(0);
+  return item;
+}
+
+}  // namespace detail
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_FIGURES_BREAKDOWN_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_FIGURES_BREAKDOWN_HPP
+// Builds nested rows that add up. Each item is walked down a tree by its labels, one level for each key, and its
+// amount is added to every row on the way back up, so a parent always equals its children.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <iterator>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+HIGHWATER_DETAIL_API maybe<key> parse_key(std::string_view name) noexcept {
+  for (std::size_t i = 0; i < std::size(detail::key_names); ++i) {
+    if (name == detail::key_names[i]) return static_cast<key>(i);
+  }
+  return nothing;
+}
+
+namespace detail {
+
+inline constexpr const char* own_amount_label = "(self)";
+
+inline void sort_rows(std::vector<row>& rows) {
+  std::sort(rows.begin(), rows.end(),
+            [](const row& a, const row& b) { return a.amount != b.amount ? a.amount > b.amount : a.label < b.label; });
+}
+
+// Takes one item at a time: `step` for each of its labels, then `add`.
+class row_builder {
+ public:
+  void step(key by, std::string_view label, row_kind kind = row_kind::named) {
+    // Neighbours mostly share their labels, so the last child that was entered is tried before any lookup.
+    const std::size_t latest = nodes_[current_].latest_child;
+    if (latest != 0 && nodes_[latest].item.key == by && nodes_[latest].item.label == label) {
+      current_ = latest;
+      return;
+    }
+    lookup_.assign(reinterpret_cast<const char*>(&current_), sizeof current_);
+    lookup_ += static_cast<char>(by);
+    lookup_ += label;
+    const auto [entry, is_new] = index_.try_emplace(lookup_, nodes_.size());
+    if (is_new) {
+      nodes_.emplace_back().parent = current_;
+      nodes_.back().item.label = label;
+      nodes_.back().item.key = by;
+      nodes_.back().item.kind = kind;
+    }
+    current_ = nodes_[current_].latest_child = entry->second;
+  }
+
+  // `describe` is called only if this is the largest item of some row. Space that holds nothing counts no item.
+  template <class Describe>
+  void add(std::uint64_t amount, maybe<std::uint64_t> value_id, bool inferred, Describe describe) {
+    if (value_id) nodes_[current_].item.value_ids.push_back(*value_id);
+    std::optional<std::string> description;
+    for (std::size_t at = current_; at != 0; at = nodes_[at].parent) {
+      node& sum = nodes_[at];
+      ++sum.item.count;
+      if (inferred) sum.item.inferred += amount;
+      if (amount <= sum.largest) continue;
+      if (!description) description = describe();
+      sum.largest = amount;
+      sum.item.largest = *description;
+    }
+    add(amount);
+  }
+
+  void add(std::uint64_t amount) {
+    for (; current_ != 0; current_ = nodes_[current_].parent) grow(nodes_[current_].item, amount);
+    grow(nodes_[0].item, amount);
+  }
+
+  std::uint64_t total() const { return nodes_[0].item.amount; }
+
+  // A child always comes after its parent, so going backwards needs no recursion.
+  void finish(breakdown& out) {
+    for (std::size_t at = nodes_.size(); at-- > 0;) {
+      row& item = nodes_[at].item;
+      add_own_amount(item);
+      sort_rows(item.children);
+      if (at != 0 && item.amount != 0) nodes_[nodes_[at].parent].item.children.push_back(std::move(item));
+    }
+    out.total = nodes_[0].item.amount;
+    out.rows = std::move(nodes_[0].item.children);
+  }
+
+ private:
+  struct node {
+    row item;
+    std::size_t parent = 0;
+    std::uint64_t largest = 0;
+    std::size_t latest_child = 0;
+  };
+
+  static void grow(row& item, std::uint64_t amount) { item.amount = saturating_add(item.amount, amount); }
+
+  // One op's name can be the scope of another.
+  static void add_own_amount(row& item) {
+    if (item.children.empty()) return;
+    row own;
+    own.label = own_amount_label;
+    own.key = item.key;
+    own.kind = row_kind::own_amount;
+    own.value_ids = std::exchange(item.value_ids, {});
+    own.amount = item.amount;
+    own.inferred = item.inferred;
+    own.count = item.count;
+    for (const row& child : item.children) {
+      own.amount -= smaller(own.amount, child.amount);
+      own.inferred -= child.inferred;
+      own.count -= child.count;
+    }
+    if (own.amount != 0) item.children.push_back(std::move(own));
+  }
+
+  std::vector<node> nodes_{1};
+  std::unordered_map<std::string, std::size_t> index_;
+  std::string lookup_;
+  std::size_t current_ = 0;
+};
+
+// Starts a breakdown by the keys asked for, or says which ones there are.
+inline outcome<breakdown> start_breakdown(const document_base& doc, const breakdown_options& options,
+                                          std::initializer_list<key> allowed) {
+  const format kind = doc.input().format;
+  const auto refuse = [&doc](std::string why) { return problem(error_code::bad_request, doc.file(), std::move(why)); };
+  if ((options.at || options.space) && kind != format::xla) return refuse("only an XLA dump has steps and spaces");
+  if (options.tile && kind != format::poplar) return refuse("only a Poplar report has tiles");
+  breakdown out;
+  out.by = options.by.empty() ? std::vector<key>{*allowed.begin()} : options.by;
+  out.notes = doc.notes();
+  for (const key by : out.by) {
+    if (std::count(out.by.begin(), out.by.end(), by) > 1)
+      return refuse(join("the key ", name_of(by), " is given twice"));
+    if (std::find(allowed.begin(), allowed.end(), by) != allowed.end()) continue;
+    std::string names;
+    for (const key other : allowed) names += join(names.empty() ? "" : ", ", name_of(other));
+    return refuse(join("cannot group by ", name_of(by), " here; the keys are ", names));
+  }
+  return out;
+}
+
+}  // namespace detail
+
+HIGHWATER_DETAIL_API void add_module(breakdown& folder, const std::string& label, breakdown part) {
+  row item;
+  item.label = label;
+  item.kind = row_kind::whole_module;
+  item.amount = part.total;
+  for (const row& child : part.rows) {
+    item.inferred += child.inferred;
+    item.count += child.count;
+  }
+  item.children = std::move(part.rows);
+  if (!part.by.empty()) {
+    folder.unit = part.unit;
+    folder.by = std::move(part.by);
+  }
+  folder.total = detail::saturating_add(folder.total, item.amount);
+  folder.rows.push_back(std::move(item));
+  for (const std::string& note : part.notes) folder.notes.push_back(detail::join(label, ": ", note));
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_POPLAR_POPLAR_BREAKDOWN_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_POPLAR_POPLAR_BREAKDOWN_HPP
+// Turns a Poplar report's printed rows into rows that add up. What they leave of the printed total gets a row of its
+// own.
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline constexpr const char* unattributed = "(unattributed)";
+
+inline bytes sum_of(const std::vector<poplar::memory_row>& rows, poplar::memory_group group) {
+  bytes sum;
+  for (const poplar::memory_row& item : rows) {
+    if (item.group == group && !item.subtotal) sum += item.size;
+  }
+  return sum;
+}
+
+// May 2019 printed only its parts.
+inline maybe<bytes> total_without_gaps(const poplar::memory_usage& usage) {
+  if (usage.without_gaps) return usage.without_gaps->size;
+  const bytes regions = sum_of(usage.rows, poplar::memory_group::region);
+  return regions != bytes{} ? maybe(regions) : nothing;
+}
+
+inline outcome<breakdown> break_down_memory(const poplar::document& doc, maybe<std::uint64_t> tile, breakdown out) {
+  using group = poplar::memory_group;
+  const auto found = tile ? doc.tiles().find(*tile) : doc.tiles().end();
+  const poplar::memory_usage& usage = found != doc.tiles().end() ? found->second : doc.memory();
+  out.subject = tile ? join("tile ", *tile) : "the whole graph";
+  if (!usage.total() || (tile && found == doc.tiles().end())) {
+    return problem(error_code::bad_request, doc.file(), "the report does not give the memory of " + out.subject);
+  }
+
+  const key by = out.by.front();
+  const bytes code_parts = sum_of(usage.rows, group::exchange_code);
+  row_builder rows;
+  const auto add = [&](std::string_view label, bytes size, row_kind kind = row_kind::named) {
+    rows.step(by, label, kind);
+    rows.add(size.count());
+  };
+  bool has_code = false;
+  for (const poplar::memory_row& item : usage.rows) {
+    if (item.subtotal) continue;
+    if (by == key::vertex_type) {
+      if (item.group == group::vertex_type && starts_with(item.name, "Other (")) {
+        add("(not in a vertex)", item.size, row_kind::unlabelled);
+      } else if (item.group == group::vertex_type || item.group == group::vertex_code) {
+        add(item.name, item.size);
+      }
+    } else if (item.group == group::category) {
+      has_code = item.name == "Exchange supervisor code" && item.size == code_parts;
+      if (!has_code) add(item.name == "Total After Overlapping" ? "Overlapped data" : item.name, item.size);
+    } else if (item.group == group::exchange_code && has_code) {
+      rows.step(by, "Exchange supervisor code");
+      add(item.name, item.size);
+    }
+  }
+  const bytes listed{rows.total()};
+  const bytes used = smaller(*usage.total(), total_without_gaps(usage).value_or(*usage.total()));
+  add(by == key::vertex_type && listed != bytes{} ? "(not in a vertex)" : unattributed, used - listed,
+      row_kind::unlabelled);
+  add("(gaps)", *usage.total() - larger(used, listed), row_kind::slack);
+  if (listed > *usage.total())
+    out.notes.push_back(join("The rows add up to more than the printed total, ", *usage.total(), "."));
+  rows.finish(out);
+  return out;
+}
+
+// The parts are fractions. Rounding their running sum gives whole cycles that still add up. What they leave
+// over comes with no activity.
+template <class Visit>
+void for_each_activity(const poplar::cycle_parts& parts, std::uint64_t cycles, std::uint64_t divisor, Visit visit) {
+  std::uint64_t tenths = 0;
+  std::uint64_t given = 0;
+  for (const auto& activity : poplar_activities) {
+    tenths = saturating_add(tenths, tenths_of(parts.*activity.meaning).value_or(largest) / divisor);
+    const std::uint64_t upto = smaller(cycles, saturating_add(tenths, 5) / 10);
+    if (upto > given) visit(activity.text.view(), upto - given);
+    given = upto;
+  }
+  if (cycles > given) visit(std::string_view(), cycles - given);
+}
+
+inline outcome<breakdown> break_down_cycles(const poplar::document& doc, breakdown out) {
+  if (!doc.cycles()) return problem(error_code::bad_request, doc.file(), "the report does not give any cycles");
+  out.unit = unit::cycles;
+  out.subject = "the run";
+  row_builder rows;
+  const auto add = [&](const poplar::phase* item, std::string_view activity, std::uint64_t cycles) {
+    for (const key by : out.by) {
+      const bool is_known = by == key::activity ? !activity.empty() : item != nullptr;
+      if (!is_known) rows.step(by, unattributed, row_kind::unlabelled);
+      if (is_known) rows.step(by, by == key::activity ? activity : by == key::op ? item->name : name_of(item->kind));
+    }
+    rows.add(cycles);
+  };
+  for (const poplar::phase& item : doc.phases()) {
+    for_each_activity(item.parts, item.cycles, 1, [&](auto activity, auto cycles) { add(&item, activity, cycles); });
+  }
+  if (std::count(out.by.begin(), out.by.end(), key::op) != 0 && !doc.phases().empty()) {
+    out.notes.emplace_back("Ops of one name are added together.");
+  }
+  const poplar::cycle_summary& whole = *doc.cycles();
+  const std::uint64_t tiles = whole.parts.summed_over_tiles ? count_tiles(doc).value_or(0) : 1;
+  if (doc.phases().empty() && tiles != 0) {
+    for_each_activity(whole.parts, whole.cycles, tiles,
+                      [&](auto activity, auto cycles) { add(nullptr, activity, cycles); });
+  }
+  if (tiles == 0)
+    out.notes.emplace_back("The parts are sums over the tiles, and the report does not say how many there are.");
+  if (rows.total() < whole.cycles) add(nullptr, {}, whole.cycles - rows.total());
+  rows.finish(out);
+  return out;
+}
+
+}  // namespace detail
+
+HIGHWATER_DETAIL_API outcome<breakdown> break_down(const poplar::document& doc, const breakdown_options& options) {
+  auto out =
+      detail::start_breakdown(doc, options, {key::category, key::vertex_type, key::op, key::phase, key::activity});
+  if (!out) return out;
+  const bool memory = std::any_of(out->by.begin(), out->by.end(), [](key by) { return by < key::op; });
+  if (memory && out->by.size() == 1) return detail::break_down_memory(doc, options.tile, std::move(*out));
+  if (!memory && !options.tile) return detail::break_down_cycles(doc, std::move(*out));
+  return problem(error_code::bad_request, doc.file(),
+                 "a report gives memory by category or by vertex_type alone, and cycles for no single tile");
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_POPLAR_POPLAR_ADVICE_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_POPLAR_POPLAR_ADVICE_HPP
+// Looks for three things in a Poplar report: a tile over its capacity, an op that keeps few tiles busy, and a phase
+// that mostly waits for data.
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline void find_overfull_tile(const poplar::document& doc, const summary& figures, std::vector<finding>& out) {
+  if (!figures.worst_tile || !figures.tile_capacity_bytes || figures.worst_tile->size <= *figures.tile_capacity_bytes)
+    return;
+  const tile_summary& tile = *figures.worst_tile;
+  finding item =
+      make_finding(finding_kind::overfull_tile, tile.size - *figures.tile_capacity_bytes,
+                   join("Tile ", tile.index, " needs ",
+                        ratio_text(tile.size.count(), figures.tile_capacity_bytes->count()), " times its capacity"),
+                   "A program fits only if every tile does. Map the tensors and vertices on this one over more tiles.");
+  breakdown_options options;
+  options.tile = tile.index;
+  const auto parts = break_down(doc, options);
+  for (std::size_t i = 0; parts && i < parts->rows.size() && i < most_evidence; ++i) {
+    const row& part = parts->rows[i];
+    if (part.kind == row_kind::unlabelled) continue;
+    item.evidence.push_back(
+        join(part.label, ": ", bytes{part.amount}, ", ", percent_text(part.amount, parts->total), " of the tile"));
+  }
+  if (figures.imbalance)
+    item.evidence.push_back(join("it holds ", *figures.imbalance, " times as much as the mean tile"));
+  out.push_back(std::move(item));
+}
+
+struct phase_total {
+  std::uint64_t cycles = 0;
+  std::uint64_t count = 0;
+  std::uint64_t tiles = 0;
+};
+
+inline finding time_finding(finding_kind kind, std::string_view op, std::uint64_t cycles, std::string title,
+                            std::string suggestion) {
+  finding item = make_finding(kind, bytes{}, std::move(title), std::move(suggestion));
+  item.cycles = cycles;
+  item.values.emplace_back(op);
+  return item;
+}
+
+// The whole op counts, since gathering its inputs onto those few tiles is where the time goes.
+inline void find_few_tiles(const poplar::document& doc, const summary& figures, std::vector<finding>& out) {
+  struct op_total {
+    std::string_view name;
+    phase_total sum;
+  };
+  std::map<std::uint64_t, op_total> ops;
+  for (const poplar::phase& item : doc.phases()) {
+    op_total& op = ops[item.op];
+    op.name = item.name;
+    op.sum.cycles = saturating_add(op.sum.cycles, item.cycles);
+    if (item.kind == poplar::phase_kind::compute) op.sum.tiles = item.tiles_computing;
+  }
+  std::map<std::string_view, phase_total> narrow;
+  for (const auto& [index, op] : ops) {
+    if (op.sum.tiles == 0 || op.sum.tiles > figures.tiles.value_or(0) / 10) continue;
+    phase_total& sum = narrow[op.name];
+    sum = {saturating_add(sum.cycles, op.sum.cycles), sum.count + 1, larger(sum.tiles, op.sum.tiles)};
+  }
+  const std::uint64_t whole = figures.cycles.value_or(0);
+  for (const auto& [name, sum] : narrow) {
+    if (sum.cycles <= whole / 20) continue;
+    out.push_back(time_finding(
+        finding_kind::few_tiles, name, sum.cycles,
+        join(name, " computes on at most ", sum.tiles, " of ", grouped(figures.tiles.value_or(0)), " tiles"),
+        "Split its work: let each tile handle the data that it holds, then combine the results."));
+    out.back().evidence.push_back(
+        join(counted(sum.count, "op"), " of this name, ", percent_text(sum.cycles, whole), " of the cycles"));
+  }
+}
+
+inline void find_exchange_bound(const poplar::document& doc, const summary& figures, std::vector<finding>& out) {
+  std::map<std::pair<std::string_view, poplar::phase_kind>, phase_total> waiting;
+  for (const poplar::phase& item : doc.phases()) {
+    if (tenths_of(item.parts.compute).value_or(largest) / 10 > item.cycles / 5) continue;
+    phase_total& sum = waiting[{item.name, item.kind}];
+    sum = {saturating_add(sum.cycles, item.cycles), sum.count + 1, larger(sum.tiles, item.tiles_exchanging)};
+  }
+  const std::uint64_t whole = figures.cycles.value_or(0);
+  for (const auto& [identity, sum] : waiting) {
+    if (sum.cycles <= whole / 10) continue;
+    out.push_back(
+        time_finding(finding_kind::exchange_bound, identity.first, sum.cycles,
+                     join(identity.first, " ", name_of(identity.second), " takes ", percent_text(sum.cycles, whole),
+                          " of the cycles"),
+                     "Tiles are moving data or waiting for it. Map this op's inputs to the tiles that use them."));
+    out.back().evidence.push_back(join(counted(sum.count, "phase"), ", each at least four fifths exchange and sync"));
+  }
+}
+
+}  // namespace detail
+
+HIGHWATER_DETAIL_API advice advise(const poplar::document& doc) {
+  const summary figures = summarize(doc);
+  std::vector<finding> findings;
+  detail::find_overfull_tile(doc, figures, findings);
+  detail::find_few_tiles(doc, figures, findings);
+  detail::find_exchange_bound(doc, figures, findings);
+  return detail::rank_findings(std::move(findings), doc.notes());
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_ORIGINS_OP_NAME_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_ORIGINS_OP_NAME_HPP
+// What a framework's name for an op says: its scopes, and which pass it belongs to.
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline constexpr std::size_t deepest_scope = 48;
+
+// XLA joins the names of merged ops with a semicolon. A scope can hold one too, but then the root does not follow.
+inline std::string_view first_op_name(std::string_view op_name) {
+  const std::size_t root_end = op_name.find('/');
+  const std::size_t split = op_name.find(';');
+  if (root_end == std::string_view::npos || split == std::string_view::npos) return op_name;
+  return op_name.substr(0, op_name.find(join(";", op_name.substr(0, smaller<std::size_t>(root_end + 1, 256)))));
+}
+
+// The markers nest, so the order of these tests matters.
+inline const char* pass_of(std::string_view op_name) {
+  op_name = first_op_name(op_name);
+  if (contains(op_name, "rematted_computation")) return "recomputed";
+  if (contains(op_name, "transpose(")) return "backward";
+  return contains(op_name, "jvp(") ? "forward" : "none";
+}
+
+// `transpose(jvp(layer_0))` is the scope `layer_0`, seen in another pass.
+inline std::string_view without_transforms(std::string_view part) {
+  cursor in(part);
+  while (in.back() == ')' && (in.skip("transpose(") || in.skip("jvp(") || in.skip("vmap(") || in.skip("remat(")))
+    --in.end;
+  return in.rest();
+}
+
+// Takes the text up to a slash that no bracket encloses. Quotes in a scope's name need not pair up.
+inline std::string_view take_scope(cursor& in) {
+  const char* const first = in.at;
+  for (nesting brackets; !in.empty() && (brackets.open() || *in.at != '/'); ++in.at) {
+    if (*in.at != '"') brackets.step(*in.at);
+  }
+  const std::string_view part = between(first, in.at);
+  in.skip('/');
+  return part;
+}
+
+// The scopes, outermost first and ending in the op. What differs between passes and releases is left out: the
+// program's own name, `jit(main)`, transforms and the op's parameters.
+inline std::vector<std::string_view> scopes_of(std::string_view op_name) {
+  std::vector<std::string_view> parts;
+  cursor in(first_op_name(op_name));
+  if ((in.starts_with("jit(") || in.starts_with("pjit(") || in.starts_with("pmap(")) && in.contains(")/"))
+    take_scope(in);
+  while (!in.empty() && parts.size() < deepest_scope) {
+    const std::string_view whole = take_scope(in);
+    std::string_view part = without_transforms(whole);
+    if (in.empty() && cursor(part).back() == ']') part = cursor(part).take_until('[');
+    const bool repeats = part.size() != whole.size() && !parts.empty() && parts.back() == part;
+    if (!part.empty() && part != "jit(main)" && !repeats) parts.push_back(part);
+  }
+  return parts;
+}
+
+// `state['params'].embed` gives `state`, `params` and `embed`.
+inline std::vector<std::string_view> argument_path(std::string_view name) {
+  std::vector<std::string_view> parts;
+  for (cursor in(name); !in.empty() && parts.size() < deepest_scope;) {
+    cursor part = in;
+    if (in.skip("['")) {
+      part.at = in.at;
+      if (!in.skip_past("']")) return {name};
+      part.end = in.at - 2;
+    } else {
+      if (in.skip('.') || in.skip('[')) part.at = in.at;
+      while (!in.empty() && *in.at != '.' && *in.at != '[' && *in.at != ']') ++in.at;
+      part.end = in.at;
+      in.skip(']');
+    }
+    if (!part.empty()) parts.push_back(part.rest());
+  }
+  return parts;
+}
+
+// `f32[8,512]`. The layout is the compiler's choice, and would split one array's bytes over several rows.
+inline std::string plain_shape(shape_view shape) {
+  if (shape.is_tuple()) return "(tuple table)";
+  cursor text(shape.raw());
+  if (text.skip("b(")) text.skip_back(")");  // a buffer type, which takes the memory of the array inside
+  return text.empty() ? "(no shape)" : std::string(text.take_until('{'));
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_ORIGINS_NEIGHBOURS_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_ORIGINS_NEIGHBOURS_HPP
+// The values next to one in the data flow, which can say what it is when it has no metadata of its own.
+
+#include <algorithm>
+#include <cstddef>
+#include <unordered_map>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// XLA never prints which values are one array at different times, as a loop's state is before the loop, in its body
+// and after it. An equal offset alone proves nothing, as slots are reused. But a phi must share its slot with the
+// value that it takes over from, and a body's parameter with the value that replaces it.
+class loop_state_links {
+ public:
+  explicit loop_state_links(const xla::document& doc) : links_(doc.values().size()) {
+    if (std::none_of(doc.values().begin(), doc.values().end(), [](const auto& item) { return item.phi; })) return;
+    const value_list order = in_slot_order(doc);
+    for (std::size_t i = 1; i < order.size(); ++i) {
+      const xla::value_entry& earlier = *order[i - 1];
+      const xla::value_entry& later = *order[i];
+      if (!in_one_slot(earlier, later) || earlier.shape.raw() != later.shape.raw()) continue;
+      if (!later.phi && !(earlier.phi && earlier.instruction.opcode() == "parameter")) continue;
+      links_[doc.index_of(earlier)].next = &later;
+      links_[doc.index_of(later)].previous = &earlier;
+    }
+  }
+
+  const xla::value_entry* next(xla::value_place value) const { return links_[index_of(value)].next; }
+  const xla::value_entry* previous(xla::value_place value) const { return links_[index_of(value)].previous; }
+
+ private:
+  struct link {
+    const xla::value_entry* previous = nullptr;
+    const xla::value_entry* next = nullptr;
+  };
+
+  std::vector<link> links_;
+};
+
+class neighbour_finder {
+ public:
+  explicit neighbour_finder(const xla::document& doc) : doc_(doc), state_(doc) {}
+
+  const loop_state_links& state() const { return state_; }
+
+  // What its instruction reads, largest first. It is kept, as all the results of a loop ask for the same long list.
+  const value_list& operands(const xla::value_entry& item) {
+    const xla::node_id maker = doc_.graph().definition(doc_.place_of(item));
+    const auto [entry, is_new] = operands_.try_emplace(maker);
+    if (!is_new) return entry->second;
+    for (const xla::edge& input : doc_.graph().inputs(maker)) entry->second.push_back(&doc_[input.value]);
+    std::stable_sort(entry->second.begin(), entry->second.end(), [](auto* a, auto* b) { return a->size > b->size; });
+    return entry->second;
+  }
+
+  // Those that say most about a value come first: the same loop state one step on or back, then what it is made from,
+  // then what is made from it. There are at most `limit`.
+  value_list neighbours(const xla::value_entry& item, std::size_t limit) {
+    value_list found;
+    const auto offer = [&](const xla::value_entry* other) {
+      if (other != nullptr && found.size() < limit) found.push_back(other);
+      return found.size() < limit;
+    };
+    offer(state_.next(doc_.place_of(item)));
+    offer(state_.previous(doc_.place_of(item)));
+    for (const xla::value_entry* operand : operands(item)) {
+      if (!offer(operand)) break;
+    }
+    for (const xla::edge& use : doc_.graph().readers(doc_.place_of(item))) {
+      const xla::span<xla::value_place> made = doc_.graph().results(use.reader);
+      if (!made.empty() && !offer(&doc_[*made.begin()])) break;
+    }
+    return found;
+  }
+
+ private:
+  xla::document doc_;
+  loop_state_links state_;
+  std::unordered_map<xla::node_id, value_list> operands_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_ORIGINS_ORIGINS_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_ORIGINS_ORIGINS_HPP
+// Finds a value's source line. Most have their own, in their instruction's metadata. Loop state and copies, which the
+// compiler made up, often have none, and borrow that of the nearest value in the data flow.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+class origin_finder {
+ public:
+  origin_finder(const xla::document& doc, frame_choice choice)
+      : doc_(doc), choice_(choice), has_module_(xla_internals::program(doc).has_module) {}
+
+  neighbour_finder& flow() {
+    if (!flow_) flow_.emplace(doc_);
+    return *flow_;
+  }
+
+  xla::origin of(const xla::value_entry& item) {
+    const metadata_view own = item.instruction.metadata();
+    xla::origin found;
+    found.op_name = own.op_name();
+    if (is_argument(item)) found.argument = argument_name(item, own);
+    if (adopt(found, own) || !found.argument.empty() || doc_.allocation_of(item).constant) return found;
+    // A frame that the module text does not resolve is no reason to borrow another value's.
+    if (own.stack_frame_id()) return found;
+
+    const lender nearest = find_lender(item);
+    if (!adopt(found, nearest.metadata)) return found;
+    found.inferred_from = nearest.name;
+    // A name with no scope in it, such as a reducer's, says less than the lender's.
+    if (!contains(found.op_name.raw(), "/")) found.op_name = nearest.metadata.op_name();
+    return found;
+  }
+
+  std::vector<frame> stack(const xla::origin& item) { return stack_of(item.metadata); }
+
+  bool missed_module_text() const noexcept { return missed_module_text_; }
+
+ private:
+  // How far the search for a source goes. Further than this, a line would say little about the value.
+  static constexpr std::size_t search_limit = 48;
+
+  struct lender {
+    std::string_view name;
+    metadata_view metadata;
+  };
+
+  // An argument's space can hold temporaries too, and loop parameters among them.
+  bool is_argument(const xla::value_entry& item) const {
+    const xla::allocation& home = doc_.allocation_of(item);
+    if (!home.parameter || item.phi) return false;
+    if (!item.instruction.raw().empty()) return item.instruction.opcode() == "parameter";
+    return !home.maybe_live_out || (item.range && item.range->start == 0);
+  }
+
+  // Before about JAX 0.4.31, and in other frameworks, a parameter's op_name is some op's and not the user's.
+  std::string argument_name(const xla::value_entry& item, metadata_view own) const {
+    const std::string_view name = own.op_name().raw();
+    if (!name.empty() && own.op_type().empty() && name != "XLA_Args" && !contains(name, ")/")) {
+      return to_string(own.op_name()) + std::string(item.index.empty() ? std::string_view() : item.index.raw());
+    }
+    return join("argument ", doc_.allocation_of(item).parameter.value_or(0), item.index.raw());
+  }
+
+  std::vector<frame> stack_of(metadata_view metadata) {
+    std::vector<frame> found;
+    const auto id = metadata.stack_frame_id();
+    if (id && has_module_) found = doc_.graph().stack(*id);
+    const auto printed = found.empty() ? printed_frame(metadata) : nothing;
+    if (printed) found.push_back(*printed);
+    return found;
+  }
+
+  maybe<frame> source_of(metadata_view metadata) {
+    const auto id = metadata.stack_frame_id();
+    if (!id || !has_module_) {
+      const auto printed = printed_frame(metadata);
+      missed_module_text_ = missed_module_text_ || (id && !printed);
+      return printed;
+    }
+    const auto [entry, is_new] = sources_.try_emplace(*id);
+    if (is_new) entry->second = choose(stack_of(metadata), choice_);
+    missed_module_text_ = missed_module_text_ || !entry->second;
+    return entry->second;
+  }
+
+  bool adopt(xla::origin& found, metadata_view metadata) {
+    found.source = source_of(metadata);
+    if (found.source) found.metadata = metadata;
+    return found.source.has_value();
+  }
+
+  // Breadth first, so that the nearest value with a source lends it.
+  lender find_lender(const xla::value_entry& item) {
+    value_list queue{&doc_.values()[doc_.index_of(item)]};
+    for (std::size_t next = 0; next < queue.size(); ++next) {
+      const xla::value_entry& candidate = *queue[next];
+      // These are shared by unrelated code.
+      if (is_argument(candidate) || doc_.allocation_of(candidate).constant) continue;
+      const auto [entry, is_new] = lenders_.try_emplace(&candidate);
+      if (is_new) entry->second = own_or_fused(candidate);
+      if (!entry->second.name.empty()) return entry->second;
+      for (const xla::value_entry* other : flow().neighbours(candidate, search_limit - queue.size())) {
+        if (std::find(queue.begin(), queue.end(), other) == queue.end()) queue.push_back(other);
+      }
+    }
+    return {};
+  }
+
+  // The instruction itself, or in its body the last one with a source that this result can come from.
+  lender own_or_fused(const xla::value_entry& item) {
+    const metadata_view own = item.instruction.metadata();
+    if (source_of(own)) return {item.name, own};
+    if (!has_module_ || item.instruction.opcode() != "fusion") return {};
+    const xla::graph& graph = doc_.graph();
+    const std::vector<xla::computation_id> callees = graph.callees(graph.definition(doc_.place_of(item)));
+    if (callees.empty() || !graph[callees.front()].root) return {};
+    const xla::computation& body = graph[callees.front()];
+    // A fusion with several results has a tuple for a root, and result {1} is that tuple's operand 1.
+    xla::node_id last = *body.root;
+    const auto element = item.index.path().at(0);
+    if (const auto result = element ? graph[last].instruction.operands().at(element->value().value_or(0)) : nothing) {
+      last = graph.find(result->name()).value_or(last);
+    }
+    const std::size_t count =
+        smaller(index_of(last) - index_of(body.first) + 1, smaller<std::size_t>(body.size, search_limit));
+    for (std::size_t back = 0; back < count && back <= index_of(last); ++back) {
+      const xla::node& inner = graph[static_cast<xla::node_id>(index_of(last) - back)];
+      const metadata_view metadata = inner.instruction.metadata();
+      if (source_of(metadata)) return {inner.name, metadata};
+    }
+    return {};
+  }
+
+  xla::document doc_;
+  frame_choice choice_;
+  bool has_module_;
+  std::optional<neighbour_finder> flow_;
+  std::unordered_map<std::uint64_t, maybe<frame>> sources_;
+  std::unordered_map<const xla::value_entry*, lender> lenders_;
+  bool missed_module_text_ = false;
+};
+
+inline std::string label_of(const xla::value_entry& item, const xla::origin& from) {
+  return from.argument.empty() ? name_of(item) : from.argument;
+}
+
+inline std::string source_text(const maybe<frame>& place) { return place ? to_string(*place) : std::string(); }
+inline std::string source_text(const xla::origin& from) { return source_text(from.source); }
+
+inline std::string module_text_note(const xla::document& doc) {
+  if (xla_internals::program(doc).has_module)
+    return "Some source lines are not in the module's HLO text: it is cut short, or from another run.";
+  return join("Source lines need the module's HLO text, ", sibling_for_people(doc.file(), {}), ", beside the dump.");
+}
+
+}  // namespace detail
+
+namespace xla {
+
+HIGHWATER_DETAIL_API origins::origins(const document& doc, frame_choice choice)
+    : finder_(std::make_unique<detail::origin_finder>(doc, choice)) {}
+HIGHWATER_DETAIL_API origins::origins(const origins& other)
+    : finder_(std::make_unique<detail::origin_finder>(*other.finder_)) {}
+HIGHWATER_DETAIL_API origins::~origins() = default;
+HIGHWATER_DETAIL_API origin origins::of(const value_entry& item) { return finder_->of(item); }
+HIGHWATER_DETAIL_API std::vector<frame> origins::stack(const origin& item) { return finder_->stack(item); }
+HIGHWATER_DETAIL_API bool origins::missed_module_text() const noexcept { return finder_->missed_module_text(); }
+
+}  // namespace xla
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_ORIGINS_FACTS_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_ORIGINS_FACTS_HPP
+// What is known about one array, for a value of a dump and a buffer of a message alike. Rows, exports and advice all
+// take their labels from here.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+struct array_facts {
+  std::string name;
+  std::string_view kind;
+  std::string op_name;
+  maybe<frame> source;
+  shape_view shape;
+  std::string_view opcode;
+  std::uint64_t color = 0;
+  bool is_argument = false;
+  bool is_constant = false;
+  std::string source_line = {};  // `source` as `path:line`, or empty
+
+  bool has_scope() const { return !is_argument && !scopes_of(op_name).empty(); }
+
+  std::vector<std::string_view> scopes() const {
+    std::vector<std::string_view> parts = is_argument ? argument_path(name) : scopes_of(op_name);
+    if (is_argument) parts.insert(parts.begin(), "(arguments)");
+    if (parts.empty()) parts.emplace_back(is_constant ? "(constants)" : "(no scope)");
+    return parts;
+  }
+
+  std::string_view source_label() const {
+    if (source) return source_line;
+    return is_argument ? "(arguments)" : is_constant ? "(constants)" : "(no source)";
+  }
+
+  const char* pass() const { return is_argument ? "none" : pass_of(op_name); }
+
+  std::string scope_path() const {
+    std::string path;
+    for (const std::string_view part : is_argument ? std::vector<std::string_view>() : scopes_of(op_name)) {
+      path += join(path.empty() ? "" : "/", part);
+    }
+    return path;
+  }
+
+  std::string description() const {
+    const std::string path = scope_path();
+    return join(plain_shape(shape), " ", path.empty() ? name : path);
+  }
+};
+
+inline array_facts facts_of(const xla::document& doc, const xla::value_entry& item, const xla::origin& from) {
+  const xla::allocation& home = doc.allocation_of(item);
+  return {label_of(item, from),
+          name_of(kind_of(home)),
+          to_string(from.op_name),
+          from.source,
+          item.shape,
+          item.instruction.opcode(),
+          home.color,
+          !from.argument.empty(),
+          home.constant,
+          source_text(from)};
+}
+
+inline array_facts facts_of(const oom::buffer& item) {
+  const std::string_view opcode = instruction_view(item.label).opcode();
+  const std::string_view name = instruction_view(item.label).name();
+  array_facts facts;
+  facts.name = !name.empty() ? std::string(name) : item.number ? join("buffer ", *item.number) : "(unnumbered buffer)";
+  facts.kind = item.parameter ? "argument" : item.allocation_type;
+  facts.op_name = to_string(item.metadata.op_name());
+  facts.source = printed_frame(item.metadata);
+  facts.source_line = source_text(facts.source);
+  facts.shape = item.shape;
+  facts.opcode = !opcode.empty() ? opcode : cursor(item.label).front() == '%' ? std::string_view() : item.label;
+  facts.is_argument = item.parameter;
+  return facts;
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_FIGURES_HOLDINGS_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_FIGURES_HOLDINGS_HPP
+// Accounts for each reserved byte of a space at one step: to the value that holds it, or else to its allocation.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+struct holding {
+  const xla::allocation* home;
+  const xla::value_entry* value;  // null for the rest of the allocation
+  bytes size;
+  bool empty;  // for that rest: whether it is known to hold nothing
+};
+
+inline bool all_have_ranges(const value_list& members) {
+  return std::all_of(members.begin(), members.end(),
+                     [](const xla::value_entry* item) { return item->range.has_value(); });
+}
+
+// What an allocation is there for, where that is plain without any ranges.
+inline const xla::value_entry* sole_purpose(const xla::allocation& home, const value_list& members) {
+  if (home.temp) return nullptr;
+  if (members.size() == 1) return members.front();
+  const auto argument = std::find_if(members.begin(), members.end(), [&home](const xla::value_entry* item) {
+    return home.parameter && !item->phi && item->instruction.opcode() == "parameter";
+  });
+  return argument != members.end() ? *argument : nullptr;
+}
+
+// One space, ready to be asked about any step.
+class space_holdings {
+ public:
+  space_holdings(const xla::document& doc, std::uint64_t color) : slices(doc, color) {
+    for_each_allocation(doc, [&](const xla::allocation& home, const value_list& members) {
+      if (home.color != color || home.is_thread_local || home.size == bytes{}) return;
+      const bool timed = doc.has_live_ranges() && all_have_ranges(members);
+      homes_.push_back({&home, timed ? nullptr : sole_purpose(home, members), home.size, timed});
+    });
+  }
+
+  // The sizes add up to the space's `reserved_bytes`. Without live ranges, an arena is one holding.
+  std::vector<holding> at(const xla::document& doc, std::uint64_t step) {
+    std::vector<holding> live;
+    slices.share_out(step, [&](const slice& item, bytes held) {
+      const xla::value_entry& value = doc.values()[item.tag];
+      live.push_back({&doc.allocation_of(value), &value, held, false});
+    });
+    const auto by_home = [](const holding& a, const holding& b) { return a.home < b.home; };
+    std::stable_sort(live.begin(), live.end(), by_home);
+
+    std::vector<holding> found;
+    found.reserve(live.size() + homes_.size());
+    auto next = live.begin();
+    for (holding rest : homes_) {
+      for (; next != live.end() && next->home == rest.home; ++next) {
+        if (!rest.empty) continue;
+        found.push_back(*next);
+        rest.size -= next->size;
+      }
+      if (rest.size != bytes{}) found.push_back(rest);
+    }
+    return found;
+  }
+
+  slice_set slices;
+
+ private:
+  std::vector<holding> homes_;  // each allocation, as if no value were live in it
+};
+
+// What a value holds over its life, for a viewer that steps through the plan.
+struct ownership {
+  bytes held;       // before its last step
+  bytes held_last;  // at its last step, when the next value can take the slot over
+};
+
+// In a sound plan, values share bytes only at one offset, and only at their first or last step. So each slot is shared
+// out alone, at those steps.
+inline std::vector<ownership> ownerships(const xla::document& doc) {
+  std::vector<ownership> owned(doc.values().size());
+  const value_list order = doc.has_live_ranges() ? in_slot_order(doc) : value_list();
+  slice_set live;
+  for (auto first = order.begin(); first != order.end();) {
+    const auto last = std::find_if(first, order.end(), [&](auto* item) { return !in_one_slot(**first, *item); });
+    std::vector<std::uint64_t> steps;
+    for (auto item = first; item != last; ++item)
+      steps.insert(steps.end(), {(*item)->range->start, (*item)->range->end});
+    std::sort(steps.begin(), steps.end());
+    steps.erase(std::unique(steps.begin(), steps.end()), steps.end());
+    live.slices.clear();
+    for (const std::uint64_t step : steps) {
+      const auto has_ended = [step](const slice& item) { return item.end < step; };
+      live.slices.erase(std::remove_if(live.slices.begin(), live.slices.end(), has_ended), live.slices.end());
+      // A plan with hundreds live in one slot is unsound, and following it would take quadratic time.
+      if (live.slices.size() > 256) live.slices.clear();
+      for (; first != last && (*first)->range->start == step; ++first) live.add(doc, **first, 0);
+      live.share_out(step, [&](const slice& item, bytes held) {
+        if (item.start == step) owned[item.tag].held = held;
+        if (item.end == step) owned[item.tag].held_last = held;
+      });
+    }
+  }
+  return owned;
+}
+
+inline const char* kind_label(const holding& held) {
+  return !held.empty ? name_of(kind_of(*held.home)) : held.home->temp ? "slack" : "idle";
+}
+
+inline std::string label_of_rest(const holding& rest) {
+  if (!rest.empty)
+    return join("(", rest.home->temp ? "arena" : name_of(kind_of(*rest.home)), " ", rest.home->index,
+                ", contents unknown)");
+  return rest.home->temp ? "(slack)" : join("(idle ", name_of(kind_of(*rest.home)), " space)");
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_FIGURES_DERIVED_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_FIGURES_DERIVED_HPP
+// Everything that has been worked out about one XLA document, kept so that nothing is worked out twice. Every analysis
+// of a dump takes one of these. The public `analyzer` holds one, and the free functions make one for the call.
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+struct value_facts : array_facts {
+  xla::origin origin;
+};
+
+// The origins and labels of the values, under one choice of frame.
+class value_catalog {
+ public:
+  value_catalog(const xla::document& doc, frame_choice choice)
+      : origins(doc, choice), doc_(doc), known_(doc.values().size()) {}
+
+  const value_facts& operator[](const xla::value_entry& item) {
+    const value_facts*& found = known_[doc_.index_of(item)];
+    if (found == nullptr) found = &facts_.emplace_back(look_up(item));
+    return *found;
+  }
+
+  // For a pass over all the values, which would fill memory with facts that are needed once.
+  value_facts look_up(const xla::value_entry& item) {
+    xla::origin from = origins.of(item);
+    return {facts_of(doc_, item, from), std::move(from)};
+  }
+
+  void add_note_on_sources(std::vector<std::string>& notes) const {
+    if (origins.missed_module_text()) notes.push_back(module_text_note(doc_));
+  }
+
+  origin_finder origins;
+
+ private:
+  const xla::document& doc_;
+  std::vector<const value_facts*> known_;
+  std::deque<value_facts> facts_;
+};
+
+class derived {
+ public:
+  explicit derived(const xla::document& dump) : doc(dump) {}
+  derived(const derived&) = delete;
+  derived& operator=(const derived&) = delete;
+
+  const xla::document doc;
+
+  value_catalog& values(frame_choice choice = frame_choice::user) {
+    return values_.try_emplace(choice, doc, choice).first->second;
+  }
+
+  const std::vector<xla::occupancy>& timeline(std::uint64_t color) {
+    space& found = space_of(color);
+    if (found.timeline.empty()) found.timeline = timeline_of(doc, found.holdings.slices);
+    return found.timeline;
+  }
+
+  // Whoever wants the peak here nearly always wants the timeline too, so one sweep serves both.
+  space_summary figures(const xla::space_totals& totals) {
+    space& found = space_of(totals.color);
+    if (!found.peak && doc.has_live_ranges()) {
+      peak_tracker peak;
+      std::uint64_t step = 0;
+      for (const xla::occupancy& now : timeline(totals.color)) peak(step++, now);
+      found.peak = peak;
+    }
+    return summarize_space(totals, doc.totals().on_device(totals.color), found.peak);
+  }
+
+  summary summarize() {
+    return summarize_dump(doc, [this](const xla::space_totals& totals) { return figures(totals); });
+  }
+
+  // One space if `color` is given, or else those of the device.
+  outcome<std::vector<space_summary>> chosen_spaces(maybe<std::uint64_t> color) {
+    const auto refuse = [this](std::string why) {
+      return problem(error_code::bad_request, doc.file(), std::move(why));
+    };
+    if (!doc.device_bytes()) return refuse(join("this needs the allocations, from *-", allocations_part, ".txt"));
+    std::vector<space_summary> chosen;
+    std::string colors;
+    for (const xla::space_totals& totals : doc.totals()) {
+      colors += join(colors.empty() ? "" : ", ", totals.color);
+      if (color ? totals.color == *color : doc.totals().on_device(totals.color)) chosen.push_back(figures(totals));
+    }
+    if (chosen.empty() && color) return refuse(join("there is no space ", *color, "; the spaces here are: ", colors));
+    return chosen;
+  }
+
+  // At a step, or else at the space's own peak. The list lasts until another step of that space is asked for.
+  const std::vector<holding>& holdings(const space_summary& which, maybe<std::uint64_t> step = nothing) {
+    space& found = space_of(which.color);
+    const std::uint64_t wanted = step.value_or(which.peak_time.value_or(0));
+    if (found.held_at != wanted) found.held = found.holdings.at(doc, wanted);
+    found.held_at = wanted;
+    return found.held;
+  }
+
+ private:
+  struct space {
+    space(const xla::document& dump, std::uint64_t color) : holdings(dump, color) {}
+
+    space_holdings holdings;
+    std::vector<xla::occupancy> timeline;
+    maybe<peak_tracker> peak;
+    maybe<std::uint64_t> held_at;
+    std::vector<holding> held;
+  };
+
+  space& space_of(std::uint64_t color) { return spaces_.try_emplace(color, doc, color).first->second; }
+
+  std::map<std::uint64_t, space> spaces_;
+  std::map<frame_choice, value_catalog> values_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_ORIGINS_STORY_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_ORIGINS_STORY_HPP
+// Finds a value by any of its names, and gathers its origin, its uses in order of time, and the values that share its
+// bytes.
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+namespace detail {
+
+inline maybe<std::uint64_t> step_of(const xla::graph& graph, std::string_view instruction) {
+  const auto id = graph.find(instruction);
+  return id && graph[*id].step ? maybe<std::uint64_t>(*graph[*id].step) : nothing;
+}
+
+inline std::optional<std::vector<xla::timed_use>> timed_uses(const xla::document& doc, const xla::value_entry& item) {
+  const auto uses = doc.uses(item);
+  if (!uses) return std::nullopt;
+  std::vector<xla::timed_use> timed;
+  for (const xla::use& usage : *uses) timed.push_back({usage, step_of(doc.graph(), usage.name)});
+  std::stable_sort(timed.begin(), timed.end(), [](const auto& a, const auto& b) { return a.time < b.time; });
+  return timed;
+}
+
+inline const xla::value_entry* find_value(const xla::document& doc, origin_finder& origins, std::string_view wanted) {
+  if (starts_with(wanted, "%")) wanted.remove_prefix(1);
+  const maybe_number id = whole_number(wanted);
+  const xla::value_entry* best = nullptr;
+  for (const xla::value_entry& item : doc.values()) {
+    if (item.id == id || (starts_with(wanted, item.name) && wanted.substr(item.name.size()) == item.index.raw()))
+      return &item;
+    // A tuple's name alone means its largest element.
+    if (item.name == wanted && (best == nullptr || item.size > best->size)) best = &item;
+    if (best == nullptr && doc.allocation_of(item).parameter && origins.of(item).argument == wanted) best = &item;
+  }
+  return best;
+}
+
+inline outcome<xla::story> tell_story(derived& dump, std::string_view name, frame_choice choice) {
+  const xla::document& doc = dump.doc;
+  origin_finder& finder = dump.values(choice).origins;
+  xla::story out;
+  out.value = name.empty() ? nullptr : find_value(doc, finder, name);
+  if (out.value == nullptr) return problem(error_code::bad_request, doc.file(), join("there is no value `", name, "`"));
+  const xla::value_entry& item = *out.value;
+  out.allocation = &doc.allocation_of(item);
+  out.origin = finder.of(item);
+  out.stack = finder.stack(out.origin);
+  out.notes = doc.notes();
+  out.document = doc;
+  if (finder.missed_module_text()) out.notes.push_back(module_text_note(doc));
+  out.time = step_of(doc.graph(), item.name);
+  out.positions = doc.positions(item);
+  out.uses = timed_uses(doc, item);
+  for (const xla::value_entry& other : doc.values()) {
+    if (&other != &item && share_bytes(item, other)) out.slot_mates.push_back(&other);
+  }
+  const auto start = [](const xla::value_entry* other) { return other->range ? other->range->start : largest; };
+  std::stable_sort(out.slot_mates.begin(), out.slot_mates.end(), [&](auto* a, auto* b) { return start(a) < start(b); });
+  return out;
+}
+
+}  // namespace detail
+
+namespace xla {
+
+HIGHWATER_DETAIL_API outcome<story> story_of(const document& doc, std::string_view name, frame_choice choice) {
+  detail::derived dump(doc);
+  return detail::tell_story(dump, name, choice);
+}
+
+}  // namespace xla
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_REMEDIES_ARENA_ADVICE_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_REMEDIES_ARENA_ADVICE_HPP
+// Advice on one space's temp arenas: values that idle across the peak, copies, and slack.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+class arena_advisor {
+ public:
+  arena_advisor(derived& dump, const space_summary& space, bytes device)
+      : doc_(dump.doc),
+        origins_(dump.values().origins),
+        space_(space),
+        device_(device),
+        peak_(space.peak_time.value_or(0)) {
+    for (const xla::occupancy& now : dump.timeline(space.color)) curve_.push_back(now[xla::memory_kind::temp]);
+    for (const holding& held : dump.holdings(space)) {
+      if (held.home->temp && held.value != nullptr && !held.value->shape.is_tuple()) live_.push_back(held.value);
+    }
+    std::stable_sort(live_.begin(), live_.end(), [](auto* a, auto* b) { return a->size > b->size; });
+  }
+
+  void run(std::vector<finding>& out) {
+    find_idle(out);
+    find_copies(out);
+    find_slack(out);
+  }
+
+ private:
+  // A value, and the steps for which the advice would take it out of memory.
+  struct candidate {
+    const xla::value_entry* value;
+    xla::step_range absent;
+  };
+
+  struct group {
+    std::string source;
+    bytes size;
+    std::vector<candidate> members;
+  };
+
+  // Once these values are gone, some other step is the peak.
+  bytes saving_of(const group& removed) const {
+    std::vector<std::uint64_t> changes(curve_.size() + 1);
+    for (const candidate& item : removed.members) {
+      changes[static_cast<std::size_t>(item.absent.start)] += item.value->size.count();
+      changes[static_cast<std::size_t>(item.absent.end) + 1] -= item.value->size.count();
+    }
+    bytes next_peak;
+    std::uint64_t freed = 0;
+    for (std::size_t step = 0; step < curve_.size(); ++step) {
+      freed += changes[step];
+      next_peak = larger(next_peak, curve_[step] - bytes{freed});
+    }
+    return curve_[static_cast<std::size_t>(peak_)] - next_peak;
+  }
+
+  // Groups by source line the live values that `absence` gives steps for, and keeps the groups that would matter.
+  template <class Absence>
+  std::vector<std::pair<group, bytes>> worthwhile(Absence absence, std::uint64_t percent) {
+    std::map<std::string, group> groups;
+    for (const xla::value_entry* item : live_) {
+      const maybe<xla::step_range> absent = absence(*item);
+      if (!absent) continue;
+      const std::string source = source_text(origins_.of(*item));
+      group& found = groups[source.empty() ? plain_shape(item->shape) : source];
+      found.source = source;
+      found.size += item->size;
+      found.members.push_back({item, *absent});
+    }
+    std::vector<std::pair<group, bytes>> kept;
+    for (auto& [label, found] : groups) {
+      const bytes saving = matters(found.size, device_, percent) ? saving_of(found) : bytes{};
+      if (matters(saving, device_, percent)) kept.emplace_back(std::move(found), saving);
+    }
+    return kept;
+  }
+
+  static void note_next_peak(finding& item, const group& removed) {
+    if (item.saving < removed.size)
+      item.evidence.push_back(
+          join("they take ", removed.size, ", but past ", item.saving, " another step becomes the peak"));
+  }
+
+  // The steps around the peak in which nothing reads the value: made at 10, read at 12 and 90, it is idle in 13-89.
+  // There are none if it is touched at the peak or soon before or after. Nor for what a loop carries (a phi), reads
+  // on each trip (a use by `while`) or passes on (a use by `tuple`): a loop's body is among the steps only once, so
+  // those only look idle.
+  maybe<xla::step_range> idle_steps(const xla::value_entry& item) const {
+    const auto uses = timed_uses(doc_, item);
+    if (item.phi || !uses || item.range->start == peak_) return nothing;
+    std::uint64_t touched = item.range->start;
+    maybe<xla::step_range> idle;
+    for (const xla::timed_use& usage : *uses) {
+      if (!usage.time || *usage.time == peak_) return nothing;
+      if (*usage.time < peak_) touched = larger(touched, *usage.time);
+      if (*usage.time < peak_) continue;
+      const std::string_view opcode = doc_.graph()[*doc_.graph().find(usage.name)].opcode;
+      if (opcode == "while" && (idle || touched != item.range->start)) return nothing;
+      if (idle) continue;
+      if (opcode == "tuple") return nothing;
+      idle = xla::step_range{touched + 1, *usage.time - 1};
+    }
+    const std::uint64_t shortest = larger<std::uint64_t>(2, doc_.schedule().size() / 50);
+    return idle && idle->end - idle->start + 1 >= shortest ? idle : nothing;
+  }
+
+  void find_idle(std::vector<finding>& out) {
+    for (const auto& [found, saving] : worthwhile([this](const auto& item) { return idle_steps(item); }, 5)) {
+      finding item = make_finding(
+          finding_kind::idle, saving,
+          join(counted(found.members.size(), "value"), found.members.size() == 1 ? " sits" : " sit",
+               " unused across the peak"),
+          "Recompute it when it is needed (jax.checkpoint around the code that makes it), or offload it to the host.");
+      item.source = found.source;
+      for (const candidate& member : found.members) {
+        cite(item, member.value->id, name_of(*member.value),
+             join(plain_shape(member.value->shape), ", ", member.value->size, ", idle in steps ", member.absent.start,
+                  "-", member.absent.end));
+      }
+      note_next_peak(item, found);
+      out.push_back(std::move(item));
+    }
+  }
+
+  // Backends wrap a copy in a fusion, and its name proves nothing.
+  bool is_copy(const xla::value_entry& item) {
+    const std::string_view opcode = item.instruction.opcode();
+    const xla::graph& graph = doc_.graph();
+    const auto callees =
+        opcode == "fusion" ? graph.callees(graph.definition(doc_.place_of(item))) : std::vector<xla::computation_id>();
+    if (callees.empty()) return opcode == "copy";
+    bool copies = false;
+    for (std::size_t i = 0; i < graph[callees.front()].size; ++i) {
+      const std::string_view step = graph[static_cast<xla::node_id>(index_of(graph[callees.front()].first) + i)].opcode;
+      if (step != "copy" && step != "parameter" && step != "bitcast" && step != "tuple") return false;
+      copies = copies || step == "copy";
+    }
+    return copies;
+  }
+
+  std::string describe_original(const xla::value_entry& copy) {
+    if (origins_.flow().operands(copy).empty()) return "a copy";
+    const xla::value_entry& original = *origins_.flow().operands(copy).front();
+    const xla::origin from = origins_.of(original);
+    const char* const role = original.phi                                  ? "the loop state "
+                             : from.argument.empty()                       ? ""
+                             : doc_.allocation_of(original).maybe_live_out ? "the donated argument "
+                                                                           : "the argument ";
+    const bool relaid = original.shape.layout().raw() != copy.shape.layout().raw();
+    return join("a copy of ", role, label_of(original, from), relaid ? " in another layout" : "");
+  }
+
+  void find_copies(std::vector<finding>& out) {
+    const auto whole_life = [this](const xla::value_entry& item) { return is_copy(item) ? item.range : nothing; };
+    for (const auto& [found, saving] : worthwhile(whole_life, 2)) {
+      finding item = make_finding(
+          finding_kind::copy, saving,
+          join(counted(found.members.size(), "value"), " at the peak ",
+               found.members.size() == 1 ? "is a copy" : "are copies"),
+          "XLA copies a value that is still read after its space is overwritten, or is needed in another layout. "
+          "Read the old value before updating it, or avoid the transpose.");
+      item.source = found.source;
+      for (const candidate& member : found.members) {
+        cite(item, member.value->id, name_of(*member.value),
+             join(plain_shape(member.value->shape), ", ", member.value->size, ", ", describe_original(*member.value)));
+      }
+      note_next_peak(item, found);
+      out.push_back(std::move(item));
+    }
+  }
+
+  void describe_holes(const xla::allocation& arena, const value_list& members, finding& item) const {
+    std::vector<std::pair<bytes, bytes>> live{{arena.size, arena.size}};
+    for (const xla::value_entry* value : members) {
+      if (value->range && value->range->contains(peak_)) live.emplace_back(value->offset, value->offset + value->size);
+    }
+    std::sort(live.begin(), live.end());
+    std::vector<std::pair<bytes, bytes>> holes;
+    bytes filled;
+    for (const auto& [start, end] : live) {
+      if (start > filled) holes.emplace_back(start - filled, filled);
+      filled = larger(filled, end);
+    }
+    std::sort(holes.rbegin(), holes.rend());
+    for (std::size_t i = 0; i < holes.size() && i < most_evidence && holes[i].first * 20 >= item.saving; ++i) {
+      item.evidence.push_back(join("at the peak, a hole of ", holes[i].first, " at offset ", holes[i].second.count(),
+                                   " of allocation ", arena.index));
+    }
+  }
+
+  // Tuple tables sit at the very top and weigh nothing, so it is the highest large values that pin it.
+  void describe_top(value_list members, finding& item) {
+    const auto is_light = [&item](const xla::value_entry* value) {
+      return value->size * 100 < item.saving || !value->range;
+    };
+    members.erase(std::remove_if(members.begin(), members.end(), is_light), members.end());
+    std::stable_sort(members.begin(), members.end(),
+                     [](auto* a, auto* b) { return a->offset + a->size > b->offset + b->size; });
+    for (std::size_t i = 0; i < members.size() && i < most_evidence; ++i) {
+      const xla::value_entry& value = *members[i];
+      if (item.source.empty()) item.source = source_text(origins_.of(value));
+      cite(item, value.id, name_of(value),
+           join(plain_shape(value.shape), ", ", value.size, ", pins the top in steps ", value.range->start, "-",
+                value.range->end));
+    }
+  }
+
+  void find_slack(std::vector<finding>& out) {
+    const bytes slack = space_.slack_bytes.value_or(bytes{});
+    if (!matters(slack, device_, 10)) return;
+    finding item = make_finding(
+        finding_kind::slack, slack,
+        join(percent_text(slack.count(), space_.temp_bytes.count()), " of the ", space_.temp_bytes,
+             " arena is never live at once"),
+        "This is the compiler's packing, so no value is to blame. Shortening the lives of those that pin the top, or "
+        "making large arrays more alike in size, lets it pack tighter.");
+    std::pair<const xla::allocation*, value_list> arena;
+    for_each_allocation(doc_, [&](const xla::allocation& home, const value_list& members) {
+      if (home.temp && home.color == space_.color && (arena.first == nullptr || home.size > arena.first->size))
+        arena = {&home, members};
+    });
+    if (arena.first == nullptr) return;
+    describe_holes(*arena.first, arena.second, item);
+    describe_top(std::move(arena.second), item);
+    out.push_back(std::move(item));
+  }
+
+  const xla::document& doc_;
+  origin_finder& origins_;
+  const space_summary& space_;
+  bytes device_;
+  std::uint64_t peak_;
+  std::vector<bytes> curve_;
+  value_list live_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_REMEDIES_DONATION_ADVICE_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_REMEDIES_DONATION_ADVICE_HPP
+// Advice on arguments that could give their space to an output.
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// An output's space can hold temporaries first, so the result is the value that lasts longest. Without ranges, it
+// is known only if all the values that fill the space have one shape.
+inline const xla::value_entry* final_value(const xla::allocation& home, const value_list& members) {
+  const xla::value_entry* last = nullptr;
+  for (const xla::value_entry* item : members) {
+    if (item->size != home.size) continue;
+    if (last != nullptr && !(item->range && last->range) && item->shape.raw() != last->shape.raw()) return nullptr;
+    if (last == nullptr || (item->range && last->range && item->range->end >= last->range->end)) last = item;
+  }
+  return last;
+}
+
+inline std::optional<finding> find_donation(const xla::document& doc, origin_finder& origins, bytes device) {
+  using signature = std::tuple<std::uint64_t, bytes, std::string>;
+  std::map<signature, std::uint64_t> outputs;
+  std::vector<std::pair<signature, const xla::value_entry*>> arguments;
+  for_each_allocation(doc, [&](const xla::allocation& home, const value_list& members) {
+    const xla::memory_kind kind = kind_of(home);
+    if (!doc.totals().on_device(home.color) || (kind != xla::memory_kind::argument && kind != xla::memory_kind::output))
+      return;
+    const xla::value_entry* const item = home.parameter ? sole_purpose(home, members) : final_value(home, members);
+    if (item == nullptr || item->shape.is_tuple()) return;
+    signature identity(home.color, home.size, plain_shape(item->shape));
+    if (home.parameter) arguments.emplace_back(identity, item);
+    if (!home.parameter) ++outputs[identity];
+  });
+
+  // JAX pairs a donated argument with the first output of its shape, in the order of the arguments.
+  const auto number = [&doc](const auto& argument) { return doc.allocation_of(*argument.second).parameter; };
+  std::stable_sort(arguments.begin(), arguments.end(), [&](auto& a, auto& b) { return number(a) < number(b); });
+  value_list paired;
+  bytes saving;
+  for (const auto& [identity, item] : arguments) {
+    if (outputs[identity] == 0) continue;
+    --outputs[identity];
+    paired.push_back(item);
+    saving += std::get<bytes>(identity);
+  }
+  if (!matters(saving, device, 1)) return std::nullopt;
+
+  finding out = make_finding(
+      finding_kind::donation, saving,
+      join(counted(paired.size(), "argument"), " could give their space to outputs of the same shape"),
+      "If the caller is done with them, donate them: jax.jit(f, donate_argnums=...). Temporaries that now borrow "
+      "the outputs' space will need their own, so expect less than the bound.");
+  if (paired.size() == 1) out.title = "1 argument could give its space to an output of the same shape";
+  std::stable_sort(paired.begin(), paired.end(), [](auto* a, auto* b) { return a->size > b->size; });
+  for (const xla::value_entry* item : paired) {
+    cite(out, item->id, label_of(*item, origins.of(*item)), join(plain_shape(item->shape), ", ", item->size));
+  }
+  return out;
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_FIGURES_XLA_BREAKDOWN_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_FIGURES_XLA_BREAKDOWN_HPP
+// Labels each holding of a dump, or each buffer of a message, by the keys that were asked for.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Takes the array one level down the rows, or for a scope as many levels as that has parts.
+inline void step_by(row_builder& rows, const array_facts& array, key by) {
+  const row_kind otherwise = array.is_argument   ? row_kind::arguments
+                             : array.is_constant ? row_kind::constants
+                                                 : row_kind::unlabelled;
+  const auto step_or = [&](std::string_view label, std::string_view missing) {
+    label.empty() ? rows.step(by, missing, row_kind::unlabelled) : rows.step(by, label);
+  };
+  switch (by) {
+    case key::kind: return step_or(array.kind, "(no kind)");
+    case key::source: return rows.step(by, array.source_label(), array.source ? row_kind::named : otherwise);
+    case key::opcode: return step_or(array.opcode, "(no opcode)");
+    case key::shape: return step_or(array.shape.raw().empty() ? "" : plain_shape(array.shape), "(no shape)");
+    case key::type: return step_or(array.shape.element_type(), plain_shape(array.shape));
+    case key::pass: return rows.step(by, array.pass());
+    case key::space: return rows.step(by, join("space ", array.color));
+    case key::scope: {
+      row_kind kind = array.has_scope() ? row_kind::named : otherwise;
+      for (const std::string_view part : array.scopes()) rows.step(by, part, std::exchange(kind, row_kind::named));
+      return;
+    }
+    default: return rows.step(by, array.name);
+  }
+}
+
+// Bytes that no value holds have a space and a kind, and one label for all the other keys.
+inline void add_rest(row_builder& rows, const holding& rest, const std::vector<key>& keys) {
+  const row_kind kind = !rest.empty ? row_kind::unknown_contents : rest.home->temp ? row_kind::slack : row_kind::idle;
+  bool named = false;
+  for (const key by : keys) {
+    if (by == key::space) {
+      rows.step(by, join("space ", rest.home->color));
+    } else if (by == key::kind) {
+      rows.step(by, kind_label(rest), rest.empty ? kind : row_kind::named);
+    } else if (!named) {
+      rows.step(by, label_of_rest(rest), kind);
+      named = true;
+    }
+  }
+  rows.add(rest.size.count());
+}
+
+// Checks the request, and gives a breakdown that has all but its rows.
+inline outcome<breakdown> start_breakdown(derived& dump, const breakdown_options& options,
+                                          std::vector<space_summary>& spaces) {
+  const xla::document& doc = dump.doc;
+  auto out = start_breakdown(
+      doc, options,
+      {key::source, key::value, key::kind, key::scope, key::opcode, key::shape, key::type, key::pass, key::space});
+  if (!out) return out;
+  auto chosen = dump.chosen_spaces(options.space);
+  if (!chosen) return chosen.error();
+  spaces = std::move(*chosen);
+  if (options.at && (!doc.has_live_ranges() || *options.at > doc.schedule().size())) {
+    return problem(error_code::bad_request, doc.file(),
+                   doc.has_live_ranges() ? join("the steps run from 0 to ", doc.schedule().size())
+                                         : "a step needs live ranges, and this dump has none");
+  }
+  const space_summary* const main = main_space(spaces);
+  out->time = options.at || main == nullptr ? options.at : main->peak_time;
+  out->subject = join(options.space ? join("space ", *options.space) : "device memory",
+                      !out->time ? "" : join(options.at ? " at step " : " at the peak, step ", *out->time));
+  if (spaces.size() > 1 && out->time && !options.at) out->notes.emplace_back("Each space is shown at its own peak.");
+  return out;
+}
+
+inline outcome<breakdown> break_down_dump(derived& dump, const breakdown_options& options) {
+  std::vector<space_summary> spaces;
+  auto out = start_breakdown(dump, options, spaces);
+  if (!out) return out;
+  value_catalog& values = dump.values(options.frame);
+  row_builder rows;
+  for (const space_summary& space : spaces) {
+    for (const holding& held : dump.holdings(space, options.at)) {
+      if (held.value == nullptr) {
+        add_rest(rows, held, out->by);
+        continue;
+      }
+      const value_facts& facts = values[*held.value];
+      for (const key by : out->by) step_by(rows, facts, by);
+      rows.add(held.size.count(), held.value->id, !facts.origin.inferred_from.empty(),
+               [&facts] { return facts.description(); });
+    }
+  }
+  rows.finish(*out);
+  values.add_note_on_sources(out->notes);
+  return out;
+}
+
+}  // namespace detail
+
+HIGHWATER_DETAIL_API outcome<breakdown> break_down(const xla::document& doc, const breakdown_options& options) {
+  detail::derived dump(doc);
+  return detail::break_down_dump(dump, options);
+}
+
+HIGHWATER_DETAIL_API outcome<breakdown> break_down(const oom::document& doc, const breakdown_options& options) {
+  auto out = detail::start_breakdown(
+      doc, options, {key::source, key::value, key::kind, key::scope, key::opcode, key::shape, key::type, key::pass});
+  if (!out) return out;
+  if (doc.buffers().empty()) return problem(error_code::bad_request, doc.file(), "this message has no list of buffers");
+  detail::row_builder rows;
+  for (const oom::buffer& item : doc.buffers()) {
+    const detail::array_facts facts = detail::facts_of(item);
+    for (const key by : out->by) detail::step_by(rows, facts, by);
+    rows.add(item.size.count(), nothing, false, [&facts] { return facts.description(); });
+  }
+  rows.finish(*out);
+  out->subject = "the listed buffers";
+  return out;
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_REMEDIES_PADDING_ADVICE_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_REMEDIES_PADDING_ADVICE_HPP
+// Finds arrays that a TPU's tiles inflate. With tiles of 8 by 128, f32[64,1024,4] takes the room of f32[64,1024,128].
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// From the shape alone, since a slice's printed size can be a slot-mate's.
+inline bytes padding_of(shape_view shape) {
+  if (!shape.is_tiled()) return {};
+  const auto tiled = shape.tiled_size();
+  const auto logical = shape.size();
+  return tiled && logical ? *tiled - *logical : bytes{};
+}
+
+// Arrays of one shape from one line make one finding.
+class padding_findings {
+ public:
+  void add(const array_facts& array, bytes held, maybe<std::uint64_t> id = nothing) {
+    group& found = groups_[{source_text(array.source), array.shape.raw()}];
+    found.saving += smaller(padding_of(array.shape), held);
+    found.arrays.emplace_back(id, array.name, array.description());
+  }
+
+  void finish(bytes whole, std::vector<finding>& out) const {
+    for (const auto& [identity, found] : groups_) {
+      if (!matters(found.saving, whole, 1)) continue;
+      const shape_view shape(identity.second);
+      const bytes tiled = shape.tiled_size().value_or(bytes{});
+      const bytes logical = shape.size().value_or(bytes{});
+      finding item = make_finding(
+          finding_kind::padding, found.saving,
+          join("Tiles pad ", counted(found.arrays.size(), "array"), " of ", plain_shape(shape), " ",
+               ratio_text(tiled.count(), logical.count()), "x, from ", logical, " to ", tiled),
+          "Make the padded dimension a multiple of its tile, or reshape or transpose so that a larger one is minor.");
+      item.source = identity.first;
+      describe_dimensions(shape, item.evidence);
+      for (const auto& [id, name, description] : found.arrays) cite(item, id, name, description);
+      out.push_back(std::move(item));
+    }
+  }
+
+ private:
+  struct group {
+    bytes saving;
+    std::vector<std::tuple<maybe<std::uint64_t>, std::string, std::string>> arrays;
+  };
+
+  static void describe_dimensions(shape_view shape, std::vector<std::string>& evidence) {
+    std::size_t remaining = shape.layout().tile().size();
+    for (const number_view number : shape.layout().minor_to_major()) {
+      if (remaining-- == 0) break;
+      const std::uint64_t index = number.value().value_or(largest);
+      const auto dimension = shape.dimensions().at(index);
+      const maybe_number size = dimension ? dimension->size() : nothing;
+      const maybe_number padded = round_up(size, shape.tile_extent(index));
+      if (!padded || padded == size) continue;
+      evidence.push_back(
+          join("dimension ", index, " grows from ", *size, " to ", *padded, " in ", shape.layout().raw()));
+    }
+  }
+
+  std::map<std::pair<std::string, std::string_view>, group> groups_;
+};
+
+}  // namespace detail
+
+HIGHWATER_DETAIL_API advice advise(const oom::document& doc) {
+  detail::padding_findings padded;
+  bytes listed;
+  for (const oom::buffer& item : doc.buffers()) {
+    listed += item.size;
+    if (detail::padding_of(item.shape) != bytes{}) padded.add(detail::facts_of(item), item.size);
+  }
+  std::vector<finding> findings;
+  padded.finish(listed, findings);
+  return detail::rank_findings(std::move(findings), doc.notes());
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_REMEDIES_XLA_ADVICE_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_REMEDIES_XLA_ADVICE_HPP
+// Runs each kind of advice over a dump.
+
+#include <string>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline advice advise_dump(derived& dump) {
+  const xla::document& doc = dump.doc;
+  const auto spaces = dump.chosen_spaces(nothing);
+  if (!spaces) return rank_findings({}, doc.notes());
+  const bytes device = *doc.device_bytes();
+  std::vector<finding> findings;
+  if (auto donation = find_donation(doc, dump.values().origins, device)) findings.push_back(std::move(*donation));
+
+  padding_findings padded;
+  for (const space_summary& space : *spaces) {
+    if (space.peak_time) arena_advisor(dump, space, device).run(findings);
+    for (const holding& held : dump.holdings(space)) {
+      if (held.value == nullptr || padding_of(held.value->shape) == bytes{}) continue;
+      padded.add(dump.values()[*held.value], held.size, held.value->id);
+    }
+  }
+  padded.finish(device, findings);
+
+  std::vector<std::string> notes = doc.notes();
+  dump.values().add_note_on_sources(notes);
+  return rank_findings(std::move(findings), std::move(notes));
+}
+
+}  // namespace detail
+
+HIGHWATER_DETAIL_API advice advise(const xla::document& doc) {
+  detail::derived dump(doc);
+  return detail::advise_dump(dump);
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_FIGURES_ANY_FORMAT_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_FIGURES_ANY_FORMAT_HPP
+// Sends a question about a document of any format to the analysis for that format.
+
+#include <variant>
+
+HIGHWATER_DETAIL_BEGIN
+HIGHWATER_DETAIL_API outcome<breakdown> break_down(const any_document& doc, const breakdown_options& options) {
+  return std::visit([&options](const auto& one) { return break_down(one, options); }, doc);
+}
+
+HIGHWATER_DETAIL_API advice advise(const any_document& doc) {
+  return std::visit([](const auto& one) { return advise(one); }, doc);
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_COMPARING_DIFF_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_COMPARING_DIFF_HPP
+// Walks two trees of rows together, matching by label. Source files are first mapped from one checkout to the other,
+// so that a run from another folder does not look like a new program.
 
 #include <algorithm>
 #include <cstddef>
@@ -10365,30 +12849,7 @@ HIGHWATER_DETAIL_END
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
-
-struct diff_row : private detail::extensible {
-  std::string label;
-  std::uint64_t old_amount = 0;
-  std::uint64_t new_amount = 0;
-  std::vector<diff_row> children;  ///< largest change first
-
-  delta change() const noexcept { return {old_amount, new_amount}; }
-};
-
-struct difference : private detail::extensible {
-  highwater::unit unit = highwater::unit::bytes;
-  std::vector<key> by;
-  std::uint64_t old_total = 0;
-  std::uint64_t new_total = 0;
-  std::vector<diff_row> rows;  ///< those that did not change too, last
-  std::vector<std::string> notes;
-
-  delta change() const noexcept { return {old_total, new_total}; }
-};
-
-/// The keys to compare by when nothing is known about the two sides. Scope and shape survive renumbered
-/// instructions, another compiler release, another checkout and lines that moved.
-inline std::vector<key> stable_keys(format kind) {
+HIGHWATER_DETAIL_API std::vector<key> stable_keys(format kind) {
   return kind == format::poplar ? std::vector<key>{key::category} : std::vector<key>{key::scope, key::shape};
 }
 
@@ -10484,8 +12945,7 @@ inline diff_row compare_rows(std::string label, const row_pair& sides, const che
 
 }  // namespace detail
 
-/// Matches rows by label, and source lines across checkouts. The rows' changes add up to that of the total.
-inline outcome<difference> diff(const breakdown& before, const breakdown& after) {
+HIGHWATER_DETAIL_API outcome<difference> diff(const breakdown& before, const breakdown& after) {
   // A side that was never filled stands for a module or a space that is not there.
   if (before.by != after.by && !before.by.empty() && !after.by.empty()) {
     return problem(error_code::bad_request, "", "the two sides are not grouped by the same keys");
@@ -10509,9 +12969,9 @@ inline outcome<difference> diff(const breakdown& before, const breakdown& after)
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_ANALYSIS_DIFF_MODULES_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_DIFF_MODULES_HPP
-// What changed between two runs, each of any number of modules.
+#ifndef HIGHWATER_DETAIL_ANALYSIS_COMPARING_DIFF_MODULES_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_COMPARING_DIFF_MODULES_HPP
+// Compares two runs: chooses the modules of each side, breaks each down, and diffs the two sums.
 
 #include <algorithm>
 #include <cstddef>
@@ -10522,15 +12982,6 @@ HIGHWATER_DETAIL_END
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
-
-struct diff_options : private detail::extensible {
-  breakdown_options view;   ///< by default, grouped by `stable_keys`
-  std::string module_name;  ///< only this one, as `find_module` takes it
-  task_runner runner;
-  /// Called once for each problem that shows only when a module is opened, such as an HLO text from another run.
-  std::function<void(const problem&)> on_problem;
-};
-
 namespace detail {
 
 // A space that only the other side has counts as empty here.
@@ -10647,8 +13098,8 @@ class diff_pairing {
 
 }  // namespace detail
 
-/// With several modules on a side, the top rows are the modules, matched as by `match_modules`.
-inline outcome<difference> diff_modules(const catalog& before, const catalog& after, const diff_options& options = {}) {
+HIGHWATER_DETAIL_API outcome<difference> diff_modules(const catalog& before, const catalog& after,
+                                                      const diff_options& options) {
   for (const catalog* run : {&before, &after}) {
     if (run->modules.empty()) return problem(error_code::bad_request, run->path, "there is no module to compare");
   }
@@ -10694,95 +13145,17 @@ inline outcome<difference> diff_modules(const catalog& before, const catalog& af
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_ANALYSIS_VERIFY_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_VERIFY_HPP
-// Whether a memory plan or a report is consistent with itself.
+#ifndef HIGHWATER_DETAIL_ANALYSIS_POPLAR_IDENTITIES_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_POPLAR_IDENTITIES_HPP
+// Holds the totals of a Poplar report to their parts.
 
-#include <algorithm>
-#include <cstddef>
 #include <cstdint>
-#include <iterator>
 #include <map>
-#include <set>
-#include <string>
 #include <string_view>
-#include <tuple>
-#include <variant>
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
-
-// Two live values may share bytes only at one offset, and then in two ways. One can end at the step where the other
-// starts, as when an op writes over its operand: 2-5 and 5-8. Or they can have the very same range, which is how XLA
-// printed aliases before June 2022. So 4-4 inside 0-9 is a fault, though the two meet for one step only.
-class overlap_finder {
- public:
-  overlap_finder(const xla::document& doc, std::vector<problem>& found) : doc_(doc), found_(found) {}
-
-  // Returns the indices of the allocations that have a fault.
-  std::set<std::uint64_t> run() {
-    value_list order = in_slot_order(doc_);
-    check_each_slot(order);
-    std::sort(order.begin(), order.end(), starts_before);
-    check_between_slots(order);
-    return std::move(unsound_);
-  }
-
- private:
-  void check_each_slot(const value_list& order) {
-    const xla::value_entry* longest = nullptr;
-    for (const xla::value_entry* item : order) {
-      if (longest != nullptr && in_one_slot(*longest, *item)) {
-        const xla::step_range a = *longest->range;
-        const xla::step_range b = *item->range;
-        if (a.end > b.start && (a.start != b.start || a.end != b.end)) report(*longest, *item);
-        if (b.end < a.end) continue;
-      }
-      longest = item;
-    }
-  }
-
-  // The live slices are kept apart, so a new one can only collide with its neighbours.
-  void check_between_slots(const value_list& by_start) {
-    using slice = std::tuple<std::uint64_t, bytes, bytes, const xla::value_entry*>;
-    std::set<slice> live;
-    std::multimap<std::uint64_t, slice> by_end;
-    for (const xla::value_entry* item : by_start) {
-      for (; !by_end.empty() && by_end.begin()->first < item->range->start; by_end.erase(by_end.begin())) {
-        live.erase(by_end.begin()->second);
-      }
-      const auto collides = [&](const slice& neighbour) {
-        const xla::value_entry& other = *std::get<3>(neighbour);
-        const bool overlaps = share_bytes(other, *item);
-        if (overlaps) report(other, *item);
-        return overlaps;
-      };
-      const auto here = live.lower_bound({item->allocation, item->offset, bytes{}, nullptr});
-      const auto above = live.lower_bound({item->allocation, item->offset + bytes{1}, bytes{}, nullptr});
-      if ((here != live.begin() && collides(*std::prev(here))) || (above != live.end() && collides(*above))) continue;
-      by_end.emplace(item->range->end, *live.emplace(item->allocation, item->offset, item->size, item).first);
-    }
-  }
-
-  void report(const xla::value_entry& earlier, const xla::value_entry& later) {
-    unsound_.insert(later.allocation);
-    if (found_.size() >= most_problems) return;
-    const std::string& ranges = xla_internals::program(doc_).ranges_file;
-    const auto describe_slice = [](const xla::value_entry& item) {
-      return join(name_of(item), " (offset ", item.offset.count(), ", size ", item.size.count(), ", steps ",
-                  item.range->start, "-", item.range->end, ")");
-    };
-    found_.push_back(
-        problem_at(doc_, later, error_code::inconsistent,
-                   join(describe_slice(later), " shares bytes with ", describe_slice(earlier), " while both are live",
-                        ranges.empty() ? "" : "; the ranges in " + ranges + " may come from another run")));
-  }
-
-  const xla::document& doc_;
-  std::vector<problem>& found_;
-  std::set<std::uint64_t> unsound_;
-};
 
 // Poplar prints most figures twice, as a total and as its parts. Each part is rounded to a tenth of a cycle.
 class identity_checker {
@@ -10840,11 +13213,11 @@ class identity_checker {
 
   void check_histogram() {
     if (doc_.histogram().empty()) return;
-    bytes tiles;
-    for (const poplar::histogram_row& item : doc_.histogram()) tiles += bytes{item.tiles};
+    std::uint64_t tiles = 0;
+    for (const poplar::histogram_row& item : doc_.histogram()) tiles = saturating_add(tiles, item.tiles);
     const poplar::histogram_row& last = doc_.histogram().back();
     if (const auto printed = doc_.find(poplar::property_kind::tiles))
-      expect(last, "the histogram's tiles", tiles, bytes{*printed});
+      expect(last, "the histogram's tiles", decimal{tiles}, decimal{*printed});
     const summary figures = summarize(doc_);
     if (!doc_.phases().empty() && figures.worst_tile) {
       expect(last, "the bytes of the histogram's fullest tile", last.high, figures.worst_tile->size);
@@ -10885,15 +13258,15 @@ class identity_checker {
     std::map<maybe_number, bytes> code;
     for (const poplar::memory_row& item : doc_.exchange_code_rows()) code[item.phase] += item.size;
     check_parts(whole, whole.parts, whole.cycles, vertices[nothing]);
-    bytes cycles;
+    std::uint64_t cycles = 0;
     maybe_number syncs = 0;
     for (const poplar::phase& item : doc_.phases()) {
       check_parts(item, item.parts, item.cycles, vertices[item.index]);
       expect(item, "the parts of the exchange code", code[item.index], item.exchange_code_bytes);
-      cycles += bytes{item.cycles};
+      cycles = saturating_add(cycles, item.cycles);
       syncs = add(syncs, tenths_of(item.parts.syncs));
     }
-    expect(whole, "the phases' cycles", cycles, bytes{whole.cycles});
+    expect(whole, "the phases' cycles", decimal{cycles}, decimal{whole.cycles});
     expect_tenths(whole, "the phases' syncs", syncs, tenths_of(whole.parts.syncs), 0);
   }
 
@@ -10902,35 +13275,133 @@ class identity_checker {
 };
 
 }  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
 
-/// The document's own problems, and live values that share bytes. O(n log n).
-inline std::vector<problem> verify(const xla::document& doc) {
+#ifndef HIGHWATER_DETAIL_ANALYSIS_COMPARING_OVERLAPS_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_COMPARING_OVERLAPS_HPP
+// Finds values that are live in the same bytes at once, which no sound plan has.
+
+#include <algorithm>
+#include <cstdint>
+#include <iterator>
+#include <map>
+#include <set>
+#include <string>
+#include <tuple>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Two live values may share bytes only at one offset, and then in two ways. One can end at the step where the other
+// starts, as when an op writes over its operand: 2-5 and 5-8. Or they can have the very same range, which is how XLA
+// printed aliases before June 2022. So 4-4 inside 0-9 is a fault, though the two meet for one step only.
+class overlap_finder {
+ public:
+  overlap_finder(const xla::document& doc, std::vector<problem>& found) : doc_(doc), found_(found) {}
+
+  // Returns the indices of the allocations that have a fault.
+  std::set<std::uint64_t> run() {
+    value_list order = in_slot_order(doc_);
+    check_each_slot(order);
+    std::sort(order.begin(), order.end(), starts_before);
+    check_between_slots(order);
+    return std::move(unsound_);
+  }
+
+ private:
+  void check_each_slot(const value_list& order) {
+    const xla::value_entry* longest = nullptr;
+    for (const xla::value_entry* item : order) {
+      if (longest != nullptr && in_one_slot(*longest, *item)) {
+        const xla::step_range a = *longest->range;
+        const xla::step_range b = *item->range;
+        if (a.end > b.start && (a.start != b.start || a.end != b.end)) report(*longest, *item);
+        if (b.end < a.end) continue;
+      }
+      longest = item;
+    }
+  }
+
+  // The live slices are kept apart, so a new one can only collide with its neighbours.
+  void check_between_slots(const value_list& by_start) {
+    using placed_value = std::tuple<std::uint64_t, bytes, bytes, const xla::value_entry*>;
+    std::set<placed_value> live;
+    std::multimap<std::uint64_t, placed_value> by_end;
+    for (const xla::value_entry* item : by_start) {
+      for (; !by_end.empty() && by_end.begin()->first < item->range->start; by_end.erase(by_end.begin())) {
+        live.erase(by_end.begin()->second);
+      }
+      const auto collides = [&](const placed_value& neighbour) {
+        const xla::value_entry& other = *std::get<3>(neighbour);
+        const bool overlaps = share_bytes(other, *item);
+        if (overlaps) report(other, *item);
+        return overlaps;
+      };
+      const auto here = live.lower_bound({item->allocation, item->offset, bytes{}, nullptr});
+      const auto above = live.lower_bound({item->allocation, item->offset + bytes{1}, bytes{}, nullptr});
+      if ((here != live.begin() && collides(*std::prev(here))) || (above != live.end() && collides(*above))) continue;
+      by_end.emplace(item->range->end, *live.emplace(item->allocation, item->offset, item->size, item).first);
+    }
+  }
+
+  void report(const xla::value_entry& earlier, const xla::value_entry& later) {
+    unsound_.insert(later.allocation);
+    if (found_.size() >= most_problems) return;
+    const std::string& ranges = xla_internals::program(doc_).ranges_file;
+    const auto describe_slice = [](const xla::value_entry& item) {
+      return join(name_of(item), " (offset ", item.offset.count(), ", size ", item.size.count(), ", steps ",
+                  item.range->start, "-", item.range->end, ")");
+    };
+    found_.push_back(
+        problem_at(doc_, later, error_code::inconsistent,
+                   join(describe_slice(later), " shares bytes with ", describe_slice(earlier), " while both are live",
+                        ranges.empty() ? "" : "; the ranges in " + ranges + " may come from another run")));
+  }
+
+  const xla::document& doc_;
+  std::vector<problem>& found_;
+  std::set<std::uint64_t> unsound_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_COMPARING_VERIFY_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_COMPARING_VERIFY_HPP
+// Adds to a document's own problems those that take an analysis to find.
+
+#include <variant>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+HIGHWATER_DETAIL_API std::vector<problem> verify(const xla::document& doc) {
   std::vector<problem> found = doc.problems();
   if (doc.has_live_ranges()) detail::overlap_finder(doc, found).run();
   return found;
 }
 
-/// The document's own problems, or if it has none, totals that their parts do not add up to.
-inline std::vector<problem> verify(const poplar::document& doc) {
+HIGHWATER_DETAIL_API std::vector<problem> verify(const poplar::document& doc) {
   std::vector<problem> found = doc.problems();
   if (found.empty()) detail::identity_checker(doc, found).run();
   return found;
 }
 
-/// A message promises nothing that could be checked beyond its syntax.
-inline std::vector<problem> verify(const oom::document& doc) { return doc.problems(); }
+HIGHWATER_DETAIL_API std::vector<problem> verify(const oom::document& doc) { return doc.problems(); }
 
-inline std::vector<problem> verify(const any_document& doc) {
+HIGHWATER_DETAIL_API std::vector<problem> verify(const any_document& doc) {
   return std::visit([](const auto& one) { return verify(one); }, doc);
 }
 
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_ANALYSIS_CHECK_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_CHECK_HPP
-// The gate: whether the modules of a run are sound, and within their limits. It fails closed, so whatever it could
-// not see counts against the run.
+#ifndef HIGHWATER_DETAIL_ANALYSIS_COMPARING_CHECK_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_COMPARING_CHECK_HPP
+// Runs the gate. Each module is opened and verified, paired with its baseline, and held to its limits. Then comes an
+// entry for each thing that was not seen.
 
 #include <algorithm>
 #include <cstddef>
@@ -10940,30 +13411,6 @@ HIGHWATER_DETAIL_END
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
-
-struct module_check : private detail::extensible {
-  std::string name;
-  std::vector<problem> problems;  ///< from `verify`, and whatever else kept it from being checked
-  std::vector<verdict> verdicts;
-  std::optional<breakdown> culprits;  ///< what holds the memory, for a module over a limit
-  std::optional<difference> growth;   ///< or what grew, if the baseline is a dump
-  std::vector<std::string> notes;
-
-  bool passed() const {
-    return problems.empty() &&
-           std::all_of(verdicts.begin(), verdicts.end(), [](const verdict& v) { return v.passed(); });
-  }
-};
-
-struct check_options : private detail::extensible {
-  maybe<bytes> budget;
-  std::optional<catalog> baseline;
-  growth_limit growth;         ///< over the baseline; by default none
-  maybe<std::uint64_t> space;  ///< a color; by default the limits are on `device_bytes`
-  std::string module_name;     ///< only this one, as `find_module` takes it
-  task_runner runner;
-};
-
 namespace detail {
 
 inline module_check failed_check(std::string name, problem why) {
@@ -11120,10 +13567,8 @@ inline std::optional<problem> refuse_check(const catalog& run, const summary& ch
 
 }  // namespace detail
 
-/// An entry for each module, and a failed one for each thing that was not seen: a file that could not be read, or
-/// the baseline's largest module if the run lacks it. A module that the baseline lacks is held to that largest one.
-/// An error means that the request is wrong, as with a baseline from another back end.
-inline outcome<std::vector<module_check>> check_modules(const catalog& run, const check_options& options = {}) {
+HIGHWATER_DETAIL_API outcome<std::vector<module_check>> check_modules(const catalog& run,
+                                                                      const check_options& options) {
   if (run.modules.empty()) return problem(error_code::bad_request, run.path, "there is no module to check");
   const bool named = !options.module_name.empty();
   const outcome<std::size_t> first = named ? find_module(run, options.module_name) : std::size_t{0};
@@ -11162,8 +13607,7 @@ inline outcome<std::vector<module_check>> check_modules(const catalog& run, cons
   return results;
 }
 
-/// Whether there is anything, and all of it passed.
-inline bool all_passed(const std::vector<module_check>& modules) {
+HIGHWATER_DETAIL_API bool all_passed(const std::vector<module_check>& modules) {
   return !modules.empty() &&
          std::all_of(modules.begin(), modules.end(), [](const module_check& item) { return item.passed(); });
 }
@@ -11171,15 +13615,169 @@ inline bool all_passed(const std::vector<module_check>& modules) {
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_CORE_HPP
-#define HIGHWATER_DETAIL_CORE_HPP
-// The parsers, the lazy views and the units: no heap, exceptions, RTTI, I/O, floating point or recursion.
+#ifndef HIGHWATER_DETAIL_ANALYSIS_FIGURES_PROFILE_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_FIGURES_PROFILE_HPP
+// Turns holdings or rows into weighted stacks. A dump's values go under their recorded Python stacks; anything else
+// goes under the labels of its rows.
 
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline stack_entry named_entry(std::string name) {
+  stack_entry entry;
+  entry.name = std::move(name);
+  return entry;
+}
+
+inline void add_samples(const std::vector<row>& rows, std::vector<stack_entry>& path, std::vector<sample>& out) {
+  for (const row& item : rows) {
+    path.push_back(named_entry(item.label));
+    add_samples(item.children, path, out);
+    if (item.children.empty()) {
+      out.emplace_back().stack = path;
+      out.back().amount = item.amount;
+    }
+    path.pop_back();
+  }
+}
+
+inline sample sample_of(value_catalog& values, const holding& held) {
+  sample out;
+  out.amount = held.size.count();
+  out.tags = {{"kind", kind_label(held)}, {"space", join(held.home->color)}};
+  if (held.value == nullptr) {
+    out.stack.push_back(named_entry(label_of_rest(held)));
+    return out;
+  }
+  const value_facts& facts = values[*held.value];
+  const xla::origin& from = facts.origin;
+  const std::vector<frame> frames = values.origins.stack(from);
+  for (auto place = frames.rbegin(); place != frames.rend(); ++place) {
+    stack_entry& entry = out.stack.emplace_back();
+    entry.file = to_string(place->file);
+    entry.name = place->function.empty() ? std::string(base_name(entry.file)) : to_string(place->function);
+    entry.line = place->line;
+  }
+  if (frames.empty()) out.stack.push_back(named_entry(std::string(facts.source_label())));
+  out.stack.push_back(named_entry(facts.description()));
+  out.tags.emplace_back("value", facts.name);
+  out.tags.emplace_back("shape", plain_shape(facts.shape));
+  out.tags.emplace_back("pass", facts.pass());
+  if (!from.inferred_from.empty()) out.tags.emplace_back("inferred_from", from.inferred_from);
+  return out;
+}
+
+inline outcome<profile> profile_of_rows(const std::string& name, const outcome<breakdown>& rows) {
+  if (!rows) return rows.error();
+  profile out;
+  out.name = name;
+  out.subject = rows->subject;
+  out.unit = rows->unit;
+  std::vector<stack_entry> path;
+  add_samples(rows->rows, path, out.samples);
+  return out;
+}
+
+inline outcome<profile> profile_of_dump(derived& dump, const breakdown_options& options) {
+  if (!options.by.empty()) return profile_of_rows(dump.doc.name(), break_down_dump(dump, options));
+  std::vector<space_summary> spaces;
+  auto out = profile_of_rows(dump.doc.name(), start_breakdown(dump, options, spaces));
+  for (std::size_t i = 0; out && i < spaces.size(); ++i) {
+    for (const holding& held : dump.holdings(spaces[i], options.at))
+      out->samples.push_back(sample_of(dump.values(options.frame), held));
+  }
+  return out;
+}
+
+}  // namespace detail
+
+HIGHWATER_DETAIL_API outcome<profile> profile_of(
+    const any_document& doc,
+    breakdown_options options) {  // NOLINT(performance-unnecessary-value-param)
+  const auto* const plan = std::get_if<xla::document>(&doc);
+  if (plan == nullptr) return detail::profile_of_rows(detail::base_of(doc).name(), break_down(doc, options));
+  detail::derived dump(*plan);
+  return detail::profile_of_dump(dump, options);
+}
+
+HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_FILES_READ_FILE_HPP
-#define HIGHWATER_DETAIL_FILES_READ_FILE_HPP
-// Reading or mapping one file.
+#ifndef HIGHWATER_DETAIL_ANALYSIS_FIGURES_ANALYZER_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_FIGURES_ANALYZER_HPP
+// Sends each of the analyzer's questions to the analysis for its document's format.
+
+#include <memory>
+#include <utility>
+#include <variant>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// The writers go through every value, which the public questions do not offer.
+struct analyzer_internals {
+  static derived* dump(analyzer& owner) { return owner.dump_.get(); }
+};
+
+// Calls `visit` with what is derived from a dump, or with the document of any other format.
+template <class Visit>
+void visit_subject(analyzer& subject, Visit visit) {
+  if (derived* const dump = analyzer_internals::dump(subject)) visit(*dump);
+  if (const auto* report = std::get_if<poplar::document>(&subject.document())) visit(*report);
+  if (const auto* message = std::get_if<oom::document>(&subject.document())) visit(*message);
+}
+
+}  // namespace detail
+
+HIGHWATER_DETAIL_API analyzer::analyzer(any_document doc) : doc_(std::move(doc)) {
+  if (const auto* plan = std::get_if<xla::document>(&doc_)) dump_ = std::make_unique<detail::derived>(*plan);
+}
+
+HIGHWATER_DETAIL_API analyzer::analyzer(analyzer&& other) noexcept
+    : doc_(std::move(other.doc_)), dump_(std::move(other.dump_)) {}
+
+HIGHWATER_DETAIL_API analyzer& analyzer::operator=(analyzer&& other) noexcept {
+  doc_ = std::move(other.doc_);
+  dump_ = std::move(other.dump_);
+  return *this;
+}
+
+HIGHWATER_DETAIL_API analyzer::~analyzer() = default;
+
+HIGHWATER_DETAIL_API summary analyzer::summarize() { return dump_ ? dump_->summarize() : highwater::summarize(doc_); }
+
+HIGHWATER_DETAIL_API outcome<breakdown> analyzer::break_down(const breakdown_options& options) {
+  return dump_ ? detail::break_down_dump(*dump_, options) : highwater::break_down(doc_, options);
+}
+
+HIGHWATER_DETAIL_API outcome<profile> analyzer::profile_of(const breakdown_options& options) {
+  return dump_ ? detail::profile_of_dump(*dump_, options) : highwater::profile_of(doc_, options);
+}
+
+HIGHWATER_DETAIL_API advice analyzer::advise() { return dump_ ? detail::advise_dump(*dump_) : highwater::advise(doc_); }
+
+HIGHWATER_DETAIL_API const std::vector<xla::occupancy>& analyzer::timeline(std::uint64_t color) {
+  static const std::vector<xla::occupancy> none;
+  return dump_ ? dump_->timeline(color) : none;
+}
+
+HIGHWATER_DETAIL_API outcome<xla::story> analyzer::story_of(std::string_view name, frame_choice choice) {
+  if (!dump_) return problem(error_code::bad_request, detail::base_of(doc_).file(), "only an XLA dump has values");
+  return detail::tell_story(*dump_, name, choice);
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_FILES_IMPL_READ_FILE_HPP
+#define HIGHWATER_DETAIL_FILES_IMPL_READ_FILE_HPP
+// Reads a file or a pipe into memory, or maps it where the system can and the caller allows.
 
 #include <cerrno>
 #include <cstddef>
@@ -11196,16 +13794,6 @@ HIGHWATER_DETAIL_END
 #endif
 
 HIGHWATER_DETAIL_BEGIN
-
-struct read_options : private detail::extensible {
-  /// Map large files, which is several times faster than reading them. If a mapped file is cut short while it is
-  /// in use, the process gets SIGBUS, and if it is rewritten, the text changes under the document. So choose this only
-  /// for files that nobody is writing, or else handle the signal and ask `changed_file` when you are done.
-  bool map = false;
-  /// Also load a dump's HLO text, which source lines can need and a summary does not.
-  bool module_text = true;
-};
-
 namespace detail {
 
 struct file_closer {
@@ -11291,8 +13879,7 @@ inline outcome<std::string> read_head(const std::string& path, std::size_t limit
 
 }  // namespace detail
 
-/// `-` is standard input.
-inline outcome<source> read_file(const std::string& path, const read_options& options = {}) {
+HIGHWATER_DETAIL_API outcome<source> read_file(const std::string& path, const read_options& options) {
   if (path == "-") return detail::read_stream(stdin, "<stdin>", 0);
   const detail::open_file file(std::fopen(path.c_str(), "rb"));
   if (!file) return detail::file_problem(path, "open it", detail::last_error());
@@ -11309,8 +13896,8 @@ inline outcome<source> read_file(const std::string& path, const read_options& op
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_FILES_LIST_FOLDER_HPP
-#define HIGHWATER_DETAIL_FILES_LIST_FOLDER_HPP
+#ifndef HIGHWATER_DETAIL_FILES_IMPL_LIST_FOLDER_HPP
+#define HIGHWATER_DETAIL_FILES_IMPL_LIST_FOLDER_HPP
 // Lists the files under a folder, and says what it could not look into.
 
 #include <algorithm>
@@ -11366,9 +13953,10 @@ inline folder_listing list_folder(const std::string& top) {
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_FILES_FIND_FILES_HPP
-#define HIGHWATER_DETAIL_FILES_FIND_FILES_HPP
-// From a path to the files of each module, by their names.
+#ifndef HIGHWATER_DETAIL_FILES_IMPL_FIND_FILES_HPP
+#define HIGHWATER_DETAIL_FILES_IMPL_FIND_FILES_HPP
+// Sorts files into groups by their names alone, since a dump folder can hold tens of thousands. Whatever may be a
+// module and cannot be read becomes a group with an obstacle, so that nobody overlooks it.
 
 #include <algorithm>
 #include <filesystem>
@@ -11382,17 +13970,6 @@ HIGHWATER_DETAIL_END
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
-
-/// Files that are read together: the siblings of a dump, or a single file of any kind.
-struct file_group : private detail::extensible {
-  std::vector<std::string> paths;
-  std::string module_text;   ///< where the HLO text would be
-  bool incidental = false;   ///< only met in a folder, so it is no error if it holds nothing of ours
-  std::string usage_report;  ///< XLA's memory usage report, if there is one
-  /// Why what may be a module cannot be read, as with a locked folder or a packed file. `read_modules` returns it.
-  std::optional<problem> obstacle;
-};
-
 namespace detail {
 
 // True of a link to nowhere too, so that reading it fails aloud.
@@ -11546,8 +14123,7 @@ inline outcome<bool> is_folder(const std::string& path) {
 
 }  // namespace detail
 
-/// Lists what to read for a file, a folder searched in depth, or `-`. The groups can be read in parallel.
-inline outcome<std::vector<file_group>> find_files(const std::string& path) {
+HIGHWATER_DETAIL_API outcome<std::vector<file_group>> find_files(const std::string& path) {
   const auto folder = detail::is_folder(path);
   if (!folder) return folder.error();
   if (*folder) return detail::group_folder(detail::list_folder(path));
@@ -11557,9 +14133,9 @@ inline outcome<std::vector<file_group>> find_files(const std::string& path) {
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_FILES_READ_MODULES_HPP
-#define HIGHWATER_DETAIL_FILES_READ_MODULES_HPP
-// From files to modules, with the siblings of a split dump joined.
+#ifndef HIGHWATER_DETAIL_FILES_IMPL_READ_MODULES_HPP
+#define HIGHWATER_DETAIL_FILES_IMPL_READ_MODULES_HPP
+// Reads a group's first file, and if that is a dump, adds its other parts, its HLO text and its usage report.
 
 #include <cstdio>
 #include <string>
@@ -11623,8 +14199,8 @@ inline void join_sibling(module_source& dump, const std::string& path, const rea
 
 }  // namespace detail
 
-/// The modules in a group's files: one for a dump, any number for a log, none for an incidental file.
-inline outcome<std::vector<module_source>> read_modules(const file_group& group, const read_options& options = {}) {
+HIGHWATER_DETAIL_API outcome<std::vector<module_source>> read_modules(const file_group& group,
+                                                                      const read_options& options) {
   if (group.obstacle) return *group.obstacle;
   if (group.paths.empty()) return std::vector<module_source>();
   auto found = (group.incidental ? detail::modules_in_stranger : detail::modules_in_file)(group.paths.front(), options);
@@ -11636,9 +14212,8 @@ inline outcome<std::vector<module_source>> read_modules(const file_group& group,
   return found;
 }
 
-/// Every module at a path, all in memory at once. A file that cannot be read fails the whole call; to carry on
-/// past one, or to go through a large folder, use `read_catalog`.
-inline outcome<std::vector<module_source>> read_modules(const std::string& path, const read_options& options = {}) {
+HIGHWATER_DETAIL_API outcome<std::vector<module_source>> read_modules(const std::string& path,
+                                                                      const read_options& options) {
   const auto groups = find_files(path);
   if (!groups) return groups.error();
   std::vector<module_source> all;
@@ -11654,9 +14229,9 @@ inline outcome<std::vector<module_source>> read_modules(const std::string& path,
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_FILES_READ_CATALOG_HPP
-#define HIGHWATER_DETAIL_FILES_READ_CATALOG_HPP
-// From a path to the ranked list of its modules, carrying on past whatever cannot be read.
+#ifndef HIGHWATER_DETAIL_FILES_IMPL_READ_CATALOG_HPP
+#define HIGHWATER_DETAIL_FILES_IMPL_READ_CATALOG_HPP
+// Reads and summarizes each group of files at a path, and keeps a way to open each module again.
 
 #include <algorithm>
 #include <cstddef>
@@ -11668,13 +14243,6 @@ HIGHWATER_DETAIL_END
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
-
-struct catalog_options : private detail::extensible {
-  read_options reading;
-  bool saved_summary = false;  ///< also take a saved `summary --json`, as a baseline can be
-  task_runner runner;
-};
-
 namespace detail {
 
 // A folder can hold thousands of dumps. Past this many, each is dropped once it is summarized, and read again when
@@ -11805,8 +14373,7 @@ inline catalog read_groups(const std::vector<file_group>& groups, const catalog_
 
 }  // namespace detail
 
-/// Every module in a file, a folder searched in depth, or `-`. It is an error only if there is none that can be used.
-inline outcome<catalog> read_catalog(const std::string& path, const catalog_options& options = {}) {
+HIGHWATER_DETAIL_API outcome<catalog> read_catalog(const std::string& path, const catalog_options& options) {
   const auto is_folder = detail::is_folder(path);
   if (!is_folder) return is_folder.error();
   const detail::folder_listing listing = *is_folder ? detail::list_folder(path) : detail::folder_listing();
@@ -11836,8 +14403,7 @@ inline outcome<catalog> read_catalog(const std::string& path, const catalog_opti
   return out;
 }
 
-/// Whether writing to `path` would destroy one of the files that the catalog was read from, under any of its names.
-inline bool would_overwrite(const std::string& path, const catalog& run) {
+HIGHWATER_DETAIL_API bool would_overwrite(const std::string& path, const catalog& run) {
   std::error_code ignored;
   if (path == "-" || !std::filesystem::is_regular_file(path, ignored)) return false;
   return std::any_of(run.files.begin(), run.files.end(), [&](const std::string& input) {
@@ -11848,19 +14414,16 @@ inline bool would_overwrite(const std::string& path, const catalog& run) {
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_FILES_READ_DOCUMENT_HPP
-#define HIGHWATER_DETAIL_FILES_READ_DOCUMENT_HPP
-// From a path to a document, in one call.
+#ifndef HIGHWATER_DETAIL_FILES_IMPL_READ_DOCUMENT_HPP
+#define HIGHWATER_DETAIL_FILES_IMPL_READ_DOCUMENT_HPP
+// Takes the largest module of a catalog.
 
 #include <string>
 #include <utility>
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
-
-/// The module at a path that `rank` would put first, as the command takes it. It can still have `problems()`. If
-/// other files could not be read, its notes say so.
-inline outcome<any_document> read_document(const std::string& path, const read_options& options = {}) {
+HIGHWATER_DETAIL_API outcome<any_document> read_document(const std::string& path, const read_options& options) {
   const auto is_folder = detail::is_folder(path);
   if (!is_folder) return is_folder.error();
   catalog_options listing;
@@ -11886,9 +14449,9 @@ inline outcome<any_document> read_document(const std::string& path, const read_o
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_OUTPUT_SINK_HPP
-#define HIGHWATER_DETAIL_OUTPUT_SINK_HPP
-// Where output goes.
+#ifndef HIGHWATER_DETAIL_OUTPUT_IMPL_SINK_HPP
+#define HIGHWATER_DETAIL_OUTPUT_IMPL_SINK_HPP
+// Gathers small pieces of output into large ones, and remembers a sink's first failure.
 
 #include <cstddef>
 #include <functional>
@@ -11896,13 +14459,7 @@ HIGHWATER_DETAIL_END
 #include <string_view>
 
 HIGHWATER_DETAIL_BEGIN
-
-/// Takes the next piece of output, and returns whether it could. Every `write_` function returns false if its
-/// sink did, and calls it no more after that.
-using sink = std::function<bool(std::string_view)>;
-
-/// A sink that appends to a string, which must outlive it.
-inline sink append_to(std::string& text) {
+HIGHWATER_DETAIL_API sink append_to(std::string& text) {
   return [&text](std::string_view piece) {
     text += piece;
     return true;
@@ -11934,12 +14491,13 @@ class writer {
 };
 
 }  // namespace detail
+
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_FILES_WRITE_FILE_HPP
-#define HIGHWATER_DETAIL_FILES_WRITE_FILE_HPP
-// Writing a file whole or not at all, and otherwise as a shell's `>` would.
+#ifndef HIGHWATER_DETAIL_FILES_IMPL_WRITE_FILE_HPP
+#define HIGHWATER_DETAIL_FILES_IMPL_WRITE_FILE_HPP
+// Writes a file whole or not at all, and otherwise as a shell's `>` would.
 //
 // The whole output is made in memory first. It then goes to a draft beside the file, and the draft takes the file's
 // name. Where that would change more than the contents, because the file has other names or another owner, or where
@@ -12108,10 +14666,7 @@ inline std::error_code write_to_path(const std::string& path, const std::functio
 
 }  // namespace detail
 
-/// Gives `write` a sink for the file, or for standard output if the path is `-`. Returns the problem, if there was
-/// one, and then a file that was there is as it was. A file keeps its links, owner and permissions, a read-only one
-/// is refused, and `/dev/stdout` is written where it stands.
-[[nodiscard]] inline std::optional<problem> write_file(const std::string& path,
+HIGHWATER_DETAIL_API std::optional<problem> write_file(const std::string& path,
                                                        const std::function<bool(const sink&)>& write) {
   const std::error_code why = path == "-" ? detail::fill(stdout, write) : detail::write_to_path(path, write);
   if (!why) return std::nullopt;
@@ -12121,9 +14676,9 @@ inline std::error_code write_to_path(const std::string& path, const std::functio
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_OUTPUT_PRINTABLE_HPP
-#define HIGHWATER_DETAIL_OUTPUT_PRINTABLE_HPP
-// Making text from a dump safe for a terminal, and fitting it to columns.
+#ifndef HIGHWATER_DETAIL_OUTPUT_IMPL_PRINTABLE_HPP
+#define HIGHWATER_DETAIL_OUTPUT_IMPL_PRINTABLE_HPP
+// Spells out control characters, and counts and cuts text in terminal columns and not in bytes.
 
 #include <cstddef>
 #include <cstdint>
@@ -12176,8 +14731,7 @@ inline std::string shortened(std::string_view text, std::size_t columns, std::si
 
 }  // namespace detail
 
-/// Valid UTF-8 with no control characters: they are spelled out, as in `\x1b`.
-inline std::string printable(std::string_view text) {
+HIGHWATER_DETAIL_API std::string printable(std::string_view text) {
   std::string out;
   for (detail::cursor in(text); !in.empty();) {
     const std::uint32_t code = detail::take_utf8(in);
@@ -12194,9 +14748,9 @@ inline std::string printable(std::string_view text) {
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_OUTPUT_SCREEN_HPP
-#define HIGHWATER_DETAIL_OUTPUT_SCREEN_HPP
-// Paragraphs and aligned tables for a terminal. All text passes through `printable` here.
+#ifndef HIGHWATER_DETAIL_OUTPUT_IMPL_SCREEN_HPP
+#define HIGHWATER_DETAIL_OUTPUT_IMPL_SCREEN_HPP
+// Wraps paragraphs and fits tables to a width. Every piece of text is made printable here, so no caller can forget.
 
 #include <algorithm>
 #include <cstddef>
@@ -12206,13 +14760,6 @@ HIGHWATER_DETAIL_END
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
-
-struct text_style : private detail::extensible {
-  std::size_t width = 0;  ///< in columns; with 0, prose wraps at 100 and no label is cut
-  std::size_t top = 12;   ///< rows in a list before the rest are summed; 0 shows every one
-  bool color = false;
-};
-
 namespace detail {
 
 enum class tone { plain, strong, faint, alert, good, accent };
@@ -12343,12 +14890,13 @@ class screen {
 };
 
 }  // namespace detail
+
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_OUTPUT_ROWS_TEXT_HPP
-#define HIGHWATER_DETAIL_OUTPUT_ROWS_TEXT_HPP
-// Breakdowns and differences for people: the top rows, and a remainder that makes them add up.
+#ifndef HIGHWATER_DETAIL_OUTPUT_IMPL_ROWS_TEXT_HPP
+#define HIGHWATER_DETAIL_OUTPUT_IMPL_ROWS_TEXT_HPP
+// Chooses which rows of a tree a table shows, and sums the rest into one row so that what is shown still adds up.
 
 #include <algorithm>
 #include <cstddef>
@@ -12501,19 +15049,20 @@ bool write_rows(const sink& target, const Rows& item, const text_style& style) {
 
 }  // namespace detail
 
-inline bool write_text(const sink& target, const breakdown& item, const text_style& style = {}) {
+HIGHWATER_DETAIL_API bool write_text(const sink& target, const breakdown& item, const text_style& style) {
   return detail::write_rows(target, item, style);
 }
-inline bool write_text(const sink& target, const difference& item, const text_style& style = {}) {
+
+HIGHWATER_DETAIL_API bool write_text(const sink& target, const difference& item, const text_style& style) {
   return detail::write_rows(target, item, style);
 }
 
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_OUTPUT_ADVICE_TEXT_HPP
-#define HIGHWATER_DETAIL_OUTPUT_ADVICE_TEXT_HPP
-// Advice and the results of checks, for people.
+#ifndef HIGHWATER_DETAIL_OUTPUT_IMPL_ADVICE_TEXT_HPP
+#define HIGHWATER_DETAIL_OUTPUT_IMPL_ADVICE_TEXT_HPP
+// Words findings and verdicts for a terminal.
 
 #include <algorithm>
 #include <cstddef>
@@ -12579,7 +15128,7 @@ inline void print_check(screen& out, const module_check& item) {
 
 }  // namespace detail
 
-inline bool write_text(const sink& target, const advice& all, const text_style& style = {}) {
+HIGHWATER_DETAIL_API bool write_text(const sink& target, const advice& all, const text_style& style) {
   detail::screen out(target, style);
   const std::size_t count = style.top == 0 ? all.findings.size() : detail::smaller(all.findings.size(), style.top);
   if (count == 0) out.paragraph("Found nothing large enough to advise on.");
@@ -12592,8 +15141,8 @@ inline bool write_text(const sink& target, const advice& all, const text_style& 
   return out.finish();
 }
 
-/// Every module that failed, and as many of the others as `top` allows.
-inline bool write_text(const sink& target, const std::vector<module_check>& modules, const text_style& style = {}) {
+HIGHWATER_DETAIL_API bool write_text(const sink& target, const std::vector<module_check>& modules,
+                                     const text_style& style) {
   detail::screen out(target, style);
   std::size_t passed = 0;
   for (const module_check& item : modules) {
@@ -12611,9 +15160,10 @@ inline bool write_text(const sink& target, const std::vector<module_check>& modu
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_OUTPUT_CSV_HPP
-#define HIGHWATER_DETAIL_OUTPUT_CSV_HPP
-// A row for each value, phase or buffer, for a spreadsheet.
+#ifndef HIGHWATER_DETAIL_OUTPUT_IMPL_CSV_HPP
+#define HIGHWATER_DETAIL_OUTPUT_IMPL_CSV_HPP
+// Writes one row for each value, phase or buffer. Names come from the dump, so each cell is kept from becoming a
+// formula.
 
 #include <string>
 #include <string_view>
@@ -12646,13 +15196,13 @@ void put_csv_row(writer& out, const First& first, const Rest&... rest) {
   out.put(csv_cell(first), ("," + csv_cell(rest))..., "\n");
 }
 
-inline void put_csv(writer& out, const xla::document& doc) {
+inline void put_csv(writer& out, derived& dump) {
+  const xla::document& doc = dump.doc;
   out.put(
       "id,name,argument,space,allocation,kind,offset,size,start,end,shape,opcode,scope,pass,source,inferred_from\n");
-  xla::origins origins(doc);
   for (const xla::value_entry& item : doc.values()) {
-    const xla::origin from = origins.of(item);
-    const array_facts facts = facts_of(doc, item, from);
+    const value_facts facts = dump.values().look_up(item);
+    const xla::origin& from = facts.origin;
     put_csv_row(out, item.id, name_of(item), from.argument, facts.color, item.allocation, facts.kind, item.offset,
                 item.size, item.range ? maybe(item.range->start) : nothing,
                 item.range ? maybe(item.range->end) : nothing, item.shape.raw(), facts.opcode, facts.scope_path(),
@@ -12675,25 +15225,30 @@ inline void put_csv(writer& out, const oom::document& doc) {
   out.put("number,name,kind,size,unpadded_size,shape,opcode,scope,pass,source\n");
   for (const oom::buffer& item : doc.buffers()) {
     const array_facts facts = facts_of(item);
-    put_csv_row(out, item.number, facts.name, facts.kind, item.size, item.unpadded_size, item.shape.raw(), facts.opcode,
-                facts.scope_path(), facts.pass(), source_text(facts.source));
+    put_csv_row(out, item.number, facts.name, facts.kind.empty() ? "(no kind)" : facts.kind, item.size,
+                item.unpadded_size, item.shape.raw(), facts.opcode, facts.scope_path(), facts.pass(),
+                source_text(facts.source));
   }
 }
 
 }  // namespace detail
 
-/// Every value of every space, every phase, or every buffer. An empty cell is unknown, and none is a formula.
-inline bool write_csv(const sink& target, const any_document& doc) {
+HIGHWATER_DETAIL_API bool write_csv(const sink& target, analyzer& subject) {
   detail::writer out(target);
-  std::visit([&out](const auto& one) { detail::put_csv(out, one); }, doc);
+  detail::visit_subject(subject, [&out](auto& one) { detail::put_csv(out, one); });
   return out.finish();
+}
+
+HIGHWATER_DETAIL_API bool write_csv(const sink& target, const any_document& doc) {
+  analyzer subject(doc);
+  return write_csv(target, subject);
 }
 
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_OUTPUT_JSON_WRITER_HPP
-#define HIGHWATER_DETAIL_OUTPUT_JSON_WRITER_HPP
+#ifndef HIGHWATER_DETAIL_OUTPUT_IMPL_JSON_WRITER_HPP
+#define HIGHWATER_DETAIL_OUTPUT_IMPL_JSON_WRITER_HPP
 // Writes JSON that is valid UTF-8 whatever the input, with exact integers.
 
 #include <cstddef>
@@ -12828,9 +15383,9 @@ class json_writer {
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_OUTPUT_JSON_HPP
-#define HIGHWATER_DETAIL_OUTPUT_JSON_HPP
-// Every analysis as JSON. Nothing is cut to the top rows, and what is unknown is null.
+#ifndef HIGHWATER_DETAIL_OUTPUT_IMPL_JSON_HPP
+#define HIGHWATER_DETAIL_OUTPUT_IMPL_JSON_HPP
+// The keys of every JSON answer. They are a promise: add to them, and never rename or remove one.
 
 #include <algorithm>
 #include <cstddef>
@@ -13052,39 +15607,48 @@ bool write_one(const sink& target, const Item& item, std::size_t spread_depth) {
 
 }  // namespace detail
 
-/// In the order given. `read_baseline` reads this back.
-inline bool write_json(const sink& target, const std::vector<summary>& modules) {
+HIGHWATER_DETAIL_API bool write_json(const sink& target, const std::vector<summary>& modules) {
   return detail::write_answer(target, 5, [&modules](detail::json_writer& out) {
     out.objects("modules", modules, [&out](const summary& item) { put_fields(out, item); });
   });
 }
 
-/// The summaries, with notes on what was left out.
-inline bool write_json(const sink& target, const catalog& run) {
+HIGHWATER_DETAIL_API bool write_json(const sink& target, const catalog& run) {
   return detail::write_answer(target, 5, [&run](detail::json_writer& out) {
     out.objects("modules", run.modules, [&out](const catalog_entry& entry) { put_fields(out, entry.summary); });
     out.field("notes", run.notes);
   });
 }
 
-inline bool write_json(const sink& target, const std::vector<module_check>& modules) {
+HIGHWATER_DETAIL_API bool write_json(const sink& target, const std::vector<module_check>& modules) {
   return detail::write_answer(target, 4, [&modules](detail::json_writer& out) {
     out.field("passed", all_passed(modules));
     out.objects("modules", modules, [&out](const module_check& item) { put_fields(out, item); });
   });
 }
 
-inline bool write_json(const sink& target, const breakdown& item) { return detail::write_one(target, item, 2); }
-inline bool write_json(const sink& target, const difference& item) { return detail::write_one(target, item, 2); }
-inline bool write_json(const sink& target, const advice& item) { return detail::write_one(target, item, 3); }
-inline bool write_json(const sink& target, const xla::story& item) { return detail::write_one(target, item, 2); }
+HIGHWATER_DETAIL_API bool write_json(const sink& target, const breakdown& item) {
+  return detail::write_one(target, item, 2);
+}
+
+HIGHWATER_DETAIL_API bool write_json(const sink& target, const difference& item) {
+  return detail::write_one(target, item, 2);
+}
+
+HIGHWATER_DETAIL_API bool write_json(const sink& target, const advice& item) {
+  return detail::write_one(target, item, 3);
+}
+
+HIGHWATER_DETAIL_API bool write_json(const sink& target, const xla::story& item) {
+  return detail::write_one(target, item, 2);
+}
 
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_OUTPUT_SUMMARY_TEXT_HPP
-#define HIGHWATER_DETAIL_OUTPUT_SUMMARY_TEXT_HPP
-// Summaries for people.
+#ifndef HIGHWATER_DETAIL_OUTPUT_IMPL_SUMMARY_TEXT_HPP
+#define HIGHWATER_DETAIL_OUTPUT_IMPL_SUMMARY_TEXT_HPP
+// Words summaries for a terminal: the headline of each format, its figures, and the ranking of several modules.
 
 #include <algorithm>
 #include <cstddef>
@@ -13236,7 +15800,7 @@ inline void print_ranking(screen& out, const std::vector<summary>& modules) {
 
 }  // namespace detail
 
-inline bool write_text(const sink& target, const summary& item, const text_style& style = {}) {
+HIGHWATER_DETAIL_API bool write_text(const sink& target, const summary& item, const text_style& style) {
   detail::screen out(target, style);
   out.paragraph(detail::headline(item), detail::tone::strong);
   detail::table figures = item.format == format::xla ? detail::xla_figures(item) : detail::other_figures(item);
@@ -13248,16 +15812,14 @@ inline bool write_text(const sink& target, const summary& item, const text_style
   return out.finish();
 }
 
-/// A ranking, unless there is just one module.
-inline bool write_text(const sink& target, const std::vector<summary>& modules, const text_style& style = {}) {
+HIGHWATER_DETAIL_API bool write_text(const sink& target, const std::vector<summary>& modules, const text_style& style) {
   if (modules.size() == 1) return write_text(target, modules.front(), style);
   detail::screen out(target, style);
   detail::print_ranking(out, modules);
   return out.finish();
 }
 
-/// The summaries, with notes on what was left out.
-inline bool write_text(const sink& target, const catalog& run, const text_style& style = {}) {
+HIGHWATER_DETAIL_API bool write_text(const sink& target, const catalog& run, const text_style& style) {
   std::vector<summary> modules = detail::summaries_of(run);
   if (modules.size() == 1) {
     modules.front().notes.insert(modules.front().notes.end(), run.notes.begin(), run.notes.end());
@@ -13272,9 +15834,9 @@ inline bool write_text(const sink& target, const catalog& run, const text_style&
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_OUTPUT_DETAILS_HPP
-#define HIGHWATER_DETAIL_OUTPUT_DETAILS_HPP
-// All that a viewer needs to draw a module, as one JSON object, so that it has no analysis of its own to do.
+#ifndef HIGHWATER_DETAIL_OUTPUT_IMPL_DETAILS_HPP
+#define HIGHWATER_DETAIL_OUTPUT_IMPL_DETAILS_HPP
+// Writes all that the report page draws. Values refer to their stacks by number, since thousands share one.
 
 #include <algorithm>
 #include <cstddef>
@@ -13290,38 +15852,10 @@ HIGHWATER_DETAIL_END
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-struct ownership {
-  bytes held;       // before its last step
-  bytes held_last;  // at its last step, when the next value can take the slot over
-};
-
-// In a sound plan, values share bytes only at one offset, so each slot can be settled alone. A value
-// yields to later ones that start with it, and at its last step to those that start next.
-inline std::vector<ownership> ownerships(const xla::document& doc) {
-  std::vector<ownership> owned(doc.values().size());
-  const value_list order = doc.has_live_ranges() ? in_slot_order(doc) : value_list();
-  struct cover {
-    std::uint64_t start;
-    bytes size;  // the largest of the values that start then
-  };
-  std::optional<cover> same_start;
-  std::optional<cover> next_start;
-  for (std::size_t i = order.size(); i-- > 0;) {
-    const xla::value_entry& item = *order[i];
-    if (i + 1 == order.size() || !in_one_slot(item, *order[i + 1])) same_start = next_start = std::nullopt;
-    if (same_start && same_start->start != item.range->start) next_start = std::exchange(same_start, std::nullopt);
-    const bytes shared = same_start ? same_start->size : bytes{};
-    const bytes taken = next_start && next_start->start <= item.range->end ? next_start->size : bytes{};
-    owned[doc.index_of(item)] = {item.size - shared, item.size - larger(shared, taken)};
-    same_start = cover{item.range->start, larger(shared, item.size)};
-  }
-  return owned;
-}
-
-inline void put_timelines(json_writer& out, const xla::document& doc) {
-  out.objects("timelines", doc.totals(), [&](const xla::space_totals& space) {
+inline void put_timelines(json_writer& out, derived& dump) {
+  out.objects("timelines", dump.doc.totals(), [&](const xla::space_totals& space) {
     out.field("color", space.color);
-    const std::vector<xla::occupancy> steps = xla::timeline(doc, space.color);
+    const std::vector<xla::occupancy>& steps = dump.timeline(space.color);
     using kind = xla::memory_kind;
     out.key("kinds").object([&] {
       for (const kind which : {kind::argument, kind::donated, kind::output, kind::constant, kind::temp, kind::other}) {
@@ -13358,13 +15892,12 @@ inline void put_allocations(json_writer& out, const xla::document& doc) {
   });
 }
 
-inline void put_details(json_writer& out, const xla::document& doc) {
+inline void put_details(json_writer& out, derived& dump) {
+  const xla::document& doc = dump.doc;
   out.field("schedule", doc.schedule());
-  put_timelines(out, doc);
+  put_timelines(out, dump);
   put_allocations(out, doc);
 
-  xla::origins origins(doc);
-  const step_index steps(doc);
   const std::vector<ownership> owned = ownerships(doc);
   std::map<std::pair<maybe_number, std::string>, std::uint64_t> stack_numbers;
   std::vector<std::vector<frame>> stacks;
@@ -13373,11 +15906,11 @@ inline void put_details(json_writer& out, const xla::document& doc) {
     if (!doc.allocation_of(item).is_thread_local) reserved.push_back(&item);
   }
   out.objects("values", reserved, [&](const xla::value_entry* item) {
-    const xla::origin from = origins.of(*item);
-    const array_facts facts = facts_of(doc, *item, from);
+    const value_facts facts = dump.values().look_up(*item);
+    const xla::origin& from = facts.origin;
     const auto [stack, is_new] =
         stack_numbers.try_emplace({from.metadata.stack_frame_id(), source_text(from)}, stacks.size());
-    if (is_new) stacks.push_back(origins.stack(from));
+    if (is_new) stacks.push_back(dump.values().origins.stack(from));
     put_slice(out, *item);
     put_origin(out, from);
     out.field("held", owned[doc.index_of(*item)].held);
@@ -13386,7 +15919,7 @@ inline void put_details(json_writer& out, const xla::document& doc) {
     out.field("scope", facts.scopes());
     out.field("pass", facts.pass());
     out.field("stack", stack->second);
-    put_uses(out, timed_uses(doc, steps, *item));
+    put_uses(out, timed_uses(doc, *item));
   });
   out.key("stacks").array([&] {
     for (const std::vector<frame>& stack : stacks) put_stack(out, stack);
@@ -13428,138 +15961,33 @@ inline void put_details(json_writer& out, const oom::document& doc) {
 
 }  // namespace detail
 
-/// The summary, the advice, and for XLA every value and step. It has no `<`, so it can stand in a script element.
-/// `more_notes` are about what surrounds the module, such as files that were left out.
-inline bool write_details(const sink& target, const any_document& doc, const std::vector<std::string>& more_notes) {
+HIGHWATER_DETAIL_API bool write_details(const sink& target, analyzer& subject,
+                                        const std::vector<std::string>& more_notes) {
   return detail::write_answer(target, 0, [&](detail::json_writer& out) {
-    const summary figures = summarize(doc);
+    const summary figures = subject.summarize();
     out.field("headline", detail::headline(figures));
     std::vector<std::string> warnings;
-    for (const problem& found : verify(doc)) warnings.push_back(to_string(found));
+    for (const problem& found : verify(subject.document())) warnings.push_back(to_string(found));
     out.field("problems", warnings);
     out.field("notes", more_notes);
     out.key("summary").object([&] { put_fields(out, figures); });
-    out.key("advice").object([&] { put_fields(out, advise(doc)); });
-    std::visit([&out](const auto& one) { put_details(out, one); }, doc);
+    out.key("advice").object([&] { put_fields(out, subject.advise()); });
+    detail::visit_subject(subject, [&out](auto& one) { put_details(out, one); });
   });
 }
 
-inline bool write_details(const sink& target, const any_document& doc) { return write_details(target, doc, {}); }
-
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_ANALYSIS_PROFILE_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_PROFILE_HPP
-// Memory as weighted stacks, which is what flame graphs and profilers take.
-
-#include <cstdint>
-#include <string>
-#include <utility>
-#include <variant>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-
-struct stack_entry : private detail::extensible {
-  std::string name;
-  std::string file;  ///< empty unless this is a frame of the user's program
-  std::uint64_t line = 0;
-};
-
-struct sample : private detail::extensible {
-  std::vector<stack_entry> stack;  ///< outermost first
-  std::uint64_t amount = 0;
-  std::vector<std::pair<std::string, std::string>> tags;
-};
-
-/// The samples add up to the same total as a breakdown with the same options.
-struct profile : private detail::extensible {
-  std::string name;
-  std::string subject;
-  highwater::unit unit = highwater::unit::bytes;
-  std::vector<sample> samples;
-};
-
-namespace detail {
-
-inline stack_entry named_entry(std::string name) {
-  stack_entry entry;
-  entry.name = std::move(name);
-  return entry;
-}
-
-inline void add_samples(const std::vector<row>& rows, std::vector<stack_entry>& path, std::vector<sample>& out) {
-  for (const row& item : rows) {
-    path.push_back(named_entry(item.label));
-    add_samples(item.children, path, out);
-    if (item.children.empty()) {
-      out.emplace_back().stack = path;
-      out.back().amount = item.amount;
-    }
-    path.pop_back();
-  }
-}
-
-inline sample sample_of(const xla::document& doc, xla::origins& origins, const holding& held) {
-  sample out;
-  out.amount = held.size.count();
-  out.tags = {{"kind", kind_label(held)}, {"space", join(held.home->color)}};
-  if (held.value == nullptr) {
-    out.stack.push_back(named_entry(label_of_rest(held)));
-    return out;
-  }
-  const xla::origin from = origins.of(*held.value);
-  const array_facts facts = facts_of(doc, *held.value, from);
-  const std::vector<frame> frames = origins.stack(from);
-  for (auto place = frames.rbegin(); place != frames.rend(); ++place) {
-    stack_entry& entry = out.stack.emplace_back();
-    entry.file = to_string(place->file);
-    entry.name = place->function.empty() ? std::string(base_name(entry.file)) : to_string(place->function);
-    entry.line = place->line;
-  }
-  if (frames.empty()) out.stack.push_back(named_entry(facts.source_label()));
-  out.stack.push_back(named_entry(facts.description()));
-  out.tags.emplace_back("value", facts.name);
-  out.tags.emplace_back("shape", plain_shape(facts.shape));
-  out.tags.emplace_back("pass", facts.pass());
-  if (!from.inferred_from.empty()) out.tags.emplace_back("inferred_from", from.inferred_from);
-  return out;
-}
-
-}  // namespace detail
-
-/// Without keys, an XLA module gives each value under its recorded stack. Otherwise the stacks are a breakdown's rows.
-inline outcome<profile> profile_of(const any_document& doc, breakdown_options options = {}) {
-  const auto* const dump = options.by.empty() ? std::get_if<xla::document>(&doc) : nullptr;
-  if (dump != nullptr) options.by = {key::space};
-  const auto rows = break_down(doc, options);
-  if (!rows) return rows.error();
-  profile out;
-  out.name = detail::base_of(doc).name();
-  out.subject = rows->subject;
-  out.unit = rows->unit;
-  if (dump == nullptr) {
-    std::vector<stack_entry> path;
-    detail::add_samples(rows->rows, path, out.samples);
-    return out;
-  }
-  xla::origins origins(*dump, options.frame);
-  for (const space_summary& space : *detail::chosen_spaces(*dump, options.space)) {
-    for (const detail::holding& held :
-         detail::holdings_at(*dump, space.color, options.at ? options.at : space.peak_time)) {
-      out.samples.push_back(detail::sample_of(*dump, origins, held));
-    }
-  }
-  return out;
+HIGHWATER_DETAIL_API bool write_details(const sink& target, const any_document& doc) {
+  analyzer subject(doc);
+  return write_details(target, subject);
 }
 
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_OUTPUT_FOLDED_HPP
-#define HIGHWATER_DETAIL_OUTPUT_FOLDED_HPP
-// A profile as folded stacks, for flamegraph.pl, speedscope and Perfetto.
+#ifndef HIGHWATER_DETAIL_OUTPUT_IMPL_FOLDED_HPP
+#define HIGHWATER_DETAIL_OUTPUT_IMPL_FOLDED_HPP
+// Writes folded stacks, one line for each distinct stack. The format has no escapes, so names are altered where they
+// would be misread.
 
 #include <algorithm>
 #include <cstdint>
@@ -13581,8 +16009,7 @@ inline std::string folded_name(std::string_view name) {
 
 }  // namespace detail
 
-/// The module is the root of every stack.
-inline bool write_folded(const sink& target, const profile& item) {
+HIGHWATER_DETAIL_API bool write_folded(const sink& target, const profile& item) {
   std::map<std::string, std::uint64_t> stacks;
   for (const sample& one : item.samples) {
     std::string line = detail::folded_name(item.name);
@@ -13601,9 +16028,9 @@ inline bool write_folded(const sink& target, const profile& item) {
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_OUTPUT_MARKDOWN_HPP
-#define HIGHWATER_DETAIL_OUTPUT_MARKDOWN_HPP
-// A difference as a Markdown table, for a pull request.
+#ifndef HIGHWATER_DETAIL_OUTPUT_IMPL_MARKDOWN_HPP
+#define HIGHWATER_DETAIL_OUTPUT_IMPL_MARKDOWN_HPP
+// Writes a difference as a table. Every label goes into a code span.
 
 #include <cstddef>
 #include <string>
@@ -13632,8 +16059,7 @@ inline std::string code_span(std::string_view text) {
 
 }  // namespace detail
 
-/// Of the style, only `top` matters.
-inline bool write_markdown(const sink& target, const difference& item, const text_style& style = {}) {
+HIGHWATER_DETAIL_API bool write_markdown(const sink& target, const difference& item, const text_style& style) {
   detail::writer out(target);
   out.put("**", detail::headline(item), "**\n");
   const detail::table grid = detail::table_of(item, style.top);
@@ -13652,9 +16078,9 @@ inline bool write_markdown(const sink& target, const difference& item, const tex
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_OUTPUT_OVERVIEW_HPP
-#define HIGHWATER_DETAIL_OUTPUT_OVERVIEW_HPP
-// The one screen: the totals, the timeline, the top of the peak and the top advice.
+#ifndef HIGHWATER_DETAIL_OUTPUT_IMPL_OVERVIEW_HPP
+#define HIGHWATER_DETAIL_OUTPUT_IMPL_OVERVIEW_HPP
+// Lays out the one screen: the headline, a timeline in block characters, the top rows and the top advice.
 
 #include <algorithm>
 #include <cstddef>
@@ -13682,8 +16108,7 @@ inline std::string composition_of(const space_summary& space) {
 }
 
 // Each column shows the fullest of its steps, so that a narrow peak is never averaged away.
-inline void print_timeline(screen& out, const xla::document& doc, const space_summary& space) {
-  const std::vector<xla::occupancy> steps = xla::timeline(doc, space.color);
+inline void print_timeline(screen& out, const std::vector<xla::occupancy>& steps, const space_summary& space) {
   if (steps.empty() || !space.peak_time || space.reserved_bytes == bytes{}) return;
   constexpr std::uint64_t height = 4;
   const std::string top = join(space.reserved_bytes);
@@ -13734,18 +16159,18 @@ inline void print_top(screen& out, const outcome<breakdown>& rows, std::size_t t
 }
 
 // Source lines say most, but a dump can have none, as with TensorFlow or without the module text.
-inline outcome<breakdown> most_telling_breakdown(const any_document& doc, std::vector<std::string>& notes) {
+inline outcome<breakdown> most_telling_breakdown(analyzer& subject, std::vector<std::string>& notes) {
   breakdown_options options;
   for (const key by : {key::source, key::scope}) {
     options.by = {by};
-    auto rows = break_down(doc, options);
+    auto rows = subject.break_down(options);
     if (!rows) return rows;
     add_new(notes, rows->notes);
-    const auto is_named = [](const row& item) { return !starts_with(item.label, "("); };
+    const auto is_named = [](const row& item) { return item.kind == row_kind::named; };
     if (std::any_of(rows->rows.begin(), rows->rows.end(), is_named)) return rows;
   }
   options.by = {key::value};
-  return break_down(doc, options);
+  return subject.break_down(options);
 }
 
 // The best of each kind gets a place before a second of any kind does. The order stays.
@@ -13773,20 +16198,21 @@ inline void print_poplar_tops(screen& out, const poplar::document& report, const
 
 }  // namespace detail
 
-/// `more_notes` come after the module's own.
-inline bool write_overview(const sink& target, const any_document& doc, const text_style& style = {},
-                           const std::vector<std::string>& more_notes = {}) {
+HIGHWATER_DETAIL_API bool write_overview(const sink& target, analyzer& subject, const text_style& style,
+                                         const std::vector<std::string>& more_notes) {
   detail::screen out(target, style);
-  const summary figures = summarize(doc);
+  const any_document& doc = subject.document();
+  const summary figures = subject.summarize();
   std::vector<std::string> notes = detail::notes_for_people(figures);
   out.paragraph(detail::headline(figures), detail::tone::strong);
 
-  if (const auto* dump = std::get_if<xla::document>(&doc)) {
+  if (figures.format == format::xla) {
     for (const space_summary& space : figures.spaces) {
       out.paragraph(detail::composition_of(space), detail::tone::plain,
                     figures.spaces.size() > 1 ? "  " + detail::space_title(space) + ": " : "  ");
     }
-    if (const space_summary* space = detail::main_space(figures.spaces)) detail::print_timeline(out, *dump, *space);
+    if (const space_summary* space = detail::main_space(figures.spaces))
+      detail::print_timeline(out, subject.timeline(space->color), *space);
   } else {
     out.print(detail::other_figures(figures));
   }
@@ -13795,13 +16221,13 @@ inline bool write_overview(const sink& target, const any_document& doc, const te
     detail::print_poplar_tops(out, *report, figures);
   } else {
     const bool timed = !figures.spaces.empty() && figures.spaces.front().peak_time;
-    detail::print_top(out, detail::most_telling_breakdown(doc, notes), (2 * style.top + 2) / 3,
+    detail::print_top(out, detail::most_telling_breakdown(subject, notes), (2 * style.top + 2) / 3,
                       figures.format == format::oom ? "The largest buffers:"
                       : timed                       ? "What holds the peak:"
                                                     : "What is reserved:");
   }
 
-  const std::vector<finding> tips = detail::varied(advise(doc).findings, 3);
+  const std::vector<finding> tips = detail::varied(subject.advise().findings, 3);
   if (!tips.empty()) {
     out.blank();
     out.paragraph("What could help:", detail::tone::strong);
@@ -13812,12 +16238,19 @@ inline bool write_overview(const sink& target, const any_document& doc, const te
   return out.finish();
 }
 
+HIGHWATER_DETAIL_API bool write_overview(const sink& target, const any_document& doc, const text_style& style,
+                                         const std::vector<std::string>& more_notes) {
+  analyzer subject(doc);
+  return write_overview(target, subject, style, more_notes);
+}
+
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_OUTPUT_PERFETTO_HPP
-#define HIGHWATER_DETAIL_OUTPUT_PERFETTO_HPP
-// A trace in Chrome's JSON format, for Perfetto. One microsecond stands for one step, or for one cycle.
+#ifndef HIGHWATER_DETAIL_OUTPUT_IMPL_PERFETTO_HPP
+#define HIGHWATER_DETAIL_OUTPUT_IMPL_PERFETTO_HPP
+// Writes trace events. Each memory space is a process, with counters, and with lifetimes packed onto as few tracks as
+// they need.
 
 #include <algorithm>
 #include <cstddef>
@@ -13836,15 +16269,17 @@ class trace_writer {
  public:
   explicit trace_writer(json_writer& out) : out_(out) {}
 
-  void write(const xla::document& doc) {
+  void write(const oom::document&) {}
+
+  void write(derived& dump) {
+    const xla::document& doc = dump.doc;
     name_track("process_name", 1, 0, join(doc.name(), ": schedule (1 us = 1 step)"));
     for (std::size_t step = 0; step < doc.schedule().size(); ++step) slice(doc.schedule()[step], 1, 1, step, 1, [] {});
-    xla::origins origins(doc);
     std::uint64_t process = 1;
-    for (const space_summary& space : summarize(doc).spaces) {
+    for (const space_summary& space : dump.summarize().spaces) {
       name_track("process_name", ++process, 0, join("space ", space.color));
-      write_counters(doc, space, process);
-      write_lifetimes(doc, origins, space.color, process);
+      write_counters(dump.timeline(space.color), space, process);
+      write_lifetimes(doc, dump.values().origins, space.color, process);
       if (!space.peak_time) continue;
       event("i", "peak", process, 0, [&] {
         out_.field("ts", *space.peak_time);
@@ -13914,7 +16349,7 @@ class trace_writer {
     });
   }
 
-  void write_counters(const xla::document& doc, const space_summary& space, std::uint64_t process) {
+  void write_counters(const std::vector<xla::occupancy>& steps, const space_summary& space, std::uint64_t process) {
     std::optional<std::pair<bytes, bytes>> previous;
     const auto sample_at = [&](std::uint64_t step) {
       counter("bytes", process, step, [&] {
@@ -13923,15 +16358,15 @@ class trace_writer {
         if (previous) out_.field("temp", previous->second);
       });
     };
-    sweep(doc, space.color, [&](std::uint64_t step, const xla::occupancy& now) {
-      const std::pair<bytes, bytes> level(now.total(), now[xla::memory_kind::temp]);
+    for (std::size_t step = 0; step < steps.size(); ++step) {
+      const std::pair<bytes, bytes> level(steps[step].total(), steps[step][xla::memory_kind::temp]);
       if (std::exchange(previous, level) != level) sample_at(step);
-    });
-    sample_at(previous ? doc.schedule().size() + 1 : 0);
+    }
+    sample_at(steps.size());
   }
 
   // Slices on one track must nest, and lifetimes do not, so each takes a track that is free.
-  void write_lifetimes(const xla::document& doc, xla::origins& origins, std::uint64_t color, std::uint64_t process) {
+  void write_lifetimes(const xla::document& doc, origin_finder& origins, std::uint64_t color, std::uint64_t process) {
     value_list order;
     for (const xla::value_entry& item : doc.values()) {
       if (doc.has_live_ranges() && takes_space(doc, item) && doc.allocation_of(item).color == color)
@@ -13961,28 +16396,40 @@ class trace_writer {
   json_writer& out_;
 };
 
-template <class Document>
-bool write_trace(const sink& target, const Document& doc) {
-  json_writer out(target, 2);
-  out.object([&] { out.key("traceEvents").array([&] { trace_writer(out).write(doc); }); });
+}  // namespace detail
+
+HIGHWATER_DETAIL_API bool has_trace(const any_document& doc) {
+  const auto* const report = std::get_if<poplar::document>(&doc);
+  return std::holds_alternative<xla::document>(doc) || (report != nullptr && !report->phases().empty());
+}
+
+HIGHWATER_DETAIL_API bool write_perfetto(const sink& target, analyzer& subject) {
+  detail::json_writer out(target, 2);
+  const auto put_events = [&out](auto& one) { detail::trace_writer(out).write(one); };
+  out.object([&] { out.key("traceEvents").array([&] { detail::visit_subject(subject, put_events); }); });
   out.end_line();
   return out.finish();
 }
 
-}  // namespace detail
+HIGHWATER_DETAIL_API bool write_perfetto(const sink& target, const any_document& doc) {
+  analyzer subject(doc);
+  return write_perfetto(target, subject);
+}
 
-/// The schedule, and for each space its counters, its peak and the values' lifetimes.
-inline bool write_perfetto(const sink& target, const xla::document& doc) { return detail::write_trace(target, doc); }
+HIGHWATER_DETAIL_API bool write_perfetto(const sink& target, const xla::document& doc) {
+  return write_perfetto(target, any_document(doc));
+}
 
-/// The phases, and how many tiles each keeps busy.
-inline bool write_perfetto(const sink& target, const poplar::document& doc) { return detail::write_trace(target, doc); }
+HIGHWATER_DETAIL_API bool write_perfetto(const sink& target, const poplar::document& doc) {
+  return write_perfetto(target, any_document(doc));
+}
 
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_OUTPUT_PPROF_HPP
-#define HIGHWATER_DETAIL_OUTPUT_PPROF_HPP
-// A profile in pprof's format, which speedscope and Perfetto open too. All three take it without gzip.
+#ifndef HIGHWATER_DETAIL_OUTPUT_IMPL_PPROF_HPP
+#define HIGHWATER_DETAIL_OUTPUT_IMPL_PPROF_HPP
+// Encodes pprof's protobuf by hand, which needs only varints and length-prefixed fields.
 
 #include <cstdint>
 #include <map>
@@ -14081,13 +16528,15 @@ class pprof_writer {
 
 }  // namespace detail
 
-inline bool write_pprof(const sink& target, const profile& item) { return detail::pprof_writer(target).write(item); }
+HIGHWATER_DETAIL_API bool write_pprof(const sink& target, const profile& item) {
+  return detail::pprof_writer(target).write(item);
+}
 
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_OUTPUT_RECORD_FIELDS_HPP
-#define HIGHWATER_DETAIL_OUTPUT_RECORD_FIELDS_HPP
+#ifndef HIGHWATER_DETAIL_OUTPUT_IMPL_RECORD_FIELDS_HPP
+#define HIGHWATER_DETAIL_OUTPUT_IMPL_RECORD_FIELDS_HPP
 // Each visitor record's name and fields, for whatever writes records out.
 
 #include <cstddef>
@@ -14216,9 +16665,9 @@ struct record_fields {
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_OUTPUT_RECORDS_HPP
-#define HIGHWATER_DETAIL_OUTPUT_RECORDS_HPP
-// Every visitor record, as JSON Lines.
+#ifndef HIGHWATER_DETAIL_OUTPUT_IMPL_RECORDS_HPP
+#define HIGHWATER_DETAIL_OUTPUT_IMPL_RECORDS_HPP
+// Parses a module's texts again with a callback for every record, and prints each as it comes.
 
 #include <string_view>
 #include <type_traits>
@@ -14269,10 +16718,10 @@ void print_records(json_writer& out, const source& text) {
 
 }  // namespace detail
 
-/// One object a line: `record` is the record's name, and the other keys are its fields.
-inline bool write_records(const sink& target, const module_source& input) {
+HIGHWATER_DETAIL_API bool write_records(const sink& target, const module_source& input) {
   detail::json_writer out(target);
   for (const source& text : input.texts) {
+    if (text.text().empty()) continue;  // the module was lost, or built from records
     if (input.format == format::xla) detail::print_records<detail::xla_grammar>(out, text);
     if (input.format == format::poplar) detail::print_records<detail::poplar_grammar>(out, text);
     if (input.format == format::oom) detail::print_records<detail::oom_grammar>(out, text);
@@ -14283,9 +16732,9 @@ inline bool write_records(const sink& target, const module_source& input) {
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_OUTPUT_STORY_TEXT_HPP
-#define HIGHWATER_DETAIL_OUTPUT_STORY_TEXT_HPP
-// One value's story, for people.
+#ifndef HIGHWATER_DETAIL_OUTPUT_IMPL_STORY_TEXT_HPP
+#define HIGHWATER_DETAIL_OUTPUT_IMPL_STORY_TEXT_HPP
+// Words one value's story for a terminal.
 
 #include <algorithm>
 #include <cstddef>
@@ -14330,7 +16779,7 @@ inline void print_origin(screen& out, const xla::story& item) {
 
 }  // namespace detail
 
-inline bool write_text(const sink& target, const xla::story& item, const text_style& style = {}) {
+HIGHWATER_DETAIL_API bool write_text(const sink& target, const xla::story& item, const text_style& style) {
   using detail::column;
   using detail::join;
   detail::screen out(target, style);
@@ -14365,8 +16814,10 @@ inline bool write_text(const sink& target, const xla::story& item, const text_st
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_HIGHWATER_HPP
-#define HIGHWATER_DETAIL_HIGHWATER_HPP
-// Everything: the core, and the layers that use the heap. None of it needs exceptions or RTTI, or starts a thread.
+#ifndef HIGHWATER_DETAIL_SRC_HPP
+#define HIGHWATER_DETAIL_SRC_HPP
+// The bodies of everything above the core, for a program that compiles them once. Define
+// HIGHWATER_SEPARATE_COMPILATION for the whole program, and include this header in exactly one of its files.
 
+#endif
 #endif

@@ -42,6 +42,22 @@ TEST(Heap, NoParserAllocates) {
       "oom/tpu.log", [](auto& text, auto& all) { return hw::oom::parse(text, all); });
 }
 
+TEST(Heap, ThePeakFinderDoesNotAllocate) {
+  const std::string text = support::fixture("xla/2026.txt");
+  const std::size_t before = allocations;
+  alignas(8) char memory[8 * 128];
+  hw::xla::peak_finder finder(memory, sizeof memory);
+  const bool sound = bool(hw::xla::parse(text, finder));
+  const hw::space_summary space = finder.summarize(*finder.totals().begin());
+  hw::xla::holder top[1];
+  const std::size_t count = finder.top_holders(0, 4, top, 1);
+  EXPECT_EQ(allocations, before);
+  EXPECT_TRUE(sound);
+  EXPECT_EQ(space.peak_bytes, 12308_B);
+  ASSERT_EQ(count, 1U);
+  EXPECT_EQ(top[0].name, "while.1{0}");
+}
+
 }  // namespace
 
 void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {

@@ -1,6 +1,7 @@
 // Times the parsers, and the command, against the floor for any line-based reader: a memchr pass over the lines.
 //
 //   highwater_bench [--command HIGHWATER] FILE...    the files of one dump or report, in order
+//   highwater_bench --analyses PATH                  the library's analyses, one after another
 //   highwater_bench --generate N > FILE              a dump of N values that are all live together
 //
 // Each figure is the best of many rounds taken in turn, so that a noisy machine slows every side alike.
@@ -23,6 +24,8 @@
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "analyses.hpp"
 
 namespace {
 
@@ -156,6 +159,10 @@ int main(int count, char** given) {
   std::vector<std::string> words(given + 1, given + count);
   if (words.size() == 2 && words[0] == "--generate") {
     generate(hw::parse_decimal(words[1])->digits());
+    return 0;
+  }
+  if (words.size() == 2 && words[0] == "--analyses") {
+    time_analyses(words[1]);
     return 0;
   }
   std::string command;

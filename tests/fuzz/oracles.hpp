@@ -37,7 +37,48 @@ std::string check_parser(std::string_view text) {
   return {};
 }
 
+// Where a document is sound, the heap-free finder and a document built from chunks must give its figures.
+inline std::string check_peak_finder(std::string_view text) {
+  hw::module_source input;
+  input.texts.emplace_back(text);
+  const hw::xla::document doc(input);
+  std::vector<std::uint64_t> memory(16 * doc.values().size() + 16);
+  std::vector<char> buffer(2 * text.size() + 1024);
+  hw::xla::peak_finder<64> finder(memory.data(), 8 * memory.size());
+  hw::xla::document_builder builder;
+  hw::xla::stream stream(buffer.data(), buffer.size());
+  for (std::size_t at = 0; at < text.size(); at += 61) stream.feed(text.substr(at, 61), finder, builder);
+  static_cast<void>(stream.finish(finder, builder));
+  const hw::xla::document built = builder.finish();
+  const bool is_known = finder.why_unknown() == nullptr;
+  if (!doc || !doc.has_live_ranges()) return {};
+  const auto fits = [](const hw::xla::value_entry& item) { return item.id >> 32 == 0; };
+  if (!is_known)
+    return std::all_of(doc.values().begin(), doc.values().end(), fits) && doc.saw(hw::xla::section::printed_peak)
+               ? finder.why_unknown()
+               : "";
+  if (!built.has_live_ranges()) return "chunks lost the ranges";
+
+  std::vector<hw::xla::holder> holders(doc.values().size());
+  for (const hw::space_summary& space : hw::summarize(built).spaces) {
+    const hw::space_summary own = finder.summarize(space);
+    if (own.peak_time != space.peak_time || own.peak_bytes != space.peak_bytes ||
+        own.max_live_bytes != space.max_live_bytes) {
+      return "the heap-free peak differs";
+    }
+    hw::bytes held;
+    const std::size_t count = finder.top_holders(space.color, *space.peak_time, holders.data(), holders.size());
+    for (std::size_t i = 0; i < count; ++i) {
+      if (i != 0 && holders[i].held > holders[i - 1].held) return "the holders are out of order";
+      held += holders[i].held;
+    }
+    if (held != hw::xla::timeline(doc, space.color).at(*space.peak_time).total()) return "the holders do not add up";
+  }
+  return {};
+}
+
 inline std::string check_xla(std::string_view text) {
+  if (std::string broken = check_peak_finder(text); !broken.empty()) return broken;
   return check_parser<hw::detail::xla_grammar, hw::records<hw::xla::value, hw::xla::live_range>>(text);
 }
 
@@ -71,7 +112,10 @@ inline std::string check_views(std::string_view text) {
   borrow(instruction.metadata().op_name().raw());
   for (const std::string_view part : hw::detail::scopes_of(text)) borrow(part);
   for (const std::string_view part : hw::detail::argument_path(text)) borrow(part);
-  for (const hw::frame& item : hw::detail::frame_tables(text).stack(1)) borrow(item.file.raw());
+  hw::detail::graph_data graph;
+  static_cast<void>(hw::hlo::parse(text, graph));
+  graph.find_callers();
+  for (const hw::frame& item : graph.stack(1)) borrow(item.file.raw());
   if (to_string(hw::escaped_view(text)).size() > text.size()) return "unescaping grew a string";
   const auto size = hw::parse_bytes(text);
   if (size && *size < hw::bytes{1ULL << 63} && !hw::parse_bytes(format_bytes(*size).view()))

@@ -1,7 +1,7 @@
 # A folder includes only from those before it, no format includes another, and the core has few standard headers.
 cmake_minimum_required(VERSION 3.21)
 
-set(layers base hlo xla poplar oom input model analysis output files)
+set(layers base hlo plan xla poplar oom input model analysis output files)
 set(formats xla poplar oom)
 set(root "${CMAKE_CURRENT_LIST_DIR}/../..")
 
@@ -27,7 +27,7 @@ foreach(header IN LISTS headers)
       if(other EQUAL -1 OR other GREATER level OR (folder IN_LIST formats AND CMAKE_MATCH_1 IN_LIST formats))
         message(SEND_ERROR "${name} may not have ${include}")
       endif()
-    elseif(level LESS 5 AND include MATCHES "<" AND NOT include MATCHES "<(cstddef|cstdint|string_view|type_traits|utility)>")
+    elseif(level LESS 6 AND include MATCHES "<" AND NOT include MATCHES "<(cstddef|cstdint|string_view|type_traits|utility)>")
       message(SEND_ERROR "${name} is in the core, and may not have ${include}")
     elseif(NOT folder STREQUAL "files" AND include MATCHES "<(cstdio|filesystem|fstream|iostream|thread|sys/)")
       message(SEND_ERROR "${name} is outside files/, and may not have ${include}")

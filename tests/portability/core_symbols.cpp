@@ -32,7 +32,7 @@ void observe_all(const Values&... values) noexcept {
 
 }  // namespace
 
-void use_the_core(std::string_view text, std::uint64_t number) noexcept {
+void use_the_core(std::string_view text, std::uint64_t number, void* memory) noexcept {
   hw::xla::totals totals;
   observe_all(hw::xla::parse(text, totals, observer<hw::xla::all_records>()), totals.device_bytes(),
               hw::xla::validate(text), hw::poplar::parse(text, observer<hw::poplar::all_records>()),
@@ -41,6 +41,11 @@ void use_the_core(std::string_view text, std::uint64_t number) noexcept {
               in_chunks<hw::xla::stream, hw::xla::all_records>(text),
               in_chunks<hw::poplar::stream, hw::poplar::all_records>(text),
               in_chunks<hw::oom::stream, hw::oom::all_records>(text));
+
+  hw::xla::peak_finder finder(memory, text.size());
+  hw::xla::holder top[4];
+  observe_all(hw::xla::parse(text, finder), finder.summarize(*finder.totals().begin()), finder.memory_needed(),
+              finder.top_holders(0, number, top, 4), top);
 
   const hw::instruction_view instruction(text);
   const hw::shape_view shape = instruction.shape();

@@ -4,6 +4,7 @@
 // No standard library survives these macros, so its headers come first, as they do in a real host.
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <csignal>
 #include <cstdio>
 #include <deque>

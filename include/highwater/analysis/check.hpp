@@ -3,13 +3,11 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
-#include "budget.hpp"
 #include "diff_modules.hpp"
 #include "verify.hpp"
 
@@ -38,208 +36,17 @@ struct check_options : private detail::extensible {
   task_runner runner;
 };
 
-namespace detail {
-
-inline module_check failed_check(std::string name, problem why) {
-  module_check out;
-  out.name = std::move(name);
-  out.problems.push_back(std::move(why));
-  return out;
-}
-
-// Decides which module of the baseline each one of the run is held to.
-class baseline_pairing {
- public:
-  baseline_pairing(const catalog& baseline, const catalog& run)
-      : baseline_(baseline), run_(run), matches_(match_modules(baseline, run)) {
-    // With one module a side, names matter only if XLA gave both and the run was searched. A run that crashed
-    // early leaves a folder with just `jit_init`, which must not stand in for `jit_step`.
-    const summary& only = run.modules.front().summary;
-    const bool alone = run.modules.size() == 1 && baseline.modules.size() == 1;
-    if (alone && (is_named_file(run) || !is_named_by_compiler(only) || !is_named_by_compiler(largest())))
-      matches_[0] = 0;
-  }
-
-  const summary& largest() const { return baseline_.modules.front().summary; }
-
-  // Whether the user chose the run's one module, by giving its file.
-  static bool is_named_file(const catalog& run) {
-    const summary& first = run.modules.front().summary;
-    return !run.is_folder && run.modules.size() == 1 && first.name == module_name(first.file);
-  }
-
-  // Null for a new module. A GPU's run has small CPU modules too, and those never stand for one another.
-  const catalog_entry* match_of(std::size_t place) const {
-    if (!matches_[place]) return nullptr;
-    const catalog_entry& match = baseline_.modules[*matches_[place]];
-    return place != 0 && backends_differ(match.summary, run_.modules[place].summary) ? nullptr : &match;
-  }
-
-  // Modules of one name match in order of size, so the largest finds a match even if it is the one that is gone.
-  // Where the run has fewer of that name, a match that is nearer in size to the next one is taken to be that one.
-  bool has_largest() const {
-    const auto match = std::find(matches_.begin(), matches_.end(), std::size_t{0});
-    if (match == matches_.end()) return false;
-    const std::string family = without_counters(largest().name);
-    const auto in_family = [&family](const catalog_entry& entry) {
-      return without_counters(entry.summary.name) == family;
-    };
-    const auto count = [&](const catalog& side) {
-      return std::count_if(side.modules.begin(), side.modules.end(), in_family);
-    };
-    const auto second = std::find_if(baseline_.modules.begin() + 1, baseline_.modules.end(), in_family);
-    if (count(run_) >= count(baseline_) || second == baseline_.modules.end()) return true;
-    const auto size = [](const summary& item) { return size_of(item).value_or(bytes{}); };
-    const bytes found = size(run_.modules[static_cast<std::size_t>(match - matches_.begin())].summary);
-    return size(largest()) - found <= found - size(second->summary);
-  }
-
- private:
-  // Any other module goes by the name of its file.
-  static bool is_named_by_compiler(const summary& item) {
-    return item.format == format::xla && item.name != base_name(item.file);
-  }
-
-  const catalog& baseline_;
-  const catalog& run_;
-  std::vector<maybe<std::size_t>> matches_;
-};
-
-// Opens the module, since only its whole document shows every problem.
-inline void check_soundness(const catalog_entry& entry, module_check& out) {
-  out.name = entry.label;
-  out.problems = entry.problems;
-  out.notes = entry.summary.notes;
-  const auto fail = [&](error_code code, const char* why) { out.problems.emplace_back(code, entry.summary.file, why); };
-  if (entry.open) {
-    const auto doc = entry.open();
-    out.problems = doc ? verify(*doc) : std::vector<problem>{doc.error()};
-    if (auto change = doc ? changed_file(*doc) : std::nullopt) out.problems.push_back(std::move(*change));
-  }
-  if (entry.summary.damaged && out.problems.empty())
-    fail(error_code::inconsistent, "this was saved from a damaged input");
-  if (entry.summary.format == format::oom) fail(error_code::limit_exceeded, "this program ran out of memory");
-  if (entry.summary.format == format::xla && !entry.summary.device_bytes && out.problems.empty()) {
-    fail(error_code::truncated, "the allocations of this dump are missing");
-  }
-  if (entry.summary.tiles_out_of_memory.value_or(0) != 0) {
-    out.notes.emplace_back("The report says that this program does not fit its tiles.");
-  }
-}
-
-// What grew says more than what is large, but it needs the baseline's dump.
-inline void name_culprits(const catalog_entry& entry, const catalog_entry* grew_from, maybe<std::uint64_t> space,
-                          module_check& out) {
-  breakdown_options view;
-  view.space = space;
-  if (entry.summary.worst_tile) view.tile = entry.summary.worst_tile->index;
-  if (grew_from != nullptr && grew_from->open) {
-    const breakdown_options stable = with_stable_keys(view, entry.summary.format);
-    const auto old_rows = break_down_entry(*grew_from, stable);
-    const auto new_rows = break_down_entry(entry, stable);
-    auto changes = old_rows && new_rows ? diff(*old_rows, *new_rows) : problem();
-    if (changes) out.growth = std::move(*changes);
-  }
-  auto rows = out.growth ? problem() : break_down_entry(entry, view);
-  if (rows) out.culprits = std::move(*rows);
-}
-
-// Returns why a limit cannot be applied, if one cannot.
-inline std::optional<problem> check_limits(const catalog_entry& entry, const catalog_entry* match,
-                                           const check_options& options, module_check& out) {
-  if (entry.summary.format == format::oom) return std::nullopt;
-  std::vector<outcome<verdict>> verdicts;
-  if (options.budget) verdicts.push_back(measure_against(entry.summary, *options.budget, options.space));
-  if (options.baseline) {
-    const catalog_entry& held_to = match != nullptr ? *match : options.baseline->modules.front();
-    summary before = held_to.summary;
-    before.file = held_to.open ? before.file : options.baseline->path;
-    if (match == nullptr) {
-      if (before.backend != entry.summary.backend) before.backend = nothing;
-      out.notes.push_back(
-          join("The baseline has no ", entry.label, ", so that is held to its largest module, ", held_to.label, "."));
-    } else if (before.devices && entry.summary.devices && before.devices != entry.summary.devices) {
-      out.notes.push_back(join("The baseline ran on ", counted(*before.devices, "device"), ", and this on ",
-                               *entry.summary.devices, "."));
-    }
-    verdicts.push_back(measure_growth(before, entry.summary, options.growth, options.space));
-  }
-  for (const outcome<verdict>& found : verdicts) {
-    if (!found) return found.error();
-    out.verdicts.push_back(*found);
-  }
-  const auto passed = [](const verdict& item) { return item.passed(); };
-  if (std::all_of(out.verdicts.begin(), out.verdicts.end(), passed)) return std::nullopt;
-  name_culprits(entry, out.verdicts.back().passed() ? nullptr : match, options.space, out);
-  return std::nullopt;
-}
-
-// What makes the whole request wrong.
-inline std::optional<problem> refuse_check(const catalog& run, const summary& chosen, const check_options& options) {
-  const auto uses_space = [&options](const catalog& side) {
-    return std::any_of(side.modules.begin(), side.modules.end(),
-                       [&](const catalog_entry& entry) { return has_space(entry.summary, options.space); });
-  };
-  if (!uses_space(run) && !(options.baseline && uses_space(*options.baseline)))
-    return no_such_space(run.path, *options.space);
-  if (!options.baseline) return std::nullopt;
-  const std::vector<catalog_entry>& earlier = options.baseline->modules;
-  if (earlier.empty()) return problem(error_code::bad_request, options.baseline->path, "the baseline has no module");
-  const auto is_foreign = [&chosen](const catalog_entry& entry) { return backends_differ(entry.summary, chosen); };
-  if (!std::all_of(earlier.begin(), earlier.end(), is_foreign)) return std::nullopt;
-  problem foreign = other_backend(earlier.front().summary, chosen);
-  foreign.file = options.baseline->path;
-  return foreign;
-}
-
-}  // namespace detail
-
 /// An entry for each module, and a failed one for each thing that was not seen: a file that could not be read, or
 /// the baseline's largest module if the run lacks it. A module that the baseline lacks is held to that largest one.
 /// An error means that the request is wrong, as with a baseline from another back end.
-inline outcome<std::vector<module_check>> check_modules(const catalog& run, const check_options& options = {}) {
-  if (run.modules.empty()) return problem(error_code::bad_request, run.path, "there is no module to check");
-  const bool named = !options.module_name.empty();
-  const outcome<std::size_t> first = named ? find_module(run, options.module_name) : std::size_t{0};
-  if (!first) return first.error();
-  if (auto refusal = detail::refuse_check(run, run.modules[*first].summary, options)) return std::move(*refusal);
-
-  std::optional<detail::baseline_pairing> pairs;
-  if (options.baseline) pairs.emplace(*options.baseline, run);
-  std::vector<module_check> results(named ? 1 : run.modules.size());
-  std::vector<std::optional<problem>> obstacles(results.size());
-  detail::run_tasks(options.runner, results.size(), [&](std::size_t index) {
-    const catalog_entry& entry = run.modules[*first + index];
-    detail::check_soundness(entry, results[index]);
-    obstacles[index] =
-        detail::check_limits(entry, pairs ? pairs->match_of(*first + index) : nullptr, options, results[index]);
-  });
-  if (obstacles.front()) return std::move(*obstacles.front());
-  for (std::size_t index = 1; index < results.size(); ++index) {
-    if (obstacles[index]) results[index].problems.push_back(std::move(*obstacles[index]));
-  }
-  results.front().notes.insert(results.front().notes.end(), run.notes.begin(), run.notes.end());
-
-  // Whoever names one module, or gives its file, asks about that one alone.
-  const bool chosen = named || (pairs && detail::baseline_pairing::is_named_file(run) && pairs->match_of(0) != nullptr);
-  if (pairs && !chosen && !pairs->has_largest()) {
-    const std::string& label = options.baseline->modules.front().label;
-    results.push_back(detail::failed_check(
-        label, {error_code::inconsistent, run.path,
-                detail::join("the baseline's largest module, ", label, ", is not in this run, which may have stopped ",
-                             "early; if it is gone for good, save a new baseline, or pass --module")}));
-  }
-  for (const problem& item : run.unreadable) results.push_back(detail::failed_check(item.file, item));
-  for (std::size_t i = 0; options.baseline && i < options.baseline->unreadable.size(); ++i) {
-    results.push_back(detail::failed_check(options.baseline->unreadable[i].file, options.baseline->unreadable[i]));
-  }
-  return results;
-}
+HIGHWATER_DETAIL_API outcome<std::vector<module_check>> check_modules(const catalog& run,
+                                                                      const check_options& options = {});
 
 /// Whether there is anything, and all of it passed.
-inline bool all_passed(const std::vector<module_check>& modules) {
-  return !modules.empty() &&
-         std::all_of(modules.begin(), modules.end(), [](const module_check& item) { return item.passed(); });
-}
+HIGHWATER_DETAIL_API bool all_passed(const std::vector<module_check>& modules);
 
 HIGHWATER_DETAIL_END
+
+#ifndef HIGHWATER_SEPARATE_COMPILATION
+#include "comparing/check.hpp"
+#endif

@@ -1,14 +1,8 @@
 // What changed between two breakdowns.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
 #include <cstdint>
-#include <map>
-#include <set>
 #include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 #include "breakdown.hpp"
@@ -37,122 +31,13 @@ struct difference : private detail::extensible {
 
 /// The keys to compare by when nothing is known about the two sides. Scope and shape survive renumbered
 /// instructions, another compiler release, another checkout and lines that moved.
-inline std::vector<key> stable_keys(format kind) {
-  return kind == format::poplar ? std::vector<key>{key::category} : std::vector<key>{key::scope, key::shape};
-}
-
-namespace detail {
-
-// Renames the files of one checkout to those of another, where the ends of their paths leave no doubt.
-class checkout_map {
- public:
-  checkout_map(const std::vector<row>& before, const std::vector<row>& after) {
-    std::set<std::string_view> old_files;
-    std::set<std::string_view> new_files;
-    collect(before, old_files);
-    collect(after, new_files);
-    std::multimap<std::string_view, std::string_view> candidates;
-    for (const std::string_view file : new_files) {
-      if (old_files.count(file) == 0) candidates.emplace(base_name(file), file);
-    }
-    for (const std::string_view file : old_files) {
-      if (new_files.count(file) != 0) continue;
-      std::size_t best = 0;
-      const auto [first, last] = candidates.equal_range(base_name(file));
-      for (auto other = first; other != last; ++other) {
-        const std::size_t shared = shared_ending(file, other->second);
-        if (shared >= best) renamed_[file] = shared > best ? other->second : file;
-        best = larger(best, shared);
-      }
-    }
-  }
-
-  std::string label_of(const row& item) const {
-    const auto found = item.key == key::source ? renamed_.find(file_of(item)) : renamed_.end();
-    return found == renamed_.end() ? item.label : join(found->second, item.label.substr(found->first.size()));
-  }
-
- private:
-  static std::string_view file_of(const row& item) {
-    return std::string_view(item.label).substr(0, item.label.rfind(':'));
-  }
-
-  static void collect(const std::vector<row>& rows, std::set<std::string_view>& files) {
-    for (const row& item : rows) {
-      if (item.key == key::source) files.insert(file_of(item));
-      collect(item.children, files);
-    }
-  }
-
-  static std::size_t shared_ending(std::string_view a, std::string_view b) {
-    return static_cast<std::size_t>(std::mismatch(a.rbegin(), a.rend(), b.rbegin(), b.rend()).first - a.rbegin());
-  }
-
-  std::map<std::string_view, std::string_view> renamed_;
-};
-
-struct row_pair {
-  std::vector<const row*> before;
-  std::vector<const row*> after;
-};
-
-// Recursion is as deep as the keys and a scope's parts, and both are bounded.
-inline diff_row compare_rows(std::string label, const row_pair& sides, const checkout_map& files) {
-  diff_row out;
-  out.label = std::move(label);
-  std::map<std::string, row_pair> children;
-  diff_row own;
-  own.label = own_amount_label;
-  for (const row* item : sides.before) {
-    out.old_amount += item->amount;
-    if (item->children.empty()) own.old_amount += item->amount;
-    for (const row& child : item->children) children[files.label_of(child)].before.push_back(&child);
-  }
-  for (const row* item : sides.after) {
-    out.new_amount += item->amount;
-    if (item->children.empty()) own.new_amount += item->amount;
-    for (const row& child : item->children) children[child.label].after.push_back(&child);
-  }
-  if (children.empty()) return out;
-
-  // A row can have children on one side only.
-  for (const auto& [name, pair] : children) {
-    diff_row child = compare_rows(name, pair, files);
-    if (name != own.label || !child.children.empty()) {
-      out.children.push_back(std::move(child));
-    } else {
-      own.old_amount += child.old_amount;
-      own.new_amount += child.new_amount;
-    }
-  }
-  if (own.old_amount != 0 || own.new_amount != 0) out.children.push_back(std::move(own));
-  const auto weight = [](const diff_row& item) { return std::make_pair(item.change().magnitude(), item.new_amount); };
-  std::stable_sort(out.children.begin(), out.children.end(), [&](auto& a, auto& b) { return weight(b) < weight(a); });
-  return out;
-}
-
-}  // namespace detail
+HIGHWATER_DETAIL_API std::vector<key> stable_keys(format kind);
 
 /// Matches rows by label, and source lines across checkouts. The rows' changes add up to that of the total.
-inline outcome<difference> diff(const breakdown& before, const breakdown& after) {
-  // A side that was never filled stands for a module or a space that is not there.
-  if (before.by != after.by && !before.by.empty() && !after.by.empty()) {
-    return problem(error_code::bad_request, "", "the two sides are not grouped by the same keys");
-  }
-  row old_root;
-  row new_root;
-  old_root.children = before.rows;
-  new_root.children = after.rows;
-  const detail::checkout_map files(old_root.children, new_root.children);
-  difference out;
-  out.unit = (after.by.empty() ? before : after).unit;
-  out.by = (after.by.empty() ? before : after).by;
-  out.old_total = before.total;
-  out.new_total = after.total;
-  out.rows = detail::compare_rows({}, {{&old_root}, {&new_root}}, files).children;
-  for (const std::string& note : before.notes) out.notes.push_back("Old: " + note);
-  for (const std::string& note : after.notes) out.notes.push_back("New: " + note);
-  return out;
-}
+HIGHWATER_DETAIL_API outcome<difference> diff(const breakdown& before, const breakdown& after);
 
 HIGHWATER_DETAIL_END
+
+#ifndef HIGHWATER_SEPARATE_COMPILATION
+#include "comparing/diff.hpp"
+#endif

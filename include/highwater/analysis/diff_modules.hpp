@@ -1,13 +1,8 @@
 // What changed between two runs, each of any number of modules.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
 #include <functional>
-#include <optional>
 #include <string>
-#include <utility>
-#include <vector>
 
 #include "any_format.hpp"
 #include "budget.hpp"
@@ -24,164 +19,12 @@ struct diff_options : private detail::extensible {
   std::function<void(const problem&)> on_problem;
 };
 
-namespace detail {
-
-// A space that only the other side has counts as empty here.
-inline outcome<breakdown> break_down_entry(const catalog_entry& entry, const breakdown_options& view,
-                                           std::vector<problem>* found = nullptr) {
-  if (!entry.open) return problem(error_code::bad_request, entry.summary.file, "a saved summary has only totals");
-  if (entry.summary.format == format::xla && !has_space(entry.summary, view.space)) return breakdown();
-  const auto doc = entry.open();
-  if (!doc) return doc.error();
-  if (found != nullptr) *found = problems_of(*doc);
-  auto rows = break_down(*doc, view);
-  if (auto change = changed_file(*doc)) return std::move(*change);
-  return rows;
-}
-
-inline breakdown_options with_stable_keys(breakdown_options view, format kind) {
-  if (view.by.empty()) view.by = stable_keys(kind);
-  return view;
-}
-
-struct diff_side {
-  std::vector<const catalog_entry*> modules;
-  std::vector<std::string> labels;
-
-  void add(const catalog_entry& entry, std::string label) {
-    modules.push_back(&entry);
-    labels.push_back(std::move(label));
-  }
-};
-
-inline outcome<breakdown> break_down_side(const diff_side& side, const diff_options& options, bool by_module) {
-  const breakdown_options view = with_stable_keys(options.view, side.modules.front()->summary.format);
-  std::vector<outcome<breakdown>> parts(side.modules.size(), breakdown());
-  std::vector<std::vector<problem>> problems(parts.size());
-  run_tasks(options.runner, parts.size(),
-            [&](std::size_t index) { parts[index] = break_down_entry(*side.modules[index], view, &problems[index]); });
-  breakdown folder;
-  for (std::size_t index = 0; index < parts.size(); ++index) {
-    for (const problem& found : problems[index]) {
-      if (options.on_problem) options.on_problem(found);
-    }
-    if (!parts[index] || !by_module) return std::move(parts[index]);
-    add_module(folder, side.labels[index], std::move(*parts[index]));
-  }
-  return folder;
-}
-
-// Chooses the modules of each side, and gives those that match one label.
-class diff_pairing {
- public:
-  diff_pairing(const catalog& before, const catalog& after)
-      : before_(before), after_(after), matches_(match_modules(before, after)) {}
-
-  diff_side old_side;
-  diff_side new_side;
-  std::vector<std::string> notes;
-
-  // The name need only be on one side, if the other has a match for it.
-  std::optional<problem> choose_named(const std::string& name) {
-    const auto in_old = find_module(before_, name);
-    const auto in_new = find_module(after_, name);
-    const maybe<std::size_t> old_place = in_old ? *in_old : in_new ? matches_[*in_new] : nothing;
-    const maybe<std::size_t> new_place = in_new ? *in_new : in_old ? match_of_old(*in_old) : nothing;
-    if (!old_place || !new_place) return old_place ? in_new.error() : in_old.error();
-    choose_pair(*old_place, *new_place);
-    return std::nullopt;
-  }
-
-  // One dump against a folder means its match there, or else the largest.
-  void choose_all() {
-    if (is_single(before_) && after_.modules.size() > 1) return choose_pair(0, or_largest(match_of_old(0), after_));
-    if (is_single(after_) && before_.modules.size() > 1) return choose_pair(or_largest(matches_[0], before_), 0);
-    std::vector<std::string> old_labels;
-    for (const catalog_entry& entry : before_.modules) old_labels.push_back(entry.label);
-    for (std::size_t i = 0; i < matches_.size(); ++i) {
-      if (matches_[i]) old_labels[*matches_[i]] = after_.modules[i].label;
-      add_if_comparable(new_side, after_, i, after_.modules[i].label);
-    }
-    for (std::size_t i = 0; i < old_labels.size(); ++i) add_if_comparable(old_side, before_, i, old_labels[i]);
-  }
-
- private:
-  static bool is_single(const catalog& run) { return !run.is_folder && run.modules.size() == 1; }
-
-  maybe<std::size_t> match_of_old(std::size_t place) const {
-    const auto found = std::find(matches_.begin(), matches_.end(), place);
-    return found != matches_.end() ? maybe(static_cast<std::size_t>(found - matches_.begin())) : nothing;
-  }
-
-  std::size_t or_largest(maybe<std::size_t> match, const catalog& many) {
-    if (!match) {
-      notes.push_back(join("No module of ", many.path, " has this one's name, so it is compared with the largest, ",
-                           many.modules.front().label, "."));
-    }
-    return match.value_or(0);
-  }
-
-  void choose_pair(std::size_t old_place, std::size_t new_place) {
-    old_side.add(before_.modules[old_place], {});
-    new_side.add(after_.modules[new_place], {});
-  }
-
-  // A log beside the dumps has no place in a comparison of them.
-  void add_if_comparable(diff_side& side, const catalog& run, std::size_t place, std::string label) {
-    const summary& item = run.modules[place].summary;
-    if (item.format == run.modules.front().summary.format) return side.add(run.modules[place], std::move(label));
-    notes.push_back(join("Left out ", item.file, ", which has another format."));
-  }
-
-  const catalog& before_;
-  const catalog& after_;
-  std::vector<maybe<std::size_t>> matches_;
-};
-
-}  // namespace detail
-
 /// With several modules on a side, the top rows are the modules, matched as by `match_modules`.
-inline outcome<difference> diff_modules(const catalog& before, const catalog& after, const diff_options& options = {}) {
-  for (const catalog* run : {&before, &after}) {
-    if (run->modules.empty()) return problem(error_code::bad_request, run->path, "there is no module to compare");
-  }
-  detail::diff_pairing pairs(before, after);
-  if (options.module_name.empty()) {
-    pairs.choose_all();
-  } else if (auto error = pairs.choose_named(options.module_name)) {
-    return std::move(*error);
-  }
-  const summary& old_largest = pairs.old_side.modules.front()->summary;
-  const summary& new_largest = pairs.new_side.modules.front()->summary;
-  if (old_largest.format != new_largest.format) {
-    return problem(error_code::bad_request, after.path, "its format is not that of " + before.path);
-  }
-  const auto uses_space = [&options](const detail::diff_side& side) {
-    return std::any_of(side.modules.begin(), side.modules.end(), [&](const catalog_entry* entry) {
-      return detail::has_space(entry->summary, options.view.space);
-    });
-  };
-  if (!uses_space(pairs.old_side) && !uses_space(pairs.new_side))
-    return detail::no_such_space(after.path, *options.view.space);
-
-  const bool by_module = pairs.old_side.modules.size() > 1 || pairs.new_side.modules.size() > 1;
-  const auto old_rows = detail::break_down_side(pairs.old_side, options, by_module);
-  const auto new_rows = detail::break_down_side(pairs.new_side, options, by_module);
-  if (!old_rows || !new_rows) return old_rows ? new_rows.error() : old_rows.error();
-  auto changes = diff(*old_rows, *new_rows);
-  if (!changes) return changes;
-
-  std::vector<std::string>& notes = pairs.notes;
-  if (by_module) {
-    notes.emplace_back(
-        "The totals add up separate programs, which need not be in memory together; --module chooses one.");
-  }
-  if (detail::backends_differ(old_largest, new_largest))
-    notes.emplace_back("The two sides were compiled for different back ends.");
-  for (const std::string& note : before.notes) notes.push_back("Old: " + note);
-  for (const std::string& note : after.notes) notes.push_back("New: " + note);
-  changes->notes.insert(changes->notes.begin(), notes.begin(), notes.end());
-  return changes;
-}
+HIGHWATER_DETAIL_API outcome<difference> diff_modules(const catalog& before, const catalog& after,
+                                                      const diff_options& options = {});
 
 HIGHWATER_DETAIL_END
+
+#ifndef HIGHWATER_SEPARATE_COMPILATION
+#include "comparing/diff_modules.hpp"
+#endif

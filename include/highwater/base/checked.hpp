@@ -18,6 +18,10 @@ constexpr maybe_number add(maybe_number a, maybe_number b) noexcept {
   return *a + *b;
 }
 
+constexpr std::uint64_t saturating_add(std::uint64_t a, std::uint64_t b) noexcept {
+  return add(a, b).value_or(largest);
+}
+
 constexpr maybe_number multiply(maybe_number a, maybe_number b) noexcept {
   if (!a || !b) return nothing;
   if (((*a | *b) >> 32) != 0 && *a != 0 && *b > largest / *a) return nothing;

@@ -21,6 +21,14 @@
 #define HIGHWATER_DETAIL_COLD
 #endif
 
+// By default the library is header-only. With HIGHWATER_SEPARATE_COMPILATION defined for a whole program, the headers
+// above the core only declare their functions, and one file of that program includes <highwater/src.hpp>.
+#if defined(HIGHWATER_SEPARATE_COMPILATION)
+#define HIGHWATER_DETAIL_API
+#else
+#define HIGHWATER_DETAIL_API inline
+#endif
+
 // Marks what a result points into, so that Clang warns when that is a temporary which is gone before the result.
 #if defined(__clang__)
 #define HIGHWATER_DETAIL_BORROWED [[clang::lifetimebound]]

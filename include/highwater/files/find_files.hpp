@@ -1,18 +1,12 @@
 // From a path to the files of each module, by their names.
 #pragma once
 
-#include <algorithm>
-#include <filesystem>
-#include <map>
 #include <optional>
-#include <set>
 #include <string>
-#include <string_view>
-#include <system_error>
-#include <utility>
 #include <vector>
 
-#include "list_folder.hpp"
+#include "../xla/totals.hpp"
+#include "read_file.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 
@@ -26,165 +20,11 @@ struct file_group : private detail::extensible {
   std::optional<problem> obstacle;
 };
 
-namespace detail {
-
-// True of a link to nowhere too, so that reading it fails aloud.
-inline bool is_there(const std::string& path) {
-  std::error_code ignored;
-  return std::filesystem::exists(std::filesystem::symlink_status(path, ignored));
-}
-
-template <class Exists>
-file_group siblings_of(const sibling_name& name, Exists exists) {
-  file_group group;
-  for (const std::string_view part : dump_parts) {
-    std::string path = name.with_part(part);
-    if (exists(path)) group.paths.push_back(std::move(path));
-  }
-  group.module_text = name.with_part({});
-  if (exists(name.with_part(usage_part))) group.usage_report = name.with_part(usage_part);
-  return group;
-}
-
-inline file_group single_file(const std::string& path, bool incidental) {
-  file_group group;
-  group.paths.push_back(path);
-  group.incidental = incidental;
-  return group;
-}
-
-inline file_group blocked_by(problem obstacle) {
-  file_group group = single_file(obstacle.file, true);
-  group.obstacle = std::move(obstacle);
-  return group;
-}
-
-// The name that a packed file has when it is unpacked.
-inline maybe<std::string_view> unpacked_name(std::string_view path) {
-  for (const std::string_view ending : {".gz", ".zst", ".xz", ".bz2", ".lz4", ".zip", ".7z", ".tar", ".tgz"}) {
-    if (ends_with(path, ending)) return path.substr(0, path.size() - ending.size());
-  }
-  return nothing;
-}
-
-// `train.log.gz` and `dump.zip` may hold a module, and `trace.json.gz` and `shard.npy.zst` do not.
-inline bool may_unpack_to_a_module(std::string_view unpacked) {
-  for (const std::string_view ending :
-       {".json", ".jsonl", ".csv", ".tsv", ".pb", ".prof", ".npy", ".pkl", ".tfrecord"}) {
-    if (ends_with(unpacked, ending)) return false;
-  }
-  return true;
-}
-
-// Sorts the files of a folder into dumps, other files that are worth opening, and obstacles.
-class file_grouper {
- public:
-  explicit file_grouper(const std::vector<std::string>& files) : files_(files) {
-    for (const std::string& path : files) add_dump(path);
-    for (const std::string& path : files) {
-      if (!parse_dump_name(path)) is_named_by_xla(path) ? add_other_output(path) : add_stranger(path);
-    }
-    for (const auto& [compile, path] : unassigned_) {
-      if (compiles_.count(compile) == 0) groups.push_back(blocked_by(no_assignment(path)));
-    }
-  }
-
-  std::vector<file_group> groups;
-
- private:
-  bool exists(std::string_view path) const { return std::binary_search(files_.begin(), files_.end(), path); }
-
-  // The first of a dump's files that is there starts its group.
-  void add_dump(const std::string& path) {
-    const auto name = parse_dump_name(path);
-    if (!name) return;
-    if (const auto unpacked = unpacked_name(path)) {
-      if (!exists(*unpacked)) groups.push_back(blocked_by(is_packed(path)));
-    } else if (name->part == allocations_part || !exists(name->with_part(allocations_part))) {
-      file_group group = siblings_of(*name, [this](const std::string& other) { return exists(other); });
-      if (group.paths.front() == path) groups.push_back(std::move(group));
-    } else {
-      return;
-    }
-    if (!is_named_by_xla(path)) return;
-    compiles_.insert(compile_of(path));
-    numbers_.insert(up_to_number(path));
-  }
-
-  // A dump folder is mostly XLA's other output, which is large and never holds allocations. It matters only where
-  // a module has no dump: then the dump may have been renamed, or never written.
-  void add_other_output(const std::string& path) {
-    const bool is_optimized = contains(base_name(path), optimized_stage);
-    if (numbers_.count(up_to_number(path)) != 0 && (!is_optimized || compiles_.count(compile_of(path)) != 0)) return;
-    const auto head = read_head(path, 1024);
-    if (!head || contains(*head, "BufferAssignment:")) {
-      groups.push_back(single_file(path, true));
-      compiles_.insert(compile_of(path));
-    } else if (is_optimized) {
-      // The HLO text is the one to name, if it is there.
-      const auto entry = unassigned_.emplace(compile_of(path), path).first;
-      if (ends_with(path, join(optimized_stage, ".txt"))) entry->second = path;
-    }
-  }
-
-  void add_stranger(const std::string& path) {
-    const auto unpacked = unpacked_name(path);
-    if (!unpacked) return groups.push_back(single_file(path, true));
-    // An archive beside what it unpacks to, such as `dump.tar.gz` beside `dump/`, was unpacked already.
-    const std::string plain(unpacked_name(*unpacked).value_or(*unpacked));
-    if (may_unpack_to_a_module(plain) && !is_there(plain)) groups.push_back(blocked_by(is_packed(path)));
-  }
-
-  static std::string_view up_to_number(std::string_view path) {
-    return path.substr(0, path.size() - base_name(path).size() + module_number_part(base_name(path)).size());
-  }
-
-  static problem is_packed(const std::string& path) {
-    return {error_code::unreadable, path, "this is a packed file (gzip, zip or the like); unpack it, or move it away"};
-  }
-
-  static problem no_assignment(const std::string& path) {
-    return {
-        error_code::truncated, path,
-        join("this module has no *-", allocations_part, ".txt: ",
-             contains(base_name(path), ".pb") ? "add --xla_dump_hlo_as_text to XLA_FLAGS"
-                                              : "XLA is still compiling it, or stopped, or the file was not copied")};
-  }
-
-  const std::vector<std::string>& files_;
-  std::set<std::string> compiles_;      // those that have a dump
-  std::set<std::string_view> numbers_;  // their paths up to the number, which is quicker to look up
-  std::map<std::string, std::string> unassigned_;
-};
-
-inline file_group group_for_file(const std::string& path) {
-  const auto name = parse_sibling_name(path);
-  if (name && (name->is_dump() || is_there(name->with_part(allocations_part)))) return siblings_of(*name, is_there);
-  return single_file(path, false);
-}
-
-inline std::vector<file_group> group_folder(const folder_listing& listing) {
-  std::vector<file_group> groups = file_grouper(listing.files).groups;
-  for (const problem& obstacle : listing.obstacles) groups.push_back(blocked_by(obstacle));
-  return groups;
-}
-
-inline outcome<bool> is_folder(const std::string& path) {
-  if (path == "-") return false;
-  std::error_code why;
-  const auto status = std::filesystem::status(path, why);
-  if (why) return file_problem(path, "open it", why);
-  return std::filesystem::is_directory(status);
-}
-
-}  // namespace detail
-
 /// Lists what to read for a file, a folder searched in depth, or `-`. The groups can be read in parallel.
-inline outcome<std::vector<file_group>> find_files(const std::string& path) {
-  const auto folder = detail::is_folder(path);
-  if (!folder) return folder.error();
-  if (*folder) return detail::group_folder(detail::list_folder(path));
-  return std::vector<file_group>{detail::group_for_file(path)};
-}
+HIGHWATER_DETAIL_API outcome<std::vector<file_group>> find_files(const std::string& path);
 
 HIGHWATER_DETAIL_END
+
+#ifndef HIGHWATER_SEPARATE_COMPILATION
+#include "impl/find_files.hpp"
+#endif

@@ -1,14 +1,7 @@
 // From a path to the ranked list of its modules, carrying on past whatever cannot be read.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <filesystem>
-#include <map>
 #include <string>
-#include <system_error>
-#include <utility>
-#include <vector>
 
 #include "../analysis/baseline.hpp"
 #include "../analysis/catalog.hpp"
@@ -22,174 +15,14 @@ struct catalog_options : private detail::extensible {
   task_runner runner;
 };
 
-namespace detail {
-
-// A folder can hold thousands of dumps. Past this many, each is dropped once it is summarized, and read again when
-// it is needed. The modules of a log are always kept, since each would read the whole log again.
-inline constexpr std::size_t most_kept_groups = 8;
-
-inline std::function<outcome<any_document>()> reopening(const file_group& files, const read_options& options,
-                                                        maybe<bytes> size) {
-  return [files, options, size]() -> outcome<any_document> {
-    auto found = read_modules(files, options);
-    if (!found) return found.error();
-    if (found->size() == 1) {
-      any_document doc = make_document(std::move(found->front()));
-      const auto* const dump = std::get_if<xla::document>(&doc);
-      if (dump == nullptr || dump->device_bytes() == size) return doc;
-    }
-    return problem(error_code::unreadable, files.paths.front(), "changed while it was being read; try again");
-  };
-}
-
-inline void add_modules(outcome<std::vector<module_source>> found, const file_group& files, const read_options& options,
-                        bool keep, catalog& out) {
-  if (!found) out.unreadable.push_back(found.error());
-  if (!found || !found->empty()) out.files = files.paths;
-  for (const std::string& path : {files.module_text, files.usage_report}) {
-    if (!path.empty()) out.files.push_back(path);
-  }
-  for (std::size_t i = 0; found && i < found->size(); ++i) {
-    const any_document doc = make_document(std::move((*found)[i]));
-    catalog_entry entry;
-    entry.summary = summarize(doc);
-    entry.problems = problems_of(doc);
-    if (auto change = changed_file(doc)) {
-      out.unreadable.push_back(std::move(*change));
-    } else if (entry.summary.damaged && !size_of(entry.summary) && !entry.summary.buffers) {
-      out.unreadable.insert(out.unreadable.end(), entry.problems.begin(), entry.problems.end());
-    } else {
-      entry.open = [doc]() -> outcome<any_document> { return doc; };
-      if (!keep && found->size() == 1) entry.open = reopening(files, options, entry.summary.device_bytes);
-      out.modules.push_back(std::move(entry));
-    }
-  }
-}
-
-// XLA's numbers start again in each process, so they only break a tie between the files' times.
-inline void mark_newest(catalog& run) {
-  std::map<std::string_view, std::vector<catalog_entry*>> by_name;
-  for (catalog_entry& entry : run.modules) {
-    if (entry.summary.name != base_name(entry.summary.file)) by_name[entry.summary.name].push_back(&entry);
-  }
-  for (const auto& [name, compiles] : by_name) {
-    if (compiles.size() < 2) continue;
-    std::map<std::pair<std::filesystem::file_time_type, std::size_t>, catalog_entry*> by_time;
-    for (catalog_entry* entry : compiles) {
-      std::error_code ignored;
-      by_time[{std::filesystem::last_write_time(entry->summary.file, ignored), entry->place}] = entry;
-    }
-    catalog_entry& newest = *by_time.rbegin()->second;
-    newest.newest = true;
-    // Every program has dozens of `jit_broadcast_in_dim`, and nobody asks which is the newest of those.
-    if (name != run.modules.front().summary.name) continue;
-    run.notes.push_back(join("There are ", grouped(compiles.size()), " compiles of ", name, " here. The newest needs ",
-                             size_of(newest.summary).value_or(bytes{}), "; --module '", newest.label, "' chooses it."));
-  }
-}
-
-inline std::string left_out_note(const std::vector<problem>& unreadable) {
-  std::vector<std::string_view> files;
-  for (const problem& item : unreadable) {
-    if (files.empty() || files.back() != item.file) files.push_back(item.file);
-  }
-  std::string note = "Left out what could not be read, which may hold a larger module: ";
-  for (std::size_t i = 0; i < files.size() && i < 3; ++i) note += join(i == 0 ? "" : ", ", files[i]);
-  return note + (files.size() > 3 ? join(" and ", grouped(files.size() - 3), " more.") : ".");
-}
-
-// What is in a folder tells why no dump is.
-inline const char* likely_cause(const std::vector<std::string>& files) {
-  const auto any = [&files](std::string_view part) {
-    return std::any_of(files.begin(), files.end(), [part](auto& path) { return contains(base_name(path), part); });
-  };
-  if (std::any_of(files.begin(), files.end(), is_named_by_xla)) {
-    return "XLA started to dump here, but no module got as far as its buffer assignment, so the compile failed or is "
-           "still running";
-  }
-  if (any(".xplane.pb")) return "this is a profile; for a dump, run with XLA_FLAGS=--xla_dump_to=DIR";
-  if (any("jax_ir")) {
-    return "these are JAX's own dumps, from JAX_DUMP_IR_TO; XLA's need XLA_FLAGS=--xla_dump_to=DIR";
-  }
-  if (any("-cache")) return "this is a compilation cache; dumps go to the folder in XLA_FLAGS=--xla_dump_to=DIR";
-  if (!files.empty()) return "XLA wrote nothing here; is this the folder in XLA_FLAGS=--xla_dump_to=DIR?";
-  return "it is empty, so either XLA_FLAGS=--xla_dump_to=DIR was set after the framework had started, which does "
-         "nothing, or a compilation cache answered and XLA never compiled";
-}
-
-// A pipe can be read only once, so the same text must serve to tell a saved summary from a dump.
-inline outcome<catalog> read_summary_or_dump(const std::string& path, const read_options& options) {
-  const auto text = read_file(path, options);
-  if (!text) return text.error();
-  catalog out;
-  if (!is_baseline(*text)) {
-    add_modules(find_modules(*text), single_file(path, false), options, true, out);
-    return out;
-  }
-  auto saved = read_baseline(*text);
-  if (!saved) return saved.error();
-  out = catalog_of(std::move(*saved));
-  out.files = {path};
-  return out;
-}
-
-inline catalog read_groups(const std::vector<file_group>& groups, const catalog_options& options) {
-  const bool keep = groups.size() <= most_kept_groups;
-  read_options first_pass = options.reading;
-  first_pass.module_text = first_pass.module_text && keep;
-  std::vector<catalog> parts(groups.size());
-  run_tasks(options.runner, groups.size(), [&](std::size_t index) {
-    add_modules(read_modules(groups[index], first_pass), groups[index], options.reading, keep, parts[index]);
-  });
-  catalog out;
-  for (catalog& part : parts) {
-    for (catalog_entry& entry : part.modules) out.modules.push_back(std::move(entry));
-    for (problem& item : part.unreadable) out.unreadable.push_back(std::move(item));
-    for (std::string& path : part.files) out.files.push_back(std::move(path));
-  }
-  return out;
-}
-
-}  // namespace detail
-
 /// Every module in a file, a folder searched in depth, or `-`. It is an error only if there is none that can be used.
-inline outcome<catalog> read_catalog(const std::string& path, const catalog_options& options = {}) {
-  const auto is_folder = detail::is_folder(path);
-  if (!is_folder) return is_folder.error();
-  const detail::folder_listing listing = *is_folder ? detail::list_folder(path) : detail::folder_listing();
-  const std::vector<file_group> groups =
-      *is_folder ? detail::group_folder(listing) : std::vector{detail::group_for_file(path)};
-  auto out = options.saved_summary && !*is_folder && !detail::parse_dump_name(groups.front().paths.front())
-                 ? detail::read_summary_or_dump(path, options.reading)
-                 : detail::read_groups(groups, options);
-  if (!out) return out;
-  if (out->modules.empty() && out->unreadable.empty()) {
-    return problem(
-        error_code::wrong_format, path,
-        detail::join("found no *-buffer-assignment.txt, Poplar report or out-of-memory message in this folder: ",
-                     detail::likely_cause(listing.files)));
-  }
-  if (out->modules.empty()) {
-    problem first = out->unreadable.front();
-    if (out->unreadable.size() > 1)
-      first.message += detail::join(" (and ", detail::counted(out->unreadable.size() - 1, "more problem"), ")");
-    return first;
-  }
-  out->path = path;
-  out->is_folder = *is_folder;
-  detail::rank_entries(*out);
-  if (!out->unreadable.empty()) out->notes.push_back(detail::left_out_note(out->unreadable));
-  if (out->modules.front().open) detail::mark_newest(*out);
-  return out;
-}
+HIGHWATER_DETAIL_API outcome<catalog> read_catalog(const std::string& path, const catalog_options& options = {});
 
 /// Whether writing to `path` would destroy one of the files that the catalog was read from, under any of its names.
-inline bool would_overwrite(const std::string& path, const catalog& run) {
-  std::error_code ignored;
-  if (path == "-" || !std::filesystem::is_regular_file(path, ignored)) return false;
-  return std::any_of(run.files.begin(), run.files.end(), [&](const std::string& input) {
-    return std::filesystem::equivalent(path, input == "-" ? "/dev/stdin" : input, ignored);
-  });
-}
+HIGHWATER_DETAIL_API bool would_overwrite(const std::string& path, const catalog& run);
 
 HIGHWATER_DETAIL_END
+
+#ifndef HIGHWATER_SEPARATE_COMPILATION
+#include "impl/read_catalog.hpp"
+#endif

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <string>
-#include <utility>
-#include <vector>
 
 #include "read_catalog.hpp"
 
@@ -11,27 +9,10 @@ HIGHWATER_DETAIL_BEGIN
 
 /// The module at a path that `rank` would put first, as the command takes it. It can still have `problems()`. If
 /// other files could not be read, its notes say so.
-inline outcome<any_document> read_document(const std::string& path, const read_options& options = {}) {
-  const auto is_folder = detail::is_folder(path);
-  if (!is_folder) return is_folder.error();
-  catalog_options listing;
-  listing.reading = options;
-  catalog found;
-  if (*is_folder) {
-    auto all = read_catalog(path, listing);
-    if (!all) return all.error();
-    found = std::move(*all);
-  } else {
-    // One module needs no ranking, and is handed over however damaged it is.
-    auto modules = read_modules(detail::group_for_file(path), options);
-    if (modules && modules->size() == 1) return make_document(std::move(modules->front()));
-    detail::add_modules(std::move(modules), {}, options, true, found);
-    if (found.modules.empty()) return found.unreadable.front();
-    detail::rank_entries(found);
-  }
-  auto doc = found.modules.front().open();
-  if (doc && !found.unreadable.empty()) detail::add_note(*doc, detail::left_out_note(found.unreadable));
-  return doc;
-}
+HIGHWATER_DETAIL_API outcome<any_document> read_document(const std::string& path, const read_options& options = {});
 
 HIGHWATER_DETAIL_END
+
+#ifndef HIGHWATER_SEPARATE_COMPILATION
+#include "impl/read_document.hpp"
+#endif

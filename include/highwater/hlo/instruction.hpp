@@ -80,7 +80,12 @@ class instruction_view {
     in.skip('%');
     found.name = in.take_until(' ');
     if (!in.skip(" = ")) return {};
-    found.shape = detail::take_balanced(in, ' ');
+    // Only a tuple's shape, or a layout's rare attribute, has a space in it.
+    detail::cursor plain = in;
+    const detail::cursor word(plain.take_until(' '));
+    const bool is_plain = word.front() != '(' && (word.back() == '}' || word.back() == ']');
+    if (is_plain) in = plain;
+    found.shape = is_plain ? word.rest() : detail::take_balanced(in, ' ');
     if (!in.skip(' ')) return found;
     const std::string_view opcode = in.take_until('(');
     if (!in.empty()) found.opcode = opcode;

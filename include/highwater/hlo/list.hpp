@@ -36,11 +36,29 @@ struct nesting {
   }
 };
 
+struct character_set {
+  constexpr explicit character_set(literal members) noexcept {
+    for (std::size_t i = 0; i < members.size; ++i) is_member[static_cast<unsigned char>(members.data[i])] = true;
+  }
+
+  constexpr bool has(char c) const noexcept { return is_member[static_cast<unsigned char>(c)]; }
+
+  bool is_member[256] = {};
+};
+
+inline constexpr character_set nesting_marks("\"\\()[]{}");
+
 // Takes the text before the first `stop` that nothing encloses, or all of it.
 constexpr std::string_view take_balanced(cursor& in, char stop) noexcept {
   const char* const first = in.at;
-  for (nesting state; !in.empty() && (state.open() || *in.at != stop); ++in.at) state.step(*in.at);
-  return between(first, in.at);
+  const char* at = first;
+  for (nesting state; at != in.end; state.step(*at++)) {
+    // Most characters change nothing, and are passed in a loop of their own.
+    while (!state.escaped && at != in.end && !nesting_marks.has(*at) && *at != stop) ++at;
+    if (at == in.end || (*at == stop && !state.open())) break;
+  }
+  in.at = at;
+  return between(first, at);
 }
 
 // Takes a bracketed group and gives what is inside it.

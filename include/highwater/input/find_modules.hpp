@@ -1,75 +1,22 @@
 // From text as it arrives to the clean text of each module in it.
 #pragma once
 
-#include <algorithm>
-#include <string>
-#include <utility>
 #include <vector>
 
-#include "decoration.hpp"
-#include "encoding.hpp"
-#include "log_splitter.hpp"
+#include "../oom/parse.hpp"
+#include "../poplar/parse.hpp"
+#include "../xla/parse.hpp"
 #include "module_source.hpp"
-#include "prefix.hpp"
 
 HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-// Colors go last, since a prefix can have them and its length is part of every column.
-inline source cleaned(const source& text) {
-  return without_colors(without_prefixes(sorted_by_writer(with_plain_spaces(text))));
-}
-
-inline outcome<source> clean_module_text(source input) {
-  auto decoded = decode(std::move(input));
-  if (!decoded || starts_with(decoded->text(), "HloModule ")) return decoded;
-  return cleaned(*decoded);
-}
-
-inline problem nothing_usable(const source& input, const char* near_miss) {
-  const auto refuse = [&input](error_code code, std::string why) { return input.locate(code, 1, 1, std::move(why)); };
-  if (trimmed(input.text()).empty() && !looks_binary(input.text()))
-    return refuse(error_code::empty_input, "the input is empty");
-  if (near_miss != nullptr) {
-    const std::string needed = contains(base_name(input.name()), optimized_stage)
-                                   ? sibling_for_people(input.name(), allocations_part)
-                                   : join("the module's *", optimized_stage, "-", allocations_part, ".txt");
-    return refuse(error_code::wrong_format, join("this is ", near_miss, "; the file that is needed is ", needed));
-  }
-  if (looks_binary(input.text()) || ends_with(input.name(), ".pb")) {
-    return refuse(
-        error_code::unreadable,
-        join("this is binary data, such as a protobuf; add --xla_dump_hlo_as_text to XLA_FLAGS and pass the *-",
-             allocations_part, ".txt file"));
-  }
-  if (!contains(input.text(), "\n") && (ends_with(input.text(), ".txt") || contains(input.text(), "/"))) {
-    return refuse(error_code::wrong_format, "this looks like a path, where a file's contents were expected");
-  }
-  return refuse(error_code::wrong_format,
-                "found no XLA buffer assignment, Poplar report or out-of-memory message; "
-                "XLA_FLAGS=--xla_dump_to=DIR makes XLA write one");
-}
-
-}  // namespace detail
 
 /// Every dump, report and out-of-memory message in a text, whatever its encoding, the log around them and the
 /// prefix on their lines. Clean text is not copied. Finding none is an error. One that is
 /// plainly there but cannot be read, such as a `*** Begin` with no end, comes with a problem and an empty text.
-inline outcome<std::vector<module_source>> find_modules(source input) {
-  const auto decoded = detail::decode(std::move(input));
-  if (!decoded) return decoded.error();
-  if (auto excess = detail::check_size_limits(*decoded)) return std::move(*excess);
-  if (detail::is_bare_dump(decoded->text())) {
-    return std::vector<module_source>{detail::make_module(decoded->name(), format::xla, *decoded)};
-  }
-  detail::log_splitter log(detail::cleaned(*decoded));
-  if (log.modules.empty()) return detail::nothing_usable(*decoded, log.near_miss);
-  if (std::all_of(log.modules.begin(), log.modules.end(), detail::is_lost)) return log.modules.front().problems.front();
-  if (log.modules.size() > detail::most_modules) {
-    return problem(error_code::limit_exceeded, decoded->name(),
-                   detail::join("more modules than the limit of ", detail::grouped(detail::most_modules)));
-  }
-  return std::move(log.modules);
-}
+HIGHWATER_DETAIL_API outcome<std::vector<module_source>> find_modules(source input);
 
 HIGHWATER_DETAIL_END
+
+#ifndef HIGHWATER_SEPARATE_COMPILATION
+#include "impl/find_modules.hpp"
+#endif

@@ -39,7 +39,7 @@ class document_base {
   std::string file_;
 };
 
-// A problem with a record of the document's first text. A document that was built from records has no text.
+// A problem with a record of the document's first text.
 inline problem problem_at(const document_base& doc, const record& where, error_code code, std::string message) {
   const source none(std::string_view(), doc.file());
   return (doc.input().texts.empty() ? none : doc.input().texts.front()).locate(code, where.line, 1, std::move(message));

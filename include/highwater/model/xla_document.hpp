@@ -1,6 +1,8 @@
-// A whole XLA dump, with each value joined to its allocation, its range and its instruction.
+// A whole XLA dump: a plan, which says where each value is and when, and the graph of instructions that makes them.
+// It does not know what filled it: text, chunks or anything else that goes through a `document_builder`.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -10,14 +12,16 @@
 #include <utility>
 #include <vector>
 
-#include "../input/limits.hpp"
 #include "../xla/totals.hpp"
 #include "document_base.hpp"
+#include "xla_graph.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 class xla_assembler;
 struct xla_internals;
+
+inline constexpr std::size_t most_spaces = 64;
 }  // namespace detail
 
 namespace xla {
@@ -45,6 +49,13 @@ struct value_entry : value {
   std::uint32_t uses_ = 0;
   bool defined_ = false;
   bool uses_known_ = false;
+};
+
+/// What is left empty stays as it is. A slice cannot grow, nor a range widen, as they would run into other values.
+struct value_change : private detail::extensible {
+  value_place value{};
+  maybe<bytes> size;
+  maybe<step_range> range;
 };
 
 /// `fusion.4` or `while.2{1}`: unique in a module.
@@ -76,6 +87,12 @@ struct xla_program {
   maybe<std::uint64_t> replicas;
   std::string ranges_file;  // if the live ranges came in a file of their own
   unsigned sections = 0;
+  bool has_module = false;              // its text, or its records
+  std::shared_ptr<const void> strings;  // those that are in no text of the document's
+  // Threads that ask at once may each build one, and the first to finish is kept.
+  mutable std::atomic<const xla::graph*> graph{nullptr};
+
+  ~xla_program() { delete graph.load(); }
 };
 
 // Where each value is, and when.
@@ -112,8 +129,8 @@ namespace xla {
 class document : public detail::document_base {
  public:
   /// From a text with one dump in it, in any form that `find_modules` reads.
-  inline explicit document(const source& text);
-  inline explicit document(module_source input);
+  HIGHWATER_DETAIL_API explicit document(const source& text);
+  HIGHWATER_DETAIL_API explicit document(module_source input);
 
   // With no move of its own, a document that was moved from is still whole.
   document(const document&) = default;
@@ -148,9 +165,21 @@ class document : public detail::document_base {
   const allocation& allocation_of(const value_entry& item) const noexcept {
     return plan_->allocations[item.allocation_place_];
   }
-  inline std::vector<position> positions(const value_entry& item) const;
+  HIGHWATER_DETAIL_API std::vector<position> positions(const value_entry& item) const;
   /// A `std::optional` that is empty if the dump does not say, which is not the same as no uses.
-  inline detail::owning_optional<std::vector<use>> uses(const value_entry& item) const;
+  HIGHWATER_DETAIL_API detail::owning_optional<std::vector<use>> uses(const value_entry& item) const;
+
+  /// Built at the first call, which a summary never makes.
+  HIGHWATER_DETAIL_API const xla::graph& graph() const;
+  /// From the graph's id of a value to the value, and back.
+  const value_entry& operator[](value_place place) const noexcept {
+    return plan_->values[static_cast<std::size_t>(place)];
+  }
+  value_place place_of(const value_entry& item) const noexcept { return value_place{item.place_}; }
+
+  /// The same program with some values smaller or shorter-lived. It shares this one's strings and graph. Nothing is
+  /// packed afresh, so the allocations keep their sizes, and what the change frees shows in `peak_bytes`.
+  HIGHWATER_DETAIL_API outcome<document> with_changes(const std::vector<value_change>& changes) const;
 
  private:
   friend class detail::xla_assembler;
@@ -167,4 +196,6 @@ class document : public detail::document_base {
 }  // namespace xla
 HIGHWATER_DETAIL_END
 
+#ifndef HIGHWATER_SEPARATE_COMPILATION
 #include "impl/xla_document.hpp"
+#endif

@@ -1,82 +1,18 @@
 // A row for each value, phase or buffer, for a spreadsheet.
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <variant>
-
-#include "../analysis/xla_breakdown.hpp"
+#include "../analysis/analyzer.hpp"
 #include "printable.hpp"
 #include "sink.hpp"
 
 HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-inline std::string csv_cell(std::uint64_t number) { return join(number); }
-inline std::string csv_cell(bytes size) { return join(size.count()); }
-inline std::string csv_cell(decimal number) { return join(number); }
-
-inline std::string csv_cell(std::string_view raw) {
-  std::string text = printable(raw);
-  // A leading apostrophe is how spreadsheets are told that a cell is text and no formula.
-  if (text.find_first_of("=+-@") == text.find_first_not_of(' ') && !trimmed(text).empty()) text.insert(0, 1, '\'');
-  if (text.find_first_of(",;\"") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
-}
-
-template <class Value>
-std::string csv_cell(const maybe<Value>& value) {
-  return value ? csv_cell(*value) : std::string();
-}
-
-template <class First, class... Rest>
-void put_csv_row(writer& out, const First& first, const Rest&... rest) {
-  out.put(csv_cell(first), ("," + csv_cell(rest))..., "\n");
-}
-
-inline void put_csv(writer& out, const xla::document& doc) {
-  out.put(
-      "id,name,argument,space,allocation,kind,offset,size,start,end,shape,opcode,scope,pass,source,inferred_from\n");
-  xla::origins origins(doc);
-  for (const xla::value_entry& item : doc.values()) {
-    const xla::origin from = origins.of(item);
-    const array_facts facts = facts_of(doc, item, from);
-    put_csv_row(out, item.id, name_of(item), from.argument, facts.color, item.allocation, facts.kind, item.offset,
-                item.size, item.range ? maybe(item.range->start) : nothing,
-                item.range ? maybe(item.range->end) : nothing, item.shape.raw(), facts.opcode, facts.scope_path(),
-                facts.pass(), source_text(from), from.inferred_from);
-  }
-}
-
-inline void put_csv(writer& out, const poplar::document& doc) {
-  out.put(
-      "index,op,name,op_name,kind,executions,cycles,compute,exchange,sync,exchange_code_bytes,vertices,tiles_"
-      "exchanging,tiles_computing\n");
-  for (const poplar::phase& item : doc.phases()) {
-    put_csv_row(out, item.index, item.op, item.name, item.op_name, name_of(item.kind), item.executions, item.cycles,
-                item.parts.compute, item.parts.exchange, item.parts.sync, item.exchange_code_bytes, item.vertices,
-                item.tiles_exchanging, item.tiles_computing);
-  }
-}
-
-inline void put_csv(writer& out, const oom::document& doc) {
-  out.put("number,name,kind,size,unpadded_size,shape,opcode,scope,pass,source\n");
-  for (const oom::buffer& item : doc.buffers()) {
-    const array_facts facts = facts_of(item);
-    put_csv_row(out, item.number, facts.name, facts.kind, item.size, item.unpadded_size, item.shape.raw(), facts.opcode,
-                facts.scope_path(), facts.pass(), source_text(facts.source));
-  }
-}
-
-}  // namespace detail
 
 /// Every value of every space, every phase, or every buffer. An empty cell is unknown, and none is a formula.
-inline bool write_csv(const sink& target, const any_document& doc) {
-  detail::writer out(target);
-  std::visit([&out](const auto& one) { detail::put_csv(out, one); }, doc);
-  return out.finish();
-}
+HIGHWATER_DETAIL_API bool write_csv(const sink& target, analyzer& subject);
+HIGHWATER_DETAIL_API bool write_csv(const sink& target, const any_document& doc);
 
 HIGHWATER_DETAIL_END
+
+#ifndef HIGHWATER_SEPARATE_COMPILATION
+#include "impl/csv.hpp"
+#endif

@@ -1,164 +1,23 @@
 // The one screen: the totals, the timeline, the top of the peak and the top advice.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <string>
-#include <utility>
-#include <variant>
 #include <vector>
 
-#include "../analysis/any_format.hpp"
+#include "../analysis/analyzer.hpp"
 #include "advice_text.hpp"
 #include "summary_text.hpp"
 
 HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-// The parts add up to `reserved_bytes`.
-inline std::string composition_of(const space_summary& space) {
-  const std::pair<bytes, const char*> parts[] = {{space.temp_bytes, "temp"},
-                                                 {space.argument_bytes - space.alias_bytes, "arguments"},
-                                                 {space.alias_bytes, "donated"},
-                                                 {space.output_bytes - space.alias_bytes, "outputs"},
-                                                 {space.constant_bytes, "constants"}};
-  std::string text;
-  for (const auto& [size, name] : parts) {
-    if (size != bytes{}) text += join(text.empty() ? "" : " + ", size, " ", name);
-  }
-  return text.empty() ? "nothing" : text;
-}
-
-// Each column shows the fullest of its steps, so that a narrow peak is never averaged away.
-inline void print_timeline(screen& out, const xla::document& doc, const space_summary& space) {
-  const std::vector<xla::occupancy> steps = xla::timeline(doc, space.color);
-  if (steps.empty() || !space.peak_time || space.reserved_bytes == bytes{}) return;
-  constexpr std::uint64_t height = 4;
-  const std::string top = join(space.reserved_bytes);
-  const std::size_t margin = top.size() + 3;
-  const std::size_t columns = smaller<std::size_t>(out.width() - margin - 1, 80);
-  const auto first_step = [&](std::size_t column) {
-    return static_cast<std::size_t>(std::uint64_t{column} * steps.size() / columns);
-  };
-
-  std::vector<std::uint64_t> eighths(columns);
-  std::size_t peak_column = 0;
-  for (std::size_t column = 0; column < columns; ++column) {
-    bytes most;
-    for (std::size_t step = first_step(column); step < larger(first_step(column + 1), first_step(column) + 1); ++step) {
-      most = larger(most, steps[step].total());
-      if (step == space.peak_time) peak_column = column;
-    }
-    eighths[column] = multiply_divide(most.count(), 8 * height, space.reserved_bytes.count()).value_or(0);
-  }
-  out.blank();
-  for (std::uint64_t level = height; level-- > 0;) {
-    std::string bars;
-    for (const std::uint64_t filled : eighths) {
-      const auto part = static_cast<std::uint32_t>(smaller<std::uint64_t>(filled - smaller(filled, 8 * level), 8));
-      append_utf8(bars, part == 0 ? 0x20 : 0x2580 + part);
-    }
-    const std::string label = level == height - 1 ? top : level == 0 ? "0" : "";
-    out.line(join(std::string(margin - 1 - label.size(), ' '), label, " ", cursor(bars).trim_back().rest()),
-             tone::accent);
-  }
-  const std::string marker = join("step ", *space.peak_time);
-  const bool label_left = peak_column > marker.size();
-  out.line(join(std::string(margin + peak_column - (label_left ? marker.size() + 1 : 0), ' '),
-                label_left ? marker + " ^" : "^ " + marker),
-           tone::faint);
-}
-
-inline void add_new(std::vector<std::string>& notes, const std::vector<std::string>& more) {
-  for (const std::string& note : more) {
-    if (std::find(notes.begin(), notes.end(), note) == notes.end()) notes.push_back(note);
-  }
-}
-
-inline void print_top(screen& out, const outcome<breakdown>& rows, std::size_t top, const std::string& title) {
-  if (!rows || rows->rows.empty()) return;
-  out.blank();
-  print_rows(out, *rows, top, title);
-}
-
-// Source lines say most, but a dump can have none, as with TensorFlow or without the module text.
-inline outcome<breakdown> most_telling_breakdown(const any_document& doc, std::vector<std::string>& notes) {
-  breakdown_options options;
-  for (const key by : {key::source, key::scope}) {
-    options.by = {by};
-    auto rows = break_down(doc, options);
-    if (!rows) return rows;
-    add_new(notes, rows->notes);
-    const auto is_named = [](const row& item) { return !starts_with(item.label, "("); };
-    if (std::any_of(rows->rows.begin(), rows->rows.end(), is_named)) return rows;
-  }
-  options.by = {key::value};
-  return break_down(doc, options);
-}
-
-// The best of each kind gets a place before a second of any kind does. The order stays.
-inline std::vector<finding> varied(std::vector<finding> findings, std::size_t count) {
-  for (std::size_t i = findings.size(); i-- > 0 && findings.size() > count;) {
-    const auto item = findings.begin() + static_cast<std::ptrdiff_t>(i);
-    const auto same_kind = [&item](const finding& other) { return other.kind == item->kind; };
-    if (std::any_of(findings.begin(), item, same_kind)) findings.erase(item);
-  }
-  findings.resize(smaller(findings.size(), count));
-  return findings;
-}
-
-inline void print_poplar_tops(screen& out, const poplar::document& report, const summary& figures) {
-  const std::size_t top = (out.style().top + 3) / 4;
-  breakdown_options memory;
-  if (figures.worst_tile && !report.tiles().at(figures.worst_tile->index).rows.empty())
-    memory.tile = figures.worst_tile->index;
-  print_top(out, break_down(report, memory), memory.tile ? top : 2 * top,
-            memory.tile ? join("What fills tile ", *memory.tile, ":") : "What fills the graph:");
-  breakdown_options cycles;
-  cycles.by = report.phases().empty() ? std::vector<key>{key::activity} : std::vector<key>{key::op, key::phase};
-  print_top(out, break_down(report, cycles), top, "Where the cycles go:");
-}
-
-}  // namespace detail
 
 /// `more_notes` come after the module's own.
-inline bool write_overview(const sink& target, const any_document& doc, const text_style& style = {},
-                           const std::vector<std::string>& more_notes = {}) {
-  detail::screen out(target, style);
-  const summary figures = summarize(doc);
-  std::vector<std::string> notes = detail::notes_for_people(figures);
-  out.paragraph(detail::headline(figures), detail::tone::strong);
-
-  if (const auto* dump = std::get_if<xla::document>(&doc)) {
-    for (const space_summary& space : figures.spaces) {
-      out.paragraph(detail::composition_of(space), detail::tone::plain,
-                    figures.spaces.size() > 1 ? "  " + detail::space_title(space) + ": " : "  ");
-    }
-    if (const space_summary* space = detail::main_space(figures.spaces)) detail::print_timeline(out, *dump, *space);
-  } else {
-    out.print(detail::other_figures(figures));
-  }
-
-  if (const auto* report = std::get_if<poplar::document>(&doc)) {
-    detail::print_poplar_tops(out, *report, figures);
-  } else {
-    const bool timed = !figures.spaces.empty() && figures.spaces.front().peak_time;
-    detail::print_top(out, detail::most_telling_breakdown(doc, notes), (2 * style.top + 2) / 3,
-                      figures.format == format::oom ? "The largest buffers:"
-                      : timed                       ? "What holds the peak:"
-                                                    : "What is reserved:");
-  }
-
-  const std::vector<finding> tips = detail::varied(advise(doc).findings, 3);
-  if (!tips.empty()) {
-    out.blank();
-    out.paragraph("What could help:", detail::tone::strong);
-    detail::print_findings(out, tips, tips.size(), false);
-  }
-  detail::add_new(notes, more_notes);
-  out.notes(notes);
-  return out.finish();
-}
+HIGHWATER_DETAIL_API bool write_overview(const sink& target, analyzer& subject, const text_style& style = {},
+                                         const std::vector<std::string>& more_notes = {});
+HIGHWATER_DETAIL_API bool write_overview(const sink& target, const any_document& doc, const text_style& style = {},
+                                         const std::vector<std::string>& more_notes = {});
 
 HIGHWATER_DETAIL_END
+
+#ifndef HIGHWATER_SEPARATE_COMPILATION
+#include "impl/overview.hpp"
+#endif

@@ -1,165 +1,24 @@
 // A trace in Chrome's JSON format, for Perfetto. One microsecond stands for one step, or for one cycle.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <functional>
-#include <optional>
-#include <queue>
-#include <string_view>
-#include <utility>
-#include <vector>
-
-#include "../analysis/xla_breakdown.hpp"
-#include "json_writer.hpp"
+#include "../analysis/analyzer.hpp"
+#include "printable.hpp"
+#include "sink.hpp"
 
 HIGHWATER_DETAIL_BEGIN
-namespace detail {
 
-class trace_writer {
- public:
-  explicit trace_writer(json_writer& out) : out_(out) {}
+/// Whether there is anything to put in a trace: a dump's steps, or a report's phases.
+HIGHWATER_DETAIL_API bool has_trace(const any_document& doc);
 
-  void write(const xla::document& doc) {
-    name_track("process_name", 1, 0, join(doc.name(), ": schedule (1 us = 1 step)"));
-    for (std::size_t step = 0; step < doc.schedule().size(); ++step) slice(doc.schedule()[step], 1, 1, step, 1, [] {});
-    xla::origins origins(doc);
-    std::uint64_t process = 1;
-    for (const space_summary& space : summarize(doc).spaces) {
-      name_track("process_name", ++process, 0, join("space ", space.color));
-      write_counters(doc, space, process);
-      write_lifetimes(doc, origins, space.color, process);
-      if (!space.peak_time) continue;
-      event("i", "peak", process, 0, [&] {
-        out_.field("ts", *space.peak_time);
-        out_.field("s", "p");
-      });
-    }
-  }
-
-  // Repeated phases are merged in the report, so this is their order and not a strict timeline.
-  void write(const poplar::document& doc) {
-    name_track("process_name", 1, 0, join(doc.name(), " (1 us = 1 cycle)"));
-    name_track("thread_name", 1, 1, "phases");
-    std::uint64_t now = 0;
-    for (const poplar::phase& item : doc.phases()) {
-      slice(join(item.name, " ", name_of(item.kind)), 1, 1, now, item.cycles, [&] {
-        out_.field("op", item.op);
-        out_.field("op_name", item.op_name);
-        out_.field("executions", item.executions);
-        out_.field("compute", item.parts.compute);
-        out_.field("exchange", item.parts.exchange);
-        out_.field("sync", item.parts.sync);
-      });
-      count_tiles(now, item.tiles_computing, item.tiles_exchanging);
-      now += item.cycles;
-    }
-    count_tiles(now, 0, 0);
-  }
-
- private:
-  template <class Fill>
-  void event(std::string_view phase, std::string_view name, std::uint64_t process, std::uint64_t thread, Fill fill) {
-    out_.object([&] {
-      out_.field("ph", phase);
-      out_.field("name", name);
-      out_.field("pid", process);
-      out_.field("tid", thread);
-      fill();
-    });
-  }
-
-  void name_track(std::string_view what, std::uint64_t process, std::uint64_t thread, std::string_view name) {
-    event("M", what, process, thread, [&] { out_.key("args").object([&] { out_.field("name", name); }); });
-  }
-
-  template <class Arguments>
-  void slice(std::string_view name, std::uint64_t process, std::uint64_t thread, std::uint64_t start,
-             std::uint64_t length, Arguments arguments) {
-    event("X", name, process, thread, [&] {
-      out_.field("ts", start);
-      out_.field("dur", length);
-      out_.key("args").object(arguments);
-    });
-  }
-
-  template <class Arguments>
-  void counter(std::string_view name, std::uint64_t process, std::uint64_t time, Arguments arguments) {
-    event("C", name, process, 0, [&] {
-      out_.field("ts", time);
-      out_.key("args").object(arguments);
-    });
-  }
-
-  void count_tiles(std::uint64_t time, std::uint64_t computing, std::uint64_t exchanging) {
-    counter("tiles", 1, time, [&] {
-      out_.field("computing", computing);
-      out_.field("exchanging", exchanging);
-    });
-  }
-
-  void write_counters(const xla::document& doc, const space_summary& space, std::uint64_t process) {
-    std::optional<std::pair<bytes, bytes>> previous;
-    const auto sample_at = [&](std::uint64_t step) {
-      counter("bytes", process, step, [&] {
-        out_.field("reserved", space.reserved_bytes);
-        if (previous) out_.field("live", previous->first);
-        if (previous) out_.field("temp", previous->second);
-      });
-    };
-    sweep(doc, space.color, [&](std::uint64_t step, const xla::occupancy& now) {
-      const std::pair<bytes, bytes> level(now.total(), now[xla::memory_kind::temp]);
-      if (std::exchange(previous, level) != level) sample_at(step);
-    });
-    sample_at(previous ? doc.schedule().size() + 1 : 0);
-  }
-
-  // Slices on one track must nest, and lifetimes do not, so each takes a track that is free.
-  void write_lifetimes(const xla::document& doc, xla::origins& origins, std::uint64_t color, std::uint64_t process) {
-    value_list order;
-    for (const xla::value_entry& item : doc.values()) {
-      if (doc.has_live_ranges() && takes_space(doc, item) && doc.allocation_of(item).color == color)
-        order.push_back(&item);
-    }
-    std::sort(order.begin(), order.end(), starts_before);
-    using track = std::pair<std::uint64_t, std::uint64_t>;  // its last busy step, and its number
-    std::priority_queue<track, std::vector<track>, std::greater<>> tracks;
-    for (const xla::value_entry* item : order) {
-      const bool reuses = !tracks.empty() && tracks.top().first < item->range->start;
-      const std::uint64_t thread = reuses ? tracks.top().second : tracks.size() + 1;
-      if (reuses) tracks.pop();
-      if (!reuses) name_track("thread_name", process, thread, "lifetimes");
-      tracks.emplace(item->range->end, thread);
-      const xla::origin from = origins.of(*item);
-      slice(label_of(*item, from), process, thread, item->range->start, item->range->end - item->range->start + 1, [&] {
-        out_.field("size", item->size);
-        out_.field("shape", item->shape);
-        out_.field("allocation", item->allocation);
-        out_.field("offset", item->offset);
-        out_.field("op_name", to_string(from.op_name));
-        out_.field("source", source_text(from));
-      });
-    }
-  }
-
-  json_writer& out_;
-};
-
-template <class Document>
-bool write_trace(const sink& target, const Document& doc) {
-  json_writer out(target, 2);
-  out.object([&] { out.key("traceEvents").array([&] { trace_writer(out).write(doc); }); });
-  out.end_line();
-  return out.finish();
-}
-
-}  // namespace detail
-
-/// The schedule, and for each space its counters, its peak and the values' lifetimes.
-inline bool write_perfetto(const sink& target, const xla::document& doc) { return detail::write_trace(target, doc); }
-
-/// The phases, and how many tiles each keeps busy.
-inline bool write_perfetto(const sink& target, const poplar::document& doc) { return detail::write_trace(target, doc); }
+/// For a dump: the schedule, and for each space its counters, its peak and the values' lifetimes. For a Poplar report:
+/// the phases, and how many tiles each keeps busy. For a message: a trace with no events.
+HIGHWATER_DETAIL_API bool write_perfetto(const sink& target, analyzer& subject);
+HIGHWATER_DETAIL_API bool write_perfetto(const sink& target, const any_document& doc);
+HIGHWATER_DETAIL_API bool write_perfetto(const sink& target, const xla::document& doc);
+HIGHWATER_DETAIL_API bool write_perfetto(const sink& target, const poplar::document& doc);
 
 HIGHWATER_DETAIL_END
+
+#ifndef HIGHWATER_SEPARATE_COMPILATION
+#include "impl/perfetto.hpp"
+#endif

@@ -1,7 +1,6 @@
 // Where output goes.
 #pragma once
 
-#include <cstddef>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -15,36 +14,10 @@ HIGHWATER_DETAIL_BEGIN
 using sink = std::function<bool(std::string_view)>;
 
 /// A sink that appends to a string, which must outlive it.
-inline sink append_to(std::string& text) {
-  return [&text](std::string_view piece) {
-    text += piece;
-    return true;
-  };
-}
+HIGHWATER_DETAIL_API sink append_to(std::string& text);
 
-namespace detail {
-
-class writer {
- public:
-  explicit writer(const sink& target) : target_(target) {}
-
-  template <class... Parts>
-  void put(const Parts&... parts) {
-    (append(pending_, parts), ...);
-    if (pending_.size() >= std::size_t{64} << 10) finish();
-  }
-
-  bool finish() {
-    sound_ = sound_ && (pending_.empty() || target_(pending_));
-    pending_.clear();
-    return sound_;
-  }
-
- private:
-  const sink& target_;
-  std::string pending_;
-  bool sound_ = true;
-};
-
-}  // namespace detail
 HIGHWATER_DETAIL_END
+
+#ifndef HIGHWATER_SEPARATE_COMPILATION
+#include "impl/sink.hpp"
+#endif

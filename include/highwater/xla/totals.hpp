@@ -4,12 +4,20 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "../plan/slice.hpp"
 #include "records.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace xla {
 
 inline constexpr std::uint64_t host_color = 5;
+
+constexpr memory_kind kind_of(const allocation& item) noexcept {
+  if (item.is_thread_local) return memory_kind::thread_local_scratch;
+  if (item.parameter) return item.maybe_live_out ? memory_kind::donated : memory_kind::argument;
+  if (item.maybe_live_out) return memory_kind::output;
+  return item.constant ? memory_kind::constant : item.temp ? memory_kind::temp : memory_kind::other;
+}
 
 /// What a module was compiled for.
 enum class backend { cpu, gpu, tpu };

@@ -7,16 +7,16 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
-#include "../builder_base.hpp"
-#include "../keyed_sort.hpp"
-#include "../xla_document.hpp"
+#include "../../plan/sort.hpp"
+#include "builder_base.hpp"
 #include "name_table.hpp"
+#include "xla_document.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -116,7 +116,7 @@ class xla_assembler : public xla_draft, public builder_base {
   }
 
   void operator()(const xla::definition& item) {
-    defined_ = next_ < by_id_.size() && by_id_[next_].key == item.id ? &entry(next_++) : find_by_id(item.id);
+    defined_ = next_ < by_id_.size() && entry(next_).id == item.id ? &entry(next_++) : find_by_id(item.id);
     if (defined_ == nullptr || defined_->name != item.name || defined_->defined_) return report_stranger(item);
     defined_->defined_ = defined_->uses_known_ = true;
     defined_->first_mention_ = static_cast<std::uint32_t>(program->mentions.size());
@@ -174,27 +174,13 @@ class xla_assembler : public xla_draft, public builder_base {
   }
 
  private:
-  struct value_key {
-    std::string_view name;
-    index_view index;
-
-    bool operator==(const value_key& other) const { return name == other.name && index == other.index; }
-  };
-
-  struct value_hash {
-    std::size_t operator()(const value_key& key) const {
-      const std::hash<std::string_view> hash;
-      return hash(key.name) * 31 + (key.index.empty() ? 0 : hash(key.index.raw()));
-    }
-  };
-
   static xla_draft draft_of(module_source from) {
     auto new_plan = std::make_shared<xla_plan>();
     auto new_program = std::make_shared<xla_program>();
     return {new_plan, new_program, xla::document(std::move(from), new_plan, new_program)};
   }
 
-  xla::value_entry& entry(std::size_t rank) { return plan->values[by_id_[rank].index]; }
+  xla::value_entry& entry(std::size_t rank) { return plan->values[by_id_[rank]]; }
 
   template <class Record>
   bool add_mention(const Record& item, std::uint64_t operand) {
@@ -242,31 +228,38 @@ class xla_assembler : public xla_draft, public builder_base {
     next_ = 0;
     if (!by_id_.empty()) return;
     by_id_.reserve(plan->values.size());
-    for (const xla::value_entry& item : plan->values) by_id_.push_back({item.id, item.place_});
-    sort_by_key(by_id_);
+    for (const xla::value_entry& item : plan->values) by_id_.push_back(item.place_);
+    // The sort reads each key several times, and a list of them stays in the cache where the rows do not.
+    std::vector<std::uint64_t> ids;
+    ids.reserve(by_id_.size());
+    for (const xla::value_entry& item : plan->values) ids.push_back(item.id);
+    std::vector<std::uint32_t> spare(2 * by_id_.size());
+    sort_by_key(by_id_.data(), by_id_.size(), spare.data(), [&ids](std::uint32_t place) { return ids[place]; });
     for (std::size_t rank = 1; rank < by_id_.size() && !lost_something_; ++rank) {
-      if (by_id_[rank].key == by_id_[rank - 1].key) report_value(entry(rank), "has the id of another value");
+      if (ids[by_id_[rank]] == ids[by_id_[rank - 1]]) report_value(entry(rank), "has the id of another value");
     }
   }
 
   xla::value_entry* find_by_id(std::uint64_t id) {
-    const auto found = std::partition_point(by_id_.begin(), by_id_.end(), [id](auto item) { return item.key < id; });
-    if (found == by_id_.end() || found->key != id) return nullptr;
+    const auto found =
+        std::partition_point(by_id_.begin(), by_id_.end(), [&](auto place) { return plan->values[place].id < id; });
+    if (found == by_id_.end() || plan->values[*found].id != id) return nullptr;
     next_ = static_cast<std::size_t>(found - by_id_.begin());
     return &entry(next_++);
   }
 
   // A range has no id, only a name and an index. The table is built once a range is not the next value's.
   xla::value_entry* find_owner(const xla::live_range& item) {
-    const value_key key{item.name, item.index};
-    if (by_name_.empty()) {
+    const xla::value_key key(item);
+    const auto key_at = [this](std::uint32_t place) { return xla::value_key(plan->values[place]); };
+    if (!by_key_) {
       while (next_ < by_id_.size() && doc.allocation_of(entry(next_)).is_thread_local) ++next_;
-      if (next_ < by_id_.size() && key == value_key{entry(next_).name, entry(next_).index}) return &entry(next_++);
-      by_name_.reserve(plan->values.size());
-      for (xla::value_entry& other : plan->values) by_name_.emplace(value_key{other.name, other.index}, &other);
+      if (next_ < by_id_.size() && key == key_at(by_id_[next_])) return &entry(next_++);
+      by_key_.emplace(plan->values.size());
+      for (const xla::value_entry& other : plan->values) by_key_->add(other.place_, key_at);
     }
-    const auto found = by_name_.find(key);
-    return found == by_name_.end() ? nullptr : found->second;
+    const auto found = by_key_->find(key, key_at);
+    return found ? &plan->values[*found] : nullptr;
   }
 
   void report_value(const xla::value_entry& item, std::string_view what) {
@@ -276,7 +269,8 @@ class xla_assembler : public xla_draft, public builder_base {
   // The few lines before a refusal would look like a small program.
   void forget_everything() {
     *plan = xla_plan();
-    *program = xla_program();
+    program->schedule.clear();
+    program->sections = 0;
   }
 
   void check_definitions() {
@@ -348,8 +342,8 @@ class xla_assembler : public xla_draft, public builder_base {
 
   const source* first_text_ = nullptr;
   const source* blocks_text_ = nullptr;
-  std::vector<keyed> by_id_;
-  std::unordered_map<value_key, xla::value_entry*, value_hash> by_name_;
+  std::vector<std::uint32_t> by_id_;
+  std::optional<name_table> by_key_;
   std::optional<name_table> scheduled_;
   xla::value_entry* defined_ = nullptr;  // the value whose block is being read
   maybe<std::uint64_t> steps_;

@@ -1,14 +1,16 @@
-// Reads an XLA document from its texts, and hands out its positions and uses.
+// Reads an XLA document from its texts, joins it to its graph, and changes its plan.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 #include <map>
+#include <memory>
 #include <utility>
 #include <vector>
 
 #include "../../xla/parse.hpp"
 #include "../xla_document.hpp"
+#include "xla_graph.hpp"
 #include "xla_siblings.hpp"
 
 HIGHWATER_DETAIL_BEGIN
@@ -96,14 +98,55 @@ inline xla::document read_xla_texts(module_source input) {
   return dump.finish();
 }
 
+// Adds to the module's instructions what the dump knows: the steps, and which values each makes and reads.
+inline std::unique_ptr<const xla::graph> join_graph(const xla::document& doc, std::unique_ptr<graph_data> data) {
+  std::vector<xla::value_place> places;
+  std::vector<xla::edge> edges;
+  places.reserve(doc.values().size());
+  edges.reserve(xla_internals::program(doc).mentions.size());
+  for (const xla::value_entry& item : doc.values()) {
+    const xla::node_id maker = data->node_named(item.name);
+    if (data->nodes[index_of(maker)].opcode.empty()) data->set_text(maker, item.instruction);
+    data->definitions.push_back(maker);
+    places.push_back(doc.place_of(item));
+    for (const mention& user : xla_internals::uses(doc, item)) {
+      xla::edge& added = edges.emplace_back();
+      added.value = places.back();
+      added.reader = data->node_named(user.name());
+      added.operand = user.operand;
+    }
+  }
+  for (std::uint32_t step = 0; step < doc.schedule().size(); ++step) {
+    xla::node& scheduled = data->nodes[index_of(data->node_named(doc.schedule()[step]))];
+    if (!scheduled.step) scheduled.step = step;
+  }
+  const std::size_t nodes = data->nodes.size();
+  data->results = {places, nodes,
+                   [&data](xla::value_place value) { return index_of(data->definitions[index_of(value)]); }};
+  data->inputs = {edges, nodes, [](const xla::edge& item) { return index_of(item.reader); }};
+  data->readers = {edges, places.size(), [](const xla::edge& item) { return index_of(item.value); }};
+  data->find_callers();
+  return std::make_unique<const xla::graph>(std::move(data));
+}
+
+inline std::unique_ptr<const xla::graph> read_graph(const xla::document& doc) {
+  const std::string_view text = doc.input().module_text ? doc.input().module_text->text() : std::string_view();
+  auto data = std::make_unique<graph_data>();
+  const std::size_t expected = larger(text.size() / 96, larger(doc.values().size(), doc.schedule().size()));
+  data->nodes.reserve(2 * expected);
+  data->node_names = name_table(expected);
+  static_cast<void>(hlo::parse(text, *data));  // the document has reported its errors
+  return join_graph(doc, std::move(data));
+}
+
 }  // namespace detail
 
 namespace xla {
 
-inline document::document(const source& text) : document(detail::only_module(format::xla, text)) {}
-inline document::document(module_source input) : document(detail::read_xla_texts(std::move(input))) {}
+HIGHWATER_DETAIL_API document::document(const source& text) : document(detail::only_module(format::xla, text)) {}
+HIGHWATER_DETAIL_API document::document(module_source input) : document(detail::read_xla_texts(std::move(input))) {}
 
-inline std::vector<position> document::positions(const value_entry& item) const {
+HIGHWATER_DETAIL_API std::vector<position> document::positions(const value_entry& item) const {
   std::vector<position> found;
   for (const detail::mention& place : detail::xla_internals::positions(*this, item)) {
     found.push_back(detail::xla_internals::record_of<position>(*this, item, place));
@@ -111,7 +154,7 @@ inline std::vector<position> document::positions(const value_entry& item) const 
   return found;
 }
 
-inline detail::owning_optional<std::vector<use>> document::uses(const value_entry& item) const {
+HIGHWATER_DETAIL_API detail::owning_optional<std::vector<use>> document::uses(const value_entry& item) const {
   if (!item.uses_known_) return {};
   std::vector<use> found;
   for (const detail::mention& user : detail::xla_internals::uses(*this, item)) {
@@ -119,6 +162,30 @@ inline detail::owning_optional<std::vector<use>> document::uses(const value_entr
     found.back().operand = user.operand;
   }
   return found;
+}
+
+HIGHWATER_DETAIL_API const xla::graph& document::graph() const {
+  const xla::graph* kept = program_->graph.load();
+  if (kept != nullptr) return *kept;
+  std::unique_ptr<const xla::graph> built = detail::read_graph(*this);
+  return program_->graph.compare_exchange_strong(kept, built.get()) ? *built.release() : *kept;
+}
+
+HIGHWATER_DETAIL_API outcome<document> document::with_changes(const std::vector<value_change>& changes) const {
+  auto changed = std::make_shared<detail::xla_plan>(*plan_);
+  for (const value_change& change : changes) {
+    const auto refuse = [this](std::string why) { return problem(error_code::bad_request, file(), std::move(why)); };
+    if (detail::index_of(change.value) >= values().size()) return refuse("there is no such value");
+    value_entry& item = changed->values[detail::index_of(change.value)];
+    const bool narrows =
+        !change.range || (item.range && change.range->start <= change.range->end &&
+                          item.range->contains(change.range->start) && item.range->contains(change.range->end));
+    if (change.size > item.size || !narrows)
+      return refuse(name_of(item) + " can only shrink, within its slice and its range");
+    item.size = change.size.value_or(item.size);
+    if (change.range) item.range = change.range;
+  }
+  return document(input(), std::move(changed), program_);
 }
 
 }  // namespace xla

@@ -49,19 +49,23 @@ inline maybe<xla::backend> backend_in_content(const xla::document& doc) {
 }
 
 // XLA leaves out a count that is 1.
-inline void count_devices(const source& module_text, xla_program& program) {
-  static_cast<void>(hlo::parse(cursor(module_text.text()).take_until('\n'), [&program](const hlo::header& header) {
-    program.partitions = program.replicas = 1;
-    for (const attribute_view item : header.attributes) {
-      if (item.key() == "num_partitions") program.partitions = whole_number(item.value());
-      if (item.key() == "replica_count") program.replicas = whole_number(item.value());
-    }
-  }));
+inline void count_devices(const hlo::header& header, xla_program& program) {
+  program.partitions = program.replicas = 1;
+  for (const attribute_view item : header.attributes) {
+    if (item.key() == "num_partitions") program.partitions = whole_number(item.value());
+    if (item.key() == "replica_count") program.replicas = whole_number(item.value());
+  }
 }
 
-// The two are printed with different options in some releases, so equal text is only the quick way to agree.
+// Some releases print the two with different options, such as operands with and without their shapes. The quick ways
+// to agree come first, as they settle nearly every case.
 inline bool is_same_instruction(instruction_view a, instruction_view b) {
   if (a.raw() == b.raw() || a.raw().empty()) return true;
+  if (a.shape().raw() != b.shape().raw()) return false;
+  const auto from_metadata = [](std::string_view text) {
+    return text.substr(smaller(text.find("metadata={"), text.size()));
+  };
+  if (from_metadata(a.raw()) == from_metadata(b.raw())) return true;
   const metadata_view one = a.metadata();
   const metadata_view other = b.metadata();
   const auto agree = [&](std::string_view key) {
@@ -69,7 +73,7 @@ inline bool is_same_instruction(instruction_view a, instruction_view b) {
     const std::string_view second = other.text(key).raw();
     return first.empty() || second.empty() || first == second;
   };
-  return a.shape().raw() == b.shape().raw() && agree("op_name") && agree("stack_frame_id") && agree("source_line");
+  return agree("op_name") && agree("stack_frame_id") && agree("source_line");
 }
 
 // Holds the module's HLO text to the dump: an instruction of one name must be the same in both.
@@ -79,18 +83,15 @@ class module_text_check {
 
   module_text_check(xla_assembler& dump, source text)
       : dump_(dump), values_(dump.doc.values()), text_(std::move(text)), names_(values_.size()) {
-    for (std::uint32_t i = 0; i < values_.size(); ++i) {
-      instructions_ += names_.find(values_[i].name, name_at()) ? 0U : 1U;
-      names_.add(i, name_at());
-    }
+    for (std::uint32_t i = 0; i < values_.size(); ++i) names_.add(i, name_at());
   }
 
   // Returns whether the text may be used. One that is cut short still gives the right lines where it gives any.
   bool run() {
     const result parsed = hlo::parse(text_.text(), *this);
     // The bodies of asynchronous ops are not printed, so a few instructions can be missing from a sound text.
-    if (!stale_ && parsed && saw_entry_ && 2 * matched_ < instructions_) {
-      report_stale(0, join("only ", matched_, " of the dump's ", instructions_, " instructions are here"));
+    if (!stale_ && parsed && saw_entry_ && 2 * matched_ < names_.size()) {
+      report_stale(0, join("only ", matched_, " of the dump's ", names_.size(), " instructions are here"));
     }
     if (stale_) return false;
     if (parsed && !saw_entry_ && is_named_by_xla(text_.name())) {
@@ -156,7 +157,6 @@ class module_text_check {
   const std::vector<xla::value_entry>& values_;
   source text_;
   name_table names_;
-  std::size_t instructions_ = 0;
   std::size_t matched_ = 0;
   std::size_t step_ = 0;
   std::string_view misplaced_;
@@ -189,8 +189,10 @@ inline void consult_siblings(xla_assembler& dump) {
   module_source& input = dump.input();
   const bool has_plan = dump.doc.device_bytes().has_value();
   if (has_plan && input.module_text && !module_text_check(dump, *input.module_text).run()) input.module_text.reset();
+  dump.program->has_module = input.module_text.has_value();
   if (const auto& header = input.module_text ? input.module_text : input.module_header) {
-    count_devices(*header, *dump.program);
+    static_cast<void>(hlo::parse(cursor(header->text()).take_until('\n'),
+                                 [&dump](const hlo::header& line) { count_devices(line, *dump.program); }));
   }
   if (const auto kind = input.backend ? input.backend : backend_in_content(dump.doc))
     dump.plan->totals.set_backend(*kind);

@@ -1,0 +1,2 @@
+// The library's bodies, compiled once.
+#include <highwater/src.hpp>

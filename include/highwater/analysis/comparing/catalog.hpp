@@ -1,0 +1,108 @@
+// Ranks the modules of a run, finds one by name, and matches those of two runs. Matching goes in rounds, from the
+// strictest key to the loosest, and each round takes only what the ones before left over.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "../catalog.hpp"
+#include "../figures/summary.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline void run_tasks(const task_runner& runner, std::size_t count, const std::function<void(std::size_t)>& task) {
+  if (runner) return runner(count, task);
+  for (std::size_t index = 0; index < count; ++index) task(index);
+}
+
+inline std::vector<summary> summaries_of(const catalog& run) {
+  std::vector<summary> all;
+  all.reserve(run.modules.size());
+  for (const catalog_entry& entry : run.modules) all.push_back(entry.summary);
+  return all;
+}
+
+inline void rank_entries(catalog& run) {
+  std::vector<catalog_entry> ranked;
+  for (ranked_module& item : rank(summaries_of(run))) {
+    ranked.push_back(std::move(run.modules[item.index]));
+    ranked.back().label = std::move(item.label);
+    ranked.back().place = item.index;
+  }
+  run.modules = std::move(ranked);
+}
+
+// TensorFlow and PyTorch/XLA put counters in a name, and they move at each change to the program:
+// `SyncTensorsGraph.2199` and `a_inference_step_48__.57` become `SyncTensorsGraph.` and `a_inference_step___.`.
+inline std::string without_counters(std::string_view name) {
+  const auto is_separator = [](char c) { return c == '.' || c == '_'; };
+  std::string out;
+  for (cursor in(name); !in.empty();) {
+    out += *in.at++;
+    cursor after = in;
+    while (is_digit(after.front())) ++after.at;
+    if (is_separator(out.back()) && (after.empty() || is_separator(after.front()))) in = after;
+  }
+  return out;
+}
+
+}  // namespace detail
+
+HIGHWATER_DETAIL_API catalog catalog_of(std::vector<summary> modules, std::string path) {
+  catalog out;
+  out.path = std::move(path);
+  for (summary& item : modules) out.modules.emplace_back().summary = std::move(item);
+  detail::rank_entries(out);
+  return out;
+}
+
+HIGHWATER_DETAIL_API outcome<std::size_t> find_module(const catalog& run, std::string_view name) {
+  const std::string file_start = detail::join("/", name, ".");
+  for (const bool by_label : {true, false}) {
+    for (std::size_t i = 0; i < run.modules.size(); ++i) {
+      const catalog_entry& entry = run.modules[i];
+      if (by_label ? entry.label == name : detail::contains("/" + entry.summary.file, file_start)) return i;
+    }
+  }
+  std::string message = detail::join("there is no module `", name, "`; the largest are");
+  for (std::size_t i = 0; i < run.modules.size() && i < 5; ++i) message += (i == 0 ? " " : ", ") + run.modules[i].label;
+  return problem(error_code::bad_request, run.path, message);
+}
+
+HIGHWATER_DETAIL_API std::vector<maybe<std::size_t>> match_modules(const catalog& before, const catalog& after) {
+  std::vector<maybe<std::size_t>> matches(after.modules.size());
+  std::vector<bool> taken(before.modules.size());
+  for (const bool exact_name : {true, false}) {
+    for (const bool same_backend : {true, false}) {
+      const auto key_of = [&](const summary& item) {
+        return std::make_tuple(exact_name ? item.name : detail::without_counters(item.name), item.format,
+                               same_backend ? item.backend : nothing);
+      };
+      std::multimap<decltype(key_of(summary())), std::size_t> waiting;
+      for (std::size_t i = 0; i < taken.size(); ++i) {
+        if (!taken[i]) waiting.emplace(key_of(before.modules[i].summary), i);
+      }
+      for (std::size_t i = 0; i < matches.size(); ++i) {
+        if (matches[i]) continue;
+        const auto wanted = key_of(after.modules[i].summary);
+        const auto largest = waiting.lower_bound(wanted);
+        if (largest == waiting.end() || largest->first != wanted) continue;
+        matches[i] = largest->second;
+        taken[largest->second] = true;
+        waiting.erase(largest);
+      }
+    }
+  }
+  return matches;
+}
+
+HIGHWATER_DETAIL_END

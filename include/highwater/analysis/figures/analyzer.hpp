@@ -1,0 +1,67 @@
+// Sends each of the analyzer's questions to the analysis for its document's format.
+#pragma once
+
+#include <memory>
+#include <utility>
+#include <variant>
+
+#include "../analyzer.hpp"
+#include "../origins/story.hpp"
+#include "profile.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// The writers go through every value, which the public questions do not offer.
+struct analyzer_internals {
+  static derived* dump(analyzer& owner) { return owner.dump_.get(); }
+};
+
+// Calls `visit` with what is derived from a dump, or with the document of any other format.
+template <class Visit>
+void visit_subject(analyzer& subject, Visit visit) {
+  if (derived* const dump = analyzer_internals::dump(subject)) visit(*dump);
+  if (const auto* report = std::get_if<poplar::document>(&subject.document())) visit(*report);
+  if (const auto* message = std::get_if<oom::document>(&subject.document())) visit(*message);
+}
+
+}  // namespace detail
+
+HIGHWATER_DETAIL_API analyzer::analyzer(any_document doc) : doc_(std::move(doc)) {
+  if (const auto* plan = std::get_if<xla::document>(&doc_)) dump_ = std::make_unique<detail::derived>(*plan);
+}
+
+HIGHWATER_DETAIL_API analyzer::analyzer(analyzer&& other) noexcept
+    : doc_(std::move(other.doc_)), dump_(std::move(other.dump_)) {}
+
+HIGHWATER_DETAIL_API analyzer& analyzer::operator=(analyzer&& other) noexcept {
+  doc_ = std::move(other.doc_);
+  dump_ = std::move(other.dump_);
+  return *this;
+}
+
+HIGHWATER_DETAIL_API analyzer::~analyzer() = default;
+
+HIGHWATER_DETAIL_API summary analyzer::summarize() { return dump_ ? dump_->summarize() : highwater::summarize(doc_); }
+
+HIGHWATER_DETAIL_API outcome<breakdown> analyzer::break_down(const breakdown_options& options) {
+  return dump_ ? detail::break_down_dump(*dump_, options) : highwater::break_down(doc_, options);
+}
+
+HIGHWATER_DETAIL_API outcome<profile> analyzer::profile_of(const breakdown_options& options) {
+  return dump_ ? detail::profile_of_dump(*dump_, options) : highwater::profile_of(doc_, options);
+}
+
+HIGHWATER_DETAIL_API advice analyzer::advise() { return dump_ ? detail::advise_dump(*dump_) : highwater::advise(doc_); }
+
+HIGHWATER_DETAIL_API const std::vector<xla::occupancy>& analyzer::timeline(std::uint64_t color) {
+  static const std::vector<xla::occupancy> none;
+  return dump_ ? dump_->timeline(color) : none;
+}
+
+HIGHWATER_DETAIL_API outcome<xla::story> analyzer::story_of(std::string_view name, frame_choice choice) {
+  if (!dump_) return problem(error_code::bad_request, detail::base_of(doc_).file(), "only an XLA dump has values");
+  return detail::tell_story(*dump_, name, choice);
+}
+
+HIGHWATER_DETAIL_END

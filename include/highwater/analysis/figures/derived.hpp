@@ -1,0 +1,131 @@
+// Everything that has been worked out about one XLA document, kept so that nothing is worked out twice. Every analysis
+// of a dump takes one of these. The public `analyzer` holds one, and the free functions make one for the call.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "../origins/facts.hpp"
+#include "holdings.hpp"
+#include "summary.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+struct value_facts : array_facts {
+  xla::origin origin;
+};
+
+// The origins and labels of the values, under one choice of frame.
+class value_catalog {
+ public:
+  value_catalog(const xla::document& doc, frame_choice choice)
+      : origins(doc, choice), doc_(doc), known_(doc.values().size()) {}
+
+  const value_facts& operator[](const xla::value_entry& item) {
+    const value_facts*& found = known_[doc_.index_of(item)];
+    if (found == nullptr) found = &facts_.emplace_back(look_up(item));
+    return *found;
+  }
+
+  // For a pass over all the values, which would fill memory with facts that are needed once.
+  value_facts look_up(const xla::value_entry& item) {
+    xla::origin from = origins.of(item);
+    return {facts_of(doc_, item, from), std::move(from)};
+  }
+
+  void add_note_on_sources(std::vector<std::string>& notes) const {
+    if (origins.missed_module_text()) notes.push_back(module_text_note(doc_));
+  }
+
+  origin_finder origins;
+
+ private:
+  const xla::document& doc_;
+  std::vector<const value_facts*> known_;
+  std::deque<value_facts> facts_;
+};
+
+class derived {
+ public:
+  explicit derived(const xla::document& dump) : doc(dump) {}
+  derived(const derived&) = delete;
+  derived& operator=(const derived&) = delete;
+
+  const xla::document doc;
+
+  value_catalog& values(frame_choice choice = frame_choice::user) {
+    return values_.try_emplace(choice, doc, choice).first->second;
+  }
+
+  const std::vector<xla::occupancy>& timeline(std::uint64_t color) {
+    space& found = space_of(color);
+    if (found.timeline.empty()) found.timeline = timeline_of(doc, found.holdings.slices);
+    return found.timeline;
+  }
+
+  // Whoever wants the peak here nearly always wants the timeline too, so one sweep serves both.
+  space_summary figures(const xla::space_totals& totals) {
+    space& found = space_of(totals.color);
+    if (!found.peak && doc.has_live_ranges()) {
+      peak_tracker peak;
+      std::uint64_t step = 0;
+      for (const xla::occupancy& now : timeline(totals.color)) peak(step++, now);
+      found.peak = peak;
+    }
+    return summarize_space(totals, doc.totals().on_device(totals.color), found.peak);
+  }
+
+  summary summarize() {
+    return summarize_dump(doc, [this](const xla::space_totals& totals) { return figures(totals); });
+  }
+
+  // One space if `color` is given, or else those of the device.
+  outcome<std::vector<space_summary>> chosen_spaces(maybe<std::uint64_t> color) {
+    const auto refuse = [this](std::string why) {
+      return problem(error_code::bad_request, doc.file(), std::move(why));
+    };
+    if (!doc.device_bytes()) return refuse(join("this needs the allocations, from *-", allocations_part, ".txt"));
+    std::vector<space_summary> chosen;
+    std::string colors;
+    for (const xla::space_totals& totals : doc.totals()) {
+      colors += join(colors.empty() ? "" : ", ", totals.color);
+      if (color ? totals.color == *color : doc.totals().on_device(totals.color)) chosen.push_back(figures(totals));
+    }
+    if (chosen.empty() && color) return refuse(join("there is no space ", *color, "; the spaces here are: ", colors));
+    return chosen;
+  }
+
+  // At a step, or else at the space's own peak. The list lasts until another step of that space is asked for.
+  const std::vector<holding>& holdings(const space_summary& which, maybe<std::uint64_t> step = nothing) {
+    space& found = space_of(which.color);
+    const std::uint64_t wanted = step.value_or(which.peak_time.value_or(0));
+    if (found.held_at != wanted) found.held = found.holdings.at(doc, wanted);
+    found.held_at = wanted;
+    return found.held;
+  }
+
+ private:
+  struct space {
+    space(const xla::document& dump, std::uint64_t color) : holdings(dump, color) {}
+
+    space_holdings holdings;
+    std::vector<xla::occupancy> timeline;
+    maybe<peak_tracker> peak;
+    maybe<std::uint64_t> held_at;
+    std::vector<holding> held;
+  };
+
+  space& space_of(std::uint64_t color) { return spaces_.try_emplace(color, doc, color).first->second; }
+
+  std::map<std::uint64_t, space> spaces_;
+  std::map<frame_choice, value_catalog> values_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END

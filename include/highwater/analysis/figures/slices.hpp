@@ -1,0 +1,116 @@
+// Hands a document's values to the code in plan/, which does the sweeping and the sharing out.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <tuple>
+#include <vector>
+
+#include "../../model/impl/xla_document.hpp"
+#include "../../xla/peak_finder.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+using value_list = std::vector<const xla::value_entry*>;
+
+inline bool takes_space(const xla::document& doc, const xla::value_entry& item) {
+  return item.range && item.size != bytes{} && !doc.allocation_of(item).is_thread_local;
+}
+
+// Calls `visit(allocation, its values)`.
+template <class Visit>
+void for_each_allocation(const xla::document& doc, Visit visit) {
+  value_list members;
+  auto item = doc.values().begin();
+  for (const xla::allocation& home : doc.allocations()) {
+    members.clear();
+    for (; item != doc.values().end() && &doc.allocation_of(*item) == &home; ++item) members.push_back(&*item);
+    visit(home, members);
+  }
+}
+
+inline bool starts_before(const xla::value_entry* a, const xla::value_entry* b) {
+  return std::tie(a->range->start, a->range->end, a->id) < std::tie(b->range->start, b->range->end, b->id);
+}
+
+// A slot is an offset in an allocation, which values take in turn.
+inline bool in_one_slot(const xla::value_entry& a, const xla::value_entry& b) {
+  return a.allocation == b.allocation && a.offset == b.offset;
+}
+
+inline bool share_bytes(const xla::value_entry& a, const xla::value_entry& b) {
+  return a.allocation == b.allocation && a.offset < b.offset + b.size && b.offset < a.offset + a.size;
+}
+
+// The values that take space, by slot and then by time.
+inline value_list in_slot_order(const xla::document& doc) {
+  value_list order;
+  for (const xla::value_entry& item : doc.values()) {
+    if (takes_space(doc, item)) order.push_back(&item);
+  }
+  std::sort(order.begin(), order.end(), [](const xla::value_entry* a, const xla::value_entry* b) {
+    return in_one_slot(*a, *b) ? starts_before(a, b)
+                               : std::tie(a->allocation, a->offset) < std::tie(b->allocation, b->offset);
+  });
+  return order;
+}
+
+// Slices, with the scratch memory that working on them needs. Each one's tag is its value's place in the document.
+class slice_set {
+ public:
+  slice_set() = default;
+
+  // Those of one space. There are none without live ranges.
+  slice_set(const xla::document& doc, std::uint64_t color) {
+    slices.reserve(doc.values().size());
+    std::uint64_t address = 0;
+    for_each_allocation(doc, [&](const xla::allocation& home, const value_list& members) {
+      for (const xla::value_entry* item : members) {
+        if (doc.has_live_ranges() && home.color == color && takes_space(doc, *item)) add(doc, *item, address);
+      }
+      address += home.size.count();
+    });
+  }
+
+  void add(const xla::document& doc, const xla::value_entry& item, std::uint64_t home_address) {
+    slices.push_back({home_address + item.offset.count(), item.size.count(),
+                      static_cast<std::uint32_t>(item.range->start), static_cast<std::uint32_t>(item.range->end),
+                      static_cast<std::uint32_t>(doc.index_of(item)),
+                      static_cast<std::uint8_t>(kind_of(doc.allocation_of(item))), 0, true, true});
+  }
+
+  template <class Visit>
+  void sweep(std::uint64_t last_step, Visit visit) {
+    detail::sweep(
+        plan(), last_step, [](const slice&) { return true; }, visit);
+  }
+
+  template <class Visit>
+  void share_out(std::uint64_t step, Visit visit) {
+    detail::share_out(
+        plan(), step, [](const slice&) { return true; }, visit);
+  }
+
+  std::vector<slice> slices;
+
+ private:
+  // Left uninitialised, so that pages which are never used are never touched.
+  slice_plan plan() {
+    if (room_ < slices.size()) {
+      room_ = slices.size();
+      wide_.reset(new std::uint64_t[slice_plan::wide_words * room_]);
+      narrow_.reset(new std::uint32_t[slice_plan::narrow_words * room_]);
+    }
+    return {slices.data(), slices.size(), wide_.get(), narrow_.get()};
+  }
+
+  std::size_t room_ = 0;
+  std::unique_ptr<std::uint64_t[]> wide_;
+  std::unique_ptr<std::uint32_t[]> narrow_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END

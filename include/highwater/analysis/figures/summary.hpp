@@ -1,0 +1,163 @@
+// Works out each format's totals, and ranks modules by them. For a dump that takes one sweep of each space, and never
+// the graph.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "../../xla/peak_finder.hpp"
+#include "../summary.hpp"
+#include "timeline.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline tile_summary make_tile(std::uint64_t index, bytes size) {
+  tile_summary tile;
+  tile.index = index;
+  tile.size = size;
+  return tile;
+}
+
+inline summary start_summary(const document_base& doc) {
+  summary out;
+  out.name = doc.name();
+  out.file = doc.file();
+  out.format = doc.input().format;
+  out.damaged = !doc;
+  out.notes = doc.notes();
+  return out;
+}
+
+// `summarize_one(totals)` gives a space's figures, from a fresh sweep or from one that was kept.
+template <class SummarizeOne>
+summary summarize_dump(const xla::document& doc, SummarizeOne summarize_one) {
+  summary out = start_summary(doc);
+  out.device_bytes = doc.device_bytes();
+  out.backend = doc.backend();
+  out.devices = doc.devices();
+  if (!out.device_bytes && doc.printed_total()) {
+    out.notes.push_back(join("All allocations together, of any kind and space, take ", *doc.printed_total(), "."));
+  }
+  out.verified = out.device_bytes && doc.totals().verified();
+  if (!doc.schedule().empty() && doc.saw(xla::section::live_ranges)) {
+    out.steps = doc.schedule().size();
+    out.printed_peak_time = doc.printed_peak_time();
+  }
+  for (const xla::space_totals& totals : doc.totals()) out.spaces.push_back(summarize_one(totals));
+  return out;
+}
+
+// The space whose peak stands for the module's: the device's largest arena.
+inline const space_summary* main_space(const std::vector<space_summary>& spaces) {
+  const auto weight = [](const space_summary& space) { return std::make_pair(space.on_device, space.temp_bytes); };
+  const auto found =
+      std::max_element(spaces.begin(), spaces.end(), [&](auto& a, auto& b) { return weight(a) < weight(b); });
+  return found == spaces.end() ? nullptr : &*found;
+}
+
+// The percentage is rounded, so it allows a range of sizes, and memories come in the roundest of them.
+inline maybe<bytes> derive_tile_capacity(const poplar::memory_total& total, std::uint64_t tiles) {
+  const std::uint64_t twentieths = total.percent ? total.percent->times(20).value_or(0) : 0;
+  if (twentieths < 20 || twentieths == largest || tiles == 0) return nothing;
+  const auto low = multiply_divide(total.size.count(), 2000, twentieths + 1);
+  const auto high = multiply_divide(total.size.count(), 2000, twentieths - 1);
+  if (!low || !high) return nothing;
+  std::uint64_t roundest = *high / tiles;
+  while (roundest != 0 && (roundest & (roundest - 1)) >= larger<std::uint64_t>(*low / tiles, 1))
+    roundest &= roundest - 1;
+  return roundest != 0 ? maybe(bytes{roundest}) : nothing;
+}
+
+inline maybe<std::uint64_t> count_tiles(const poplar::document& doc) {
+  if (const auto printed = doc.find(poplar::property_kind::tiles)) return printed;
+  maybe_number sum = 0;
+  for (const poplar::histogram_row& row : doc.histogram()) sum = add(sum, row.tiles);
+  // Only something after the histogram shows that it is whole.
+  return doc.histogram().empty() || doc.tiles().empty() ? nothing : sum;
+}
+
+}  // namespace detail
+
+HIGHWATER_DETAIL_API summary summarize(const xla::document& doc) {
+  return detail::summarize_dump(doc, [&doc](const xla::space_totals& totals) {
+    detail::slice_set space(doc, totals.color);
+    return detail::summarize_space(totals, doc.totals().on_device(totals.color), detail::peak_of(doc, space));
+  });
+}
+
+HIGHWATER_DETAIL_API summary summarize(const poplar::document& doc) {
+  summary out = detail::start_summary(doc);
+  out.memory_bytes = doc.memory().total();
+  out.tiles = detail::count_tiles(doc);
+  for (const auto& [index, usage] : doc.tiles()) {
+    if (!usage.total() || (out.worst_tile && *usage.total() <= out.worst_tile->size)) continue;
+    out.worst_tile = detail::make_tile(index, *usage.total());
+  }
+  out.tiles_out_of_memory = doc.tiles_out_of_memory();
+  out.tile_capacity_bytes = detail::as_bytes(doc.find(poplar::property_kind::tile_bytes));
+  const auto& total = doc.memory().without_gaps;
+  if (total && total->percent) {
+    out.tile_capacity_bytes = detail::derive_tile_capacity(*total, out.tiles.value_or(0));
+    out.tile_capacity_derived = out.tile_capacity_bytes.has_value();
+    // That dialect leaves the line out when everything fits.
+    if (doc && !out.tiles_out_of_memory) out.tiles_out_of_memory = 0;
+  }
+  if (out.worst_tile && out.memory_bytes && out.tiles) {
+    const auto scale = detail::multiply(out.tiles, 10);
+    const auto tenths =
+        detail::multiply_divide(out.worst_tile->size.count(), scale.value_or(0), out.memory_bytes->count());
+    if (scale && tenths) out.imbalance = decimal{*tenths, 1};
+  }
+  out.clock_hz = doc.find(poplar::property_kind::clock_hz);
+  if (doc.cycles()) {
+    out.cycles = doc.cycles()->cycles;
+    if (!out.clock_hz) out.clock_hz = doc.cycles()->clock_hz;
+  }
+  if (!doc.phases().empty()) out.ops = doc.phases().back().op + 1;
+  return out;
+}
+
+HIGHWATER_DETAIL_API summary summarize(const oom::document& doc) {
+  summary out = detail::start_summary(doc);
+  out.requested_bytes = doc.message().requested;
+  out.used_bytes = doc.message().used;
+  out.capacity_bytes = doc.message().capacity;
+  out.buffers = doc.buffers().size();
+  for (const oom::statistic& item : doc.statistics()) out.statistics.emplace_back(item.name, item.size);
+  return out;
+}
+
+HIGHWATER_DETAIL_API summary summarize(const any_document& doc) {
+  return std::visit([](const auto& one) { return summarize(one); }, doc);
+}
+
+HIGHWATER_DETAIL_API maybe<bytes> size_of(const summary& item) noexcept {
+  for (const auto& size : {item.device_bytes, item.memory_bytes, item.used_bytes, item.requested_bytes}) {
+    if (size) return size;
+  }
+  return nothing;
+}
+
+HIGHWATER_DETAIL_API std::vector<ranked_module> rank(const std::vector<summary>& modules) {
+  std::vector<ranked_module> ranked(modules.size());
+  for (std::size_t i = 0; i < ranked.size(); ++i) ranked[i].index = i;
+  const auto weight = [&modules](const ranked_module& item) {
+    return std::make_pair(modules[item.index].format != format::oom, size_of(modules[item.index]));
+  };
+  std::stable_sort(ranked.begin(), ranked.end(), [&](auto& a, auto& b) { return weight(b) < weight(a); });
+  std::map<std::string_view, std::uint64_t> seen;
+  for (ranked_module& item : ranked) {
+    const std::string& name = modules[item.index].name;
+    item.label = ++seen[name] == 1 ? name : detail::join(name, "#", seen[name]);
+  }
+  return ranked;
+}
+
+HIGHWATER_DETAIL_END

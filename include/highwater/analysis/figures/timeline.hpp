@@ -1,0 +1,49 @@
+// Runs the sweep of plan/ over a document's space, for the whole timeline or for the peak alone.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "../../model/impl/any_document.hpp"
+#include "../timeline.hpp"
+#include "slices.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// A sweep stops only where something changes, so the steps in between repeat the one before.
+inline std::vector<xla::occupancy> timeline_of(const xla::document& doc, slice_set& space) {
+  std::vector<xla::occupancy> steps;
+  if (!doc.has_live_ranges()) return steps;
+  steps.reserve(doc.schedule().size() + 1);
+  const auto fill_up_to = [&steps](std::uint64_t step) {
+    while (steps.size() < step) steps.push_back(steps.back());
+  };
+  space.sweep(doc.schedule().size(), [&](std::uint64_t step, const xla::occupancy& now) {
+    fill_up_to(step);
+    steps.push_back(now);
+  });
+  fill_up_to(doc.schedule().size() + 1);
+  return steps;
+}
+
+inline maybe<peak_tracker> peak_of(const xla::document& doc, slice_set& space) {
+  if (!doc.has_live_ranges()) return nothing;
+  peak_tracker peak;
+  space.sweep(doc.schedule().size(), [&peak](std::uint64_t step, const xla::occupancy& now) { peak(step, now); });
+  return peak;
+}
+
+}  // namespace detail
+
+namespace xla {
+
+HIGHWATER_DETAIL_API std::vector<occupancy> timeline(const document& doc, std::uint64_t color) {
+  detail::slice_set space(doc, color);
+  return detail::timeline_of(doc, space);
+}
+
+}  // namespace xla
+
+HIGHWATER_DETAIL_END

@@ -1,0 +1,129 @@
+// Labels each holding of a dump, or each buffer of a message, by the keys that were asked for.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "../xla_breakdown.hpp"
+#include "breakdown.hpp"
+#include "derived.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Takes the array one level down the rows, or for a scope as many levels as that has parts.
+inline void step_by(row_builder& rows, const array_facts& array, key by) {
+  const row_kind otherwise = array.is_argument   ? row_kind::arguments
+                             : array.is_constant ? row_kind::constants
+                                                 : row_kind::unlabelled;
+  const auto step_or = [&](std::string_view label, std::string_view missing) {
+    label.empty() ? rows.step(by, missing, row_kind::unlabelled) : rows.step(by, label);
+  };
+  switch (by) {
+    case key::kind: return step_or(array.kind, "(no kind)");
+    case key::source: return rows.step(by, array.source_label(), array.source ? row_kind::named : otherwise);
+    case key::opcode: return step_or(array.opcode, "(no opcode)");
+    case key::shape: return step_or(array.shape.raw().empty() ? "" : plain_shape(array.shape), "(no shape)");
+    case key::type: return step_or(array.shape.element_type(), plain_shape(array.shape));
+    case key::pass: return rows.step(by, array.pass());
+    case key::space: return rows.step(by, join("space ", array.color));
+    case key::scope: {
+      row_kind kind = array.has_scope() ? row_kind::named : otherwise;
+      for (const std::string_view part : array.scopes()) rows.step(by, part, std::exchange(kind, row_kind::named));
+      return;
+    }
+    default: return rows.step(by, array.name);
+  }
+}
+
+// Bytes that no value holds have a space and a kind, and one label for all the other keys.
+inline void add_rest(row_builder& rows, const holding& rest, const std::vector<key>& keys) {
+  const row_kind kind = !rest.empty ? row_kind::unknown_contents : rest.home->temp ? row_kind::slack : row_kind::idle;
+  bool named = false;
+  for (const key by : keys) {
+    if (by == key::space) {
+      rows.step(by, join("space ", rest.home->color));
+    } else if (by == key::kind) {
+      rows.step(by, kind_label(rest), rest.empty ? kind : row_kind::named);
+    } else if (!named) {
+      rows.step(by, label_of_rest(rest), kind);
+      named = true;
+    }
+  }
+  rows.add(rest.size.count());
+}
+
+// Checks the request, and gives a breakdown that has all but its rows.
+inline outcome<breakdown> start_breakdown(derived& dump, const breakdown_options& options,
+                                          std::vector<space_summary>& spaces) {
+  const xla::document& doc = dump.doc;
+  auto out = start_breakdown(
+      doc, options,
+      {key::source, key::value, key::kind, key::scope, key::opcode, key::shape, key::type, key::pass, key::space});
+  if (!out) return out;
+  auto chosen = dump.chosen_spaces(options.space);
+  if (!chosen) return chosen.error();
+  spaces = std::move(*chosen);
+  if (options.at && (!doc.has_live_ranges() || *options.at > doc.schedule().size())) {
+    return problem(error_code::bad_request, doc.file(),
+                   doc.has_live_ranges() ? join("the steps run from 0 to ", doc.schedule().size())
+                                         : "a step needs live ranges, and this dump has none");
+  }
+  const space_summary* const main = main_space(spaces);
+  out->time = options.at || main == nullptr ? options.at : main->peak_time;
+  out->subject = join(options.space ? join("space ", *options.space) : "device memory",
+                      !out->time ? "" : join(options.at ? " at step " : " at the peak, step ", *out->time));
+  if (spaces.size() > 1 && out->time && !options.at) out->notes.emplace_back("Each space is shown at its own peak.");
+  return out;
+}
+
+inline outcome<breakdown> break_down_dump(derived& dump, const breakdown_options& options) {
+  std::vector<space_summary> spaces;
+  auto out = start_breakdown(dump, options, spaces);
+  if (!out) return out;
+  value_catalog& values = dump.values(options.frame);
+  row_builder rows;
+  for (const space_summary& space : spaces) {
+    for (const holding& held : dump.holdings(space, options.at)) {
+      if (held.value == nullptr) {
+        add_rest(rows, held, out->by);
+        continue;
+      }
+      const value_facts& facts = values[*held.value];
+      for (const key by : out->by) step_by(rows, facts, by);
+      rows.add(held.size.count(), held.value->id, !facts.origin.inferred_from.empty(),
+               [&facts] { return facts.description(); });
+    }
+  }
+  rows.finish(*out);
+  values.add_note_on_sources(out->notes);
+  return out;
+}
+
+}  // namespace detail
+
+HIGHWATER_DETAIL_API outcome<breakdown> break_down(const xla::document& doc, const breakdown_options& options) {
+  detail::derived dump(doc);
+  return detail::break_down_dump(dump, options);
+}
+
+HIGHWATER_DETAIL_API outcome<breakdown> break_down(const oom::document& doc, const breakdown_options& options) {
+  auto out = detail::start_breakdown(
+      doc, options, {key::source, key::value, key::kind, key::scope, key::opcode, key::shape, key::type, key::pass});
+  if (!out) return out;
+  if (doc.buffers().empty()) return problem(error_code::bad_request, doc.file(), "this message has no list of buffers");
+  detail::row_builder rows;
+  for (const oom::buffer& item : doc.buffers()) {
+    const detail::array_facts facts = detail::facts_of(item);
+    for (const key by : out->by) detail::step_by(rows, facts, by);
+    rows.add(item.size.count(), nothing, false, [&facts] { return facts.description(); });
+  }
+  rows.finish(*out);
+  out->subject = "the listed buffers";
+  return out;
+}
+
+HIGHWATER_DETAIL_END

@@ -1,0 +1,37 @@
+// Tells the user's own frames from those of installed libraries, by their paths.
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+#include <vector>
+
+#include "../../model/frame.hpp"
+#include "../frames.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline bool is_installed(const frame& item) {
+  const std::string_view path = item.file.raw();
+  return contains(path, "site-packages") || contains(path, "dist-packages") || contains(path, "/lib/python3") ||
+         starts_with(path, "<frozen ") || contains(path, "jax/_src/");
+}
+
+inline maybe<frame> choose(const std::vector<frame>& stack, frame_choice choice) {
+  if (stack.empty()) return nothing;
+  const auto own =
+      choice == frame_choice::user ? std::find_if_not(stack.begin(), stack.end(), is_installed) : stack.end();
+  return own != stack.end() ? *own : stack.front();
+}
+
+inline maybe<frame> printed_frame(metadata_view metadata) {
+  frame item;
+  item.file = metadata.source_file();
+  if (item.file.empty()) return nothing;
+  item.line = metadata.source_line().value_or(0);
+  return item;
+}
+
+}  // namespace detail
+
+HIGHWATER_DETAIL_END

@@ -1,0 +1,185 @@
+// Finds a value's source line. Most have their own, in their instruction's metadata. Loop state and copies, which the
+// compiler made up, often have none, and borrow that of the nearest value in the data flow.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "../origins.hpp"
+#include "frames.hpp"
+#include "neighbours.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+class origin_finder {
+ public:
+  origin_finder(const xla::document& doc, frame_choice choice)
+      : doc_(doc), choice_(choice), has_module_(xla_internals::program(doc).has_module) {}
+
+  neighbour_finder& flow() {
+    if (!flow_) flow_.emplace(doc_);
+    return *flow_;
+  }
+
+  xla::origin of(const xla::value_entry& item) {
+    const metadata_view own = item.instruction.metadata();
+    xla::origin found;
+    found.op_name = own.op_name();
+    if (is_argument(item)) found.argument = argument_name(item, own);
+    if (adopt(found, own) || !found.argument.empty() || doc_.allocation_of(item).constant) return found;
+    // A frame that the module text does not resolve is no reason to borrow another value's.
+    if (own.stack_frame_id()) return found;
+
+    const lender nearest = find_lender(item);
+    if (!adopt(found, nearest.metadata)) return found;
+    found.inferred_from = nearest.name;
+    // A name with no scope in it, such as a reducer's, says less than the lender's.
+    if (!contains(found.op_name.raw(), "/")) found.op_name = nearest.metadata.op_name();
+    return found;
+  }
+
+  std::vector<frame> stack(const xla::origin& item) { return stack_of(item.metadata); }
+
+  bool missed_module_text() const noexcept { return missed_module_text_; }
+
+ private:
+  // How far the search for a source goes. Further than this, a line would say little about the value.
+  static constexpr std::size_t search_limit = 48;
+
+  struct lender {
+    std::string_view name;
+    metadata_view metadata;
+  };
+
+  // An argument's space can hold temporaries too, and loop parameters among them.
+  bool is_argument(const xla::value_entry& item) const {
+    const xla::allocation& home = doc_.allocation_of(item);
+    if (!home.parameter || item.phi) return false;
+    if (!item.instruction.raw().empty()) return item.instruction.opcode() == "parameter";
+    return !home.maybe_live_out || (item.range && item.range->start == 0);
+  }
+
+  // Before about JAX 0.4.31, and in other frameworks, a parameter's op_name is some op's and not the user's.
+  std::string argument_name(const xla::value_entry& item, metadata_view own) const {
+    const std::string_view name = own.op_name().raw();
+    if (!name.empty() && own.op_type().empty() && name != "XLA_Args" && !contains(name, ")/")) {
+      return to_string(own.op_name()) + std::string(item.index.empty() ? std::string_view() : item.index.raw());
+    }
+    return join("argument ", doc_.allocation_of(item).parameter.value_or(0), item.index.raw());
+  }
+
+  std::vector<frame> stack_of(metadata_view metadata) {
+    std::vector<frame> found;
+    const auto id = metadata.stack_frame_id();
+    if (id && has_module_) found = doc_.graph().stack(*id);
+    const auto printed = found.empty() ? printed_frame(metadata) : nothing;
+    if (printed) found.push_back(*printed);
+    return found;
+  }
+
+  maybe<frame> source_of(metadata_view metadata) {
+    const auto id = metadata.stack_frame_id();
+    if (!id || !has_module_) {
+      const auto printed = printed_frame(metadata);
+      missed_module_text_ = missed_module_text_ || (id && !printed);
+      return printed;
+    }
+    const auto [entry, is_new] = sources_.try_emplace(*id);
+    if (is_new) entry->second = choose(stack_of(metadata), choice_);
+    missed_module_text_ = missed_module_text_ || !entry->second;
+    return entry->second;
+  }
+
+  bool adopt(xla::origin& found, metadata_view metadata) {
+    found.source = source_of(metadata);
+    if (found.source) found.metadata = metadata;
+    return found.source.has_value();
+  }
+
+  // Breadth first, so that the nearest value with a source lends it.
+  lender find_lender(const xla::value_entry& item) {
+    value_list queue{&doc_.values()[doc_.index_of(item)]};
+    for (std::size_t next = 0; next < queue.size(); ++next) {
+      const xla::value_entry& candidate = *queue[next];
+      // These are shared by unrelated code.
+      if (is_argument(candidate) || doc_.allocation_of(candidate).constant) continue;
+      const auto [entry, is_new] = lenders_.try_emplace(&candidate);
+      if (is_new) entry->second = own_or_fused(candidate);
+      if (!entry->second.name.empty()) return entry->second;
+      for (const xla::value_entry* other : flow().neighbours(candidate, search_limit - queue.size())) {
+        if (std::find(queue.begin(), queue.end(), other) == queue.end()) queue.push_back(other);
+      }
+    }
+    return {};
+  }
+
+  // The instruction itself, or in its body the last one with a source that this result can come from.
+  lender own_or_fused(const xla::value_entry& item) {
+    const metadata_view own = item.instruction.metadata();
+    if (source_of(own)) return {item.name, own};
+    if (!has_module_ || item.instruction.opcode() != "fusion") return {};
+    const xla::graph& graph = doc_.graph();
+    const std::vector<xla::computation_id> callees = graph.callees(graph.definition(doc_.place_of(item)));
+    if (callees.empty() || !graph[callees.front()].root) return {};
+    const xla::computation& body = graph[callees.front()];
+    // A fusion with several results has a tuple for a root, and result {1} is that tuple's operand 1.
+    xla::node_id last = *body.root;
+    const auto element = item.index.path().at(0);
+    if (const auto result = element ? graph[last].instruction.operands().at(element->value().value_or(0)) : nothing) {
+      last = graph.find(result->name()).value_or(last);
+    }
+    const std::size_t count =
+        smaller(index_of(last) - index_of(body.first) + 1, smaller<std::size_t>(body.size, search_limit));
+    for (std::size_t back = 0; back < count && back <= index_of(last); ++back) {
+      const xla::node& inner = graph[static_cast<xla::node_id>(index_of(last) - back)];
+      const metadata_view metadata = inner.instruction.metadata();
+      if (source_of(metadata)) return {inner.name, metadata};
+    }
+    return {};
+  }
+
+  xla::document doc_;
+  frame_choice choice_;
+  bool has_module_;
+  std::optional<neighbour_finder> flow_;
+  std::unordered_map<std::uint64_t, maybe<frame>> sources_;
+  std::unordered_map<const xla::value_entry*, lender> lenders_;
+  bool missed_module_text_ = false;
+};
+
+inline std::string label_of(const xla::value_entry& item, const xla::origin& from) {
+  return from.argument.empty() ? name_of(item) : from.argument;
+}
+
+inline std::string source_text(const maybe<frame>& place) { return place ? to_string(*place) : std::string(); }
+inline std::string source_text(const xla::origin& from) { return source_text(from.source); }
+
+inline std::string module_text_note(const xla::document& doc) {
+  if (xla_internals::program(doc).has_module)
+    return "Some source lines are not in the module's HLO text: it is cut short, or from another run.";
+  return join("Source lines need the module's HLO text, ", sibling_for_people(doc.file(), {}), ", beside the dump.");
+}
+
+}  // namespace detail
+
+namespace xla {
+
+HIGHWATER_DETAIL_API origins::origins(const document& doc, frame_choice choice)
+    : finder_(std::make_unique<detail::origin_finder>(doc, choice)) {}
+HIGHWATER_DETAIL_API origins::origins(const origins& other)
+    : finder_(std::make_unique<detail::origin_finder>(*other.finder_)) {}
+HIGHWATER_DETAIL_API origins::~origins() = default;
+HIGHWATER_DETAIL_API origin origins::of(const value_entry& item) { return finder_->of(item); }
+HIGHWATER_DETAIL_API std::vector<frame> origins::stack(const origin& item) { return finder_->stack(item); }
+HIGHWATER_DETAIL_API bool origins::missed_module_text() const noexcept { return finder_->missed_module_text(); }
+
+}  // namespace xla
+HIGHWATER_DETAIL_END

@@ -1,0 +1,41 @@
+// What terminals, chat and web pages add inside a line. XLA escapes both in its own names, so neither is content.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "../source.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Replaces each `start`, with what `skip_rest` takes after it. Text that has none is not copied.
+template <class SkipRest>
+source with_replaced(source input, literal start, std::string_view replacement, SkipRest skip_rest) {
+  cursor rest(input.text());
+  if (!rest.contains(start)) return input;
+  std::string out;
+  for (const char* from = rest.at;; from = rest.at) {
+    const bool found = rest.skip_past(start);
+    out += between(from, found ? rest.at - start.size : rest.end);
+    if (!found) return source_editor::edit_within_lines(std::move(input), std::move(out));
+    out += replacement;
+    skip_rest(rest);
+  }
+}
+
+inline source with_plain_spaces(source input) {
+  return with_replaced(std::move(input), "\xC2\xA0", " ", [](cursor&) {});
+}
+
+inline source without_colors(source input) {
+  return with_replaced(std::move(input), "\033[", "", [](cursor& rest) {
+    while (is_digit(rest.front()) || rest.front() == ';') ++rest.at;
+    if (!rest.skip('m')) rest.skip('K');
+  });
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END

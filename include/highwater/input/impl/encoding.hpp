@@ -1,0 +1,112 @@
+// Getting UTF-8 from what arrives, or saying why that cannot be done.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "../source.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline constexpr std::uint32_t replacement_character = 0xFFFD;
+
+inline void append_utf8(std::string& out, std::uint32_t code) {
+  const int continuations = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+  constexpr std::uint32_t leads[] = {0x00, 0xC0, 0xE0, 0xF0};
+  out += static_cast<char>(leads[continuations] | code >> (6 * continuations));
+  for (int i = continuations - 1; i >= 0; --i) out += static_cast<char>(0x80 | ((code >> (6 * i)) & 0x3F));
+}
+
+// Takes one character from text that is not empty. A byte that starts none gives the replacement character.
+inline std::uint32_t take_utf8(cursor& in) {
+  const std::uint32_t lead = static_cast<unsigned char>(*in.at++);
+  if (lead < 0x80) return lead;
+  const std::size_t continuations = lead >= 0xF0 ? 3 : lead >= 0xE0 ? 2 : 1;
+  if (lead < 0xC2 || lead > 0xF4 || in.size() < continuations) return replacement_character;
+  std::uint32_t code = lead & (0x3FU >> continuations);
+  for (std::size_t i = 0; i < continuations; ++i) {
+    const std::uint32_t next = static_cast<unsigned char>(in.at[i]);
+    if ((next & 0xC0) != 0x80) return replacement_character;
+    code = code << 6 | (next & 0x3F);
+  }
+  constexpr std::uint32_t lowest[] = {0, 0x80, 0x800, 0x10000};
+  if (code < lowest[continuations] || code > 0x10FFFF || (code >> 11) == 0x1B) return replacement_character;
+  in.at += continuations;
+  return code;
+}
+
+// Joins a surrogate pair, or else leaves `low` for the caller.
+inline maybe<std::uint32_t> join_surrogates(std::uint32_t high, std::uint32_t low) {
+  if ((high >> 10) != 0x36 || (low >> 10) != 0x37) return nothing;
+  return 0x10000 + ((high & 0x3FF) << 10 | (low & 0x3FF));
+}
+
+inline std::uint32_t unless_surrogate(std::uint32_t code) {
+  return (code >> 11) == 0x1B ? replacement_character : code;
+}
+
+// Which byte of each UTF-16 unit is the high one. Without a byte-order mark, ASCII shows it by its zeros.
+inline maybe<std::size_t> utf16_high_byte(std::string_view text) {
+  if (starts_with(text, "\xFF\xFE")) return 1;
+  if (starts_with(text, "\xFE\xFF")) return 0;
+  for (const std::size_t high : {std::size_t{0}, std::size_t{1}}) {
+    bool ascii = text.size() >= 16;
+    for (std::size_t at = 0; ascii && at < 16; at += 2) ascii = text[at + high] == '\0' && text[at + 1 - high] != '\0';
+    if (ascii) return high;
+  }
+  return nothing;
+}
+
+inline std::string from_utf16(std::string_view text, std::size_t high) {
+  const auto unit = [&](std::size_t at) -> std::uint32_t {
+    if (at + 1 >= text.size()) return 0;
+    return static_cast<unsigned char>(text[at + high]) * 256U + static_cast<unsigned char>(text[at + 1 - high]);
+  };
+  std::string out;
+  out.reserve(text.size() / 2);
+  for (std::size_t at = 0; at + 1 < text.size(); at += 2) {
+    const auto pair = join_surrogates(unit(at), unit(at + 2));
+    append_utf8(out, pair ? *pair : unless_surrogate(unit(at)));
+    if (pair) at += 2;
+  }
+  return out;
+}
+
+// Whether the start of a file rules out that it is text.
+inline bool looks_binary(std::string_view head) {
+  head = head.substr(0, 1024);
+  const auto is_control = [](char c) { return is_blank(c) && c != ' ' && c != '\033' && (c < '\t' || c > '\r'); };
+  return !utf16_high_byte(head) && std::count_if(head.begin(), head.end(), is_control) > 2;
+}
+
+inline const char* compression_remedy(std::string_view text) {
+  if (starts_with(text, "\x1F\x8B")) return "this is gzip data: unpack it with gunzip, or pipe it from zcat";
+  if (starts_with(text, "\x28\xB5\x2F\xFD")) return "this is zstd data: unpack it with unzstd";
+  if (starts_with(text, "\xFD\x37zXZ")) return "this is xz data: unpack it with unxz";
+  if (starts_with(text, "PK\x03\x04")) return "this is a zip archive: unpack it and pass the folder";
+  return nullptr;
+}
+
+// UTF-8 with no byte-order mark, whose lines end in a newline. Text that is so already is not copied.
+inline outcome<source> decode(source input) {
+  if (const char* remedy = compression_remedy(input.text()))
+    return problem(error_code::unreadable, input.name(), remedy);
+  if (const auto high = utf16_high_byte(input.text())) input = source(from_utf16(input.text(), *high), input.name());
+  cursor text(input.text());
+  text.skip("\xEF\xBB\xBF");
+  const std::string_view first_line = cursor(text).take_until('\n');
+  if (first_line.size() == text.size() && contains(trimmed(first_line), "\r")) {
+    std::string lines(first_line);
+    std::replace(lines.begin(), lines.end(), '\r', '\n');
+    return source(std::move(lines), input.name());
+  }
+  return source_editor::slice(std::move(input), text.rest(), 0);
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END

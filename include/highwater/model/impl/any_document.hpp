@@ -1,0 +1,49 @@
+// Makes the document of a module's format, and reaches what the three have in common.
+#pragma once
+
+#include <optional>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "../any_document.hpp"
+#include "builder_base.hpp"
+#include "oom_document.hpp"
+#include "poplar_document.hpp"
+#include "xla_builder.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+HIGHWATER_DETAIL_API any_document make_document(module_source input) {
+  if (input.format == format::poplar) return poplar::document(std::move(input));
+  if (input.format == format::oom) return oom::document(std::move(input));
+  return xla::document(std::move(input));
+}
+
+namespace detail {
+
+inline const document_base& base_of(const any_document& doc) {
+  return std::visit([](const document_base& base) -> const document_base& { return base; }, doc);
+}
+
+inline void add_note(any_document& doc, std::string note) {
+  std::visit([&note](document_base& base) { builder_base(base).note(std::move(note)); }, doc);
+}
+
+}  // namespace detail
+
+HIGHWATER_DETAIL_API const std::vector<problem>& problems_of(const any_document& doc) {
+  return detail::base_of(doc).problems();
+}
+
+HIGHWATER_DETAIL_API std::optional<problem> changed_file(const any_document& doc) {
+  const module_source& input = detail::base_of(doc).input();
+  std::vector<source> files = input.texts;
+  if (input.module_text) files.push_back(*input.module_text);
+  for (const source& file : files) {
+    if (file.changed())
+      return problem(error_code::unreadable, file.name(), "changed while it was being read; try again");
+  }
+  return std::nullopt;
+}
+
+HIGHWATER_DETAIL_END

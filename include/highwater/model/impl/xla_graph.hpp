@@ -1,0 +1,192 @@
+// Builds the graph from a module's records, and answers its queries.
+//
+// A large module has tens of thousands of instructions, mostly inside fusions, and an analysis looks at few of those.
+// So a node keeps its text, and its operands and callees are found by name when they are asked for.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "../xla_graph.hpp"
+#include "frame_tables.hpp"
+#include "name_table.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+template <class Id>
+constexpr std::size_t index_of(Id id) noexcept {
+  return static_cast<std::size_t>(id);
+}
+
+// Lists of items, one for each of a range of numbers, in one block of memory.
+template <class Item>
+class grouped_items {
+ public:
+  grouped_items() = default;
+
+  template <class GroupOf>
+  grouped_items(const std::vector<Item>& items, std::size_t groups, GroupOf group_of)
+      : items_(items.size()), starts_(groups + 2) {
+    for (const Item& item : items) ++starts_[group_of(item) + 2];
+    for (std::size_t i = 2; i < starts_.size(); ++i) starts_[i] += starts_[i - 1];
+    for (const Item& item : items) items_[starts_[group_of(item) + 1]++] = item;
+  }
+
+  xla::span<Item> operator[](std::size_t group) const {
+    return {items_.data() + starts_[group], items_.data() + starts_[group + 1]};
+  }
+
+ private:
+  std::vector<Item> items_;
+  std::vector<std::uint32_t> starts_;
+};
+
+template <class Row>
+struct name_in {
+  const std::vector<Row>& rows;
+  std::string_view operator()(std::uint32_t row) const { return rows[row].name; }
+};
+
+// A callback for `hlo::parse`. The records' text must outlive it.
+struct graph_data : frame_tables {
+  using handles = records<hlo::header, hlo::file_name, hlo::function_name, hlo::file_location, hlo::stack_frame,
+                          hlo::computation, hlo::instruction>;
+  using frame_tables::operator();
+
+  std::vector<xla::node> nodes;
+  std::vector<xla::computation> computations;
+  std::vector<xla::alias> aliases;
+  maybe<xla::computation_id> entry;
+  name_table node_names;
+  name_table computation_names;
+  std::vector<xla::node_id> definitions;
+  grouped_items<xla::value_place> results;
+  grouped_items<xla::edge> inputs;
+  grouped_items<xla::edge> readers;
+
+  void operator()(const hlo::header& item) { read_aliases(value_of(item.attributes, "input_output_alias")); }
+
+  // `{ {0}: (1, {}, may-alias), ... }`
+  void read_aliases(std::string_view text) {
+    cursor in(text);
+    for (const attribute_view entry_text : list_view<attribute_view>(take_group(in, '{', '}').value_or({}))) {
+      cursor pair(entry_text.raw());
+      xla::alias found;
+      found.output = index_view(pair.take_until(':'));
+      if (!pair.skip(": (") || !pair.number(found.parameter) || !pair.skip(", ")) continue;
+      found.parameter_index = index_view(take_balanced(pair, ','));
+      aliases.push_back(found);
+    }
+  }
+
+  void operator()(const hlo::computation& item) {
+    const auto id = static_cast<std::uint32_t>(computations.size());
+    xla::computation& added = computations.emplace_back();
+    added.name = item.name;
+    added.first = static_cast<xla::node_id>(nodes.size());
+    computation_names.add(id, name_in<xla::computation>{computations});
+    if (item.entry) entry = xla::computation_id{id};
+  }
+
+  void operator()(const hlo::instruction& item) {
+    cursor text(item.text);
+    text.skip('%');
+    const std::size_t before = nodes.size();
+    const xla::node_id id = node_named(text.take_until(' '));
+    if (nodes.size() == before) return;
+    set_text(id, item.view());
+    if (computations.empty()) return;
+    nodes.back().computation = static_cast<xla::computation_id>(computations.size() - 1);
+    ++computations.back().size;
+    if (item.root) computations.back().root = id;
+  }
+
+  // Adds one if there is none.
+  xla::node_id node_named(std::string_view name) {
+    nodes.emplace_back().name = name;
+    const std::uint32_t first = node_names.add(static_cast<std::uint32_t>(nodes.size() - 1), name_in<xla::node>{nodes});
+    if (first + 1 != nodes.size()) nodes.pop_back();
+    return xla::node_id{first};
+  }
+
+  void set_text(xla::node_id id, instruction_view text) {
+    nodes[index_of(id)].instruction = text;
+    nodes[index_of(id)].opcode = text.opcode();
+  }
+
+  std::vector<xla::computation_id> callees(xla::node_id id) const {
+    std::vector<xla::computation_id> found;
+    for (const attribute_view item : nodes[index_of(id)].instruction.attributes()) {
+      const std::string_view key = item.key();
+      if (key == "metadata") break;  // what follows can be huge, and names no computation
+      if (key != "calls" && key != "condition" && key != "body" && key != "to_apply" && !contains(key, "_computation"))
+        continue;
+      cursor value(item.value());
+      for (const operand_view callee : list_view<operand_view>(take_group(value, '{', '}').value_or(item.value()))) {
+        const auto place = computation_names.find(callee.name(), name_in<xla::computation>{computations});
+        if (place) found.push_back(xla::computation_id{*place});
+      }
+    }
+    return found;
+  }
+
+  void find_callers() {
+    for (std::uint32_t i = 0; i < nodes.size(); ++i) {
+      const std::string_view opcode = nodes[i].opcode;
+      if (opcode != "while" && opcode != "conditional" && opcode != "call") continue;
+      for (const xla::computation_id callee : callees(xla::node_id{i})) {
+        if (!computations[index_of(callee)].caller) computations[index_of(callee)].caller = xla::node_id{i};
+      }
+    }
+  }
+};
+
+}  // namespace detail
+
+namespace xla {
+
+HIGHWATER_DETAIL_API graph::graph(std::unique_ptr<const detail::graph_data> data) : data_(std::move(data)) {}
+HIGHWATER_DETAIL_API graph::~graph() = default;
+
+HIGHWATER_DETAIL_API std::size_t graph::size() const noexcept { return data_->nodes.size(); }
+HIGHWATER_DETAIL_API const node& graph::operator[](node_id id) const noexcept {
+  return data_->nodes[detail::index_of(id)];
+}
+HIGHWATER_DETAIL_API const computation& graph::operator[](computation_id id) const noexcept {
+  return data_->computations[detail::index_of(id)];
+}
+
+HIGHWATER_DETAIL_API maybe<node_id> graph::find(std::string_view name) const {
+  const auto place = data_->node_names.find(name, detail::name_in<node>{data_->nodes});
+  return place ? maybe(node_id{*place}) : nothing;
+}
+
+HIGHWATER_DETAIL_API maybe<computation_id> graph::entry() const noexcept { return data_->entry; }
+
+HIGHWATER_DETAIL_API std::vector<maybe<node_id>> graph::operands(node_id id) const {
+  std::vector<maybe<node_id>> found;
+  for (const operand_view operand : (*this)[id].instruction.operands()) found.push_back(find(operand.name()));
+  return found;
+}
+
+HIGHWATER_DETAIL_API std::vector<computation_id> graph::callees(node_id id) const { return data_->callees(id); }
+HIGHWATER_DETAIL_API node_id graph::definition(value_place value) const noexcept {
+  return data_->definitions[detail::index_of(value)];
+}
+HIGHWATER_DETAIL_API span<value_place> graph::results(node_id id) const noexcept {
+  return data_->results[detail::index_of(id)];
+}
+HIGHWATER_DETAIL_API span<edge> graph::inputs(node_id id) const noexcept { return data_->inputs[detail::index_of(id)]; }
+HIGHWATER_DETAIL_API span<edge> graph::readers(value_place value) const noexcept {
+  return data_->readers[detail::index_of(value)];
+}
+HIGHWATER_DETAIL_API const std::vector<alias>& graph::aliases() const noexcept { return data_->aliases; }
+HIGHWATER_DETAIL_API std::vector<frame> graph::stack(std::uint64_t frame_id) const { return data_->stack(frame_id); }
+
+}  // namespace xla
+HIGHWATER_DETAIL_END

@@ -1,0 +1,113 @@
+// The program behind an XLA dump: its instructions, what each reads, the computations that hold them, and the stacks
+// that made them. A document builds it when it is first asked for.
+//
+// With the module's HLO text, every instruction is here. Without it, only those that define a value have their text,
+// and the others, such as a `get-tuple-element`, have just a name.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "../hlo/instruction.hpp"
+#include "frame.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+struct graph_data;
+}
+
+namespace xla {
+
+enum class node_id : std::uint32_t {};
+enum class computation_id : std::uint32_t {};
+/// A place in `document::values()`, and not XLA's own id.
+enum class value_place : std::uint32_t {};
+
+/// One instruction.
+struct node : private detail::extensible {
+  std::string_view name;
+  std::string_view opcode;       ///< empty if only the name is known
+  instruction_view instruction;  ///< for its shape, metadata and other attributes, such as `sharding`
+  maybe<computation_id> computation;
+  maybe<std::uint32_t> step;  ///< empty inside a fusion or a reducer
+};
+
+struct computation : private detail::extensible {
+  std::string_view name;
+  node_id first{};  ///< its `size` nodes have consecutive ids
+  std::uint32_t size = 0;
+  maybe<node_id> root;
+  maybe<node_id> caller;  ///< the first `while`, `conditional` or `call` that runs it
+};
+
+/// An instruction reads a value. The operand can be a tuple with the value inside, as a loop's is.
+struct edge : private detail::extensible {
+  value_place value{};
+  node_id reader{};
+  std::uint32_t operand = 0;
+};
+
+/// An output that takes the space of a donated argument.
+struct alias : private detail::extensible {
+  index_view output;
+  std::uint64_t parameter = 0;
+  index_view parameter_index;
+};
+
+/// Items that lie together in a graph, for range-for.
+template <class Item>
+class span {
+ public:
+  constexpr span(const Item* first, const Item* last) noexcept : first_(first), last_(last) {}
+
+  constexpr const Item* begin() const noexcept { return first_; }
+  constexpr const Item* end() const noexcept { return last_; }
+  constexpr std::size_t size() const noexcept { return static_cast<std::size_t>(last_ - first_); }
+  constexpr bool empty() const noexcept { return first_ == last_; }
+
+ private:
+  const Item* first_;
+  const Item* last_;
+};
+
+/// Never changes, and lasts as long as its document.
+class graph {
+ public:
+  HIGHWATER_DETAIL_API explicit graph(std::unique_ptr<const detail::graph_data> data);
+  HIGHWATER_DETAIL_API ~graph();
+
+  /// Ids run from 0 to `size() - 1`.
+  HIGHWATER_DETAIL_API std::size_t size() const noexcept;
+  HIGHWATER_DETAIL_API const node& operator[](node_id id) const noexcept;
+  HIGHWATER_DETAIL_API const computation& operator[](computation_id id) const noexcept;
+  HIGHWATER_DETAIL_API maybe<node_id> find(std::string_view name) const;
+  HIGHWATER_DETAIL_API maybe<computation_id> entry() const noexcept;
+
+  /// In order. One is empty if the graph has no instruction of its name.
+  HIGHWATER_DETAIL_API std::vector<maybe<node_id>> operands(node_id id) const;
+  /// A fusion's body, a loop's condition and then its body, a conditional's branches, a reducer.
+  HIGHWATER_DETAIL_API std::vector<computation_id> callees(node_id id) const;
+
+  /// These four join the graph to the values, and look through tuples and bitcasts, which define none.
+  HIGHWATER_DETAIL_API node_id definition(value_place value) const noexcept;
+  HIGHWATER_DETAIL_API span<value_place> results(node_id id) const noexcept;
+  HIGHWATER_DETAIL_API span<edge> inputs(node_id id) const noexcept;
+  HIGHWATER_DETAIL_API span<edge> readers(value_place value) const noexcept;
+
+  HIGHWATER_DETAIL_API const std::vector<alias>& aliases() const noexcept;
+  /// The frames under a `stack_frame_id`, innermost first and each once. Empty if the module's text lacks it.
+  HIGHWATER_DETAIL_API std::vector<frame> stack(std::uint64_t frame_id) const;
+
+ private:
+  std::unique_ptr<const detail::graph_data> data_;
+};
+
+}  // namespace xla
+HIGHWATER_DETAIL_END
+
+#ifndef HIGHWATER_SEPARATE_COMPILATION
+#include "impl/xla_graph.hpp"
+#endif

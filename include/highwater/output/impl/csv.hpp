@@ -1,0 +1,89 @@
+// Writes one row for each value, phase or buffer. Names come from the dump, so each cell is kept from becoming a
+// formula.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "../../analysis/figures/analyzer.hpp"
+#include "../csv.hpp"
+#include "printable.hpp"
+#include "sink.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline std::string csv_cell(std::uint64_t number) { return join(number); }
+inline std::string csv_cell(bytes size) { return join(size.count()); }
+inline std::string csv_cell(decimal number) { return join(number); }
+
+inline std::string csv_cell(std::string_view raw) {
+  std::string text = printable(raw);
+  // A leading apostrophe is how spreadsheets are told that a cell is text and no formula.
+  if (text.find_first_of("=+-@") == text.find_first_not_of(' ') && !trimmed(text).empty()) text.insert(0, 1, '\'');
+  if (text.find_first_of(",;\"") == std::string::npos) return text;
+  std::string quoted = "\"";
+  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
+template <class Value>
+std::string csv_cell(const maybe<Value>& value) {
+  return value ? csv_cell(*value) : std::string();
+}
+
+template <class First, class... Rest>
+void put_csv_row(writer& out, const First& first, const Rest&... rest) {
+  out.put(csv_cell(first), ("," + csv_cell(rest))..., "\n");
+}
+
+inline void put_csv(writer& out, derived& dump) {
+  const xla::document& doc = dump.doc;
+  out.put(
+      "id,name,argument,space,allocation,kind,offset,size,start,end,shape,opcode,scope,pass,source,inferred_from\n");
+  for (const xla::value_entry& item : doc.values()) {
+    const value_facts facts = dump.values().look_up(item);
+    const xla::origin& from = facts.origin;
+    put_csv_row(out, item.id, name_of(item), from.argument, facts.color, item.allocation, facts.kind, item.offset,
+                item.size, item.range ? maybe(item.range->start) : nothing,
+                item.range ? maybe(item.range->end) : nothing, item.shape.raw(), facts.opcode, facts.scope_path(),
+                facts.pass(), source_text(from), from.inferred_from);
+  }
+}
+
+inline void put_csv(writer& out, const poplar::document& doc) {
+  out.put(
+      "index,op,name,op_name,kind,executions,cycles,compute,exchange,sync,exchange_code_bytes,vertices,tiles_"
+      "exchanging,tiles_computing\n");
+  for (const poplar::phase& item : doc.phases()) {
+    put_csv_row(out, item.index, item.op, item.name, item.op_name, name_of(item.kind), item.executions, item.cycles,
+                item.parts.compute, item.parts.exchange, item.parts.sync, item.exchange_code_bytes, item.vertices,
+                item.tiles_exchanging, item.tiles_computing);
+  }
+}
+
+inline void put_csv(writer& out, const oom::document& doc) {
+  out.put("number,name,kind,size,unpadded_size,shape,opcode,scope,pass,source\n");
+  for (const oom::buffer& item : doc.buffers()) {
+    const array_facts facts = facts_of(item);
+    put_csv_row(out, item.number, facts.name, facts.kind.empty() ? "(no kind)" : facts.kind, item.size,
+                item.unpadded_size, item.shape.raw(), facts.opcode, facts.scope_path(), facts.pass(),
+                source_text(facts.source));
+  }
+}
+
+}  // namespace detail
+
+HIGHWATER_DETAIL_API bool write_csv(const sink& target, analyzer& subject) {
+  detail::writer out(target);
+  detail::visit_subject(subject, [&out](auto& one) { detail::put_csv(out, one); });
+  return out.finish();
+}
+
+HIGHWATER_DETAIL_API bool write_csv(const sink& target, const any_document& doc) {
+  analyzer subject(doc);
+  return write_csv(target, subject);
+}
+
+HIGHWATER_DETAIL_END

@@ -1,0 +1,267 @@
+// The keys of every JSON answer. They are a promise: add to them, and never rename or remove one.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "../../analysis/comparing/baseline.hpp"
+#include "../../analysis/comparing/check.hpp"
+#include "../../analysis/origins/story.hpp"
+#include "../../analysis/remedies/finding.hpp"
+#include "../json.hpp"
+#include "json_writer.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+template <class Fill>
+bool write_answer(const sink& target, std::size_t spread_depth, Fill fill) {
+  json_writer out(target, spread_depth);
+  out.object([&] {
+    out.field("schema", json_schema);
+    fill(out);
+  });
+  out.end_line();
+  return out.finish();
+}
+
+inline void put_fields(json_writer& out, const space_summary& space) {
+  out.field("color", space.color);
+  out.field("on_device", space.on_device);
+  for (const auto& field : stored_space_sums) out.field(field.key, space.*field.member);
+  out.field("peak_time", space.peak_time);
+  for (const auto& field : stored_space_peaks) out.field(field.key, space.*field.member);
+}
+
+inline void put_fields(json_writer& out, const summary& item) {
+  out.field("name", item.name);
+  out.field("format", name_of(item.format));
+  out.field("file", item.file);
+  out.field("damaged", item.damaged);
+  if (item.format == format::xla) out.text_or_null("backend", item.backend ? name_of(*item.backend) : "");
+  const auto put_table = [&](const auto& table) {
+    for (const auto& field : table) {
+      if (field.format == item.format) out.field(field.key, item.*field.member);
+    }
+  };
+  put_table(stored_sizes);
+  put_table(stored_counts);
+  if (item.format == format::xla) {
+    out.field("verified", item.verified);
+    out.objects("spaces", item.spaces, [&out](const space_summary& space) { put_fields(out, space); });
+  } else if (item.format == format::poplar) {
+    out.field("tile_capacity_derived", item.tile_capacity_derived);
+    out.field("imbalance", item.imbalance);
+    out.key("worst_tile");
+    if (!item.worst_tile) out.null();
+    if (item.worst_tile) {
+      out.object([&] {
+        out.field("index", item.worst_tile->index);
+        out.field("bytes", item.worst_tile->size);
+      });
+    }
+  } else {
+    out.objects("statistics", item.statistics, [&out](const auto& line) {
+      out.field("name", line.first);
+      out.field("bytes", line.second);
+    });
+  }
+  out.field("notes", item.notes);
+}
+
+// The unit is part of the keys' names, so that cycles are never mistaken for bytes.
+inline std::string with_unit(std::string_view head, unit kind) {
+  return join(head, kind == unit::bytes ? "bytes" : "cycles");
+}
+
+inline void put_keys(json_writer& out, unit kind, const std::vector<key>& keys) {
+  out.field("unit", with_unit("", kind));
+  out.key("by").array([&] {
+    for (const key by : keys) out.value(name_of(by));
+  });
+}
+
+inline void put_rows(json_writer& out, std::string_view name, const std::vector<row>& rows, unit kind) {
+  out.objects(name, rows, [&](const row& item) {
+    out.field("label", item.label);
+    out.field(with_unit("", kind), item.amount);
+    if (kind == unit::bytes) out.field("inferred_bytes", item.inferred);
+    out.field("count", item.count);
+    out.text_or_null("largest", item.largest);
+    put_rows(out, "children", item.children, kind);
+  });
+}
+
+inline void put_fields(json_writer& out, const breakdown& item) {
+  out.field("subject", item.subject);
+  put_keys(out, item.unit, item.by);
+  out.field("time", item.time);
+  out.field(with_unit("total_", item.unit), item.total);
+  put_rows(out, "rows", item.rows, item.unit);
+  out.field("notes", item.notes);
+}
+
+inline void put_rows(json_writer& out, std::string_view name, const std::vector<diff_row>& rows, unit kind) {
+  out.objects(name, rows, [&](const diff_row& item) {
+    out.field("label", item.label);
+    out.field(with_unit("old_", kind), item.old_amount);
+    out.field(with_unit("new_", kind), item.new_amount);
+    out.field(with_unit("delta_", kind), item.change());
+    put_rows(out, "children", item.children, kind);
+  });
+}
+
+inline void put_fields(json_writer& out, const difference& item) {
+  put_keys(out, item.unit, item.by);
+  out.field(with_unit("total_old_", item.unit), item.old_total);
+  out.field(with_unit("total_new_", item.unit), item.new_total);
+  out.field(with_unit("total_delta_", item.unit), item.change());
+  put_rows(out, "rows", item.rows, item.unit);
+  out.field("notes", item.notes);
+}
+
+inline void put_fields(json_writer& out, const advice& all) {
+  out.objects("findings", all.findings, [&out](const finding& item) {
+    out.field("kind", name_of(item.kind));
+    out.field("bytes", item.saving);
+    out.field("cycles", item.cycles);
+    out.field("title", item.title);
+    out.text_or_null("source", item.source);
+    out.field("evidence", item.evidence);
+    out.field("suggestion", item.suggestion);
+    out.field("values", item.values);
+  });
+  out.field("notes", all.notes);
+}
+
+template <class Item>
+void put_object(json_writer& out, std::string_view name, const std::optional<Item>& item) {
+  item ? out.key(name).object([&] { put_fields(out, *item); }) : out.key(name).null();
+}
+
+inline void put_fields(json_writer& out, const module_check& item) {
+  out.field("name", item.name);
+  out.field("passed", item.passed());
+  out.objects("problems", item.problems, [&out](const problem& found) {
+    out.field("file", found.file);
+    out.field("line", found.line != 0 ? maybe(found.line) : nothing);
+    out.field("column", found.line != 0 ? maybe(found.column) : nothing);
+    out.field("message", found.message);
+  });
+  out.objects("verdicts", item.verdicts, [&out](const verdict& found) {
+    out.field("subject", found.subject);
+    out.field("passed", found.passed());
+    out.field("needed_bytes", found.needed);
+    out.field("at_least", found.at_least);
+    out.field("limit_bytes", found.limit);
+    out.field("baseline_bytes", found.baseline);
+  });
+  put_object(out, "culprits", item.culprits);
+  put_object(out, "growth", item.growth);
+  out.field("notes", item.notes);
+}
+
+inline void put_slice(json_writer& out, const xla::value_entry& item) {
+  out.field("id", item.id);
+  out.field("name", name_of(item));
+  out.field("shape", item.shape);
+  out.field("allocation", item.allocation);
+  out.field("offset", item.offset);
+  out.field("size", item.size);
+  out.field("start", item.range ? maybe(item.range->start) : nothing);
+  out.field("end", item.range ? maybe(item.range->end) : nothing);
+}
+
+inline void put_origin(json_writer& out, const xla::origin& from) {
+  out.text_or_null("argument", from.argument);
+  out.text_or_null("source", source_text(from));
+  out.text_or_null("inferred_from", from.inferred_from);
+}
+
+inline void put_stack(json_writer& out, const std::vector<frame>& stack) {
+  out.array([&] {
+    for (const frame& item : stack) {
+      out.object([&] {
+        out.field("file", to_string(item.file));
+        out.field("line", item.line);
+        out.text_or_null("function", to_string(item.function));
+      });
+    }
+  });
+}
+
+inline void put_uses(json_writer& out, const std::optional<std::vector<xla::timed_use>>& uses) {
+  if (!uses) return out.key("uses").null();
+  out.objects("uses", *uses, [&out](const xla::timed_use& usage) {
+    out.field("name", usage.name);
+    out.field("operand", usage.operand);
+    out.field("time", usage.time);
+  });
+}
+
+inline void put_fields(json_writer& out, const xla::story& item) {
+  put_slice(out, *item.value);
+  out.field("kind", name_of(kind_of(*item.allocation)));
+  out.field("color", item.allocation->color);
+  out.field("time", item.time);
+  out.text_or_null("instruction", item.value->instruction.raw());
+  out.text_or_null("op_name", to_string(item.origin.op_name));
+  put_origin(out, item.origin);
+  put_stack(out.key("stack"), item.stack);
+  out.objects("positions", item.positions, [&out](const xla::position& place) {
+    out.field("name", place.name);
+    out.field("index", place.index);
+  });
+  put_uses(out, item.uses);
+  out.objects("slot_mates", item.slot_mates, [&out](const xla::value_entry* other) { put_slice(out, *other); });
+  out.field("notes", item.notes);
+}
+
+template <class Item>
+bool write_one(const sink& target, const Item& item, std::size_t spread_depth) {
+  return write_answer(target, spread_depth, [&item](json_writer& out) { put_fields(out, item); });
+}
+
+}  // namespace detail
+
+HIGHWATER_DETAIL_API bool write_json(const sink& target, const std::vector<summary>& modules) {
+  return detail::write_answer(target, 5, [&modules](detail::json_writer& out) {
+    out.objects("modules", modules, [&out](const summary& item) { put_fields(out, item); });
+  });
+}
+
+HIGHWATER_DETAIL_API bool write_json(const sink& target, const catalog& run) {
+  return detail::write_answer(target, 5, [&run](detail::json_writer& out) {
+    out.objects("modules", run.modules, [&out](const catalog_entry& entry) { put_fields(out, entry.summary); });
+    out.field("notes", run.notes);
+  });
+}
+
+HIGHWATER_DETAIL_API bool write_json(const sink& target, const std::vector<module_check>& modules) {
+  return detail::write_answer(target, 4, [&modules](detail::json_writer& out) {
+    out.field("passed", all_passed(modules));
+    out.objects("modules", modules, [&out](const module_check& item) { put_fields(out, item); });
+  });
+}
+
+HIGHWATER_DETAIL_API bool write_json(const sink& target, const breakdown& item) {
+  return detail::write_one(target, item, 2);
+}
+
+HIGHWATER_DETAIL_API bool write_json(const sink& target, const difference& item) {
+  return detail::write_one(target, item, 2);
+}
+
+HIGHWATER_DETAIL_API bool write_json(const sink& target, const advice& item) {
+  return detail::write_one(target, item, 3);
+}
+
+HIGHWATER_DETAIL_API bool write_json(const sink& target, const xla::story& item) {
+  return detail::write_one(target, item, 2);
+}
+
+HIGHWATER_DETAIL_END

@@ -1,0 +1,131 @@
+// Each visitor record's name and fields, for whatever writes records out.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "../../oom/records.hpp"
+#include "../../poplar/records.hpp"
+#include "../../xla/records.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+template <class Enum, std::size_t Size>
+constexpr std::string_view pick(const char* const (&names)[Size], Enum which) {
+  return names[static_cast<std::size_t>(which)];
+}
+
+// `Out` is called as `out(record's name)(key, value)(key, value)...`.
+template <class Out>
+struct record_fields {
+  Out& out;
+
+  void operator()(const unknown_line& r) { out("unknown_line")("text", r.text); }
+
+  void operator()(const xla::heading& r) {
+    static constexpr const char* names[] = {"allocations", "total",        "used_values",  "schedule",
+                                            "live_ranges", "printed_peak", "printed_stack"};
+    out("heading")("section", pick(names, r.section))("text", r.text);
+  }
+  void operator()(const xla::allocation& r) {
+    out("allocation")("index", r.index)("size", r.size)("color", r.color)("page", r.page)("address", r.address);
+    out("parameter", r.parameter)("parameter_shape", r.parameter_shape)("parameter_index", r.parameter_index);
+    out("output_shape", r.output_shape)("constant", r.constant)("is_thread_local", r.is_thread_local);
+    out("maybe_live_out", r.maybe_live_out)("temp", r.temp);
+  }
+  Out& reference(const char* name, const xla::value_reference& r) {
+    return out(name)("id", r.id)("name", r.name)("index", r.index)("color", r.color)("phi", r.phi);
+  }
+  void operator()(const xla::value& r) {
+    reference("value", r)("allocation", r.allocation)("size", r.size)("offset", r.offset)("shape", r.shape);
+  }
+  void operator()(const xla::cross_color_value& r) { reference("cross_color_value", r)("allocation", r.allocation); }
+  void operator()(const xla::total& r) { out("total")("size", r.size); }
+  void operator()(const xla::definition& r) { reference("definition", r); }
+  void operator()(const xla::position& r) { out("position")("value_id", r.value_id)("name", r.name)("index", r.index); }
+  void operator()(const xla::use& r) {
+    out("use")("value_id", r.value_id)("name", r.name)("operand", r.operand)("index", r.index);
+  }
+  void operator()(const xla::no_uses& r) { out("no_uses")("value_id", r.value_id)("known", r.known); }
+  void operator()(const xla::instruction& r) { out("instruction")("value_id", r.value_id)("text", r.text); }
+  void operator()(const xla::schedule& r) { out("schedule")("steps", r.steps); }
+  void operator()(const xla::schedule_entry& r) { out("schedule_entry")("time", r.time)("name", r.name); }
+  void operator()(const xla::live_range& r) {
+    out("live_range")("name", r.name)("index", r.index)("start", r.start)("end", r.end);
+  }
+  void operator()(const xla::printed_peak& r) { out("printed_peak")("time", r.time); }
+  void operator()(const xla::printed_peak_entry& r) {
+    out("printed_peak_entry")("name", r.name)("index", r.index)("size", r.size)("cumulative", r.cumulative);
+  }
+  void operator()(const xla::printed_stack& r) { out("printed_stack")("size", r.size); }
+  void operator()(const xla::printed_stack_entry& r) {
+    out("printed_stack_entry")("depth", r.depth)("label", r.label)("percent", r.percent);
+    out("total", r.total)("current", r.current)("remaining", r.remaining);
+  }
+
+  void operator()(const poplar::heading& r) {
+    static constexpr const char* names[] = {"target", "graph", "memory", "histogram", "tile", "cycles", "phases"};
+    out("heading")("section", pick(names, r.section))("text", r.text);
+  }
+  void operator()(const poplar::property& r) {
+    static constexpr const char* names[] = {"ipus",          "tiles_per_ipu",    "tiles",
+                                            "tile_bytes",    "total_bytes",      "clock_hz",
+                                            "replicas",      "ipus_per_replica", "tiles_per_replica",
+                                            "replica_bytes", "vertices",         "edges",
+                                            "variables",     "compute_sets"};
+    out("property")("kind", pick(names, r.kind))("name", r.name)("value", r.value);
+  }
+  void operator()(const poplar::memory_total& r) {
+    out("memory_total")("tile", r.tile)("size", r.size)("includes_gaps", r.includes_gaps)("percent", r.percent);
+  }
+  void operator()(const poplar::memory_row& r) {
+    static constexpr const char* names[] = {"category",   "vertex_type", "exchange_code", "region",
+                                            "overlapped", "vertex_data", "vertex_code"};
+    out("memory_row")("group", pick(names, r.group))("name", r.name)("size", r.size)("subtotal", r.subtotal);
+    out("tile", r.tile)("phase", r.phase);
+  }
+  void operator()(const poplar::histogram_row& r) {
+    out("histogram_row")("low", r.low)("high", r.high)("tiles", r.tiles);
+  }
+  void operator()(const poplar::out_of_memory& r) { out("out_of_memory")("tiles", r.tiles); }
+  void operator()(const poplar::overspill& r) { out("overspill")("size", r.size); }
+  void operator()(const poplar::programs& r) { out("programs")("text", r.text); }
+  void parts(const poplar::cycle_parts& r) {
+    out("compute", r.compute)("active_compute", r.active_compute)("exchange", r.exchange);
+    out("global_exchange", r.global_exchange)("host_exchange", r.host_exchange)("shared_copy", r.shared_copy);
+    out("sync", r.sync)("tile_sync", r.tile_sync)("ipu_sync", r.ipu_sync)("global_sync", r.global_sync);
+    out("syncs", r.syncs)("ipu_syncs", r.ipu_syncs)("sent_per_cycle", r.sent_per_cycle);
+    out("received_per_cycle", r.received_per_cycle)("summed_over_tiles", r.summed_over_tiles);
+  }
+  void operator()(const poplar::cycle_summary& r) {
+    out("cycle_summary")("cycles", r.cycles)("microseconds", r.microseconds)("clock_hz", r.clock_hz);
+    parts(r.parts);
+  }
+  void operator()(const poplar::vertex_cycles& r) {
+    out("vertex_cycles")("name", r.name)("cycles", r.cycles)("instances", r.instances)("phase", r.phase);
+  }
+  void operator()(const poplar::phase& r) {
+    out("phase")("index", r.index)("op", r.op)("label", r.label)("name", r.name)("op_name", r.op_name);
+    out("kind", name_of(r.kind))("executions", r.executions)("cycles", r.cycles);
+    parts(r.parts);
+    out("exchange_code_bytes", r.exchange_code_bytes)("message_bytes", r.message_bytes);
+    out("copy_pointer_bytes", r.copy_pointer_bytes)("edge_pointer_bytes", r.edge_pointer_bytes);
+    out("run_instruction_bytes", r.run_instruction_bytes)("vertices", r.vertices);
+    out("tiles_exchanging", r.tiles_exchanging)("tiles_computing", r.tiles_computing);
+  }
+
+  void operator()(const oom::message& r) {
+    out("oom_message")("text", r.text)("requested", r.requested)("space", r.space)("used", r.used)("capacity",
+                                                                                                   r.capacity);
+  }
+  void operator()(const oom::statistic& r) { out("oom_statistic")("name", r.name)("size", r.size)("remark", r.remark); }
+  void operator()(const oom::buffer& r) {
+    out("oom_buffer")("number", r.number)("size", r.size)("unpadded_size", r.unpadded_size)("padding", r.padding);
+    out("metadata", r.metadata.raw())("shape", r.shape)("label", r.label)("allocation_type", r.allocation_type);
+    out("tag", r.tag)("parameter", r.parameter)("complete", r.complete);
+  }
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END

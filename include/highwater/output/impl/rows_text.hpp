@@ -1,0 +1,167 @@
+// Chooses which rows of a tree a table shows, and sums the rest into one row so that what is shown still adds up.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "../../analysis/comparing/diff.hpp"
+#include "../rows_text.hpp"
+#include "screen.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline std::uint64_t weight_of(const row& item) { return item.amount; }
+inline std::uint64_t weight_of(const diff_row& item) { return item.change().magnitude(); }
+
+inline void fold_into(row& sum, const row& item) {
+  sum.amount += item.amount;
+  sum.inferred += item.inferred;
+  sum.count += item.count;
+}
+
+inline void fold_into(diff_row& sum, const diff_row& item) {
+  sum.old_amount += item.old_amount;
+  sum.new_amount += item.new_amount;
+}
+
+// Chooses the rows that a table shows, and calls `show(row, label, depth)` for each.
+template <class Row, class Show>
+class row_walker {
+ public:
+  row_walker(const std::vector<Row>& rows, std::size_t top, Show show) : top_(top), show_(show) {
+    // Without a floor under nested rows, a tree of scopes fills many screens.
+    for (const Row& item : rows) floor_ += top != 0 ? weight_of(item) / 25 : 0;
+    walk(rows, 0);
+  }
+
+ private:
+  void walk(const std::vector<Row>& rows, std::size_t depth) {
+    Row rest;
+    std::size_t shown = 0;
+    std::size_t hidden = 0;
+    for (const Row& item : rows) {
+      if (weight_of(item) == 0) continue;
+      const bool has_room = top_ == 0 || shown < (depth == 0 ? top_ : (top_ + 2) / 3);
+      const bool is_last_alone = hidden == 0 && shown != 0 && &item == &rows.back();
+      if (is_last_alone || (has_room && (depth == 0 || weight_of(item) >= floor_))) {
+        show_branch(item, depth);
+        ++shown;
+      } else {
+        fold_into(rest, item);
+        ++hidden;
+      }
+    }
+    if (shown != 0 && hidden != 0) show_(rest, join("(", grouped(hidden), " more)"), depth);
+  }
+
+  // An only child says nothing that needs a line of its own.
+  void show_branch(const Row& item, std::size_t depth) {
+    std::string label = item.label;
+    const Row* last = &item;
+    for (; last->children.size() == 1; last = last->children.data()) {
+      if (last->children.front().label != last->label) label += " > " + last->children.front().label;
+    }
+    show_(item, label, depth);
+    walk(last->children, depth + 1);
+  }
+
+  std::size_t top_;
+  Show show_;
+  std::uint64_t floor_ = 0;
+};
+
+inline std::string amount_text(std::uint64_t amount, unit kind) {
+  return kind == unit::bytes ? join(bytes{amount}) : grouped(amount);
+}
+inline std::string total_text(std::uint64_t amount, unit kind) {
+  return amount_text(amount, kind) + (kind == unit::bytes ? "" : " cycles");
+}
+
+inline std::string change_text(delta change, unit kind) {
+  return join(change.magnitude() == 0 ? "" : change.negative() ? "-" : "+", amount_text(change.magnitude(), kind));
+}
+
+inline std::string growth_text(std::uint64_t before, std::uint64_t after) {
+  if (before == 0 || after == 0) return before == after ? "" : before == 0 ? "new" : "gone";
+  return join(after < before ? "-" : "+", percent_text(delta(before, after).magnitude(), before));
+}
+
+inline std::string keys_title(const std::vector<key>& keys) {
+  std::string title;
+  for (const key by : keys) title += join(title.empty() ? "" : " > ", name_of(by));
+  return upper_case(title);
+}
+
+inline table table_of(const breakdown& item, std::size_t top) {
+  const auto any = [&item](auto test) { return std::any_of(item.rows.begin(), item.rows.end(), test); };
+  const bool by_origin =
+      std::any_of(item.by.begin(), item.by.end(), [](key by) { return by == key::source || by == key::scope; });
+  const bool inferred = by_origin && any([](const row& r) { return r.inferred != 0; });
+  const bool counts = any([](const row& r) { return r.count != 0; });
+  table grid{{{item.unit == unit::bytes ? "SIZE" : "CYCLES"},
+              {"SHARE"},
+              {inferred ? "INFERRED" : ""},
+              {keys_title(item.by), column::holds::label},
+              {counts ? "VALUES" : ""},
+              {counts ? "LARGEST" : "", column::holds::remark}},
+             {}};
+  row_walker(item.rows, top, [&](const row& r, const std::string& label, std::size_t depth) {
+    grid.rows.push_back({amount_text(r.amount, item.unit), percent_text(r.amount, item.total),
+                         inferred && r.inferred != 0 ? percent_text(r.inferred, r.amount) : "",
+                         std::string(2 * depth, ' ') + label, r.count != 0 ? grouped(r.count) : "", r.largest});
+  });
+  return grid;
+}
+
+inline table table_of(const difference& item, std::size_t top) {
+  table grid{{{"CHANGE"}, {"GROWTH"}, {"OLD"}, {"NEW"}, {keys_title(item.by), column::holds::label}}, {}};
+  row_walker(item.rows, top, [&](const diff_row& r, const std::string& label, std::size_t depth) {
+    grid.rows.push_back({change_text(r.change(), item.unit), growth_text(r.old_amount, r.new_amount),
+                         amount_text(r.old_amount, item.unit), amount_text(r.new_amount, item.unit),
+                         std::string(2 * depth, ' ') + label});
+  });
+  return grid;
+}
+
+inline std::string headline(const breakdown& item) {
+  return join(total_text(item.total, item.unit), ": ", item.subject, ".");
+}
+
+inline std::string headline(const difference& item) {
+  if (item.old_total == item.new_total)
+    return join("No change in the total: ", total_text(item.new_total, item.unit), ".");
+  return join("From ", amount_text(item.old_total, item.unit), " to ", total_text(item.new_total, item.unit), ": ",
+              change_text(item.change(), item.unit), " (", growth_text(item.old_total, item.new_total), ").");
+}
+
+template <class Rows>
+void print_rows(screen& out, const Rows& item, std::size_t top, const std::string& title) {
+  out.paragraph(title, tone::strong);
+  table grid = table_of(item, top);
+  if (!grid.rows.empty()) out.print(std::move(grid));
+}
+
+template <class Rows>
+bool write_rows(const sink& target, const Rows& item, const text_style& style) {
+  screen out(target, style);
+  print_rows(out, item, style.top, headline(item));
+  out.notes(item.notes);
+  return out.finish();
+}
+
+}  // namespace detail
+
+HIGHWATER_DETAIL_API bool write_text(const sink& target, const breakdown& item, const text_style& style) {
+  return detail::write_rows(target, item, style);
+}
+
+HIGHWATER_DETAIL_API bool write_text(const sink& target, const difference& item, const text_style& style) {
+  return detail::write_rows(target, item, style);
+}
+
+HIGHWATER_DETAIL_END

@@ -1,0 +1,189 @@
+// Words summaries for a terminal: the headline of each format, its figures, and the ranking of several modules.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "../../analysis/comparing/catalog.hpp"
+#include "../summary_text.hpp"
+#include "screen.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+template <class Value>
+std::string or_unknown(const maybe<Value>& figure) {
+  return figure ? join(*figure) : "unknown";
+}
+
+inline std::string space_title(const space_summary& space) {
+  return join("space ", space.color, space.on_device ? "" : space.color == xla::host_color ? " (host)" : " (other)");
+}
+
+// `jit_step (GPU, 1 device)`. Several devices are counted beside the figure, which is for each of them.
+inline std::string name_and_backend(const summary& item) {
+  std::string facts = item.backend ? upper_case(name_of(*item.backend)) : "";
+  if (item.devices == 1U) facts += facts.empty() ? "1 device" : ", 1 device";
+  return facts.empty() ? item.name : join(item.name, " (", facts, ")");
+}
+
+inline std::string xla_headline(const summary& item) {
+  if (!item.device_bytes) return join(item.name, ": how much memory it needs is unknown.");
+  const space_summary* const space = main_space(item.spaces);
+  const std::string need =
+      join(name_and_backend(item), " needs ", item.damaged ? "at least " : "", *item.device_bytes,
+           item.devices > 1U ? join(" per device, of ", grouped(*item.devices)) : " of device memory");
+  if (space == nullptr || !space->peak_time || !item.steps) return need + ".";
+  return join(need, ", and peaks at step ", *space->peak_time, " of ", *item.steps, ".");
+}
+
+inline std::string poplar_headline(const summary& item) {
+  std::string text = join(item.name, ":");
+  const auto capacity = item.tile_capacity_bytes ? multiply(item.tile_capacity_bytes->count(), item.tiles) : nothing;
+  if (item.memory_bytes) {
+    text += capacity ? join(" the device is ", percent_text(item.memory_bytes->count(), *capacity), " full (",
+                            *item.memory_bytes, ")")
+                     : join(" the graph takes ", *item.memory_bytes);
+  }
+  if (item.worst_tile) {
+    const std::uint64_t used = item.worst_tile->size.count();
+    const std::uint64_t room = item.tile_capacity_bytes.value_or(bytes{}).count();
+    const bool overflows = room != 0 && used > room;
+    text += join(!item.memory_bytes ? ""
+                 : overflows        ? ", but"
+                                    : ", and",
+                 " tile ", item.worst_tile->index, " needs ",
+                 room == 0   ? join(item.worst_tile->size)
+                 : overflows ? ratio_text(used, room) + " times its capacity"
+                             : percent_text(used, room) + " of its capacity");
+  }
+  return text + (item.memory_bytes || item.worst_tile ? "." : " this report gives no memory figures.");
+}
+
+inline std::string headline(const summary& item) {
+  if (item.format == format::xla) return xla_headline(item);
+  if (item.format == format::poplar) return poplar_headline(item);
+  std::string text = join(item.name, ": ran out of memory");
+  if (item.requested_bytes) text += join(" while asking for ", *item.requested_bytes);
+  if (item.used_bytes) text += join(", needing ", *item.used_bytes);
+  if (item.capacity_bytes) text += join(" where there is ", *item.capacity_bytes);
+  return text + ".";
+}
+
+// The user will see XLA's figure too, and wonder.
+inline std::vector<std::string> notes_for_people(const summary& item) {
+  std::vector<std::string> notes = item.notes;
+  const space_summary* const space = main_space(item.spaces);
+  if (space != nullptr && space->peak_time && item.printed_peak_time && item.printed_peak_time != space->peak_time) {
+    notes.push_back(join("XLA marks step ", *item.printed_peak_time,
+                         " as \"(peak)\"; its rule ignores padding, tuple results and shared bytes."));
+  }
+  return notes;
+}
+
+inline table xla_figures(const summary& item) {
+  table grid{{{"", column::holds::label}}, {}};
+  for (const space_summary& space : item.spaces) grid.columns.push_back({space_title(space)});
+  grid.columns.push_back({"", column::holds::remark});
+  const auto add = [&](const char* label, auto member, const char* meaning) {
+    std::vector<std::string> cells{label};
+    for (const space_summary& space : item.spaces) cells.push_back(or_unknown(maybe(space.*member)));
+    cells.emplace_back(meaning);
+    grid.rows.push_back(std::move(cells));
+  };
+  add("reserved", &space_summary::reserved_bytes, "what the runtime must find");
+  add("  temp", &space_summary::temp_bytes, "");
+  add("  arguments", &space_summary::argument_bytes, "");
+  add("  outputs", &space_summary::output_bytes, "");
+  add("  donated", &space_summary::alias_bytes, "in both, and counted once");
+  add("  constants", &space_summary::constant_bytes, "");
+  add("slack", &space_summary::slack_bytes, "temp space that is empty at the peak");
+  add("peak", &space_summary::peak_bytes, "reserved less slack");
+  add("peak step", &space_summary::peak_time, "");
+  add("max live", &space_summary::max_live_bytes, "the most in use at any one step");
+  return grid;
+}
+
+inline table other_figures(const summary& item) {
+  table grid{{{"", column::holds::label}, {}, {"", column::holds::remark}}, {}};
+  for (const auto& [name, size] : item.statistics) grid.rows.push_back({name, or_unknown(size)});
+  if (item.format == format::oom) return grid;
+  const auto count = [](maybe_number number) { return number ? grouped(*number) : "unknown"; };
+  const auto nanoseconds = item.cycles ? cycles_to_nanoseconds(*item.cycles, item.clock_hz.value_or(0)) : nothing;
+  grid.rows = {
+      {"tiles", count(item.tiles),
+       item.tiles_out_of_memory ? join(grouped(*item.tiles_out_of_memory), " out of memory") : ""},
+      {"tile capacity", or_unknown(item.tile_capacity_bytes),
+       item.tile_capacity_derived ? "derived from the printed percentage" : ""},
+      {"worst tile", or_unknown(item.worst_tile ? maybe(item.worst_tile->size) : nothing),
+       item.imbalance ? join(*item.imbalance, " times the mean (derived)") : ""},
+      {"cycles", count(item.cycles),
+       join(nanoseconds ? join(decimal{*nanoseconds / 1000 + *nanoseconds % 1000 / 500, 3}, " ms") : "",
+            nanoseconds && item.ops ? ", " : "", item.ops ? counted(*item.ops, "op") : "")},
+  };
+  return grid;
+}
+
+inline void print_ranking(screen& out, const std::vector<summary>& modules) {
+  table grid{{{"NEEDS"}, {"TEMP"}, {"PEAK STEP"}, {"MODULE", column::holds::label}, {"FILE", column::holds::remark}},
+             {}};
+  const std::vector<ranked_module> ranked = rank(modules);
+  const std::size_t shown = out.style().top == 0 ? ranked.size() : smaller(ranked.size(), out.style().top);
+  for (std::size_t i = 0; i < shown; ++i) {
+    const summary& item = modules[ranked[i].index];
+    const space_summary* const space = main_space(item.spaces);
+    const std::string_view number = module_number_part(base_name(item.file));
+    grid.rows.push_back({or_unknown(size_of(item)), space != nullptr ? join(space->temp_bytes) : "",
+                         space != nullptr ? or_unknown(space->peak_time) : "",
+                         join(ranked[i].label, item.damaged                                   ? " (damaged)"
+                                               : item.format == format::xla && !item.verified ? " (unverified)"
+                                                                                              : ""),
+                         number.empty() ? shortened(item.file, 40, 0) : join(number, "*")});
+  }
+  if (shown < ranked.size()) {
+    grid.rows.push_back({"", "", "",
+                         join("(", grouped(ranked.size() - shown), " more, each at most ",
+                              or_unknown(size_of(modules[ranked[shown].index])), ")")});
+  }
+  out.paragraph(join(counted(modules.size(), "module"), ", largest first."), tone::strong);
+  out.blank();
+  out.print(std::move(grid));
+}
+
+}  // namespace detail
+
+HIGHWATER_DETAIL_API bool write_text(const sink& target, const summary& item, const text_style& style) {
+  detail::screen out(target, style);
+  out.paragraph(detail::headline(item), detail::tone::strong);
+  detail::table figures = item.format == format::xla ? detail::xla_figures(item) : detail::other_figures(item);
+  if (!figures.rows.empty() && (item.format != format::xla || !item.spaces.empty())) {
+    out.blank();
+    out.print(std::move(figures));
+  }
+  out.notes(detail::notes_for_people(item));
+  return out.finish();
+}
+
+HIGHWATER_DETAIL_API bool write_text(const sink& target, const std::vector<summary>& modules, const text_style& style) {
+  if (modules.size() == 1) return write_text(target, modules.front(), style);
+  detail::screen out(target, style);
+  detail::print_ranking(out, modules);
+  return out.finish();
+}
+
+HIGHWATER_DETAIL_API bool write_text(const sink& target, const catalog& run, const text_style& style) {
+  std::vector<summary> modules = detail::summaries_of(run);
+  if (modules.size() == 1) {
+    modules.front().notes.insert(modules.front().notes.end(), run.notes.begin(), run.notes.end());
+    return write_text(target, modules.front(), style);
+  }
+  detail::screen out(target, style);
+  detail::print_ranking(out, modules);
+  out.notes(run.notes);
+  return out.finish();
+}
+
+HIGHWATER_DETAIL_END

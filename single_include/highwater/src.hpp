@@ -1,0 +1,34 @@
+/* Generated from include/highwater/src.hpp by single_include/generate.cmake.
+
+MIT License
+
+Copyright (c) 2026 The highwater authors
+
+Permission is hereby granted, free of charge, to any person obtaining a copy
+of this software and associated documentation files (the "Software"), to deal
+in the Software without restriction, including without limitation the rights
+to use, copy, modify, merge, publish, distribute, sublicense, and/or sell
+copies of the Software, and to permit persons to whom the Software is
+furnished to do so, subject to the following conditions:
+
+The above copyright notice and this permission notice shall be included in all
+copies or substantial portions of the Software.
+
+THE SOFTWARE IS PROVIDED "AS IS", WITHOUT WARRANTY OF ANY KIND, EXPRESS OR
+IMPLIED, INCLUDING BUT NOT LIMITED TO THE WARRANTIES OF MERCHANTABILITY,
+FITNESS FOR A PARTICULAR PURPOSE AND NONINFRINGEMENT. IN NO EVENT SHALL THE
+AUTHORS OR COPYRIGHT HOLDERS BE LIABLE FOR ANY CLAIM, DAMAGES OR OTHER
+LIABILITY, WHETHER IN AN ACTION OF CONTRACT, TORT OR OTHERWISE, ARISING FROM,
+OUT OF OR IN CONNECTION WITH THE SOFTWARE OR THE USE OR OTHER DEALINGS IN THE
+SOFTWARE.
+*/
+// The bodies of everything above the core, for a program that compiles them once. Define
+// HIGHWATER_SEPARATE_COMPILATION for the whole program, and include this header in exactly one of its files.
+#pragma once
+
+#ifndef HIGHWATER_SEPARATE_COMPILATION
+#error "highwater: define HIGHWATER_SEPARATE_COMPILATION for every file of a program that includes src.hpp."
+#endif
+
+#define HIGHWATER_DETAIL_WANTS_BODIES
+#include "highwater.hpp"

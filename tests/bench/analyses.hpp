@@ -1,0 +1,6 @@
+#pragma once
+
+#include <string>
+
+// Times each analysis of the largest module at a path, in this process.
+void time_analyses(const std::string& path);
