@@ -889,7 +889,7 @@ namespace of_xla_value_change { using subject = highwater::xla::value_change;
 namespace of_xla_document_3 { using subject = highwater::xla::document;
   METHOD(backend, maybe<xla::backend>() const noexcept) METHOD(devices, maybe<u64>() const noexcept)
   METHOD(graph, const xla::graph&() const) METHOD(place_of, xla::value_place(const xla::value_entry&) const noexcept)
-  METHOD(with_changes, outcome<xla::document>(const std::vector<value_change>&) const)
+  METHOD(with_changes, outcome<xla::document>(const std::vector<xla::value_change>&) const)
 }
 
 namespace of_xla_document_builder { using subject = highwater::xla::document_builder;
@@ -957,6 +957,14 @@ namespace of_file_group_2 { using subject = highwater::file_group;
 
 namespace of_catalog_options { using subject = highwater::catalog_options;
   FIELD(reading, highwater::read_options) FIELD(saved_summary, bool) FIELD(runner, highwater::task_runner)
+}
+
+namespace of_xla_graph_2 { using subject = highwater::xla::graph;
+  METHOD(instructions, std::vector<instruction_view>(xla::computation_id) const)
+}
+
+namespace of_xla_document_4 { using namespace highwater::xla; using subject = highwater::xla::document;
+  METHOD(with_changes, outcome<xla::document>(const std::vector<value_change>&) const)
 }
 
 }  // namespace public_api

@@ -2295,7 +2295,7 @@ class instruction_view {
     std::string_view name, shape, opcode, rest;
   };
 
-  constexpr parts head() const noexcept {
+  HIGHWATER_DETAIL_HOT constexpr parts head() const noexcept {
     detail::cursor in(text_);
     parts found;
     in.skip('%');
@@ -5363,8 +5363,9 @@ HIGHWATER_DETAIL_END
 // The program behind an XLA dump: its instructions, what each reads, the computations that hold them, and the stacks
 // that made them. A document builds it when it is first asked for.
 //
-// With the module's HLO text, every instruction is here. Without it, only those that define a value have their text,
-// and the others, such as a `get-tuple-element`, have just a name.
+// With the module's HLO text, there is a node for every instruction of the entry and of the loops, branches and calls
+// under it. Those inside a fusion hold no memory, and are given as text. Without the module's text, only instructions
+// that define a value have their text, and the others, such as a `get-tuple-element`, have just a name.
 
 #include <cstddef>
 #include <cstdint>
@@ -5390,12 +5391,12 @@ struct node : private detail::extensible {
   std::string_view opcode;       ///< empty if only the name is known
   instruction_view instruction;  ///< for its shape, metadata and other attributes, such as `sharding`
   maybe<computation_id> computation;
-  maybe<std::uint32_t> step;  ///< empty inside a fusion or a reducer
+  maybe<std::uint32_t> step;  ///< empty inside a reducer
 };
 
 struct computation : private detail::extensible {
   std::string_view name;
-  node_id first{};  ///< its `size` nodes have consecutive ids
+  node_id first{};  ///< its `size` nodes have consecutive ids. A fusion's body has none.
   std::uint32_t size = 0;
   maybe<node_id> root;
   maybe<node_id> caller;  ///< the first `while`, `conditional` or `call` that runs it
@@ -5448,6 +5449,9 @@ class graph {
   HIGHWATER_DETAIL_API std::vector<maybe<node_id>> operands(node_id id) const;
   /// A fusion's body, a loop's condition and then its body, a conditional's branches, a reducer.
   HIGHWATER_DETAIL_API std::vector<computation_id> callees(node_id id) const;
+
+  /// All of a computation's instructions, in order. In a fusion's body the root is the last.
+  HIGHWATER_DETAIL_API std::vector<instruction_view> instructions(computation_id id) const;
 
   /// These four join the graph to the values, and look through tuples and bitcasts, which define none.
   HIGHWATER_DETAIL_API node_id definition(value_place value) const noexcept;
@@ -5546,6 +5550,8 @@ struct mention {
 // What a change to the plan leaves as it is.
 struct xla_program {
   std::vector<std::string_view> schedule;
+  // The values' places in the order of their ids. That is the order of their text, so it is the fast one to walk.
+  std::vector<std::uint32_t> by_id;
   std::vector<mention> mentions;
   std::vector<index_view> indices{index_view()};
   maybe<bytes> printed_total;
@@ -5559,7 +5565,10 @@ struct xla_program {
   // Threads that ask at once may each build one, and the first to finish is kept.
   mutable std::atomic<const xla::graph*> graph{nullptr};
 
-  ~xla_program() { delete graph.load(); }
+  // What checking the module's text has read of it, for the first that builds a graph to take over.
+  mutable std::atomic<graph_data*> graph_so_far{nullptr};
+
+  HIGHWATER_DETAIL_API ~xla_program();
 };
 
 // Where each value is, and when.
@@ -6120,10 +6129,16 @@ constexpr std::uint64_t hash_text(std::string_view text, std::uint64_t seed = 0)
   };
   cursor in(text);
   const auto byte = [&in](int at) { return std::uint64_t{static_cast<unsigned char>(in.at[at])} << (8 * at); };
-  for (; in.size() >= 8; in.at += 8) mix(byte(0) | byte(1) | byte(2) | byte(3) | byte(4) | byte(5) | byte(6) | byte(7));
-  std::uint64_t rest = 0;
-  for (; !in.empty(); ++in.at) rest = rest << 8 | byte(0);
-  mix(rest);
+  const auto word = [&byte] { return byte(0) | byte(1) | byte(2) | byte(3) | byte(4) | byte(5) | byte(6) | byte(7); };
+  for (; in.size() > 8; in.at += 8) mix(word());
+  if (text.size() >= 8) {
+    in.at = in.end - 8;  // the last word overlaps the one before, which saves a loop over single bytes
+    mix(word());
+  } else {
+    std::uint64_t rest = 0;
+    for (; !in.empty(); ++in.at) rest = rest << 8 | byte(0);
+    mix(rest);
+  }
   mix(text.size());
   return hash;
 }
@@ -8960,49 +8975,58 @@ namespace detail {
 // Its members take `key_of(row)`, which gives the name or the `value_key` of a row that was added.
 class name_table {
  public:
-  explicit name_table(std::size_t expected_rows = 0) : slots_(2 * expected_rows + 1) {}
+  explicit name_table(std::size_t expected_rows = 0) : slots_(2 * expected_rows + 1) { hashes_.reserve(expected_rows); }
 
-  // Returns the first row that was added with this row's key.
+  // Rows must come in rising order. Returns the first that was added with this row's key.
   template <class KeyOf>
   std::uint32_t add(std::uint32_t row, KeyOf key_of) {
-    if (2 * (rows_ + 1) > slots_.size()) grow(key_of);
-    std::uint32_t& slot = slot_of(slots_, key_of(row), key_of);
-    if (slot == 0) {
-      slot = row + 1;
-      ++rows_;
-    }
-    return slot - 1;
+    return add_if_new(key_of(row), row, key_of);
+  }
+
+  // The same for a row that is not there yet, and that the caller makes if it gets its own number back.
+  template <class Key, class KeyOf>
+  std::uint32_t add_if_new(Key key, std::uint32_t row, KeyOf key_of) {
+    if (2 * (count_ + 1) > slots_.size()) grow();
+    const std::uint32_t hash = hash_of(key);
+    std::uint32_t& slot = slot_of(slots_, hash, [&](std::uint32_t other) { return key_of(other) == key; });
+    if (slot != 0) return slot - 1;
+    slot = row + 1;
+    hashes_.resize(row);
+    hashes_.push_back(hash);
+    ++count_;
+    return row;
   }
 
   template <class Key, class KeyOf>
   maybe<std::uint32_t> find(Key key, KeyOf key_of) const {
-    const std::uint32_t slot = slot_of(slots_, key, key_of);
+    const std::uint32_t slot = slot_of(slots_, hash_of(key), [&](std::uint32_t row) { return key_of(row) == key; });
     return slot != 0 ? maybe(slot - 1) : nothing;
   }
 
-  std::size_t size() const { return rows_; }
+  std::size_t size() const { return count_; }
 
  private:
-  static std::uint64_t hash_of(std::string_view name) { return hash_text(name); }
-  static std::uint64_t hash_of(xla::value_key key) { return key.hash(); }
+  static std::uint32_t hash_of(std::string_view name) { return static_cast<std::uint32_t>(hash_text(name) >> 32); }
+  static std::uint32_t hash_of(xla::value_key key) { return static_cast<std::uint32_t>(key.hash() >> 32); }
 
-  template <class Slots, class Key, class KeyOf>
-  static auto slot_of(Slots& slots, Key key, KeyOf key_of) -> decltype(slots[0]) {
-    return find_slot(slots.data(), static_cast<std::uint32_t>(slots.size()), hash_of(key),
-                     [&](std::uint32_t row) { return key_of(row) == key; });
+  // Names lie all over a large text, so one is looked at only if its hash matches.
+  template <class Slots, class IsWanted>
+  auto slot_of(Slots& slots, std::uint32_t hash, IsWanted is_wanted) const -> decltype(slots[0]) {
+    return find_slot(slots.data(), static_cast<std::uint32_t>(slots.size()), std::uint64_t{hash} << 32,
+                     [&](std::uint32_t row) { return hashes_[row] == hash && is_wanted(row); });
   }
 
-  template <class KeyOf>
-  void grow(KeyOf key_of) {
-    std::vector<std::uint32_t> wider(4 * rows_ + 16);
+  void grow() {
+    std::vector<std::uint32_t> wider(4 * count_ + 16);
     for (const std::uint32_t slot : slots_) {
-      if (slot != 0) slot_of(wider, key_of(slot - 1), key_of) = slot;
+      if (slot != 0) slot_of(wider, hashes_[slot - 1], [](std::uint32_t) { return false; }) = slot;
     }
     slots_.swap(wider);
   }
 
   std::vector<std::uint32_t> slots_;
-  std::size_t rows_ = 0;
+  std::vector<std::uint32_t> hashes_;  // by row
+  std::size_t count_ = 0;
 };
 
 }  // namespace detail
@@ -9014,7 +9038,8 @@ HIGHWATER_DETAIL_END
 // Builds the graph from a module's records, and answers its queries.
 //
 // A large module has tens of thousands of instructions, mostly inside fusions, and an analysis looks at few of those.
-// So a node keeps its text, and its operands and callees are found by name when they are asked for.
+// So only the computations are found at first, which skips their lines at speed. Nodes are then made for the entry and
+// what it runs, and a node's operands and callees are found by name when they are asked for.
 
 #include <cstddef>
 #include <cstdint>
@@ -9062,14 +9087,28 @@ struct name_in {
 
 // A callback for `hlo::parse`. The records' text must outlive it.
 struct graph_data : frame_tables {
-  using handles = records<hlo::header, hlo::file_name, hlo::function_name, hlo::file_location, hlo::stack_frame,
-                          hlo::computation, hlo::instruction>;
+  // Either the text from a computation's heading on, or the instructions that a builder was given.
+  struct body {
+    std::string_view text;
+    std::vector<hlo::instruction> given;
+    bool has_nodes = false;
+  };
+
+  using handles =
+      records<hlo::header, hlo::file_name, hlo::function_name, hlo::file_location, hlo::stack_frame, hlo::computation>;
   using frame_tables::operator();
 
+  explicit graph_data(std::size_t expected_nodes = 0) : node_names(expected_nodes) {
+    nodes.reserve(2 * expected_nodes);
+  }
+
+  std::string_view module_text;  // what is being parsed; empty for a builder
   std::vector<xla::node> nodes;
   std::vector<xla::computation> computations;
+  std::vector<body> bodies;  // for each computation
   std::vector<xla::alias> aliases;
   maybe<xla::computation_id> entry;
+  bool is_scheduled = false;
   name_table node_names;
   name_table computation_names;
   std::vector<xla::node_id> definitions;
@@ -9077,7 +9116,13 @@ struct graph_data : frame_tables {
   grouped_items<xla::edge> inputs;
   grouped_items<xla::edge> readers;
 
-  void operator()(const hlo::header& item) { read_aliases(value_of(item.attributes, "input_output_alias")); }
+  void operator()(const hlo::header& item) {
+    is_scheduled = value_of(item.attributes, "is_scheduled") == "true";
+    for (const attribute_view other : item.attributes) {
+      if (other.key() == "input_output_alias") read_aliases(other.value());
+      if (other.key() != "is_scheduled") break;  // the aliases come next or not at all, and the rest is long
+    }
+  }
 
   // `{ {0}: (1, {}, may-alias), ... }`
   void read_aliases(std::string_view text) {
@@ -9096,29 +9141,73 @@ struct graph_data : frame_tables {
     const auto id = static_cast<std::uint32_t>(computations.size());
     xla::computation& added = computations.emplace_back();
     added.name = item.name;
-    added.first = static_cast<xla::node_id>(nodes.size());
+    bodies.emplace_back().text = module_text.empty() ? module_text : between(item.name.data(), end_of(module_text));
     computation_names.add(id, name_in<xla::computation>{computations});
     if (item.entry) entry = xla::computation_id{id};
   }
 
-  void operator()(const hlo::instruction& item) {
+  template <class Visit>
+  void for_each_instruction(xla::computation_id id, Visit visit) const {
+    const body& found = bodies[index_of(id)];
+    for (const hlo::instruction& item : found.given) visit(item);
+    cursor lines(found.text);
+    for (take_line(lines); !lines.empty();) {
+      const cursor line(take_line(lines));
+      // A raw newline in an attribute continues an instruction, and can be followed by `}}`.
+      if ((line.front() == '}' && !line.starts_with("}}")) ||
+          (line.front() != ' ' && cursor(line).trim_back().ends_with(" {")))
+        return;
+      hlo::instruction item;
+      if (decode_module_instruction(line, item) && !is_blank(cursor(item.text).front())) visit(item);
+    }
+  }
+
+  // Makes nodes of the entry's instructions, and of those in each loop, branch and call under it.
+  void add_nodes() {
+    std::vector<xla::computation_id> waiting;
+    if (entry) waiting.push_back(*entry);
+    while (!waiting.empty()) {
+      const xla::computation_id id = waiting.back();
+      waiting.pop_back();
+      if (std::exchange(bodies[index_of(id)].has_nodes, true)) continue;
+      computations[index_of(id)].first = static_cast<xla::node_id>(nodes.size());
+      for_each_instruction(id, [&](const hlo::instruction& item) { add_node(id, item, waiting); });
+    }
+  }
+
+  void add_node(xla::computation_id owner, const hlo::instruction& item, std::vector<xla::computation_id>& waiting) {
     cursor text(item.text);
     text.skip('%');
+    const std::string_view name = text.take_until(' ');
     const std::size_t before = nodes.size();
-    const xla::node_id id = node_named(text.take_until(' '));
-    if (nodes.size() == before) return;
+    if (!text.starts_with(" = ") || index_of(node_named(name)) != before) return;
+    const auto id = static_cast<xla::node_id>(before);
     set_text(id, item.view());
-    if (computations.empty()) return;
-    nodes.back().computation = static_cast<xla::computation_id>(computations.size() - 1);
-    ++computations.back().size;
-    if (item.root) computations.back().root = id;
+    nodes.back().computation = owner;
+    ++computations[index_of(owner)].size;
+    if (item.root) computations[index_of(owner)].root = id;
+    const std::string_view opcode = nodes.back().opcode;
+    if (opcode != "while" && opcode != "conditional" && opcode != "call" && opcode != "async-start") return;
+    for (const xla::computation_id callee : callees(id)) {
+      if (!computations[index_of(callee)].caller) computations[index_of(callee)].caller = id;
+      waiting.push_back(callee);
+    }
+  }
+
+  // Calls `also` with what else it takes, such as the errors.
+  template <class... Handlers>
+  result read(std::string_view text, Handlers&&... also) {
+    module_text = text;
+    const result parsed = hlo::parse(text, *this, also...);
+    add_nodes();
+    return parsed;
   }
 
   // Adds one if there is none.
   xla::node_id node_named(std::string_view name) {
-    nodes.emplace_back().name = name;
-    const std::uint32_t first = node_names.add(static_cast<std::uint32_t>(nodes.size() - 1), name_in<xla::node>{nodes});
-    if (first + 1 != nodes.size()) nodes.pop_back();
+    const auto next = static_cast<std::uint32_t>(nodes.size());
+    const std::uint32_t first = node_names.add_if_new(name, next, name_in<xla::node>{nodes});
+    if (first == next) nodes.emplace_back().name = name;
     return xla::node_id{first};
   }
 
@@ -9141,16 +9230,6 @@ struct graph_data : frame_tables {
       }
     }
     return found;
-  }
-
-  void find_callers() {
-    for (std::uint32_t i = 0; i < nodes.size(); ++i) {
-      const std::string_view opcode = nodes[i].opcode;
-      if (opcode != "while" && opcode != "conditional" && opcode != "call") continue;
-      for (const xla::computation_id callee : callees(xla::node_id{i})) {
-        if (!computations[index_of(callee)].caller) computations[index_of(callee)].caller = xla::node_id{i};
-      }
-    }
   }
 };
 
@@ -9183,6 +9262,13 @@ HIGHWATER_DETAIL_API std::vector<maybe<node_id>> graph::operands(node_id id) con
 }
 
 HIGHWATER_DETAIL_API std::vector<computation_id> graph::callees(node_id id) const { return data_->callees(id); }
+
+HIGHWATER_DETAIL_API std::vector<instruction_view> graph::instructions(computation_id id) const {
+  std::vector<instruction_view> found;
+  data_->for_each_instruction(id, [&found](const hlo::instruction& item) { found.push_back(item.view()); });
+  return found;
+}
+
 HIGHWATER_DETAIL_API node_id graph::definition(value_place value) const noexcept {
   return data_->definitions[detail::index_of(value)];
 }
@@ -9361,6 +9447,7 @@ class xla_assembler : public xla_draft, public builder_base {
   // After the last record: finds what is missing.
   void close() {
     if (refused_) forget_everything();
+    index_by_id();
     check_definitions();
     check_ranges();
     note_what_is_missing();
@@ -9467,6 +9554,7 @@ class xla_assembler : public xla_draft, public builder_base {
   // The few lines before a refusal would look like a small program.
   void forget_everything() {
     *plan = xla_plan();
+    by_id_.clear();
     program->schedule.clear();
     program->sections = 0;
   }
@@ -9540,7 +9628,7 @@ class xla_assembler : public xla_draft, public builder_base {
 
   const source* first_text_ = nullptr;
   const source* blocks_text_ = nullptr;
-  std::vector<std::uint32_t> by_id_;
+  std::vector<std::uint32_t>& by_id_ = program->by_id;
   std::optional<name_table> by_key_;
   std::optional<name_table> scheduled_;
   xla::value_entry* defined_ = nullptr;  // the value whose block is being read
@@ -9565,6 +9653,8 @@ HIGHWATER_DETAIL_END
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9633,95 +9723,69 @@ inline bool is_same_instruction(instruction_view a, instruction_view b) {
   return agree("op_name") && agree("stack_frame_id") && agree("source_line");
 }
 
-// Holds the module's HLO text to the dump: an instruction of one name must be the same in both.
-class module_text_check {
- public:
-  using handles = records<hlo::header, hlo::computation, hlo::instruction, diagnostic>;
-
-  module_text_check(xla_assembler& dump, source text)
-      : dump_(dump), values_(dump.doc.values()), text_(std::move(text)), names_(values_.size()) {
-    for (std::uint32_t i = 0; i < values_.size(); ++i) names_.add(i, name_at());
-  }
-
-  // Returns whether the text may be used. One that is cut short still gives the right lines where it gives any.
-  bool run() {
-    const result parsed = hlo::parse(text_.text(), *this);
-    // The bodies of asynchronous ops are not printed, so a few instructions can be missing from a sound text.
-    if (!stale_ && parsed && saw_entry_ && 2 * matched_ < names_.size()) {
-      report_stale(0, join("only ", matched_, " of the dump's ", names_.size(), " instructions are here"));
-    }
-    if (stale_) return false;
-    if (parsed && !saw_entry_ && is_named_by_xla(text_.name())) {
-      dump_.report(text_.locate(error_code::truncated, parsed.lines, 1, "the text breaks off: expected `ENTRY`"));
-    }
-    if (!misplaced_.empty() && parsed) {
-      dump_.damage({error_code::inconsistent, dump_.program->ranges_file,
-                    join("the steps do not have ", misplaced_, " where ", text_.name(),
-                         " has it: these live ranges come from another run")});
-    }
-    return true;
-  }
-
-  void operator()(const diagnostic& item) { dump_.report(text_.locate(item)); }
-
-  // A scheduled module prints its instructions in the order of the steps.
-  void operator()(const hlo::header& item) {
-    checks_order_ = value_of(item.attributes, "is_scheduled") == "true" && dump_.doc.has_live_ranges() &&
-                    !dump_.program->ranges_file.empty();
-  }
-
-  void operator()(const hlo::computation& item) {
-    in_entry_ = item.entry;
-    saw_entry_ = saw_entry_ || item.entry;
-  }
-
-  flow operator()(const hlo::instruction& item) {
-    cursor text(item.text);
-    text.skip('%');
-    const std::string_view name = text.take_until(' ');
-    if (in_entry_ && checks_order_ && misplaced_.empty() && text.starts_with(" = ")) follow_schedule(name);
-    const auto found = names_.find(name, name_at());
-    if (!found) return flow::next;
-    ++matched_;
-    if (is_same_instruction(values_[*found].instruction, item.view())) return flow::next;
-    report_stale(item.line, join(name, " is another instruction in the dump"));
-    return flow::stop;
-  }
-
- private:
-  struct value_name {
-    const std::vector<xla::value_entry>& values;
-    std::string_view operator()(std::uint32_t row) const { return values[row].name; }
+// Why a module's HLO text cannot be that of this dump: an instruction of one name must be the same in both.
+inline std::optional<problem> find_foreign_instruction(const xla_assembler& dump, const source& text,
+                                                       const graph_data& program, bool is_whole) {
+  const xla::document& doc = dump.doc;
+  const auto foreign = [&](std::uint64_t line, const std::string& why) {
+    return text.locate(error_code::inconsistent, line, 1,
+                       join(why, ": this text comes from another run than ", doc.file(), ", and is left out"));
   };
-
-  value_name name_at() const { return {values_}; }
-
-  // The steps of loop bodies lie between those of the entry, and are passed over.
-  void follow_schedule(std::string_view name) {
-    const std::vector<std::string_view>& steps = dump_.doc.schedule();
-    while (step_ < steps.size() && steps[step_] != name) ++step_;
-    if (step_ == steps.size()) misplaced_ = name;
+  std::size_t listed = 0;
+  std::size_t matched = 0;
+  for (const std::uint32_t place : dump.program->by_id) {
+    const xla::value_entry& item = doc.values()[place];
+    if (doc.allocation_of(item).is_thread_local || !item.index.empty()) continue;
+    ++listed;
+    const auto found = program.node_names.find(item.name, name_in<xla::node>{program.nodes});
+    if (!found) continue;
+    ++matched;
+    const instruction_view printed = program.nodes[*found].instruction;
+    if (is_same_instruction(item.instruction, printed)) continue;
+    const auto lines_before = static_cast<std::uint64_t>(std::count(text.text().data(), printed.raw().data(), '\n'));
+    return foreign(lines_before + 1, join(item.name, " is another instruction in the dump"));
   }
+  // The bodies of asynchronous ops are not printed, so a few instructions can be missing from a sound text.
+  if (!is_whole || 2 * matched >= listed) return std::nullopt;
+  return foreign(0, join("only ", matched, " of the dump's ", listed, " instructions are here"));
+}
 
-  void report_stale(std::uint64_t line, const std::string& why) {
-    stale_ = true;
-    dump_.report(
-        text_.locate(error_code::inconsistent, line, 1,
-                     join(why, ": this text comes from another run than ", dump_.doc.file(), ", and is left out")));
+// A scheduled module prints its instructions in the order of the steps. Returns the first of the entry's that the
+// dump's steps have elsewhere. The steps of loop bodies lie in between, and are passed over.
+inline std::string_view find_misplaced_step(const xla::document& doc, const graph_data& program) {
+  const xla::computation& entry = program.computations[index_of(*program.entry)];
+  auto step = doc.schedule().begin();
+  for (std::size_t i = 0; i < entry.size; ++i) {
+    const std::string_view name = program.nodes[index_of(entry.first) + i].name;
+    step = std::find(step, doc.schedule().end(), name);
+    if (step == doc.schedule().end()) return name;
   }
+  return {};
+}
 
-  xla_assembler& dump_;
-  const std::vector<xla::value_entry>& values_;
-  source text_;
-  name_table names_;
-  std::size_t matched_ = 0;
-  std::size_t step_ = 0;
-  std::string_view misplaced_;
-  bool checks_order_ = false;
-  bool in_entry_ = false;
-  bool saw_entry_ = false;
-  bool stale_ = false;
-};
+// Returns whether the text may be used. One that is cut short still gives the right lines where it gives any.
+inline bool check_module_text(xla_assembler& dump, const source& text) {
+  auto kept = std::make_unique<graph_data>(dump.doc.schedule().size());
+  graph_data& program = *kept;
+  const result parsed = program.read(text.text(), [&](const diagnostic& item) { dump.report(text.locate(item)); });
+  const bool is_whole = parsed && program.entry;
+  if (parsed && !program.entry && is_named_by_xla(text.name())) {
+    dump.report(text.locate(error_code::truncated, parsed.lines, 1, "the text breaks off: expected `ENTRY`"));
+  }
+  if (auto foreign = find_foreign_instruction(dump, text, program, is_whole)) {
+    dump.report(std::move(*foreign));
+    return false;
+  }
+  const std::string& ranges = dump.program->ranges_file;
+  const bool can_compare = is_whole && program.is_scheduled && dump.doc.has_live_ranges() && !ranges.empty();
+  if (const std::string_view name = can_compare ? find_misplaced_step(dump.doc, program) : ""; !name.empty()) {
+    dump.damage({error_code::inconsistent, ranges,
+                 join("the steps do not have ", name, " where ", text.name(),
+                      " has it: these live ranges come from another run")});
+  }
+  dump.program->graph_so_far = kept.release();
+  return true;
+}
 
 // The report opens with `Total bytes used: N` for all spaces, or since March 2026 with
 // `Memory Space: default (color=0)` and `Total bytes: N` for one.
@@ -9745,7 +9809,7 @@ inline bool usage_report_agrees(std::string_view report, const xla::document& do
 inline void consult_siblings(xla_assembler& dump) {
   module_source& input = dump.input();
   const bool has_plan = dump.doc.device_bytes().has_value();
-  if (has_plan && input.module_text && !module_text_check(dump, *input.module_text).run()) input.module_text.reset();
+  if (has_plan && input.module_text && !check_module_text(dump, *input.module_text)) input.module_text.reset();
   dump.program->has_module = input.module_text.has_value();
   if (const auto& header = input.module_text ? input.module_text : input.module_header) {
     static_cast<void>(hlo::parse(cursor(header->text()).take_until('\n'),
@@ -9861,19 +9925,27 @@ inline xla::document read_xla_texts(module_source input) {
 
 // Adds to the module's instructions what the dump knows: the steps, and which values each makes and reads.
 inline std::unique_ptr<const xla::graph> join_graph(const xla::document& doc, std::unique_ptr<graph_data> data) {
+  const xla_program& program = xla_internals::program(doc);
+  std::vector<xla::node_id> mentioned(program.mentions.size());
+  data->definitions.resize(doc.values().size());
+  for (const std::uint32_t place : program.by_id) {
+    const xla::value_entry& item = doc.values()[place];
+    const xla::node_id maker = data->definitions[place] = data->node_named(item.name);
+    if (data->nodes[index_of(maker)].opcode.empty()) data->set_text(maker, item.instruction);
+    for (const mention& user : xla_internals::uses(doc, item)) {
+      mentioned[static_cast<std::size_t>(&user - program.mentions.data())] = data->node_named(user.name());
+    }
+  }
   std::vector<xla::value_place> places;
   std::vector<xla::edge> edges;
   places.reserve(doc.values().size());
-  edges.reserve(xla_internals::program(doc).mentions.size());
+  edges.reserve(mentioned.size());
   for (const xla::value_entry& item : doc.values()) {
-    const xla::node_id maker = data->node_named(item.name);
-    if (data->nodes[index_of(maker)].opcode.empty()) data->set_text(maker, item.instruction);
-    data->definitions.push_back(maker);
     places.push_back(doc.place_of(item));
     for (const mention& user : xla_internals::uses(doc, item)) {
       xla::edge& added = edges.emplace_back();
       added.value = places.back();
-      added.reader = data->node_named(user.name());
+      added.reader = mentioned[static_cast<std::size_t>(&user - program.mentions.data())];
       added.operand = user.operand;
     }
   }
@@ -9886,18 +9958,22 @@ inline std::unique_ptr<const xla::graph> join_graph(const xla::document& doc, st
                    [&data](xla::value_place value) { return index_of(data->definitions[index_of(value)]); }};
   data->inputs = {edges, nodes, [](const xla::edge& item) { return index_of(item.reader); }};
   data->readers = {edges, places.size(), [](const xla::edge& item) { return index_of(item.value); }};
-  data->find_callers();
   return std::make_unique<const xla::graph>(std::move(data));
 }
 
 inline std::unique_ptr<const xla::graph> read_graph(const xla::document& doc) {
-  const std::string_view text = doc.input().module_text ? doc.input().module_text->text() : std::string_view();
-  auto data = std::make_unique<graph_data>();
-  const std::size_t expected = larger(text.size() / 96, larger(doc.values().size(), doc.schedule().size()));
-  data->nodes.reserve(2 * expected);
-  data->node_names = name_table(expected);
-  static_cast<void>(hlo::parse(text, *data));  // the document has reported its errors
+  std::unique_ptr<graph_data> data(xla_internals::program(doc).graph_so_far.exchange(nullptr));
+  if (!data) {
+    data = std::make_unique<graph_data>(larger(doc.values().size(), doc.schedule().size()));
+    if (doc.input().module_text)
+      static_cast<void>(data->read(doc.input().module_text->text()));  // errors are reported already
+  }
   return join_graph(doc, std::move(data));
+}
+
+HIGHWATER_DETAIL_API xla_program::~xla_program() {
+  delete graph.load();
+  delete graph_so_far.load();
 }
 
 }  // namespace detail
@@ -10157,7 +10233,8 @@ HIGHWATER_DETAIL_API void document_builder::module_callback::operator()(const hl
 HIGHWATER_DETAIL_API void document_builder::module_callback::operator()(const hlo::instruction& item) const {
   hlo::instruction copy = item;
   copy.text = owner_.keeper_->strings->keep(item.text);
-  owner_.keeper_->graph()(copy);
+  std::vector<detail::graph_data::body>& bodies = owner_.keeper_->graph().bodies;
+  if (!bodies.empty()) bodies.back().given.push_back(copy);
 }
 
 HIGHWATER_DETAIL_API void document_builder::module_callback::operator()(const diagnostic& item) const {
@@ -10175,8 +10252,10 @@ HIGHWATER_DETAIL_API document document_builder::finish() {
   dump.close();
   detail::consult_siblings(dump);
   dump.program->has_module = done->module_records != nullptr;
-  if (done->module_records)
+  if (done->module_records) {
+    done->module_records->add_nodes();
     dump.program->graph = detail::join_graph(dump.doc, std::move(done->module_records)).release();
+  }
   return dump.finish();
 }
 
@@ -10363,7 +10442,7 @@ inline std::vector<xla::occupancy> timeline_of(const xla::document& doc, slice_s
   if (!doc.has_live_ranges()) return steps;
   steps.reserve(doc.schedule().size() + 1);
   const auto fill_up_to = [&steps](std::uint64_t step) {
-    while (steps.size() < step) steps.push_back(steps.back());
+    if (steps.size() < step) steps.resize(static_cast<std::size_t>(step), xla::occupancy(steps.back()));
   };
   space.sweep(doc.schedule().size(), [&](std::uint64_t step, const xla::occupancy& now) {
     fill_up_to(step);
@@ -11748,20 +11827,20 @@ class origin_finder {
     if (!has_module_ || item.instruction.opcode() != "fusion") return {};
     const xla::graph& graph = doc_.graph();
     const std::vector<xla::computation_id> callees = graph.callees(graph.definition(doc_.place_of(item)));
-    if (callees.empty() || !graph[callees.front()].root) return {};
-    const xla::computation& body = graph[callees.front()];
+    if (callees.empty()) return {};
+    const auto [entry, is_new] = bodies_.try_emplace(callees.front());
+    if (is_new) entry->second = graph.instructions(callees.front());
+    const std::vector<instruction_view>& body = entry->second;
     // A fusion with several results has a tuple for a root, and result {1} is that tuple's operand 1.
-    xla::node_id last = *body.root;
+    auto inner = body.rbegin();
     const auto element = item.index.path().at(0);
-    if (const auto result = element ? graph[last].instruction.operands().at(element->value().value_or(0)) : nothing) {
-      last = graph.find(result->name()).value_or(last);
+    if (const auto result =
+            element && !body.empty() ? body.back().operands().at(element->value().value_or(0)) : nothing) {
+      inner = std::find_if(inner, body.rend(), [&](instruction_view other) { return other.name() == result->name(); });
     }
-    const std::size_t count =
-        smaller(index_of(last) - index_of(body.first) + 1, smaller<std::size_t>(body.size, search_limit));
-    for (std::size_t back = 0; back < count && back <= index_of(last); ++back) {
-      const xla::node& inner = graph[static_cast<xla::node_id>(index_of(last) - back)];
-      const metadata_view metadata = inner.instruction.metadata();
-      if (source_of(metadata)) return {inner.name, metadata};
+    for (std::size_t tried = 0; inner != body.rend() && tried < search_limit; ++inner, ++tried) {
+      const metadata_view metadata = inner->metadata();
+      if (source_of(metadata)) return {inner->name(), metadata};
     }
     return {};
   }
@@ -11770,6 +11849,7 @@ class origin_finder {
   frame_choice choice_;
   bool has_module_;
   std::optional<neighbour_finder> flow_;
+  std::unordered_map<xla::computation_id, std::vector<instruction_view>> bodies_;
   std::unordered_map<std::uint64_t, maybe<frame>> sources_;
   std::unordered_map<const xla::value_entry*, lender> lenders_;
   bool missed_module_text_ = false;
@@ -12374,8 +12454,8 @@ class arena_advisor {
         opcode == "fusion" ? graph.callees(graph.definition(doc_.place_of(item))) : std::vector<xla::computation_id>();
     if (callees.empty()) return opcode == "copy";
     bool copies = false;
-    for (std::size_t i = 0; i < graph[callees.front()].size; ++i) {
-      const std::string_view step = graph[static_cast<xla::node_id>(index_of(graph[callees.front()].first) + i)].opcode;
+    for (const instruction_view inner : graph.instructions(callees.front())) {
+      const std::string_view step = inner.opcode();
       if (step != "copy" && step != "parameter" && step != "bitcast" && step != "tuple") return false;
       copies = copies || step == "copy";
     }

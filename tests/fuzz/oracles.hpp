@@ -113,8 +113,7 @@ inline std::string check_views(std::string_view text) {
   for (const std::string_view part : hw::detail::scopes_of(text)) borrow(part);
   for (const std::string_view part : hw::detail::argument_path(text)) borrow(part);
   hw::detail::graph_data graph;
-  static_cast<void>(hw::hlo::parse(text, graph));
-  graph.find_callers();
+  static_cast<void>(graph.read(text));
   for (const hw::frame& item : graph.stack(1)) borrow(item.file.raw());
   if (to_string(hw::escaped_view(text)).size() > text.size()) return "unescaping grew a string";
   const auto size = hw::parse_bytes(text);

@@ -74,7 +74,7 @@ class instruction_view {
     std::string_view name, shape, opcode, rest;
   };
 
-  constexpr parts head() const noexcept {
+  HIGHWATER_DETAIL_HOT constexpr parts head() const noexcept {
     detail::cursor in(text_);
     parts found;
     in.skip('%');

@@ -79,6 +79,8 @@ struct mention {
 // What a change to the plan leaves as it is.
 struct xla_program {
   std::vector<std::string_view> schedule;
+  // The values' places in the order of their ids. That is the order of their text, so it is the fast one to walk.
+  std::vector<std::uint32_t> by_id;
   std::vector<mention> mentions;
   std::vector<index_view> indices{index_view()};
   maybe<bytes> printed_total;
@@ -92,7 +94,10 @@ struct xla_program {
   // Threads that ask at once may each build one, and the first to finish is kept.
   mutable std::atomic<const xla::graph*> graph{nullptr};
 
-  ~xla_program() { delete graph.load(); }
+  // What checking the module's text has read of it, for the first that builds a graph to take over.
+  mutable std::atomic<graph_data*> graph_so_far{nullptr};
+
+  HIGHWATER_DETAIL_API ~xla_program();
 };
 
 // Where each value is, and when.

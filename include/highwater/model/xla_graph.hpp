@@ -1,8 +1,9 @@
 // The program behind an XLA dump: its instructions, what each reads, the computations that hold them, and the stacks
 // that made them. A document builds it when it is first asked for.
 //
-// With the module's HLO text, every instruction is here. Without it, only those that define a value have their text,
-// and the others, such as a `get-tuple-element`, have just a name.
+// With the module's HLO text, there is a node for every instruction of the entry and of the loops, branches and calls
+// under it. Those inside a fusion hold no memory, and are given as text. Without the module's text, only instructions
+// that define a value have their text, and the others, such as a `get-tuple-element`, have just a name.
 #pragma once
 
 #include <cstddef>
@@ -32,12 +33,12 @@ struct node : private detail::extensible {
   std::string_view opcode;       ///< empty if only the name is known
   instruction_view instruction;  ///< for its shape, metadata and other attributes, such as `sharding`
   maybe<computation_id> computation;
-  maybe<std::uint32_t> step;  ///< empty inside a fusion or a reducer
+  maybe<std::uint32_t> step;  ///< empty inside a reducer
 };
 
 struct computation : private detail::extensible {
   std::string_view name;
-  node_id first{};  ///< its `size` nodes have consecutive ids
+  node_id first{};  ///< its `size` nodes have consecutive ids. A fusion's body has none.
   std::uint32_t size = 0;
   maybe<node_id> root;
   maybe<node_id> caller;  ///< the first `while`, `conditional` or `call` that runs it
@@ -90,6 +91,9 @@ class graph {
   HIGHWATER_DETAIL_API std::vector<maybe<node_id>> operands(node_id id) const;
   /// A fusion's body, a loop's condition and then its body, a conditional's branches, a reducer.
   HIGHWATER_DETAIL_API std::vector<computation_id> callees(node_id id) const;
+
+  /// All of a computation's instructions, in order. In a fusion's body the root is the last.
+  HIGHWATER_DETAIL_API std::vector<instruction_view> instructions(computation_id id) const;
 
   /// These four join the graph to the values, and look through tuples and bitcasts, which define none.
   HIGHWATER_DETAIL_API node_id definition(value_place value) const noexcept;

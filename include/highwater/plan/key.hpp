@@ -19,10 +19,16 @@ constexpr std::uint64_t hash_text(std::string_view text, std::uint64_t seed = 0)
   };
   cursor in(text);
   const auto byte = [&in](int at) { return std::uint64_t{static_cast<unsigned char>(in.at[at])} << (8 * at); };
-  for (; in.size() >= 8; in.at += 8) mix(byte(0) | byte(1) | byte(2) | byte(3) | byte(4) | byte(5) | byte(6) | byte(7));
-  std::uint64_t rest = 0;
-  for (; !in.empty(); ++in.at) rest = rest << 8 | byte(0);
-  mix(rest);
+  const auto word = [&byte] { return byte(0) | byte(1) | byte(2) | byte(3) | byte(4) | byte(5) | byte(6) | byte(7); };
+  for (; in.size() > 8; in.at += 8) mix(word());
+  if (text.size() >= 8) {
+    in.at = in.end - 8;  // the last word overlaps the one before, which saves a loop over single bytes
+    mix(word());
+  } else {
+    std::uint64_t rest = 0;
+    for (; !in.empty(); ++in.at) rest = rest << 8 | byte(0);
+    mix(rest);
+  }
   mix(text.size());
   return hash;
 }

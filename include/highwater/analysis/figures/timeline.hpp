@@ -18,7 +18,7 @@ inline std::vector<xla::occupancy> timeline_of(const xla::document& doc, slice_s
   if (!doc.has_live_ranges()) return steps;
   steps.reserve(doc.schedule().size() + 1);
   const auto fill_up_to = [&steps](std::uint64_t step) {
-    while (steps.size() < step) steps.push_back(steps.back());
+    if (steps.size() < step) steps.resize(static_cast<std::size_t>(step), xla::occupancy(steps.back()));
   };
   space.sweep(doc.schedule().size(), [&](std::uint64_t step, const xla::occupancy& now) {
     fill_up_to(step);

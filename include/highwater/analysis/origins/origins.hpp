@@ -128,20 +128,20 @@ class origin_finder {
     if (!has_module_ || item.instruction.opcode() != "fusion") return {};
     const xla::graph& graph = doc_.graph();
     const std::vector<xla::computation_id> callees = graph.callees(graph.definition(doc_.place_of(item)));
-    if (callees.empty() || !graph[callees.front()].root) return {};
-    const xla::computation& body = graph[callees.front()];
+    if (callees.empty()) return {};
+    const auto [entry, is_new] = bodies_.try_emplace(callees.front());
+    if (is_new) entry->second = graph.instructions(callees.front());
+    const std::vector<instruction_view>& body = entry->second;
     // A fusion with several results has a tuple for a root, and result {1} is that tuple's operand 1.
-    xla::node_id last = *body.root;
+    auto inner = body.rbegin();
     const auto element = item.index.path().at(0);
-    if (const auto result = element ? graph[last].instruction.operands().at(element->value().value_or(0)) : nothing) {
-      last = graph.find(result->name()).value_or(last);
+    if (const auto result =
+            element && !body.empty() ? body.back().operands().at(element->value().value_or(0)) : nothing) {
+      inner = std::find_if(inner, body.rend(), [&](instruction_view other) { return other.name() == result->name(); });
     }
-    const std::size_t count =
-        smaller(index_of(last) - index_of(body.first) + 1, smaller<std::size_t>(body.size, search_limit));
-    for (std::size_t back = 0; back < count && back <= index_of(last); ++back) {
-      const xla::node& inner = graph[static_cast<xla::node_id>(index_of(last) - back)];
-      const metadata_view metadata = inner.instruction.metadata();
-      if (source_of(metadata)) return {inner.name, metadata};
+    for (std::size_t tried = 0; inner != body.rend() && tried < search_limit; ++inner, ++tried) {
+      const metadata_view metadata = inner->metadata();
+      if (source_of(metadata)) return {inner->name(), metadata};
     }
     return {};
   }
@@ -150,6 +150,7 @@ class origin_finder {
   frame_choice choice_;
   bool has_module_;
   std::optional<neighbour_finder> flow_;
+  std::unordered_map<xla::computation_id, std::vector<instruction_view>> bodies_;
   std::unordered_map<std::uint64_t, maybe<frame>> sources_;
   std::unordered_map<const xla::value_entry*, lender> lenders_;
   bool missed_module_text_ = false;

@@ -143,8 +143,8 @@ class arena_advisor {
         opcode == "fusion" ? graph.callees(graph.definition(doc_.place_of(item))) : std::vector<xla::computation_id>();
     if (callees.empty()) return opcode == "copy";
     bool copies = false;
-    for (std::size_t i = 0; i < graph[callees.front()].size; ++i) {
-      const std::string_view step = graph[static_cast<xla::node_id>(index_of(graph[callees.front()].first) + i)].opcode;
+    for (const instruction_view inner : graph.instructions(callees.front())) {
+      const std::string_view step = inner.opcode();
       if (step != "copy" && step != "parameter" && step != "bitcast" && step != "tuple") return false;
       copies = copies || step == "copy";
     }

@@ -163,6 +163,7 @@ class xla_assembler : public xla_draft, public builder_base {
   // After the last record: finds what is missing.
   void close() {
     if (refused_) forget_everything();
+    index_by_id();
     check_definitions();
     check_ranges();
     note_what_is_missing();
@@ -269,6 +270,7 @@ class xla_assembler : public xla_draft, public builder_base {
   // The few lines before a refusal would look like a small program.
   void forget_everything() {
     *plan = xla_plan();
+    by_id_.clear();
     program->schedule.clear();
     program->sections = 0;
   }
@@ -342,7 +344,7 @@ class xla_assembler : public xla_draft, public builder_base {
 
   const source* first_text_ = nullptr;
   const source* blocks_text_ = nullptr;
-  std::vector<std::uint32_t> by_id_;
+  std::vector<std::uint32_t>& by_id_ = program->by_id;
   std::optional<name_table> by_key_;
   std::optional<name_table> scheduled_;
   xla::value_entry* defined_ = nullptr;  // the value whose block is being read

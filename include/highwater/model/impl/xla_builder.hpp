@@ -204,7 +204,8 @@ HIGHWATER_DETAIL_API void document_builder::module_callback::operator()(const hl
 HIGHWATER_DETAIL_API void document_builder::module_callback::operator()(const hlo::instruction& item) const {
   hlo::instruction copy = item;
   copy.text = owner_.keeper_->strings->keep(item.text);
-  owner_.keeper_->graph()(copy);
+  std::vector<detail::graph_data::body>& bodies = owner_.keeper_->graph().bodies;
+  if (!bodies.empty()) bodies.back().given.push_back(copy);
 }
 
 HIGHWATER_DETAIL_API void document_builder::module_callback::operator()(const diagnostic& item) const {
@@ -222,8 +223,10 @@ HIGHWATER_DETAIL_API document document_builder::finish() {
   dump.close();
   detail::consult_siblings(dump);
   dump.program->has_module = done->module_records != nullptr;
-  if (done->module_records)
+  if (done->module_records) {
+    done->module_records->add_nodes();
     dump.program->graph = detail::join_graph(dump.doc, std::move(done->module_records)).release();
+  }
   return dump.finish();
 }
 

@@ -100,19 +100,27 @@ inline xla::document read_xla_texts(module_source input) {
 
 // Adds to the module's instructions what the dump knows: the steps, and which values each makes and reads.
 inline std::unique_ptr<const xla::graph> join_graph(const xla::document& doc, std::unique_ptr<graph_data> data) {
+  const xla_program& program = xla_internals::program(doc);
+  std::vector<xla::node_id> mentioned(program.mentions.size());
+  data->definitions.resize(doc.values().size());
+  for (const std::uint32_t place : program.by_id) {
+    const xla::value_entry& item = doc.values()[place];
+    const xla::node_id maker = data->definitions[place] = data->node_named(item.name);
+    if (data->nodes[index_of(maker)].opcode.empty()) data->set_text(maker, item.instruction);
+    for (const mention& user : xla_internals::uses(doc, item)) {
+      mentioned[static_cast<std::size_t>(&user - program.mentions.data())] = data->node_named(user.name());
+    }
+  }
   std::vector<xla::value_place> places;
   std::vector<xla::edge> edges;
   places.reserve(doc.values().size());
-  edges.reserve(xla_internals::program(doc).mentions.size());
+  edges.reserve(mentioned.size());
   for (const xla::value_entry& item : doc.values()) {
-    const xla::node_id maker = data->node_named(item.name);
-    if (data->nodes[index_of(maker)].opcode.empty()) data->set_text(maker, item.instruction);
-    data->definitions.push_back(maker);
     places.push_back(doc.place_of(item));
     for (const mention& user : xla_internals::uses(doc, item)) {
       xla::edge& added = edges.emplace_back();
       added.value = places.back();
-      added.reader = data->node_named(user.name());
+      added.reader = mentioned[static_cast<std::size_t>(&user - program.mentions.data())];
       added.operand = user.operand;
     }
   }
@@ -125,18 +133,22 @@ inline std::unique_ptr<const xla::graph> join_graph(const xla::document& doc, st
                    [&data](xla::value_place value) { return index_of(data->definitions[index_of(value)]); }};
   data->inputs = {edges, nodes, [](const xla::edge& item) { return index_of(item.reader); }};
   data->readers = {edges, places.size(), [](const xla::edge& item) { return index_of(item.value); }};
-  data->find_callers();
   return std::make_unique<const xla::graph>(std::move(data));
 }
 
 inline std::unique_ptr<const xla::graph> read_graph(const xla::document& doc) {
-  const std::string_view text = doc.input().module_text ? doc.input().module_text->text() : std::string_view();
-  auto data = std::make_unique<graph_data>();
-  const std::size_t expected = larger(text.size() / 96, larger(doc.values().size(), doc.schedule().size()));
-  data->nodes.reserve(2 * expected);
-  data->node_names = name_table(expected);
-  static_cast<void>(hlo::parse(text, *data));  // the document has reported its errors
+  std::unique_ptr<graph_data> data(xla_internals::program(doc).graph_so_far.exchange(nullptr));
+  if (!data) {
+    data = std::make_unique<graph_data>(larger(doc.values().size(), doc.schedule().size()));
+    if (doc.input().module_text)
+      static_cast<void>(data->read(doc.input().module_text->text()));  // errors are reported already
+  }
   return join_graph(doc, std::move(data));
+}
+
+HIGHWATER_DETAIL_API xla_program::~xla_program() {
+  delete graph.load();
+  delete graph_so_far.load();
 }
 
 }  // namespace detail

@@ -1,7 +1,8 @@
 // Builds the graph from a module's records, and answers its queries.
 //
 // A large module has tens of thousands of instructions, mostly inside fusions, and an analysis looks at few of those.
-// So a node keeps its text, and its operands and callees are found by name when they are asked for.
+// So only the computations are found at first, which skips their lines at speed. Nodes are then made for the entry and
+// what it runs, and a node's operands and callees are found by name when they are asked for.
 #pragma once
 
 #include <cstddef>
@@ -54,14 +55,28 @@ struct name_in {
 
 // A callback for `hlo::parse`. The records' text must outlive it.
 struct graph_data : frame_tables {
-  using handles = records<hlo::header, hlo::file_name, hlo::function_name, hlo::file_location, hlo::stack_frame,
-                          hlo::computation, hlo::instruction>;
+  // Either the text from a computation's heading on, or the instructions that a builder was given.
+  struct body {
+    std::string_view text;
+    std::vector<hlo::instruction> given;
+    bool has_nodes = false;
+  };
+
+  using handles =
+      records<hlo::header, hlo::file_name, hlo::function_name, hlo::file_location, hlo::stack_frame, hlo::computation>;
   using frame_tables::operator();
 
+  explicit graph_data(std::size_t expected_nodes = 0) : node_names(expected_nodes) {
+    nodes.reserve(2 * expected_nodes);
+  }
+
+  std::string_view module_text;  // what is being parsed; empty for a builder
   std::vector<xla::node> nodes;
   std::vector<xla::computation> computations;
+  std::vector<body> bodies;  // for each computation
   std::vector<xla::alias> aliases;
   maybe<xla::computation_id> entry;
+  bool is_scheduled = false;
   name_table node_names;
   name_table computation_names;
   std::vector<xla::node_id> definitions;
@@ -69,7 +84,13 @@ struct graph_data : frame_tables {
   grouped_items<xla::edge> inputs;
   grouped_items<xla::edge> readers;
 
-  void operator()(const hlo::header& item) { read_aliases(value_of(item.attributes, "input_output_alias")); }
+  void operator()(const hlo::header& item) {
+    is_scheduled = value_of(item.attributes, "is_scheduled") == "true";
+    for (const attribute_view other : item.attributes) {
+      if (other.key() == "input_output_alias") read_aliases(other.value());
+      if (other.key() != "is_scheduled") break;  // the aliases come next or not at all, and the rest is long
+    }
+  }
 
   // `{ {0}: (1, {}, may-alias), ... }`
   void read_aliases(std::string_view text) {
@@ -88,29 +109,73 @@ struct graph_data : frame_tables {
     const auto id = static_cast<std::uint32_t>(computations.size());
     xla::computation& added = computations.emplace_back();
     added.name = item.name;
-    added.first = static_cast<xla::node_id>(nodes.size());
+    bodies.emplace_back().text = module_text.empty() ? module_text : between(item.name.data(), end_of(module_text));
     computation_names.add(id, name_in<xla::computation>{computations});
     if (item.entry) entry = xla::computation_id{id};
   }
 
-  void operator()(const hlo::instruction& item) {
+  template <class Visit>
+  void for_each_instruction(xla::computation_id id, Visit visit) const {
+    const body& found = bodies[index_of(id)];
+    for (const hlo::instruction& item : found.given) visit(item);
+    cursor lines(found.text);
+    for (take_line(lines); !lines.empty();) {
+      const cursor line(take_line(lines));
+      // A raw newline in an attribute continues an instruction, and can be followed by `}}`.
+      if ((line.front() == '}' && !line.starts_with("}}")) ||
+          (line.front() != ' ' && cursor(line).trim_back().ends_with(" {")))
+        return;
+      hlo::instruction item;
+      if (decode_module_instruction(line, item) && !is_blank(cursor(item.text).front())) visit(item);
+    }
+  }
+
+  // Makes nodes of the entry's instructions, and of those in each loop, branch and call under it.
+  void add_nodes() {
+    std::vector<xla::computation_id> waiting;
+    if (entry) waiting.push_back(*entry);
+    while (!waiting.empty()) {
+      const xla::computation_id id = waiting.back();
+      waiting.pop_back();
+      if (std::exchange(bodies[index_of(id)].has_nodes, true)) continue;
+      computations[index_of(id)].first = static_cast<xla::node_id>(nodes.size());
+      for_each_instruction(id, [&](const hlo::instruction& item) { add_node(id, item, waiting); });
+    }
+  }
+
+  void add_node(xla::computation_id owner, const hlo::instruction& item, std::vector<xla::computation_id>& waiting) {
     cursor text(item.text);
     text.skip('%');
+    const std::string_view name = text.take_until(' ');
     const std::size_t before = nodes.size();
-    const xla::node_id id = node_named(text.take_until(' '));
-    if (nodes.size() == before) return;
+    if (!text.starts_with(" = ") || index_of(node_named(name)) != before) return;
+    const auto id = static_cast<xla::node_id>(before);
     set_text(id, item.view());
-    if (computations.empty()) return;
-    nodes.back().computation = static_cast<xla::computation_id>(computations.size() - 1);
-    ++computations.back().size;
-    if (item.root) computations.back().root = id;
+    nodes.back().computation = owner;
+    ++computations[index_of(owner)].size;
+    if (item.root) computations[index_of(owner)].root = id;
+    const std::string_view opcode = nodes.back().opcode;
+    if (opcode != "while" && opcode != "conditional" && opcode != "call" && opcode != "async-start") return;
+    for (const xla::computation_id callee : callees(id)) {
+      if (!computations[index_of(callee)].caller) computations[index_of(callee)].caller = id;
+      waiting.push_back(callee);
+    }
+  }
+
+  // Calls `also` with what else it takes, such as the errors.
+  template <class... Handlers>
+  result read(std::string_view text, Handlers&&... also) {
+    module_text = text;
+    const result parsed = hlo::parse(text, *this, also...);
+    add_nodes();
+    return parsed;
   }
 
   // Adds one if there is none.
   xla::node_id node_named(std::string_view name) {
-    nodes.emplace_back().name = name;
-    const std::uint32_t first = node_names.add(static_cast<std::uint32_t>(nodes.size() - 1), name_in<xla::node>{nodes});
-    if (first + 1 != nodes.size()) nodes.pop_back();
+    const auto next = static_cast<std::uint32_t>(nodes.size());
+    const std::uint32_t first = node_names.add_if_new(name, next, name_in<xla::node>{nodes});
+    if (first == next) nodes.emplace_back().name = name;
     return xla::node_id{first};
   }
 
@@ -133,16 +198,6 @@ struct graph_data : frame_tables {
       }
     }
     return found;
-  }
-
-  void find_callers() {
-    for (std::uint32_t i = 0; i < nodes.size(); ++i) {
-      const std::string_view opcode = nodes[i].opcode;
-      if (opcode != "while" && opcode != "conditional" && opcode != "call") continue;
-      for (const xla::computation_id callee : callees(xla::node_id{i})) {
-        if (!computations[index_of(callee)].caller) computations[index_of(callee)].caller = xla::node_id{i};
-      }
-    }
   }
 };
 
@@ -175,6 +230,13 @@ HIGHWATER_DETAIL_API std::vector<maybe<node_id>> graph::operands(node_id id) con
 }
 
 HIGHWATER_DETAIL_API std::vector<computation_id> graph::callees(node_id id) const { return data_->callees(id); }
+
+HIGHWATER_DETAIL_API std::vector<instruction_view> graph::instructions(computation_id id) const {
+  std::vector<instruction_view> found;
+  data_->for_each_instruction(id, [&found](const hlo::instruction& item) { found.push_back(item.view()); });
+  return found;
+}
+
 HIGHWATER_DETAIL_API node_id graph::definition(value_place value) const noexcept {
   return data_->definitions[detail::index_of(value)];
 }

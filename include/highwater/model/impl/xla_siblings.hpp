@@ -5,12 +5,15 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "../../hlo/module.hpp"
 #include "xla_assembler.hpp"
+#include "xla_graph.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -76,95 +79,69 @@ inline bool is_same_instruction(instruction_view a, instruction_view b) {
   return agree("op_name") && agree("stack_frame_id") && agree("source_line");
 }
 
-// Holds the module's HLO text to the dump: an instruction of one name must be the same in both.
-class module_text_check {
- public:
-  using handles = records<hlo::header, hlo::computation, hlo::instruction, diagnostic>;
-
-  module_text_check(xla_assembler& dump, source text)
-      : dump_(dump), values_(dump.doc.values()), text_(std::move(text)), names_(values_.size()) {
-    for (std::uint32_t i = 0; i < values_.size(); ++i) names_.add(i, name_at());
-  }
-
-  // Returns whether the text may be used. One that is cut short still gives the right lines where it gives any.
-  bool run() {
-    const result parsed = hlo::parse(text_.text(), *this);
-    // The bodies of asynchronous ops are not printed, so a few instructions can be missing from a sound text.
-    if (!stale_ && parsed && saw_entry_ && 2 * matched_ < names_.size()) {
-      report_stale(0, join("only ", matched_, " of the dump's ", names_.size(), " instructions are here"));
-    }
-    if (stale_) return false;
-    if (parsed && !saw_entry_ && is_named_by_xla(text_.name())) {
-      dump_.report(text_.locate(error_code::truncated, parsed.lines, 1, "the text breaks off: expected `ENTRY`"));
-    }
-    if (!misplaced_.empty() && parsed) {
-      dump_.damage({error_code::inconsistent, dump_.program->ranges_file,
-                    join("the steps do not have ", misplaced_, " where ", text_.name(),
-                         " has it: these live ranges come from another run")});
-    }
-    return true;
-  }
-
-  void operator()(const diagnostic& item) { dump_.report(text_.locate(item)); }
-
-  // A scheduled module prints its instructions in the order of the steps.
-  void operator()(const hlo::header& item) {
-    checks_order_ = value_of(item.attributes, "is_scheduled") == "true" && dump_.doc.has_live_ranges() &&
-                    !dump_.program->ranges_file.empty();
-  }
-
-  void operator()(const hlo::computation& item) {
-    in_entry_ = item.entry;
-    saw_entry_ = saw_entry_ || item.entry;
-  }
-
-  flow operator()(const hlo::instruction& item) {
-    cursor text(item.text);
-    text.skip('%');
-    const std::string_view name = text.take_until(' ');
-    if (in_entry_ && checks_order_ && misplaced_.empty() && text.starts_with(" = ")) follow_schedule(name);
-    const auto found = names_.find(name, name_at());
-    if (!found) return flow::next;
-    ++matched_;
-    if (is_same_instruction(values_[*found].instruction, item.view())) return flow::next;
-    report_stale(item.line, join(name, " is another instruction in the dump"));
-    return flow::stop;
-  }
-
- private:
-  struct value_name {
-    const std::vector<xla::value_entry>& values;
-    std::string_view operator()(std::uint32_t row) const { return values[row].name; }
+// Why a module's HLO text cannot be that of this dump: an instruction of one name must be the same in both.
+inline std::optional<problem> find_foreign_instruction(const xla_assembler& dump, const source& text,
+                                                       const graph_data& program, bool is_whole) {
+  const xla::document& doc = dump.doc;
+  const auto foreign = [&](std::uint64_t line, const std::string& why) {
+    return text.locate(error_code::inconsistent, line, 1,
+                       join(why, ": this text comes from another run than ", doc.file(), ", and is left out"));
   };
-
-  value_name name_at() const { return {values_}; }
-
-  // The steps of loop bodies lie between those of the entry, and are passed over.
-  void follow_schedule(std::string_view name) {
-    const std::vector<std::string_view>& steps = dump_.doc.schedule();
-    while (step_ < steps.size() && steps[step_] != name) ++step_;
-    if (step_ == steps.size()) misplaced_ = name;
+  std::size_t listed = 0;
+  std::size_t matched = 0;
+  for (const std::uint32_t place : dump.program->by_id) {
+    const xla::value_entry& item = doc.values()[place];
+    if (doc.allocation_of(item).is_thread_local || !item.index.empty()) continue;
+    ++listed;
+    const auto found = program.node_names.find(item.name, name_in<xla::node>{program.nodes});
+    if (!found) continue;
+    ++matched;
+    const instruction_view printed = program.nodes[*found].instruction;
+    if (is_same_instruction(item.instruction, printed)) continue;
+    const auto lines_before = static_cast<std::uint64_t>(std::count(text.text().data(), printed.raw().data(), '\n'));
+    return foreign(lines_before + 1, join(item.name, " is another instruction in the dump"));
   }
+  // The bodies of asynchronous ops are not printed, so a few instructions can be missing from a sound text.
+  if (!is_whole || 2 * matched >= listed) return std::nullopt;
+  return foreign(0, join("only ", matched, " of the dump's ", listed, " instructions are here"));
+}
 
-  void report_stale(std::uint64_t line, const std::string& why) {
-    stale_ = true;
-    dump_.report(
-        text_.locate(error_code::inconsistent, line, 1,
-                     join(why, ": this text comes from another run than ", dump_.doc.file(), ", and is left out")));
+// A scheduled module prints its instructions in the order of the steps. Returns the first of the entry's that the
+// dump's steps have elsewhere. The steps of loop bodies lie in between, and are passed over.
+inline std::string_view find_misplaced_step(const xla::document& doc, const graph_data& program) {
+  const xla::computation& entry = program.computations[index_of(*program.entry)];
+  auto step = doc.schedule().begin();
+  for (std::size_t i = 0; i < entry.size; ++i) {
+    const std::string_view name = program.nodes[index_of(entry.first) + i].name;
+    step = std::find(step, doc.schedule().end(), name);
+    if (step == doc.schedule().end()) return name;
   }
+  return {};
+}
 
-  xla_assembler& dump_;
-  const std::vector<xla::value_entry>& values_;
-  source text_;
-  name_table names_;
-  std::size_t matched_ = 0;
-  std::size_t step_ = 0;
-  std::string_view misplaced_;
-  bool checks_order_ = false;
-  bool in_entry_ = false;
-  bool saw_entry_ = false;
-  bool stale_ = false;
-};
+// Returns whether the text may be used. One that is cut short still gives the right lines where it gives any.
+inline bool check_module_text(xla_assembler& dump, const source& text) {
+  auto kept = std::make_unique<graph_data>(dump.doc.schedule().size());
+  graph_data& program = *kept;
+  const result parsed = program.read(text.text(), [&](const diagnostic& item) { dump.report(text.locate(item)); });
+  const bool is_whole = parsed && program.entry;
+  if (parsed && !program.entry && is_named_by_xla(text.name())) {
+    dump.report(text.locate(error_code::truncated, parsed.lines, 1, "the text breaks off: expected `ENTRY`"));
+  }
+  if (auto foreign = find_foreign_instruction(dump, text, program, is_whole)) {
+    dump.report(std::move(*foreign));
+    return false;
+  }
+  const std::string& ranges = dump.program->ranges_file;
+  const bool can_compare = is_whole && program.is_scheduled && dump.doc.has_live_ranges() && !ranges.empty();
+  if (const std::string_view name = can_compare ? find_misplaced_step(dump.doc, program) : ""; !name.empty()) {
+    dump.damage({error_code::inconsistent, ranges,
+                 join("the steps do not have ", name, " where ", text.name(),
+                      " has it: these live ranges come from another run")});
+  }
+  dump.program->graph_so_far = kept.release();
+  return true;
+}
 
 // The report opens with `Total bytes used: N` for all spaces, or since March 2026 with
 // `Memory Space: default (color=0)` and `Total bytes: N` for one.
@@ -188,7 +165,7 @@ inline bool usage_report_agrees(std::string_view report, const xla::document& do
 inline void consult_siblings(xla_assembler& dump) {
   module_source& input = dump.input();
   const bool has_plan = dump.doc.device_bytes().has_value();
-  if (has_plan && input.module_text && !module_text_check(dump, *input.module_text).run()) input.module_text.reset();
+  if (has_plan && input.module_text && !check_module_text(dump, *input.module_text)) input.module_text.reset();
   dump.program->has_module = input.module_text.has_value();
   if (const auto& header = input.module_text ? input.module_text : input.module_header) {
     static_cast<void>(hlo::parse(cursor(header->text()).take_until('\n'),
