@@ -927,7 +927,7 @@ namespace of_analyzer { using subject = highwater::analyzer;
   METHOD(document, const highwater::any_document&() const noexcept) METHOD(summarize, highwater::summary())
   METHOD(break_down, outcome<highwater::breakdown>(const highwater::breakdown_options&))
   METHOD(profile_of, outcome<highwater::profile>(const highwater::breakdown_options&))
-  METHOD(advise, highwater::advice()) METHOD(timeline, const std::vector<xla::occupancy>&(u64))
+  METHOD(advise, advice(const advice_options&)) METHOD(timeline, const std::vector<xla::occupancy>&(u64))
   METHOD(story_of, outcome<xla::story>(view, highwater::frame_choice))
 }
 
@@ -965,6 +965,54 @@ namespace of_xla_graph_2 { using subject = highwater::xla::graph;
 
 namespace of_xla_document_4 { using namespace highwater::xla; using subject = highwater::xla::document;
   METHOD(with_changes, outcome<xla::document>(const std::vector<value_change>&) const)
+}
+
+namespace of_finding_kind_2 { using subject = highwater::finding_kind;
+  NAME(saved) NAME(intermediate) NAME(scores) NAME(logits) NAME(replicated) NAME(gathered) NAME(schedule)
+  NAME(precision) NAME(optimizer) NAME(batch)
+}
+
+namespace of_uncovered_peak { using subject = highwater::uncovered_peak;
+  FIELD(time, u64) FIELD(holder, std::string) FIELD(held, bytes)
+}
+
+namespace of_finding_3 { using subject = highwater::finding;
+  FIELD(expected, maybe<bytes>) FIELD(where, std::string) FIELD(cost, std::string) FIELD(changes_results, bool)
+  FIELD(next_peak, std::optional<uncovered_peak>)
+}
+
+namespace of_plan_step { using subject = highwater::plan_step;
+  FIELD(finding, highwater::finding) FIELD(device_bytes, bytes)
+}
+
+namespace of_advice_options { using subject = highwater::advice_options;
+  FIELD(budget, maybe<bytes>)
+}
+
+namespace of_advice_2 { using subject = highwater::advice;
+  FIELD(device_bytes, maybe<bytes>) FIELD(budget, maybe<bytes>) FIELD(fits, maybe<bool>)
+  FIELD(steps, std::vector<plan_step>) FIELD(holders, std::vector<std::pair<std::string, bytes>>)
+}
+
+namespace of_key_2 { using subject = highwater::key;
+  NAME(role)
+}
+
+namespace of_row_3 { using subject = highwater::row;
+  FIELD(function, std::string)
+}
+
+namespace functions_highwater_3 {
+  FUNCTION(highwater::advise, highwater::advice(const xla::document&, const highwater::advice_options&))
+  FUNCTION(highwater::advise, highwater::advice(const highwater::any_document&, const highwater::advice_options&))
+}
+
+namespace of_analyzer_2 { using subject = highwater::analyzer;
+  METHOD(advise, highwater::advice(const highwater::advice_options&))
+}
+
+namespace of_module_check_3 { using subject = highwater::module_check;
+  FIELD(advice, std::optional<highwater::advice>)
 }
 
 }  // namespace public_api

@@ -38,7 +38,7 @@ inline constexpr command_form command_forms[] = {
     {"records", "PATH", "--module --json "},
     {"peak", "PATH", "--module --json --top --by --at --space --tile --frame "},
     {"value", "PATH NAME", "--module --json --top --frame "},
-    {"advise", "PATH", "--module --json --top "},
+    {"advise", "PATH", "--module --json --top --budget "},
     {"diff", "OLD NEW", "--module --json --markdown --top --by --space --tile --frame "},
     {"check", "PATH", "--module --json --top --budget --against --max-growth --space "},
     {"report", "PATH", "--module -o "},

@@ -10,7 +10,7 @@ Usage
   highwater summary PATH         how much, per memory space; several modules are ranked
   highwater peak PATH            what holds the memory
   highwater value PATH NAME      one value: where it is made, its uses, its slot
-  highwater advise PATH          what would shrink it
+  highwater advise PATH          what would shrink it, and by how much
   highwater diff OLD NEW         what grew, largest change first
   highwater check PATH           is it sound, and within its limits
   highwater report PATH -o FILE  one offline HTML page
@@ -26,7 +26,7 @@ Options
   --json             for summary, peak, value, advise, diff and check
   --top N            rows in a list (default 12; 0 for all)
   --by KEY,KEY       for peak, diff, pprof and folded: how to group
-                       XLA: source scope shape value kind opcode type pass space
+                       XLA: source role scope shape value kind opcode type pass space
                        Poplar bytes: category vertex_type; cycles: op phase activity
   --at STEP          a step other than the peak
   --space N          one memory space and not the device's
@@ -34,7 +34,8 @@ Options
   --frame user|innermost
                      your own code's line (default), or the innermost, maybe a library's
   --markdown         for diff: a table for a pull request
-  --budget SIZE      for check: 16GiB, '1.5 GB' or 4096B; for Poplar, per tile
+  --budget SIZE      16GiB, '1.5 GB' or 4096B. For check, the limit (for Poplar, per tile);
+                     for advise, the steps that would get there
   --against OLD      for check: a dump, a folder or a saved `summary --json`
   --max-growth LIMIT with --against: 5% or 64MiB (default 0%)
   -o FILE            for report and export; - is standard output

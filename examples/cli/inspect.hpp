@@ -20,7 +20,7 @@ inline void tell_choice(const workspace& loaded) {
 inline exit_status show_overview(const arguments& given, const workspace& loaded, hw::analyzer& subject) {
   std::vector<std::string> notes = loaded.notes();
   if (std::holds_alternative<hw::xla::document>(subject.document()))
-    notes.emplace_back("For more, try the commands `advise`, `peak --by scope` and `report`.");
+    notes.emplace_back("For more, try the commands `advise --budget SIZE`, `peak --by scope` and `report`.");
   return deliver(given, loaded.problems.status(),
                  [&](const hw::sink& out) { return hw::write_overview(out, subject, style_of(given), notes); });
 }
@@ -33,7 +33,9 @@ inline exit_status show_peak(const arguments& given, const workspace& loaded, hw
 }
 
 inline exit_status show_advice(const arguments& given, const workspace& loaded, hw::analyzer& subject) {
-  hw::advice all = subject.advise();
+  hw::advice_options options;
+  options.budget = given.budget;
+  hw::advice all = subject.advise(options);
   loaded.add_notes(all.notes);
   return answer(given, loaded.problems.status(), all);
 }

@@ -65,10 +65,16 @@ SOFTWARE.
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
+// The bases of public types have a namespace to themselves. Argument-dependent lookup searches a base's namespace, so
+// in `detail` each new helper could clash with a user's function of the same name.
+namespace bases {
 // As a private base, rules out positional initialisers and structured bindings, which a new field would break.
 struct extensible {
   char unused = 0;
 };
+}  // namespace bases
+
+using bases::extensible;
 
 // Hosts define `min` and `max` as macros.
 template <class T>

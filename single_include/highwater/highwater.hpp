@@ -65,10 +65,16 @@ SOFTWARE.
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
+// The bases of public types have a namespace to themselves. Argument-dependent lookup searches a base's namespace, so
+// in `detail` each new helper could clash with a user's function of the same name.
+namespace bases {
 // As a private base, rules out positional initialisers and structured bindings, which a new field would break.
 struct extensible {
   char unused = 0;
 };
+}  // namespace bases
+
+using bases::extensible;
 
 // Hosts define `min` and `max` as macros.
 template <class T>
@@ -1049,44 +1055,90 @@ HIGHWATER_DETAIL_END
 #define HIGHWATER_DETAIL_ANALYSIS_FINDING_HPP
 // One piece of advice.
 
+#include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
 
-enum class finding_kind { donation, idle, copy, padding, slack, overfull_tile, few_tiles, exchange_bound };
+/// docs/advice.md has the evidence for each.
+enum class finding_kind {
+  donation,
+  idle,
+  copy,
+  padding,
+  slack,
+  overfull_tile,
+  few_tiles,
+  exchange_bound,
+  saved,
+  intermediate,
+  scores,
+  logits,
+  replicated,
+  gathered,
+  schedule,
+  precision,
+  optimizer,
+  batch,
+};
 
 constexpr const char* name_of(finding_kind kind) noexcept {
-  switch (kind) {
-    case finding_kind::donation: return "donation";
-    case finding_kind::idle: return "idle";
-    case finding_kind::copy: return "copy";
-    case finding_kind::padding: return "padding";
-    case finding_kind::slack: return "slack";
-    case finding_kind::overfull_tile: return "overfull_tile";
-    case finding_kind::few_tiles: return "few_tiles";
-    case finding_kind::exchange_bound: return "exchange_bound";
-  }
-  return "";
+  constexpr const char* names[] = {"donation",      "idle",      "copy",           "padding",  "slack",
+                                   "overfull_tile", "few_tiles", "exchange_bound", "saved",    "intermediate",
+                                   "scores",        "logits",    "replicated",     "gathered", "schedule",
+                                   "precision",     "optimizer", "batch"};
+  return names[static_cast<std::size_t>(kind)];
 }
 
-/// Savings are upper bounds, and those of two findings need not add.
+/// Where the peak is once a change is made, and the line that holds most of the arena there.
+struct uncovered_peak : private detail::extensible {
+  std::uint64_t time = 0;
+  std::string holder;  ///< `path:line`, or else a shape
+  bytes held;
+};
+
+/// One problem, and what to do about it. The savings of two findings need not add.
 struct finding : private detail::extensible {
   finding_kind kind = finding_kind::donation;
-  bytes saving;                 ///< 0 for one that saves only time
+  bytes saving;                 ///< the most that it could save; 0 for one that saves only time
   maybe<std::uint64_t> cycles;  ///< the time at stake
   std::string title;
-  std::string source;  ///< `path:line`, if there is one
+  std::string source;  ///< `path:line` of the line that holds most, if there is one
   std::vector<std::string> evidence;
   std::string suggestion;
   std::vector<std::string> values;       ///< all the values, arguments or ops that it is about
   std::vector<std::uint64_t> value_ids;  ///< XLA's ids of those, for a dump
+  /// The fall in `device_bytes` when the changed plan is swept again. Empty where there is no honest estimate.
+  maybe<bytes> expected;
+  std::string where;             ///< the function and its lines, such as `attend, model.py:33-35`, or else a scope
+  std::string cost;              ///< in time or precision
+  bool changes_results = false;  ///< it alters the arithmetic or the training
+  std::optional<uncovered_peak> next_peak;
+};
+
+/// A finding as one step on the way to a budget.
+struct plan_step : private detail::extensible {
+  highwater::finding finding;  ///< its `next_peak` is the one after this step
+  bytes device_bytes;          ///< the need that is expected after it and the steps before
+};
+
+struct advice_options : private detail::extensible {
+  maybe<bytes> budget;  ///< for `device_bytes`
 };
 
 struct advice : private detail::extensible {
-  std::vector<finding> findings;  ///< by bytes, then by cycles
+  /// By what they are expected to save. Then come those with only a bound, and last those that change the results.
+  std::vector<finding> findings;
   std::vector<std::string> notes;
+  maybe<bytes> device_bytes;
+  maybe<bytes> budget;
+  maybe<bool> fits;              ///< after the steps; empty without a budget, or where it cannot be told
+  std::vector<plan_step> steps;  ///< the few that reach the budget, or else all that help
+  std::vector<std::pair<std::string, bytes>> holders;  ///< what holds most of the peak, if there is no finding
 };
 
 HIGHWATER_DETAIL_END
@@ -4980,6 +5032,10 @@ HIGHWATER_DETAIL_END
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
+class builder_base;
+
+namespace bases {
+
 class document_base {
  public:
   /// False if the input is damaged. What could be read is still there.
@@ -5002,11 +5058,15 @@ class document_base {
   ~document_base() = default;
 
  private:
-  friend class builder_base;
+  friend class detail::builder_base;
 
   module_source input_;
   std::string file_;
 };
+
+}  // namespace bases
+
+using bases::document_base;
 
 // A problem with a record of the document's first text.
 inline problem problem_at(const document_base& doc, const record& where, error_code code, std::string message) {
@@ -5823,12 +5883,14 @@ enum class key {
   vertex_type,
   op,
   phase,
-  activity
+  activity,
+  role,  ///< for XLA: parameters, optimizer state, saved activations and so on
 };
 
 namespace detail {
-inline constexpr const char* key_names[] = {"value", "kind",  "source",   "scope",       "opcode", "shape", "type",
-                                            "pass",  "space", "category", "vertex_type", "op",     "phase", "activity"};
+inline constexpr const char* key_names[] = {"value",       "kind", "source", "scope",    "opcode",
+                                            "shape",       "type", "pass",   "space",    "category",
+                                            "vertex_type", "op",   "phase",  "activity", "role"};
 }
 
 constexpr const char* name_of(key by) noexcept { return detail::key_names[static_cast<std::size_t>(by)]; }
@@ -5860,6 +5922,7 @@ struct row : private detail::extensible {
   std::vector<row> children;   ///< largest first
   row_kind kind = row_kind::named;
   std::vector<std::uint64_t> value_ids;  ///< XLA's ids of its values; in a row with children, those have them
+  std::string function;                  ///< for a source line, the function that it is in, if the dump says
 };
 
 struct breakdown : private detail::extensible {
@@ -6761,6 +6824,9 @@ HIGHWATER_DETAIL_BEGIN
 /// Covers the spaces in `device_bytes`, and leaves out what is too small to matter.
 HIGHWATER_DETAIL_API advice advise(const xla::document& doc);
 
+/// With a budget, it also applies the remedies one after another, until the plan fits or none helps.
+HIGHWATER_DETAIL_API advice advise(const xla::document& doc, const advice_options& options);
+
 HIGHWATER_DETAIL_END
 
 #endif
@@ -6773,6 +6839,8 @@ HIGHWATER_DETAIL_BEGIN
 
 HIGHWATER_DETAIL_API outcome<breakdown> break_down(const any_document& doc, const breakdown_options& options = {});
 HIGHWATER_DETAIL_API advice advise(const any_document& doc);
+/// Only an XLA dump can be held to a budget.
+HIGHWATER_DETAIL_API advice advise(const any_document& doc, const advice_options& options);
 
 HIGHWATER_DETAIL_END
 
@@ -6845,7 +6913,7 @@ class analyzer {
   HIGHWATER_DETAIL_API summary summarize();
   HIGHWATER_DETAIL_API outcome<breakdown> break_down(const breakdown_options& options = {});
   HIGHWATER_DETAIL_API outcome<profile> profile_of(const breakdown_options& options = {});
-  HIGHWATER_DETAIL_API advice advise();
+  HIGHWATER_DETAIL_API advice advise(const advice_options& options = {});
 
   /// Only an XLA dump has these. The timeline is empty for any other, and lasts as long as the analyzer.
   HIGHWATER_DETAIL_API const std::vector<xla::occupancy>& timeline(std::uint64_t color);
@@ -7075,6 +7143,7 @@ struct module_check : private detail::extensible {
   std::optional<breakdown> culprits;  ///< what holds the memory, for a module over a limit
   std::optional<difference> growth;   ///< or what grew, if the baseline is a dump
   std::vector<std::string> notes;
+  std::optional<highwater::advice> advice;  ///< a way to the budget, for a dump that is over it
 
   bool passed() const {
     return problems.empty() &&
@@ -11000,6 +11069,7 @@ HIGHWATER_DETAIL_END
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -11031,7 +11101,9 @@ inline void cite(finding& item, maybe<std::uint64_t> id, std::string name, const
 }
 
 inline advice rank_findings(std::vector<finding> findings, std::vector<std::string> notes) {
-  const auto weight = [](const finding& item) { return std::make_pair(item.saving, item.cycles); };
+  const auto weight = [](const finding& item) {
+    return std::make_tuple(!item.changes_results, item.expected, item.saving, item.cycles);
+  };
   std::stable_sort(findings.begin(), findings.end(), [&](auto& a, auto& b) { return weight(b) < weight(a); });
   advice out;
   out.notes = std::move(notes);
@@ -11059,16 +11131,18 @@ HIGHWATER_DETAIL_END
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-inline bool is_installed(const frame& item) {
-  const std::string_view path = item.file.raw();
+inline bool is_installed(std::string_view path) {
   return contains(path, "site-packages") || contains(path, "dist-packages") || contains(path, "/lib/python3") ||
          starts_with(path, "<frozen ") || contains(path, "jax/_src/");
 }
 
+inline bool is_installed(const frame& item) { return is_installed(item.file.raw()); }
+
 inline maybe<frame> choose(const std::vector<frame>& stack, frame_choice choice) {
   if (stack.empty()) return nothing;
-  const auto own =
-      choice == frame_choice::user ? std::find_if_not(stack.begin(), stack.end(), is_installed) : stack.end();
+  const auto own = choice == frame_choice::user ? std::find_if_not(stack.begin(), stack.end(),
+                                                                   [](const frame& item) { return is_installed(item); })
+                                                : stack.end();
   return own != stack.end() ? *own : stack.front();
 }
 
@@ -11140,6 +11214,13 @@ class row_builder {
       nodes_.back().item.kind = kind;
     }
     current_ = nodes_[current_].latest_child = entry->second;
+  }
+
+  // For the row that the last `step` entered.
+  template <class Name>
+  void name_function(Name name) {
+    row& item = nodes_[current_].item;
+    if (item.count == 0) item.function = name();
   }
 
   // `describe` is called only if this is the largest item of some row. Space that holds nothing counts no item.
@@ -11536,12 +11617,36 @@ inline std::string_view first_op_name(std::string_view op_name) {
   return op_name.substr(0, op_name.find(join(";", op_name.substr(0, smaller<std::size_t>(root_end + 1, 256)))));
 }
 
-// The markers nest, so the order of these tests matters.
-inline const char* pass_of(std::string_view op_name) {
+enum class pass { none, forward, backward, recomputed };
+
+// JAX wraps a scope in `jvp(...)` for the forward pass and in `transpose(jvp(...))` for the backward one, so the order
+// of these tests matters. TensorFlow marks only its backward pass.
+inline pass pass_in(std::string_view op_name) {
   op_name = first_op_name(op_name);
-  if (contains(op_name, "rematted_computation")) return "recomputed";
-  if (contains(op_name, "transpose(")) return "backward";
-  return contains(op_name, "jvp(") ? "forward" : "none";
+  if (contains(op_name, "rematted_computation")) return pass::recomputed;
+  if (contains(op_name, "transpose(") || contains(op_name, "gradient_tape/")) return pass::backward;
+  return contains(op_name, "jvp(") ? pass::forward : pass::none;
+}
+
+inline const char* pass_of(std::string_view op_name) {
+  constexpr const char* names[] = {"none", "forward", "backward", "recomputed"};
+  return names[static_cast<std::size_t>(pass_in(op_name))];
+}
+
+// `all-gather` for `all-gather-start`, and empty for an opcode that is no collective.
+inline std::string_view collective_name(std::string_view opcode) {
+  for (const std::string_view name :
+       {"all-gather", "all-reduce", "all-to-all", "reduce-scatter", "collective-permute"}) {
+    if (starts_with(opcode, name)) return name;
+  }
+  return {};
+}
+
+// `block` for `model.<locals>.block`. A method keeps its class, as `__call__` alone says nothing.
+inline std::string short_function(const frame& place) {
+  const std::string name = to_string(place.function);
+  const std::size_t scope = name.rfind("<locals>.");
+  return scope == std::string::npos ? name : name.substr(scope + 9);
 }
 
 // `transpose(jvp(layer_0))` is the scope `layer_0`, seen in another pass.
@@ -11575,7 +11680,7 @@ inline std::vector<std::string_view> scopes_of(std::string_view op_name) {
     std::string_view part = without_transforms(whole);
     if (in.empty() && cursor(part).back() == ']') part = cursor(part).take_until('[');
     const bool repeats = part.size() != whole.size() && !parts.empty() && parts.back() == part;
-    if (!part.empty() && part != "jit(main)" && !repeats) parts.push_back(part);
+    if (!part.empty() && part != "jit(main)" && part != "gradient_tape" && !repeats) parts.push_back(part);
   }
   return parts;
 }
@@ -11635,7 +11740,7 @@ class loop_state_links {
     for (std::size_t i = 1; i < order.size(); ++i) {
       const xla::value_entry& earlier = *order[i - 1];
       const xla::value_entry& later = *order[i];
-      if (!in_one_slot(earlier, later) || earlier.shape.raw() != later.shape.raw()) continue;
+      if (!in_one_slot(earlier, later) || !is_same_data(earlier, later)) continue;
       if (!later.phi && !(earlier.phi && earlier.instruction.opcode() == "parameter")) continue;
       links_[doc.index_of(earlier)].next = &later;
       links_[doc.index_of(later)].previous = &earlier;
@@ -11646,6 +11751,12 @@ class loop_state_links {
   const xla::value_entry* previous(xla::value_place value) const { return links_[index_of(value)].previous; }
 
  private:
+  // A bitcast can give one stage of the state other dimensions, so those are not compared.
+  static bool is_same_data(const xla::value_entry& a, const xla::value_entry& b) {
+    return a.size == b.size && a.shape.is_tuple() == b.shape.is_tuple() &&
+           a.shape.element_type() == b.shape.element_type();
+  }
+
   struct link {
     const xla::value_entry* previous = nullptr;
     const xla::value_entry* next = nullptr;
@@ -11713,6 +11824,7 @@ HIGHWATER_DETAIL_END
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
@@ -11732,6 +11844,10 @@ class origin_finder {
     const metadata_view own = item.instruction.metadata();
     xla::origin found;
     found.op_name = own.op_name();
+    if (const xla::value_entry* const carried = carried_argument(item)) {
+      found.argument = argument_name(*carried, carried->instruction.metadata());
+      return found;
+    }
     if (is_argument(item)) found.argument = argument_name(item, own);
     if (adopt(found, own) || !found.argument.empty() || doc_.allocation_of(item).constant) return found;
     // A frame that the module text does not resolve is no reason to borrow another value's.
@@ -11764,6 +11880,45 @@ class origin_finder {
     if (!home.parameter || item.phi) return false;
     if (!item.instruction.raw().empty()) return item.instruction.opcode() == "parameter";
     return !home.maybe_live_out || (item.range && item.range->start == 0);
+  }
+
+  // A donated argument that a loop updates in place, such as a cache, is a new value at each stage. They follow one
+  // another in its space with no gap, and all go by the argument's name.
+  const xla::value_entry* carried_argument(const xla::value_entry& item) {
+    const xla::allocation& home = doc_.allocation_of(item);
+    if (!home.parameter || !home.maybe_live_out || !item.range || is_argument(item)) return nullptr;
+    const auto [entry, is_new] = carried_.try_emplace(&home, nullptr, 0);
+    if (is_new) entry->second = find_carried(doc_.index_of(item));
+    const auto [argument, last_step] = entry->second;
+    const bool is_stage =
+        argument != nullptr && item.range->start <= last_step && item.shape.raw() == argument->shape.raw();
+    return is_stage ? argument : nullptr;
+  }
+
+  // The argument in this value's allocation, and the step at which its last stage in a loop starts.
+  std::pair<const xla::value_entry*, std::uint64_t> find_carried(std::size_t place) const {
+    const std::vector<xla::value_entry>& all = doc_.values();
+    const std::uint64_t home = all[place].allocation;
+    while (place > 0 && all[place - 1].allocation == home) --place;
+    value_list stages;
+    for (; place < all.size() && all[place].allocation == home; ++place) {
+      if (all[place].range) stages.push_back(&all[place]);
+    }
+    std::sort(stages.begin(), stages.end(), starts_before);
+    std::pair<const xla::value_entry*, std::uint64_t> found(nullptr, 0);
+    for (std::size_t i = 1; i < stages.size() && is_argument(*stages.front()); ++i) {
+      const bool follows = stages[i]->phi || stages[i - 1]->phi || stages[i]->range->start <= stages[i - 1]->range->end;
+      if (!follows || stages[i]->shape.raw() != stages.front()->shape.raw()) break;
+      if (stages[i]->phi) found = {stages.front(), stages[i]->range->start};
+    }
+    return found;
+  }
+
+  // XLA merges equal constants, and their broadcasts, and keeps the metadata of the first. So the zeros of the last
+  // layer's ReLU carry the first layer's name.
+  static bool is_shared_constant(instruction_view made) {
+    const std::string_view opcode = made.opcode();
+    return opcode == "constant" || opcode == "iota" || (opcode == "broadcast" && made.attribute("dimensions") == "{}");
   }
 
   // Before about JAX 0.4.31, and in other frameworks, a parameter's op_name is some op's and not the user's.
@@ -11812,6 +11967,7 @@ class origin_finder {
       if (is_argument(candidate) || doc_.allocation_of(candidate).constant) continue;
       const auto [entry, is_new] = lenders_.try_emplace(&candidate);
       if (is_new) entry->second = own_or_fused(candidate);
+      if (next != 0 && is_shared_constant(candidate.instruction)) continue;
       if (!entry->second.name.empty()) return entry->second;
       for (const xla::value_entry* other : flow().neighbours(candidate, search_limit - queue.size())) {
         if (std::find(queue.begin(), queue.end(), other) == queue.end()) queue.push_back(other);
@@ -11839,6 +11995,7 @@ class origin_finder {
       inner = std::find_if(inner, body.rend(), [&](instruction_view other) { return other.name() == result->name(); });
     }
     for (std::size_t tried = 0; inner != body.rend() && tried < search_limit; ++inner, ++tried) {
+      if (is_shared_constant(*inner)) continue;
       const metadata_view metadata = inner->metadata();
       if (source_of(metadata)) return {inner->name(), metadata};
     }
@@ -11852,6 +12009,7 @@ class origin_finder {
   std::unordered_map<xla::computation_id, std::vector<instruction_view>> bodies_;
   std::unordered_map<std::uint64_t, maybe<frame>> sources_;
   std::unordered_map<const xla::value_entry*, lender> lenders_;
+  std::unordered_map<const xla::allocation*, std::pair<const xla::value_entry*, std::uint64_t>> carried_;
   bool missed_module_text_ = false;
 };
 
@@ -11935,7 +12093,11 @@ struct array_facts {
   }
 
   std::string description() const {
-    const std::string path = scope_path();
+    std::string path = scope_path();
+    // The compiler puts a collective in by itself, under the name of whatever op needed it.
+    if (const std::string_view collective = collective_name(opcode); !collective.empty()) {
+      path = join(path.substr(0, path.rfind('/') + 1), collective);
+    }
     return join(plain_shape(shape), " ", path.empty() ? name : path);
   }
 };
@@ -12099,6 +12261,637 @@ inline std::string label_of_rest(const holding& rest) {
 HIGHWATER_DETAIL_END
 #endif
 
+#ifndef HIGHWATER_DETAIL_ANALYSIS_ORIGINS_LOOPS_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_ORIGINS_LOOPS_HPP
+// Where the loops lie among the steps. A loop's condition and body appear once, just before the `while` itself, however
+// often they run. So whatever a body reads is in use for the whole loop, and not just at one step of it.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <tuple>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+class loop_map {
+ public:
+  // The tuple that a loop passes around is its condition's parameter first, and that is where the loop starts.
+  loop_map(const xla::document& doc, const loop_state_links& state) {
+    for (const xla::value_entry& table : doc.values()) {
+      if (!table.phi || !table.range || !table.index.empty() || table.instruction.opcode() != "while") continue;
+      xla::step_range steps{table.range->start, table.range->start};
+      const xla::value_entry* earlier = state.previous(doc.place_of(table));
+      for (; earlier != nullptr && earlier->instruction.opcode() != "while";
+           earlier = state.previous(doc.place_of(*earlier))) {
+        if (earlier->phi) steps.start = earlier->range->start;
+      }
+      loops_.push_back({steps, nothing});
+    }
+    std::sort(loops_.begin(), loops_.end(), [](const loop& a, const loop& b) {
+      return std::tie(a.steps.start, b.steps.end) < std::tie(b.steps.start, a.steps.end);
+    });
+    if (!loops_.empty()) innermost_.resize(doc.schedule().size() + 1);
+    maybe<std::size_t> open;
+    std::size_t next = 0;
+    for (std::size_t step = 0; step < innermost_.size(); ++step) {
+      while (open && loops_[*open].steps.end < step) open = loops_[*open].parent;
+      for (; next < loops_.size() && loops_[next].steps.start == step; open = next++) loops_[next].parent = open;
+      innermost_[step] = open;
+    }
+  }
+
+  // The steps of the innermost loop around this one.
+  maybe<xla::step_range> around(std::uint64_t step) const {
+    return step < innermost_.size() && innermost_[step] ? maybe(loops_[*innermost_[step]].steps) : nothing;
+  }
+
+  // For how long a read at `step` keeps an array in use: for all of each loop that it was made outside of.
+  xla::step_range span_of_read(std::uint64_t step, std::uint64_t made) const {
+    xla::step_range span{step, step};
+    maybe<std::size_t> at = step < innermost_.size() ? innermost_[step] : nothing;
+    for (int depth = 0; at && !loops_[*at].steps.contains(made) && depth < deepest; at = loops_[*at].parent, ++depth) {
+      span = loops_[*at].steps;
+    }
+    return span;
+  }
+
+ private:
+  static constexpr int deepest = 64;
+
+  struct loop {
+    xla::step_range steps;
+    maybe<std::size_t> parent;
+  };
+
+  std::vector<loop> loops_;
+  std::vector<maybe<std::size_t>> innermost_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_ORIGINS_OPS_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_ORIGINS_OPS_HPP
+// What each instruction does, in the few terms that a diagnosis needs. Most work is inside fusions, so this looks into
+// their bodies. Without the module's text it goes by the names that the compiler and the framework gave them.
+
+#include <algorithm>
+#include <initializer_list>
+#include <string_view>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+enum op_trait : unsigned {
+  multiplies = 1,  // a dot or a convolution
+  exponentiates = 2,
+  reduces = 4,
+  updates_slice = 8,
+  looks_up = 16,  // a gather, as in an embedding
+  copies = 32,
+  computes = 64,  // anything but moving data as it is
+};
+
+inline unsigned traits_of_opcode(std::string_view opcode) {
+  if (opcode == "parameter" || opcode == "bitcast" || opcode == "tuple") return 0;
+  if (opcode == "copy") return copies;
+  if (opcode == "dot" || opcode == "convolution" || opcode == "ragged-dot" || opcode == "scaled-dot")
+    return computes | multiplies;
+  if (opcode == "exponential") return computes | exponentiates;
+  if (opcode == "reduce" || opcode == "reduce-window") return computes | reduces;
+  if (opcode == "dynamic-update-slice") return computes | updates_slice;
+  return opcode == "gather" ? computes | looks_up : computes;
+}
+
+inline unsigned traits_in_name(std::string_view name) {
+  const auto any = [name](std::initializer_list<std::string_view> words) {
+    return std::any_of(words.begin(), words.end(), [name](std::string_view word) { return contains(name, word); });
+  };
+  return (any({"gemm", "matmul", "MatMul", "dot", "convolution", "$conv", "conv_general"}) ? multiplies : 0U) |
+         (any({"exponential", "softmax", "Softmax", "reduce_max"}) || name == "exp" ? exponentiates : 0U) |
+         (any({"reduce", "softmax", "Softmax"}) ? reduces : 0U) |
+         (any({"update_slice", "update-slice"}) ? updates_slice : 0U) | (any({"gather"}) ? looks_up : 0U);
+}
+
+// Each answer is worked out when it is first asked for.
+class op_table {
+ public:
+  op_table(const xla::document& doc, origin_finder& origins)
+      : doc_(doc), graph_(doc.graph()), origins_(origins), traits_(graph_.size()), names_(graph_.size()) {}
+
+  bool has(xla::node_id id, op_trait trait) { return (traits(id) & trait) != 0; }
+  bool is_plain_copy(xla::node_id id) { return traits(id) == copies; }
+
+  // The framework's name for it. One that the compiler made up borrows that of its result's origin.
+  std::string_view name(xla::node_id id) {
+    maybe<std::string_view>& known = names_[index_of(id)];
+    if (known) return *known;
+    known = graph_[id].instruction.metadata().op_name().raw();
+    const xla::span<xla::value_place> made = graph_.results(id);
+    if (!contains(*known, "/") && !made.empty()) known = origins_.of(doc_[*(made.end() - 1)]).op_name.raw();
+    return *known;
+  }
+
+  detail::pass pass(xla::node_id id) { return pass_in(name(id)); }
+
+  // Empty for anything but a fusion, and without the module's text.
+  std::vector<instruction_view> body(xla::node_id id) const {
+    const auto callees = graph_[id].opcode == "fusion" ? graph_.callees(id) : std::vector<xla::computation_id>();
+    return callees.empty() ? std::vector<instruction_view>() : graph_.instructions(callees.front());
+  }
+
+ private:
+  unsigned traits(xla::node_id id) {
+    maybe<unsigned>& known = traits_[index_of(id)];
+    if (!known) known = find_traits(id);
+    return *known;
+  }
+
+  unsigned find_traits(xla::node_id id) const {
+    const xla::node& op = graph_[id];
+    if (op.opcode == "custom-call") return computes | traits_in_name(op.instruction.attribute("custom_call_target"));
+    if (op.opcode != "fusion") return traits_of_opcode(op.opcode);
+    unsigned found = 0;
+    for (const instruction_view inner : body(id)) found |= traits_of_opcode(inner.opcode());
+    if (found != 0) return found;
+    const std::string_view last_op = cursor(op.instruction.metadata().op_name().raw()).take_back_until('/');
+    return computes | traits_in_name(op.name) | traits_in_name(last_op);
+  }
+
+  const xla::document& doc_;
+  const xla::graph& graph_;
+  origin_finder& origins_;
+  std::vector<maybe<unsigned>> traits_;
+  std::vector<maybe<std::string_view>> names_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_ORIGINS_ARRAYS_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_ORIGINS_ARRAYS_HPP
+// A dump's values as the arrays that a person would count. XLA makes a new value of a loop's state before the loop, in
+// its condition, in its body and after it. Here they are one array, with one life.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Why an array is where it is.
+enum class tenure {
+  arena,
+  argument,
+  output,
+  guest,  // a temporary that borrows the idle space of an output or a donated argument
+  fixed,  // a constant, or anything outside the device's memory
+};
+
+struct array {
+  const xla::value_entry* first;  // its values are linked from this one to the last
+  const xla::value_entry* last;
+  const xla::allocation* home;
+  bytes size;
+  xla::step_range life;  // without a last step at which another array has taken its place
+  tenure place;
+  bool weighs;  // false if others hold its bytes for all its life
+
+  bool is_temporary() const { return place == tenure::arena || place == tenure::guest; }
+  bool is_loop_state() const { return first != last; }
+  std::uint64_t elements() const { return last->shape.element_count().value_or(0); }
+  bool is_floating() const { return contains("fbc", last->shape.element_type().substr(0, 1)); }
+};
+
+using array_list = std::vector<const array*>;
+
+inline bytes total_size(const array_list& arrays) {
+  bytes sum;
+  for (const array* item : arrays) sum += item->size;
+  return sum;
+}
+
+// Its dimensions other than 1, in order of size, so that a weight and its transpose have the same.
+inline std::vector<std::uint64_t> extents_of(shape_view shape, std::size_t skipped = 0) {
+  std::vector<std::uint64_t> extents;
+  for (const dimension_view dimension : shape.dimensions()) {
+    if (skipped == 0 && dimension.size() != 1U) extents.push_back(dimension.size().value_or(0));
+    skipped -= smaller<std::size_t>(skipped, 1);
+  }
+  std::sort(extents.begin(), extents.end());
+  return extents;
+}
+
+// An output's space can hold temporaries first, so the result is the value that lasts longest. Without ranges, it
+// is known only if all the values that fill the space have one shape.
+inline const xla::value_entry* final_value(const xla::allocation& home, const value_list& members) {
+  const xla::value_entry* last = nullptr;
+  for (const xla::value_entry* item : members) {
+    if (item->size != home.size) continue;
+    if (last != nullptr && !(item->range && last->range) && item->shape.raw() != last->shape.raw()) return nullptr;
+    if (last == nullptr || (item->range && last->range && item->range->end >= last->range->end)) last = item;
+  }
+  return last;
+}
+
+// The longest stretch of an array's life in which nothing reads it, and who reads it next.
+struct pause {
+  xla::step_range steps;
+  xla::node_id reader;
+
+  std::uint64_t length() const { return steps.end - steps.start + 1; }
+};
+
+class array_table {
+ public:
+  array_table(const xla::document& dump, origin_finder& origins)
+      : doc(dump),
+        graph(dump.graph()),
+        ops(dump, origins),
+        state_(origins.flow().state()),
+        loops(dump, state_),
+        array_of_(dump.values().size(), none) {
+    const std::vector<ownership> owned = ownerships(doc);
+    for_each_allocation(doc, [&](const xla::allocation& home, const value_list& members) {
+      if (home.is_thread_local) return;
+      const std::size_t first_here = all.size();
+      for (const xla::value_entry* item : members) {
+        if (!item->shape.is_tuple() && state_.previous(doc.place_of(*item)) == nullptr) add(*item, home, owned);
+      }
+      if (first_here == all.size()) return;
+      if (home.maybe_live_out) settle(final_value(home, members), tenure::output);
+      if (home.parameter) settle(sole_purpose(home, members), tenure::argument);
+    });
+  }
+
+  const xla::document& doc;
+  const xla::graph& graph;
+  op_table ops;
+
+ private:
+  const loop_state_links& state_;
+
+ public:
+  const loop_map loops;
+  std::vector<array> all;
+
+  std::size_t index(const array& item) const { return static_cast<std::size_t>(&item - all.data()); }
+
+  // Null for a tuple's table of pointers.
+  const array* of(xla::value_place value) const {
+    return array_of_[index_of(value)] == none ? nullptr : &all[array_of_[index_of(value)]];
+  }
+  const array* of(const xla::value_entry& value) const { return of(doc.place_of(value)); }
+
+  xla::node_id maker(const xla::value_entry& value) const { return graph.definition(doc.place_of(value)); }
+  // For loop state this is the loop. `maker(*item.first)` makes what it starts as.
+  xla::node_id maker(const array& item) const { return maker(*item.last); }
+
+  template <class Visit>
+  void for_each_value(const array& item, Visit visit) const {
+    for (const xla::value_entry* at = item.first; at != nullptr; at = state_.next(doc.place_of(*at))) visit(*at);
+  }
+
+  // Those that only pass it on are left out: tuples and bitcasts.
+  template <class Visit>
+  void for_each_reader(const array& item, Visit visit) const {
+    for_each_value(item, [&](const xla::value_entry& value) {
+      for (const xla::edge& use : graph.readers(doc.place_of(value))) {
+        const std::string_view opcode = graph[use.reader].opcode;
+        if (opcode != "tuple" && opcode != "bitcast" && opcode != "get-tuple-element") visit(use.reader);
+      }
+    });
+  }
+
+  array_list inputs(xla::node_id op) const {
+    array_list found;
+    for (const xla::edge& input : graph.inputs(op)) {
+      if (const array* const item = of(input.value)) found.push_back(item);
+    }
+    return found;
+  }
+
+  array_list results(xla::node_id op) const {
+    array_list found;
+    for (const xla::value_place made : graph.results(op)) {
+      if (const array* const item = of(made)) found.push_back(item);
+    }
+    return found;
+  }
+
+  // Whether a loop fills it in a slice at a time, as `scan` does its outputs.
+  bool is_stacked(const array& item) {
+    bool stacked = false;
+    if (item.is_loop_state())
+      for_each_value(item, [&](auto& value) { stacked = stacked || ops.has(maker(value), updates_slice); });
+    return stacked;
+  }
+
+  // Made at 10 and read at 12 and 90, an array pauses in 13-89. A read inside a loop counts for the whole loop.
+  maybe<pause> longest_pause(const array& item) const {
+    if (!item.last->range || !xla_internals::knows_uses(*item.last)) return nothing;
+    std::uint64_t touched = item.last->range->start;
+    std::vector<std::pair<xla::step_range, xla::node_id>> reads;
+    for_each_reader(item, [&](xla::node_id reader) {
+      if (graph[reader].step > static_cast<std::uint32_t>(touched))
+        reads.emplace_back(loops.span_of_read(*graph[reader].step, touched), reader);
+    });
+    std::sort(reads.begin(), reads.end(), [](const auto& a, const auto& b) {
+      return std::tie(a.first.start, a.second) < std::tie(b.first.start, b.second);
+    });
+    maybe<pause> longest;
+    for (const auto& [span, reader] : reads) {
+      if (span.start > touched + 1 && (!longest || span.start - touched - 1 > longest->length())) {
+        longest = pause{{touched + 1, span.start - 1}, reader};
+      }
+      touched = larger(touched, span.end);
+    }
+    return longest;
+  }
+
+ private:
+  static constexpr std::uint32_t none = ~0U;
+
+  void add(const xla::value_entry& first, const xla::allocation& home, const std::vector<ownership>& owned) {
+    const bool counts = doc.totals().on_device(home.color) && !home.constant;
+    array item{&first,     &first, &home,
+               first.size, {},     !counts ? tenure::fixed : home.temp ? tenure::arena : tenure::guest,
+               false};
+    for_each_value(item, [&](const xla::value_entry& value) {
+      array_of_[doc.index_of(value)] = static_cast<std::uint32_t>(all.size());
+      item.last = &value;
+    });
+    if (doc.has_live_ranges() && first.range) {
+      const ownership& held = owned[doc.index_of(*item.last)];
+      const bool hands_over = held.held_last * 2 < item.size;
+      item.life = {first.range->start, item.last->range->end};
+      item.weighs = item.is_loop_state() || (item.life.start == item.life.end ? !hands_over : held.held != bytes{});
+      if (hands_over && item.life.end > item.life.start) --item.life.end;
+    }
+    all.push_back(item);
+  }
+
+  void settle(const xla::value_entry* owner, tenure place) {
+    const std::uint32_t found = owner != nullptr ? array_of_[doc.index_of(*owner)] : none;
+    if (found != none && all[found].place != tenure::fixed) all[found].place = place;
+  }
+
+  std::vector<std::uint32_t> array_of_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_ORIGINS_ROLES_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_ORIGINS_ROLES_HPP
+// What each array is to the person who wrote the program: a parameter, optimizer state, a saved activation and so on.
+//
+// The evidence is the data flow. In a training step, an argument that comes back as an output is either a parameter,
+// which reaches a matrix product, or optimizer state, which only meets the gradient on its way out. Names help where
+// there are any. What neither settles is left unknown.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+enum class role { parameter, optimizer_state, input, saved, gradient, transient, output, constant, unknown };
+
+constexpr const char* name_of(role kind) noexcept {
+  constexpr const char* names[] = {"parameters", "optimizer state", "inputs",    "saved activations", "gradients",
+                                   "transients", "outputs",         "constants", "(role unknown)"};
+  return names[static_cast<std::size_t>(kind)];
+}
+
+class role_table {
+ public:
+  role_table(array_table& arrays, origin_finder& origins)
+      : arrays_(arrays), origins_(origins), roles_(arrays.all.size()) {
+    for (const array& item : arrays.all) {
+      if (item.place == tenure::argument) arguments.push_back(&item);
+    }
+    std::stable_sort(arguments.begin(), arguments.end(),
+                     [](auto* a, auto* b) { return a->home->parameter < b->home->parameter; });
+    pair_with_outputs();
+    find_turn();
+    for (const array* item : arguments) names_parameters_ = names_parameters_ || role_in_name(*item) == role::parameter;
+    for (const array* item : arguments) {
+      if (of(*item) == role::parameter) note_weight(item->first->shape, weights_);
+    }
+  }
+
+  array_list arguments;  // in order
+
+  // The step at which the forward pass ends. Empty unless this is a training step.
+  maybe<std::uint64_t> turn() const { return turn_; }
+  bool is_backward(xla::node_id op) {
+    if (is_marked_) return arrays_.ops.pass(op) >= pass::backward;
+    return turn_ && arrays_.graph[op].step >= static_cast<std::uint32_t>(*turn_);
+  }
+
+  // The output of the same shape that JAX would give an argument's space to, or the argument of such an output.
+  const array* twin(const array& item) const {
+    const auto found = twins_.find(&item);
+    return found != twins_.end() ? found->second : nullptr;
+  }
+
+  std::string name_of_argument(const array& item) { return origins_.of(*item.first).argument; }
+
+  role of(const array& item) {
+    maybe<role>& known = roles_[arrays_.index(item)];
+    if (!known) known = find_role(item);
+    return *known;
+  }
+
+  // A forward value that waits for the backward pass, and for how long.
+  maybe<pause> wait_for_backward(const array& item) {
+    // XLA itself recomputes values when memory is short, and marks those only in their own names.
+    if (!turn_ || !item.is_temporary() || (item.life.start > *turn_ && contains(item.last->name, ".remat")))
+      return nothing;
+    const maybe<pause> idle = arrays_.longest_pause(item);
+    if (!idle || is_backward(arrays_.maker(item))) return nothing;
+    return is_backward(idle->reader) || idle->steps.contains(*turn_) ? idle : nothing;
+  }
+
+  bool has_shape_of_weight(const array& item) const { return weights_.count(extents_of(item.last->shape)) != 0; }
+
+  // An argument other than the data, or a cast, slice or gathered copy of one.
+  bool is_weight(const array& item, int depth = 0) {
+    if (item.place == tenure::argument) return of(item) != role::input;
+    const xla::node_id op = arrays_.maker(item);
+    if (depth == 5 || item.is_loop_state() || arrays_.ops.has(op, multiplies) || arrays_.ops.has(op, looks_up))
+      return false;
+    // An index is small beside what it picks from.
+    const array* source = nullptr;
+    for (const array* input : arrays_.inputs(op)) {
+      if (input->size <= bytes{64}) continue;
+      if (source != nullptr && (input->place != tenure::argument || of(*input) != role::parameter)) return false;
+      source = input;
+    }
+    return source != nullptr && is_weight(*source, depth + 1);
+  }
+
+ private:
+  using shape_set = std::set<std::vector<std::uint64_t>>;
+
+  // A scan takes its layers' weights stacked, so one layer's slice counts too.
+  static void note_weight(shape_view shape, shape_set& shapes) {
+    shapes.insert(extents_of(shape));
+    if (shape.dimensions().size() > 2) shapes.insert(extents_of(shape, 1));
+  }
+
+  // JAX pairs a donated argument with the first output of its shape, in the order of the arguments.
+  void pair_with_outputs() {
+    using signature = std::tuple<std::uint64_t, bytes, std::string>;
+    const auto signature_of = [](const array& item) {
+      return signature(item.home->color, item.home->size, plain_shape(item.last->shape));
+    };
+    std::multimap<signature, const array*> outputs;
+    for (const array& item : arrays_.all) {
+      if (item.place == tenure::output && !item.home->parameter) outputs.emplace(signature_of(item), &item);
+    }
+    for (const array* item : arguments) {
+      if (item->home->maybe_live_out) continue;
+      const signature wanted = signature_of(*item);
+      const auto output = outputs.lower_bound(wanted);
+      if (output == outputs.end() || output->first != wanted) continue;
+      twins_.insert({{item, output->second}, {output->second, item}});
+      outputs.erase(output);
+    }
+  }
+
+  bool is_updated(const array& argument) const { return argument.home->maybe_live_out || twin(argument) != nullptr; }
+
+  // Frameworks mark the backward pass in their names for ops. PyTorch/XLA does not, and then the first product that
+  // has the shape of an updated matrix is taken for the first gradient.
+  void find_turn() {
+    const auto is_marked = [](const xla::value_entry& item) {
+      return contains(item.instruction.raw(), "transpose(jvp(") || contains(item.instruction.raw(), "gradient_tape/");
+    };
+    is_marked_ = std::any_of(arrays_.doc.values().begin(), arrays_.doc.values().end(), is_marked);
+    shape_set updated;
+    for (const array* item : arguments) {
+      if (is_updated(*item) && item->is_floating() && item->first->shape.dimensions().size() > 1)
+        note_weight(item->first->shape, updated);
+    }
+    if (is_marked_) {
+      turn_ = last_forward_product();
+    } else if (updated.size() >= 2) {
+      for (const array& item : arrays_.all) {
+        if (is_product(item) && updated.count(extents_of(item.last->shape)) != 0)
+          turn_ = smaller(turn_.value_or(largest), item.life.start);
+      }
+    }
+  }
+
+  bool is_product(const array& item) {
+    return item.is_temporary() && item.weighs && arrays_.ops.has(arrays_.maker(item), multiplies);
+  }
+
+  // A few products always stray into the other pass, or have lost their mark. So the turn is where the forward ones
+  // are furthest ahead in a running count.
+  std::uint64_t last_forward_product() {
+    std::map<std::uint64_t, int> votes;
+    for (const array& item : arrays_.all) {
+      if (is_product(item)) votes[item.life.start] += is_backward(arrays_.maker(item)) ? -1 : 1;
+    }
+    std::pair<int, std::uint64_t> best{0, 0};
+    int lead = 0;
+    for (const auto& [step, vote] : votes) {
+      if ((lead += vote) > best.first) best = {lead, step};
+    }
+    return best.second;
+  }
+
+  maybe<role> role_in_name(const array& argument) {
+    const std::string name = name_of_argument(argument);
+    maybe<role> found;
+    for (const std::string_view part : argument_path(name)) {
+      const auto is = [part](std::initializer_list<std::string_view> words) {
+        return std::find(words.begin(), words.end(), part) != words.end();
+      };
+      if (starts_with(part, "opt") || is({"mu", "nu", "moment", "moments", "momentum", "velocity"}))
+        return role::optimizer_state;
+      if (starts_with(part, "param") || starts_with(part, "weight") || is({"kernel", "bias", "model", "w"}))
+        found = role::parameter;
+    }
+    return found;
+  }
+
+  bool reaches_a_product(const array& argument) {
+    array_list queue{&argument};
+    bool reaches = false;
+    for (std::size_t next = 0; next < queue.size() && next < 32 && !reaches; ++next) {
+      arrays_.for_each_reader(*queue[next], [&](xla::node_id reader) {
+        const bool is_loop = arrays_.graph[reader].opcode == "while";
+        reaches = reaches || is_loop || arrays_.ops.has(reader, multiplies) || arrays_.ops.pass(reader) != pass::none;
+        if (reaches || queue.size() > 32) return;
+        for (const array* made : arrays_.results(reader)) queue.push_back(made);
+      });
+    }
+    return reaches;
+  }
+
+  role role_of_argument(const array& item) {
+    const maybe<role> named = role_in_name(item);
+    if (named == role::parameter || (named && is_updated(item))) return *named;
+    if (!xla_internals::knows_uses(*item.first)) return role::unknown;
+    if (turn_ && is_updated(item))
+      return !reaches_a_product(item) ? role::optimizer_state : item.is_floating() ? role::parameter : role::input;
+    // Outside training, a matrix that goes into a product can be a weight or the data, and only a name can tell.
+    const bool may_be_weight = !turn_ && !names_parameters_ && !is_updated(item) && item.is_floating();
+    return may_be_weight && reaches_a_product(item) ? role::unknown : role::input;
+  }
+
+  role find_role(const array& item) {
+    if (item.home->constant) return role::constant;
+    if (item.place == tenure::argument) return role_of_argument(item);
+    if (item.place == tenure::output && item.home->parameter) {
+      // The new value of a donated argument is still that argument.
+      const auto old = std::partition_point(arguments.begin(), arguments.end(),
+                                            [&](auto* other) { return other->home->parameter < item.home->parameter; });
+      if (old != arguments.end() && (*old)->home == item.home) return of(**old);
+    }
+    if (item.place == tenure::output) return role::output;
+    if (!item.is_temporary() || !xla_internals::knows_uses(*item.last)) return role::unknown;
+    if (wait_for_backward(item)) return role::saved;
+    const bool is_gradient = turn_ && has_shape_of_weight(item) && is_backward(arrays_.maker(item)) && !is_weight(item);
+    return is_gradient ? role::gradient : role::transient;
+  }
+
+  array_table& arrays_;
+  origin_finder& origins_;
+  std::vector<maybe<role>> roles_;
+  std::map<const array*, const array*> twins_;
+  shape_set weights_;
+  maybe<std::uint64_t> turn_;
+  bool is_marked_ = false;
+  bool names_parameters_ = false;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
 #ifndef HIGHWATER_DETAIL_ANALYSIS_FIGURES_DERIVED_HPP
 #define HIGHWATER_DETAIL_ANALYSIS_FIGURES_DERIVED_HPP
 // Everything that has been worked out about one XLA document, kept so that nothing is worked out twice. Every analysis
@@ -12159,6 +12952,23 @@ class derived {
 
   value_catalog& values(frame_choice choice = frame_choice::user) {
     return values_.try_emplace(choice, doc, choice).first->second;
+  }
+
+  array_table& arrays() {
+    if (!arrays_) arrays_.emplace(doc, values().origins);
+    return *arrays_;
+  }
+
+  role_table& roles() {
+    if (!roles_) roles_.emplace(arrays(), values().origins);
+    return *roles_;
+  }
+
+  // A tuple's table of pointers is no array, and is a few bytes of whatever its allocation is for.
+  role role_of(const xla::value_entry& item) {
+    if (const array* const whole = arrays().of(item)) return roles().of(*whole);
+    const xla::allocation& home = doc.allocation_of(item);
+    return home.parameter ? role::input : home.maybe_live_out ? role::output : role::transient;
   }
 
   const std::vector<xla::occupancy>& timeline(std::uint64_t color) {
@@ -12223,103 +13033,185 @@ class derived {
 
   std::map<std::uint64_t, space> spaces_;
   std::map<frame_choice, value_catalog> values_;
+  std::optional<array_table> arrays_;
+  std::optional<role_table> roles_;
 };
 
 }  // namespace detail
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_ANALYSIS_ORIGINS_STORY_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_ORIGINS_STORY_HPP
-// Finds a value by any of its names, and gathers its origin, its uses in order of time, and the values that share its
-// bytes.
-
-#include <algorithm>
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-
-namespace detail {
-
-inline maybe<std::uint64_t> step_of(const xla::graph& graph, std::string_view instruction) {
-  const auto id = graph.find(instruction);
-  return id && graph[*id].step ? maybe<std::uint64_t>(*graph[*id].step) : nothing;
-}
-
-inline std::optional<std::vector<xla::timed_use>> timed_uses(const xla::document& doc, const xla::value_entry& item) {
-  const auto uses = doc.uses(item);
-  if (!uses) return std::nullopt;
-  std::vector<xla::timed_use> timed;
-  for (const xla::use& usage : *uses) timed.push_back({usage, step_of(doc.graph(), usage.name)});
-  std::stable_sort(timed.begin(), timed.end(), [](const auto& a, const auto& b) { return a.time < b.time; });
-  return timed;
-}
-
-inline const xla::value_entry* find_value(const xla::document& doc, origin_finder& origins, std::string_view wanted) {
-  if (starts_with(wanted, "%")) wanted.remove_prefix(1);
-  const maybe_number id = whole_number(wanted);
-  const xla::value_entry* best = nullptr;
-  for (const xla::value_entry& item : doc.values()) {
-    if (item.id == id || (starts_with(wanted, item.name) && wanted.substr(item.name.size()) == item.index.raw()))
-      return &item;
-    // A tuple's name alone means its largest element.
-    if (item.name == wanted && (best == nullptr || item.size > best->size)) best = &item;
-    if (best == nullptr && doc.allocation_of(item).parameter && origins.of(item).argument == wanted) best = &item;
-  }
-  return best;
-}
-
-inline outcome<xla::story> tell_story(derived& dump, std::string_view name, frame_choice choice) {
-  const xla::document& doc = dump.doc;
-  origin_finder& finder = dump.values(choice).origins;
-  xla::story out;
-  out.value = name.empty() ? nullptr : find_value(doc, finder, name);
-  if (out.value == nullptr) return problem(error_code::bad_request, doc.file(), join("there is no value `", name, "`"));
-  const xla::value_entry& item = *out.value;
-  out.allocation = &doc.allocation_of(item);
-  out.origin = finder.of(item);
-  out.stack = finder.stack(out.origin);
-  out.notes = doc.notes();
-  out.document = doc;
-  if (finder.missed_module_text()) out.notes.push_back(module_text_note(doc));
-  out.time = step_of(doc.graph(), item.name);
-  out.positions = doc.positions(item);
-  out.uses = timed_uses(doc, item);
-  for (const xla::value_entry& other : doc.values()) {
-    if (&other != &item && share_bytes(item, other)) out.slot_mates.push_back(&other);
-  }
-  const auto start = [](const xla::value_entry* other) { return other->range ? other->range->start : largest; };
-  std::stable_sort(out.slot_mates.begin(), out.slot_mates.end(), [&](auto* a, auto* b) { return start(a) < start(b); });
-  return out;
-}
-
-}  // namespace detail
-
-namespace xla {
-
-HIGHWATER_DETAIL_API outcome<story> story_of(const document& doc, std::string_view name, frame_choice choice) {
-  detail::derived dump(doc);
-  return detail::tell_story(dump, name, choice);
-}
-
-}  // namespace xla
-
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_ANALYSIS_REMEDIES_ARENA_ADVICE_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_REMEDIES_ARENA_ADVICE_HPP
-// Advice on one space's temp arenas: values that idle across the peak, copies, and slack.
+#ifndef HIGHWATER_DETAIL_ANALYSIS_REMEDIES_SIMULATOR_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_REMEDIES_SIMULATOR_HPP
+// Says what a change to the program would do to its memory, without compiling it.
+//
+// A change makes some arrays smaller, takes some out of memory for part of their lives, and adds what the new code must
+// keep instead. The simulator applies that and sweeps the steps again, so whatever stood behind the old peak counts.
+// It keeps the schedule as it is, and takes the arena to pack as well as it does now.
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <map>
-#include <optional>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+struct array_change {
+  const array* target;
+  double scale = 1;                    // an argument or an output takes its allocation with it
+  maybe<xla::step_range> absent = {};  // the steps for which it is not in memory
+};
+
+// Memory that the changed program needs and the old one did not.
+struct addition {
+  const array* beside;  // it is in this one's space, and shrinks with it in a later change
+  bytes size;
+  xla::step_range life;
+};
+
+struct plan_change {
+  std::vector<array_change> arrays;
+  std::vector<addition> additions;
+};
+
+struct forecast {
+  bytes need;         // `device_bytes`
+  bytes at_old_peak;  // the same if the peak stayed where it is now, which is the best that the change can do
+  std::uint64_t peak = 0;
+  std::uint64_t color = 0;  // of the largest arena, which `peak` is in
+};
+
+// Cheap to copy, so that a change can be tried and thrown away.
+class changed_plan {
+ public:
+  changed_plan(const array_table& arrays, const std::vector<space_summary>& spaces)
+      : arrays_(&arrays), spaces_(&spaces), states_(arrays.all.size()) {}
+
+  changed_plan with(const plan_change& change) const {
+    changed_plan next = *this;
+    for (const array_change& item : change.arrays) {
+      state& now = next.states_[arrays_->index(*item.target)];
+      now.scale *= item.scale;
+      if (!item.absent) continue;
+      // Two remedies take an array out over much the same steps, so the longer absence stands for both.
+      if (!now.absent || item.absent->end - item.absent->start > now.absent->end - now.absent->start)
+        now.absent = item.absent;
+    }
+    next.additions_.insert(next.additions_.end(), change.additions.begin(), change.additions.end());
+    return next;
+  }
+
+  bytes size_of(const array& item) const { return scaled(item.size, item); }
+
+  bool is_in_arena_at(const array& item, std::uint64_t step) const {
+    const maybe<xla::step_range>& absent = states_[arrays_->index(item)].absent;
+    return item.weighs && item.place == tenure::arena && item.life.contains(step) &&
+           !(absent && absent->contains(step));
+  }
+
+  forecast sweep() const {
+    const std::vector<bytes> reserved = allocation_sizes();
+    forecast out;
+    for (const xla::allocation& home : arrays_->doc.allocations()) {
+      const bool counts = !home.temp && !home.is_thread_local && arrays_->doc.totals().on_device(home.color);
+      if (counts) out.need += reserved[place_of(home)];
+    }
+    out.at_old_peak = out.need;
+    bytes largest_arena;
+    for (const space_summary& space : *spaces_) {
+      const std::vector<bytes> curve = arena_curve(space.color, reserved);
+      const auto fullest = std::max_element(curve.begin(), curve.end());
+      const bytes used = space.temp_bytes - space.slack_bytes.value_or(bytes{});
+      const auto with_slack = [&](bytes live) {
+        return live + times(space.temp_bytes - used, smaller(1.0, ratio(live, used)));
+      };
+      out.need += with_slack(*fullest);
+      out.at_old_peak += with_slack(curve[static_cast<std::size_t>(space.peak_time.value_or(0))]);
+      if (*fullest <= largest_arena) continue;
+      largest_arena = *fullest;
+      out.peak = static_cast<std::uint64_t>(fullest - curve.begin());
+      out.color = space.color;
+    }
+    return out;
+  }
+
+  static double ratio(bytes part, bytes whole) {
+    return whole == bytes{} ? 1 : static_cast<double>(part.count()) / static_cast<double>(whole.count());
+  }
+
+  static bytes times(bytes size, double scale) {
+    return scale >= 1 ? size
+                      : bytes{static_cast<std::uint64_t>(static_cast<double>(size.count()) * larger(scale, 0.0))};
+  }
+
+ private:
+  struct state {
+    double scale = 1;
+    maybe<xla::step_range> absent;
+  };
+
+  bytes scaled(bytes size, const array& like) const { return times(size, states_[arrays_->index(like)].scale); }
+  std::size_t place_of(const xla::allocation& home) const {
+    return static_cast<std::size_t>(&home - arrays_->doc.allocations().data());
+  }
+
+  std::vector<bytes> allocation_sizes() const {
+    std::vector<bytes> sizes;
+    for (const xla::allocation& home : arrays_->doc.allocations()) sizes.push_back(home.size);
+    for (const array& item : arrays_->all) {
+      const bool owns = item.place == (item.home->parameter ? tenure::argument : tenure::output);
+      if (owns) sizes[place_of(*item.home)] = scaled(item.home->size, item);
+    }
+    return sizes;
+  }
+
+  // A guest whose host's space has shrunk under it needs room in the arena.
+  std::vector<bytes> arena_curve(std::uint64_t color, const std::vector<bytes>& reserved) const {
+    std::vector<std::uint64_t> changes(arrays_->doc.schedule().size() + 2);
+    const auto add = [&changes](std::uint64_t size, xla::step_range steps) {
+      if (steps.start > steps.end) return;
+      changes[static_cast<std::size_t>(steps.start)] += size;
+      changes[static_cast<std::size_t>(steps.end) + 1] -= size;
+    };
+    const std::uint64_t main_color = main_space(*spaces_)->color;
+    const auto arena_of = [main_color](const array& item) { return item.home->temp ? item.home->color : main_color; };
+    for (const array& item : arrays_->all) {
+      const bytes size = size_of(item);
+      const bool evicted = item.place == tenure::guest && size > reserved[place_of(*item.home)];
+      if (!item.weighs || (item.place != tenure::arena && !evicted) || arena_of(item) != color) continue;
+      add(size.count(), item.life);
+      if (const maybe<xla::step_range>& absent = states_[arrays_->index(item)].absent) {
+        add(0 - size.count(), {larger(absent->start, item.life.start), smaller(absent->end, item.life.end)});
+      }
+    }
+    for (const addition& extra : additions_) {
+      if (arena_of(*extra.beside) == color) add(scaled(extra.size, *extra.beside).count(), extra.life);
+    }
+    std::vector<bytes> curve;
+    std::uint64_t level = 0;
+    for (std::size_t step = 0; step + 1 < changes.size(); ++step) curve.emplace_back(level += changes[step]);
+    return curve;
+  }
+
+  const array_table* arrays_;
+  const std::vector<space_summary>* spaces_;
+  std::vector<state> states_;
+  std::vector<addition> additions_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_REMEDIES_REMEDY_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_REMEDIES_REMEDY_HPP
+// What every remedy is given, and what it gives back. A remedy is a function in a file of its own. It picks arrays by
+// evidence in the graph, says how they would change, and words that for the user. The rest is common to all.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -12328,306 +13220,1469 @@ HIGHWATER_DETAIL_END
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-class arena_advisor {
+enum class confidence {
+  estimate,     // the simulation is close to what recompiling gives
+  bound,        // it is the most that could be had, so it is never promised in a plan
+  last_resort,  // it changes the results, so a plan takes it only when nothing else is left
+};
+
+struct remedy {
+  finding text;
+  plan_change change;
+  confidence trust = confidence::estimate;
+  std::uint64_t least_percent = 5;  // of `device_bytes`, below which it is not worth a word
+};
+
+inline constexpr std::string_view memory_scheduler_flag = "--xla_cpu_enable_concurrency_optimized_scheduler=false";
+
+// The same advice for each framework. JAX's words would mislead someone who writes Keras.
+struct phrasing {
+  std::string_view jax, tensorflow, pytorch, other;
+};
+
+class diagnosis {
  public:
-  arena_advisor(derived& dump, const space_summary& space, bytes device)
-      : doc_(dump.doc),
-        origins_(dump.values().origins),
-        space_(space),
-        device_(device),
-        peak_(space.peak_time.value_or(0)) {
-    for (const xla::occupancy& now : dump.timeline(space.color)) curve_.push_back(now[xla::memory_kind::temp]);
-    for (const holding& held : dump.holdings(space)) {
-      if (held.home->temp && held.value != nullptr && !held.value->shape.is_tuple()) live_.push_back(held.value);
+  diagnosis(derived& analysed, std::vector<space_summary> device_spaces)
+      : dump(analysed),
+        doc(analysed.doc),
+        arrays(analysed.arrays()),
+        ops(arrays.ops),
+        roles(analysed.roles()),
+        spaces(std::move(device_spaces)),
+        device(doc.device_bytes().value_or(bytes{})),
+        claimed_(arrays.all.size()) {
+    for (const array& item : arrays.all) {
+      if (item.is_temporary() && item.weighs && item.size >= bytes{device.count() / 20'000})
+        temporaries.push_back(&item);
     }
-    std::stable_sort(live_.begin(), live_.end(), [](auto* a, auto* b) { return a->size > b->size; });
+    std::stable_sort(temporaries.begin(), temporaries.end(),
+                     [](auto* a, auto* b) { return a->life.start < b->life.start; });
   }
 
-  void run(std::vector<finding>& out) {
-    find_idle(out);
-    find_copies(out);
-    find_slack(out);
+  derived& dump;
+  const xla::document& doc;
+  array_table& arrays;
+  op_table& ops;
+  role_table& roles;
+  const std::vector<space_summary> spaces;
+  const bytes device;
+  array_list temporaries;  // all but the tiny, in the order in which they are made
+  std::vector<remedy> remedies;
+
+  const value_facts& facts(const array& item) {
+    return dump.values()[item.place == tenure::argument ? *item.first : *item.last];
+  }
+
+  std::uint64_t peak_of(const array& item) const {
+    const auto own = [&item](const space_summary& space) { return space.color == item.home->color; };
+    return std::find_if(spaces.begin(), spaces.end(), own)->peak_time.value_or(0);
+  }
+
+  bool is_at_peak(const array& item) const {
+    return !item.is_temporary() || (item.weighs && item.life.contains(peak_of(item)));
+  }
+
+  std::string say(const phrasing& words) const {
+    const std::string& name = doc.name();
+    const auto shows = [this](std::string_view mark) {
+      const std::size_t stride = 1 + doc.values().size() / 64;
+      bool found = false;
+      for (std::size_t i = 0; i < doc.values().size() && !found; i += stride)
+        found = contains(doc.values()[i].instruction.raw(), mark);
+      return found;
+    };
+    if (starts_with(name, "jit_") || starts_with(name, "pjit_") || shows("op_name=\"jit("))
+      return std::string(words.jax);
+    if (starts_with(name, "SyncTensorsGraph") || shows("op_type=\"aten__")) return std::string(words.pytorch);
+    const bool is_tensorflow = starts_with(name, "a_inference") || starts_with(name, "cluster_") || shows("XLA_Args");
+    return std::string(is_tensorflow ? words.tensorflow : words.other);
+  }
+
+  // One problem is one finding, so a vaguer remedy leaves alone what a sharper one has explained.
+  bool is_claimed(const array& item) const { return claimed_[arrays.index(item)]; }
+
+  void claim(const array& item) { claimed_[arrays.index(item)] = true; }
+
+  // Lists the arrays in the finding, those at the peak first and then by size, with evidence for the first few.
+  template <class Describe>
+  remedy& propose(finding_kind kind, array_list about, Describe describe) {
+    remedy& added = remedies.emplace_back();
+    added.text.kind = kind;
+    std::stable_sort(about.begin(), about.end(), [this](auto* a, auto* b) {
+      return std::make_pair(is_at_peak(*b), b->size) < std::make_pair(is_at_peak(*a), a->size);
+    });
+    for (const array* item : about) {
+      claim(*item);
+      const bool is_argument = item->place == tenure::argument;
+      const bool has_room = added.text.values.size() < most_evidence;
+      cite(added.text, (is_argument ? item->first : item->last)->id,
+           is_argument ? facts(*item).name : name_of(*item->last),
+           has_room ? join(plain_shape(item->last->shape), ", ", item->size, describe(*item)) : "");
+    }
+    return added;
+  }
+
+  remedy& propose(finding_kind kind, array_list about) {
+    return propose(kind, std::move(about), [this](const array& item) {
+      const std::string& line = facts(item).source_line;
+      return line.empty() ? line : ", from " + line;
+    });
   }
 
  private:
-  // A value, and the steps for which the advice would take it out of memory.
-  struct candidate {
-    const xla::value_entry* value;
-    xla::step_range absent;
-  };
-
-  struct group {
-    std::string source;
-    bytes size;
-    std::vector<candidate> members;
-  };
-
-  // Once these values are gone, some other step is the peak.
-  bytes saving_of(const group& removed) const {
-    std::vector<std::uint64_t> changes(curve_.size() + 1);
-    for (const candidate& item : removed.members) {
-      changes[static_cast<std::size_t>(item.absent.start)] += item.value->size.count();
-      changes[static_cast<std::size_t>(item.absent.end) + 1] -= item.value->size.count();
-    }
-    bytes next_peak;
-    std::uint64_t freed = 0;
-    for (std::size_t step = 0; step < curve_.size(); ++step) {
-      freed += changes[step];
-      next_peak = larger(next_peak, curve_[step] - bytes{freed});
-    }
-    return curve_[static_cast<std::size_t>(peak_)] - next_peak;
-  }
-
-  // Groups by source line the live values that `absence` gives steps for, and keeps the groups that would matter.
-  template <class Absence>
-  std::vector<std::pair<group, bytes>> worthwhile(Absence absence, std::uint64_t percent) {
-    std::map<std::string, group> groups;
-    for (const xla::value_entry* item : live_) {
-      const maybe<xla::step_range> absent = absence(*item);
-      if (!absent) continue;
-      const std::string source = source_text(origins_.of(*item));
-      group& found = groups[source.empty() ? plain_shape(item->shape) : source];
-      found.source = source;
-      found.size += item->size;
-      found.members.push_back({item, *absent});
-    }
-    std::vector<std::pair<group, bytes>> kept;
-    for (auto& [label, found] : groups) {
-      const bytes saving = matters(found.size, device_, percent) ? saving_of(found) : bytes{};
-      if (matters(saving, device_, percent)) kept.emplace_back(std::move(found), saving);
-    }
-    return kept;
-  }
-
-  static void note_next_peak(finding& item, const group& removed) {
-    if (item.saving < removed.size)
-      item.evidence.push_back(
-          join("they take ", removed.size, ", but past ", item.saving, " another step becomes the peak"));
-  }
-
-  // The steps around the peak in which nothing reads the value: made at 10, read at 12 and 90, it is idle in 13-89.
-  // There are none if it is touched at the peak or soon before or after. Nor for what a loop carries (a phi), reads
-  // on each trip (a use by `while`) or passes on (a use by `tuple`): a loop's body is among the steps only once, so
-  // those only look idle.
-  maybe<xla::step_range> idle_steps(const xla::value_entry& item) const {
-    const auto uses = timed_uses(doc_, item);
-    if (item.phi || !uses || item.range->start == peak_) return nothing;
-    std::uint64_t touched = item.range->start;
-    maybe<xla::step_range> idle;
-    for (const xla::timed_use& usage : *uses) {
-      if (!usage.time || *usage.time == peak_) return nothing;
-      if (*usage.time < peak_) touched = larger(touched, *usage.time);
-      if (*usage.time < peak_) continue;
-      const std::string_view opcode = doc_.graph()[*doc_.graph().find(usage.name)].opcode;
-      if (opcode == "while" && (idle || touched != item.range->start)) return nothing;
-      if (idle) continue;
-      if (opcode == "tuple") return nothing;
-      idle = xla::step_range{touched + 1, *usage.time - 1};
-    }
-    const std::uint64_t shortest = larger<std::uint64_t>(2, doc_.schedule().size() / 50);
-    return idle && idle->end - idle->start + 1 >= shortest ? idle : nothing;
-  }
-
-  void find_idle(std::vector<finding>& out) {
-    for (const auto& [found, saving] : worthwhile([this](const auto& item) { return idle_steps(item); }, 5)) {
-      finding item = make_finding(
-          finding_kind::idle, saving,
-          join(counted(found.members.size(), "value"), found.members.size() == 1 ? " sits" : " sit",
-               " unused across the peak"),
-          "Recompute it when it is needed (jax.checkpoint around the code that makes it), or offload it to the host.");
-      item.source = found.source;
-      for (const candidate& member : found.members) {
-        cite(item, member.value->id, name_of(*member.value),
-             join(plain_shape(member.value->shape), ", ", member.value->size, ", idle in steps ", member.absent.start,
-                  "-", member.absent.end));
-      }
-      note_next_peak(item, found);
-      out.push_back(std::move(item));
-    }
-  }
-
-  // Backends wrap a copy in a fusion, and its name proves nothing.
-  bool is_copy(const xla::value_entry& item) {
-    const std::string_view opcode = item.instruction.opcode();
-    const xla::graph& graph = doc_.graph();
-    const auto callees =
-        opcode == "fusion" ? graph.callees(graph.definition(doc_.place_of(item))) : std::vector<xla::computation_id>();
-    if (callees.empty()) return opcode == "copy";
-    bool copies = false;
-    for (const instruction_view inner : graph.instructions(callees.front())) {
-      const std::string_view step = inner.opcode();
-      if (step != "copy" && step != "parameter" && step != "bitcast" && step != "tuple") return false;
-      copies = copies || step == "copy";
-    }
-    return copies;
-  }
-
-  std::string describe_original(const xla::value_entry& copy) {
-    if (origins_.flow().operands(copy).empty()) return "a copy";
-    const xla::value_entry& original = *origins_.flow().operands(copy).front();
-    const xla::origin from = origins_.of(original);
-    const char* const role = original.phi                                  ? "the loop state "
-                             : from.argument.empty()                       ? ""
-                             : doc_.allocation_of(original).maybe_live_out ? "the donated argument "
-                                                                           : "the argument ";
-    const bool relaid = original.shape.layout().raw() != copy.shape.layout().raw();
-    return join("a copy of ", role, label_of(original, from), relaid ? " in another layout" : "");
-  }
-
-  void find_copies(std::vector<finding>& out) {
-    const auto whole_life = [this](const xla::value_entry& item) { return is_copy(item) ? item.range : nothing; };
-    for (const auto& [found, saving] : worthwhile(whole_life, 2)) {
-      finding item = make_finding(
-          finding_kind::copy, saving,
-          join(counted(found.members.size(), "value"), " at the peak ",
-               found.members.size() == 1 ? "is a copy" : "are copies"),
-          "XLA copies a value that is still read after its space is overwritten, or is needed in another layout. "
-          "Read the old value before updating it, or avoid the transpose.");
-      item.source = found.source;
-      for (const candidate& member : found.members) {
-        cite(item, member.value->id, name_of(*member.value),
-             join(plain_shape(member.value->shape), ", ", member.value->size, ", ", describe_original(*member.value)));
-      }
-      note_next_peak(item, found);
-      out.push_back(std::move(item));
-    }
-  }
-
-  void describe_holes(const xla::allocation& arena, const value_list& members, finding& item) const {
-    std::vector<std::pair<bytes, bytes>> live{{arena.size, arena.size}};
-    for (const xla::value_entry* value : members) {
-      if (value->range && value->range->contains(peak_)) live.emplace_back(value->offset, value->offset + value->size);
-    }
-    std::sort(live.begin(), live.end());
-    std::vector<std::pair<bytes, bytes>> holes;
-    bytes filled;
-    for (const auto& [start, end] : live) {
-      if (start > filled) holes.emplace_back(start - filled, filled);
-      filled = larger(filled, end);
-    }
-    std::sort(holes.rbegin(), holes.rend());
-    for (std::size_t i = 0; i < holes.size() && i < most_evidence && holes[i].first * 20 >= item.saving; ++i) {
-      item.evidence.push_back(join("at the peak, a hole of ", holes[i].first, " at offset ", holes[i].second.count(),
-                                   " of allocation ", arena.index));
-    }
-  }
-
-  // Tuple tables sit at the very top and weigh nothing, so it is the highest large values that pin it.
-  void describe_top(value_list members, finding& item) {
-    const auto is_light = [&item](const xla::value_entry* value) {
-      return value->size * 100 < item.saving || !value->range;
-    };
-    members.erase(std::remove_if(members.begin(), members.end(), is_light), members.end());
-    std::stable_sort(members.begin(), members.end(),
-                     [](auto* a, auto* b) { return a->offset + a->size > b->offset + b->size; });
-    for (std::size_t i = 0; i < members.size() && i < most_evidence; ++i) {
-      const xla::value_entry& value = *members[i];
-      if (item.source.empty()) item.source = source_text(origins_.of(value));
-      cite(item, value.id, name_of(value),
-           join(plain_shape(value.shape), ", ", value.size, ", pins the top in steps ", value.range->start, "-",
-                value.range->end));
-    }
-  }
-
-  void find_slack(std::vector<finding>& out) {
-    const bytes slack = space_.slack_bytes.value_or(bytes{});
-    if (!matters(slack, device_, 10)) return;
-    finding item = make_finding(
-        finding_kind::slack, slack,
-        join(percent_text(slack.count(), space_.temp_bytes.count()), " of the ", space_.temp_bytes,
-             " arena is never live at once"),
-        "This is the compiler's packing, so no value is to blame. Shortening the lives of those that pin the top, or "
-        "making large arrays more alike in size, lets it pack tighter.");
-    std::pair<const xla::allocation*, value_list> arena;
-    for_each_allocation(doc_, [&](const xla::allocation& home, const value_list& members) {
-      if (home.temp && home.color == space_.color && (arena.first == nullptr || home.size > arena.first->size))
-        arena = {&home, members};
-    });
-    if (arena.first == nullptr) return;
-    describe_holes(*arena.first, arena.second, item);
-    describe_top(std::move(arena.second), item);
-    out.push_back(std::move(item));
-  }
-
-  const xla::document& doc_;
-  origin_finder& origins_;
-  const space_summary& space_;
-  bytes device_;
-  std::uint64_t peak_;
-  std::vector<bytes> curve_;
-  value_list live_;
+  std::vector<bool> claimed_;
 };
 
 }  // namespace detail
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_ANALYSIS_REMEDIES_DONATION_ADVICE_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_REMEDIES_DONATION_ADVICE_HPP
-// Advice on arguments that could give their space to an output.
+#ifndef HIGHWATER_DETAIL_ANALYSIS_REMEDIES_PLACES_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_REMEDIES_PLACES_HPP
+// Says where a set of arrays comes from, in words that can be acted on: a function and its lines, or arguments by name.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+template <class Key>
+Key heaviest(const std::map<Key, bytes>& weights) {
+  const auto found =
+      std::max_element(weights.begin(), weights.end(), [](auto& a, auto& b) { return a.second < b.second; });
+  return found != weights.end() ? found->first : Key();
+}
+
+// `layer_12/mlp` becomes `layer_*/mlp`.
+inline std::string with_numbers_folded(std::string_view text) {
+  std::string out;
+  for (cursor in(text); !in.empty();) {
+    out += is_digit(*in.at) ? '*' : *in.at;
+    for (++in.at; out.back() == '*' && is_digit(in.front());) ++in.at;
+  }
+  return out;
+}
+
+// The innermost function that nearly all of some arrays were made under. A checkpoint around one line of it can make
+// things worse, as that line's inputs are then kept, so advice names the function.
+class place_finder {
+ public:
+  place_finder(diagnosis& patient, const array_list& about) : patient_(patient) {
+    for (const array* item : about) {
+      const value_facts& facts = patient.facts(*item);
+      const bytes weight = facts.origin.inferred_from.empty() ? item->size : bytes{item->size.count() / 16};
+      total_ += weight;
+      const std::vector<std::string_view> scopes = scopes_of(facts.op_name);
+      std::string path;
+      for (std::size_t i = 0; i + 1 < scopes.size() && i < 4; ++i)
+        scopes_[path += join(i == 0 ? "" : "/", with_numbers_folded(scopes[i]))] += weight;
+      if (!facts.source || is_installed(*facts.source)) continue;
+      lines_[facts.source_line] += weight;
+      by_stack_.try_emplace({facts.origin.metadata.stack_frame_id(), facts.source_line}, &facts, bytes{})
+          .first->second.second += weight;
+    }
+    for (const auto& [identity, item] : by_stack_) add_stack(*item.first, item.second);
+  }
+
+  // With the stack of a loop, it is instead the outermost function inside that loop: its body.
+  void fill(finding& out, const std::vector<frame>& loop = {}) const {
+    out.source = heaviest(lines_);
+    bytes most;
+    for (const auto& entry : functions_) most = larger(most, entry.second.weight);
+    const function_use* best = nullptr;
+    for (const auto& [identity, use] : functions_) {
+      if (use.weight * 100 >= most * 85 && (best == nullptr || use.depth < best->depth)) best = &use;
+    }
+    for (const auto& entry : functions_) {
+      const function_use& use = entry.second;
+      const auto is_this = [&use](const frame& place) { return place.function.raw() == use.place.function.raw(); };
+      const bool is_inside = !loop.empty() && std::none_of(loop.begin(), loop.end(), is_this) &&
+                             !starts_with(short_function(use.place), "<");
+      if (is_inside && use.weight * 100 >= most * 85 && use.depth > best->depth) best = &use;
+    }
+    if (best != nullptr) {
+      const std::string name = short_function(best->place);
+      out.where = join(name, name.empty() ? "" : ", ", cursor(to_string(best->place.file)).take_back_until('/'), ":",
+                       best->first_line, best->last_line != best->first_line ? join("-", best->last_line) : "");
+      return;
+    }
+    // Every line is inside a library, as with Keras, so the longest scope that most of them share must do.
+    for (const auto& [path, weight] : scopes_) {
+      if (weight * 100 >= total_ * 85 && path.size() > out.where.size()) out.where = path;
+    }
+    if (contains(out.where, "/")) return;
+    // The outermost is only the model's name, so say which of its parts is heaviest.
+    std::map<std::string, bytes> parts;
+    for (const auto& [path, weight] : scopes_) {
+      if (starts_with(path, out.where + "/") && std::count(path.begin(), path.end(), '/') == 1) parts[path] = weight;
+    }
+    if (!parts.empty())
+      out.where =
+          join(heaviest(parts), parts.size() > 1 ? join(" and ", counted(parts.size() - 1, "other scope")) : "");
+  }
+
+ private:
+  struct function_use {
+    frame place;
+    bytes weight;
+    std::size_t depth = 0;  // at its furthest from the innermost frame
+    std::uint64_t first_line = largest;
+    std::uint64_t last_line = 0;
+  };
+
+  void add_stack(const value_facts& facts, bytes weight) {
+    std::set<const function_use*> counted_already;
+    std::size_t depth = 0;
+    for (const frame& place : patient_.dump.values().origins.stack(facts.origin)) {
+      if (is_installed(place)) continue;
+      function_use& use = functions_[{place.file.raw(), place.function.raw()}];
+      if (!counted_already.insert(&use).second) continue;
+      use.place = place;
+      use.weight += weight;
+      if (weight * 50 >= total_ || use.last_line == 0) {
+        use.depth = larger(use.depth, depth);
+        use.first_line = smaller(use.first_line, place.line);
+        use.last_line = larger(use.last_line, place.line);
+      }
+      ++depth;
+    }
+  }
+
+  diagnosis& patient_;
+  bytes total_;
+  std::map<std::string, bytes> lines_;
+  std::map<std::string, bytes> scopes_;
+  std::map<std::pair<maybe_number, std::string>, std::pair<const value_facts*, bytes>> by_stack_;
+  std::map<std::pair<std::string_view, std::string_view>, function_use> functions_;
+};
+
+inline void locate(diagnosis& patient, const array_list& about, finding& out) {
+  place_finder(patient, about).fill(out);
+}
+
+// The function in `where`, to write into advice.
+inline std::string function_of(const finding& item, std::string_view otherwise) {
+  const std::size_t comma = item.where.find(", ");
+  const bool is_usable = comma != std::string::npos && !starts_with(item.where, "<");
+  return is_usable ? item.where.substr(0, comma) : std::string(otherwise);
+}
+
+// `state['mu']['embed']` is `state` at depth 1, and `state['mu']` at depth 2.
+inline std::string argument_prefix(const std::string& name, std::size_t depth) {
+  std::size_t end = 0;
+  for (; depth > 0 && end != std::string::npos; --depth) end = name.find_first_of("[.{", end + 1);
+  return name.substr(0, end);
+}
+
+// The arguments by their shortest names that take in little else: `state` for all its leaves, but `state['mu']` if
+// `state['params']` is not meant. Empty if the dump has no names for them.
+inline std::vector<std::string> argument_names(diagnosis& patient, const array_list& chosen, std::size_t deepest = 3) {
+  const std::set<const array*> is_chosen(chosen.begin(), chosen.end());
+  std::vector<std::string> names;
+  for (std::size_t depth = 1; depth <= deepest; ++depth) {
+    std::map<std::string, std::pair<bytes, bytes>> groups;  // what is chosen, and what is not
+    names.clear();
+    for (const array* item : patient.roles.arguments) {
+      const std::string& name = patient.facts(*item).name;
+      if (starts_with(name, "argument ")) return {};
+      auto& [inside, outside] = groups[argument_prefix(name, depth)];
+      if (is_chosen.count(item) != 0 && inside == bytes{}) names.push_back(argument_prefix(name, depth));
+      (is_chosen.count(item) != 0 ? inside : outside) += item->size + bytes{1};
+    }
+    const auto is_clean = [&groups](const std::string& name) { return groups[name].second * 4 <= groups[name].first; };
+    if (std::all_of(names.begin(), names.end(), is_clean)) break;
+  }
+  return names;
+}
+
+// "`a`, `b` and 3 more", or "12 arguments".
+inline std::string arguments_in_words(diagnosis& patient, const array_list& chosen) {
+  const std::vector<std::string> names = argument_names(patient, chosen);
+  std::string text;
+  for (std::size_t i = 0; i < names.size() && i < 3; ++i)
+    text += join(i == 0 ? "" : i + 1 == names.size() ? " and " : ", ", "`", names[i], "`");
+  return names.empty()      ? counted(chosen.size(), "argument")
+         : names.size() > 3 ? join(text, " and ", names.size() - 3, " more")
+                            : text;
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_REMEDIES_BUDGET_PLAN_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_REMEDIES_BUDGET_PLAN_HPP
+// Finds a few remedies that together reach a budget. Each is applied to the plan that the one before left, so a remedy
+// that does nothing at first can come in once another has uncovered its peak.
+
+#include <algorithm>
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Turns forecasts into figures for the user. The simulator's own figure for the unchanged plan can differ from the
+// dump's by a few tuples and alignments, so only its differences are used.
+class forecaster {
+ public:
+  explicit forecaster(diagnosis& patient)
+      : unchanged(patient.arrays, patient.spaces), patient_(patient), before_(unchanged.sweep()) {}
+
+  const changed_plan unchanged;
+
+  bytes saving(const forecast& after) const { return smaller(patient_.device, before_.need - after.need); }
+  bytes saving_at_peak(const forecast& after) const {
+    return smaller(patient_.device, before_.at_old_peak - after.at_old_peak);
+  }
+  bytes need(const changed_plan& plan) const { return patient_.device - saving(plan.sweep()); }
+
+  std::optional<uncovered_peak> peak_of(const changed_plan& plan) const {
+    const forecast after = plan.sweep();
+    std::map<std::string, bytes> holders;
+    for (const array* item : patient_.temporaries) {
+      if (item->home->color != after.color || !plan.is_in_arena_at(*item, after.peak)) continue;
+      const value_facts& facts = patient_.facts(*item);
+      const bool has_line = facts.source && !is_installed(*facts.source);
+      holders[has_line ? facts.source_line : plain_shape(facts.shape)] += plan.size_of(*item);
+    }
+    uncovered_peak found;
+    found.time = after.peak;
+    found.holder = heaviest(holders);
+    found.held = holders[found.holder];
+    return found.held != bytes{} ? std::optional(found) : std::nullopt;
+  }
+
+ private:
+  diagnosis& patient_;
+  forecast before_;
+};
+
+class budget_planner {
+ public:
+  budget_planner(diagnosis& patient, const forecaster& future, bytes budget)
+      : patient_(patient), future_(future), budget_(budget) {}
+
+  void plan(advice& out) {
+    for (const confidence tier : {confidence::estimate, confidence::last_resort}) {
+      while (need_of(chosen_) > budget_ && chosen_.size() < most_steps && add_best(tier)) {
+      }
+    }
+    drop_needless_steps();
+    changed_plan so_far = future_.unchanged;
+    for (const remedy* item : chosen_) {
+      so_far = so_far.with(item->change);
+      plan_step& step = out.steps.emplace_back();
+      step.finding = item->text;
+      step.finding.next_peak = future_.peak_of(so_far);
+      step.device_bytes = future_.need(so_far);
+    }
+    out.fits = need_of(chosen_) <= budget_;
+  }
+
+ private:
+  using remedy_list = std::vector<const remedy*>;
+
+  static constexpr std::size_t most_steps = 12;
+
+  changed_plan after(const remedy_list& steps) const {
+    changed_plan plan = future_.unchanged;
+    for (const remedy* item : steps) plan = plan.with(item->change);
+    return plan;
+  }
+
+  bytes need_of(const remedy_list& steps) const { return future_.need(after(steps)); }
+
+  // Returns whether anything helps. Two equal peaks with different causes hide each other's remedy, so if no single
+  // one helps and all together do, one is taken that lowers the peak where it now is.
+  bool add_best(confidence tier) {
+    const changed_plan so_far = after(chosen_);
+    const bytes now = future_.need(so_far);
+    const auto helps = [now](bytes need) { return need < now && (now - need) * 100 >= now; };
+    remedy_list open;
+    for (const remedy& item : patient_.remedies) {
+      const bool is_taken = std::find(chosen_.begin(), chosen_.end(), &item) != chosen_.end();
+      if (item.trust <= tier && item.trust != confidence::bound && !is_taken) open.push_back(&item);
+    }
+    const remedy* best = nullptr;
+    bytes best_need = now;
+    for (const remedy* item : open) {
+      const bytes need = future_.need(so_far.with(item->change));
+      if (need < best_need) std::tie(best, best_need) = std::make_pair(item, need);
+    }
+    if (!helps(best_need) && best_need > budget_) {
+      remedy_list all = chosen_;
+      all.insert(all.end(), open.begin(), open.end());
+      best = helps(need_of(all)) ? most_missed(all, open) : nullptr;
+    }
+    if (best != nullptr) chosen_.push_back(best);
+    return best != nullptr;
+  }
+
+  const remedy* most_missed(const remedy_list& all, const remedy_list& open) const {
+    const auto need_without = [&](const remedy* item) {
+      remedy_list rest = all;
+      rest.erase(std::find(rest.begin(), rest.end(), item));
+      return need_of(rest);
+    };
+    return *std::max_element(open.begin(), open.end(),
+                             [&](auto* a, auto* b) { return need_without(a) < need_without(b); });
+  }
+
+  // A later step can make an earlier one pointless.
+  void drop_needless_steps() {
+    const bytes good_enough = larger(budget_, need_of(chosen_));
+    for (std::size_t i = chosen_.size(); i-- > 0;) {
+      remedy_list fewer = chosen_;
+      fewer.erase(fewer.begin() + static_cast<std::ptrdiff_t>(i));
+      if (need_of(fewer) <= good_enough) chosen_ = std::move(fewer);
+    }
+  }
+
+  diagnosis& patient_;
+  const forecaster& future_;
+  bytes budget_;
+  remedy_list chosen_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_REMEDIES_DONATION_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_REMEDIES_DONATION_HPP
+// Arguments that could give their space to an output of the same shape. The outputs' own space then goes, and the
+// temporaries that were borrowing it need room in the arena, so the saving is less than the outputs' size.
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// A loop that fills in an output while it still reads the argument, as a `scan` over a cache does, needs both at once.
+inline bool is_read_while_rebuilt(diagnosis& patient, const array& argument, const array& output) {
+  bool is_read = false;
+  patient.arrays.for_each_reader(
+      argument, [&](xla::node_id reader) { is_read = is_read || reader == patient.arrays.maker(output); });
+  return is_read && patient.arrays.is_stacked(output);
+}
+
+// An op can write over its operand only if each element depends on that element alone. For a stencil, which reads its
+// neighbours, XLA would copy the argument first.
+inline bool reads_out_of_place(diagnosis& patient, const array& argument, xla::node_id op) {
+  const auto moves_data = [](std::string_view opcode) {
+    return opcode == "slice" || opcode == "pad" || opcode == "reverse" || opcode == "concatenate" ||
+           opcode == "reduce-window";
+  };
+  for (const xla::edge& input : patient.arrays.graph.inputs(op)) {
+    if (patient.arrays.of(input.value) != &argument) continue;
+    std::string_view parameter;
+    for (const instruction_view inner : patient.ops.body(op)) {
+      if (inner.opcode() == "parameter" && whole_number(inner.arguments()) == input.operand) parameter = inner.name();
+      if (moves_data(inner.opcode()) && inner.operands().at(0).value_or({}).name() == parameter) return true;
+    }
+  }
+  return false;
+}
+
+inline void find_donation(diagnosis& patient) {
+  array_list donated;
+  plan_change change;
+  for (const array* argument : patient.roles.arguments) {
+    const array* const output = patient.roles.twin(*argument);
+    if (output == nullptr || is_read_while_rebuilt(patient, *argument, *output)) continue;
+    donated.push_back(argument);
+    change.arrays.push_back({output, 0});
+    if (output->weighs && argument->size * 100 >= patient.device &&
+        reads_out_of_place(patient, *argument, patient.arrays.maker(*output))) {
+      change.additions.push_back({argument, argument->size, {output->life.start, output->life.start}});
+    }
+  }
+  if (donated.empty()) return;
+
+  remedy& out = patient.propose(finding_kind::donation, donated);
+  out.change = std::move(change);
+  out.least_percent = 1;
+  out.text.saving = total_size(donated);
+  out.text.title = join("Both the old and the new value of ", arguments_in_words(patient, donated), " are held, ",
+                        out.text.saving, " each");
+  std::string names;
+  for (const std::string& name : argument_names(patient, donated, 1)) names += join("\"", name, "\", ");
+  const std::string with_jit = names.empty()
+                                   ? "jax.jit(f, donate_argnums=...)."
+                                   : join("jax.jit(f, donate_argnames=(",
+                                          names.substr(0, names.size() - (contains(names, ", \"") ? 2 : 1)), ")).");
+  out.text.suggestion =
+      "If the caller is done with the old, let the new take its space: " +
+      patient.say({with_jit, "keep it in a tf.Variable, and assign to that inside the function.",
+                   "update the tensors in place, and drop other references to them before the step ends.",
+                   "alias each such argument to its output."});
+  out.text.cost = "None, but the arguments cannot be used after the call.";
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_REMEDIES_COPY_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_REMEDIES_COPY_HPP
+// Copies that hold a second version of something large. The costly case is a cache that a loop rebuilds slice by slice
+// beside the old one. The rest are XLA's own copies at the peak.
+
+#include <string>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// The argument that a loop builds a second copy of: the one that the copy is returned as, if the loop also reads it.
+inline const array* rebuilt_argument(diagnosis& patient, const array& stack) {
+  if (stack.place == tenure::output) return stack.home->parameter ? nullptr : patient.roles.twin(stack);
+  const array* found = nullptr;
+  patient.arrays.for_each_reader(stack, [&](xla::node_id reader) {
+    if (!patient.ops.is_plain_copy(reader)) return;
+    for (const array* result : patient.arrays.results(reader)) {
+      if (result->place != tenure::output || !result->home->parameter || result->size != stack.size) continue;
+      for (const array* argument : patient.roles.arguments) found = argument->home == result->home ? argument : found;
+    }
+  });
+  return found;
+}
+
+inline void find_rebuilt_state(diagnosis& patient) {
+  array_list stacks;
+  array_list arguments;
+  for (const array& item : patient.arrays.all) {
+    if (item.size * 1000 < patient.device || item.place == tenure::argument || !patient.arrays.is_stacked(item))
+      continue;
+    const array* const argument = rebuilt_argument(patient, item);
+    if (argument == nullptr || !is_read_while_rebuilt(patient, *argument, item) ||
+        patient.roles.is_backward(patient.arrays.maker(item)))
+      continue;
+    stacks.push_back(&item);
+    arguments.push_back(argument);
+  }
+  if (stacks.empty()) return;
+  remedy& out = patient.propose(finding_kind::copy, stacks);
+  for (const array* item : stacks) out.change.arrays.push_back({item, 0});
+  locate(patient, stacks, out.text);
+  const std::string names = arguments_in_words(patient, arguments);
+  out.text.title = join("A loop builds a second ", names, " beside the first, ", total_size(stacks), " in all");
+  out.text.suggestion =
+      join(patient.say({"Do not scan over it. ", "", "", ""}),
+           "Carry it whole through the loop, and write each slice in place",
+           patient.say({" with .at[i].set(...)", "", "", ""}),
+           arguments.front()->home->maybe_live_out ? "." : ". Then donate it, which alone would save nothing.");
+  out.text.cost = "None.";
+}
+
+inline std::string describe_original(diagnosis& patient, const array& copy) {
+  const value_list& operands = patient.dump.values().origins.flow().operands(*copy.first);
+  if (operands.empty()) return ", a copy";
+  const xla::value_entry& original = *operands.front();
+  const value_facts& from = patient.dump.values()[original];
+  const char* const what =
+      from.is_argument
+          ? (patient.doc.allocation_of(original).maybe_live_out ? "the donated argument " : "the argument ")
+      : original.phi ? "the loop state "
+                     : "";
+  const bool relaid = original.shape.layout().raw() != copy.first->shape.layout().raw();
+  return join(", a copy of ", what, from.name, relaid ? " in another layout" : "");
+}
+
+inline void find_copies(diagnosis& patient) {
+  find_rebuilt_state(patient);
+  array_list found;
+  for (const array* item : patient.temporaries) {
+    const bool is_candidate = item->place == tenure::arena && patient.is_at_peak(*item) && !patient.is_claimed(*item);
+    if (is_candidate && patient.ops.is_plain_copy(patient.arrays.maker(*item))) found.push_back(item);
+  }
+  if (found.empty()) return;
+  remedy& out = patient.propose(finding_kind::copy, found,
+                                [&patient](const array& item) { return describe_original(patient, item); });
+  for (const array* item : found) out.change.arrays.push_back({item, 1, item->life});
+  out.trust = confidence::bound;
+  out.least_percent = 2;
+  locate(patient, found, out.text);
+  out.text.title =
+      join(counted(found.size(), "value"), " at the peak ", found.size() == 1 ? "is a copy" : "are copies");
+  out.text.suggestion =
+      "XLA copies a value that is still read after its space is overwritten, or is needed in another layout. "
+      "Read the old value before updating it, or avoid the transpose.";
+  out.text.cost = "None.";
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_REMEDIES_GATHERED_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_REMEDIES_GATHERED_HPP
+// An activation that an all-gather makes whole on every device. Gathering each weight in turn is how FSDP works, and is
+// left alone. A gathered activation nearly always means that XLA lost track of how it was sharded.
 
 #include <algorithm>
 #include <cstdint>
 #include <map>
-#include <optional>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline void find_gathered(diagnosis& patient) {
+  std::map<std::uint64_t, double> share_of_elements;
+  array_list gathers;
+  for (const array* item : patient.temporaries) {
+    const xla::node_id op = patient.arrays.maker(*item);
+    if (collective_name(patient.arrays.graph[op].opcode) != "all-gather" || item->size * 100 < patient.device) continue;
+    // One instruction can gather several arrays, and each result belongs to the operand whose size divides its own.
+    const array* shard = nullptr;
+    for (const array* input : patient.arrays.inputs(op)) {
+      const bool divides =
+          input->size != bytes{} && input->size < item->size && item->size.count() % input->size.count() == 0;
+      if (divides && (shard == nullptr || input->size > shard->size)) shard = input;
+    }
+    if (shard == nullptr || patient.roles.is_weight(*shard) || patient.roles.has_shape_of_weight(*shard) ||
+        patient.roles.has_shape_of_weight(*item))
+      continue;
+    gathers.push_back(item);
+    share_of_elements[item->elements()] = changed_plan::ratio(shard->size, item->size);
+  }
+  if (gathers.empty()) return;
+
+  remedy& out = patient.propose(finding_kind::gathered, gathers);
+  // What is made from it, or makes it on the way back, is whole too, and would be sharded with it.
+  for (const array* item : patient.temporaries) {
+    const auto share = share_of_elements.find(item->elements());
+    if (share == share_of_elements.end() || patient.roles.is_weight(*item)) continue;
+    out.change.arrays.push_back({item, share->second});
+    patient.claim(*item);
+  }
+  locate(patient, gathers, out.text);
+  const array& shown =
+      **std::max_element(gathers.begin(), gathers.end(), [](auto* a, auto* b) { return a->size < b->size; });
+  out.text.title = join("An all-gather makes an activation whole on every device, ", plain_shape(shown.last->shape),
+                        " of ", shown.size);
+  out.text.suggestion =
+      "Keep it sharded. Remove any constraint that replicates it, or else pin its sharding there and on the array that "
+      "it is made from" +
+      patient.say({": lax.with_sharding_constraint(x, P(axis)).", ".", ": xs.mark_sharding.", "."});
+  out.text.cost = "None: there is less traffic too.";
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_REMEDIES_LAYERS_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_REMEDIES_LAYERS_HPP
+// Finds the layers of a model that has no loop over
+//     them.They are told apart by repetition : the same line makes the same shape once in each.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-// An output's space can hold temporaries first, so the result is the value that lasts longest. Without ranges, it
-// is known only if all the values that fill the space have one shape.
-inline const xla::value_entry* final_value(const xla::allocation& home, const value_list& members) {
-  const xla::value_entry* last = nullptr;
-  for (const xla::value_entry* item : members) {
-    if (item->size != home.size) continue;
-    if (last != nullptr && !(item->range && last->range) && item->shape.raw() != last->shape.raw()) return nullptr;
-    if (last == nullptr || (item->range && last->range && item->range->end >= last->range->end)) last = item;
+struct waiting_array {
+  const array* item;
+  pause wait;
+};
+
+// How often the heaviest arrays repeat, unless a layer makes those several times on one line. Twelve hidden arrays
+// beside five or six residuals are six layers: the first layer's residual is the data.
+inline std::size_t layer_count(const std::map<std::size_t, bytes>& weight_of_count, bytes total) {
+  const std::size_t most = heaviest(weight_of_count);
+  for (const auto& [count, weight] : weight_of_count) {
+    if (count < 3 || count * 2 > most || weight * 10 < total) continue;
+    if (most % count == 0) return count;
+    if (most % (count + 1) == 0) return count + 1;
   }
-  return last;
+  return most;
 }
 
-inline std::optional<finding> find_donation(const xla::document& doc, origin_finder& origins, bytes device) {
-  using signature = std::tuple<std::uint64_t, bytes, std::string>;
-  std::map<signature, std::uint64_t> outputs;
-  std::vector<std::pair<signature, const xla::value_entry*>> arguments;
-  for_each_allocation(doc, [&](const xla::allocation& home, const value_list& members) {
-    const xla::memory_kind kind = kind_of(home);
-    if (!doc.totals().on_device(home.color) || (kind != xla::memory_kind::argument && kind != xla::memory_kind::output))
-      return;
-    const xla::value_entry* const item = home.parameter ? sole_purpose(home, members) : final_value(home, members);
-    if (item == nullptr || item->shape.is_tuple()) return;
-    signature identity(home.color, home.size, plain_shape(item->shape));
-    if (home.parameter) arguments.emplace_back(identity, item);
-    if (!home.parameter) ++outputs[identity];
+// Sorts the waiting arrays into layers. Where nothing repeats, as in a U-Net, they are cut into about as many runs of
+// equal size as each run has large arrays, which is what saves most.
+inline std::vector<std::vector<waiting_array>> split_into_layers(diagnosis& patient,
+                                                                 const std::vector<waiting_array>& waiting) {
+  using signature = std::tuple<std::string, std::string_view, std::string_view, std::string>;
+  std::map<signature, std::vector<waiting_array>> repeats;
+  bytes total;
+  bytes unexplained;  // by another finding, as the logits are
+  for (const waiting_array& entry : waiting) {
+    const value_facts& facts = patient.facts(*entry.item);
+    const std::string_view op = cursor(facts.op_name).take_back_until('/');
+    repeats[{facts.source_line, entry.item->last->shape.raw(), entry.item->last->index.raw(), std::string(op)}]
+        .push_back(entry);
+    total += entry.item->size;
+    if (!patient.is_claimed(*entry.item)) unexplained += entry.item->size;
+  }
+  std::map<std::size_t, bytes> weight_of_count;
+  bytes repeated;
+  for (const auto& [identity, same] : repeats) {
+    if (same.size() < 2) continue;
+    weight_of_count[same.size()] += same.front().item->size * same.size();
+    repeated += same.front().item->size * same.size();
+  }
+  std::vector<std::vector<waiting_array>> layers(repeated * 2 > total ? layer_count(weight_of_count, repeated) : 0);
+  std::vector<std::uint64_t> starts(layers.size());  // each layer starts where the one before made its last
+  for (const auto& [identity, same] : repeats) {
+    for (std::size_t i = 1; i < starts.size() && same.size() % starts.size() == 0; ++i)
+      starts[i] = larger(starts[i], same[i * same.size() / starts.size() - 1].item->life.start);
+  }
+  bytes left_out;
+  for (const auto& [identity, same] : repeats) {
+    if (same.size() * 2 <= layers.size() || same.size() < 2) {  // it is in no layer, as the loss is not
+      if (!patient.is_claimed(*same.front().item)) left_out += same.front().item->size * same.size();
+      continue;
+    }
+    for (std::size_t i = 0; i < same.size() && !layers.empty(); ++i) {
+      // XLA can drop an array from some layers and not from others. Then only the time tells which layer it is in.
+      const auto later = std::upper_bound(starts.begin() + 1, starts.end(), same[i].item->life.start);
+      const bool is_regular = same.size() % layers.size() == 0;
+      layers[is_regular ? i * layers.size() / same.size() : static_cast<std::size_t>(later - starts.begin() - 1)]
+          .push_back(same[i]);
+    }
+  }
+  if (!layers.empty() && left_out * 3 <= unexplained) return layers;
+
+  const auto large =
+      std::count_if(waiting.begin(), waiting.end(), [&](auto& entry) { return entry.item->size * 100 >= total; });
+  std::size_t count = 1;
+  while ((count + 1) * (count + 1) <= static_cast<std::size_t>(large)) ++count;
+  layers.assign(count, {});
+  bytes so_far;
+  for (const waiting_array& entry : waiting) {
+    layers[smaller(count - 1,
+                   static_cast<std::size_t>(changed_plan::ratio(so_far, total) * static_cast<double>(count)))]
+        .push_back(entry);
+    so_far += entry.item->size;
+  }
+  return layers;
+}
+
+// At each step, the bytes that the forward pass has made and will itself still read. Where that is least, one layer
+// hands over to the next, and that much is what a checkpoint must keep.
+class forward_frontier {
+ public:
+  explicit forward_frontier(diagnosis& patient) : levels_(patient.doc.schedule().size() + 2) {
+    for (const array* item : patient.temporaries) {
+      if (item->life.start > patient.roles.turn() || patient.roles.is_backward(patient.arrays.maker(*item))) continue;
+      const array_list sources = patient.arrays.inputs(patient.arrays.maker(*item->first));
+      const auto is_data = [](const array* input) { return input->place != tenure::fixed; };
+      if (patient.roles.is_weight(*item) || std::none_of(sources.begin(), sources.end(), is_data)) continue;
+      const maybe<pause> wait = patient.roles.wait_for_backward(*item);
+      needed_.push_back({item, wait ? wait->steps.start - 1 : item->last->range->end});
+      levels_[static_cast<std::size_t>(item->life.start)] += item->size.count();
+      levels_[static_cast<std::size_t>(needed_.back().until)] -= item->size.count();
+    }
+    for (std::size_t step = 1; step < levels_.size(); ++step) levels_[step] += levels_[step - 1];
+  }
+
+  // What to keep at the narrowest of these steps. Layers ask in order, and an array that crosses several, as a U-Net's
+  // skip connection does, is kept only once.
+  maybe<bytes> cut_within(xla::step_range steps) {
+    maybe<std::size_t> cut;
+    for (auto step = static_cast<std::size_t>(steps.start); step <= steps.end; ++step) {
+      if (levels_[step] != 0 && (!cut || levels_[step] < levels_[*cut])) cut = step;
+    }
+    if (!cut) return nothing;
+    bytes kept;
+    for (; next_ < needed_.size() && needed_[next_].item->life.start <= *cut; ++next_) {
+      if (needed_[next_].until > *cut) kept += needed_[next_].item->size;
+    }
+    return kept != bytes{} ? maybe(kept) : nothing;
+  }
+
+ private:
+  struct need {
+    const array* item;
+    std::uint64_t until;
+  };
+
+  std::vector<std::uint64_t> levels_;
+  std::vector<need> needed_;  // in the order in which they are made
+  std::size_t next_ = 0;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_REMEDIES_SAVED_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_REMEDIES_SAVED_HPP
+// Activations that the forward pass saves for the backward pass. With a checkpoint on each layer, only the layers'
+// inputs wait, and one layer's values at a time come back for its own backward pass.
+//
+// In a `scan`, what is saved is loop state with the trip count for its first dimension.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+struct saved_activations {
+  array_list arrays;
+  array_list made_by_layer;  // which tell the function to name
+  plan_change change;
+  std::uint64_t layers = 0;
+  bool in_scan = false;
+  std::vector<frame> loop_stack;
+};
+
+// A scan that is checkpointed saves only its carry, once for each trip.
+inline void checkpoint_scan(diagnosis& patient, xla::node_id loop, const std::vector<waiting_array>& stacks,
+                            saved_activations& out) {
+  const array& first = *stacks.front().item;
+  const std::uint64_t trips = first.last->shape.dimensions().at(0).value_or({}).size().value_or(1);
+  bytes carry;
+  for (const array* state : patient.arrays.results(loop)) {
+    if (!patient.arrays.is_stacked(*state)) carry += state->size;
+  }
+  bytes stacked;
+  for (const waiting_array& stack : stacks) stacked += stack.item->size;
+  if (trips < 2 || carry * trips * 3 > stacked * 2) return;  // it is checkpointed already, or has little else to save
+  const double kept = changed_plan::ratio(carry * trips, stacked);
+  for (const waiting_array& stack : stacks) {
+    out.arrays.push_back(stack.item);
+    out.change.arrays.push_back({stack.item, kept + 1.0 / static_cast<double>(trips)});
+  }
+  const xla::step_range body = patient.arrays.loops.around(first.last->range->start).value_or({});
+  auto inside = std::partition_point(patient.temporaries.begin(), patient.temporaries.end(),
+                                     [&](auto* item) { return item->life.start < body.start; });
+  for (; inside != patient.temporaries.end() && (*inside)->life.start < body.end; ++inside) {
+    if (patient.ops.has(patient.arrays.maker(**inside), multiplies)) out.made_by_layer.push_back(*inside);
+  }
+  out.layers = larger(out.layers, trips);
+  out.in_scan = true;
+  out.loop_stack = patient.dump.values().origins.stack(patient.facts(first).origin);
+}
+
+// The step by which this share of a layer's bytes has been read again.
+inline std::uint64_t step_of_reading(std::vector<waiting_array> layer, std::uint64_t percent) {
+  std::sort(layer.begin(), layer.end(), [](auto& a, auto& b) { return a.wait.steps.end < b.wait.steps.end; });
+  bytes size;
+  for (const waiting_array& entry : layer) size += entry.item->size;
+  bytes read;
+  const auto reached = std::find_if(layer.begin(), layer.end(),
+                                    [&](auto& entry) { return (read += entry.item->size) * 100 >= size * percent; });
+  return reached != layer.end() ? reached->wait.steps.end : 0;
+}
+
+// A layer is computed again when its backward pass starts. The scheduler can pull stray reads far ahead of that, so
+// the start is where a tenth of its bytes have been read, and not before the layer after it is half done.
+inline std::vector<std::uint64_t> steps_of_return(const std::vector<std::vector<waiting_array>>& layers,
+                                                  std::uint64_t turn) {
+  std::vector<std::uint64_t> steps(layers.size());
+  std::uint64_t earliest = turn;
+  for (std::size_t i = layers.size(); i-- > 0;) {
+    steps[i] = larger(earliest, step_of_reading(layers[i], 10));
+    earliest = larger(steps[i], step_of_reading(layers[i], 50));
+  }
+  return steps;
+}
+
+inline void checkpoint_layer(diagnosis& patient, const std::vector<waiting_array>& layer, std::uint64_t back_at,
+                             forward_frontier& frontier, saved_activations& out) {
+  bytes size;
+  xla::step_range forward{largest, 0};
+  const array* stand_in = nullptr;  // an activation, so that the kept input shrinks with the batch
+  for (const waiting_array& entry : layer) {
+    size += entry.item->size;
+    if (patient.roles.is_weight(*entry.item)) continue;
+    forward = {smaller(forward.start, entry.wait.steps.start - 1), larger(forward.end, entry.wait.steps.start - 1)};
+    if (stand_in == nullptr || entry.item->size < stand_in->size) stand_in = entry.item;
+  }
+  if (stand_in == nullptr) return;
+  for (const waiting_array& entry : layer) {
+    out.arrays.push_back(entry.item);
+    const xla::step_range absent{entry.wait.steps.start, smaller(entry.wait.steps.end, back_at)};
+    if (absent.start <= absent.end) out.change.arrays.push_back({entry.item, 1, absent});
+  }
+  const bytes input = frontier.cut_within(forward).value_or(stand_in->size);
+  out.change.additions.push_back({stand_in, smaller(input, size), {forward.end, back_at}});
+}
+
+inline bool is_checkpoint_input(diagnosis& patient, const pause& wait) {
+  const std::string_view reader = patient.ops.name(wait.reader);
+  return contains(reader, "checkpoint") || contains(reader, "remat") || contains(reader, "recompute");
+}
+
+inline void find_saved(diagnosis& patient) {
+  std::map<xla::node_id, std::vector<waiting_array>> scans;
+  std::vector<waiting_array> unrolled;
+  bytes fresh;
+  bytes checkpointed;
+  for (const array* item : patient.temporaries) {
+    const xla::node_id maker = patient.arrays.maker(*item);
+    maybe<pause> wait = patient.roles.wait_for_backward(*item);
+    if (!wait || !collective_name(patient.arrays.graph[maker].opcode).empty()) continue;  // it would be sent again
+    if (patient.arrays.is_stacked(*item) && patient.arrays.loops.around(wait->steps.end + 1)) {
+      scans[maker].push_back({item, *wait});
+    } else if (!item->is_loop_state()) {
+      unrolled.push_back({item, *wait});
+      (is_checkpoint_input(patient, *wait) ? checkpointed : fresh) += item->size;
+    }
+  }
+
+  saved_activations found;
+  for (const auto& [loop, stacks] : scans) checkpoint_scan(patient, loop, stacks, found);
+  if (fresh > checkpointed && fresh * 4 > total_size(found.arrays)) {
+    const std::size_t from_scans = found.arrays.size();
+    const auto layers = split_into_layers(patient, unrolled);
+    forward_frontier frontier(patient);
+    const std::vector<std::uint64_t> returns = steps_of_return(layers, *patient.roles.turn());
+    for (std::size_t i = 0; i < layers.size() && layers.size() > 1; ++i)
+      checkpoint_layer(patient, layers[i], returns[i], frontier, found);
+    found.made_by_layer.insert(found.made_by_layer.end(),
+                               found.arrays.begin() + static_cast<std::ptrdiff_t>(from_scans), found.arrays.end());
+    if (from_scans == 0) found.layers = layers.size();
+  }
+  if (found.arrays.empty()) return;
+
+  remedy& out = patient.propose(finding_kind::saved, found.arrays);
+  out.change = std::move(found.change);
+  place_finder(patient, found.made_by_layer.empty() ? found.arrays : found.made_by_layer)
+      .fill(out.text, found.loop_stack);
+  out.text.title =
+      join("The forward pass saves ", total_size(found.arrays), " of activations for the backward pass, over ",
+           found.in_scan ? join("the ", grouped(found.layers), " trips of a loop") : counted(found.layers, "layer"));
+  const std::string layer = function_of(out.text, "layer");
+  out.text.suggestion =
+      join("Checkpoint ", found.in_scan ? "the loop's body" : "each layer", ", as a whole and not a line of it: ",
+           patient.say({join("wrap `", layer, "` in jax.checkpoint (nn.remat in Flax)."),
+                        "wrap its call in tf.recompute_grad (keras.remat in Keras 3).",
+                        "call it through torch_xla.utils.checkpoint.checkpoint.",
+                        "keep only its inputs, and compute it again in the backward pass."}));
+  if (!found.in_scan && patient.doc.backend() == xla::backend::cpu) {
+    out.text.suggestion += join(" On a CPU also set XLA_FLAGS=", memory_scheduler_flag,
+                                ", or XLA recomputes every layer at once and nothing is saved.");
+  }
+  out.text.cost = "One more forward pass, which is about a third more time.";
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_REMEDIES_IDLE_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_REMEDIES_IDLE_HPP
+// Large values that no sharper remedy explains, and that nothing reads anywhere near the peak. In a training step only
+// a checkpoint's inputs are left to this, since recomputing is done already and they can only go to the host.
+
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline void find_idle(diagnosis& patient) {
+  const std::uint64_t shortest = larger<std::uint64_t>(2, patient.doc.schedule().size() / 50);
+  array_list idle;
+  for (const array* item : patient.temporaries) {
+    if (item->place != tenure::arena || !patient.is_at_peak(*item) || patient.is_claimed(*item)) continue;
+    const maybe<pause> wait = patient.arrays.longest_pause(*item);
+    if (!wait || wait->length() < shortest || !wait->steps.contains(patient.peak_of(*item))) continue;
+    // Loop state, and what a loop reads, only look idle where the loop's extent is not known.
+    if (item->last->phi || patient.arrays.graph[wait->reader].opcode == "while") continue;
+    if (!collective_name(item->last->instruction.opcode()).empty()) continue;
+    if (patient.roles.turn() && !(patient.roles.wait_for_backward(*item) && is_checkpoint_input(patient, *wait)))
+      continue;
+    idle.push_back(item);
+  }
+  if (idle.empty()) return;
+  const auto steps_of = [&patient](const array& item) { return patient.arrays.longest_pause(item)->steps; };
+  remedy& out = patient.propose(finding_kind::idle, idle, [&](const array& item) {
+    return join(", idle in steps ", steps_of(item).start, "-", steps_of(item).end);
   });
+  for (const array* item : idle) out.change.arrays.push_back({item, 1, steps_of(*item)});
+  out.trust = confidence::bound;
+  locate(patient, idle, out.text);
+  out.text.title = join(counted(idle.size(), "value"), idle.size() == 1 ? " sits" : " sit", " unused across the peak");
+  out.text.suggestion =
+      patient.roles.turn()
+          ? "These are the inputs of checkpoints. Offload them to the host, or checkpoint several layers at a time."
+          : "Make each one later, or again when it is needed, or offload it to the host.";
+  out.text.cost = "The time to copy or to recompute them.";
+}
 
-  // JAX pairs a donated argument with the first output of its shape, in the order of the arguments.
-  const auto number = [&doc](const auto& argument) { return doc.allocation_of(*argument.second).parameter; };
-  std::stable_sort(arguments.begin(), arguments.end(), [&](auto& a, auto& b) { return number(a) < number(b); });
-  value_list paired;
-  bytes saving;
-  for (const auto& [identity, item] : arguments) {
-    if (outputs[identity] == 0) continue;
-    --outputs[identity];
-    paired.push_back(item);
-    saving += std::get<bytes>(identity);
-  }
-  if (!matters(saving, device, 1)) return std::nullopt;
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
 
-  finding out = make_finding(
-      finding_kind::donation, saving,
-      join(counted(paired.size(), "argument"), " could give their space to outputs of the same shape"),
-      "If the caller is done with them, donate them: jax.jit(f, donate_argnums=...). Temporaries that now borrow "
-      "the outputs' space will need their own, so expect less than the bound.");
-  if (paired.size() == 1) out.title = "1 argument could give its space to an output of the same shape";
-  std::stable_sort(paired.begin(), paired.end(), [](auto* a, auto* b) { return a->size > b->size; });
-  for (const xla::value_entry* item : paired) {
-    cite(out, item->id, label_of(*item, origins.of(*item)), join(plain_shape(item->shape), ", ", item->size));
+#ifndef HIGHWATER_DETAIL_ANALYSIS_REMEDIES_FAMILIES_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_REMEDIES_FAMILIES_HPP
+// Finds the forms that one large intermediate takes. Attention's scores, their softmax and the gradients of both are
+// made on different lines, but each is made from the last and all have about as many elements. They are one family,
+// and one problem.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+class disjoint_sets {
+ public:
+  explicit disjoint_sets(std::size_t count) : parents_(count) {
+    std::iota(parents_.begin(), parents_.end(), std::size_t{0});
   }
+
+  std::size_t root(std::size_t item) {
+    while (parents_[item] != item) item = parents_[item] = parents_[parents_[item]];
+    return item;
+  }
+
+  void join(std::size_t a, std::size_t b) { parents_[root(a)] = root(b); }
+
+ private:
+  std::vector<std::size_t> parents_;
+};
+
+struct family {
+  array_list members;
+  std::uint64_t elements = 0;  // of its largest member
+  array_list sources;          // what goes in
+  array_list products;         // what comes out
+  bool is_anchored = false;    // it is also an argument, an output, a scan's stack or a collective's operand
+  bool exponentiates = false;
+  bool is_reduced = false;
+  bool is_recomputed = false;
+  bool comes_from_product = false;
+  bool comes_from_weight = false;
+  bool feeds_forward_product = false;
+
+  bool has_softmax() const { return exponentiates && is_reduced; }
+
+  void absorb(const family& other) {
+    members.insert(members.end(), other.members.begin(), other.members.end());
+    sources.insert(sources.end(), other.sources.begin(), other.sources.end());
+    products.insert(products.end(), other.products.begin(), other.products.end());
+    elements = larger(elements, other.elements);
+    exponentiates |= other.exponentiates;
+    is_reduced |= other.is_reduced;
+    is_recomputed |= other.is_recomputed;
+    comes_from_product |= other.comes_from_product;
+    comes_from_weight |= other.comes_from_weight;
+    feeds_forward_product |= other.feeds_forward_product;
+  }
+};
+
+class family_finder {
+ public:
+  explicit family_finder(diagnosis& patient) : patient_(patient), arrays_(patient.arrays), sets_(arrays_.all.size()) {}
+
+  // Only families with a member of this size are looked at.
+  std::vector<family> find(bytes least) {
+    for (const array& item : arrays_.all) {
+      if (item.size * 16 >= least && item.place != tenure::fixed) link_to_inputs(item);
+    }
+    std::map<std::size_t, family> found;
+    for (const array* item : patient_.temporaries) {
+      if (item->size >= least) found[root(*item)];
+    }
+    for (const array& item : arrays_.all) {
+      const auto own = found.find(root(item));
+      if (own != found.end()) add_member(item, own->second);
+    }
+    std::vector<family> all;
+    for (auto& entry : found) all.push_back(std::move(entry.second));
+    return all;
+  }
+
+ private:
+  std::size_t root(const array& item) { return sets_.root(arrays_.index(item)); }
+
+  // A slice or a concatenation can halve or double an array and leave it the same thing. A matrix product makes a new
+  // thing, unless the size stays; and its weights, and their gradients, are never of the family.
+  void link_to_inputs(const array& item) {
+    const xla::node_id op = arrays_.maker(*item.first);
+    const bool is_product = patient_.ops.has(op, multiplies);
+    if (is_product && patient_.roles.has_shape_of_weight(item)) return;
+    const std::uint64_t elements = item.elements();
+    for (const array* input : arrays_.inputs(op)) {
+      const std::uint64_t other = input->elements();
+      const std::uint64_t fewer = smaller(elements, other);
+      const bool is_alike = larger(elements, other) - fewer <= (is_product ? fewer / 4 : fewer + fewer / 2);
+      if (is_alike && !(is_product && patient_.roles.is_weight(*input)))
+        sets_.join(arrays_.index(item), arrays_.index(*input));
+    }
+  }
+
+  // A fusion that multiplies too may be a whole attention, and then its exponential is not the array that comes out.
+  bool is_exponential(const array& item, xla::node_id op) {
+    if (!patient_.ops.has(op, exponentiates)) return false;
+    if (!patient_.ops.has(op, multiplies)) return true;
+    const std::vector<instruction_view> body = patient_.ops.body(op);
+    return std::any_of(body.begin(), body.end(), [&item](instruction_view inner) {
+      return inner.opcode() == "exponential" && inner.shape().element_count() == item.elements();
+    });
+  }
+
+  void add_member(const array& item, family& out) {
+    out.is_anchored = out.is_anchored || !item.is_temporary() || arrays_.is_stacked(item) ||
+                      patient_.is_claimed(item) || !collective_name(item.first->instruction.opcode()).empty();
+    if (out.is_anchored) return;
+    out.members.push_back(&item);
+    out.elements = larger(out.elements, item.elements());
+    const xla::node_id op = arrays_.maker(*item.first);
+    const bool is_forward_product = patient_.ops.has(op, multiplies) && patient_.ops.pass(op) != pass::backward;
+    out.comes_from_product |= is_forward_product;
+    out.exponentiates |= is_exponential(item, op);
+    out.is_recomputed |= patient_.ops.pass(op) == pass::recomputed;
+    for (const array* input : arrays_.inputs(op)) {
+      if (root(*input) == root(item)) continue;
+      out.sources.push_back(input);
+      out.comes_from_weight |= is_forward_product && patient_.roles.is_weight(*input);
+    }
+    arrays_.for_each_reader(item, [&](xla::node_id reader) {
+      if (arrays_.graph[reader].opcode == "while") return;  // the readers in its body come too
+      out.is_anchored |= !collective_name(arrays_.graph[reader].opcode).empty();
+      // A reader that multiplies too is a whole fused attention, and this is only its input.
+      if (!patient_.ops.has(reader, multiplies) && patient_.ops.pass(reader) != pass::backward) {
+        out.exponentiates |= patient_.ops.has(reader, exponentiates);
+        out.is_reduced |= patient_.ops.has(reader, reduces);
+      }
+      out.feeds_forward_product |= patient_.ops.has(reader, multiplies) && !patient_.roles.is_backward(reader);
+      for (const array* made : arrays_.results(reader)) {
+        if (root(*made) != root(item)) out.products.push_back(made);
+      }
+    });
+  }
+
+  diagnosis& patient_;
+  array_table& arrays_;
+  disjoint_sets sets_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_REMEDIES_INTERMEDIATE_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_REMEDIES_INTERMEDIATE_HPP
+// An intermediate that is far larger than what goes into it and what comes out, and so can be made a piece at a time.
+// Two forms are so common that they have names: attention's `scores`, which have a softmax between two products, and
+// `logits`, which a product with a large weight makes and a softmax reduces.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline constexpr std::uint64_t pieces = 32;
+
+// A weight, and its gradient, stay whole however the rest is cut, so they need only be smaller than the family.
+inline bool towers_over_neighbours(diagnosis& patient, const family& found) {
+  const std::uint64_t times = found.has_softmax() ? 2 : 6;
+  const auto is_dwarfed = [&](const array* other) {
+    if (patient.roles.has_shape_of_weight(*other)) return true;
+    // A loop takes one slice of a stack at a time.
+    const std::uint64_t slices =
+        patient.arrays.is_stacked(*other) ? other->last->shape.dimensions().at(0).value_or({}).size().value_or(1) : 1;
+    return other->elements() / larger<std::uint64_t>(slices, 1) <=
+           found.elements / (other->place == tenure::argument && slices == 1 ? 2 : times);
+  };
+  const auto is_larger = [&](const array* other) {
+    return other->is_temporary() && !other->is_loop_state() && other->elements() > found.elements;
+  };
+  const auto all_pass = [&](const array_list& around) {
+    return std::all_of(around.begin(), around.end(), is_dwarfed) &&
+           std::none_of(around.begin(), around.end(), is_larger);
+  };
+  const bool is_understood = !found.sources.empty() && !found.products.empty();
+  return is_understood && !found.is_anchored && all_pass(found.sources) && all_pass(found.products);
+}
+
+// Each layer has its own family, and a recomputed layer has two. Those of one size that share a line are one.
+inline std::vector<family> merge_repeats(diagnosis& patient, const std::vector<family>& all) {
+  disjoint_sets same(all.size());
+  std::map<std::pair<std::uint64_t, std::string>, std::size_t> first_seen;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    for (const array* item : all[i].members) {
+      same.join(i, first_seen.try_emplace({all[i].elements, patient.facts(*item).source_line}, i).first->second);
+    }
+  }
+  std::map<std::size_t, family> merged;
+  for (std::size_t i = 0; i < all.size(); ++i) merged[same.root(i)].absorb(all[i]);
+  std::vector<family> out;
+  for (auto& entry : merged) out.push_back(std::move(entry.second));
   return out;
+}
+
+// The member with the most dimensions, since a product's result has its batch dimensions merged.
+inline const array& most_telling(const family& found) {
+  const auto weight = [](const array* item) {
+    return std::make_tuple(item->elements(), item->last->shape.dimensions().size(), item->size);
+  };
+  return **std::max_element(found.members.begin(), found.members.end(),
+                            [&](auto* a, auto* b) { return weight(a) < weight(b); });
+}
+
+inline finding_kind form_of(const family& found) {
+  if (!found.has_softmax() || !found.comes_from_product) return finding_kind::intermediate;
+  if (found.feeds_forward_product) return finding_kind::scores;
+  if (found.comes_from_weight) return finding_kind::logits;
+  // A checkpoint recomputes attention only as far as the softmax. Its dimensions are batch, head, query and key.
+  const bool is_attention = found.is_recomputed && most_telling(found).last->shape.dimensions().size() >= 4;
+  return is_attention ? finding_kind::scores : finding_kind::intermediate;
+}
+
+// The dimension to cut is one that runs through, from the data to the results, and is long enough for all the pieces.
+// Among equals it is the longest.
+inline std::uint64_t dimension_to_cut(diagnosis& patient, const family& found) {
+  std::set<std::uint64_t> in_data;
+  std::set<std::uint64_t> in_results;
+  const auto note = [](const array& item, std::set<std::uint64_t>& seen) {
+    for (const std::uint64_t extent : extents_of(item.last->shape)) seen.insert(extent);
+  };
+  for (const array* source : found.sources) {
+    if (!patient.roles.is_weight(*source)) note(*source, in_data);
+  }
+  for (const array* made : found.products) {
+    if (!patient.roles.is_backward(patient.arrays.maker(*made))) note(*made, in_results);
+  }
+  const auto merit = [&](std::uint64_t extent) {
+    const bool stays = in_results.count(extent) != 0;
+    return std::make_tuple(stays && in_data.count(extent) != 0, extent >= pieces, stays, extent);
+  };
+  const std::vector<std::uint64_t> extents = extents_of(most_telling(found).last->shape);
+  const auto best =
+      std::max_element(extents.begin(), extents.end(), [&](auto a, auto b) { return merit(a) < merit(b); });
+  return best != extents.end() ? *best : 1;
+}
+
+// Under `grad` each piece is checkpointed, so none waits for the backward pass. But the gradient of the operand that
+// is not cut is then added up piece by piece, which takes its size twice.
+inline plan_change cut_into_pieces(diagnosis& patient, const family& found, std::uint64_t count) {
+  plan_change change;
+  maybe<xla::step_range> backward;
+  for (const array* item : found.members) {
+    const maybe<pause> wait = patient.roles.wait_for_backward(*item);
+    change.arrays.push_back({item, 1.0 / static_cast<double>(count), wait ? maybe(wait->steps) : nothing});
+    if (!patient.roles.is_backward(patient.arrays.maker(*item))) continue;
+    backward = xla::step_range{smaller(backward ? backward->start : largest, item->life.end),
+                               larger(backward ? backward->end : 0, item->life.end)};
+  }
+  const array* whole = nullptr;
+  for (const array* source : found.sources) {
+    if (source->elements() < found.elements && (whole == nullptr || source->size > whole->size)) whole = source;
+  }
+  if (backward && whole != nullptr) change.additions.push_back({whole, whole->size * 2, *backward});
+  return change;
+}
+
+inline void word_intermediate(diagnosis& patient, const family& found, std::uint64_t extent, finding& out) {
+  const array& shown = most_telling(found);
+  const std::string shape = plain_shape(shown.last->shape);
+
+  const std::uint64_t count = smaller(pieces, extent);
+  const std::string looping =
+      patient.say({patient.roles.turn() ? "lax.map(jax.checkpoint(f), pieces), where f is those lines"
+                                        : "lax.map(f, pieces), where f is those lines",
+                   patient.roles.turn() ? "tf.map_fn over a tf.recompute_grad function" : "tf.map_fn",
+                   patient.roles.turn() ? "a loop that checkpoints each piece" : "a loop", "a loop"});
+  out.cost = patient.roles.turn() ? "This part is computed twice, and its pieces run one after another."
+                                  : "The pieces run one after another, which is a little slower.";
+  if (out.kind == finding_kind::scores) {
+    out.title = join("Attention holds its scores whole, ", shape, " of ", shown.size,
+                     ", which grow with both sequence lengths");
+    const bool has_kernel = patient.doc.backend() != xla::backend::cpu;
+    const std::string fused = patient.say(
+        {patient.doc.backend() == xla::backend::tpu ? "the splash attention kernel of Pallas"
+                                                    : "jax.nn.dot_product_attention(q, k, v, implementation=\"cudnn\")",
+         "flash attention", "the flash_attention kernel of torch_xla", "a fused attention kernel"});
+    out.suggestion = join(has_kernel ? join("Use ", fused, ", or cut") : "Cut", " the queries into ", count,
+                          " pieces and attend one at a time: ", looping, ".");
+    if (has_kernel) out.cost = "A fused kernel is usually faster. Pieces are somewhat slower.";
+  } else if (out.kind == finding_kind::logits) {
+    out.title = join("The logits are held whole, ", shape, " of ", shown.size, ", only for a softmax to reduce them");
+    out.suggestion =
+        join("Cut the rows into ", count, " pieces, and take each from the last matrix product to its loss: ", looping,
+             ".", patient.roles.turn() ? " A checkpoint without the pieces saves nothing." : "");
+  } else {
+    out.title = join("An intermediate, ", shape, " of ", shown.size, ", is far larger than what goes in and comes out");
+    out.suggestion = join("Cut the dimension of ", grouped(extent), " into ", count,
+                          " pieces, and work on one at a time: ", looping, ".");
+  }
+}
+
+// A loop over layers carries an activation from trip to trip. One over pieces carries nothing but what it stacks.
+inline bool is_in_pieces(diagnosis& patient, const family& found) {
+  const auto is_whole = [&patient](const array* item) {
+    const maybe<xla::step_range> loop = patient.arrays.loops.around(item->life.start);
+    if (!loop || loop->end >= patient.doc.schedule().size()) return true;
+    if (patient.roles.is_backward(patient.arrays.maker(*item))) return false;  // its loop carries sums of gradients
+    const array_list state =
+        patient.arrays.results(*patient.arrays.graph.find(patient.doc.schedule()[static_cast<std::size_t>(loop->end)]));
+    return std::any_of(state.begin(), state.end(), [&](const array* carried) {
+      return carried->size > bytes{1024} && !patient.arrays.is_stacked(*carried);
+    });
+  };
+  return std::none_of(found.members.begin(), found.members.end(), is_whole);
+}
+
+inline void find_intermediates(diagnosis& patient) {
+  std::vector<family> candidates = family_finder(patient).find(bytes{patient.device.count() / 500});
+  const auto is_ordinary = [&patient](const family& found) { return !towers_over_neighbours(patient, found); };
+  candidates.erase(std::remove_if(candidates.begin(), candidates.end(), is_ordinary), candidates.end());
+
+  std::vector<std::pair<finding_kind, family>> problems;
+  for (family& found : merge_repeats(patient, candidates)) {
+    // Self-attention and cross-attention differ in size, and are still one problem with one cure.
+    const finding_kind form = form_of(found);
+    const auto same =
+        std::find_if(problems.begin(), problems.end(), [form](auto& other) { return other.first == form; });
+    if (same == problems.end() || form == finding_kind::intermediate) {
+      problems.emplace_back(form, std::move(found));
+    } else {
+      same->second.absorb(found);
+    }
+  }
+  for (const auto& [form, found] : problems) {
+    const std::uint64_t extent = dimension_to_cut(patient, found);
+    if (extent < 2 || is_in_pieces(patient, found)) continue;
+    remedy& out = patient.propose(form, found.members);
+    out.change = cut_into_pieces(patient, found, smaller(pieces, extent));
+    locate(patient, found.members, out.text);
+    word_intermediate(patient, found, extent, out.text);
+  }
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_REMEDIES_LAST_RESORTS_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_REMEDIES_LAST_RESORTS_HPP
+// Three ways to save memory that change what is computed: narrower types, a leaner optimizer and a smaller batch. They
+// apply to nearly any program, so they come last, and give a bound and no estimate.
+
+#include <utility>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// A program whose products are mostly narrow has chosen its few wide arrays on purpose.
+inline void find_precision(diagnosis& patient) {
+  const auto is_wide = [](const array* item) {
+    return item->last->shape.element_type() == "f32" || item->last->shape.element_type() == "f64";
+  };
+  array_list wide;
+  bytes narrow;
+  for (const array* item : patient.temporaries) {
+    if (is_wide(item) && patient.is_at_peak(*item) && patient.roles.of(*item) != role::gradient) wide.push_back(item);
+    if (!is_wide(item) && item->is_floating()) narrow += item->size;
+  }
+  if (wide.empty() || narrow * 10 > total_size(wide)) return;
+  remedy& out = patient.propose(finding_kind::precision, wide);
+  for (const array* item : patient.temporaries) {
+    if (is_wide(item) && patient.roles.of(*item) != role::gradient) out.change.arrays.push_back({item, 0.5});
+  }
+  const bool is_double = wide.front()->last->shape.element_type() == "f64";
+  out.trust = confidence::bound;
+  out.text.changes_results = true;
+  out.least_percent = 15;
+  out.text.title = join("The temporaries are ", is_double ? "f64" : "f32", ", ", total_size(wide), " at the peak");
+  out.text.suggestion =
+      is_double
+          ? "Compute in f32 where that is accurate enough."
+          : patient.say({"Compute in jnp.bfloat16, and keep any weights and sums in f32.",
+                         "Use the mixed_bfloat16 policy.", "Run the forward pass under torch.autocast with bfloat16.",
+                         "Compute in bf16, and keep any weights and sums in f32."});
+  out.text.cost = is_double ? "About 7 digits are left of 16."
+                            : "About 3 digits are left of 7. Casts take memory too, so expect well under the bound.";
+}
+
+inline void find_optimizer(diagnosis& patient) {
+  array_list state;
+  plan_change change;
+  for (const array* item : patient.roles.arguments) {
+    if (item->first->shape.element_type() != "f32" || patient.roles.of(*item) != role::optimizer_state) continue;
+    state.push_back(item);
+    change.arrays.push_back({item, 0.5});
+    if (const array* const output = patient.roles.twin(*item)) change.arrays.push_back({output, 0.5});
+  }
+  if (state.empty()) return;
+  remedy& out = patient.propose(finding_kind::optimizer, state);
+  out.change = std::move(change);
+  out.trust = confidence::last_resort;
+  out.least_percent = 10;
+  out.text.title =
+      join("The optimizer keeps ", total_size(state), " of f32 state, in ", arguments_in_words(patient, state));
+  out.text.suggestion =
+      "Keep it in bf16, which halves it, or use an optimizer with less, such as " +
+      patient.say({"optax.adafactor.", "keras.optimizers.Adafactor.", "torch.optim.Adafactor.", "Adafactor."});
+  out.text.cost = "Training takes another course, and may need tuning again.";
+}
+
+// The first dimension of the largest input. Layouts and merged dimensions hide it in other arrays, so all that is not
+// a weight or a gradient is taken to grow with it.
+inline void find_batch(diagnosis& patient) {
+  const array* data = nullptr;
+  for (const array* item : patient.roles.arguments) {
+    if (patient.roles.of(*item) == role::input && (data == nullptr || item->size > data->size)) data = item;
+  }
+  if (!patient.roles.turn() || data == nullptr || data->first->shape.dimensions().at(0).value_or({}).size() < 2U)
+    return;
+  array_list growing;
+  plan_change change{{{data, 0.5}}, {}};
+  for (const array* item : patient.temporaries) {
+    if (patient.roles.has_shape_of_weight(*item) || patient.roles.is_weight(*item)) continue;
+    change.arrays.push_back({item, 0.5});
+    if (patient.is_at_peak(*item)) growing.push_back(item);
+  }
+  if (growing.empty()) return;
+  remedy& out = patient.propose(finding_kind::batch, growing);
+  out.change = std::move(change);
+  out.trust = confidence::last_resort;
+  out.least_percent = 15;
+  const value_facts& facts = patient.facts(*data);
+  out.text.title =
+      join(total_size(growing), " of the peak grows with the batch, in ", facts.name, " ", plain_shape(facts.shape));
+  out.text.suggestion = "Halve the batch. To keep its effect, add up the gradients of two steps before each update.";
+  out.text.cost =
+      "Smaller steps use the device less well, and a sum of gradients needs a copy of the parameters' size.";
 }
 
 }  // namespace detail
@@ -12648,28 +14703,34 @@ HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
 // Takes the array one level down the rows, or for a scope as many levels as that has parts.
-inline void step_by(row_builder& rows, const array_facts& array, key by) {
-  const row_kind otherwise = array.is_argument   ? row_kind::arguments
-                             : array.is_constant ? row_kind::constants
-                                                 : row_kind::unlabelled;
+inline void step_by(row_builder& rows, const array_facts& item, key by) {
+  const row_kind otherwise = item.is_argument   ? row_kind::arguments
+                             : item.is_constant ? row_kind::constants
+                                                : row_kind::unlabelled;
   const auto step_or = [&](std::string_view label, std::string_view missing) {
     label.empty() ? rows.step(by, missing, row_kind::unlabelled) : rows.step(by, label);
   };
   switch (by) {
-    case key::kind: return step_or(array.kind, "(no kind)");
-    case key::source: return rows.step(by, array.source_label(), array.source ? row_kind::named : otherwise);
-    case key::opcode: return step_or(array.opcode, "(no opcode)");
-    case key::shape: return step_or(array.shape.raw().empty() ? "" : plain_shape(array.shape), "(no shape)");
-    case key::type: return step_or(array.shape.element_type(), plain_shape(array.shape));
-    case key::pass: return rows.step(by, array.pass());
-    case key::space: return rows.step(by, join("space ", array.color));
+    case key::kind: return step_or(item.kind, "(no kind)");
+    case key::source:
+      rows.step(by, item.source_label(), item.source ? row_kind::named : otherwise);
+      return rows.name_function([&item] { return item.source ? short_function(*item.source) : std::string(); });
+    case key::opcode: return step_or(item.opcode, "(no opcode)");
+    case key::shape: return step_or(item.shape.raw().empty() ? "" : plain_shape(item.shape), "(no shape)");
+    case key::type: return step_or(item.shape.element_type(), plain_shape(item.shape));
+    case key::pass: return rows.step(by, item.pass());
+    case key::space: return rows.step(by, join("space ", item.color));
     case key::scope: {
-      row_kind kind = array.has_scope() ? row_kind::named : otherwise;
-      for (const std::string_view part : array.scopes()) rows.step(by, part, std::exchange(kind, row_kind::named));
+      row_kind kind = item.has_scope() ? row_kind::named : otherwise;
+      for (const std::string_view part : item.scopes()) rows.step(by, part, std::exchange(kind, row_kind::named));
       return;
     }
-    default: return rows.step(by, array.name);
+    default: return rows.step(by, item.name);
   }
+}
+
+inline void step_by_role(row_builder& rows, role kind) {
+  rows.step(key::role, name_of(kind), kind == role::unknown ? row_kind::unlabelled : row_kind::named);
 }
 
 // Bytes that no value holds have a space and a kind, and one label for all the other keys.
@@ -12693,9 +14754,9 @@ inline void add_rest(row_builder& rows, const holding& rest, const std::vector<k
 inline outcome<breakdown> start_breakdown(derived& dump, const breakdown_options& options,
                                           std::vector<space_summary>& spaces) {
   const xla::document& doc = dump.doc;
-  auto out = start_breakdown(
-      doc, options,
-      {key::source, key::value, key::kind, key::scope, key::opcode, key::shape, key::type, key::pass, key::space});
+  auto out = start_breakdown(doc, options,
+                             {key::source, key::value, key::kind, key::scope, key::opcode, key::shape, key::type,
+                              key::pass, key::space, key::role});
   if (!out) return out;
   auto chosen = dump.chosen_spaces(options.space);
   if (!chosen) return chosen.error();
@@ -12726,7 +14787,8 @@ inline outcome<breakdown> break_down_dump(derived& dump, const breakdown_options
         continue;
       }
       const value_facts& facts = values[*held.value];
-      for (const key by : out->by) step_by(rows, facts, by);
+      for (const key by : out->by)
+        by == key::role ? step_by_role(rows, dump.role_of(*held.value)) : step_by(rows, facts, by);
       rows.add(held.size.count(), held.value->id, !facts.origin.inferred_from.empty(),
                [&facts] { return facts.description(); });
     }
@@ -12787,10 +14849,10 @@ inline bytes padding_of(shape_view shape) {
 // Arrays of one shape from one line make one finding.
 class padding_findings {
  public:
-  void add(const array_facts& array, bytes held, maybe<std::uint64_t> id = nothing) {
-    group& found = groups_[{source_text(array.source), array.shape.raw()}];
-    found.saving += smaller(padding_of(array.shape), held);
-    found.arrays.emplace_back(id, array.name, array.description());
+  void add(const array_facts& item, bytes held, maybe<std::uint64_t> id = nothing) {
+    group& found = groups_[{source_text(item.source), item.shape.raw()}];
+    found.saving += smaller(padding_of(item.shape), held);
+    found.arrays.emplace_back(id, item.name, item.description());
   }
 
   void finish(bytes whole, std::vector<finding>& out) const {
@@ -12851,10 +14913,56 @@ HIGHWATER_DETAIL_API advice advise(const oom::document& doc) {
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_ANALYSIS_REMEDIES_XLA_ADVICE_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_REMEDIES_XLA_ADVICE_HPP
-// Runs each kind of advice over a dump.
+#ifndef HIGHWATER_DETAIL_ANALYSIS_REMEDIES_PADDING_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_REMEDIES_PADDING_HPP
+// Arrays of a dump that a TPU's tiles inflate. Those at the peak make the finding, and every array of the same shape
+// would shrink with them.
 
+#include <cstdint>
+#include <map>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline void find_padding(diagnosis& patient) {
+  padding_findings padded;
+  std::map<std::uint64_t, std::string_view> shape_of_id;
+  for (const space_summary& space : patient.spaces) {
+    for (const holding& held : patient.dump.holdings(space)) {
+      if (held.value == nullptr || padding_of(held.value->shape) == bytes{}) continue;
+      padded.add(patient.dump.values()[*held.value], held.size, held.value->id);
+      shape_of_id[held.value->id] = held.value->shape.raw();
+    }
+  }
+  std::vector<finding> findings;
+  padded.finish(patient.device, findings);
+  for (finding& text : findings) {
+    const std::string_view shape = shape_of_id[text.value_ids.front()];
+    remedy& out = patient.remedies.emplace_back();
+    for (const array& item : patient.arrays.all) {
+      if (item.last->shape.raw() != shape || patient.facts(item).source_line != text.source) continue;
+      out.change.arrays.push_back({&item, changed_plan::ratio(item.size - padding_of(item.last->shape), item.size)});
+    }
+    out.least_percent = 1;
+    out.text = std::move(text);
+  }
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_REMEDIES_REPLICATED_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_REMEDIES_REPLICATED_HPP
+// Large arguments that every device holds whole. Sharded, each device holds its part of them and of their gradients,
+// and gathers a weight only to use it.
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -12862,34 +14970,290 @@ HIGHWATER_DETAIL_END
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-inline advice advise_dump(derived& dump) {
-  const xla::document& doc = dump.doc;
-  const auto spaces = dump.chosen_spaces(nothing);
-  if (!spaces) return rank_findings({}, doc.notes());
-  const bytes device = *doc.device_bytes();
-  std::vector<finding> findings;
-  if (auto donation = find_donation(doc, dump.values().origins, device)) findings.push_back(std::move(*donation));
+// How many devices hold each element: all for `{replicated}`, and 2 for `{devices=[4,1,2]<=[8]
+// last_tile_dim_replicate}`.
+inline std::uint64_t copies_of(const array& argument, std::uint64_t partitions) {
+  cursor sharding(argument.first->instruction.attribute("sharding"));
+  if (sharding.starts_with("{replicated")) return partitions;
+  if (!sharding.contains("last_tile_dim_replicate") || !sharding.skip("{devices=[")) return 1;
+  return whole_number(cursor(sharding.take_until(']')).take_back_until(',')).value_or(1);
+}
 
-  padding_findings padded;
-  for (const space_summary& space : *spaces) {
-    if (space.peak_time) arena_advisor(dump, space, device).run(findings);
-    for (const holding& held : dump.holdings(space)) {
-      if (held.value == nullptr || padding_of(held.value->shape) == bytes{}) continue;
-      padded.add(dump.values()[*held.value], held.size, held.value->id);
-    }
+// A weight that products read directly is gathered for the first and kept until the last, unless a loop or a
+// checkpoint gathers it afresh. One that is cast first has that cast in the plan already.
+inline void add_gathered_weight(diagnosis& patient, const array& weight, const array& beside, plan_change& change) {
+  maybe<xla::step_range> needed;
+  patient.arrays.for_each_reader(weight, [&](xla::node_id reader) {
+    const maybe<std::uint32_t> step = patient.arrays.graph[reader].step;
+    if (!step || !patient.ops.has(reader, multiplies) || patient.arrays.loops.around(*step)) return;
+    const xla::step_range here{*step, *step};
+    if (contains(patient.ops.name(reader), "checkpoint"))
+      return change.additions.push_back({&beside, weight.size, here});
+    needed = needed ? xla::step_range{smaller(needed->start, here.start), larger(needed->end, here.end)} : here;
+  });
+  if (needed) change.additions.push_back({&beside, weight.size, *needed});
+}
+
+inline void find_replicated(diagnosis& patient) {
+  const std::uint64_t partitions = xla_internals::program(patient.doc).partitions.value_or(1);
+  array_list whole;
+  plan_change change;
+  std::map<std::vector<std::uint64_t>, double> share_of_shape;
+  for (const array* item : patient.roles.arguments) {
+    const std::uint64_t copies = partitions > 1 ? copies_of(*item, partitions) : 1;
+    if (copies < 2 || item->size * 5000 < patient.device) continue;
+    const double share = 1.0 / static_cast<double>(copies);
+    whole.push_back(item);
+    change.arrays.push_back({item, share});
+    if (const array* const output = patient.roles.twin(*item)) change.arrays.push_back({output, share});
+    share_of_shape[extents_of(item->first->shape)] = share;
+    if (item->first->shape.dimensions().size() > 2) share_of_shape[extents_of(item->first->shape, 1)] = share;
   }
-  padded.finish(device, findings);
+  if (whole.empty()) return;
 
-  std::vector<std::string> notes = doc.notes();
-  dump.values().add_note_on_sources(notes);
-  return rank_findings(std::move(findings), std::move(notes));
+  const array* activation = nullptr;
+  for (const array* item : patient.temporaries) {
+    const auto share = share_of_shape.find(extents_of(item->last->shape));
+    if (share == share_of_shape.end()) activation = item;
+    // What a product reads must be whole. Gradients, and slices on their way to a cast, need not be.
+    bool feeds_product = false;
+    patient.arrays.for_each_reader(*item,
+                                   [&](xla::node_id reader) { feeds_product |= patient.ops.has(reader, multiplies); });
+    if (share != share_of_shape.end() && !feeds_product) change.arrays.push_back({item, share->second});
+  }
+  for (std::size_t i = 0; i < whole.size() && activation != nullptr; ++i)
+    add_gathered_weight(patient, *whole[i], *activation, change);
+
+  remedy& out = patient.propose(finding_kind::replicated, whole);
+  out.change = std::move(change);
+  const std::string names = arguments_in_words(patient, whole);
+  out.text.title = join("Each of the ", partitions, " devices holds its own copy of ", names, ", ", total_size(whole));
+  out.text.suggestion =
+      join("Shard ", names, " over the devices, as FSDP does: ",
+           patient.say({"give each large array NamedSharding(mesh, P(axis)) in place of P(), for the results too.",
+                        "give each large variable a sharded layout.", "mark each large tensor with xs.mark_sharding.",
+                        "split each large array along its first dimension."}));
+  out.text.cost = "Each weight is gathered when it is used, which adds traffic between the devices.";
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_REMEDIES_SCHEDULE_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_REMEDIES_SCHEDULE_HPP
+// On a CPU, XLA orders ops so that many can run at once, and starts each as soon as its inputs are there. So what a
+// checkpoint should recompute late is made early, and waits just as if it had been saved.
+
+#include <algorithm>
+#include <utility>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline void find_early_schedule(diagnosis& patient) {
+  if (patient.doc.backend() != xla::backend::cpu) return;
+  array_list early;
+  plan_change change;
+  for (const array* item : patient.temporaries) {
+    const maybe<pause> wait = item->is_loop_state() ? nothing : patient.arrays.longest_pause(*item);
+    if (!wait || wait->length() * 20 < patient.doc.schedule().size()) continue;
+    // Making an array later helps only if that does not keep its inputs waiting in its place.
+    const xla::node_id op = patient.arrays.maker(*item);
+    const array_list inputs = patient.arrays.inputs(op);
+    const auto waits_anyway = [&](const array* input) {
+      return !input->is_temporary() || input->life.end > wait->steps.end || input->size * 8 < item->size;
+    };
+    const bool is_unread = wait->steps.start == item->life.start + 1;
+    if (patient.ops.pass(op) != pass::recomputed &&
+        !(is_unread && std::all_of(inputs.begin(), inputs.end(), waits_anyway)))
+      continue;
+    early.push_back(item);
+    // Even in the best order it is made some way ahead of its use.
+    change.arrays.push_back(
+        {item, 1,
+         xla::step_range{wait->steps.start,
+                         wait->steps.end - smaller(wait->length() - 1, patient.doc.schedule().size() / 16)}});
+  }
+  if (early.empty()) return;
+  remedy& out = patient.propose(finding_kind::schedule, early, [&patient](const array& item) {
+    return join(", made at step ", item.life.start, " and next used at ",
+                patient.arrays.longest_pause(item)->steps.end + 1);
+  });
+  out.change = std::move(change);
+  out.least_percent = 10;
+  locate(patient, early, out.text);
+  out.text.title = "XLA's CPU scheduler makes large values long before they are used";
+  out.text.suggestion = join("Have it schedule for memory: XLA_FLAGS=", memory_scheduler_flag,
+                             ". If this is to run on a GPU or TPU, compile for that: these figures do not carry over.");
+  out.text.cost = "Fewer ops run side by side.";
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_REMEDIES_SLACK_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_REMEDIES_SLACK_HPP
+// An arena of which a good part is never live at once. That is the compiler's packing, so no change to the arrays
+// stands for it, and the finding has only a bound.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline void describe_holes(const xla::allocation& arena, const value_list& members, std::uint64_t peak, finding& item) {
+  std::vector<std::pair<bytes, bytes>> live{{arena.size, arena.size}};
+  for (const xla::value_entry* value : members) {
+    if (value->range && value->range->contains(peak)) live.emplace_back(value->offset, value->offset + value->size);
+  }
+  std::sort(live.begin(), live.end());
+  std::vector<std::pair<bytes, bytes>> holes;
+  bytes filled;
+  for (const auto& [start, end] : live) {
+    if (start > filled) holes.emplace_back(start - filled, filled);
+    filled = larger(filled, end);
+  }
+  std::sort(holes.rbegin(), holes.rend());
+  for (std::size_t i = 0; i < holes.size() && i < most_evidence && holes[i].first * 20 >= item.saving; ++i) {
+    item.evidence.push_back(join("at the peak, a hole of ", holes[i].first, " at offset ", holes[i].second.count(),
+                                 " of allocation ", arena.index));
+  }
+}
+
+// Tuple tables sit at the very top and weigh nothing, so it is the highest large values that pin it.
+inline void describe_top(diagnosis& patient, value_list members, finding& item) {
+  const auto is_light = [&item](const xla::value_entry* value) {
+    return value->size * 100 < item.saving || !value->range;
+  };
+  members.erase(std::remove_if(members.begin(), members.end(), is_light), members.end());
+  std::stable_sort(members.begin(), members.end(),
+                   [](auto* a, auto* b) { return a->offset + a->size > b->offset + b->size; });
+  for (std::size_t i = 0; i < members.size() && i < most_evidence; ++i) {
+    const xla::value_entry& value = *members[i];
+    if (item.source.empty()) item.source = patient.dump.values()[value].source_line;
+    cite(item, value.id, name_of(value),
+         join(plain_shape(value.shape), ", ", value.size, ", pins the top in steps ", value.range->start, "-",
+              value.range->end));
+  }
+}
+
+inline void find_slack(diagnosis& patient) {
+  for (const space_summary& space : patient.spaces) {
+    const bytes slack = space.slack_bytes.value_or(bytes{});
+    if (!matters(slack, patient.device, 10)) continue;
+    std::pair<const xla::allocation*, value_list> arena;
+    for_each_allocation(patient.doc, [&](const xla::allocation& home, const value_list& members) {
+      if (home.temp && home.color == space.color && (arena.first == nullptr || home.size > arena.first->size))
+        arena = {&home, members};
+    });
+    remedy& out = patient.remedies.emplace_back();
+    out.trust = confidence::bound;
+    out.text = make_finding(
+        finding_kind::slack, slack,
+        join(percent_text(slack.count(), space.temp_bytes.count()), " of the ", space.temp_bytes,
+             " arena is never live at once"),
+        "This is the compiler's packing, so no value is to blame. Shortening the lives of those that pin the top, or "
+        "making large arrays more alike in size, lets it pack tighter.");
+    describe_holes(*arena.first, arena.second, *space.peak_time, out.text);
+    describe_top(patient, std::move(arena.second), out.text);
+  }
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_REMEDIES_XLA_ADVICE_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_REMEDIES_XLA_ADVICE_HPP
+// Runs every remedy over a dump, has the simulator say what each would save, and keeps those that matter.
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// The sharpest come first, since copies and idle values are only what the others have not explained.
+inline constexpr void (*remedy_finders[])(diagnosis&) = {
+    find_donation,       find_replicated, find_gathered, find_intermediates, find_saved,
+    find_early_schedule, find_padding,    find_copies,   find_idle,          find_slack,
+    find_precision,      find_optimizer,  find_batch,
+};
+
+// A remedy may have set its own bound. Otherwise that is what it frees at the present peak.
+inline void weigh(const diagnosis& patient, const forecaster& future, remedy& item) {
+  const changed_plan plan = future.unchanged.with(item.change);
+  const forecast after = plan.sweep();
+  finding& text = item.text;
+  const bool has_estimate = item.trust == confidence::estimate && patient.doc.has_live_ranges();
+  if (text.saving == bytes{})
+    text.saving = has_estimate ? larger(future.saving_at_peak(after), future.saving(after)) : future.saving(after);
+  if (has_estimate) text.expected = smaller(text.saving, future.saving(after));
+  text.changes_results = text.changes_results || item.trust == confidence::last_resort;
+  if (has_estimate && matters(text.saving, patient.device, item.least_percent)) text.next_peak = future.peak_of(plan);
+}
+
+inline void name_holders(derived& dump, advice& out) {
+  const auto peak = break_down_dump(dump, {});
+  for (std::size_t i = 0; peak && i < peak->rows.size() && i < most_evidence; ++i) {
+    out.holders.emplace_back(peak->rows[i].label, bytes{peak->rows[i].amount});
+  }
+}
+
+inline advice advise_dump(derived& dump, const advice_options& options) {
+  const auto spaces = dump.chosen_spaces(nothing);
+  if (!spaces || spaces->empty()) {
+    advice out = rank_findings({}, dump.doc.notes());
+    out.budget = options.budget;
+    return out;
+  }
+  diagnosis patient(dump, *spaces);
+  for (const auto find : remedy_finders) find(patient);
+  const forecaster future(patient);
+  std::vector<finding> findings;
+  for (remedy& item : patient.remedies) {
+    weigh(patient, future, item);
+    if (matters(item.text.saving, patient.device, item.least_percent)) findings.push_back(item.text);
+  }
+
+  // One that another peak hides would save nothing yet. It is worth a word only if it is large and nothing else helps.
+  const auto helps = [&patient](const finding& item) {
+    return item.expected && matters(*item.expected, patient.device, 1);
+  };
+  const bool any_helps = std::any_of(findings.begin(), findings.end(), helps);
+  const auto is_idle_talk = [&](const finding& item) {
+    return item.expected && !helps(item) && item.kind != finding_kind::donation &&
+           (any_helps || !matters(item.saving, patient.device, 25));
+  };
+  findings.erase(std::remove_if(findings.begin(), findings.end(), is_idle_talk), findings.end());
+
+  advice out = rank_findings(std::move(findings), dump.doc.notes());
+  out.device_bytes = patient.device;
+  out.budget = options.budget;
+  if (options.budget && (dump.doc.has_live_ranges() || patient.device <= *options.budget)) {
+    budget_planner(patient, future, *options.budget).plan(out);
+  }
+  if (!dump.doc) out.fits = out.fits == false ? out.fits : nothing;  // what was not read may need more
+  if (out.findings.empty()) name_holders(dump, out);
+  dump.values().add_note_on_sources(out.notes);
+  return out;
 }
 
 }  // namespace detail
 
-HIGHWATER_DETAIL_API advice advise(const xla::document& doc) {
+HIGHWATER_DETAIL_API advice advise(const xla::document& doc) { return advise(doc, {}); }
+
+HIGHWATER_DETAIL_API advice advise(const xla::document& doc, const advice_options& options) {
   detail::derived dump(doc);
-  return detail::advise_dump(dump);
+  return detail::advise_dump(dump, options);
 }
 
 HIGHWATER_DETAIL_END
@@ -12908,6 +15272,14 @@ HIGHWATER_DETAIL_API outcome<breakdown> break_down(const any_document& doc, cons
 
 HIGHWATER_DETAIL_API advice advise(const any_document& doc) {
   return std::visit([](const auto& one) { return advise(one); }, doc);
+}
+
+HIGHWATER_DETAIL_API advice advise(const any_document& doc, const advice_options& options) {
+  if (const auto* dump = std::get_if<xla::document>(&doc)) return advise(*dump, options);
+  advice out = advise(doc);
+  out.budget = options.budget;
+  if (options.budget) out.notes.emplace_back("A way to a budget can be worked out only from an XLA dump.");
+  return out;
 }
 
 HIGHWATER_DETAIL_END
@@ -13624,6 +15996,12 @@ inline std::optional<problem> check_limits(const catalog_entry& entry, const cat
   const auto passed = [](const verdict& item) { return item.passed(); };
   if (std::all_of(out.verdicts.begin(), out.verdicts.end(), passed)) return std::nullopt;
   name_culprits(entry, out.verdicts.back().passed() ? nullptr : match, options.space, out);
+  if (options.budget && !out.verdicts.front().passed() && !options.space && entry.summary.format == format::xla &&
+      entry.open) {
+    advice_options goal;
+    goal.budget = options.budget;
+    if (const auto doc = entry.open()) out.advice = advise(*doc, goal);
+  }
   return std::nullopt;
 }
 
@@ -13691,6 +16069,88 @@ HIGHWATER_DETAIL_API bool all_passed(const std::vector<module_check>& modules) {
   return !modules.empty() &&
          std::all_of(modules.begin(), modules.end(), [](const module_check& item) { return item.passed(); });
 }
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_ORIGINS_STORY_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_ORIGINS_STORY_HPP
+// Finds a value by any of its names, and gathers its origin, its uses in order of time, and the values that share its
+// bytes.
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+namespace detail {
+
+inline maybe<std::uint64_t> step_of(const xla::graph& graph, std::string_view instruction) {
+  const auto id = graph.find(instruction);
+  return id && graph[*id].step ? maybe<std::uint64_t>(*graph[*id].step) : nothing;
+}
+
+inline std::optional<std::vector<xla::timed_use>> timed_uses(const xla::document& doc, const xla::value_entry& item) {
+  const auto uses = doc.uses(item);
+  if (!uses) return std::nullopt;
+  std::vector<xla::timed_use> timed;
+  for (const xla::use& usage : *uses) timed.push_back({usage, step_of(doc.graph(), usage.name)});
+  std::stable_sort(timed.begin(), timed.end(), [](const auto& a, const auto& b) { return a.time < b.time; });
+  return timed;
+}
+
+inline const xla::value_entry* find_value(const xla::document& doc, origin_finder& origins, std::string_view wanted) {
+  if (starts_with(wanted, "%")) wanted.remove_prefix(1);
+  const maybe_number id = whole_number(wanted);
+  const xla::value_entry* best = nullptr;
+  for (const xla::value_entry& item : doc.values()) {
+    if (item.id == id || (starts_with(wanted, item.name) && wanted.substr(item.name.size()) == item.index.raw()))
+      return &item;
+    // A tuple's name alone means its largest element.
+    if (item.name == wanted && (best == nullptr || item.size > best->size)) best = &item;
+    if (best == nullptr && doc.allocation_of(item).parameter && origins.of(item).argument == wanted) best = &item;
+  }
+  return best;
+}
+
+inline outcome<xla::story> tell_story(derived& dump, std::string_view name, frame_choice choice) {
+  const xla::document& doc = dump.doc;
+  origin_finder& finder = dump.values(choice).origins;
+  xla::story out;
+  out.value = name.empty() ? nullptr : find_value(doc, finder, name);
+  if (out.value == nullptr) return problem(error_code::bad_request, doc.file(), join("there is no value `", name, "`"));
+  const xla::value_entry& item = *out.value;
+  out.allocation = &doc.allocation_of(item);
+  out.origin = finder.of(item);
+  out.stack = finder.stack(out.origin);
+  out.notes = doc.notes();
+  out.document = doc;
+  if (finder.missed_module_text()) out.notes.push_back(module_text_note(doc));
+  out.time = step_of(doc.graph(), item.name);
+  out.positions = doc.positions(item);
+  out.uses = timed_uses(doc, item);
+  for (const xla::value_entry& other : doc.values()) {
+    if (&other != &item && share_bytes(item, other)) out.slot_mates.push_back(&other);
+  }
+  const auto start = [](const xla::value_entry* other) { return other->range ? other->range->start : largest; };
+  std::stable_sort(out.slot_mates.begin(), out.slot_mates.end(), [&](auto* a, auto* b) { return start(a) < start(b); });
+  return out;
+}
+
+}  // namespace detail
+
+namespace xla {
+
+HIGHWATER_DETAIL_API outcome<story> story_of(const document& doc, std::string_view name, frame_choice choice) {
+  detail::derived dump(doc);
+  return detail::tell_story(dump, name, choice);
+}
+
+}  // namespace xla
 
 HIGHWATER_DETAIL_END
 #endif
@@ -13840,7 +16300,9 @@ HIGHWATER_DETAIL_API outcome<profile> analyzer::profile_of(const breakdown_optio
   return dump_ ? detail::profile_of_dump(*dump_, options) : highwater::profile_of(doc_, options);
 }
 
-HIGHWATER_DETAIL_API advice analyzer::advise() { return dump_ ? detail::advise_dump(*dump_) : highwater::advise(doc_); }
+HIGHWATER_DETAIL_API advice analyzer::advise(const advice_options& options) {
+  return dump_ ? detail::advise_dump(*dump_, options) : highwater::advise(doc_, options);
+}
 
 HIGHWATER_DETAIL_API const std::vector<xla::occupancy>& analyzer::timeline(std::uint64_t color) {
   static const std::vector<xla::occupancy> none;
@@ -14981,6 +17443,7 @@ HIGHWATER_DETAIL_END
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -15002,26 +17465,76 @@ inline void fold_into(diff_row& sum, const diff_row& item) {
   sum.new_amount += item.new_amount;
 }
 
+// Adds up the children too, by label.
+template <class Row>
+void merge_into(Row& sum, const Row& item) {
+  fold_into(sum, item);
+  std::map<std::string, std::size_t> places;
+  for (std::size_t i = 0; i < sum.children.size(); ++i) places[sum.children[i].label] = i;
+  for (const Row& child : item.children) {
+    const auto found = places.find(child.label);
+    found != places.end() ? merge_into(sum.children[found->second], child) : sum.children.push_back(child);
+  }
+}
+
+// `layer_0` to `layer_47` read better as one row, `layer_* (48)`. Only scopes are numbered in that way: the digits of a
+// line or a shape are what tells them apart.
+template <class Row>
+std::vector<Row> with_layers_folded(const std::vector<Row>& rows) {
+  std::map<std::string, std::vector<const Row*>> alike;
+  for (const Row& item : rows) {
+    cursor stem(item.label);
+    while (is_digit(stem.back())) --stem.end;
+    const bool is_numbered =
+        stem.size() != item.label.size() && stem.back() != ':' && stem.back() != '.' && !item.children.empty();
+    alike[is_numbered ? join(stem.rest(), "*") : item.label].push_back(&item);
+  }
+  std::vector<Row> folded;
+  for (const auto& [label, same] : alike) {
+    for (const Row* item : same)
+      same.size() < 4 || item == same.front() ? folded.push_back(*item) : merge_into(folded.back(), *item);
+    if (same.size() >= 4) folded.back().label = join(label, " (", same.size(), ")");
+  }
+  std::stable_sort(folded.begin(), folded.end(),
+                   [](const Row& a, const Row& b) { return weight_of(a) > weight_of(b); });
+  return folded;
+}
+
+inline std::string label_for_people(const row& item) {
+  return item.function.empty() ? item.label : join(item.label, " ", item.function);
+}
+inline std::string label_for_people(const diff_row& item) { return item.label; }
+
+// The one screen has no room for a tree, so there only a row that holds nearly everything shows its parts.
+enum class unfolding { full, shallow };
+
 // Chooses the rows that a table shows, and calls `show(row, label, depth)` for each.
 template <class Row, class Show>
 class row_walker {
  public:
-  row_walker(const std::vector<Row>& rows, std::size_t top, Show show) : top_(top), show_(show) {
+  row_walker(const std::vector<Row>& rows, std::size_t top, const std::vector<key>& by, unfolding nest, Show show)
+      : top_(top),
+        is_shallow_(nest == unfolding::shallow),
+        folds_(top != 0 && by.size() <= 2 && !by.empty() && by.front() == key::scope),
+        show_(show) {
     // Without a floor under nested rows, a tree of scopes fills many screens.
     for (const Row& item : rows) floor_ += top != 0 ? weight_of(item) / 25 : 0;
-    walk(rows, 0);
+    walk(rows, 0, top);
   }
 
  private:
-  void walk(const std::vector<Row>& rows, std::size_t depth) {
+  void walk(const std::vector<Row>& given, std::size_t depth, std::size_t room) {
+    const std::vector<Row> folded = folds_ ? with_layers_folded(given) : std::vector<Row>();
+    const std::vector<Row>& rows = folds_ ? folded : given;
     Row rest;
     std::size_t shown = 0;
     std::size_t hidden = 0;
     for (const Row& item : rows) {
       if (weight_of(item) == 0) continue;
-      const bool has_room = top_ == 0 || shown < (depth == 0 ? top_ : (top_ + 2) / 3);
+      const bool has_room = top_ == 0 || shown < room;
       const bool is_last_alone = hidden == 0 && shown != 0 && &item == &rows.back();
-      if (is_last_alone || (has_room && (depth == 0 || weight_of(item) >= floor_))) {
+      const std::uint64_t least = depth != 0 ? floor_ : is_shallow_ && folds_ ? floor_ / 40 : 0;
+      if (is_last_alone || (has_room && weight_of(item) >= least)) {
         show_branch(item, depth);
         ++shown;
       } else {
@@ -15034,16 +17547,20 @@ class row_walker {
 
   // An only child says nothing that needs a line of its own.
   void show_branch(const Row& item, std::size_t depth) {
-    std::string label = item.label;
+    std::string label = label_for_people(item);
     const Row* last = &item;
     for (; last->children.size() == 1; last = last->children.data()) {
-      if (last->children.front().label != last->label) label += " > " + last->children.front().label;
+      if (last->children.front().label != last->label) label += " > " + label_for_people(last->children.front());
     }
     show_(item, label, depth);
-    walk(last->children, depth + 1);
+    // A model's name can hold nearly everything, and then its parts are the rows that matter.
+    const bool holds_most = folds_ && weight_of(item) / 20 >= floor_;
+    if (holds_most || !is_shallow_) walk(last->children, depth + 1, holds_most ? top_ : (top_ + 2) / 3);
   }
 
   std::size_t top_;
+  bool is_shallow_;
+  bool folds_;
   Show show_;
   std::uint64_t floor_ = 0;
 };
@@ -15061,6 +17578,7 @@ inline std::string change_text(delta change, unit kind) {
 
 inline std::string growth_text(std::uint64_t before, std::uint64_t after) {
   if (before == 0 || after == 0) return before == after ? "" : before == 0 ? "new" : "gone";
+  if (after / 1000 >= before) return ">1000x";
   return join(after < before ? "-" : "+", percent_text(delta(before, after).magnitude(), before));
 }
 
@@ -15070,7 +17588,7 @@ inline std::string keys_title(const std::vector<key>& keys) {
   return upper_case(title);
 }
 
-inline table table_of(const breakdown& item, std::size_t top) {
+inline table table_of(const breakdown& item, std::size_t top, unfolding nest) {
   const auto any = [&item](auto test) { return std::any_of(item.rows.begin(), item.rows.end(), test); };
   const bool by_origin =
       std::any_of(item.by.begin(), item.by.end(), [](key by) { return by == key::source || by == key::scope; });
@@ -15083,7 +17601,7 @@ inline table table_of(const breakdown& item, std::size_t top) {
               {counts ? "VALUES" : ""},
               {counts ? "LARGEST" : "", column::holds::remark}},
              {}};
-  row_walker(item.rows, top, [&](const row& r, const std::string& label, std::size_t depth) {
+  row_walker(item.rows, top, item.by, nest, [&](const row& r, const std::string& label, std::size_t depth) {
     grid.rows.push_back({amount_text(r.amount, item.unit), percent_text(r.amount, item.total),
                          inferred && r.inferred != 0 ? percent_text(r.inferred, r.amount) : "",
                          std::string(2 * depth, ' ') + label, r.count != 0 ? grouped(r.count) : "", r.largest});
@@ -15091,9 +17609,9 @@ inline table table_of(const breakdown& item, std::size_t top) {
   return grid;
 }
 
-inline table table_of(const difference& item, std::size_t top) {
+inline table table_of(const difference& item, std::size_t top, unfolding nest) {
   table grid{{{"CHANGE"}, {"GROWTH"}, {"OLD"}, {"NEW"}, {keys_title(item.by), column::holds::label}}, {}};
-  row_walker(item.rows, top, [&](const diff_row& r, const std::string& label, std::size_t depth) {
+  row_walker(item.rows, top, item.by, nest, [&](const diff_row& r, const std::string& label, std::size_t depth) {
     grid.rows.push_back({change_text(r.change(), item.unit), growth_text(r.old_amount, r.new_amount),
                          amount_text(r.old_amount, item.unit), amount_text(r.new_amount, item.unit),
                          std::string(2 * depth, ' ') + label});
@@ -15113,9 +17631,10 @@ inline std::string headline(const difference& item) {
 }
 
 template <class Rows>
-void print_rows(screen& out, const Rows& item, std::size_t top, const std::string& title) {
+void print_rows(screen& out, const Rows& item, std::size_t top, const std::string& title,
+                unfolding nest = unfolding::full) {
   out.paragraph(title, tone::strong);
-  table grid = table_of(item, top);
+  table grid = table_of(item, top, nest);
   if (!grid.rows.empty()) out.print(std::move(grid));
 }
 
@@ -15153,27 +17672,80 @@ HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
 inline std::string stake_of(const finding& item) {
-  return item.cycles ? join(grouped(*item.cycles), " cycles") : join("up to ", item.saving);
+  if (item.cycles) return join(grouped(*item.cycles), " cycles");
+  return item.expected ? join("about ", *item.expected) : join("up to ", item.saving);
 }
 
-// Without `details`, a finding takes only its title.
-inline void print_findings(screen& out, const std::vector<finding>& findings, std::size_t count, bool details) {
-  std::size_t widest = 0;
-  for (std::size_t i = 0; i < count; ++i) widest = larger(widest, stake_of(findings[i]).size());
-  for (std::size_t i = 0; i < count; ++i) {
-    const finding& item = findings[i];
-    const std::string stake = stake_of(item);
-    const std::string title = join(item.title, item.source.empty() ? "" : " (" + item.source + ")", ".");
-    if (!details) {
-      out.paragraph(title, tone::plain, join("  ", stake, std::string(widest - stake.size() + 2, ' ')), tone::accent);
-      continue;
-    }
-    if (i != 0) out.blank();
-    out.paragraph(join(name_of(item.kind), ", ", stake), tone::accent, join(i + 1, ". "));
-    out.paragraph(title, tone::strong, "   ");
-    for (const std::string& fact : item.evidence) out.paragraph(fact, tone::plain, "   - ");
+inline std::string title_of(const finding& item) {
+  const std::string& place = item.where.empty() ? item.source : item.where;
+  return join(item.title, place.empty() ? "" : " (" + place + ")", ".");
+}
 
-    out.paragraph(item.suggestion, tone::plain, "   Try: ", tone::good);
+inline void print_remedy(screen& out, const finding& item) {
+  out.paragraph(item.suggestion, tone::plain, "   Try: ", tone::good);
+  if (!item.cost.empty()) out.paragraph(item.cost, tone::faint, "   Cost: ", tone::faint);
+  if (!item.next_peak) return;
+  out.paragraph(join("The peak is at step ", item.next_peak->time, ", where ", item.next_peak->holder,
+                     " holds the most, ", item.next_peak->held, "."),
+                tone::faint, "   Then: ", tone::faint);
+}
+
+// A title for each, and for the first what to do about it.
+inline void print_titles(screen& out, const std::vector<finding>& findings) {
+  std::size_t widest = 0;
+  for (const finding& item : findings) widest = larger(widest, stake_of(item).size());
+  for (const finding& item : findings) {
+    const std::string stake = stake_of(item);
+    out.paragraph(title_of(item), tone::plain, join("  ", stake, std::string(widest - stake.size() + 2, ' ')),
+                  tone::accent);
+    if (&item == findings.data()) out.paragraph(item.suggestion, tone::good, std::string(widest + 4, ' '));
+  }
+}
+
+inline void print_finding(screen& out, const finding& item, std::size_t number) {
+  // A remedy can free a great deal at the peak and still save little, if another peak stands right behind.
+  const bool is_capped = item.expected && *item.expected * 10 < item.saving * 9;
+  out.paragraph(join(name_of(item.kind), item.cycles ? ", " : ": saves ", stake_of(item),
+                     is_capped ? join(", and at most ", item.saving) : ""),
+                tone::accent, join(number, ". "));
+  out.paragraph(title_of(item), tone::strong, "   ");
+  for (const std::string& fact : item.evidence) out.paragraph(fact, tone::plain, "   - ");
+  print_remedy(out, item);
+}
+
+inline std::string no_remedy_text(const advice& all) {
+  std::string text = "No known remedy applies.";
+  for (std::size_t i = 0; i < all.holders.size(); ++i) {
+    text += join(i == 0                        ? " Most of the memory is held by "
+                 : i + 1 == all.holders.size() ? " and "
+                                               : ", ",
+                 all.holders[i].first, " with ", all.holders[i].second);
+  }
+  return all.holders.empty() ? text : text + ".";
+}
+
+inline std::string plan_headline(const advice& all) {
+  const std::string budget = join("the budget of ", *all.budget);
+  if (!all.fits) return join("Whether it can reach ", budget, " cannot be told from this input.");
+  if (all.steps.empty()) {
+    return *all.fits ? join("It needs ", *all.device_bytes, ", which fits ", budget, " as it is.")
+                     : join("No known remedy brings ", *all.device_bytes, " nearer to ", budget, ".");
+  }
+  const bytes reached = all.steps.back().device_bytes;
+  return join(counted(all.steps.size(), "step"), " should take it from ", *all.device_bytes, " to about ", reached,
+              *all.fits ? ", within " : join(". That is still ", reached - *all.budget, " over "), budget, ".");
+}
+
+inline void print_plan(screen& out, const advice& all) {
+  out.paragraph(plan_headline(all), tone::strong);
+  for (std::size_t i = 0; i < all.steps.size(); ++i) {
+    const finding& item = all.steps[i].finding;
+    out.blank();
+    out.paragraph(join(name_of(item.kind), ": down to about ", all.steps[i].device_bytes,
+                       item.changes_results ? ", but this changes the results" : ""),
+                  tone::accent, join(i + 1, ". "));
+    out.paragraph(title_of(item), tone::strong, "   ");
+    print_remedy(out, item);
   }
 }
 
@@ -15203,6 +17775,10 @@ inline void print_check(screen& out, const module_check& item) {
   if (item.growth || item.culprits) out.blank();
   if (item.growth) print_rows(out, *item.growth, top, "What changed:");
   if (item.culprits) print_rows(out, *item.culprits, top, "What holds it:");
+  if (item.advice) {
+    out.blank();
+    print_plan(out, *item.advice);
+  }
   out.notes(item.notes);
 }
 
@@ -15210,13 +17786,24 @@ inline void print_check(screen& out, const module_check& item) {
 
 HIGHWATER_DETAIL_API bool write_text(const sink& target, const advice& all, const text_style& style) {
   detail::screen out(target, style);
-  const std::size_t count = style.top == 0 ? all.findings.size() : detail::smaller(all.findings.size(), style.top);
-  if (count == 0) out.paragraph("Found nothing large enough to advise on.");
-  detail::print_findings(out, all.findings, count, true);
   std::vector<std::string> notes = all.notes;
-  if (count < all.findings.size())
+  const bool has_plan = all.fits && (*all.fits || !all.steps.empty());
+  const std::size_t count = has_plan         ? 0
+                            : style.top == 0 ? all.findings.size()
+                                             : detail::smaller(all.findings.size(), style.top);
+  if (all.budget) detail::print_plan(out, all);
+  if (all.findings.empty() && !has_plan) out.paragraph(detail::no_remedy_text(all));
+  for (std::size_t i = 0; i < count; ++i) {
+    if (i != 0 || all.budget) out.blank();
+    detail::print_finding(out, all.findings[i], i + 1);
+  }
+  if (count < all.findings.size() && !has_plan) {
     notes.push_back(detail::join("Left out ", detail::counted(all.findings.size() - count, "smaller finding"), "."));
-  if (count > 1) notes.emplace_back("Each saving is an upper bound, and they need not add.");
+  }
+  if (count > 1)
+    notes.emplace_back(all.device_bytes ? "Savings need not add. --budget SIZE works out how they combine."
+                                        : "Savings need not add.");
+  if (!all.steps.empty()) notes.emplace_back("These figures are simulated. Compile again after each step.");
   out.notes(notes);
   return out.finish();
 }
@@ -15547,6 +18134,7 @@ inline void put_keys(json_writer& out, unit kind, const std::vector<key>& keys) 
 inline void put_rows(json_writer& out, std::string_view name, const std::vector<row>& rows, unit kind) {
   out.objects(name, rows, [&](const row& item) {
     out.field("label", item.label);
+    if (!item.function.empty()) out.field("function", item.function);
     out.field(with_unit("", kind), item.amount);
     if (kind == unit::bytes) out.field("inferred_bytes", item.inferred);
     out.field("count", item.count);
@@ -15583,16 +18171,43 @@ inline void put_fields(json_writer& out, const difference& item) {
   out.field("notes", item.notes);
 }
 
+inline void put_fields(json_writer& out, const finding& item) {
+  out.field("kind", name_of(item.kind));
+  out.field("bytes", item.saving);
+  out.field("expected_bytes", item.expected);
+  out.field("cycles", item.cycles);
+  out.field("title", item.title);
+  out.text_or_null("source", item.source);
+  out.text_or_null("where", item.where);
+  out.field("evidence", item.evidence);
+  out.field("suggestion", item.suggestion);
+  out.text_or_null("cost", item.cost);
+  out.field("changes_results", item.changes_results);
+  out.key("next_peak");
+  if (!item.next_peak) out.null();
+  if (item.next_peak) {
+    out.object([&] {
+      out.field("time", item.next_peak->time);
+      out.field("holder", item.next_peak->holder);
+      out.field("held_bytes", item.next_peak->held);
+    });
+  }
+  out.field("values", item.values);
+  out.field("value_ids", item.value_ids);
+}
+
 inline void put_fields(json_writer& out, const advice& all) {
-  out.objects("findings", all.findings, [&out](const finding& item) {
-    out.field("kind", name_of(item.kind));
-    out.field("bytes", item.saving);
-    out.field("cycles", item.cycles);
-    out.field("title", item.title);
-    out.text_or_null("source", item.source);
-    out.field("evidence", item.evidence);
-    out.field("suggestion", item.suggestion);
-    out.field("values", item.values);
+  out.objects("findings", all.findings, [&out](const finding& item) { put_fields(out, item); });
+  out.field("device_bytes", all.device_bytes);
+  out.field("budget_bytes", all.budget);
+  out.field("fits", all.fits);
+  out.objects("steps", all.steps, [&out](const plan_step& step) {
+    put_fields(out, step.finding);
+    out.field("device_bytes", step.device_bytes);
+  });
+  out.objects("holders", all.holders, [&out](const auto& holder) {
+    out.field("label", holder.first);
+    out.field("bytes", holder.second);
   });
   out.field("notes", all.notes);
 }
@@ -15621,6 +18236,7 @@ inline void put_fields(json_writer& out, const module_check& item) {
   });
   put_object(out, "culprits", item.culprits);
   put_object(out, "growth", item.growth);
+  put_object(out, "advice", item.advice);
   out.field("notes", item.notes);
 }
 
@@ -16142,7 +18758,7 @@ inline std::string code_span(std::string_view text) {
 HIGHWATER_DETAIL_API bool write_markdown(const sink& target, const difference& item, const text_style& style) {
   detail::writer out(target);
   out.put("**", detail::headline(item), "**\n");
-  const detail::table grid = detail::table_of(item, style.top);
+  const detail::table grid = detail::table_of(item, style.top, detail::unfolding::full);
   if (!grid.rows.empty()) out.put("\n| Change | Growth | Old | New | Where |\n|--:|--:|--:|--:|:--|\n");
   for (const std::vector<std::string>& cells : grid.rows) {
     out.put("| ", cells[0], " | ", cells[1], " | ", cells[2], " | ", cells[3], " | ");
@@ -16235,10 +18851,11 @@ inline void add_new(std::vector<std::string>& notes, const std::vector<std::stri
 inline void print_top(screen& out, const outcome<breakdown>& rows, std::size_t top, const std::string& title) {
   if (!rows || rows->rows.empty()) return;
   out.blank();
-  print_rows(out, *rows, top, title);
+  print_rows(out, *rows, top, title, rows->by.front() == key::scope ? unfolding::shallow : unfolding::full);
 }
 
-// Source lines say most, but a dump can have none, as with TensorFlow or without the module text.
+// Source lines say most, but a dump can have none, as without the module text. And where the lines of a library hold
+// nearly all that has a line, as in Keras and PyTorch/XLA, the scopes say more.
 inline outcome<breakdown> most_telling_breakdown(analyzer& subject, std::vector<std::string>& notes) {
   breakdown_options options;
   for (const key by : {key::source, key::scope}) {
@@ -16246,11 +18863,36 @@ inline outcome<breakdown> most_telling_breakdown(analyzer& subject, std::vector<
     auto rows = subject.break_down(options);
     if (!rows) return rows;
     add_new(notes, rows->notes);
-    const auto is_named = [](const row& item) { return item.kind == row_kind::named; };
-    if (std::any_of(rows->rows.begin(), rows->rows.end(), is_named)) return rows;
+    std::uint64_t named = 0;
+    std::uint64_t in_libraries = 0;
+    for (const row& item : rows->rows) {
+      if (item.kind != row_kind::named) continue;
+      named += item.amount;
+      if (by == key::source && is_installed(item.label)) in_libraries += item.amount;
+    }
+    if (named != 0 && in_libraries <= named - named / 5) return rows;
   }
   options.by = {key::value};
   return subject.break_down(options);
+}
+
+// Parts under a two-hundredth are left to `peak --by role`.
+inline std::string roles_in_words(analyzer& subject) {
+  breakdown_options options;
+  options.by = {key::role};
+  const auto roles = subject.break_down(options);
+  std::string text;
+  std::uint64_t unused = 0;
+  for (std::size_t i = 0; roles && i < roles->rows.size(); ++i) {
+    const row& item = roles->rows[i];
+    if (item.kind == row_kind::idle || item.kind == row_kind::slack) {
+      unused += item.amount;
+    } else if (item.amount > roles->total / 200) {
+      text += join(text.empty() ? "" : ", ", bytes{item.amount}, " ",
+                   item.kind == row_kind::named ? item.label : "of unknown role");
+    }
+  }
+  return !text.empty() && unused > roles->total / 200 ? join(text, ", ", bytes{unused}, " unused") : text;
 }
 
 // The best of each kind gets a place before a second of any kind does. The order stays.
@@ -16283,13 +18925,17 @@ HIGHWATER_DETAIL_API bool write_overview(const sink& target, analyzer& subject, 
   detail::screen out(target, style);
   const any_document& doc = subject.document();
   const summary figures = subject.summarize();
-  std::vector<std::string> notes = detail::notes_for_people(figures);
+  std::vector<std::string> notes = figures.notes;
   out.paragraph(detail::headline(figures), detail::tone::strong);
 
   if (figures.format == format::xla) {
     for (const space_summary& space : figures.spaces) {
       out.paragraph(detail::composition_of(space), detail::tone::plain,
                     figures.spaces.size() > 1 ? "  " + detail::space_title(space) + ": " : "  ");
+    }
+    const bool has_peak = !figures.spaces.empty() && figures.spaces.front().peak_time;
+    if (const std::string roles = has_peak ? detail::roles_in_words(subject) : ""; !roles.empty()) {
+      out.paragraph(roles, detail::tone::plain, "  At the peak: ");
     }
     if (const space_summary* space = detail::main_space(figures.spaces))
       detail::print_timeline(out, subject.timeline(space->color), *space);
@@ -16308,10 +18954,12 @@ HIGHWATER_DETAIL_API bool write_overview(const sink& target, analyzer& subject, 
   }
 
   const std::vector<finding> tips = detail::varied(subject.advise().findings, 3);
+  if (!tips.empty() || figures.device_bytes) out.blank();
   if (!tips.empty()) {
-    out.blank();
-    out.paragraph("What could help:", detail::tone::strong);
-    detail::print_findings(out, tips, tips.size(), false);
+    out.paragraph("What could help, and what it would save:", detail::tone::strong);
+    detail::print_titles(out, tips);
+  } else if (figures.device_bytes) {
+    out.paragraph("No known remedy applies.");
   }
   detail::add_new(notes, more_notes);
   out.notes(notes);

@@ -83,7 +83,7 @@ TEST(Advice, ShowsTheHolesAndWhatPinsTheTop) {
 
 TEST(Advice, NamesThePaddedDimension) {
   const findings dump = hw::advise(support::open_data("xla/tpu-padding.txt")).findings;
-  ASSERT_EQ(dump.size(), 1U);
+  ASSERT_EQ(dump.size(), 2U);  // the second is `precision`
   EXPECT_EQ(dump[0].kind, hw::finding_kind::padding);
   EXPECT_EQ(dump[0].saving, 31_MiB);
   EXPECT_EQ(dump[0].source, "detect.py:31");
@@ -95,7 +95,7 @@ TEST(Advice, NamesThePaddedDimension) {
 
   const std::string slot_mate =
       support::replaced(support::fixture("xla/tpu-padding.txt"), "0): f32[64,1024,4]", "0): f32[2,1024,128]");
-  EXPECT_TRUE(hw::advise(hw::xla::document(slot_mate)).findings.empty());
+  EXPECT_EQ(hw::advise(hw::xla::document(slot_mate)).findings.at(0).kind, hw::finding_kind::precision);
 }
 
 TEST(Advice, ForPoplar) {

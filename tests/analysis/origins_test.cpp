@@ -125,7 +125,7 @@ TEST(Lifetimes, AStoryKeepsItsDocument) {
 TEST(Lifetimes, OriginsOutliveTheirDocument) {
   auto first = std::make_unique<hw::xla::document>(support::fixture("xla/2026.txt"));
   hw::xla::origins origins(*first);
-  const hw::xla::document second = std::move(*first);
+  const hw::xla::document second = std::move(*first);  // NOLINT(performance-move-const-arg)
   first.reset();
   EXPECT_EQ(to_string(*origins.of(second.values().at(8)).source), "model.py:11");
 }

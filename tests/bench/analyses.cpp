@@ -38,6 +38,12 @@ void time_analyses(const std::string& path) {
       return bool(rows);
     });
     timed("3. second, at 90% of that step", [&] { return bool(subject->break_down(options)); });
+    open();
+    timed("4. advice, asked first", [&] { return subject->advise().device_bytes.has_value(); });
+    open();
+    hw::advice_options unreachable;
+    unreachable.budget = hw::bytes{1};
+    timed("5. a plan for 1 byte, asked first", [&] { return subject->advise(unreachable).fits.has_value(); });
   }
   for (const auto& [name, seconds] : best) std::printf("%-36s %9.3f ms\n", name.c_str(), seconds * 1e3);
 }

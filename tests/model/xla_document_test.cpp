@@ -15,7 +15,7 @@ hw::module_source split_dump(const std::vector<std::string>& texts) {
 
 TEST(XlaDocument, JoinsValuesToRangesDefinitionsAndUses) {
   hw::xla::document built(support::fixture("xla/2026.txt"));
-  const hw::xla::document doc = std::move(built);
+  const hw::xla::document doc = std::move(built);  // NOLINT(performance-move-const-arg)
   ASSERT_TRUE(doc);
   ASSERT_TRUE(doc.has_live_ranges());
   ASSERT_TRUE(doc.notes().empty());

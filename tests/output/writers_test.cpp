@@ -59,7 +59,7 @@ TEST(Output, TablesFitTheWidthAndColorIsOptional) {
     for (hw::detail::cursor lines(screen); !lines.empty();)
       EXPECT_LE(hw::detail::columns_of(hw::detail::take_line(lines)), width) << screen;
     EXPECT_TRUE(has(screen, "workloads.py:24"));
-    EXPECT_TRUE(has(screen, "XLA marks step 27"));
+    EXPECT_FALSE(has(screen, "XLA marks"));
     EXPECT_FALSE(has(screen, "\033"));
   }
   style.color = true;

@@ -63,7 +63,7 @@ function pageTest(title, input, use) {
 }
 
 pageTest("the table agrees with the command, at the peak and at another step", "scan_mlp", async (page) => {
-  assert.match(await page.textContent("h1"), /jit_step needs 265\.1KiB/);
+  assert.match(await page.textContent("h1"), /jit_step \(GPU, 1 device\) needs 265\.1KiB/);
   for (const step of [51, 50, 49]) {
     const { rows } = JSON.parse(
       highwater("peak", path.join(data, "scan_mlp"), "--by", "value", "--at", `${step}`, "--json"),

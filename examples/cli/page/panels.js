@@ -16,9 +16,13 @@ function list(items) {
  */
 export function adviceCards({ advice, problems, notes: moreNotes }, plan) {
   const findings = advice.findings.map((finding) => {
-    const stake =
-      finding.cycles === null ? `Up to ${formatSize(finding.bytes)}` : `${formatCount(finding.cycles)} cycles`;
-    const source = finding.source ? element("span", { class: "faint" }, ` ${finding.source}`) : "";
+    const saving =
+      finding.expected_bytes === null
+        ? `Up to ${formatSize(finding.bytes)}`
+        : `About ${formatSize(finding.expected_bytes)}`;
+    const stake = finding.cycles === null ? saving : `${formatCount(finding.cycles)} cycles`;
+    const place = finding.where ?? finding.source;
+    const source = place ? element("span", { class: "faint" }, ` ${place}`) : "";
     const first = plan?.values.find((value) => valueLabel(value) === finding.values[0]);
     return element(
       "details",
@@ -26,10 +30,11 @@ export function adviceCards({ advice, problems, notes: moreNotes }, plan) {
       element("summary", {}, element("b", {}, `${stake}: `), `${finding.title}.`, source),
       list(finding.evidence),
       element("p", {}, finding.suggestion),
+      finding.cost ? element("p", { class: "faint" }, `Cost: ${finding.cost}`) : "",
       first ? button("Show the largest", () => plan?.choose(first), "link") : "",
     );
   });
-  const none = element("p", { class: "faint" }, "Nothing large enough to advise on.");
+  const none = element("p", { class: "faint" }, "No known remedy applies.");
   const notes = [...moreNotes, ...advice.notes].map((note) => element("p", { class: "faint" }, note));
   return [
     ...(problems.length > 0 ? [card("problems", ["Problems"], list(problems))] : []),

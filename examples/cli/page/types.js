@@ -37,6 +37,9 @@
  * @typedef {object} Finding
  * @property {string} kind
  * @property {number} bytes
+ * @property {number | null} expected_bytes
+ * @property {string | null} where
+ * @property {string | null} cost
  * @property {number | null} cycles
  * @property {string} title
  * @property {string | null} source

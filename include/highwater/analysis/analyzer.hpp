@@ -29,7 +29,7 @@ class analyzer {
   HIGHWATER_DETAIL_API summary summarize();
   HIGHWATER_DETAIL_API outcome<breakdown> break_down(const breakdown_options& options = {});
   HIGHWATER_DETAIL_API outcome<profile> profile_of(const breakdown_options& options = {});
-  HIGHWATER_DETAIL_API advice advise();
+  HIGHWATER_DETAIL_API advice advise(const advice_options& options = {});
 
   /// Only an XLA dump has these. The timeline is empty for any other, and lasts as long as the analyzer.
   HIGHWATER_DETAIL_API const std::vector<xla::occupancy>& timeline(std::uint64_t color);

@@ -8,6 +8,8 @@ HIGHWATER_DETAIL_BEGIN
 
 HIGHWATER_DETAIL_API outcome<breakdown> break_down(const any_document& doc, const breakdown_options& options = {});
 HIGHWATER_DETAIL_API advice advise(const any_document& doc);
+/// Only an XLA dump can be held to a budget.
+HIGHWATER_DETAIL_API advice advise(const any_document& doc, const advice_options& options);
 
 HIGHWATER_DETAIL_END
 

@@ -27,12 +27,14 @@ enum class key {
   vertex_type,
   op,
   phase,
-  activity
+  activity,
+  role,  ///< for XLA: parameters, optimizer state, saved activations and so on
 };
 
 namespace detail {
-inline constexpr const char* key_names[] = {"value", "kind",  "source",   "scope",       "opcode", "shape", "type",
-                                            "pass",  "space", "category", "vertex_type", "op",     "phase", "activity"};
+inline constexpr const char* key_names[] = {"value",       "kind", "source", "scope",    "opcode",
+                                            "shape",       "type", "pass",   "space",    "category",
+                                            "vertex_type", "op",   "phase",  "activity", "role"};
 }
 
 constexpr const char* name_of(key by) noexcept { return detail::key_names[static_cast<std::size_t>(by)]; }
@@ -64,6 +66,7 @@ struct row : private detail::extensible {
   std::vector<row> children;   ///< largest first
   row_kind kind = row_kind::named;
   std::vector<std::uint64_t> value_ids;  ///< XLA's ids of its values; in a row with children, those have them
+  std::string function;                  ///< for a source line, the function that it is in, if the dump says
 };
 
 struct breakdown : private detail::extensible {

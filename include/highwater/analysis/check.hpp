@@ -20,6 +20,7 @@ struct module_check : private detail::extensible {
   std::optional<breakdown> culprits;  ///< what holds the memory, for a module over a limit
   std::optional<difference> growth;   ///< or what grew, if the baseline is a dump
   std::vector<std::string> notes;
+  std::optional<highwater::advice> advice;  ///< a way to the budget, for a dump that is over it
 
   bool passed() const {
     return problems.empty() &&

@@ -1,46 +1,92 @@
 // One piece of advice.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "../input/strings.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 
-enum class finding_kind { donation, idle, copy, padding, slack, overfull_tile, few_tiles, exchange_bound };
+/// docs/advice.md has the evidence for each.
+enum class finding_kind {
+  donation,
+  idle,
+  copy,
+  padding,
+  slack,
+  overfull_tile,
+  few_tiles,
+  exchange_bound,
+  saved,
+  intermediate,
+  scores,
+  logits,
+  replicated,
+  gathered,
+  schedule,
+  precision,
+  optimizer,
+  batch,
+};
 
 constexpr const char* name_of(finding_kind kind) noexcept {
-  switch (kind) {
-    case finding_kind::donation: return "donation";
-    case finding_kind::idle: return "idle";
-    case finding_kind::copy: return "copy";
-    case finding_kind::padding: return "padding";
-    case finding_kind::slack: return "slack";
-    case finding_kind::overfull_tile: return "overfull_tile";
-    case finding_kind::few_tiles: return "few_tiles";
-    case finding_kind::exchange_bound: return "exchange_bound";
-  }
-  return "";
+  constexpr const char* names[] = {"donation",      "idle",      "copy",           "padding",  "slack",
+                                   "overfull_tile", "few_tiles", "exchange_bound", "saved",    "intermediate",
+                                   "scores",        "logits",    "replicated",     "gathered", "schedule",
+                                   "precision",     "optimizer", "batch"};
+  return names[static_cast<std::size_t>(kind)];
 }
 
-/// Savings are upper bounds, and those of two findings need not add.
+/// Where the peak is once a change is made, and the line that holds most of the arena there.
+struct uncovered_peak : private detail::extensible {
+  std::uint64_t time = 0;
+  std::string holder;  ///< `path:line`, or else a shape
+  bytes held;
+};
+
+/// One problem, and what to do about it. The savings of two findings need not add.
 struct finding : private detail::extensible {
   finding_kind kind = finding_kind::donation;
-  bytes saving;                 ///< 0 for one that saves only time
+  bytes saving;                 ///< the most that it could save; 0 for one that saves only time
   maybe<std::uint64_t> cycles;  ///< the time at stake
   std::string title;
-  std::string source;  ///< `path:line`, if there is one
+  std::string source;  ///< `path:line` of the line that holds most, if there is one
   std::vector<std::string> evidence;
   std::string suggestion;
   std::vector<std::string> values;       ///< all the values, arguments or ops that it is about
   std::vector<std::uint64_t> value_ids;  ///< XLA's ids of those, for a dump
+  /// The fall in `device_bytes` when the changed plan is swept again. Empty where there is no honest estimate.
+  maybe<bytes> expected;
+  std::string where;             ///< the function and its lines, such as `attend, model.py:33-35`, or else a scope
+  std::string cost;              ///< in time or precision
+  bool changes_results = false;  ///< it alters the arithmetic or the training
+  std::optional<uncovered_peak> next_peak;
+};
+
+/// A finding as one step on the way to a budget.
+struct plan_step : private detail::extensible {
+  highwater::finding finding;  ///< its `next_peak` is the one after this step
+  bytes device_bytes;          ///< the need that is expected after it and the steps before
+};
+
+struct advice_options : private detail::extensible {
+  maybe<bytes> budget;  ///< for `device_bytes`
 };
 
 struct advice : private detail::extensible {
-  std::vector<finding> findings;  ///< by bytes, then by cycles
+  /// By what they are expected to save. Then come those with only a bound, and last those that change the results.
+  std::vector<finding> findings;
   std::vector<std::string> notes;
+  maybe<bytes> device_bytes;
+  maybe<bytes> budget;
+  maybe<bool> fits;              ///< after the steps; empty without a budget, or where it cannot be told
+  std::vector<plan_step> steps;  ///< the few that reach the budget, or else all that help
+  std::vector<std::pair<std::string, bytes>> holders;  ///< what holds most of the peak, if there is no finding
 };
 
 HIGHWATER_DETAIL_END

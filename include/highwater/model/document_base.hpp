@@ -11,6 +11,10 @@
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
+class builder_base;
+
+namespace bases {
+
 class document_base {
  public:
   /// False if the input is damaged. What could be read is still there.
@@ -33,11 +37,15 @@ class document_base {
   ~document_base() = default;
 
  private:
-  friend class builder_base;
+  friend class detail::builder_base;
 
   module_source input_;
   std::string file_;
 };
+
+}  // namespace bases
+
+using bases::document_base;
 
 // A problem with a record of the document's first text.
 inline problem problem_at(const document_base& doc, const record& where, error_code code, std::string message) {

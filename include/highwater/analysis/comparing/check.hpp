@@ -148,6 +148,12 @@ inline std::optional<problem> check_limits(const catalog_entry& entry, const cat
   const auto passed = [](const verdict& item) { return item.passed(); };
   if (std::all_of(out.verdicts.begin(), out.verdicts.end(), passed)) return std::nullopt;
   name_culprits(entry, out.verdicts.back().passed() ? nullptr : match, options.space, out);
+  if (options.budget && !out.verdicts.front().passed() && !options.space && entry.summary.format == format::xla &&
+      entry.open) {
+    advice_options goal;
+    goal.budget = options.budget;
+    if (const auto doc = entry.open()) out.advice = advise(*doc, goal);
+  }
   return std::nullopt;
 }
 

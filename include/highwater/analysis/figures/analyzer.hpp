@@ -52,7 +52,9 @@ HIGHWATER_DETAIL_API outcome<profile> analyzer::profile_of(const breakdown_optio
   return dump_ ? detail::profile_of_dump(*dump_, options) : highwater::profile_of(doc_, options);
 }
 
-HIGHWATER_DETAIL_API advice analyzer::advise() { return dump_ ? detail::advise_dump(*dump_) : highwater::advise(doc_); }
+HIGHWATER_DETAIL_API advice analyzer::advise(const advice_options& options) {
+  return dump_ ? detail::advise_dump(*dump_, options) : highwater::advise(doc_, options);
+}
 
 HIGHWATER_DETAIL_API const std::vector<xla::occupancy>& analyzer::timeline(std::uint64_t color) {
   static const std::vector<xla::occupancy> none;

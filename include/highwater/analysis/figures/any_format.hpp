@@ -16,4 +16,12 @@ HIGHWATER_DETAIL_API advice advise(const any_document& doc) {
   return std::visit([](const auto& one) { return advise(one); }, doc);
 }
 
+HIGHWATER_DETAIL_API advice advise(const any_document& doc, const advice_options& options) {
+  if (const auto* dump = std::get_if<xla::document>(&doc)) return advise(*dump, options);
+  advice out = advise(doc);
+  out.budget = options.budget;
+  if (options.budget) out.notes.emplace_back("A way to a budget can be worked out only from an XLA dump.");
+  return out;
+}
+
 HIGHWATER_DETAIL_END

@@ -58,6 +58,13 @@ class row_builder {
     current_ = nodes_[current_].latest_child = entry->second;
   }
 
+  // For the row that the last `step` entered.
+  template <class Name>
+  void name_function(Name name) {
+    row& item = nodes_[current_].item;
+    if (item.count == 0) item.function = name();
+  }
+
   // `describe` is called only if this is the largest item of some row. Space that holds nothing counts no item.
   template <class Describe>
   void add(std::uint64_t amount, maybe<std::uint64_t> value_id, bool inferred, Describe describe) {

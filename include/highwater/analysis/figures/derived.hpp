@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "../origins/facts.hpp"
+#include "../origins/roles.hpp"
 #include "holdings.hpp"
 #include "summary.hpp"
 
@@ -61,6 +62,23 @@ class derived {
 
   value_catalog& values(frame_choice choice = frame_choice::user) {
     return values_.try_emplace(choice, doc, choice).first->second;
+  }
+
+  array_table& arrays() {
+    if (!arrays_) arrays_.emplace(doc, values().origins);
+    return *arrays_;
+  }
+
+  role_table& roles() {
+    if (!roles_) roles_.emplace(arrays(), values().origins);
+    return *roles_;
+  }
+
+  // A tuple's table of pointers is no array, and is a few bytes of whatever its allocation is for.
+  role role_of(const xla::value_entry& item) {
+    if (const array* const whole = arrays().of(item)) return roles().of(*whole);
+    const xla::allocation& home = doc.allocation_of(item);
+    return home.parameter ? role::input : home.maybe_live_out ? role::output : role::transient;
   }
 
   const std::vector<xla::occupancy>& timeline(std::uint64_t color) {
@@ -125,6 +143,8 @@ class derived {
 
   std::map<std::uint64_t, space> spaces_;
   std::map<frame_choice, value_catalog> values_;
+  std::optional<array_table> arrays_;
+  std::optional<role_table> roles_;
 };
 
 }  // namespace detail

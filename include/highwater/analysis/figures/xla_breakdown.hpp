@@ -15,28 +15,34 @@ HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
 // Takes the array one level down the rows, or for a scope as many levels as that has parts.
-inline void step_by(row_builder& rows, const array_facts& array, key by) {
-  const row_kind otherwise = array.is_argument   ? row_kind::arguments
-                             : array.is_constant ? row_kind::constants
-                                                 : row_kind::unlabelled;
+inline void step_by(row_builder& rows, const array_facts& item, key by) {
+  const row_kind otherwise = item.is_argument   ? row_kind::arguments
+                             : item.is_constant ? row_kind::constants
+                                                : row_kind::unlabelled;
   const auto step_or = [&](std::string_view label, std::string_view missing) {
     label.empty() ? rows.step(by, missing, row_kind::unlabelled) : rows.step(by, label);
   };
   switch (by) {
-    case key::kind: return step_or(array.kind, "(no kind)");
-    case key::source: return rows.step(by, array.source_label(), array.source ? row_kind::named : otherwise);
-    case key::opcode: return step_or(array.opcode, "(no opcode)");
-    case key::shape: return step_or(array.shape.raw().empty() ? "" : plain_shape(array.shape), "(no shape)");
-    case key::type: return step_or(array.shape.element_type(), plain_shape(array.shape));
-    case key::pass: return rows.step(by, array.pass());
-    case key::space: return rows.step(by, join("space ", array.color));
+    case key::kind: return step_or(item.kind, "(no kind)");
+    case key::source:
+      rows.step(by, item.source_label(), item.source ? row_kind::named : otherwise);
+      return rows.name_function([&item] { return item.source ? short_function(*item.source) : std::string(); });
+    case key::opcode: return step_or(item.opcode, "(no opcode)");
+    case key::shape: return step_or(item.shape.raw().empty() ? "" : plain_shape(item.shape), "(no shape)");
+    case key::type: return step_or(item.shape.element_type(), plain_shape(item.shape));
+    case key::pass: return rows.step(by, item.pass());
+    case key::space: return rows.step(by, join("space ", item.color));
     case key::scope: {
-      row_kind kind = array.has_scope() ? row_kind::named : otherwise;
-      for (const std::string_view part : array.scopes()) rows.step(by, part, std::exchange(kind, row_kind::named));
+      row_kind kind = item.has_scope() ? row_kind::named : otherwise;
+      for (const std::string_view part : item.scopes()) rows.step(by, part, std::exchange(kind, row_kind::named));
       return;
     }
-    default: return rows.step(by, array.name);
+    default: return rows.step(by, item.name);
   }
+}
+
+inline void step_by_role(row_builder& rows, role kind) {
+  rows.step(key::role, name_of(kind), kind == role::unknown ? row_kind::unlabelled : row_kind::named);
 }
 
 // Bytes that no value holds have a space and a kind, and one label for all the other keys.
@@ -60,9 +66,9 @@ inline void add_rest(row_builder& rows, const holding& rest, const std::vector<k
 inline outcome<breakdown> start_breakdown(derived& dump, const breakdown_options& options,
                                           std::vector<space_summary>& spaces) {
   const xla::document& doc = dump.doc;
-  auto out = start_breakdown(
-      doc, options,
-      {key::source, key::value, key::kind, key::scope, key::opcode, key::shape, key::type, key::pass, key::space});
+  auto out = start_breakdown(doc, options,
+                             {key::source, key::value, key::kind, key::scope, key::opcode, key::shape, key::type,
+                              key::pass, key::space, key::role});
   if (!out) return out;
   auto chosen = dump.chosen_spaces(options.space);
   if (!chosen) return chosen.error();
@@ -93,7 +99,8 @@ inline outcome<breakdown> break_down_dump(derived& dump, const breakdown_options
         continue;
       }
       const value_facts& facts = values[*held.value];
-      for (const key by : out->by) step_by(rows, facts, by);
+      for (const key by : out->by)
+        by == key::role ? step_by_role(rows, dump.role_of(*held.value)) : step_by(rows, facts, by);
       rows.add(held.size.count(), held.value->id, !facts.origin.inferred_from.empty(),
                [&facts] { return facts.description(); });
     }

@@ -50,7 +50,11 @@ struct array_facts {
   }
 
   std::string description() const {
-    const std::string path = scope_path();
+    std::string path = scope_path();
+    // The compiler puts a collective in by itself, under the name of whatever op needed it.
+    if (const std::string_view collective = collective_name(opcode); !collective.empty()) {
+      path = join(path.substr(0, path.rfind('/') + 1), collective);
+    }
     return join(plain_shape(shape), " ", path.empty() ? name : path);
   }
 };

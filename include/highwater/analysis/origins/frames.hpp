@@ -11,16 +11,18 @@
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-inline bool is_installed(const frame& item) {
-  const std::string_view path = item.file.raw();
+inline bool is_installed(std::string_view path) {
   return contains(path, "site-packages") || contains(path, "dist-packages") || contains(path, "/lib/python3") ||
          starts_with(path, "<frozen ") || contains(path, "jax/_src/");
 }
 
+inline bool is_installed(const frame& item) { return is_installed(item.file.raw()); }
+
 inline maybe<frame> choose(const std::vector<frame>& stack, frame_choice choice) {
   if (stack.empty()) return nothing;
-  const auto own =
-      choice == frame_choice::user ? std::find_if_not(stack.begin(), stack.end(), is_installed) : stack.end();
+  const auto own = choice == frame_choice::user ? std::find_if_not(stack.begin(), stack.end(),
+                                                                   [](const frame& item) { return is_installed(item); })
+                                                : stack.end();
   return own != stack.end() ? *own : stack.front();
 }
 

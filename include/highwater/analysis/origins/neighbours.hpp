@@ -22,7 +22,7 @@ class loop_state_links {
     for (std::size_t i = 1; i < order.size(); ++i) {
       const xla::value_entry& earlier = *order[i - 1];
       const xla::value_entry& later = *order[i];
-      if (!in_one_slot(earlier, later) || earlier.shape.raw() != later.shape.raw()) continue;
+      if (!in_one_slot(earlier, later) || !is_same_data(earlier, later)) continue;
       if (!later.phi && !(earlier.phi && earlier.instruction.opcode() == "parameter")) continue;
       links_[doc.index_of(earlier)].next = &later;
       links_[doc.index_of(later)].previous = &earlier;
@@ -33,6 +33,12 @@ class loop_state_links {
   const xla::value_entry* previous(xla::value_place value) const { return links_[index_of(value)].previous; }
 
  private:
+  // A bitcast can give one stage of the state other dimensions, so those are not compared.
+  static bool is_same_data(const xla::value_entry& a, const xla::value_entry& b) {
+    return a.size == b.size && a.shape.is_tuple() == b.shape.is_tuple() &&
+           a.shape.element_type() == b.shape.element_type();
+  }
+
   struct link {
     const xla::value_entry* previous = nullptr;
     const xla::value_entry* next = nullptr;

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "../../hlo/shape.hpp"
-#include "../../input/strings.hpp"
+#include "../../model/frame.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -22,12 +22,36 @@ inline std::string_view first_op_name(std::string_view op_name) {
   return op_name.substr(0, op_name.find(join(";", op_name.substr(0, smaller<std::size_t>(root_end + 1, 256)))));
 }
 
-// The markers nest, so the order of these tests matters.
-inline const char* pass_of(std::string_view op_name) {
+enum class pass { none, forward, backward, recomputed };
+
+// JAX wraps a scope in `jvp(...)` for the forward pass and in `transpose(jvp(...))` for the backward one, so the order
+// of these tests matters. TensorFlow marks only its backward pass.
+inline pass pass_in(std::string_view op_name) {
   op_name = first_op_name(op_name);
-  if (contains(op_name, "rematted_computation")) return "recomputed";
-  if (contains(op_name, "transpose(")) return "backward";
-  return contains(op_name, "jvp(") ? "forward" : "none";
+  if (contains(op_name, "rematted_computation")) return pass::recomputed;
+  if (contains(op_name, "transpose(") || contains(op_name, "gradient_tape/")) return pass::backward;
+  return contains(op_name, "jvp(") ? pass::forward : pass::none;
+}
+
+inline const char* pass_of(std::string_view op_name) {
+  constexpr const char* names[] = {"none", "forward", "backward", "recomputed"};
+  return names[static_cast<std::size_t>(pass_in(op_name))];
+}
+
+// `all-gather` for `all-gather-start`, and empty for an opcode that is no collective.
+inline std::string_view collective_name(std::string_view opcode) {
+  for (const std::string_view name :
+       {"all-gather", "all-reduce", "all-to-all", "reduce-scatter", "collective-permute"}) {
+    if (starts_with(opcode, name)) return name;
+  }
+  return {};
+}
+
+// `block` for `model.<locals>.block`. A method keeps its class, as `__call__` alone says nothing.
+inline std::string short_function(const frame& place) {
+  const std::string name = to_string(place.function);
+  const std::size_t scope = name.rfind("<locals>.");
+  return scope == std::string::npos ? name : name.substr(scope + 9);
 }
 
 // `transpose(jvp(layer_0))` is the scope `layer_0`, seen in another pass.
@@ -61,7 +85,7 @@ inline std::vector<std::string_view> scopes_of(std::string_view op_name) {
     std::string_view part = without_transforms(whole);
     if (in.empty() && cursor(part).back() == ']') part = cursor(part).take_until('[');
     const bool repeats = part.size() != whole.size() && !parts.empty() && parts.back() == part;
-    if (!part.empty() && part != "jit(main)" && !repeats) parts.push_back(part);
+    if (!part.empty() && part != "jit(main)" && part != "gradient_tape" && !repeats) parts.push_back(part);
   }
   return parts;
 }

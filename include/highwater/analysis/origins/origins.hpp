@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "../origins.hpp"
@@ -33,6 +34,10 @@ class origin_finder {
     const metadata_view own = item.instruction.metadata();
     xla::origin found;
     found.op_name = own.op_name();
+    if (const xla::value_entry* const carried = carried_argument(item)) {
+      found.argument = argument_name(*carried, carried->instruction.metadata());
+      return found;
+    }
     if (is_argument(item)) found.argument = argument_name(item, own);
     if (adopt(found, own) || !found.argument.empty() || doc_.allocation_of(item).constant) return found;
     // A frame that the module text does not resolve is no reason to borrow another value's.
@@ -65,6 +70,45 @@ class origin_finder {
     if (!home.parameter || item.phi) return false;
     if (!item.instruction.raw().empty()) return item.instruction.opcode() == "parameter";
     return !home.maybe_live_out || (item.range && item.range->start == 0);
+  }
+
+  // A donated argument that a loop updates in place, such as a cache, is a new value at each stage. They follow one
+  // another in its space with no gap, and all go by the argument's name.
+  const xla::value_entry* carried_argument(const xla::value_entry& item) {
+    const xla::allocation& home = doc_.allocation_of(item);
+    if (!home.parameter || !home.maybe_live_out || !item.range || is_argument(item)) return nullptr;
+    const auto [entry, is_new] = carried_.try_emplace(&home, nullptr, 0);
+    if (is_new) entry->second = find_carried(doc_.index_of(item));
+    const auto [argument, last_step] = entry->second;
+    const bool is_stage =
+        argument != nullptr && item.range->start <= last_step && item.shape.raw() == argument->shape.raw();
+    return is_stage ? argument : nullptr;
+  }
+
+  // The argument in this value's allocation, and the step at which its last stage in a loop starts.
+  std::pair<const xla::value_entry*, std::uint64_t> find_carried(std::size_t place) const {
+    const std::vector<xla::value_entry>& all = doc_.values();
+    const std::uint64_t home = all[place].allocation;
+    while (place > 0 && all[place - 1].allocation == home) --place;
+    value_list stages;
+    for (; place < all.size() && all[place].allocation == home; ++place) {
+      if (all[place].range) stages.push_back(&all[place]);
+    }
+    std::sort(stages.begin(), stages.end(), starts_before);
+    std::pair<const xla::value_entry*, std::uint64_t> found(nullptr, 0);
+    for (std::size_t i = 1; i < stages.size() && is_argument(*stages.front()); ++i) {
+      const bool follows = stages[i]->phi || stages[i - 1]->phi || stages[i]->range->start <= stages[i - 1]->range->end;
+      if (!follows || stages[i]->shape.raw() != stages.front()->shape.raw()) break;
+      if (stages[i]->phi) found = {stages.front(), stages[i]->range->start};
+    }
+    return found;
+  }
+
+  // XLA merges equal constants, and their broadcasts, and keeps the metadata of the first. So the zeros of the last
+  // layer's ReLU carry the first layer's name.
+  static bool is_shared_constant(instruction_view made) {
+    const std::string_view opcode = made.opcode();
+    return opcode == "constant" || opcode == "iota" || (opcode == "broadcast" && made.attribute("dimensions") == "{}");
   }
 
   // Before about JAX 0.4.31, and in other frameworks, a parameter's op_name is some op's and not the user's.
@@ -113,6 +157,7 @@ class origin_finder {
       if (is_argument(candidate) || doc_.allocation_of(candidate).constant) continue;
       const auto [entry, is_new] = lenders_.try_emplace(&candidate);
       if (is_new) entry->second = own_or_fused(candidate);
+      if (next != 0 && is_shared_constant(candidate.instruction)) continue;
       if (!entry->second.name.empty()) return entry->second;
       for (const xla::value_entry* other : flow().neighbours(candidate, search_limit - queue.size())) {
         if (std::find(queue.begin(), queue.end(), other) == queue.end()) queue.push_back(other);
@@ -140,6 +185,7 @@ class origin_finder {
       inner = std::find_if(inner, body.rend(), [&](instruction_view other) { return other.name() == result->name(); });
     }
     for (std::size_t tried = 0; inner != body.rend() && tried < search_limit; ++inner, ++tried) {
+      if (is_shared_constant(*inner)) continue;
       const metadata_view metadata = inner->metadata();
       if (source_of(metadata)) return {inner->name(), metadata};
     }
@@ -153,6 +199,7 @@ class origin_finder {
   std::unordered_map<xla::computation_id, std::vector<instruction_view>> bodies_;
   std::unordered_map<std::uint64_t, maybe<frame>> sources_;
   std::unordered_map<const xla::value_entry*, lender> lenders_;
+  std::unordered_map<const xla::allocation*, std::pair<const xla::value_entry*, std::uint64_t>> carried_;
   bool missed_module_text_ = false;
 };
 

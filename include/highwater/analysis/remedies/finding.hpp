@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -39,7 +40,9 @@ inline void cite(finding& item, maybe<std::uint64_t> id, std::string name, const
 }
 
 inline advice rank_findings(std::vector<finding> findings, std::vector<std::string> notes) {
-  const auto weight = [](const finding& item) { return std::make_pair(item.saving, item.cycles); };
+  const auto weight = [](const finding& item) {
+    return std::make_tuple(!item.changes_results, item.expected, item.saving, item.cycles);
+  };
   std::stable_sort(findings.begin(), findings.end(), [&](auto& a, auto& b) { return weight(b) < weight(a); });
   advice out;
   out.notes = std::move(notes);

@@ -26,10 +26,10 @@ inline bytes padding_of(shape_view shape) {
 // Arrays of one shape from one line make one finding.
 class padding_findings {
  public:
-  void add(const array_facts& array, bytes held, maybe<std::uint64_t> id = nothing) {
-    group& found = groups_[{source_text(array.source), array.shape.raw()}];
-    found.saving += smaller(padding_of(array.shape), held);
-    found.arrays.emplace_back(id, array.name, array.description());
+  void add(const array_facts& item, bytes held, maybe<std::uint64_t> id = nothing) {
+    group& found = groups_[{source_text(item.source), item.shape.raw()}];
+    found.saving += smaller(padding_of(item.shape), held);
+    found.arrays.emplace_back(id, item.name, item.description());
   }
 
   void finish(bytes whole, std::vector<finding>& out) const {

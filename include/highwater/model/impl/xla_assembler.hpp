@@ -14,9 +14,9 @@
 #include <vector>
 
 #include "../../plan/sort.hpp"
+#include "../xla_document.hpp"
 #include "builder_base.hpp"
 #include "name_table.hpp"
-#include "xla_document.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {

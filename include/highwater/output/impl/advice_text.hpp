@@ -15,27 +15,80 @@ HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
 inline std::string stake_of(const finding& item) {
-  return item.cycles ? join(grouped(*item.cycles), " cycles") : join("up to ", item.saving);
+  if (item.cycles) return join(grouped(*item.cycles), " cycles");
+  return item.expected ? join("about ", *item.expected) : join("up to ", item.saving);
 }
 
-// Without `details`, a finding takes only its title.
-inline void print_findings(screen& out, const std::vector<finding>& findings, std::size_t count, bool details) {
-  std::size_t widest = 0;
-  for (std::size_t i = 0; i < count; ++i) widest = larger(widest, stake_of(findings[i]).size());
-  for (std::size_t i = 0; i < count; ++i) {
-    const finding& item = findings[i];
-    const std::string stake = stake_of(item);
-    const std::string title = join(item.title, item.source.empty() ? "" : " (" + item.source + ")", ".");
-    if (!details) {
-      out.paragraph(title, tone::plain, join("  ", stake, std::string(widest - stake.size() + 2, ' ')), tone::accent);
-      continue;
-    }
-    if (i != 0) out.blank();
-    out.paragraph(join(name_of(item.kind), ", ", stake), tone::accent, join(i + 1, ". "));
-    out.paragraph(title, tone::strong, "   ");
-    for (const std::string& fact : item.evidence) out.paragraph(fact, tone::plain, "   - ");
+inline std::string title_of(const finding& item) {
+  const std::string& place = item.where.empty() ? item.source : item.where;
+  return join(item.title, place.empty() ? "" : " (" + place + ")", ".");
+}
 
-    out.paragraph(item.suggestion, tone::plain, "   Try: ", tone::good);
+inline void print_remedy(screen& out, const finding& item) {
+  out.paragraph(item.suggestion, tone::plain, "   Try: ", tone::good);
+  if (!item.cost.empty()) out.paragraph(item.cost, tone::faint, "   Cost: ", tone::faint);
+  if (!item.next_peak) return;
+  out.paragraph(join("The peak is at step ", item.next_peak->time, ", where ", item.next_peak->holder,
+                     " holds the most, ", item.next_peak->held, "."),
+                tone::faint, "   Then: ", tone::faint);
+}
+
+// A title for each, and for the first what to do about it.
+inline void print_titles(screen& out, const std::vector<finding>& findings) {
+  std::size_t widest = 0;
+  for (const finding& item : findings) widest = larger(widest, stake_of(item).size());
+  for (const finding& item : findings) {
+    const std::string stake = stake_of(item);
+    out.paragraph(title_of(item), tone::plain, join("  ", stake, std::string(widest - stake.size() + 2, ' ')),
+                  tone::accent);
+    if (&item == findings.data()) out.paragraph(item.suggestion, tone::good, std::string(widest + 4, ' '));
+  }
+}
+
+inline void print_finding(screen& out, const finding& item, std::size_t number) {
+  // A remedy can free a great deal at the peak and still save little, if another peak stands right behind.
+  const bool is_capped = item.expected && *item.expected * 10 < item.saving * 9;
+  out.paragraph(join(name_of(item.kind), item.cycles ? ", " : ": saves ", stake_of(item),
+                     is_capped ? join(", and at most ", item.saving) : ""),
+                tone::accent, join(number, ". "));
+  out.paragraph(title_of(item), tone::strong, "   ");
+  for (const std::string& fact : item.evidence) out.paragraph(fact, tone::plain, "   - ");
+  print_remedy(out, item);
+}
+
+inline std::string no_remedy_text(const advice& all) {
+  std::string text = "No known remedy applies.";
+  for (std::size_t i = 0; i < all.holders.size(); ++i) {
+    text += join(i == 0                        ? " Most of the memory is held by "
+                 : i + 1 == all.holders.size() ? " and "
+                                               : ", ",
+                 all.holders[i].first, " with ", all.holders[i].second);
+  }
+  return all.holders.empty() ? text : text + ".";
+}
+
+inline std::string plan_headline(const advice& all) {
+  const std::string budget = join("the budget of ", *all.budget);
+  if (!all.fits) return join("Whether it can reach ", budget, " cannot be told from this input.");
+  if (all.steps.empty()) {
+    return *all.fits ? join("It needs ", *all.device_bytes, ", which fits ", budget, " as it is.")
+                     : join("No known remedy brings ", *all.device_bytes, " nearer to ", budget, ".");
+  }
+  const bytes reached = all.steps.back().device_bytes;
+  return join(counted(all.steps.size(), "step"), " should take it from ", *all.device_bytes, " to about ", reached,
+              *all.fits ? ", within " : join(". That is still ", reached - *all.budget, " over "), budget, ".");
+}
+
+inline void print_plan(screen& out, const advice& all) {
+  out.paragraph(plan_headline(all), tone::strong);
+  for (std::size_t i = 0; i < all.steps.size(); ++i) {
+    const finding& item = all.steps[i].finding;
+    out.blank();
+    out.paragraph(join(name_of(item.kind), ": down to about ", all.steps[i].device_bytes,
+                       item.changes_results ? ", but this changes the results" : ""),
+                  tone::accent, join(i + 1, ". "));
+    out.paragraph(title_of(item), tone::strong, "   ");
+    print_remedy(out, item);
   }
 }
 
@@ -65,6 +118,10 @@ inline void print_check(screen& out, const module_check& item) {
   if (item.growth || item.culprits) out.blank();
   if (item.growth) print_rows(out, *item.growth, top, "What changed:");
   if (item.culprits) print_rows(out, *item.culprits, top, "What holds it:");
+  if (item.advice) {
+    out.blank();
+    print_plan(out, *item.advice);
+  }
   out.notes(item.notes);
 }
 
@@ -72,13 +129,24 @@ inline void print_check(screen& out, const module_check& item) {
 
 HIGHWATER_DETAIL_API bool write_text(const sink& target, const advice& all, const text_style& style) {
   detail::screen out(target, style);
-  const std::size_t count = style.top == 0 ? all.findings.size() : detail::smaller(all.findings.size(), style.top);
-  if (count == 0) out.paragraph("Found nothing large enough to advise on.");
-  detail::print_findings(out, all.findings, count, true);
   std::vector<std::string> notes = all.notes;
-  if (count < all.findings.size())
+  const bool has_plan = all.fits && (*all.fits || !all.steps.empty());
+  const std::size_t count = has_plan         ? 0
+                            : style.top == 0 ? all.findings.size()
+                                             : detail::smaller(all.findings.size(), style.top);
+  if (all.budget) detail::print_plan(out, all);
+  if (all.findings.empty() && !has_plan) out.paragraph(detail::no_remedy_text(all));
+  for (std::size_t i = 0; i < count; ++i) {
+    if (i != 0 || all.budget) out.blank();
+    detail::print_finding(out, all.findings[i], i + 1);
+  }
+  if (count < all.findings.size() && !has_plan) {
     notes.push_back(detail::join("Left out ", detail::counted(all.findings.size() - count, "smaller finding"), "."));
-  if (count > 1) notes.emplace_back("Each saving is an upper bound, and they need not add.");
+  }
+  if (count > 1)
+    notes.emplace_back(all.device_bytes ? "Savings need not add. --budget SIZE works out how they combine."
+                                        : "Savings need not add.");
+  if (!all.steps.empty()) notes.emplace_back("These figures are simulated. Compile again after each step.");
   out.notes(notes);
   return out.finish();
 }

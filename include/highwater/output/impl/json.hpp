@@ -88,6 +88,7 @@ inline void put_keys(json_writer& out, unit kind, const std::vector<key>& keys) 
 inline void put_rows(json_writer& out, std::string_view name, const std::vector<row>& rows, unit kind) {
   out.objects(name, rows, [&](const row& item) {
     out.field("label", item.label);
+    if (!item.function.empty()) out.field("function", item.function);
     out.field(with_unit("", kind), item.amount);
     if (kind == unit::bytes) out.field("inferred_bytes", item.inferred);
     out.field("count", item.count);
@@ -124,16 +125,43 @@ inline void put_fields(json_writer& out, const difference& item) {
   out.field("notes", item.notes);
 }
 
+inline void put_fields(json_writer& out, const finding& item) {
+  out.field("kind", name_of(item.kind));
+  out.field("bytes", item.saving);
+  out.field("expected_bytes", item.expected);
+  out.field("cycles", item.cycles);
+  out.field("title", item.title);
+  out.text_or_null("source", item.source);
+  out.text_or_null("where", item.where);
+  out.field("evidence", item.evidence);
+  out.field("suggestion", item.suggestion);
+  out.text_or_null("cost", item.cost);
+  out.field("changes_results", item.changes_results);
+  out.key("next_peak");
+  if (!item.next_peak) out.null();
+  if (item.next_peak) {
+    out.object([&] {
+      out.field("time", item.next_peak->time);
+      out.field("holder", item.next_peak->holder);
+      out.field("held_bytes", item.next_peak->held);
+    });
+  }
+  out.field("values", item.values);
+  out.field("value_ids", item.value_ids);
+}
+
 inline void put_fields(json_writer& out, const advice& all) {
-  out.objects("findings", all.findings, [&out](const finding& item) {
-    out.field("kind", name_of(item.kind));
-    out.field("bytes", item.saving);
-    out.field("cycles", item.cycles);
-    out.field("title", item.title);
-    out.text_or_null("source", item.source);
-    out.field("evidence", item.evidence);
-    out.field("suggestion", item.suggestion);
-    out.field("values", item.values);
+  out.objects("findings", all.findings, [&out](const finding& item) { put_fields(out, item); });
+  out.field("device_bytes", all.device_bytes);
+  out.field("budget_bytes", all.budget);
+  out.field("fits", all.fits);
+  out.objects("steps", all.steps, [&out](const plan_step& step) {
+    put_fields(out, step.finding);
+    out.field("device_bytes", step.device_bytes);
+  });
+  out.objects("holders", all.holders, [&out](const auto& holder) {
+    out.field("label", holder.first);
+    out.field("bytes", holder.second);
   });
   out.field("notes", all.notes);
 }
@@ -162,6 +190,7 @@ inline void put_fields(json_writer& out, const module_check& item) {
   });
   put_object(out, "culprits", item.culprits);
   put_object(out, "growth", item.growth);
+  put_object(out, "advice", item.advice);
   out.field("notes", item.notes);
 }
 

@@ -34,7 +34,7 @@ inline std::string code_span(std::string_view text) {
 HIGHWATER_DETAIL_API bool write_markdown(const sink& target, const difference& item, const text_style& style) {
   detail::writer out(target);
   out.put("**", detail::headline(item), "**\n");
-  const detail::table grid = detail::table_of(item, style.top);
+  const detail::table grid = detail::table_of(item, style.top, detail::unfolding::full);
   if (!grid.rows.empty()) out.put("\n| Change | Growth | Old | New | Where |\n|--:|--:|--:|--:|:--|\n");
   for (const std::vector<std::string>& cells : grid.rows) {
     out.put("| ", cells[0], " | ", cells[1], " | ", cells[2], " | ", cells[3], " | ");

@@ -79,10 +79,11 @@ inline void add_new(std::vector<std::string>& notes, const std::vector<std::stri
 inline void print_top(screen& out, const outcome<breakdown>& rows, std::size_t top, const std::string& title) {
   if (!rows || rows->rows.empty()) return;
   out.blank();
-  print_rows(out, *rows, top, title);
+  print_rows(out, *rows, top, title, rows->by.front() == key::scope ? unfolding::shallow : unfolding::full);
 }
 
-// Source lines say most, but a dump can have none, as with TensorFlow or without the module text.
+// Source lines say most, but a dump can have none, as without the module text. And where the lines of a library hold
+// nearly all that has a line, as in Keras and PyTorch/XLA, the scopes say more.
 inline outcome<breakdown> most_telling_breakdown(analyzer& subject, std::vector<std::string>& notes) {
   breakdown_options options;
   for (const key by : {key::source, key::scope}) {
@@ -90,11 +91,36 @@ inline outcome<breakdown> most_telling_breakdown(analyzer& subject, std::vector<
     auto rows = subject.break_down(options);
     if (!rows) return rows;
     add_new(notes, rows->notes);
-    const auto is_named = [](const row& item) { return item.kind == row_kind::named; };
-    if (std::any_of(rows->rows.begin(), rows->rows.end(), is_named)) return rows;
+    std::uint64_t named = 0;
+    std::uint64_t in_libraries = 0;
+    for (const row& item : rows->rows) {
+      if (item.kind != row_kind::named) continue;
+      named += item.amount;
+      if (by == key::source && is_installed(item.label)) in_libraries += item.amount;
+    }
+    if (named != 0 && in_libraries <= named - named / 5) return rows;
   }
   options.by = {key::value};
   return subject.break_down(options);
+}
+
+// Parts under a two-hundredth are left to `peak --by role`.
+inline std::string roles_in_words(analyzer& subject) {
+  breakdown_options options;
+  options.by = {key::role};
+  const auto roles = subject.break_down(options);
+  std::string text;
+  std::uint64_t unused = 0;
+  for (std::size_t i = 0; roles && i < roles->rows.size(); ++i) {
+    const row& item = roles->rows[i];
+    if (item.kind == row_kind::idle || item.kind == row_kind::slack) {
+      unused += item.amount;
+    } else if (item.amount > roles->total / 200) {
+      text += join(text.empty() ? "" : ", ", bytes{item.amount}, " ",
+                   item.kind == row_kind::named ? item.label : "of unknown role");
+    }
+  }
+  return !text.empty() && unused > roles->total / 200 ? join(text, ", ", bytes{unused}, " unused") : text;
 }
 
 // The best of each kind gets a place before a second of any kind does. The order stays.
@@ -127,13 +153,17 @@ HIGHWATER_DETAIL_API bool write_overview(const sink& target, analyzer& subject, 
   detail::screen out(target, style);
   const any_document& doc = subject.document();
   const summary figures = subject.summarize();
-  std::vector<std::string> notes = detail::notes_for_people(figures);
+  std::vector<std::string> notes = figures.notes;
   out.paragraph(detail::headline(figures), detail::tone::strong);
 
   if (figures.format == format::xla) {
     for (const space_summary& space : figures.spaces) {
       out.paragraph(detail::composition_of(space), detail::tone::plain,
                     figures.spaces.size() > 1 ? "  " + detail::space_title(space) + ": " : "  ");
+    }
+    const bool has_peak = !figures.spaces.empty() && figures.spaces.front().peak_time;
+    if (const std::string roles = has_peak ? detail::roles_in_words(subject) : ""; !roles.empty()) {
+      out.paragraph(roles, detail::tone::plain, "  At the peak: ");
     }
     if (const space_summary* space = detail::main_space(figures.spaces))
       detail::print_timeline(out, subject.timeline(space->color), *space);
@@ -152,10 +182,12 @@ HIGHWATER_DETAIL_API bool write_overview(const sink& target, analyzer& subject, 
   }
 
   const std::vector<finding> tips = detail::varied(subject.advise().findings, 3);
+  if (!tips.empty() || figures.device_bytes) out.blank();
   if (!tips.empty()) {
-    out.blank();
-    out.paragraph("What could help:", detail::tone::strong);
-    detail::print_findings(out, tips, tips.size(), false);
+    out.paragraph("What could help, and what it would save:", detail::tone::strong);
+    detail::print_titles(out, tips);
+  } else if (figures.device_bytes) {
+    out.paragraph("No known remedy applies.");
   }
   detail::add_new(notes, more_notes);
   out.notes(notes);

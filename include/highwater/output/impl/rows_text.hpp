@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -29,26 +30,76 @@ inline void fold_into(diff_row& sum, const diff_row& item) {
   sum.new_amount += item.new_amount;
 }
 
+// Adds up the children too, by label.
+template <class Row>
+void merge_into(Row& sum, const Row& item) {
+  fold_into(sum, item);
+  std::map<std::string, std::size_t> places;
+  for (std::size_t i = 0; i < sum.children.size(); ++i) places[sum.children[i].label] = i;
+  for (const Row& child : item.children) {
+    const auto found = places.find(child.label);
+    found != places.end() ? merge_into(sum.children[found->second], child) : sum.children.push_back(child);
+  }
+}
+
+// `layer_0` to `layer_47` read better as one row, `layer_* (48)`. Only scopes are numbered in that way: the digits of a
+// line or a shape are what tells them apart.
+template <class Row>
+std::vector<Row> with_layers_folded(const std::vector<Row>& rows) {
+  std::map<std::string, std::vector<const Row*>> alike;
+  for (const Row& item : rows) {
+    cursor stem(item.label);
+    while (is_digit(stem.back())) --stem.end;
+    const bool is_numbered =
+        stem.size() != item.label.size() && stem.back() != ':' && stem.back() != '.' && !item.children.empty();
+    alike[is_numbered ? join(stem.rest(), "*") : item.label].push_back(&item);
+  }
+  std::vector<Row> folded;
+  for (const auto& [label, same] : alike) {
+    for (const Row* item : same)
+      same.size() < 4 || item == same.front() ? folded.push_back(*item) : merge_into(folded.back(), *item);
+    if (same.size() >= 4) folded.back().label = join(label, " (", same.size(), ")");
+  }
+  std::stable_sort(folded.begin(), folded.end(),
+                   [](const Row& a, const Row& b) { return weight_of(a) > weight_of(b); });
+  return folded;
+}
+
+inline std::string label_for_people(const row& item) {
+  return item.function.empty() ? item.label : join(item.label, " ", item.function);
+}
+inline std::string label_for_people(const diff_row& item) { return item.label; }
+
+// The one screen has no room for a tree, so there only a row that holds nearly everything shows its parts.
+enum class unfolding { full, shallow };
+
 // Chooses the rows that a table shows, and calls `show(row, label, depth)` for each.
 template <class Row, class Show>
 class row_walker {
  public:
-  row_walker(const std::vector<Row>& rows, std::size_t top, Show show) : top_(top), show_(show) {
+  row_walker(const std::vector<Row>& rows, std::size_t top, const std::vector<key>& by, unfolding nest, Show show)
+      : top_(top),
+        is_shallow_(nest == unfolding::shallow),
+        folds_(top != 0 && by.size() <= 2 && !by.empty() && by.front() == key::scope),
+        show_(show) {
     // Without a floor under nested rows, a tree of scopes fills many screens.
     for (const Row& item : rows) floor_ += top != 0 ? weight_of(item) / 25 : 0;
-    walk(rows, 0);
+    walk(rows, 0, top);
   }
 
  private:
-  void walk(const std::vector<Row>& rows, std::size_t depth) {
+  void walk(const std::vector<Row>& given, std::size_t depth, std::size_t room) {
+    const std::vector<Row> folded = folds_ ? with_layers_folded(given) : std::vector<Row>();
+    const std::vector<Row>& rows = folds_ ? folded : given;
     Row rest;
     std::size_t shown = 0;
     std::size_t hidden = 0;
     for (const Row& item : rows) {
       if (weight_of(item) == 0) continue;
-      const bool has_room = top_ == 0 || shown < (depth == 0 ? top_ : (top_ + 2) / 3);
+      const bool has_room = top_ == 0 || shown < room;
       const bool is_last_alone = hidden == 0 && shown != 0 && &item == &rows.back();
-      if (is_last_alone || (has_room && (depth == 0 || weight_of(item) >= floor_))) {
+      const std::uint64_t least = depth != 0 ? floor_ : is_shallow_ && folds_ ? floor_ / 40 : 0;
+      if (is_last_alone || (has_room && weight_of(item) >= least)) {
         show_branch(item, depth);
         ++shown;
       } else {
@@ -61,16 +112,20 @@ class row_walker {
 
   // An only child says nothing that needs a line of its own.
   void show_branch(const Row& item, std::size_t depth) {
-    std::string label = item.label;
+    std::string label = label_for_people(item);
     const Row* last = &item;
     for (; last->children.size() == 1; last = last->children.data()) {
-      if (last->children.front().label != last->label) label += " > " + last->children.front().label;
+      if (last->children.front().label != last->label) label += " > " + label_for_people(last->children.front());
     }
     show_(item, label, depth);
-    walk(last->children, depth + 1);
+    // A model's name can hold nearly everything, and then its parts are the rows that matter.
+    const bool holds_most = folds_ && weight_of(item) / 20 >= floor_;
+    if (holds_most || !is_shallow_) walk(last->children, depth + 1, holds_most ? top_ : (top_ + 2) / 3);
   }
 
   std::size_t top_;
+  bool is_shallow_;
+  bool folds_;
   Show show_;
   std::uint64_t floor_ = 0;
 };
@@ -88,6 +143,7 @@ inline std::string change_text(delta change, unit kind) {
 
 inline std::string growth_text(std::uint64_t before, std::uint64_t after) {
   if (before == 0 || after == 0) return before == after ? "" : before == 0 ? "new" : "gone";
+  if (after / 1000 >= before) return ">1000x";
   return join(after < before ? "-" : "+", percent_text(delta(before, after).magnitude(), before));
 }
 
@@ -97,7 +153,7 @@ inline std::string keys_title(const std::vector<key>& keys) {
   return upper_case(title);
 }
 
-inline table table_of(const breakdown& item, std::size_t top) {
+inline table table_of(const breakdown& item, std::size_t top, unfolding nest) {
   const auto any = [&item](auto test) { return std::any_of(item.rows.begin(), item.rows.end(), test); };
   const bool by_origin =
       std::any_of(item.by.begin(), item.by.end(), [](key by) { return by == key::source || by == key::scope; });
@@ -110,7 +166,7 @@ inline table table_of(const breakdown& item, std::size_t top) {
               {counts ? "VALUES" : ""},
               {counts ? "LARGEST" : "", column::holds::remark}},
              {}};
-  row_walker(item.rows, top, [&](const row& r, const std::string& label, std::size_t depth) {
+  row_walker(item.rows, top, item.by, nest, [&](const row& r, const std::string& label, std::size_t depth) {
     grid.rows.push_back({amount_text(r.amount, item.unit), percent_text(r.amount, item.total),
                          inferred && r.inferred != 0 ? percent_text(r.inferred, r.amount) : "",
                          std::string(2 * depth, ' ') + label, r.count != 0 ? grouped(r.count) : "", r.largest});
@@ -118,9 +174,9 @@ inline table table_of(const breakdown& item, std::size_t top) {
   return grid;
 }
 
-inline table table_of(const difference& item, std::size_t top) {
+inline table table_of(const difference& item, std::size_t top, unfolding nest) {
   table grid{{{"CHANGE"}, {"GROWTH"}, {"OLD"}, {"NEW"}, {keys_title(item.by), column::holds::label}}, {}};
-  row_walker(item.rows, top, [&](const diff_row& r, const std::string& label, std::size_t depth) {
+  row_walker(item.rows, top, item.by, nest, [&](const diff_row& r, const std::string& label, std::size_t depth) {
     grid.rows.push_back({change_text(r.change(), item.unit), growth_text(r.old_amount, r.new_amount),
                          amount_text(r.old_amount, item.unit), amount_text(r.new_amount, item.unit),
                          std::string(2 * depth, ' ') + label});
@@ -140,9 +196,10 @@ inline std::string headline(const difference& item) {
 }
 
 template <class Rows>
-void print_rows(screen& out, const Rows& item, std::size_t top, const std::string& title) {
+void print_rows(screen& out, const Rows& item, std::size_t top, const std::string& title,
+                unfolding nest = unfolding::full) {
   out.paragraph(title, tone::strong);
-  table grid = table_of(item, top);
+  table grid = table_of(item, top, nest);
   if (!grid.rows.empty()) out.print(std::move(grid));
 }
 

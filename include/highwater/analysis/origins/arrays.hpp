@@ -1,0 +1,221 @@
+// A dump's values as the arrays that a person would count. XLA makes a new value of a loop's state before the loop, in
+// its condition, in its body and after it. Here they are one array, with one life.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "../figures/holdings.hpp"
+#include "loops.hpp"
+#include "ops.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Why an array is where it is.
+enum class tenure {
+  arena,
+  argument,
+  output,
+  guest,  // a temporary that borrows the idle space of an output or a donated argument
+  fixed,  // a constant, or anything outside the device's memory
+};
+
+struct array {
+  const xla::value_entry* first;  // its values are linked from this one to the last
+  const xla::value_entry* last;
+  const xla::allocation* home;
+  bytes size;
+  xla::step_range life;  // without a last step at which another array has taken its place
+  tenure place;
+  bool weighs;  // false if others hold its bytes for all its life
+
+  bool is_temporary() const { return place == tenure::arena || place == tenure::guest; }
+  bool is_loop_state() const { return first != last; }
+  std::uint64_t elements() const { return last->shape.element_count().value_or(0); }
+  bool is_floating() const { return contains("fbc", last->shape.element_type().substr(0, 1)); }
+};
+
+using array_list = std::vector<const array*>;
+
+inline bytes total_size(const array_list& arrays) {
+  bytes sum;
+  for (const array* item : arrays) sum += item->size;
+  return sum;
+}
+
+// Its dimensions other than 1, in order of size, so that a weight and its transpose have the same.
+inline std::vector<std::uint64_t> extents_of(shape_view shape, std::size_t skipped = 0) {
+  std::vector<std::uint64_t> extents;
+  for (const dimension_view dimension : shape.dimensions()) {
+    if (skipped == 0 && dimension.size() != 1U) extents.push_back(dimension.size().value_or(0));
+    skipped -= smaller<std::size_t>(skipped, 1);
+  }
+  std::sort(extents.begin(), extents.end());
+  return extents;
+}
+
+// An output's space can hold temporaries first, so the result is the value that lasts longest. Without ranges, it
+// is known only if all the values that fill the space have one shape.
+inline const xla::value_entry* final_value(const xla::allocation& home, const value_list& members) {
+  const xla::value_entry* last = nullptr;
+  for (const xla::value_entry* item : members) {
+    if (item->size != home.size) continue;
+    if (last != nullptr && !(item->range && last->range) && item->shape.raw() != last->shape.raw()) return nullptr;
+    if (last == nullptr || (item->range && last->range && item->range->end >= last->range->end)) last = item;
+  }
+  return last;
+}
+
+// The longest stretch of an array's life in which nothing reads it, and who reads it next.
+struct pause {
+  xla::step_range steps;
+  xla::node_id reader;
+
+  std::uint64_t length() const { return steps.end - steps.start + 1; }
+};
+
+class array_table {
+ public:
+  array_table(const xla::document& dump, origin_finder& origins)
+      : doc(dump),
+        graph(dump.graph()),
+        ops(dump, origins),
+        state_(origins.flow().state()),
+        loops(dump, state_),
+        array_of_(dump.values().size(), none) {
+    const std::vector<ownership> owned = ownerships(doc);
+    for_each_allocation(doc, [&](const xla::allocation& home, const value_list& members) {
+      if (home.is_thread_local) return;
+      const std::size_t first_here = all.size();
+      for (const xla::value_entry* item : members) {
+        if (!item->shape.is_tuple() && state_.previous(doc.place_of(*item)) == nullptr) add(*item, home, owned);
+      }
+      if (first_here == all.size()) return;
+      if (home.maybe_live_out) settle(final_value(home, members), tenure::output);
+      if (home.parameter) settle(sole_purpose(home, members), tenure::argument);
+    });
+  }
+
+  const xla::document& doc;
+  const xla::graph& graph;
+  op_table ops;
+
+ private:
+  const loop_state_links& state_;
+
+ public:
+  const loop_map loops;
+  std::vector<array> all;
+
+  std::size_t index(const array& item) const { return static_cast<std::size_t>(&item - all.data()); }
+
+  // Null for a tuple's table of pointers.
+  const array* of(xla::value_place value) const {
+    return array_of_[index_of(value)] == none ? nullptr : &all[array_of_[index_of(value)]];
+  }
+  const array* of(const xla::value_entry& value) const { return of(doc.place_of(value)); }
+
+  xla::node_id maker(const xla::value_entry& value) const { return graph.definition(doc.place_of(value)); }
+  // For loop state this is the loop. `maker(*item.first)` makes what it starts as.
+  xla::node_id maker(const array& item) const { return maker(*item.last); }
+
+  template <class Visit>
+  void for_each_value(const array& item, Visit visit) const {
+    for (const xla::value_entry* at = item.first; at != nullptr; at = state_.next(doc.place_of(*at))) visit(*at);
+  }
+
+  // Those that only pass it on are left out: tuples and bitcasts.
+  template <class Visit>
+  void for_each_reader(const array& item, Visit visit) const {
+    for_each_value(item, [&](const xla::value_entry& value) {
+      for (const xla::edge& use : graph.readers(doc.place_of(value))) {
+        const std::string_view opcode = graph[use.reader].opcode;
+        if (opcode != "tuple" && opcode != "bitcast" && opcode != "get-tuple-element") visit(use.reader);
+      }
+    });
+  }
+
+  array_list inputs(xla::node_id op) const {
+    array_list found;
+    for (const xla::edge& input : graph.inputs(op)) {
+      if (const array* const item = of(input.value)) found.push_back(item);
+    }
+    return found;
+  }
+
+  array_list results(xla::node_id op) const {
+    array_list found;
+    for (const xla::value_place made : graph.results(op)) {
+      if (const array* const item = of(made)) found.push_back(item);
+    }
+    return found;
+  }
+
+  // Whether a loop fills it in a slice at a time, as `scan` does its outputs.
+  bool is_stacked(const array& item) {
+    bool stacked = false;
+    if (item.is_loop_state())
+      for_each_value(item, [&](auto& value) { stacked = stacked || ops.has(maker(value), updates_slice); });
+    return stacked;
+  }
+
+  // Made at 10 and read at 12 and 90, an array pauses in 13-89. A read inside a loop counts for the whole loop.
+  maybe<pause> longest_pause(const array& item) const {
+    if (!item.last->range || !xla_internals::knows_uses(*item.last)) return nothing;
+    std::uint64_t touched = item.last->range->start;
+    std::vector<std::pair<xla::step_range, xla::node_id>> reads;
+    for_each_reader(item, [&](xla::node_id reader) {
+      if (graph[reader].step > static_cast<std::uint32_t>(touched))
+        reads.emplace_back(loops.span_of_read(*graph[reader].step, touched), reader);
+    });
+    std::sort(reads.begin(), reads.end(), [](const auto& a, const auto& b) {
+      return std::tie(a.first.start, a.second) < std::tie(b.first.start, b.second);
+    });
+    maybe<pause> longest;
+    for (const auto& [span, reader] : reads) {
+      if (span.start > touched + 1 && (!longest || span.start - touched - 1 > longest->length())) {
+        longest = pause{{touched + 1, span.start - 1}, reader};
+      }
+      touched = larger(touched, span.end);
+    }
+    return longest;
+  }
+
+ private:
+  static constexpr std::uint32_t none = ~0U;
+
+  void add(const xla::value_entry& first, const xla::allocation& home, const std::vector<ownership>& owned) {
+    const bool counts = doc.totals().on_device(home.color) && !home.constant;
+    array item{&first,     &first, &home,
+               first.size, {},     !counts ? tenure::fixed : home.temp ? tenure::arena : tenure::guest,
+               false};
+    for_each_value(item, [&](const xla::value_entry& value) {
+      array_of_[doc.index_of(value)] = static_cast<std::uint32_t>(all.size());
+      item.last = &value;
+    });
+    if (doc.has_live_ranges() && first.range) {
+      const ownership& held = owned[doc.index_of(*item.last)];
+      const bool hands_over = held.held_last * 2 < item.size;
+      item.life = {first.range->start, item.last->range->end};
+      item.weighs = item.is_loop_state() || (item.life.start == item.life.end ? !hands_over : held.held != bytes{});
+      if (hands_over && item.life.end > item.life.start) --item.life.end;
+    }
+    all.push_back(item);
+  }
+
+  void settle(const xla::value_entry* owner, tenure place) {
+    const std::uint32_t found = owner != nullptr ? array_of_[doc.index_of(*owner)] : none;
+    if (found != none && all[found].place != tenure::fixed) all[found].place = place;
+  }
+
+  std::vector<std::uint32_t> array_of_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END

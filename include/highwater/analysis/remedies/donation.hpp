@@ -1,0 +1,76 @@
+// Arguments that could give their space to an output of the same shape. The outputs' own space then goes, and the
+// temporaries that were borrowing it need room in the arena, so the saving is less than the outputs' size.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "places.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// A loop that fills in an output while it still reads the argument, as a `scan` over a cache does, needs both at once.
+inline bool is_read_while_rebuilt(diagnosis& patient, const array& argument, const array& output) {
+  bool is_read = false;
+  patient.arrays.for_each_reader(
+      argument, [&](xla::node_id reader) { is_read = is_read || reader == patient.arrays.maker(output); });
+  return is_read && patient.arrays.is_stacked(output);
+}
+
+// An op can write over its operand only if each element depends on that element alone. For a stencil, which reads its
+// neighbours, XLA would copy the argument first.
+inline bool reads_out_of_place(diagnosis& patient, const array& argument, xla::node_id op) {
+  const auto moves_data = [](std::string_view opcode) {
+    return opcode == "slice" || opcode == "pad" || opcode == "reverse" || opcode == "concatenate" ||
+           opcode == "reduce-window";
+  };
+  for (const xla::edge& input : patient.arrays.graph.inputs(op)) {
+    if (patient.arrays.of(input.value) != &argument) continue;
+    std::string_view parameter;
+    for (const instruction_view inner : patient.ops.body(op)) {
+      if (inner.opcode() == "parameter" && whole_number(inner.arguments()) == input.operand) parameter = inner.name();
+      if (moves_data(inner.opcode()) && inner.operands().at(0).value_or({}).name() == parameter) return true;
+    }
+  }
+  return false;
+}
+
+inline void find_donation(diagnosis& patient) {
+  array_list donated;
+  plan_change change;
+  for (const array* argument : patient.roles.arguments) {
+    const array* const output = patient.roles.twin(*argument);
+    if (output == nullptr || is_read_while_rebuilt(patient, *argument, *output)) continue;
+    donated.push_back(argument);
+    change.arrays.push_back({output, 0});
+    if (output->weighs && argument->size * 100 >= patient.device &&
+        reads_out_of_place(patient, *argument, patient.arrays.maker(*output))) {
+      change.additions.push_back({argument, argument->size, {output->life.start, output->life.start}});
+    }
+  }
+  if (donated.empty()) return;
+
+  remedy& out = patient.propose(finding_kind::donation, donated);
+  out.change = std::move(change);
+  out.least_percent = 1;
+  out.text.saving = total_size(donated);
+  out.text.title = join("Both the old and the new value of ", arguments_in_words(patient, donated), " are held, ",
+                        out.text.saving, " each");
+  std::string names;
+  for (const std::string& name : argument_names(patient, donated, 1)) names += join("\"", name, "\", ");
+  const std::string with_jit = names.empty()
+                                   ? "jax.jit(f, donate_argnums=...)."
+                                   : join("jax.jit(f, donate_argnames=(",
+                                          names.substr(0, names.size() - (contains(names, ", \"") ? 2 : 1)), ")).");
+  out.text.suggestion =
+      "If the caller is done with the old, let the new take its space: " +
+      patient.say({with_jit, "keep it in a tf.Variable, and assign to that inside the function.",
+                   "update the tensors in place, and drop other references to them before the step ends.",
+                   "alias each such argument to its output."});
+  out.text.cost = "None, but the arguments cannot be used after the call.";
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
