@@ -15204,6 +15204,7 @@ inline void weigh(const diagnosis& patient, const forecaster& future, remedy& it
 inline void name_holders(derived& dump, advice& out) {
   const auto peak = break_down_dump(dump, {});
   for (std::size_t i = 0; peak && i < peak->rows.size() && i < most_evidence; ++i) {
+    if (i != 0 && peak->rows[i].amount < peak->total / 100) break;
     out.holders.emplace_back(peak->rows[i].label, bytes{peak->rows[i].amount});
   }
 }
