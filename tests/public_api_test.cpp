@@ -1015,6 +1015,61 @@ namespace of_module_check_3 { using subject = highwater::module_check;
   FIELD(advice, std::optional<highwater::advice>)
 }
 
+namespace of_oom_message_2 { using subject = highwater::oom::message;
+  FIELD(excess, maybe<bytes>) FIELD(free, maybe<bytes>) FIELD(largest_hole, maybe<bytes>) FIELD(reporter, oom::reporter)
+  FIELD(cause, maybe<oom::cause>) FIELD(program, std::string_view) FIELD(op, std::string_view)
+  FIELD(op_name, std::string_view) FIELD(shape, shape_view) FIELD(dimensions, std::string_view)
+  FIELD(element_type, std::string_view) FIELD(allocator, std::string_view) FIELD(device, std::string_view)
+  FIELD(profile, std::string_view) FIELD(tile, maybe<std::uint64_t>) FIELD(head_lost, bool)
+}
+
+namespace of_oom_reporter { using subject = highwater::oom::reporter;
+  NAME(unknown) NAME(cpu) NAME(gpu) NAME(tpu) NAME(allocator) NAME(driver) NAME(tensorflow) NAME(poplar) NAME(neuron)
+}
+
+namespace of_oom_cause { using subject = highwater::oom::cause;
+  NAME(program_too_large) NAME(arguments_too_large) NAME(array_too_large) NAME(already_held) NAME(fragmented)
+  NAME(kernel_too_large) NAME(tile_full)
+}
+
+namespace of_oom_warning_kind { using subject = highwater::oom::warning_kind;
+  NAME(rematerialization) NAME(refused) NAME(harmless) NAME(usage)
+}
+
+namespace of_oom_warning { using subject = highwater::oom::warning;
+  FIELD(text, std::string_view) FIELD(kind, oom::warning_kind) FIELD(requested, maybe<bytes>)
+  FIELD(estimate, maybe<bytes>) FIELD(original, maybe<bytes>) FIELD(target, maybe<bytes>) FIELD(used, maybe<bytes>)
+  FIELD(capacity, maybe<bytes>)
+}
+
+namespace of_oom_records { namespace subject = highwater::oom;
+  FIELD(culprit::program, std::string_view) FIELD(culprit::op, std::string_view)
+  FIELD(statistic::parent, std::string_view) FIELD(buffer::interrupted, bool)
+  FIELD(chunk::address, std::string_view) FIELD(chunk::size, bytes) FIELD(chunk::in_use, bool)
+  FIELD(chunk::op, std::string_view) FIELD(chunk_count::count, std::uint64_t) FIELD(chunk_count::size, bytes)
+  FIELD(bin::size, bytes) FIELD(bin::chunks, std::uint64_t) FIELD(bin::chunks_in_use, std::uint64_t)
+  FIELD(pool_map::cells, std::string_view) FIELD(unsized_buffer::label, std::string_view)
+}
+
+namespace of_oom_document_2 { using subject = highwater::oom::document;
+  METHOD(failed, bool() const noexcept) METHOD(warnings, const std::vector<oom::warning>&() const noexcept)
+  METHOD(unsized_buffers, const std::vector<oom::unsized_buffer>&() const noexcept)
+  METHOD(chunks, const std::vector<oom::chunk>&() const noexcept)
+  METHOD(chunk_counts, const std::vector<oom::chunk_count>&() const noexcept)
+  METHOD(pool_map, std::string_view() const noexcept) METHOD(find, maybe<bytes>(std::string_view) const noexcept)
+}
+
+namespace of_failures { namespace subject = highwater;
+  FIELD(summary::statistic_parents, std::vector<std::string>) FIELD(summary::failed, maybe<bool>)
+  FIELD(summary::cause, maybe<oom::cause>) FIELD(summary::memory, std::string) FIELD(summary::program, std::string)
+  FIELD(summary::op, std::string) FIELD(summary::tile, maybe<std::uint64_t>) FIELD(summary::in_use_bytes, maybe<bytes>)
+  FIELD(summary::in_use_percent, maybe<std::uint64_t>) FIELD(summary::free_bytes, maybe<bytes>)
+  FIELD(summary::largest_hole_bytes, maybe<bytes>) FIELD(summary::excess_bytes, maybe<bytes>)
+  FIELD(summary::estimate_bytes, maybe<bytes>) FIELD(advice::next_steps, std::vector<std::string>)
+  FIELD(catalog_entry::budget, maybe<bytes>) FIELD(module_source::budget, maybe<bytes>)
+  FUNCTION(highwater::notes_on_first, std::vector<std::string>(const catalog&))
+}
+
 }  // namespace public_api
 // clang-format on
 

@@ -19,7 +19,7 @@ inline void tell_choice(const workspace& loaded) {
 
 inline exit_status show_overview(const arguments& given, const workspace& loaded, hw::analyzer& subject) {
   std::vector<std::string> notes = loaded.notes();
-  if (std::holds_alternative<hw::xla::document>(subject.document()))
+  if (!loaded.run.modules.front().summary.spaces.empty())
     notes.emplace_back("For more, try the commands `advise --budget SIZE`, `peak --by scope` and `report`.");
   return deliver(given, loaded.problems.status(),
                  [&](const hw::sink& out) { return hw::write_overview(out, subject, style_of(given), notes); });

@@ -58,16 +58,7 @@ struct workspace {
     return std::nullopt;
   }
 
-  // What an answer about the largest module must say about the rest.
-  std::vector<std::string> notes() const {
-    std::vector<std::string> all = run.notes;
-    if (run.modules.size() > 1) {
-      all.insert(all.begin(), "This is " + run.modules.front().label + ", the largest of " +
-                                  std::to_string(run.modules.size()) +
-                                  " modules. `highwater summary` lists them, and --module chooses one.");
-    }
-    return all;
-  }
+  std::vector<std::string> notes() const { return hw::notes_on_first(run); }
 
   void add_notes(std::vector<std::string>& to) const {
     const std::vector<std::string> own = notes();

@@ -2414,9 +2414,191 @@ constexpr result parse(borrowed_text text,
 HIGHWATER_DETAIL_END
 #endif
 
+#ifndef HIGHWATER_DETAIL_OOM_PATTERN_HPP
+#define HIGHWATER_DETAIL_OOM_PATTERN_HPP
+// Matches a line against a wording's template, such as
+//   Used <used> of <capacity>|~ capacity by <excess>
+//   <name>   a size such as `4.50GiB` or `12 bytes`, or text up to whatever the template has next
+//   <#name>  a bare number
+//   <_>      text that is passed over
+//   |        all before this must match; without it, only the words before the first field must
+//   ~        what follows can be anywhere later in the line, or missing
+// Scripts cut lines short, so a match keeps the fields that it got. A field that may itself be cut is left out.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// `7.45GiB`, `528.00M` or `8000000000 bytes`. A bare number is refused, since it may have been cut short.
+constexpr maybe<bytes> take_oom_size(cursor& in) noexcept {
+  cursor rest = cursor(in).trim_front();
+  const char* const first = rest.at;
+  while (is_digit(rest.front()) || rest.front() == '.') ++rest.at;
+  const char* const digits_end = rest.at;
+  if (rest.starts_with(" GB")) ++rest.at;
+  while ((rest.front() | 32) >= 'a' && (rest.front() | 32) <= 'z') ++rest.at;
+  const std::string_view word = between(first, rest.at);
+  if (rest.at == digits_end && !rest.skip(" bytes")) return nothing;
+  const auto size = parse_bytes(word, size_prefixes::binary);
+  if (size) in = rest;
+  return size;
+}
+
+// What a template's fields were filled with.
+struct oom_fields {
+  // A size with a name of its own, from `<+its name>`. The parts add up to what is needed.
+  struct part {
+    std::string_view name;
+    bytes size;
+  };
+
+  maybe<bytes> request, used, capacity, excess, free, hole, estimate, original, target, tile;
+  std::string_view space, program, op, op_name, shape, dimensions, type, allocator, device, profile;
+  part parts[3] = {};
+  std::size_t part_count = 0;
+  std::size_t figures = 0;          // how many of the template's numbers were found
+  std::size_t missing_figures = 0;  // and how many not
+
+  constexpr maybe<bytes>* number_named(cursor name) noexcept {
+    struct entry {
+      literal name;
+      maybe<bytes>* field;
+    };
+    const entry all[] = {{"request", &request}, {"used", &used}, {"capacity", &capacity}, {"excess", &excess},
+                         {"free", &free},       {"hole", &hole}, {"estimate", &estimate}, {"original", &original},
+                         {"target", &target},   {"tile", &tile}};
+    for (const entry& item : all) {
+      if (name.is(item.name)) return item.field;
+    }
+    return nullptr;
+  }
+
+  constexpr std::string_view* text_named(cursor name) noexcept {
+    struct entry {
+      literal name;
+      std::string_view* field;
+    };
+    const entry all[] = {{"space", &space},   {"program", &program},       {"op", &op},     {"op_name", &op_name},
+                         {"shape", &shape},   {"dimensions", &dimensions}, {"type", &type}, {"allocator", &allocator},
+                         {"device", &device}, {"profile", &profile}};
+    for (const entry& item : all) {
+      if (name.is(item.name)) return item.field;
+    }
+    return nullptr;
+  }
+};
+
+// Takes a template's words, up to its next field or mark.
+constexpr std::string_view take_words(cursor& pattern) noexcept {
+  const char* const first = pattern.at;
+  while (!pattern.empty() && *pattern.at != '<' && *pattern.at != '|' && *pattern.at != '~') ++pattern.at;
+  return between(first, pattern.at);
+}
+
+class pattern_matcher {
+ public:
+  // `line_is_cut` is for the last line of a text that has no final newline.
+  constexpr pattern_matcher(oom_fields& out, bool line_is_cut) noexcept : out_(out), line_is_cut_(line_is_cut) {}
+
+  // `line` starts where the template does.
+  constexpr bool match(cursor pattern, cursor line) noexcept {
+    cursor head(pattern.take_until('~'));
+    const char* const mark = find_char(head.at, head.end, '|');
+    cursor in = line;
+    if (mark != head.end) {
+      if (!match_all(cursor(head.at, mark), in)) return false;
+      head.at = mark + 1;
+    }
+    match_all(head, in);
+    while (pattern.skip('~')) {
+      const cursor piece(pattern.take_until('~'));
+      cursor words = piece;
+      in = line;
+      if (!move_to(in, take_words(words))) in.at = in.end;
+      match_all(piece, in);
+    }
+    return true;
+  }
+
+ private:
+  static constexpr bool is_at(cursor in, std::string_view words) noexcept {
+    return in.size() >= words.size() && std::char_traits<char>::compare(in.at, words.data(), words.size()) == 0;
+  }
+
+  static constexpr bool move_to(cursor& in, std::string_view words) noexcept {
+    for (cursor scan = in; (scan.at = find_char(scan.at, scan.end, *words.data())) != scan.end; ++scan.at) {
+      if (!is_at(scan, words)) continue;
+      in = scan;
+      return true;
+    }
+    return false;
+  }
+
+  constexpr bool match_all(cursor pattern, cursor& in) noexcept {
+    bool matches = true;
+    while (!pattern.empty()) {
+      const std::string_view words = take_words(pattern);
+      matches = matches && is_at(in, words);
+      if (matches) in.at += words.size();
+      if (!pattern.skip('<')) break;
+      const cursor name(pattern.take_until('>'));
+      pattern.skip('>');
+      cursor next = pattern;
+      matches = matches && fill(name, take_words(next), in);
+      if (out_.text_named(name) == nullptr && !name.is("_")) ++(matches ? out_.figures : out_.missing_figures);
+    }
+    return matches;
+  }
+
+  constexpr bool fill(cursor name, std::string_view next_words, cursor& in) noexcept {
+    const bool is_part = name.skip('+');
+    const bool is_bare = name.skip('#');
+    maybe<bytes>* const number = out_.number_named(name);
+    if (!is_part && number == nullptr) return fill_text(name, next_words, in);
+    const maybe<bytes> size = is_bare ? take_number(in, next_words) : take_oom_size(in);
+    if (size && is_part && out_.part_count < 3) out_.parts[out_.part_count++] = {name.rest(), *size};
+    if (size && number != nullptr) *number = size;
+    return size.has_value();
+  }
+
+  // Only what follows a number shows that it is whole.
+  constexpr maybe<bytes> take_number(cursor& in, std::string_view next_words) const noexcept {
+    std::uint64_t value = 0;
+    if (!in.number(value)) return nothing;
+    const bool is_whole = next_words.empty() ? !in.empty() || !line_is_cut_ : in.front() == *next_words.data();
+    return is_whole ? maybe(bytes{value}) : nothing;
+  }
+
+  constexpr bool fill_text(cursor name, std::string_view next_words, cursor& in) noexcept {
+    cursor text = in;
+    if (!next_words.empty()) {
+      if (!move_to(in, next_words)) return false;
+      text.end = in.at;
+    } else {
+      text = cursor(take_balanced(in, ' '));
+      while (text.back() == '.' || text.back() == ',' || text.back() == ':') --text.end;
+      // These two names are acted on, and in their wordings something always follows them.
+      const bool needs_ending = line_is_cut_ || name.is("space") || name.is("program");
+      if (text.empty() || (needs_ending && text.end == in.end)) return false;
+    }
+    if (std::string_view* const field = out_.text_named(name)) *field = text.rest();
+    return true;
+  }
+
+  oom_fields& out_;
+  bool line_is_cut_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
 #ifndef HIGHWATER_DETAIL_OOM_RECORDS_HPP
 #define HIGHWATER_DETAIL_OOM_RECORDS_HPP
-// The records of XLA's out-of-memory messages. Their sizes are rounded to three or four digits.
+// The records of out-of-memory messages. Most of their sizes are rounded to three or four digits.
 
 #include <cstdint>
 #include <string_view>
@@ -2426,21 +2608,126 @@ namespace oom {
 
 enum class section { message, buffers };
 
-/// The first line of a message: a GPU's `Out of memory while trying to allocate 8000000000 bytes.`, or a TPU's
-/// `Ran out of memory in memory space hbm. Used 17.60G of 16.00G hbm.` If that line is lost, the first one left.
+/// Whose wording a line is in.
+enum class reporter {
+  unknown,
+  cpu,  ///< XLA, for each of its back ends
+  gpu,
+  tpu,
+  allocator,   ///< the pool that JAX and TensorFlow keep on a GPU
+  driver,      ///< CUDA or ROCm
+  tensorflow,  ///< an op that ran without XLA
+  poplar,
+  neuron,
+};
+
+constexpr const char* name_of(reporter who) noexcept {
+  constexpr const char* names[] = {"unknown", "cpu",        "gpu",    "tpu",   "allocator",
+                                   "driver",  "tensorflow", "poplar", "neuron"};
+  return names[static_cast<unsigned>(who)];
+}
+
+/// Why memory ran out. The remedies differ, and some are opposite.
+enum class cause {
+  program_too_large,
+  arguments_too_large,  ///< its inputs and outputs alone do not fit
+  array_too_large,      ///< one array alone does not fit
+  already_held,         ///< by other arrays, or by another process
+  fragmented,           ///< enough is free, but not in one piece
+  kernel_too_large,     ///< for the chip's small, fast memory
+  tile_full,
+};
+
+constexpr const char* name_of(cause why) noexcept {
+  constexpr const char* names[] = {"program_too_large", "arguments_too_large", "array_too_large", "already_held",
+                                   "fragmented",        "kernel_too_large",    "tile_full"};
+  return names[static_cast<unsigned>(why)];
+}
+
+/// A line that says that memory ran out, such as `Out of memory while trying to allocate 8000000000 bytes.` One
+/// failure often has several, which `find_modules` joins. What the line does not say is empty.
 struct message : record {
   std::string_view text;
   maybe<bytes> requested;
-  std::string_view space;  ///< `hbm`, `vmem` or `smem`
+  std::string_view space;  ///< `hbm`, `vmem`, `smem`, `shared`, `tile`, `stream` or `host`
+  maybe<bytes> used;       ///< what the program needs
+  maybe<bytes> capacity;
+  maybe<bytes> excess = {};
+  maybe<bytes> free = {};          ///< when it failed, which is not the capacity
+  maybe<bytes> largest_hole = {};  ///< the most that was free in one piece
+  oom::reporter reporter = oom::reporter::unknown;
+  maybe<oom::cause> cause = {};  ///< only where the wording alone tells; `summarize` weighs the rest
+  std::string_view program = {};
+  std::string_view op = {};       ///< the instruction, kernel or node that asked
+  std::string_view op_name = {};  ///< the framework's name for that, with its scopes
+  shape_view shape = {};
+  std::string_view dimensions = {};    ///< TensorFlow's, in place of `shape`: `48,128`
+  std::string_view element_type = {};  ///< of those, in XLA's spelling
+  std::string_view allocator = {};
+  std::string_view device = {};
+  std::string_view profile = {};  ///< the path of the one that Poplar saved
+  maybe<std::uint64_t> tile = {};
+  bool head_lost = false;  ///< this line is only the first that is left of a list or an allocator's dump
+};
+
+enum class warning_kind {
+  rematerialization,  ///< `Can't reduce memory use below ...`: the program may still run
+  refused,            ///< the driver refused the pool, which then asks for less
+  harmless,           ///< it says itself that it is no failure
+  usage,              ///< statistics that a program which fits prints too
+};
+
+/// A line about memory that is no failure.
+struct warning : record {
+  std::string_view text;
+  warning_kind kind = warning_kind::harmless;
+  maybe<bytes> requested;
+  maybe<bytes> estimate;  ///< what the compiler expects the program to need
+  maybe<bytes> original;  ///< the same before rematerialization
+  maybe<bytes> target;    ///< what it aimed for, which is not the capacity
   maybe<bytes> used;
   maybe<bytes> capacity;
 };
 
-/// `parameter allocation: 1.53MiB`, `HLO temp 17.08G (92.8% utilization, ...)`, `arguments unknown size`
+/// A later line that says what failed: `HLO module: jit_step.` or `[[{{node net/conv/Relu}}]]`.
+struct culprit : record {
+  std::string_view program;
+  std::string_view op;
+};
+
+/// `parameter allocation: 1.53MiB`, `HLO temp 17.08G (92.8% utilization, ...)`, `arguments unknown size`, or the
+/// allocator's `Limit: 15032385536`
 struct statistic : record {
   std::string_view name;
   maybe<bytes> size;
-  std::string_view remark;  ///< what follows the size
+  std::string_view remark;       ///< what follows the size
+  std::string_view parent = {};  ///< the name of the statistic that this is a part of
+};
+
+/// `InUse at 7f00 of size 4096` or `Free  at 7f00 of size 4096`, in the allocator's dump. A free one is a hole.
+struct chunk : record {
+  std::string_view address;
+  bytes size;
+  bool in_use = false;
+  std::string_view op;
+};
+
+/// `2 Chunks of size 4096 totalling 8.0KiB`: the chunks in use that have one size.
+struct chunk_count : record {
+  std::uint64_t count = 0;
+  bytes size;
+};
+
+/// `Bin (256): Total Chunks: 5, Chunks in use: 3.`: the chunks from this size up to the next bin's.
+struct bin : record {
+  bytes size;
+  std::uint64_t chunks = 0;
+  std::uint64_t chunks_in_use = 0;
+};
+
+/// The allocator's picture of its pool, a hundredth to a character: `*` is in use, `x` is rounding, `_` is free.
+struct pool_map : record {
+  std::string_view cells;
 };
 
 /// `Buffer 1:` or `1. Size: 512.00M`, with the lines under it. The buffers of a message need not be live together.
@@ -2455,19 +2742,27 @@ struct buffer : record {
   std::string_view allocation_type;
   std::string_view tag;
   bool parameter = false;
-  bool complete = false;  ///< false if the log breaks off inside it
+  bool complete = false;     ///< false if the log breaks off inside it
+  bool interrupted = false;  ///< one of its lines is broken in two, so the field at the break was left out
+};
+
+/// An entry of a list that gives no sizes, as that of vmem did until 2020.
+struct unsized_buffer : record {
+  std::string_view label;
 };
 
 /// For a generic callback: `using handles = oom::all_records;`. Later versions can add to it.
-using all_records = records<message, statistic, buffer, diagnostic>;
+using all_records = records<message, warning, culprit, statistic, chunk, chunk_count, bin, pool_map, buffer,
+                            unsized_buffer, diagnostic>;
 
 }  // namespace oom
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_OOM_GRAMMAR_HPP
-#define HIGHWATER_DETAIL_OOM_GRAMMAR_HPP
-// The grammar of out-of-memory messages. They sit in logs, so a line between two messages is no unknown line.
+#ifndef HIGHWATER_DETAIL_OOM_ALLOCATOR_DUMP_HPP
+#define HIGHWATER_DETAIL_OOM_ALLOCATOR_DUMP_HPP
+// The lines that the pool on a GPU prints after it fails. Each has a logger's prefix of its own, with another level and
+// line number than the first, so they are recognised anywhere in a line.
 
 #include <cstdint>
 #include <string_view>
@@ -2475,16 +2770,582 @@ HIGHWATER_DETAIL_END
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-// `7.45GiB`, `528.00M` or `8000000000 bytes`. A bare number is refused, since it may have been cut short.
-constexpr maybe<bytes> take_oom_size(cursor& in) noexcept {
-  cursor rest = in;
-  cursor word(rest.trim_front().take_until(' '));
-  while (word.back() == '.' || word.back() == ';' || word.back() == ',' || word.back() == ':') --word.end;
-  if (is_digit(word.back()) && !rest.skip(" bytes")) return nothing;
-  const auto size = parse_bytes(word.rest(), size_prefixes::binary);
-  if (size) in = rest;
-  return size;
+inline constexpr literal allocator_figures[] = {"Sum Total of in-use chunks",
+                                                "Total bytes in pool",
+                                                "total_region_allocated_bytes_",
+                                                "Limit",
+                                                "InUse",
+                                                "MaxInUse",
+                                                "MaxAllocSize",
+                                                "Reserved",
+                                                "PeakReserved",
+                                                "LargestFreeBlock"};
+
+class allocator_dump {
+ public:
+  // Returns false for a line that is not of a dump.
+  template <class Out>
+  static constexpr bool read(cursor line, Out& out) {
+    // A number at the end of a text that was cut may have lost digits.
+    if (out.state().unterminated && is_digit(line.back())) return false;
+    return read_chunk(line, out) || read_chunk_count(line, out) || read_bin(line, out) || read_figure(line, out) ||
+           read_map(line, out) || line.contains("| Requested Size: ") || line.contains("Next region of size ");
+  }
+
+  static constexpr bool has_figure(std::string_view name) noexcept {
+    for (const literal known : allocator_figures) {
+      if (cursor(name).is(known)) return true;
+    }
+    return false;
+  }
+
+  // The map is the last thing in a dump.
+  static constexpr std::string_view map_in(cursor line) noexcept {
+    const std::string_view cells = line.take_back_until(' ');
+    for (const char cell : cells) {
+      if (cell != '*' && cell != '_' && cell != 'x') return {};
+    }
+    return cells.size() == 100 ? cells : std::string_view();
+  }
+
+ private:
+  template <class Out>
+  static constexpr bool read_chunk(cursor in, Out& out) {
+    oom::chunk item;
+    item.in_use = in.skip_past("InUse at ") || in.skip_past("Chunk at ");
+    if (!item.in_use && !in.skip_past("Free  at ") && !in.skip_past("Free at ")) return false;
+    item.address = in.take_until(' ');
+    std::uint64_t size = 0;
+    if (!in.skip_past(" of size ") || !in.number(size)) return false;
+    item.size = bytes{size};
+    if (in.skip(" by op ")) item.op = in.take_until(' ');
+    out.emit(item);
+    return true;
+  }
+
+  template <class Out>
+  static constexpr bool read_chunk_count(cursor line, Out& out) {
+    constexpr literal words = " Chunks of size ";
+    cursor in = line;
+    std::uint64_t size = 0;
+    if (!in.skip_past(words)) return false;
+    const maybe_number count = whole_number(cursor(line.at, in.at - words.size).take_back_until(' '));
+    if (!count || !in.number(size)) return false;
+    oom::chunk_count item;
+    item.count = *count;
+    item.size = bytes{size};
+    out.emit(item);
+    return true;
+  }
+
+  template <class Out>
+  static constexpr bool read_bin(cursor in, Out& out) {
+    oom::bin item;
+    std::uint64_t size = 0;
+    if (!(in.skip_past("Bin (") && in.number(size) && in.skip_past("Total Chunks: ") && in.number(item.chunks) &&
+          in.skip(", Chunks in use: ") && in.number(item.chunks_in_use))) {
+      return false;
+    }
+    item.size = bytes{size};
+    out.emit(item);
+    return true;
+  }
+
+  template <class Out>
+  static constexpr bool read_figure(cursor line, Out& out) {
+    for (const literal name : allocator_figures) {
+      cursor in = line;
+      if (!in.skip_past(name)) continue;
+      oom::statistic item;
+      item.name = between(in.at - name.size, in.at);
+      const bool starts_word = item.name.data() == line.at || (item.name.data()[-1] | 32) < 'a';
+      if (!starts_word || !in.skip(':')) continue;
+      item.size = take_oom_size(in);
+      if (!item.size) item.size = as_bytes(whole_number(in.trim_front().take_until(' ')));
+      item.remark = in.trim_front().rest();
+      if (item.size) out.emit(item);
+      return item.size.has_value();
+    }
+    return false;
+  }
+
+  template <class Out>
+  static constexpr bool read_map(cursor line, Out& out) {
+    oom::pool_map item;
+    item.cells = map_in(line);
+    if (!item.cells.empty()) out.emit(item);
+    return !item.cells.empty();
+  }
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_OOM_BUFFER_LIST_HPP
+#define HIGHWATER_DETAIL_OOM_BUFFER_LIST_HPP
+// The entries of a list of buffers: a GPU's `Buffer 1:` or a TPU's `1. Size: 512.00M`, each with its fields on the
+// lines below and a row of `=` at its end.
+
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+class buffer_list {
+ public:
+  static constexpr bool starts_entry(cursor in) noexcept {
+    std::uint64_t number = 0;
+    return in.skip("Buffer ") ? in.number(number) && in.is(":") : in.number(number) && in.starts_with(". Size:");
+  }
+
+  static constexpr bool is_field(cursor in) noexcept {
+    oom::buffer ignored;
+    return in.starts_with("Size:") || in.starts_with("Unpadded size:") || in.starts_with("Extra memory due to") ||
+           in.starts_with("=====") || read_text_field(in, ignored);
+  }
+
+  // The next entry has no heading above it. If it proves to be a buffer, it also stands for its message.
+  constexpr void lose_head() noexcept { head_lost_ = true; }
+
+  // Returns false for a line that belongs to no entry.
+  template <class Line, class Out>
+  constexpr bool read(cursor in, const Line& line, Out& out) {
+    const bool is_numbered = starts_entry(in);
+    if (is_numbered || (in.starts_with("Size:") && (sized_ || !open_))) {
+      if (open_) close_entry(out);
+      entry_ = oom::buffer();
+      std::uint64_t number = 0;
+      const bool is_title = in.skip("Buffer ");
+      if (is_numbered && in.number(number) && (is_title || in.skip(". "))) entry_.number = number;
+      start_ = out.here();
+      open_ = true;
+      out.held().hold(between(line.start, line.newline));
+      if (is_title) return true;
+    } else if (!open_) {
+      return read_unsized(in, out);
+    } else if (in.starts_with("=====")) {
+      entry_.complete = true;
+      close_entry(out);
+      return true;
+    } else {
+      start_.clipped |= out.here().clipped;
+      out.held().extend(between(line.start, line.newline));
+    }
+    return read_field(in, line.start, out);
+  }
+
+  // Numbers are read as they come, and views only now, from the held lines, which may have moved.
+  template <class Out>
+  constexpr void close_entry(Out& out) {
+    if (open_ && sized_) {
+      for (cursor lines(out.held().view()); !lines.empty();) {
+        cursor text = cursor(lines.take_until('\n')).trim();
+        const bool is_cut = !lines.skip('\n') && out.state().unterminated && !entry_.complete;
+        if (is_cut || is_broken(text, cursor(cursor(lines).take_until('\n')).trim())) drop_last_word(text, is_cut);
+        read_text_field(text, entry_);
+      }
+      const record where{start_.line, start_.clipped || out.held().clipped()};
+      if (head_lost_ && !(entry_.shape.raw().empty() && entry_.label.empty())) stand_for_message(where, out);
+      if (!head_lost_) out.emit(entry_, where);
+    }
+    out.held().release();
+    open_ = sized_ = false;
+  }
+
+ private:
+  template <class Out>
+  constexpr void stand_for_message(record where, Out& out) {
+    oom::message item;
+    item.text = cursor(cursor(out.held().view()).take_until('\n')).trim().rest();
+    item.reporter = cursor(item.text).starts_with("Buffer ") ? oom::reporter::gpu : oom::reporter::tpu;
+    item.head_lost = true;
+    head_lost_ = false;
+    out.enter(oom::section::message);
+    out.emit(item, where);
+    out.enter(oom::section::buffers);
+  }
+
+  // Whether the rest of a field may be on the next line, as the `2` of `source_line=42` can be.
+  static constexpr bool is_broken(cursor text, cursor next) noexcept {
+    if (!text.starts_with("Operator: ") && !text.starts_with("Shape: ") && !text.starts_with("Entry Parameter "))
+      return false;
+    nesting brackets;
+    brackets.scan(text.rest());
+    if (brackets.open()) return true;
+    if (next.empty() || is_field(next)) return false;
+    std::uint64_t number = 0;
+    const bool goes_on_in_digits =
+        is_digit(text.back()) && next.number(number) && (next.empty() || next.front() == ' ');
+    return goes_on_in_digits ||
+           (text.starts_with("Operator: ") && !text.contains("source_line=") && next.contains("="));
+  }
+
+  constexpr void drop_last_word(cursor& text, bool is_cut) noexcept {
+    if (text.starts_with("XLA ") || !is_field(text)) return;  // a label is free text, and often cut
+    entry_.interrupted = entry_.interrupted || !is_cut;
+    if (text.back() == '"' || text.back() == ']' || text.back() == '}') {
+      nesting brackets;
+      brackets.scan(text.rest());
+      if (!brackets.open()) return;
+    }
+    cursor words = text;
+    while (!words.empty()) {
+      text.end = words.at;
+      take_balanced(words, ' ');
+      words.skip(' ');
+    }
+    text.trim_back();
+  }
+
+  template <class Out>
+  static constexpr bool read_unsized(cursor in, Out& out) {
+    if (!in.skip("XLA label: ")) return in.starts_with("Allocation type: ");
+    oom::unsized_buffer item;
+    item.label = in.rest();
+    out.emit(item);
+    return true;
+  }
+
+  template <class Out>
+  constexpr bool read_field(cursor in, const char* line_start, Out& out) {
+    if (in.skip("Size:")) {
+      const auto size = take_oom_size(in);
+      sized_ = size.has_value();
+      entry_.size = size.value_or(bytes{});
+      // A log that is cut short gives what it has.
+      if (!size && !out.state().unterminated && !head_lost_)
+        out.malformed_at(line_start, in.trim_front(), "a size such as 4.50GiB");
+    } else if (in.skip("Unpadded size:")) {
+      entry_.unpadded_size = take_oom_size(in);
+    } else if (in.skip("Extra memory due to padding:")) {
+      entry_.padding = take_oom_size(in);
+    } else {
+      return is_field(in);
+    }
+    return true;
+  }
+
+  static constexpr bool read_text_field(cursor in, oom::buffer& item) noexcept {
+    if (in.skip("Operator: ")) {
+      item.metadata = metadata_view(in.rest());
+    } else if (in.skip("Shape: ")) {
+      item.shape = shape_view(in.rest());
+    } else if (in.skip("Entry Parameter Subshape:")) {
+      item.shape = shape_view(in.trim_front().rest());
+      item.parameter = true;
+    } else if (in.skip("XLA Label: ") || in.skip("XLA label: ")) {
+      item.label = in.rest();
+    } else if (in.skip("Allocation type: ")) {
+      item.allocation_type = in.rest();
+    } else if (in.skip("Tag: ")) {
+      item.tag = in.rest();
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  oom::buffer entry_;
+  record start_;
+  bool open_ = false;
+  bool sized_ = false;
+  bool head_lost_ = false;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_BASE_PHRASES_HPP
+#define HIGHWATER_DETAIL_BASE_PHRASES_HPP
+// Finds any of a table's phrases in a line, in one pass. Two letters of each phrase, its first and its sixth, rule out
+// nearly every place in a log, so no phrase may be shorter than six.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+template <class Item, std::size_t Count>
+class phrase_finder {
+ public:
+  // An item gives its phrase as `phrase()`.
+  constexpr explicit phrase_finder(const Item (&items)[Count]) noexcept : items_(items) {
+    for (std::size_t i = 0; i < Count; ++i) {
+      const std::string_view phrase = items[i].phrase();
+      sizes_[i] = phrase.size();
+      by_first_[letter(phrase.data()[0])] |= std::uint64_t{1} << (i % 64);
+      by_sixth_[letter(phrase.data()[5])] |= std::uint64_t{1} << (i % 64);
+    }
+  }
+
+  // Calls `visit(item, where its phrase starts)`, from left to right, until that returns true.
+  template <class Visit>
+  constexpr void find(cursor line, Visit visit) const {
+    for (; line.size() > 5; ++line.at) {
+      std::uint64_t candidates = by_first_[letter(line.at[0])] & by_sixth_[letter(line.at[5])];
+      for (std::size_t bit = 0; candidates != 0; candidates >>= 1, ++bit) {
+        for (std::size_t i = bit; (candidates & 1) != 0 && i < Count; i += 64) {
+          if (is_at(i, line) && visit(items_[i], line.at)) return;
+        }
+      }
+    }
+  }
+
+ private:
+  static constexpr unsigned char letter(char c) noexcept { return static_cast<unsigned char>(c); }
+
+  constexpr bool is_at(std::size_t index, cursor line) const noexcept {
+    return line.size() >= sizes_[index] &&
+           std::char_traits<char>::compare(line.at, items_[index].text.data, sizes_[index]) == 0;
+  }
+
+  const Item* items_;
+  std::size_t sizes_[Count] = {};
+  std::uint64_t by_first_[256] = {};  // for each byte, a bit for the items that have it there
+  std::uint64_t by_sixth_[256] = {};
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_OOM_WORDINGS_HPP
+#define HIGHWATER_DETAIL_OOM_WORDINGS_HPP
+// Every sentence that says something about running out of memory. A new one is a line here, a case in
+// tests/oom/wordings_test.cpp and a row in docs/logs.md. pattern.hpp explains the templates.
+
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+enum class wording_role : unsigned char {
+  failure,
+  stump,      // a failure too, but any other wording in the same line says more
+  dump_line,  // of an allocator's dump, which opens a message if the dump's own first line is lost
+  culprit,
+  rematerialization,
+  refused,
+  harmless,
+  usage,
+};
+
+struct wording {
+  literal text;
+  wording_role role;
+  oom::reporter reporter = oom::reporter::unknown;
+  literal space = "";
+  maybe<oom::cause> cause = {};
+
+  constexpr std::string_view phrase() const noexcept {
+    cursor pattern(text.view());
+    return take_words(pattern);
+  }
+};
+
+namespace wording_table {
+
+using role = wording_role;
+using from = oom::reporter;
+using oom::cause;
+
+// Of two that start alike, the first that matches counts.
+// clang-format off
+inline constexpr wording all[] = {
+    // XLA on a GPU or CPU. Other programs print `Out of memory allocating` too, so that needs XLA's words before it.
+    {"Out of memory while trying to allocate <request>~ with allocator <allocator> on device <device>"
+     "~[executable_name='<program>'", role::failure, from::gpu},
+    {"Failed to allocate request for <request> (<request>) on device ordinal <device>", role::failure, from::gpu},
+    {"The byte size of input/output arguments (<#used>) exceeds the base limit (<#capacity>)",
+     role::failure, from::gpu, "", cause::arguments_too_large},
+    {"Shared memory size limit exceeded~requested <#used>, available: <#capacity>",
+     role::failure, from::gpu, "shared", cause::kernel_too_large},
+    {"Can't reduce memory use below <target> (<target>)~only reduced to <estimate> (<estimate>)"
+     "~down from <original> (<original>)", role::rematerialization, from::gpu},
+    {"RESOURCE_EXHAUSTED: Out of memory allocating <request>", role::failure, from::cpu, "host"},
+    {"Resource exhausted: Out of memory allocating <request>", role::failure, from::cpu, "host"},
+    {"computation: Out of memory allocating <request>", role::failure, from::cpu, "host"},
+    {"cuMemAllocAsync failed to allocate <request>", role::failure, from::driver},
+    {"failed to allocate <_> (<request>) from device: |", role::refused, from::driver},
+
+    // The pool on a GPU, and TensorFlow.
+    {"Allocator (<_>) ran out of memory trying to allocate <request> with freed_by|", role::harmless, from::allocator},
+    {"Allocator (<_>) ran out of memory trying to allocate <request>. The caller|", role::harmless, from::allocator},
+    {"Allocator (<allocator>) ran out of memory| trying to allocate <request> (rounded to <#request>)"
+     "~requested by op <op>", role::failure, from::allocator},
+    {"InUse at <_> of size |", role::dump_line, from::allocator},
+    {"Sum Total of in-use chunks: ", role::dump_line, from::allocator},
+    {"OOM when allocating tensor~shape[<dimensions>] and type <type>~shape [<dimensions>] and type <type>"
+     "~ on <device> by allocator <allocator>~[Op:<op>]", role::failure, from::tensorflow},
+    {"[executable_name='<program>'|", role::culprit},
+    {"[[{{node <op>}}|", role::culprit},
+    {"[[node <op> |", role::culprit},
+    {"[[Node: <op> |", role::culprit},
+
+    // XLA on a TPU.
+    {"Error allocating device buffer~Attempting to allocate <request>~There are <free> free",
+     role::failure, from::tpu, "hbm"},
+    {"Error loading program<_>: Attempt|~program '<program>'~Attempting to reserve <request>"
+     "~Attempting to allocate <request>~There are <free> free~reserved, and <hole> reservable",
+     role::failure, from::tpu, "hbm"},
+    {"Attempting to allocate <request>. That was not possible|~There are <free> free", role::failure, from::tpu, "hbm"},
+    {"Attempting to reserve <request> at the bottom|~There are <free> free~reserved, and <hole> reservable",
+     role::failure, from::tpu, "hbm"},
+    {"Ran out of memory on HBM~HLO temporaries (<used>)~available HBM (<capacity>)~HLO module: <program>",
+     role::failure, from::tpu, "hbm", cause::program_too_large},
+    {"Ran out of memory in memory space| <space>~Used <used> of <capacity>~ capacity by <excess>"
+     "~ on stack for <op> = <shape>~op_name=\"<op_name>\""
+     "~Scoped allocation with size <used> and limit <capacity>~ limit by <excess>", role::failure, from::tpu},
+    {"Scoped allocation with size <used> and limit <capacity>|~exceeded scoped <space>~ limit by <excess>",
+     role::failure, from::tpu, "", cause::kernel_too_large},
+    {"Allocation (size=<#request>) would exceed| memory (size=<#capacity>)~shape = '<shape>'~space=<space>,"
+     "~tag = '<op>'", role::failure, from::tpu, "", cause::array_too_large},
+    {"Aborting compilation early because it's unlikely to have enough~Requires <used>, has <capacity>",
+     role::failure, from::tpu, "hbm", cause::program_too_large},
+    {"TPU TensorCore Hbm usage: <+TensorCore>, SparseCore Hbm usage <+SparseCore>, exceeding| available bytes: <capacity>",
+     role::failure, from::tpu, "hbm", cause::program_too_large},
+    {"XLA::TPU program <_> usage: |<used> / <capacity>", role::usage, from::tpu},
+    {"HLO module: <program>|", role::culprit},
+
+    // What is left when a script keeps only the first line, or the start of it.
+    {"RuntimeBufferAllocationFailure", role::stump, from::tpu, "hbm"},
+    {"RuntimeProgramAllocationFailure", role::stump, from::tpu, "hbm"},
+    {"CompileTimeHbmOom", role::stump, from::tpu, "hbm"},
+    {"CompileTimeScopedVmemOom", role::stump, from::tpu, "vmem"},
+    {"RESOURCE_EXHAUSTED: XLA:TPU compile permanent error", role::stump, from::tpu},
+    {"RESOURCE_EXHAUSTED: Error loading program~program '<program>'", role::stump, from::tpu, "hbm"},
+    {"RESOURCE_EXHAUSTED: Error allocating", role::stump, from::tpu, "hbm"},
+    {"RESOURCE_EXHAUSTED: Attempting to ", role::stump, from::tpu, "hbm"},
+    {"RESOURCE_EXHAUSTED: Allocation (size=<#request>)", role::stump, from::tpu},
+    {"RESOURCE_EXHAUSTED: Compilation failure: Aborting", role::stump, from::tpu, "hbm"},
+    {"RESOURCE_EXHAUSTED: TPU TensorCore Hbm", role::stump, from::tpu, "hbm"},
+    {"RESOURCE_EXHAUSTED: Ran out of memory", role::stump, from::tpu},
+    {"RESOURCE_EXHAUSTED: Failed to allocate", role::stump},
+    {"RESOURCE_EXHAUSTED: Out of memory", role::stump},
+
+    // Graphcore and AWS.
+    {"Out of memory on tile <#tile>:| <#used> bytes used but tiles only have <#capacity> bytes",
+     role::failure, from::poplar, "tile", cause::tile_full},
+    {"Cannot fit all variable data onto one or more tiles~Profile saved to: <profile>",
+     role::failure, from::poplar, "tile", cause::tile_full},
+    {"Out of memory. Single stream of length", role::failure, from::poplar, "stream"},
+    {"Maximum peak HBM usage of <used> exceeds| HBM limit of <capacity>~consists of <+I/O tensors> I/O tensors, "
+     "<+intermediate tensors> intermediate tensors, and <+scratchpad>",
+     role::failure, from::neuron, "hbm", cause::program_too_large},
+    {"[NCC_EOOM00", role::stump, from::neuron},
+};
+// clang-format on
+
+inline constexpr phrase_finder finder(all);
+
+}  // namespace wording_table
+
+struct wording_match {
+  const wording* found = nullptr;
+  const char* start = nullptr;  // of the first wording in the line, which may be a stump before `found`
+  oom_fields fields;
+};
+
+constexpr wording_match find_wording(cursor line, bool line_is_cut = false) noexcept {
+  wording_match best;
+  // Each try can read the whole line, so a hostile one gets only a few.
+  int tries = 0;
+  wording_table::finder.find(line, [&](const wording& candidate, const char* at) {
+    // A program's source has `%d` or `{size}` where its log has a size.
+    const char next = cursor(at + candidate.phrase().size(), line.end).front();
+    oom_fields fields;
+    if (next == '%' || next == '{' ||
+        !pattern_matcher(fields, line_is_cut).match(cursor(candidate.text.view()), cursor(at, line.end))) {
+      return ++tries == 16;
+    }
+    const bool is_stump = candidate.role == wording_role::stump;
+    if (best.found == nullptr || !is_stump) best = {&candidate, best.found == nullptr ? at : best.start, fields};
+    return !is_stump || ++tries == 16;
+  });
+  return best;
 }
+
+// XLA's name for one of TensorFlow's types, or nothing for one whose elements have no fixed size.
+constexpr std::string_view from_tensorflow_type(std::string_view type) noexcept {
+  constexpr literal names[][2] = {{"float", "f32"},  {"double", "f64"},    {"half", "f16"},       {"bfloat16", "bf16"},
+                                  {"bool", "pred"},  {"int8", "s8"},       {"int16", "s16"},      {"int32", "s32"},
+                                  {"int64", "s64"},  {"uint8", "u8"},      {"uint16", "u16"},     {"uint32", "u32"},
+                                  {"uint64", "u64"}, {"complex64", "c64"}, {"complex128", "c128"}};
+  for (const auto& pair : names) {
+    if (cursor(type).is(pair[0])) return pair[1].view();
+  }
+  return {};
+}
+
+constexpr oom::message message_of(const wording_match& match) noexcept {
+  const oom_fields& got = match.fields;
+  oom::message item;
+  item.reporter = match.found->reporter;
+  item.cause = match.found->cause;
+  item.head_lost = match.found->role == wording_role::dump_line;
+  item.space = got.space.empty() ? match.found->space.view() : got.space;
+  item.requested = got.request;
+  item.used = got.used;
+  if (!got.used && got.part_count == 2) item.used = checked_add(got.parts[0].size, got.parts[1].size);
+  item.capacity = got.capacity;
+  item.excess = got.excess;
+  item.free = got.free;
+  item.largest_hole = got.hole;
+  item.program = got.program;
+  item.op = got.op;
+  item.op_name = got.op_name;
+  item.shape = shape_view(got.shape);
+  item.allocator = got.allocator;
+  item.device = got.device;
+  item.profile = got.profile;
+  if (got.tile) item.tile = got.tile->count();
+  item.dimensions = got.dimensions;
+  item.element_type = from_tensorflow_type(got.type);
+  if (const auto bits = element_bits(item.element_type)) {
+    maybe_number size = (*bits + 7) / 8;
+    for (const number_view extent : list_view<number_view>(got.dimensions)) size = multiply(size, extent.value());
+    item.requested = as_bytes(size);
+  }
+  return item;
+}
+
+constexpr oom::warning warning_of(const wording_match& match) noexcept {
+  const wording_role role = match.found->role;
+  oom::warning item;
+  item.kind = role == wording_role::rematerialization ? oom::warning_kind::rematerialization
+              : role == wording_role::refused         ? oom::warning_kind::refused
+              : role == wording_role::usage           ? oom::warning_kind::usage
+                                                      : oom::warning_kind::harmless;
+  item.requested = match.fields.request;
+  item.estimate = match.fields.estimate;
+  item.original = match.fields.original;
+  item.target = match.fields.target;
+  item.used = match.fields.used;
+  item.capacity = match.fields.capacity;
+  return item;
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_OOM_GRAMMAR_HPP
+#define HIGHWATER_DETAIL_OOM_GRAMMAR_HPP
+// The grammar of out-of-memory messages. A sentence from wordings.hpp opens one, and statistics, a list of buffers or
+// an allocator's dump can follow. Messages sit in logs, so a line between two of them is no unknown line.
+
+#include <cstddef>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Nothing marks the end of a message. After this many lines that are not its own, the log has moved on.
+inline constexpr unsigned longest_gap_in_a_message = 100;
 
 class oom_grammar {
  public:
@@ -2499,190 +3360,196 @@ class oom_grammar {
   constexpr void read(const Line& line, Out& out) {
     cursor in = line;
     in.trim_front();
-    if (place_ == place::buffers && read_entry(in, line, out)) return;
-    if (in.empty() || read_opening(in, out)) return;
-    if (place_ == place::statistics) read_statistic(in, out);
-    saw_text_ = true;
+    saw_text_ = saw_text_ || !in.empty();
+    if (read_entry(in, line, out) || read_dump_line(in, out) || read_sentence(in, out) || read_heading(in, out) ||
+        read_statistic(in, out)) {
+      gap_ = 0;
+    } else if (place_ != place::log && ++gap_ > longest_gap_in_a_message) {
+      move_to(place::log, out);
+    }
   }
 
   template <class Out>
   constexpr void finish(Out& out) {
-    close_entry(out);
-    if (place_ == place::log) {
-      out.error(saw_text_ ? error_code::wrong_format : error_code::empty_input, "an out-of-memory message of XLA's");
+    list_.close_entry(out);
+    if (!out.state().outcome.saw(oom::section::message)) {
+      out.error(saw_text_ ? error_code::wrong_format : error_code::empty_input, "an out-of-memory message");
     }
   }
 
  private:
-  enum class place : unsigned char { log, first_line, debugging, statistics, buffers };
+  // From `first_line` on, these are in the order of a message.
+  enum class place : unsigned char { log, allocator_dump, first_line, debugging, statistics, buffers };
+
+  // What the statistics and the list that follow belong to.
+  enum class subject : unsigned char { failure, program_that_fits, unknown };
 
   template <class Out>
-  constexpr bool read_opening(cursor in, Out& out) {
-    oom::message item;
-    item.text = in.rest();
-    cursor rest = in;
-    if (rest.skip_past("Out of memory while trying to allocate ") || rest.skip_past("Out of memory allocating ") ||
-        rest.skip_past("Allocation (size=")) {
-      const bool one_line = rest.at[-1] == '=';
-      if (one_line && !rest.contains(" would exceed memory")) return false;
-      item.requested = one_line ? as_bytes(whole_number(rest.take_until(')'))) : take_oom_size(rest);
-      if (one_line && rest.skip_past("(size=")) item.capacity = as_bytes(whole_number(rest.take_until(')')));
-      open_message(item, place::first_line, out);
-    } else if (rest.skip_past("Ran out of memory in memory space ")) {
-      item.space = rest.take_until('.');
-      item.space = cursor(item.space).take_until(' ');
-      if (rest.skip_past("Used ")) item.used = take_oom_size(rest);
-      if (rest.skip(" of ")) item.capacity = take_oom_size(rest);
-      open_message(item, place::statistics, out);
-    } else if (in.ends_with("BufferAssignment OOM Debugging.")) {
-      advance(item, place::debugging, out);
-    } else if (in.ends_with("BufferAssignment stats:")) {
-      advance(item, place::statistics, out);
-    } else if (in.is("Peak buffers:") || in.starts_with("Largest program allocations in ")) {
-      advance(item, place::buffers, out);
-      out.enter(oom::section::buffers);
-    } else if (in.starts_with("Total hbm usage ") || (in.starts_with("Program ") && in.contains(" requirement "))) {
-      if (place_ != place::statistics) advance(item, place::statistics, out);
-      return false;  // it is a statistic too
-    } else {
-      return false;
-    }
-    return true;
+  constexpr void move_to(place next, Out& out) {
+    list_.close_entry(out);
+    list_ = buffer_list();
+    place_ = next;
+    parent_ = {};
   }
 
-  // A heading that does not carry the current message forward belongs to one whose first line is lost.
-  template <class Out>
-  constexpr void advance(oom::message& item, place next, Out& out) {
-    if (place_ == place::log || next <= place_) open_message(item, next, out);
-    place_ = next;
-  }
-
-  template <class Out>
-  constexpr void open_message(oom::message& item, place next, Out& out) {
-    close_entry(out);
-    place_ = next;
+  template <class Record, class Out>
+  constexpr void open(Record item, cursor line, subject about, place next, Out& out) {
+    move_to(next, out);
+    subject_ = about;
+    item.text = line.rest();
     out.enter(oom::section::message);
     out.emit(item);
   }
 
+  template <class Line, class Out>
+  constexpr bool read_entry(cursor in, const Line& line, Out& out) {
+    if (place_ != place::buffers) {
+      if (!buffer_list::starts_entry(in)) return false;
+      const bool has_head = place_ >= place::first_line && subject_ != subject::unknown;
+      move_to(place::buffers, out);
+      has_head ? out.enter(oom::section::buffers) : list_.lose_head();
+      if (!has_head) subject_ = subject::failure;
+    }
+    return list_.read(in, line, out);
+  }
+
   template <class Out>
-  static constexpr void read_statistic(cursor in, Out& out) {
-    constexpr literal names[] = {"parameter allocation",
-                                 "constant allocation",
-                                 "maybe_live_out allocation",
-                                 "preallocated temp allocation",
-                                 "preallocated temp fragmentation",
-                                 "total allocation",
-                                 "total fragmentation",
-                                 "Total hbm usage",
-                                 "Program hbm requirement",
-                                 "Program vmem requirement",
-                                 "Program smem requirement",
-                                 "Output size",
-                                 "reserved",
-                                 "program",
-                                 "arguments",
-                                 "global",
-                                 "scoped",
-                                 "HLO temp"};
-    for (const literal name : names) {
-      if (!in.starts_with(name)) continue;
+  constexpr bool read_dump_line(cursor in, Out& out) {
+    if (place_ != place::allocator_dump || !allocator_dump::read(in, out)) return false;
+    if (!allocator_dump::map_in(in).empty()) place_ = place::log;
+    return true;
+  }
+
+  template <class Out>
+  constexpr bool read_sentence(cursor in, Out& out) {
+    const wording_match match = find_wording(in, out.state().unterminated);
+    if (match.found == nullptr) return false;
+    switch (match.found->role) {
+      case wording_role::dump_line:
+        if (place_ == place::allocator_dump) return false;  // it was cut, or it would have been read as such
+        [[fallthrough]];
+      case wording_role::failure:
+      case wording_role::stump: open_failure(match, in, out); break;
+      case wording_role::culprit: return read_culprit(match.fields, out);
+      case wording_role::usage: open(warning_of(match), in, subject::program_that_fits, place::first_line, out); break;
+      default: open(warning_of(match), in, subject::unknown, place::log, out);
+    }
+    return true;
+  }
+
+  template <class Out>
+  constexpr void open_failure(const wording_match& match, cursor in, Out& out) {
+    const oom::reporter from = match.found->reporter;
+    const bool has_dump = from == oom::reporter::allocator || from == oom::reporter::driver;
+    open(message_of(match), in, subject::failure, has_dump ? place::allocator_dump : place::first_line, out);
+    if (match.found->role == wording_role::dump_line) allocator_dump::read(in, out);
+    for (std::size_t i = 0; i < match.fields.part_count; ++i) {
       oom::statistic item;
-      item.name = {in.at, name.size};
-      in.at += name.size;
+      item.name = match.fields.parts[i].name;
+      item.size = match.fields.parts[i].size;
+      out.emit(item);
+    }
+  }
+
+  template <class Out>
+  constexpr bool read_culprit(const oom_fields& fields, Out& out) const {
+    if (place_ != place::first_line || subject_ != subject::failure || gap_ > 5) return false;
+    oom::culprit item;
+    item.program = fields.program;
+    item.op = fields.op;
+    out.emit(item);
+    return true;
+  }
+
+  template <class Out>
+  constexpr bool read_heading(cursor in, Out& out) {
+    const bool is_gpu_list = in.is("Peak buffers:");
+    if (in.ends_with("BufferAssignment OOM Debugging.")) {
+      advance(in, oom::reporter::gpu, place::debugging, out);
+    } else if (in.ends_with("BufferAssignment stats:")) {
+      advance(in, oom::reporter::gpu, place::statistics, out);
+    } else if (is_gpu_list || in.starts_with("Largest program allocations in ")) {
+      advance(in, is_gpu_list ? oom::reporter::gpu : oom::reporter::tpu, place::buffers, out);
+      out.enter(oom::section::buffers);
+    } else {
+      const bool is_total = in.starts_with("Total hbm usage ");
+      const bool is_need = in.starts_with("Program ") &&
+                           cursor(in.at, in.at + smaller<std::size_t>(in.size(), 32)).contains(" requirement ");
+      if ((is_total || is_need) && place_ != place::statistics) advance(in, oom::reporter::tpu, place::statistics, out);
+      return false;  // these two are statistics too
+    }
+    return true;
+  }
+
+  // A heading that does not carry the current message forward belongs to one whose first line is lost. Programs that
+  // fit print statistics too, so only a list, or the words `OOM Debugging`, show that it was a failure.
+  template <class Out>
+  constexpr void advance(cursor in, oom::reporter from, place next, Out& out) {
+    const bool goes_on = place_ >= place::first_line && next > place_;
+    const bool fits = place_ != place::log && subject_ == subject::program_that_fits && from == oom::reporter::tpu;
+    if (fits || (goes_on && subject_ == subject::failure)) return move_to(next, out);
+    if (next == place::statistics) {
+      oom::warning item;
+      item.kind = oom::warning_kind::usage;
+      return open(item, in, subject::unknown, next, out);
+    }
+    oom::message item;
+    item.reporter = from;
+    item.head_lost = true;
+    if (cursor space = in; space.skip("Largest program allocations in ") && space.skip_back(":"))
+      item.space = space.rest();
+    open(item, in, subject::failure, next, out);
+  }
+
+  template <class Out>
+  constexpr bool read_statistic(cursor in, Out& out) {
+    enum level { alone, whole, part };
+    struct line {
+      literal name;
+      level kind;
+    };
+    constexpr line lines[] = {{"parameter allocation", alone},
+                              {"constant allocation", alone},
+                              {"maybe_live_out allocation", alone},
+                              {"preallocated temp allocation", alone},
+                              {"preallocated temp fragmentation", alone},
+                              {"total allocation", alone},
+                              {"total fragmentation", alone},
+                              {"Output size", alone},
+                              {"Total hbm usage", whole},
+                              {"Program hbm requirement", whole},
+                              {"Program vmem requirement", whole},
+                              {"Program smem requirement", whole},
+                              {"reserved", part},
+                              {"program", part},
+                              {"arguments", part},
+                              {"global", part},
+                              {"scoped", part},
+                              {"HLO temp", part},
+                              {"overlays", part}};
+    if (place_ != place::statistics) return false;
+    for (const line& known : lines) {
+      if (!in.starts_with(known.name)) continue;
+      oom::statistic item;
+      item.name = {in.at, known.name.size};
+      in.at += known.name.size;
       if (!in.skip(':')) in.skip(" >=");
       item.size = take_oom_size(in);
       item.remark = in.trim_front().rest();
-      if (item.size || in.starts_with("unknown")) out.emit(item);
-      return;
-    }
-  }
-
-  template <class Line, class Out>
-  constexpr bool read_entry(cursor in, const Line& line, Out& out) {
-    std::uint64_t number = 0;
-    cursor rest = in;
-    const bool gpu_start = rest.skip("Buffer ") && rest.number(number) && rest.is(":");
-    const bool tpu_start = !gpu_start && rest.number(number) && rest.skip(". ") && rest.starts_with("Size:");
-    if (tpu_start) in = rest;
-    const bool is_size = in.starts_with("Size:");
-    if (gpu_start || tpu_start || (is_size && (sized_ || !open_))) {
-      close_entry(out);
-      entry_ = oom::buffer();
-      if (gpu_start || tpu_start) entry_.number = number;
-      start_ = out.here();
-      open_ = true;
-      out.held().hold(between(line.start, line.newline));
-    } else if (!open_) {
-      return false;
-    } else if (in.starts_with("=====")) {
-      entry_.complete = true;
-      close_entry(out);
+      if (!item.size && !in.starts_with("unknown")) return false;
+      if (known.kind == part) item.parent = parent_;
+      if (known.kind != part) parent_ = known.kind == whole ? known.name.view() : std::string_view();
+      out.emit(item);
       return true;
-    } else {
-      start_.clipped |= out.here().clipped;
-      out.held().extend(between(line.start, line.newline));
     }
-    return gpu_start || read_field(in, line.start, out);
+    return false;
   }
 
-  template <class Out>
-  constexpr bool read_field(cursor in, const char* line_start, Out& out) {
-    if (in.skip("Size:")) {
-      const auto size = take_oom_size(in);
-      sized_ = size.has_value();
-      entry_.size = size.value_or(bytes{});
-      // A log that is cut short gives what it has.
-      if (!size && !out.state().unterminated) out.malformed_at(line_start, in.trim_front(), "a size such as 4.50GiB");
-    } else if (in.skip("Unpadded size:")) {
-      entry_.unpadded_size = take_oom_size(in);
-    } else if (in.skip("Extra memory due to padding:")) {
-      entry_.padding = take_oom_size(in);
-    } else {
-      oom::buffer ignored;
-      return read_text_field(in, ignored);
-    }
-    return true;
-  }
-
-  static constexpr bool read_text_field(cursor in, oom::buffer& item) noexcept {
-    if (in.skip("Operator: ")) {
-      item.metadata = metadata_view(in.rest());
-    } else if (in.skip("Shape: ")) {
-      item.shape = shape_view(in.rest());
-    } else if (in.skip("Entry Parameter Subshape: ")) {
-      item.shape = shape_view(in.rest());
-      item.parameter = true;
-    } else if (in.skip("XLA Label: ") || in.skip("XLA label: ")) {
-      item.label = in.rest();
-    } else if (in.skip("Allocation type: ")) {
-      item.allocation_type = in.rest();
-    } else if (in.skip("Tag: ")) {
-      item.tag = in.rest();
-    } else {
-      return false;
-    }
-    return true;
-  }
-
-  // Numbers are read as they come, and views only now, from the held lines, which may have moved.
-  template <class Out>
-  constexpr void close_entry(Out& out) {
-    if (open_ && sized_) {
-      for (cursor lines(out.held().view()); !lines.empty(); lines.skip('\n')) {
-        read_text_field(cursor(lines.take_until('\n')).trim(), entry_);
-      }
-      out.emit(entry_, {start_.line, start_.clipped || out.held().clipped()});
-    }
-    out.held().release();
-    open_ = sized_ = false;
-  }
-
-  oom::buffer entry_;
-  record start_;
+  buffer_list list_;
+  std::string_view parent_;  // static text
+  unsigned gap_ = 0;
   place place_ = place::log;
-  bool open_ = false;
-  bool sized_ = false;
+  subject subject_ = subject::unknown;
   bool saw_text_ = false;
 };
 
@@ -2692,7 +3559,7 @@ HIGHWATER_DETAIL_END
 
 #ifndef HIGHWATER_DETAIL_OOM_PARSE_HPP
 #define HIGHWATER_DETAIL_OOM_PARSE_HPP
-// Finding and parsing XLA's out-of-memory messages, for GPU and TPU, anywhere in a log.
+// Finding and parsing out-of-memory messages anywhere in a log: XLA's, TensorFlow's, Poplar's and Neuron's.
 
 HIGHWATER_DETAIL_BEGIN
 namespace oom {

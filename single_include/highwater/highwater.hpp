@@ -1127,7 +1127,7 @@ struct plan_step : private detail::extensible {
 };
 
 struct advice_options : private detail::extensible {
-  maybe<bytes> budget;  ///< for `device_bytes`
+  maybe<bytes> budget;  ///< for `device_bytes`; by default the `budget` of the document's input
 };
 
 struct advice : private detail::extensible {
@@ -1139,6 +1139,7 @@ struct advice : private detail::extensible {
   maybe<bool> fits;              ///< after the steps; empty without a budget, or where it cannot be told
   std::vector<plan_step> steps;  ///< the few that reach the budget, or else all that help
   std::vector<std::pair<std::string, bytes>> holders;  ///< what holds most of the peak, if there is no finding
+  std::vector<std::string> next_steps;                 ///< for a message: what to do about its cause
 };
 
 HIGHWATER_DETAIL_END
@@ -1971,6 +1972,188 @@ class basic_stream {
 HIGHWATER_DETAIL_END
 #endif
 
+#ifndef HIGHWATER_DETAIL_OOM_PATTERN_HPP
+#define HIGHWATER_DETAIL_OOM_PATTERN_HPP
+// Matches a line against a wording's template, such as
+//   Used <used> of <capacity>|~ capacity by <excess>
+//   <name>   a size such as `4.50GiB` or `12 bytes`, or text up to whatever the template has next
+//   <#name>  a bare number
+//   <_>      text that is passed over
+//   |        all before this must match; without it, only the words before the first field must
+//   ~        what follows can be anywhere later in the line, or missing
+// Scripts cut lines short, so a match keeps the fields that it got. A field that may itself be cut is left out.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// `7.45GiB`, `528.00M` or `8000000000 bytes`. A bare number is refused, since it may have been cut short.
+constexpr maybe<bytes> take_oom_size(cursor& in) noexcept {
+  cursor rest = cursor(in).trim_front();
+  const char* const first = rest.at;
+  while (is_digit(rest.front()) || rest.front() == '.') ++rest.at;
+  const char* const digits_end = rest.at;
+  if (rest.starts_with(" GB")) ++rest.at;
+  while ((rest.front() | 32) >= 'a' && (rest.front() | 32) <= 'z') ++rest.at;
+  const std::string_view word = between(first, rest.at);
+  if (rest.at == digits_end && !rest.skip(" bytes")) return nothing;
+  const auto size = parse_bytes(word, size_prefixes::binary);
+  if (size) in = rest;
+  return size;
+}
+
+// What a template's fields were filled with.
+struct oom_fields {
+  // A size with a name of its own, from `<+its name>`. The parts add up to what is needed.
+  struct part {
+    std::string_view name;
+    bytes size;
+  };
+
+  maybe<bytes> request, used, capacity, excess, free, hole, estimate, original, target, tile;
+  std::string_view space, program, op, op_name, shape, dimensions, type, allocator, device, profile;
+  part parts[3] = {};
+  std::size_t part_count = 0;
+  std::size_t figures = 0;          // how many of the template's numbers were found
+  std::size_t missing_figures = 0;  // and how many not
+
+  constexpr maybe<bytes>* number_named(cursor name) noexcept {
+    struct entry {
+      literal name;
+      maybe<bytes>* field;
+    };
+    const entry all[] = {{"request", &request}, {"used", &used}, {"capacity", &capacity}, {"excess", &excess},
+                         {"free", &free},       {"hole", &hole}, {"estimate", &estimate}, {"original", &original},
+                         {"target", &target},   {"tile", &tile}};
+    for (const entry& item : all) {
+      if (name.is(item.name)) return item.field;
+    }
+    return nullptr;
+  }
+
+  constexpr std::string_view* text_named(cursor name) noexcept {
+    struct entry {
+      literal name;
+      std::string_view* field;
+    };
+    const entry all[] = {{"space", &space},   {"program", &program},       {"op", &op},     {"op_name", &op_name},
+                         {"shape", &shape},   {"dimensions", &dimensions}, {"type", &type}, {"allocator", &allocator},
+                         {"device", &device}, {"profile", &profile}};
+    for (const entry& item : all) {
+      if (name.is(item.name)) return item.field;
+    }
+    return nullptr;
+  }
+};
+
+// Takes a template's words, up to its next field or mark.
+constexpr std::string_view take_words(cursor& pattern) noexcept {
+  const char* const first = pattern.at;
+  while (!pattern.empty() && *pattern.at != '<' && *pattern.at != '|' && *pattern.at != '~') ++pattern.at;
+  return between(first, pattern.at);
+}
+
+class pattern_matcher {
+ public:
+  // `line_is_cut` is for the last line of a text that has no final newline.
+  constexpr pattern_matcher(oom_fields& out, bool line_is_cut) noexcept : out_(out), line_is_cut_(line_is_cut) {}
+
+  // `line` starts where the template does.
+  constexpr bool match(cursor pattern, cursor line) noexcept {
+    cursor head(pattern.take_until('~'));
+    const char* const mark = find_char(head.at, head.end, '|');
+    cursor in = line;
+    if (mark != head.end) {
+      if (!match_all(cursor(head.at, mark), in)) return false;
+      head.at = mark + 1;
+    }
+    match_all(head, in);
+    while (pattern.skip('~')) {
+      const cursor piece(pattern.take_until('~'));
+      cursor words = piece;
+      in = line;
+      if (!move_to(in, take_words(words))) in.at = in.end;
+      match_all(piece, in);
+    }
+    return true;
+  }
+
+ private:
+  static constexpr bool is_at(cursor in, std::string_view words) noexcept {
+    return in.size() >= words.size() && std::char_traits<char>::compare(in.at, words.data(), words.size()) == 0;
+  }
+
+  static constexpr bool move_to(cursor& in, std::string_view words) noexcept {
+    for (cursor scan = in; (scan.at = find_char(scan.at, scan.end, *words.data())) != scan.end; ++scan.at) {
+      if (!is_at(scan, words)) continue;
+      in = scan;
+      return true;
+    }
+    return false;
+  }
+
+  constexpr bool match_all(cursor pattern, cursor& in) noexcept {
+    bool matches = true;
+    while (!pattern.empty()) {
+      const std::string_view words = take_words(pattern);
+      matches = matches && is_at(in, words);
+      if (matches) in.at += words.size();
+      if (!pattern.skip('<')) break;
+      const cursor name(pattern.take_until('>'));
+      pattern.skip('>');
+      cursor next = pattern;
+      matches = matches && fill(name, take_words(next), in);
+      if (out_.text_named(name) == nullptr && !name.is("_")) ++(matches ? out_.figures : out_.missing_figures);
+    }
+    return matches;
+  }
+
+  constexpr bool fill(cursor name, std::string_view next_words, cursor& in) noexcept {
+    const bool is_part = name.skip('+');
+    const bool is_bare = name.skip('#');
+    maybe<bytes>* const number = out_.number_named(name);
+    if (!is_part && number == nullptr) return fill_text(name, next_words, in);
+    const maybe<bytes> size = is_bare ? take_number(in, next_words) : take_oom_size(in);
+    if (size && is_part && out_.part_count < 3) out_.parts[out_.part_count++] = {name.rest(), *size};
+    if (size && number != nullptr) *number = size;
+    return size.has_value();
+  }
+
+  // Only what follows a number shows that it is whole.
+  constexpr maybe<bytes> take_number(cursor& in, std::string_view next_words) const noexcept {
+    std::uint64_t value = 0;
+    if (!in.number(value)) return nothing;
+    const bool is_whole = next_words.empty() ? !in.empty() || !line_is_cut_ : in.front() == *next_words.data();
+    return is_whole ? maybe(bytes{value}) : nothing;
+  }
+
+  constexpr bool fill_text(cursor name, std::string_view next_words, cursor& in) noexcept {
+    cursor text = in;
+    if (!next_words.empty()) {
+      if (!move_to(in, next_words)) return false;
+      text.end = in.at;
+    } else {
+      text = cursor(take_balanced(in, ' '));
+      while (text.back() == '.' || text.back() == ',' || text.back() == ':') --text.end;
+      // These two names are acted on, and in their wordings something always follows them.
+      const bool needs_ending = line_is_cut_ || name.is("space") || name.is("program");
+      if (text.empty() || (needs_ending && text.end == in.end)) return false;
+    }
+    if (std::string_view* const field = out_.text_named(name)) *field = text.rest();
+    return true;
+  }
+
+  oom_fields& out_;
+  bool line_is_cut_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
 #ifndef HIGHWATER_DETAIL_HLO_ELEMENT_TYPE_HPP
 #define HIGHWATER_DETAIL_HLO_ELEMENT_TYPE_HPP
 // The widths of XLA's element types.
@@ -2374,7 +2557,7 @@ HIGHWATER_DETAIL_END
 
 #ifndef HIGHWATER_DETAIL_OOM_RECORDS_HPP
 #define HIGHWATER_DETAIL_OOM_RECORDS_HPP
-// The records of XLA's out-of-memory messages. Their sizes are rounded to three or four digits.
+// The records of out-of-memory messages. Most of their sizes are rounded to three or four digits.
 
 #include <cstdint>
 #include <string_view>
@@ -2384,21 +2567,126 @@ namespace oom {
 
 enum class section { message, buffers };
 
-/// The first line of a message: a GPU's `Out of memory while trying to allocate 8000000000 bytes.`, or a TPU's
-/// `Ran out of memory in memory space hbm. Used 17.60G of 16.00G hbm.` If that line is lost, the first one left.
+/// Whose wording a line is in.
+enum class reporter {
+  unknown,
+  cpu,  ///< XLA, for each of its back ends
+  gpu,
+  tpu,
+  allocator,   ///< the pool that JAX and TensorFlow keep on a GPU
+  driver,      ///< CUDA or ROCm
+  tensorflow,  ///< an op that ran without XLA
+  poplar,
+  neuron,
+};
+
+constexpr const char* name_of(reporter who) noexcept {
+  constexpr const char* names[] = {"unknown", "cpu",        "gpu",    "tpu",   "allocator",
+                                   "driver",  "tensorflow", "poplar", "neuron"};
+  return names[static_cast<unsigned>(who)];
+}
+
+/// Why memory ran out. The remedies differ, and some are opposite.
+enum class cause {
+  program_too_large,
+  arguments_too_large,  ///< its inputs and outputs alone do not fit
+  array_too_large,      ///< one array alone does not fit
+  already_held,         ///< by other arrays, or by another process
+  fragmented,           ///< enough is free, but not in one piece
+  kernel_too_large,     ///< for the chip's small, fast memory
+  tile_full,
+};
+
+constexpr const char* name_of(cause why) noexcept {
+  constexpr const char* names[] = {"program_too_large", "arguments_too_large", "array_too_large", "already_held",
+                                   "fragmented",        "kernel_too_large",    "tile_full"};
+  return names[static_cast<unsigned>(why)];
+}
+
+/// A line that says that memory ran out, such as `Out of memory while trying to allocate 8000000000 bytes.` One
+/// failure often has several, which `find_modules` joins. What the line does not say is empty.
 struct message : record {
   std::string_view text;
   maybe<bytes> requested;
-  std::string_view space;  ///< `hbm`, `vmem` or `smem`
+  std::string_view space;  ///< `hbm`, `vmem`, `smem`, `shared`, `tile`, `stream` or `host`
+  maybe<bytes> used;       ///< what the program needs
+  maybe<bytes> capacity;
+  maybe<bytes> excess = {};
+  maybe<bytes> free = {};          ///< when it failed, which is not the capacity
+  maybe<bytes> largest_hole = {};  ///< the most that was free in one piece
+  oom::reporter reporter = oom::reporter::unknown;
+  maybe<oom::cause> cause = {};  ///< only where the wording alone tells; `summarize` weighs the rest
+  std::string_view program = {};
+  std::string_view op = {};       ///< the instruction, kernel or node that asked
+  std::string_view op_name = {};  ///< the framework's name for that, with its scopes
+  shape_view shape = {};
+  std::string_view dimensions = {};    ///< TensorFlow's, in place of `shape`: `48,128`
+  std::string_view element_type = {};  ///< of those, in XLA's spelling
+  std::string_view allocator = {};
+  std::string_view device = {};
+  std::string_view profile = {};  ///< the path of the one that Poplar saved
+  maybe<std::uint64_t> tile = {};
+  bool head_lost = false;  ///< this line is only the first that is left of a list or an allocator's dump
+};
+
+enum class warning_kind {
+  rematerialization,  ///< `Can't reduce memory use below ...`: the program may still run
+  refused,            ///< the driver refused the pool, which then asks for less
+  harmless,           ///< it says itself that it is no failure
+  usage,              ///< statistics that a program which fits prints too
+};
+
+/// A line about memory that is no failure.
+struct warning : record {
+  std::string_view text;
+  warning_kind kind = warning_kind::harmless;
+  maybe<bytes> requested;
+  maybe<bytes> estimate;  ///< what the compiler expects the program to need
+  maybe<bytes> original;  ///< the same before rematerialization
+  maybe<bytes> target;    ///< what it aimed for, which is not the capacity
   maybe<bytes> used;
   maybe<bytes> capacity;
 };
 
-/// `parameter allocation: 1.53MiB`, `HLO temp 17.08G (92.8% utilization, ...)`, `arguments unknown size`
+/// A later line that says what failed: `HLO module: jit_step.` or `[[{{node net/conv/Relu}}]]`.
+struct culprit : record {
+  std::string_view program;
+  std::string_view op;
+};
+
+/// `parameter allocation: 1.53MiB`, `HLO temp 17.08G (92.8% utilization, ...)`, `arguments unknown size`, or the
+/// allocator's `Limit: 15032385536`
 struct statistic : record {
   std::string_view name;
   maybe<bytes> size;
-  std::string_view remark;  ///< what follows the size
+  std::string_view remark;       ///< what follows the size
+  std::string_view parent = {};  ///< the name of the statistic that this is a part of
+};
+
+/// `InUse at 7f00 of size 4096` or `Free  at 7f00 of size 4096`, in the allocator's dump. A free one is a hole.
+struct chunk : record {
+  std::string_view address;
+  bytes size;
+  bool in_use = false;
+  std::string_view op;
+};
+
+/// `2 Chunks of size 4096 totalling 8.0KiB`: the chunks in use that have one size.
+struct chunk_count : record {
+  std::uint64_t count = 0;
+  bytes size;
+};
+
+/// `Bin (256): Total Chunks: 5, Chunks in use: 3.`: the chunks from this size up to the next bin's.
+struct bin : record {
+  bytes size;
+  std::uint64_t chunks = 0;
+  std::uint64_t chunks_in_use = 0;
+};
+
+/// The allocator's picture of its pool, a hundredth to a character: `*` is in use, `x` is rounding, `_` is free.
+struct pool_map : record {
+  std::string_view cells;
 };
 
 /// `Buffer 1:` or `1. Size: 512.00M`, with the lines under it. The buffers of a message need not be live together.
@@ -2413,19 +2701,27 @@ struct buffer : record {
   std::string_view allocation_type;
   std::string_view tag;
   bool parameter = false;
-  bool complete = false;  ///< false if the log breaks off inside it
+  bool complete = false;     ///< false if the log breaks off inside it
+  bool interrupted = false;  ///< one of its lines is broken in two, so the field at the break was left out
+};
+
+/// An entry of a list that gives no sizes, as that of vmem did until 2020.
+struct unsized_buffer : record {
+  std::string_view label;
 };
 
 /// For a generic callback: `using handles = oom::all_records;`. Later versions can add to it.
-using all_records = records<message, statistic, buffer, diagnostic>;
+using all_records = records<message, warning, culprit, statistic, chunk, chunk_count, bin, pool_map, buffer,
+                            unsized_buffer, diagnostic>;
 
 }  // namespace oom
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_OOM_GRAMMAR_HPP
-#define HIGHWATER_DETAIL_OOM_GRAMMAR_HPP
-// The grammar of out-of-memory messages. They sit in logs, so a line between two messages is no unknown line.
+#ifndef HIGHWATER_DETAIL_OOM_ALLOCATOR_DUMP_HPP
+#define HIGHWATER_DETAIL_OOM_ALLOCATOR_DUMP_HPP
+// The lines that the pool on a GPU prints after it fails. Each has a logger's prefix of its own, with another level and
+// line number than the first, so they are recognised anywhere in a line.
 
 #include <cstdint>
 #include <string_view>
@@ -2433,16 +2729,582 @@ HIGHWATER_DETAIL_END
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-// `7.45GiB`, `528.00M` or `8000000000 bytes`. A bare number is refused, since it may have been cut short.
-constexpr maybe<bytes> take_oom_size(cursor& in) noexcept {
-  cursor rest = in;
-  cursor word(rest.trim_front().take_until(' '));
-  while (word.back() == '.' || word.back() == ';' || word.back() == ',' || word.back() == ':') --word.end;
-  if (is_digit(word.back()) && !rest.skip(" bytes")) return nothing;
-  const auto size = parse_bytes(word.rest(), size_prefixes::binary);
-  if (size) in = rest;
-  return size;
+inline constexpr literal allocator_figures[] = {"Sum Total of in-use chunks",
+                                                "Total bytes in pool",
+                                                "total_region_allocated_bytes_",
+                                                "Limit",
+                                                "InUse",
+                                                "MaxInUse",
+                                                "MaxAllocSize",
+                                                "Reserved",
+                                                "PeakReserved",
+                                                "LargestFreeBlock"};
+
+class allocator_dump {
+ public:
+  // Returns false for a line that is not of a dump.
+  template <class Out>
+  static constexpr bool read(cursor line, Out& out) {
+    // A number at the end of a text that was cut may have lost digits.
+    if (out.state().unterminated && is_digit(line.back())) return false;
+    return read_chunk(line, out) || read_chunk_count(line, out) || read_bin(line, out) || read_figure(line, out) ||
+           read_map(line, out) || line.contains("| Requested Size: ") || line.contains("Next region of size ");
+  }
+
+  static constexpr bool has_figure(std::string_view name) noexcept {
+    for (const literal known : allocator_figures) {
+      if (cursor(name).is(known)) return true;
+    }
+    return false;
+  }
+
+  // The map is the last thing in a dump.
+  static constexpr std::string_view map_in(cursor line) noexcept {
+    const std::string_view cells = line.take_back_until(' ');
+    for (const char cell : cells) {
+      if (cell != '*' && cell != '_' && cell != 'x') return {};
+    }
+    return cells.size() == 100 ? cells : std::string_view();
+  }
+
+ private:
+  template <class Out>
+  static constexpr bool read_chunk(cursor in, Out& out) {
+    oom::chunk item;
+    item.in_use = in.skip_past("InUse at ") || in.skip_past("Chunk at ");
+    if (!item.in_use && !in.skip_past("Free  at ") && !in.skip_past("Free at ")) return false;
+    item.address = in.take_until(' ');
+    std::uint64_t size = 0;
+    if (!in.skip_past(" of size ") || !in.number(size)) return false;
+    item.size = bytes{size};
+    if (in.skip(" by op ")) item.op = in.take_until(' ');
+    out.emit(item);
+    return true;
+  }
+
+  template <class Out>
+  static constexpr bool read_chunk_count(cursor line, Out& out) {
+    constexpr literal words = " Chunks of size ";
+    cursor in = line;
+    std::uint64_t size = 0;
+    if (!in.skip_past(words)) return false;
+    const maybe_number count = whole_number(cursor(line.at, in.at - words.size).take_back_until(' '));
+    if (!count || !in.number(size)) return false;
+    oom::chunk_count item;
+    item.count = *count;
+    item.size = bytes{size};
+    out.emit(item);
+    return true;
+  }
+
+  template <class Out>
+  static constexpr bool read_bin(cursor in, Out& out) {
+    oom::bin item;
+    std::uint64_t size = 0;
+    if (!(in.skip_past("Bin (") && in.number(size) && in.skip_past("Total Chunks: ") && in.number(item.chunks) &&
+          in.skip(", Chunks in use: ") && in.number(item.chunks_in_use))) {
+      return false;
+    }
+    item.size = bytes{size};
+    out.emit(item);
+    return true;
+  }
+
+  template <class Out>
+  static constexpr bool read_figure(cursor line, Out& out) {
+    for (const literal name : allocator_figures) {
+      cursor in = line;
+      if (!in.skip_past(name)) continue;
+      oom::statistic item;
+      item.name = between(in.at - name.size, in.at);
+      const bool starts_word = item.name.data() == line.at || (item.name.data()[-1] | 32) < 'a';
+      if (!starts_word || !in.skip(':')) continue;
+      item.size = take_oom_size(in);
+      if (!item.size) item.size = as_bytes(whole_number(in.trim_front().take_until(' ')));
+      item.remark = in.trim_front().rest();
+      if (item.size) out.emit(item);
+      return item.size.has_value();
+    }
+    return false;
+  }
+
+  template <class Out>
+  static constexpr bool read_map(cursor line, Out& out) {
+    oom::pool_map item;
+    item.cells = map_in(line);
+    if (!item.cells.empty()) out.emit(item);
+    return !item.cells.empty();
+  }
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_OOM_BUFFER_LIST_HPP
+#define HIGHWATER_DETAIL_OOM_BUFFER_LIST_HPP
+// The entries of a list of buffers: a GPU's `Buffer 1:` or a TPU's `1. Size: 512.00M`, each with its fields on the
+// lines below and a row of `=` at its end.
+
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+class buffer_list {
+ public:
+  static constexpr bool starts_entry(cursor in) noexcept {
+    std::uint64_t number = 0;
+    return in.skip("Buffer ") ? in.number(number) && in.is(":") : in.number(number) && in.starts_with(". Size:");
+  }
+
+  static constexpr bool is_field(cursor in) noexcept {
+    oom::buffer ignored;
+    return in.starts_with("Size:") || in.starts_with("Unpadded size:") || in.starts_with("Extra memory due to") ||
+           in.starts_with("=====") || read_text_field(in, ignored);
+  }
+
+  // The next entry has no heading above it. If it proves to be a buffer, it also stands for its message.
+  constexpr void lose_head() noexcept { head_lost_ = true; }
+
+  // Returns false for a line that belongs to no entry.
+  template <class Line, class Out>
+  constexpr bool read(cursor in, const Line& line, Out& out) {
+    const bool is_numbered = starts_entry(in);
+    if (is_numbered || (in.starts_with("Size:") && (sized_ || !open_))) {
+      if (open_) close_entry(out);
+      entry_ = oom::buffer();
+      std::uint64_t number = 0;
+      const bool is_title = in.skip("Buffer ");
+      if (is_numbered && in.number(number) && (is_title || in.skip(". "))) entry_.number = number;
+      start_ = out.here();
+      open_ = true;
+      out.held().hold(between(line.start, line.newline));
+      if (is_title) return true;
+    } else if (!open_) {
+      return read_unsized(in, out);
+    } else if (in.starts_with("=====")) {
+      entry_.complete = true;
+      close_entry(out);
+      return true;
+    } else {
+      start_.clipped |= out.here().clipped;
+      out.held().extend(between(line.start, line.newline));
+    }
+    return read_field(in, line.start, out);
+  }
+
+  // Numbers are read as they come, and views only now, from the held lines, which may have moved.
+  template <class Out>
+  constexpr void close_entry(Out& out) {
+    if (open_ && sized_) {
+      for (cursor lines(out.held().view()); !lines.empty();) {
+        cursor text = cursor(lines.take_until('\n')).trim();
+        const bool is_cut = !lines.skip('\n') && out.state().unterminated && !entry_.complete;
+        if (is_cut || is_broken(text, cursor(cursor(lines).take_until('\n')).trim())) drop_last_word(text, is_cut);
+        read_text_field(text, entry_);
+      }
+      const record where{start_.line, start_.clipped || out.held().clipped()};
+      if (head_lost_ && !(entry_.shape.raw().empty() && entry_.label.empty())) stand_for_message(where, out);
+      if (!head_lost_) out.emit(entry_, where);
+    }
+    out.held().release();
+    open_ = sized_ = false;
+  }
+
+ private:
+  template <class Out>
+  constexpr void stand_for_message(record where, Out& out) {
+    oom::message item;
+    item.text = cursor(cursor(out.held().view()).take_until('\n')).trim().rest();
+    item.reporter = cursor(item.text).starts_with("Buffer ") ? oom::reporter::gpu : oom::reporter::tpu;
+    item.head_lost = true;
+    head_lost_ = false;
+    out.enter(oom::section::message);
+    out.emit(item, where);
+    out.enter(oom::section::buffers);
+  }
+
+  // Whether the rest of a field may be on the next line, as the `2` of `source_line=42` can be.
+  static constexpr bool is_broken(cursor text, cursor next) noexcept {
+    if (!text.starts_with("Operator: ") && !text.starts_with("Shape: ") && !text.starts_with("Entry Parameter "))
+      return false;
+    nesting brackets;
+    brackets.scan(text.rest());
+    if (brackets.open()) return true;
+    if (next.empty() || is_field(next)) return false;
+    std::uint64_t number = 0;
+    const bool goes_on_in_digits =
+        is_digit(text.back()) && next.number(number) && (next.empty() || next.front() == ' ');
+    return goes_on_in_digits ||
+           (text.starts_with("Operator: ") && !text.contains("source_line=") && next.contains("="));
+  }
+
+  constexpr void drop_last_word(cursor& text, bool is_cut) noexcept {
+    if (text.starts_with("XLA ") || !is_field(text)) return;  // a label is free text, and often cut
+    entry_.interrupted = entry_.interrupted || !is_cut;
+    if (text.back() == '"' || text.back() == ']' || text.back() == '}') {
+      nesting brackets;
+      brackets.scan(text.rest());
+      if (!brackets.open()) return;
+    }
+    cursor words = text;
+    while (!words.empty()) {
+      text.end = words.at;
+      take_balanced(words, ' ');
+      words.skip(' ');
+    }
+    text.trim_back();
+  }
+
+  template <class Out>
+  static constexpr bool read_unsized(cursor in, Out& out) {
+    if (!in.skip("XLA label: ")) return in.starts_with("Allocation type: ");
+    oom::unsized_buffer item;
+    item.label = in.rest();
+    out.emit(item);
+    return true;
+  }
+
+  template <class Out>
+  constexpr bool read_field(cursor in, const char* line_start, Out& out) {
+    if (in.skip("Size:")) {
+      const auto size = take_oom_size(in);
+      sized_ = size.has_value();
+      entry_.size = size.value_or(bytes{});
+      // A log that is cut short gives what it has.
+      if (!size && !out.state().unterminated && !head_lost_)
+        out.malformed_at(line_start, in.trim_front(), "a size such as 4.50GiB");
+    } else if (in.skip("Unpadded size:")) {
+      entry_.unpadded_size = take_oom_size(in);
+    } else if (in.skip("Extra memory due to padding:")) {
+      entry_.padding = take_oom_size(in);
+    } else {
+      return is_field(in);
+    }
+    return true;
+  }
+
+  static constexpr bool read_text_field(cursor in, oom::buffer& item) noexcept {
+    if (in.skip("Operator: ")) {
+      item.metadata = metadata_view(in.rest());
+    } else if (in.skip("Shape: ")) {
+      item.shape = shape_view(in.rest());
+    } else if (in.skip("Entry Parameter Subshape:")) {
+      item.shape = shape_view(in.trim_front().rest());
+      item.parameter = true;
+    } else if (in.skip("XLA Label: ") || in.skip("XLA label: ")) {
+      item.label = in.rest();
+    } else if (in.skip("Allocation type: ")) {
+      item.allocation_type = in.rest();
+    } else if (in.skip("Tag: ")) {
+      item.tag = in.rest();
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  oom::buffer entry_;
+  record start_;
+  bool open_ = false;
+  bool sized_ = false;
+  bool head_lost_ = false;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_BASE_PHRASES_HPP
+#define HIGHWATER_DETAIL_BASE_PHRASES_HPP
+// Finds any of a table's phrases in a line, in one pass. Two letters of each phrase, its first and its sixth, rule out
+// nearly every place in a log, so no phrase may be shorter than six.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+template <class Item, std::size_t Count>
+class phrase_finder {
+ public:
+  // An item gives its phrase as `phrase()`.
+  constexpr explicit phrase_finder(const Item (&items)[Count]) noexcept : items_(items) {
+    for (std::size_t i = 0; i < Count; ++i) {
+      const std::string_view phrase = items[i].phrase();
+      sizes_[i] = phrase.size();
+      by_first_[letter(phrase.data()[0])] |= std::uint64_t{1} << (i % 64);
+      by_sixth_[letter(phrase.data()[5])] |= std::uint64_t{1} << (i % 64);
+    }
+  }
+
+  // Calls `visit(item, where its phrase starts)`, from left to right, until that returns true.
+  template <class Visit>
+  constexpr void find(cursor line, Visit visit) const {
+    for (; line.size() > 5; ++line.at) {
+      std::uint64_t candidates = by_first_[letter(line.at[0])] & by_sixth_[letter(line.at[5])];
+      for (std::size_t bit = 0; candidates != 0; candidates >>= 1, ++bit) {
+        for (std::size_t i = bit; (candidates & 1) != 0 && i < Count; i += 64) {
+          if (is_at(i, line) && visit(items_[i], line.at)) return;
+        }
+      }
+    }
+  }
+
+ private:
+  static constexpr unsigned char letter(char c) noexcept { return static_cast<unsigned char>(c); }
+
+  constexpr bool is_at(std::size_t index, cursor line) const noexcept {
+    return line.size() >= sizes_[index] &&
+           std::char_traits<char>::compare(line.at, items_[index].text.data, sizes_[index]) == 0;
+  }
+
+  const Item* items_;
+  std::size_t sizes_[Count] = {};
+  std::uint64_t by_first_[256] = {};  // for each byte, a bit for the items that have it there
+  std::uint64_t by_sixth_[256] = {};
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_OOM_WORDINGS_HPP
+#define HIGHWATER_DETAIL_OOM_WORDINGS_HPP
+// Every sentence that says something about running out of memory. A new one is a line here, a case in
+// tests/oom/wordings_test.cpp and a row in docs/logs.md. pattern.hpp explains the templates.
+
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+enum class wording_role : unsigned char {
+  failure,
+  stump,      // a failure too, but any other wording in the same line says more
+  dump_line,  // of an allocator's dump, which opens a message if the dump's own first line is lost
+  culprit,
+  rematerialization,
+  refused,
+  harmless,
+  usage,
+};
+
+struct wording {
+  literal text;
+  wording_role role;
+  oom::reporter reporter = oom::reporter::unknown;
+  literal space = "";
+  maybe<oom::cause> cause = {};
+
+  constexpr std::string_view phrase() const noexcept {
+    cursor pattern(text.view());
+    return take_words(pattern);
+  }
+};
+
+namespace wording_table {
+
+using role = wording_role;
+using from = oom::reporter;
+using oom::cause;
+
+// Of two that start alike, the first that matches counts.
+// clang-format off
+inline constexpr wording all[] = {
+    // XLA on a GPU or CPU. Other programs print `Out of memory allocating` too, so that needs XLA's words before it.
+    {"Out of memory while trying to allocate <request>~ with allocator <allocator> on device <device>"
+     "~[executable_name='<program>'", role::failure, from::gpu},
+    {"Failed to allocate request for <request> (<request>) on device ordinal <device>", role::failure, from::gpu},
+    {"The byte size of input/output arguments (<#used>) exceeds the base limit (<#capacity>)",
+     role::failure, from::gpu, "", cause::arguments_too_large},
+    {"Shared memory size limit exceeded~requested <#used>, available: <#capacity>",
+     role::failure, from::gpu, "shared", cause::kernel_too_large},
+    {"Can't reduce memory use below <target> (<target>)~only reduced to <estimate> (<estimate>)"
+     "~down from <original> (<original>)", role::rematerialization, from::gpu},
+    {"RESOURCE_EXHAUSTED: Out of memory allocating <request>", role::failure, from::cpu, "host"},
+    {"Resource exhausted: Out of memory allocating <request>", role::failure, from::cpu, "host"},
+    {"computation: Out of memory allocating <request>", role::failure, from::cpu, "host"},
+    {"cuMemAllocAsync failed to allocate <request>", role::failure, from::driver},
+    {"failed to allocate <_> (<request>) from device: |", role::refused, from::driver},
+
+    // The pool on a GPU, and TensorFlow.
+    {"Allocator (<_>) ran out of memory trying to allocate <request> with freed_by|", role::harmless, from::allocator},
+    {"Allocator (<_>) ran out of memory trying to allocate <request>. The caller|", role::harmless, from::allocator},
+    {"Allocator (<allocator>) ran out of memory| trying to allocate <request> (rounded to <#request>)"
+     "~requested by op <op>", role::failure, from::allocator},
+    {"InUse at <_> of size |", role::dump_line, from::allocator},
+    {"Sum Total of in-use chunks: ", role::dump_line, from::allocator},
+    {"OOM when allocating tensor~shape[<dimensions>] and type <type>~shape [<dimensions>] and type <type>"
+     "~ on <device> by allocator <allocator>~[Op:<op>]", role::failure, from::tensorflow},
+    {"[executable_name='<program>'|", role::culprit},
+    {"[[{{node <op>}}|", role::culprit},
+    {"[[node <op> |", role::culprit},
+    {"[[Node: <op> |", role::culprit},
+
+    // XLA on a TPU.
+    {"Error allocating device buffer~Attempting to allocate <request>~There are <free> free",
+     role::failure, from::tpu, "hbm"},
+    {"Error loading program<_>: Attempt|~program '<program>'~Attempting to reserve <request>"
+     "~Attempting to allocate <request>~There are <free> free~reserved, and <hole> reservable",
+     role::failure, from::tpu, "hbm"},
+    {"Attempting to allocate <request>. That was not possible|~There are <free> free", role::failure, from::tpu, "hbm"},
+    {"Attempting to reserve <request> at the bottom|~There are <free> free~reserved, and <hole> reservable",
+     role::failure, from::tpu, "hbm"},
+    {"Ran out of memory on HBM~HLO temporaries (<used>)~available HBM (<capacity>)~HLO module: <program>",
+     role::failure, from::tpu, "hbm", cause::program_too_large},
+    {"Ran out of memory in memory space| <space>~Used <used> of <capacity>~ capacity by <excess>"
+     "~ on stack for <op> = <shape>~op_name=\"<op_name>\""
+     "~Scoped allocation with size <used> and limit <capacity>~ limit by <excess>", role::failure, from::tpu},
+    {"Scoped allocation with size <used> and limit <capacity>|~exceeded scoped <space>~ limit by <excess>",
+     role::failure, from::tpu, "", cause::kernel_too_large},
+    {"Allocation (size=<#request>) would exceed| memory (size=<#capacity>)~shape = '<shape>'~space=<space>,"
+     "~tag = '<op>'", role::failure, from::tpu, "", cause::array_too_large},
+    {"Aborting compilation early because it's unlikely to have enough~Requires <used>, has <capacity>",
+     role::failure, from::tpu, "hbm", cause::program_too_large},
+    {"TPU TensorCore Hbm usage: <+TensorCore>, SparseCore Hbm usage <+SparseCore>, exceeding| available bytes: <capacity>",
+     role::failure, from::tpu, "hbm", cause::program_too_large},
+    {"XLA::TPU program <_> usage: |<used> / <capacity>", role::usage, from::tpu},
+    {"HLO module: <program>|", role::culprit},
+
+    // What is left when a script keeps only the first line, or the start of it.
+    {"RuntimeBufferAllocationFailure", role::stump, from::tpu, "hbm"},
+    {"RuntimeProgramAllocationFailure", role::stump, from::tpu, "hbm"},
+    {"CompileTimeHbmOom", role::stump, from::tpu, "hbm"},
+    {"CompileTimeScopedVmemOom", role::stump, from::tpu, "vmem"},
+    {"RESOURCE_EXHAUSTED: XLA:TPU compile permanent error", role::stump, from::tpu},
+    {"RESOURCE_EXHAUSTED: Error loading program~program '<program>'", role::stump, from::tpu, "hbm"},
+    {"RESOURCE_EXHAUSTED: Error allocating", role::stump, from::tpu, "hbm"},
+    {"RESOURCE_EXHAUSTED: Attempting to ", role::stump, from::tpu, "hbm"},
+    {"RESOURCE_EXHAUSTED: Allocation (size=<#request>)", role::stump, from::tpu},
+    {"RESOURCE_EXHAUSTED: Compilation failure: Aborting", role::stump, from::tpu, "hbm"},
+    {"RESOURCE_EXHAUSTED: TPU TensorCore Hbm", role::stump, from::tpu, "hbm"},
+    {"RESOURCE_EXHAUSTED: Ran out of memory", role::stump, from::tpu},
+    {"RESOURCE_EXHAUSTED: Failed to allocate", role::stump},
+    {"RESOURCE_EXHAUSTED: Out of memory", role::stump},
+
+    // Graphcore and AWS.
+    {"Out of memory on tile <#tile>:| <#used> bytes used but tiles only have <#capacity> bytes",
+     role::failure, from::poplar, "tile", cause::tile_full},
+    {"Cannot fit all variable data onto one or more tiles~Profile saved to: <profile>",
+     role::failure, from::poplar, "tile", cause::tile_full},
+    {"Out of memory. Single stream of length", role::failure, from::poplar, "stream"},
+    {"Maximum peak HBM usage of <used> exceeds| HBM limit of <capacity>~consists of <+I/O tensors> I/O tensors, "
+     "<+intermediate tensors> intermediate tensors, and <+scratchpad>",
+     role::failure, from::neuron, "hbm", cause::program_too_large},
+    {"[NCC_EOOM00", role::stump, from::neuron},
+};
+// clang-format on
+
+inline constexpr phrase_finder finder(all);
+
+}  // namespace wording_table
+
+struct wording_match {
+  const wording* found = nullptr;
+  const char* start = nullptr;  // of the first wording in the line, which may be a stump before `found`
+  oom_fields fields;
+};
+
+constexpr wording_match find_wording(cursor line, bool line_is_cut = false) noexcept {
+  wording_match best;
+  // Each try can read the whole line, so a hostile one gets only a few.
+  int tries = 0;
+  wording_table::finder.find(line, [&](const wording& candidate, const char* at) {
+    // A program's source has `%d` or `{size}` where its log has a size.
+    const char next = cursor(at + candidate.phrase().size(), line.end).front();
+    oom_fields fields;
+    if (next == '%' || next == '{' ||
+        !pattern_matcher(fields, line_is_cut).match(cursor(candidate.text.view()), cursor(at, line.end))) {
+      return ++tries == 16;
+    }
+    const bool is_stump = candidate.role == wording_role::stump;
+    if (best.found == nullptr || !is_stump) best = {&candidate, best.found == nullptr ? at : best.start, fields};
+    return !is_stump || ++tries == 16;
+  });
+  return best;
 }
+
+// XLA's name for one of TensorFlow's types, or nothing for one whose elements have no fixed size.
+constexpr std::string_view from_tensorflow_type(std::string_view type) noexcept {
+  constexpr literal names[][2] = {{"float", "f32"},  {"double", "f64"},    {"half", "f16"},       {"bfloat16", "bf16"},
+                                  {"bool", "pred"},  {"int8", "s8"},       {"int16", "s16"},      {"int32", "s32"},
+                                  {"int64", "s64"},  {"uint8", "u8"},      {"uint16", "u16"},     {"uint32", "u32"},
+                                  {"uint64", "u64"}, {"complex64", "c64"}, {"complex128", "c128"}};
+  for (const auto& pair : names) {
+    if (cursor(type).is(pair[0])) return pair[1].view();
+  }
+  return {};
+}
+
+constexpr oom::message message_of(const wording_match& match) noexcept {
+  const oom_fields& got = match.fields;
+  oom::message item;
+  item.reporter = match.found->reporter;
+  item.cause = match.found->cause;
+  item.head_lost = match.found->role == wording_role::dump_line;
+  item.space = got.space.empty() ? match.found->space.view() : got.space;
+  item.requested = got.request;
+  item.used = got.used;
+  if (!got.used && got.part_count == 2) item.used = checked_add(got.parts[0].size, got.parts[1].size);
+  item.capacity = got.capacity;
+  item.excess = got.excess;
+  item.free = got.free;
+  item.largest_hole = got.hole;
+  item.program = got.program;
+  item.op = got.op;
+  item.op_name = got.op_name;
+  item.shape = shape_view(got.shape);
+  item.allocator = got.allocator;
+  item.device = got.device;
+  item.profile = got.profile;
+  if (got.tile) item.tile = got.tile->count();
+  item.dimensions = got.dimensions;
+  item.element_type = from_tensorflow_type(got.type);
+  if (const auto bits = element_bits(item.element_type)) {
+    maybe_number size = (*bits + 7) / 8;
+    for (const number_view extent : list_view<number_view>(got.dimensions)) size = multiply(size, extent.value());
+    item.requested = as_bytes(size);
+  }
+  return item;
+}
+
+constexpr oom::warning warning_of(const wording_match& match) noexcept {
+  const wording_role role = match.found->role;
+  oom::warning item;
+  item.kind = role == wording_role::rematerialization ? oom::warning_kind::rematerialization
+              : role == wording_role::refused         ? oom::warning_kind::refused
+              : role == wording_role::usage           ? oom::warning_kind::usage
+                                                      : oom::warning_kind::harmless;
+  item.requested = match.fields.request;
+  item.estimate = match.fields.estimate;
+  item.original = match.fields.original;
+  item.target = match.fields.target;
+  item.used = match.fields.used;
+  item.capacity = match.fields.capacity;
+  return item;
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_OOM_GRAMMAR_HPP
+#define HIGHWATER_DETAIL_OOM_GRAMMAR_HPP
+// The grammar of out-of-memory messages. A sentence from wordings.hpp opens one, and statistics, a list of buffers or
+// an allocator's dump can follow. Messages sit in logs, so a line between two of them is no unknown line.
+
+#include <cstddef>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Nothing marks the end of a message. After this many lines that are not its own, the log has moved on.
+inline constexpr unsigned longest_gap_in_a_message = 100;
 
 class oom_grammar {
  public:
@@ -2457,190 +3319,196 @@ class oom_grammar {
   constexpr void read(const Line& line, Out& out) {
     cursor in = line;
     in.trim_front();
-    if (place_ == place::buffers && read_entry(in, line, out)) return;
-    if (in.empty() || read_opening(in, out)) return;
-    if (place_ == place::statistics) read_statistic(in, out);
-    saw_text_ = true;
+    saw_text_ = saw_text_ || !in.empty();
+    if (read_entry(in, line, out) || read_dump_line(in, out) || read_sentence(in, out) || read_heading(in, out) ||
+        read_statistic(in, out)) {
+      gap_ = 0;
+    } else if (place_ != place::log && ++gap_ > longest_gap_in_a_message) {
+      move_to(place::log, out);
+    }
   }
 
   template <class Out>
   constexpr void finish(Out& out) {
-    close_entry(out);
-    if (place_ == place::log) {
-      out.error(saw_text_ ? error_code::wrong_format : error_code::empty_input, "an out-of-memory message of XLA's");
+    list_.close_entry(out);
+    if (!out.state().outcome.saw(oom::section::message)) {
+      out.error(saw_text_ ? error_code::wrong_format : error_code::empty_input, "an out-of-memory message");
     }
   }
 
  private:
-  enum class place : unsigned char { log, first_line, debugging, statistics, buffers };
+  // From `first_line` on, these are in the order of a message.
+  enum class place : unsigned char { log, allocator_dump, first_line, debugging, statistics, buffers };
+
+  // What the statistics and the list that follow belong to.
+  enum class subject : unsigned char { failure, program_that_fits, unknown };
 
   template <class Out>
-  constexpr bool read_opening(cursor in, Out& out) {
-    oom::message item;
-    item.text = in.rest();
-    cursor rest = in;
-    if (rest.skip_past("Out of memory while trying to allocate ") || rest.skip_past("Out of memory allocating ") ||
-        rest.skip_past("Allocation (size=")) {
-      const bool one_line = rest.at[-1] == '=';
-      if (one_line && !rest.contains(" would exceed memory")) return false;
-      item.requested = one_line ? as_bytes(whole_number(rest.take_until(')'))) : take_oom_size(rest);
-      if (one_line && rest.skip_past("(size=")) item.capacity = as_bytes(whole_number(rest.take_until(')')));
-      open_message(item, place::first_line, out);
-    } else if (rest.skip_past("Ran out of memory in memory space ")) {
-      item.space = rest.take_until('.');
-      item.space = cursor(item.space).take_until(' ');
-      if (rest.skip_past("Used ")) item.used = take_oom_size(rest);
-      if (rest.skip(" of ")) item.capacity = take_oom_size(rest);
-      open_message(item, place::statistics, out);
-    } else if (in.ends_with("BufferAssignment OOM Debugging.")) {
-      advance(item, place::debugging, out);
-    } else if (in.ends_with("BufferAssignment stats:")) {
-      advance(item, place::statistics, out);
-    } else if (in.is("Peak buffers:") || in.starts_with("Largest program allocations in ")) {
-      advance(item, place::buffers, out);
-      out.enter(oom::section::buffers);
-    } else if (in.starts_with("Total hbm usage ") || (in.starts_with("Program ") && in.contains(" requirement "))) {
-      if (place_ != place::statistics) advance(item, place::statistics, out);
-      return false;  // it is a statistic too
-    } else {
-      return false;
-    }
-    return true;
+  constexpr void move_to(place next, Out& out) {
+    list_.close_entry(out);
+    list_ = buffer_list();
+    place_ = next;
+    parent_ = {};
   }
 
-  // A heading that does not carry the current message forward belongs to one whose first line is lost.
-  template <class Out>
-  constexpr void advance(oom::message& item, place next, Out& out) {
-    if (place_ == place::log || next <= place_) open_message(item, next, out);
-    place_ = next;
-  }
-
-  template <class Out>
-  constexpr void open_message(oom::message& item, place next, Out& out) {
-    close_entry(out);
-    place_ = next;
+  template <class Record, class Out>
+  constexpr void open(Record item, cursor line, subject about, place next, Out& out) {
+    move_to(next, out);
+    subject_ = about;
+    item.text = line.rest();
     out.enter(oom::section::message);
     out.emit(item);
   }
 
+  template <class Line, class Out>
+  constexpr bool read_entry(cursor in, const Line& line, Out& out) {
+    if (place_ != place::buffers) {
+      if (!buffer_list::starts_entry(in)) return false;
+      const bool has_head = place_ >= place::first_line && subject_ != subject::unknown;
+      move_to(place::buffers, out);
+      has_head ? out.enter(oom::section::buffers) : list_.lose_head();
+      if (!has_head) subject_ = subject::failure;
+    }
+    return list_.read(in, line, out);
+  }
+
   template <class Out>
-  static constexpr void read_statistic(cursor in, Out& out) {
-    constexpr literal names[] = {"parameter allocation",
-                                 "constant allocation",
-                                 "maybe_live_out allocation",
-                                 "preallocated temp allocation",
-                                 "preallocated temp fragmentation",
-                                 "total allocation",
-                                 "total fragmentation",
-                                 "Total hbm usage",
-                                 "Program hbm requirement",
-                                 "Program vmem requirement",
-                                 "Program smem requirement",
-                                 "Output size",
-                                 "reserved",
-                                 "program",
-                                 "arguments",
-                                 "global",
-                                 "scoped",
-                                 "HLO temp"};
-    for (const literal name : names) {
-      if (!in.starts_with(name)) continue;
+  constexpr bool read_dump_line(cursor in, Out& out) {
+    if (place_ != place::allocator_dump || !allocator_dump::read(in, out)) return false;
+    if (!allocator_dump::map_in(in).empty()) place_ = place::log;
+    return true;
+  }
+
+  template <class Out>
+  constexpr bool read_sentence(cursor in, Out& out) {
+    const wording_match match = find_wording(in, out.state().unterminated);
+    if (match.found == nullptr) return false;
+    switch (match.found->role) {
+      case wording_role::dump_line:
+        if (place_ == place::allocator_dump) return false;  // it was cut, or it would have been read as such
+        [[fallthrough]];
+      case wording_role::failure:
+      case wording_role::stump: open_failure(match, in, out); break;
+      case wording_role::culprit: return read_culprit(match.fields, out);
+      case wording_role::usage: open(warning_of(match), in, subject::program_that_fits, place::first_line, out); break;
+      default: open(warning_of(match), in, subject::unknown, place::log, out);
+    }
+    return true;
+  }
+
+  template <class Out>
+  constexpr void open_failure(const wording_match& match, cursor in, Out& out) {
+    const oom::reporter from = match.found->reporter;
+    const bool has_dump = from == oom::reporter::allocator || from == oom::reporter::driver;
+    open(message_of(match), in, subject::failure, has_dump ? place::allocator_dump : place::first_line, out);
+    if (match.found->role == wording_role::dump_line) allocator_dump::read(in, out);
+    for (std::size_t i = 0; i < match.fields.part_count; ++i) {
       oom::statistic item;
-      item.name = {in.at, name.size};
-      in.at += name.size;
+      item.name = match.fields.parts[i].name;
+      item.size = match.fields.parts[i].size;
+      out.emit(item);
+    }
+  }
+
+  template <class Out>
+  constexpr bool read_culprit(const oom_fields& fields, Out& out) const {
+    if (place_ != place::first_line || subject_ != subject::failure || gap_ > 5) return false;
+    oom::culprit item;
+    item.program = fields.program;
+    item.op = fields.op;
+    out.emit(item);
+    return true;
+  }
+
+  template <class Out>
+  constexpr bool read_heading(cursor in, Out& out) {
+    const bool is_gpu_list = in.is("Peak buffers:");
+    if (in.ends_with("BufferAssignment OOM Debugging.")) {
+      advance(in, oom::reporter::gpu, place::debugging, out);
+    } else if (in.ends_with("BufferAssignment stats:")) {
+      advance(in, oom::reporter::gpu, place::statistics, out);
+    } else if (is_gpu_list || in.starts_with("Largest program allocations in ")) {
+      advance(in, is_gpu_list ? oom::reporter::gpu : oom::reporter::tpu, place::buffers, out);
+      out.enter(oom::section::buffers);
+    } else {
+      const bool is_total = in.starts_with("Total hbm usage ");
+      const bool is_need = in.starts_with("Program ") &&
+                           cursor(in.at, in.at + smaller<std::size_t>(in.size(), 32)).contains(" requirement ");
+      if ((is_total || is_need) && place_ != place::statistics) advance(in, oom::reporter::tpu, place::statistics, out);
+      return false;  // these two are statistics too
+    }
+    return true;
+  }
+
+  // A heading that does not carry the current message forward belongs to one whose first line is lost. Programs that
+  // fit print statistics too, so only a list, or the words `OOM Debugging`, show that it was a failure.
+  template <class Out>
+  constexpr void advance(cursor in, oom::reporter from, place next, Out& out) {
+    const bool goes_on = place_ >= place::first_line && next > place_;
+    const bool fits = place_ != place::log && subject_ == subject::program_that_fits && from == oom::reporter::tpu;
+    if (fits || (goes_on && subject_ == subject::failure)) return move_to(next, out);
+    if (next == place::statistics) {
+      oom::warning item;
+      item.kind = oom::warning_kind::usage;
+      return open(item, in, subject::unknown, next, out);
+    }
+    oom::message item;
+    item.reporter = from;
+    item.head_lost = true;
+    if (cursor space = in; space.skip("Largest program allocations in ") && space.skip_back(":"))
+      item.space = space.rest();
+    open(item, in, subject::failure, next, out);
+  }
+
+  template <class Out>
+  constexpr bool read_statistic(cursor in, Out& out) {
+    enum level { alone, whole, part };
+    struct line {
+      literal name;
+      level kind;
+    };
+    constexpr line lines[] = {{"parameter allocation", alone},
+                              {"constant allocation", alone},
+                              {"maybe_live_out allocation", alone},
+                              {"preallocated temp allocation", alone},
+                              {"preallocated temp fragmentation", alone},
+                              {"total allocation", alone},
+                              {"total fragmentation", alone},
+                              {"Output size", alone},
+                              {"Total hbm usage", whole},
+                              {"Program hbm requirement", whole},
+                              {"Program vmem requirement", whole},
+                              {"Program smem requirement", whole},
+                              {"reserved", part},
+                              {"program", part},
+                              {"arguments", part},
+                              {"global", part},
+                              {"scoped", part},
+                              {"HLO temp", part},
+                              {"overlays", part}};
+    if (place_ != place::statistics) return false;
+    for (const line& known : lines) {
+      if (!in.starts_with(known.name)) continue;
+      oom::statistic item;
+      item.name = {in.at, known.name.size};
+      in.at += known.name.size;
       if (!in.skip(':')) in.skip(" >=");
       item.size = take_oom_size(in);
       item.remark = in.trim_front().rest();
-      if (item.size || in.starts_with("unknown")) out.emit(item);
-      return;
-    }
-  }
-
-  template <class Line, class Out>
-  constexpr bool read_entry(cursor in, const Line& line, Out& out) {
-    std::uint64_t number = 0;
-    cursor rest = in;
-    const bool gpu_start = rest.skip("Buffer ") && rest.number(number) && rest.is(":");
-    const bool tpu_start = !gpu_start && rest.number(number) && rest.skip(". ") && rest.starts_with("Size:");
-    if (tpu_start) in = rest;
-    const bool is_size = in.starts_with("Size:");
-    if (gpu_start || tpu_start || (is_size && (sized_ || !open_))) {
-      close_entry(out);
-      entry_ = oom::buffer();
-      if (gpu_start || tpu_start) entry_.number = number;
-      start_ = out.here();
-      open_ = true;
-      out.held().hold(between(line.start, line.newline));
-    } else if (!open_) {
-      return false;
-    } else if (in.starts_with("=====")) {
-      entry_.complete = true;
-      close_entry(out);
+      if (!item.size && !in.starts_with("unknown")) return false;
+      if (known.kind == part) item.parent = parent_;
+      if (known.kind != part) parent_ = known.kind == whole ? known.name.view() : std::string_view();
+      out.emit(item);
       return true;
-    } else {
-      start_.clipped |= out.here().clipped;
-      out.held().extend(between(line.start, line.newline));
     }
-    return gpu_start || read_field(in, line.start, out);
+    return false;
   }
 
-  template <class Out>
-  constexpr bool read_field(cursor in, const char* line_start, Out& out) {
-    if (in.skip("Size:")) {
-      const auto size = take_oom_size(in);
-      sized_ = size.has_value();
-      entry_.size = size.value_or(bytes{});
-      // A log that is cut short gives what it has.
-      if (!size && !out.state().unterminated) out.malformed_at(line_start, in.trim_front(), "a size such as 4.50GiB");
-    } else if (in.skip("Unpadded size:")) {
-      entry_.unpadded_size = take_oom_size(in);
-    } else if (in.skip("Extra memory due to padding:")) {
-      entry_.padding = take_oom_size(in);
-    } else {
-      oom::buffer ignored;
-      return read_text_field(in, ignored);
-    }
-    return true;
-  }
-
-  static constexpr bool read_text_field(cursor in, oom::buffer& item) noexcept {
-    if (in.skip("Operator: ")) {
-      item.metadata = metadata_view(in.rest());
-    } else if (in.skip("Shape: ")) {
-      item.shape = shape_view(in.rest());
-    } else if (in.skip("Entry Parameter Subshape: ")) {
-      item.shape = shape_view(in.rest());
-      item.parameter = true;
-    } else if (in.skip("XLA Label: ") || in.skip("XLA label: ")) {
-      item.label = in.rest();
-    } else if (in.skip("Allocation type: ")) {
-      item.allocation_type = in.rest();
-    } else if (in.skip("Tag: ")) {
-      item.tag = in.rest();
-    } else {
-      return false;
-    }
-    return true;
-  }
-
-  // Numbers are read as they come, and views only now, from the held lines, which may have moved.
-  template <class Out>
-  constexpr void close_entry(Out& out) {
-    if (open_ && sized_) {
-      for (cursor lines(out.held().view()); !lines.empty(); lines.skip('\n')) {
-        read_text_field(cursor(lines.take_until('\n')).trim(), entry_);
-      }
-      out.emit(entry_, {start_.line, start_.clipped || out.held().clipped()});
-    }
-    out.held().release();
-    open_ = sized_ = false;
-  }
-
-  oom::buffer entry_;
-  record start_;
+  buffer_list list_;
+  std::string_view parent_;  // static text
+  unsigned gap_ = 0;
   place place_ = place::log;
-  bool open_ = false;
-  bool sized_ = false;
+  subject subject_ = subject::unknown;
   bool saw_text_ = false;
 };
 
@@ -2650,7 +3518,7 @@ HIGHWATER_DETAIL_END
 
 #ifndef HIGHWATER_DETAIL_OOM_PARSE_HPP
 #define HIGHWATER_DETAIL_OOM_PARSE_HPP
-// Finding and parsing XLA's out-of-memory messages, for GPU and TPU, anywhere in a log.
+// Finding and parsing out-of-memory messages anywhere in a log: XLA's, TensorFlow's, Poplar's and Neuron's.
 
 HIGHWATER_DETAIL_BEGIN
 namespace oom {
@@ -4991,13 +5859,14 @@ constexpr const char* name_of(format kind) noexcept {
 struct module_source : private detail::extensible {
   std::string name;
   highwater::format format = highwater::format::xla;
-  std::vector<source> texts;            ///< the files of a split dump, or each copy of a message, fullest first
+  std::vector<source> texts;            ///< the files of a split dump, or the parts of a message, fullest first
   std::optional<source> module_text;    ///< XLA's HLO text, which source lines can need
   std::vector<problem> problems;        ///< with siblings that could not be read
   std::vector<std::string> notes;       ///< caveats that the document passes on
   maybe<xla::backend> backend;          ///< if the file's name tells, or the caller knows
   std::optional<source> module_header;  ///< in place of `module_text`: its first line, which counts the devices
-  std::optional<source> usage_report;   ///< the start of XLA's memory usage report, which is held to the dump
+  std::optional<source> usage_report;   ///< XLA's memory usage report: it is held to the dump, or stands in for one
+  maybe<bytes> budget;  ///< what advice aims for by default, such as the capacity in a log of this program
 };
 
 HIGHWATER_DETAIL_END
@@ -5080,9 +5949,10 @@ HIGHWATER_DETAIL_END
 
 #ifndef HIGHWATER_DETAIL_MODEL_OOM_DOCUMENT_HPP
 #define HIGHWATER_DETAIL_MODEL_OOM_DOCUMENT_HPP
-// One out-of-memory message.
+// One failure to find memory, with all that its log says about it.
 
-#include <utility>
+#include <memory>
+#include <string_view>
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
@@ -5095,16 +5965,39 @@ class document : public detail::document_base {
   HIGHWATER_DETAIL_API explicit document(const source& text);
   HIGHWATER_DETAIL_API explicit document(module_source input);
 
+  /// False if there are only warnings, which the run may have survived.
+  bool failed() const noexcept { return failed_; }
+
+  /// The fullest line, with what the others add to it. Its fields are empty if there are only warnings.
   const oom::message& message() const noexcept { return message_; }
+  /// The latest of each kind.
+  const std::vector<warning>& warnings() const noexcept { return warnings_; }
   const std::vector<statistic>& statistics() const noexcept { return statistics_; }
+  /// The list, or else the one array that the message names.
   const std::vector<buffer>& buffers() const noexcept { return buffers_; }
+  const std::vector<unsized_buffer>& unsized_buffers() const noexcept { return unsized_buffers_; }
+
+  /// What the allocator's dump says of its pool, if there is one.
+  const std::vector<chunk>& chunks() const noexcept { return chunks_; }
+  const std::vector<chunk_count>& chunk_counts() const noexcept { return chunk_counts_; }
+  std::string_view pool_map() const noexcept { return pool_map_; }
+
+  /// The size of the first statistic of this name.
+  HIGHWATER_DETAIL_API maybe<bytes> find(std::string_view statistic_name) const noexcept;
 
  private:
   class builder;
 
   oom::message message_;
+  std::vector<warning> warnings_;
   std::vector<statistic> statistics_;
   std::vector<buffer> buffers_;
+  std::vector<unsized_buffer> unsized_buffers_;
+  std::vector<chunk> chunks_;
+  std::vector<chunk_count> chunk_counts_;
+  std::string_view pool_map_;
+  std::shared_ptr<const void> strings_;  // those that are in no text
+  bool failed_ = false;
 };
 
 }  // namespace oom
@@ -5615,6 +6508,8 @@ struct xla_program {
   std::vector<mention> mentions;
   std::vector<index_view> indices{index_view()};
   maybe<bytes> printed_total;
+  maybe<bytes> reported_device_bytes;  // from a memory usage report that came without its dump
+
   maybe<std::uint64_t> printed_peak_time;
   maybe<std::uint64_t> partitions;
   maybe<std::uint64_t> replicas;
@@ -6644,10 +7539,23 @@ struct summary : private detail::extensible {
 
   // Out-of-memory messages
   maybe<bytes> requested_bytes;
-  maybe<bytes> used_bytes;
+  maybe<bytes> used_bytes;  ///< what the program needs
   maybe<bytes> capacity_bytes;
   maybe<std::uint64_t> buffers;
   std::vector<std::pair<std::string, maybe<bytes>>> statistics;
+  std::vector<std::string> statistic_parents;  ///< for each of those, the one that it is a part of, or nothing
+  maybe<bool> failed;                          ///< false for a warning that the run may have survived
+  maybe<oom::cause> cause;
+  std::string memory;   ///< `hbm`, `vmem`, `smem`, `tile` and so on
+  std::string program;  ///< the module's name
+  std::string op;       ///< the op, node or kernel that asked
+  maybe<std::uint64_t> tile;
+  maybe<bytes> in_use_bytes;
+  maybe<std::uint64_t> in_use_percent;  ///< of the allocator's pool, from its map
+  maybe<bytes> free_bytes;
+  maybe<bytes> largest_hole_bytes;
+  maybe<bytes> excess_bytes;
+  maybe<bytes> estimate_bytes;  ///< what rematerialization expects the program to need
 };
 
 HIGHWATER_DETAIL_API summary summarize(const xla::document& doc);
@@ -6663,7 +7571,8 @@ struct ranked_module : private detail::extensible {
   std::string label;      ///< its name, then `name#2` and so on for smaller ones of that name
 };
 
-/// Largest first, with dumps and reports ahead of messages, which know less. Equal labels match two runs' modules.
+/// Largest first: dumps and reports, then failures, which know less, then warnings. Reports that give no memory go by
+/// their cycles. Equal labels match two runs' modules.
 HIGHWATER_DETAIL_API std::vector<ranked_module> rank(const std::vector<summary>& modules);
 
 HIGHWATER_DETAIL_END
@@ -6763,10 +7672,11 @@ HIGHWATER_DETAIL_END
 
 #ifndef HIGHWATER_DETAIL_ANALYSIS_PADDING_ADVICE_HPP
 #define HIGHWATER_DETAIL_ANALYSIS_PADDING_ADVICE_HPP
-// Advice on arrays that a TPU's tiles inflate, from a dump or from an out-of-memory message.
+// Advice for an out-of-memory message.
 
 HIGHWATER_DETAIL_BEGIN
 
+/// What to do for its cause, and the findings that its listed buffers support, such as padding.
 HIGHWATER_DETAIL_API advice advise(const oom::document& doc);
 
 HIGHWATER_DETAIL_END
@@ -7010,12 +7920,13 @@ struct catalog_entry : private detail::extensible {
   std::function<outcome<any_document>()> open;
   std::size_t place = 0;  ///< in the order in which the modules were found
   bool newest = false;    ///< true of the latest compile, where there are several of one name
+  maybe<bytes> budget;    ///< the capacity in a log that says that this program ran out of memory
 };
 
 struct catalog : private detail::extensible {
   std::string path;
   bool is_folder = false;
-  std::vector<catalog_entry> modules;  ///< largest first
+  std::vector<catalog_entry> modules;  ///< largest first, except that one which a log names comes before all
   std::vector<problem> unreadable;     ///< with what may hold a module, and gave none
   std::vector<std::string> files;      ///< all that belong to a module, read or not
   std::vector<std::string> notes;      ///< what was left out, and which compile is the newest
@@ -7026,6 +7937,9 @@ HIGHWATER_DETAIL_API catalog catalog_of(std::vector<summary> modules, std::strin
 
 /// The place in `modules` of a label, or else of the start of a file's name, such as `module_0012`.
 HIGHWATER_DETAIL_API outcome<std::size_t> find_module(const catalog& run, std::string_view name);
+
+/// What an answer about the first module must say about the rest: why that is first, and the catalog's own notes.
+HIGHWATER_DETAIL_API std::vector<std::string> notes_on_first(const catalog& run);
 
 /// For each module of `after`, the place of the same program in `before`, if it is there. Modules match by name, and
 /// then by name without its counters. Several of one name match in order of size, those of one back end first.
@@ -7700,7 +8614,7 @@ HIGHWATER_DETAIL_END
 
 #ifndef HIGHWATER_DETAIL_INPUT_IMPL_JSON_HPP
 #define HIGHWATER_DETAIL_INPUT_IMPL_JSON_HPP
-// Enough of a JSON reader for a saved summary.
+// Enough of a JSON reader for a saved summary, and for the strings of a log that is kept as JSON.
 
 #include <cstddef>
 #include <cstdint>
@@ -7735,6 +8649,39 @@ struct json_value {
   bool flag(std::string_view name) const { return text_at(name, type::word) == "true"; }
   std::string string(std::string_view name) const { return std::string(text_at(name, type::string)); }
 };
+
+inline maybe<std::uint32_t> take_utf16_escape(cursor& in) {
+  if (in.size() < 6 || !in.starts_with("\\u")) return nothing;
+  std::uint32_t unit = 0;
+  for (int i = 2; i < 6; ++i) {
+    const std::size_t digit = std::string_view("0123456789abcdef").find(static_cast<char>(in.at[i] | 32));
+    if (digit == std::string_view::npos) return nothing;
+    unit = unit * 16 + static_cast<std::uint32_t>(digit);
+  }
+  in.at += 6;
+  return unit;
+}
+
+// Decodes from after the opening quote to after the closing one. If it returns false, `out` has what could be read.
+inline bool take_json_string(cursor& in, std::string& out) {
+  while (!in.empty() && *in.at != '"') {
+    if (*in.at != '\\') {
+      out += *in.at++;
+    } else if (const auto unit = take_utf16_escape(in)) {
+      cursor ahead = in;
+      const auto pair = join_surrogates(*unit, take_utf16_escape(ahead).value_or(0));
+      if (pair) in = ahead;
+      append_utf8(out, pair ? *pair : unless_surrogate(*unit));
+    } else {
+      ++in.at;
+      const std::size_t which = std::string_view("\"\\/bfnrt").find(in.front());
+      if (which == std::string_view::npos) return false;
+      out += "\"\\/\b\f\n\r\t"[which];
+      ++in.at;
+    }
+  }
+  return in.skip('"');
+}
 
 class json_reader {
  public:
@@ -7773,37 +8720,7 @@ class json_reader {
     return in_.skip(closing);
   }
 
-  bool read_string(std::string& out) {
-    if (!in_.trim_front().skip('"')) return false;
-    while (!in_.empty() && *in_.at != '"') {
-      if (const auto unit = take_unit(in_)) {
-        cursor ahead = in_;
-        const auto pair = join_surrogates(*unit, take_unit(ahead).value_or(0));
-        if (pair) in_ = ahead;
-        append_utf8(out, pair ? *pair : unless_surrogate(*unit));
-      } else if (in_.skip('\\')) {
-        const std::size_t which = std::string_view("\"\\/bfnrt").find(in_.front());
-        if (which == std::string_view::npos) return false;
-        out += "\"\\/\b\f\n\r\t"[which];
-        ++in_.at;
-      } else {
-        out += *in_.at++;
-      }
-    }
-    return in_.skip('"');
-  }
-
-  static maybe<std::uint32_t> take_unit(cursor& in) {
-    if (in.size() < 6 || !in.starts_with("\\u")) return nothing;
-    std::uint32_t unit = 0;
-    for (int i = 2; i < 6; ++i) {
-      const std::size_t digit = std::string_view("0123456789abcdef").find(static_cast<char>(in.at[i] | 32));
-      if (digit == std::string_view::npos) return nothing;
-      unit = unit * 16 + static_cast<std::uint32_t>(digit);
-    }
-    in.at += 6;
-    return unit;
-  }
+  bool read_string(std::string& out) { return in_.trim_front().skip('"') && take_json_string(in_, out); }
 
   cursor in_;
 };
@@ -7851,6 +8768,424 @@ inline std::optional<problem> check_size_limits(const source& input) {
     start += newline + 1;
   }
   return std::nullopt;
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_INPUT_IMPL_ANCHORS_HPP
+#define HIGHWATER_DETAIL_INPUT_IMPL_ANCHORS_HPP
+// The lines by which a format is recognised in a log.
+
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+enum class content { dump, module_text, usage_report, dumped_file, poplar, oom };
+
+enum class placement {
+  starts_line,
+  fills_line,
+  starts_entry,  // of a list of buffers, with the number that goes with it
+
+  anywhere,  // its own parser looks for it after any lead-in
+};
+
+struct anchor {
+  literal text;
+  content opens;
+  placement place;
+
+  constexpr std::string_view phrase() const { return text.view(); }
+
+  // Poplar's and the out-of-memory parsers go by words alone.
+  bool needs_indentation() const { return opens != content::poplar && opens != content::oom; }
+};
+
+inline constexpr anchor anchors[] = {
+    {"BufferAssignment:", content::dump, placement::fills_line},
+    {"Total bytes used: ", content::dump, placement::starts_line},
+    {"Used values:", content::dump, placement::fills_line},
+    {"HloLiveRange (max ", content::dump, placement::starts_line},
+    {"HloLiveRange not available", content::dump, placement::starts_line},
+    {"HloModule ", content::module_text, placement::starts_line},
+    {"Memory Space: ", content::usage_report, placement::starts_line},
+    {"*** Begin ", content::dumped_file, placement::starts_line},
+    {"Target:", content::poplar, placement::fills_line},
+    {"Graph:", content::poplar, placement::fills_line},
+    {"Number of vertices:", content::poplar, placement::starts_line},
+    {"Memory Usage:", content::poplar, placement::fills_line},
+    {"Memory Usage  :", content::poplar, placement::fills_line},
+    {"By Tile (Excluding Gaps):", content::poplar, placement::fills_line},
+    {"Tile # ", content::poplar, placement::starts_line},
+    {"Execution:", content::poplar, placement::fills_line},
+    {"BufferAssignment OOM Debugging.", content::oom, placement::anywhere},
+    {"BufferAssignment stats:", content::oom, placement::anywhere},
+    {"Peak buffers:", content::oom, placement::fills_line},
+    {"Total hbm usage >=", content::oom, placement::starts_line},
+    {"Program hbm requirement ", content::oom, placement::starts_line},
+    {"Program vmem requirement ", content::oom, placement::starts_line},
+    {"Largest program allocations in ", content::oom, placement::starts_line},
+    {"Buffer ", content::oom, placement::starts_entry},
+    {". Size:", content::oom, placement::starts_entry},
+};
+
+inline constexpr phrase_finder anchor_finder(anchors);
+
+// Stands for each of the sentences in oom/wordings.hpp.
+inline constexpr anchor any_wording{"", content::oom, placement::anywhere};
+
+struct anchor_match {
+  const anchor* found;
+  std::string_view lead_in;
+};
+
+inline maybe<anchor_match> find_anchor(std::string_view line) {
+  cursor bare = cursor(line).trim_back();
+  if (bare.skip_back("\033[0m") || bare.skip_back("\033[m")) bare.trim_back();
+  maybe<anchor_match> match;
+  anchor_finder.find(bare, [&](const anchor& candidate, const char* at) {
+    if (candidate.place == placement::fills_line && at + candidate.text.size != bare.end) return false;
+    if (candidate.place == placement::starts_entry) {
+      while (*candidate.text.data == '.' && at != bare.at && is_digit(at[-1])) --at;
+      if (!buffer_list::starts_entry(cursor(at, bare.end))) return false;
+    }
+    match = anchor_match{&candidate, between(bare.at, at)};
+    return true;
+  });
+
+  const wording_match sentence = find_wording(bare);
+  if (sentence.found == nullptr || sentence.found->role == wording_role::culprit) return match;
+  if (match && end_of(match->lead_in) < sentence.start) return match;
+  return anchor_match{&any_wording, between(bare.at, sentence.start)};
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_INPUT_IMPL_PREFIX_HPP
+#define HIGHWATER_DETAIL_INPUT_IMPL_PREFIX_HPP
+// Removing what loggers put in front of each line. No logger is known by name: the prefix is whatever stands
+// before an anchor and before the next line too, with any number free to change.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+class line_prefix {
+ public:
+  line_prefix() = default;
+
+  line_prefix(std::string_view lead_in, std::string_view next_line) : pattern_(lead_in) {
+    cursor pattern(lead_in);
+    cursor line(next_line);
+    if (match(pattern, line)) return;
+    const auto is_word = [](char c) { return is_digit(c) || ((c | 32) >= 'a' && (c | 32) <= 'z'); };
+    cursor shared(lead_in.data(), pattern.at);
+    while (is_word(shared.back())) --shared.end;
+    pattern_ = shared.rest();
+  }
+
+  // How much of the line is prefix: 0 if it has none.
+  std::size_t length_in(std::string_view text) const {
+    cursor pattern(pattern_);
+    cursor line(text);
+    return match(pattern, line) ? text.size() - line.size() : 0;
+  }
+
+ private:
+  static bool skip_padded_number(cursor& in) {
+    cursor rest = in;
+    for (int padding = 0; padding < 16 && rest.skip(' ');) ++padding;
+    if (!is_digit(rest.front())) return false;
+    while (is_digit(rest.front())) ++rest.at;
+    in = rest;
+    return true;
+  }
+
+  // The pattern's last blanks may be missing, as on a line that is otherwise empty.
+  static bool match(cursor& pattern, cursor& line) {
+    while (!pattern.empty()) {
+      cursor after_number = pattern;
+      if (skip_padded_number(after_number)) {
+        if (!skip_padded_number(line)) return false;
+        pattern = after_number;
+      } else if (line.skip(*pattern.at)) {
+        ++pattern.at;
+      } else {
+        return cursor(pattern).trim_front().empty();
+      }
+    }
+    return true;
+  }
+
+  std::string_view pattern_;
+};
+
+// No real prefix comes near this, and it bounds the work for each line.
+inline constexpr std::size_t longest_prefix = 512;
+
+inline std::string_view next_filled_line(cursor lines) {
+  while (!lines.empty()) {
+    const std::string_view line = take_line(lines);
+    if (!trimmed(line).empty()) return line;
+  }
+  return {};
+}
+
+// Copies lines, less some bytes at the front of each, and remembers where each came from.
+struct line_copier {
+  std::string text;
+  std::vector<line_origin> origins;
+
+  void add(std::string_view line_with_ending, std::uint64_t number, std::size_t removed) {
+    if (!text.empty() && text.back() != '\n') text += '\n';
+    text += line_with_ending.substr(removed);
+    origins.push_back({number, removed});
+  }
+};
+
+// Calls `visit(line with its ending, its number, the length of its prefix)` until that returns false.
+template <class Visit>
+bool for_each_prefix(std::string_view text, Visit visit) {
+  line_prefix prefix;
+  bool indented_lines_are_content = false;
+  std::uint64_t number = 0;
+  for (cursor lines(text); !lines.empty();) {
+    const std::string_view line = take_line(lines);
+    std::size_t removed = prefix.length_in(line);
+    // Names in a dump are free text, and can spell an anchor.
+    const bool is_content = indented_lines_are_content && starts_with(line.substr(removed), " ");
+    const auto match = is_content ? nothing : find_anchor(line);
+    if (match && match->lead_in.size() <= longest_prefix) {
+      const std::string_view lead_in = match->lead_in;
+      const bool exact = match->found->needs_indentation();
+      removed = smaller(removed, lead_in.size());
+      if (exact ? removed != lead_in.size() || removed == 0 : !trimmed(lead_in.substr(removed)).empty()) {
+        prefix = line_prefix(lead_in, next_filled_line(lines));
+        removed = match->found->place == placement::anywhere ? prefix.length_in(lead_in) : lead_in.size();
+      }
+      indented_lines_are_content = exact;
+    }
+    if (!visit(between(line.data(), lines.at), ++number, removed)) return false;
+  }
+  return true;
+}
+
+inline source without_prefixes(const source& input) {
+  const auto is_bare = [](std::string_view, std::uint64_t, std::size_t removed) { return removed == 0; };
+  if (for_each_prefix(input.text(), is_bare)) return input;
+  line_copier out;
+  for_each_prefix(input.text(), [&out](std::string_view line, std::uint64_t number, std::size_t removed) {
+    out.add(line, number, removed);
+    return true;
+  });
+  return source_editor::rewrite(input, std::move(out.text), std::move(out.origins));
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_INPUT_IMPL_CONTAINERS_HPP
+#define HIGHWATER_DETAIL_INPUT_IMPL_CONTAINERS_HPP
+// Takes a log out of the JSON or CSV that it is kept in: a notebook, a cloud logger's records, an exported table. None
+// is known by name. The log is in whichever field has one of our anchors somewhere, and the other fields are dropped.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Each reader calls `visit(field's name, its text, the line that it is on)` for the fields of a text. A line that is
+// not of its form comes whole, with this for a name.
+inline constexpr std::string_view plain_line = "\n";
+
+// A string in JSON never spans lines, so it is read a line at a time and with no tree. That serves a whole document,
+// one record to a line, records among plain lines, and a file that was cut short.
+template <class Visit>
+void for_each_json_field(std::string_view text, Visit visit) {
+  std::string key;
+  std::string value;
+  std::uint64_t number = 0;
+  bool is_document = false;  // its records span lines, so a line can start with a string or a bracket
+  for (cursor lines(text); !lines.empty();) {
+    const std::string_view line = take_line(lines);
+    cursor in = cursor(line).trim();
+    ++number;
+    is_document = is_document || in.is("{") || in.is("[") || in.starts_with("[{");
+    if (!is_document || !contains("{}[],\"", {in.at, smaller<std::size_t>(in.size(), 1)})) {
+      // A runtime can put its own prefix before each record.
+      if (!in.skip_past("{\"") || (in.back() != '}' && !lines.empty()) || contains(between(line.data(), in.at), "={")) {
+        visit(plain_line, line, number);
+        continue;
+      }
+      --in.at;
+    }
+    while (in.skip_past("\"")) {
+      value.clear();
+      take_json_string(in, value);
+      if (in.trim_front().skip(':')) {
+        key = value;
+      } else if (key != "source") {  // a notebook's code
+        visit(key, value, number);
+      }
+    }
+  }
+}
+
+// Takes one field and what ends it. Returns whether the row goes on.
+inline bool take_csv_field(cursor& in, std::string& out, std::uint64_t& line) {
+  out.clear();
+  for (bool is_quoted = in.skip('"'); is_quoted && !in.empty();) {
+    out += in.take_until('"');
+    in.skip('"');
+    is_quoted = in.skip('"');
+    if (is_quoted) out += '"';
+  }
+  line += static_cast<std::uint64_t>(std::count(out.begin(), out.end(), '\n'));
+  for (; !in.empty() && *in.at != ',' && *in.at != '\n'; ++in.at) {
+    if (*in.at != '\r') out += *in.at;
+  }
+  if (in.skip(',')) return true;
+  if (in.skip('\n')) ++line;
+  return false;
+}
+
+// The names of a table's columns. Empty unless the first rows all have as many fields as the titles.
+inline std::vector<std::string> csv_titles(std::string_view text) {
+  const std::string_view first_line = cursor(text.substr(0, 16384)).take_until('\n');
+  if (!contains(first_line, ",") || contains(first_line, ", ") || contains(first_line, ":") ||
+      contains(first_line, "{"))
+    return {};
+  std::vector<std::string> titles;
+  std::string field;
+  std::uint64_t line = 1;
+  cursor in(text);
+  for (bool goes_on = true; goes_on;) goes_on = take_csv_field(in, titles.emplace_back(), line);
+  for (int row = 0; row < 4 && !cursor(in).trim_front().empty(); ++row) {
+    std::size_t fields = 1;
+    while (take_csv_field(in, field, line)) ++fields;
+    if (fields != titles.size() && !in.empty()) return {};
+  }
+  return titles;
+}
+
+template <class Visit>
+void for_each_csv_field(std::string_view text, const std::vector<std::string>& titles, Visit visit) {
+  std::string field;
+  std::uint64_t line = 1;
+  std::size_t column = 0;
+  for (cursor in(text); !in.empty();) {
+    const std::uint64_t start = line;
+    const bool goes_on = take_csv_field(in, field, line);
+    if (start > 1 && column < titles.size()) visit(titles[column], field, start);
+    column = goes_on ? column + 1 : 0;
+  }
+}
+
+inline bool has_anchor(std::string_view text) {
+  for (cursor lines(text); !lines.empty();) {
+    if (find_anchor(take_line(lines))) return true;
+  }
+  return false;
+}
+
+// `2026-01-02T03:04:05Z`, which sorts as text.
+inline bool is_time(std::string_view text) {
+  return text.size() >= 19 && text.size() <= 40 && is_digit(text[0]) && text[4] == '-' && text[7] == '-' &&
+         text[13] == ':';
+}
+
+// `for_each_field(visit)` is one of the readers above.
+template <class Reader>
+source log_in_fields(const source& input, Reader for_each_field) {
+  std::set<std::string, std::less<>> wanted;
+  std::string time_field, first_time, last_time;
+  for_each_field([&](std::string_view name, std::string_view text, std::uint64_t) {
+    if (name == plain_line) return;
+    if (wanted.count(name) == 0 && has_anchor(text)) wanted.emplace(name);
+    if (time_field.empty() && is_time(text) && contains(upper_case(std::string(name)), "TIME")) {
+      time_field = name;
+      first_time = text;
+    }
+    if (name == time_field && is_time(text)) last_time = text;
+  });
+  if (wanted.empty()) return input;
+
+  line_copier out;
+  std::vector<std::pair<std::string, std::uint64_t>> held;  // cloud consoles export the newest record first
+  const bool is_backwards = last_time < first_time;
+  const auto add = [&out](std::string_view text, std::uint64_t number) {
+    cursor lines(text);
+    do {
+      out.add(take_line(lines), number, 0);
+      out.text += '\n';
+    } while (!lines.empty());
+  };
+  bool ends_inside_a_field = false;
+  for_each_field([&](std::string_view name, std::string_view text, std::uint64_t number) {
+    ends_inside_a_field = (name == plain_line || wanted.count(name) != 0) && !ends_with(text, "\n");
+    if (name != plain_line && wanted.count(name) == 0) return;
+    is_backwards ? static_cast<void>(held.emplace_back(text, number)) : add(text, number);
+  });
+  for (auto item = held.rbegin(); item != held.rend(); ++item) add(item->first, item->second);
+  // The parsers distrust a number at the end of a text that was cut, so such a text must still look cut.
+  const char last = cursor(input.text()).back();
+  if (ends_inside_a_field && !is_backwards && last != '\n' && last != '}' && last != ']') out.text.pop_back();
+  return source_editor::rewrite(input, std::move(out.text), std::move(out.origins));
+}
+
+// Python prints an exception inside a tuple or a dictionary on one line, with `\n` for each of its line breaks.
+inline source with_escaped_lines_split(const source& input) {
+  const auto is_escaped = [](std::string_view line) {
+    const std::size_t first = line.find("\\n");
+    if (first == std::string_view::npos) return false;
+    const auto match = find_anchor(line.substr(0, first));
+    return match && match->found == &any_wording;
+  };
+  bool has_one = false;
+  for (cursor lines(input.text()); !has_one && lines.skip_past("\\n");) {
+    const std::string_view before = cursor(input.text().data(), lines.at).take_back_until('\n');
+    has_one = is_escaped(between(before.data(), end_of(take_line(lines))));
+  }
+  if (!has_one) return input;
+  line_copier out;
+  std::uint64_t number = 0;
+  for (cursor lines(input.text()); !lines.empty();) {
+    const std::string_view line = take_line(lines);
+    const std::string_view whole = between(line.data(), lines.at);
+    const std::string text = is_escaped(line) ? to_string(escaped_view(whole)) : std::string(whole);
+    ++number;
+    for (cursor parts(text); !parts.empty();) {
+      const char* const first = take_line(parts).data();
+      out.add(between(first, parts.at), number, 0);
+    }
+  }
+  return source_editor::rewrite(input, std::move(out.text), std::move(out.origins));
+}
+
+inline source out_of_container(const source& input) {
+  const std::string_view text = input.text();
+  if (const std::vector<std::string> titles = csv_titles(text); !titles.empty())
+    return log_in_fields(input, [&](auto visit) { for_each_csv_field(text, titles, visit); });
+  return with_escaped_lines_split(log_in_fields(input, [text](auto visit) { for_each_json_field(text, visit); }));
 }
 
 }  // namespace detail
@@ -8136,111 +9471,13 @@ class dumped_files {
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_INPUT_IMPL_ANCHORS_HPP
-#define HIGHWATER_DETAIL_INPUT_IMPL_ANCHORS_HPP
-// The lines by which a format is recognised in a log.
-
-#include <array>
-#include <cstddef>
-#include <cstdint>
-#include <string_view>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-enum class content { dump, module_text, usage_report, dumped_file, poplar, oom };
-
-enum class placement {
-  starts_line,
-  fills_line,
-  anywhere,  // its own parser looks for it after any lead-in
-};
-
-struct anchor {
-  std::string_view text;
-  content opens;
-  placement place;
-
-  // Poplar's and the out-of-memory parsers go by words alone.
-  bool needs_indentation() const { return opens != content::poplar && opens != content::oom; }
-};
-
-inline constexpr anchor anchors[] = {
-    {"BufferAssignment:", content::dump, placement::fills_line},
-    {"Total bytes used: ", content::dump, placement::starts_line},
-    {"Used values:", content::dump, placement::fills_line},
-    {"HloLiveRange (max ", content::dump, placement::starts_line},
-    {"HloLiveRange not available", content::dump, placement::starts_line},
-    {"HloModule ", content::module_text, placement::starts_line},
-    {"Memory Space: ", content::usage_report, placement::starts_line},
-    {"*** Begin ", content::dumped_file, placement::starts_line},
-    {"Target:", content::poplar, placement::fills_line},
-    {"Graph:", content::poplar, placement::fills_line},
-    {"Number of vertices:", content::poplar, placement::starts_line},
-    {"Memory Usage:", content::poplar, placement::fills_line},
-    {"Memory Usage  :", content::poplar, placement::fills_line},
-    {"By Tile (Excluding Gaps):", content::poplar, placement::fills_line},
-    {"Tile # ", content::poplar, placement::starts_line},
-    {"Execution:", content::poplar, placement::fills_line},
-    {"Out of memory while trying to allocate ", content::oom, placement::anywhere},
-    {"Out of memory allocating ", content::oom, placement::anywhere},
-    {"Ran out of memory in memory space ", content::oom, placement::anywhere},
-    {"Allocation (size=", content::oom, placement::anywhere},
-    {"BufferAssignment OOM Debugging.", content::oom, placement::anywhere},
-    {"BufferAssignment stats:", content::oom, placement::anywhere},
-    {"Peak buffers:", content::oom, placement::fills_line},
-    {"Total hbm usage >=", content::oom, placement::starts_line},
-    {"Program hbm requirement ", content::oom, placement::starts_line},
-    {"Largest program allocations in ", content::oom, placement::starts_line},
-};
-
-// For each byte, a bit for every anchor that has it at this place.
-template <std::size_t Place>
-inline constexpr std::array<std::uint32_t, 256> anchors_by_letter = [] {
-  std::array<std::uint32_t, 256> table{};
-  std::uint32_t bit = 1;
-  for (const anchor& candidate : anchors) {
-    table[static_cast<unsigned char>(candidate.text[Place])] |= bit;
-    bit <<= 1;
-  }
-  return table;
-}();
-
-struct anchor_match {
-  const anchor* found;
-  std::string_view lead_in;
-};
-
-inline maybe<anchor_match> find_anchor(std::string_view line) {
-  cursor bare = cursor(line).trim_back();
-  if (bare.skip_back("\033[0m") || bare.skip_back("\033[m")) bare.trim_back();
-  line = bare.rest();
-  const auto letter = [line](std::size_t at) { return static_cast<unsigned char>(line[at]); };
-  for (std::size_t at = 0; at + 5 < line.size(); ++at) {
-    // These two letters rule out nearly every place, and no anchor is shorter.
-    std::uint32_t candidates = anchors_by_letter<0>[letter(at)] & anchors_by_letter<5>[letter(at + 5)];
-    for (const anchor* candidate = anchors; candidates != 0; candidates >>= 1, ++candidate) {
-      if ((candidates & 1) == 0 || !starts_with(line.substr(at), candidate->text)) continue;
-      if (candidate->place == placement::fills_line && at + candidate->text.size() != line.size()) continue;
-      return anchor_match{candidate, line.substr(0, at)};
-    }
-  }
-  return nothing;
-}
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
 #ifndef HIGHWATER_DETAIL_INPUT_IMPL_EXTENT_HPP
 #define HIGHWATER_DETAIL_INPUT_IMPL_EXTENT_HPP
 // Where a dump, a report or a message ends in a log. None has an end marker, so its own parser is asked.
 
-#include <algorithm>
 #include <cstdint>
 #include <string_view>
 #include <type_traits>
-#include <vector>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -8292,41 +9529,6 @@ struct extent {
   static bool is_substance(const poplar::property& item) { return item.kind < poplar::property_kind::vertices; }
 };
 
-// One message, and enough of it to tell a repeat.
-struct oom_extent {
-  using handles = records<oom::message, oom::statistic, oom::buffer>;
-
-  std::vector<std::uint64_t> figures;
-  std::uint64_t last_start = 0;
-  std::uint64_t next_message = 0;
-
-  flow operator()(const oom::message& item) {
-    // The text is cut at an anchor, so a message further down is another one.
-    if (item.line > 1) {
-      next_message = item.line;
-      return flow::stop;
-    }
-    for (const auto& size : {item.requested, item.used, item.capacity})
-      figures.push_back(size.value_or(bytes{}).count());
-    last_start = item.line;
-    return flow::next;
-  }
-  void operator()(const oom::statistic& item) { add(item.size.value_or(bytes{}), item); }
-  void operator()(const oom::buffer& item) { add(item.size, item); }
-
-  // A copy that was cut short is still a copy.
-  bool repeats(const oom_extent& other) const {
-    const auto shared = static_cast<std::ptrdiff_t>(smaller(figures.size(), other.figures.size()));
-    return std::equal(figures.begin(), figures.begin() + shared, other.figures.begin());
-  }
-
- private:
-  void add(bytes size, const record& item) {
-    figures.push_back(size.count());
-    last_start = item.line;
-  }
-};
-
 // Whether the text is one dump, or one file of one, and nothing else. It looks only at unindented lines.
 inline bool is_bare_dump(std::string_view text) {
   constexpr literal headings[] = {"BufferAssignment:", "Total bytes used: ", "Used values:", "HloLiveRange "};
@@ -8351,6 +9553,280 @@ inline bool is_bare_dump(std::string_view text) {
 HIGHWATER_DETAIL_END
 #endif
 
+#ifndef HIGHWATER_DETAIL_INPUT_IMPL_FAILURES_HPP
+#define HIGHWATER_DETAIL_INPUT_IMPL_FAILURES_HPP
+// Joins the parts of one failure. A log tells of it several times, far apart: the compiler warns, the allocator prints
+// its pool, the runtime logs an error, the exception repeats it, and every rank does all of that again.
+//
+// Two parts belong together if they share a figure and disagree on none. Attempts with other figures stay apart.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Messages print three or four digits, and the allocator rounds a request up to 256 bytes.
+inline bool is_roughly(bytes a, bytes b) {
+  return delta(a, b).magnitude() <= larger<std::uint64_t>(a.count() / 190, 256);
+}
+
+inline bool has_exact_request(const oom::message& item) {
+  return item.requested && (!item.element_type.empty() || contains(item.text, join(item.requested->count())));
+}
+
+// A callback that reads one part, from its first line up to the next part's, and keeps what tells it from others.
+struct failure_part {
+  using handles = oom::all_records;
+
+  maybe<oom::message> message;
+  maybe<oom::warning> warning;
+  std::map<std::string, bytes> figures;
+  std::uint64_t record_count = 0;
+  std::uint64_t last_start = 0;  // the line of its last record
+  std::uint64_t next_part = 0;
+
+  flow operator()(const oom::message& item) {
+    // Statistics whose first line is lost turn out to be a failure's when their list begins.
+    const bool proves_failure = !message && warning && !warning->used && item.head_lost &&
+                                warning->kind == oom::warning_kind::usage && item.reporter != oom::reporter::allocator;
+    if (item.line > 1 && !proves_failure) return stop_at(item);
+    message = item;
+    add("used", item.used);
+    add("capacity", item.capacity);
+    return count(item);
+  }
+
+  flow operator()(const oom::warning& item) {
+    if (item.line > 1) return stop_at(item);
+    warning = item;
+    add("estimate", item.estimate);
+    return count(item);
+  }
+
+  flow operator()(const oom::culprit& item) {
+    if (message && !item.program.empty()) {
+      oom::message named = *message;
+      named.program = item.program;
+      message = named;
+    }
+    return count(item);
+  }
+
+  // What the pool holds differs from rank to rank, so an allocator's statistics are not compared.
+  flow operator()(const oom::statistic& item) {
+    if (!is_from_allocator()) add(join(item.parent, " ", item.name), item.size);
+    return count(item);
+  }
+
+  flow operator()(const oom::buffer& item) {
+    if (item.number) add(join("buffer ", *item.number), item.size);
+    return count(item);
+  }
+
+  flow operator()(const diagnostic&) { return flow::next; }
+  flow operator()(const record& item) { return count(item); }
+
+  bool is_from_allocator() const {
+    return message && (message->reporter == oom::reporter::allocator || message->reporter == oom::reporter::driver);
+  }
+
+  bool is_warning(oom::warning_kind kind) const { return !message && warning && warning->kind == kind; }
+
+ private:
+  void add(std::string name, maybe<bytes> size) {
+    if (size && figures.size() < 64) figures.emplace(std::move(name), *size);
+  }
+
+  flow count(const record& item) {
+    ++record_count;
+    last_start = larger(last_start, item.line);
+    return flow::next;
+  }
+
+  flow stop_at(const record& item) {
+    next_part = item.line;
+    return flow::stop;
+  }
+};
+
+class failure_joiner {
+ public:
+  explicit failure_joiner(std::vector<module_source>& modules) : modules_(modules) {}
+
+  void add(const failure_part& part, source text) {
+    failure* home = latest([&part](const failure& known) { return known.is_repeated_by(part); });
+    if (home == nullptr && !failures_.empty() && failures_.back().leads_to(part)) home = &failures_.back();
+    if (home == nullptr) home = latest([&part](const failure& known) { return known.may_be(part); });
+    if (home == nullptr) {
+      home = &failures_.emplace_back();
+      home->module = modules_.size();
+      modules_.push_back(make_module(text.name(), format::oom, text));
+      modules_.back().texts.clear();
+    }
+    std::vector<source>& texts = modules_[home->module].texts;
+    texts.push_back(std::move(text));
+    if (home->absorb(part)) std::swap(texts.front(), texts.back());
+  }
+
+ private:
+  struct failure {
+    std::size_t module = 0;
+    std::map<std::string, bytes> figures;
+    maybe<oom::message> asked;  // the part with the best word on the request
+    std::string_view program, space;
+    oom::reporter reporter = oom::reporter::unknown;
+    bool is_final = false;  // it has more than the lines that come before a failure
+    bool was_refused = false;
+    std::tuple<bool, bool, std::uint64_t> best_weight;
+
+    bool is_repeated_by(const failure_part& part) const {
+      const auto is_shared = [this](const auto& figure) { return figures.count(figure.first) != 0; };
+      return agrees(part) && ((asked && part.message && part.message->requested) ||
+                              std::any_of(part.figures.begin(), part.figures.end(), is_shared));
+    }
+
+    // Whether this is only what comes before a failure on a GPU, and `part` carries on from it. The compiler's
+    // warning is about some other program if the request is well over all that it expected.
+    bool leads_to(const failure_part& part) const {
+      if (is_final || !agrees(part)) return false;
+      if (part.is_warning(oom::warning_kind::refused)) return true;
+      if (!part.message) return !was_refused;
+      const auto estimate = figures.find("estimate");
+      const bytes request = part.message->requested.value_or(bytes{});
+      return is_on_gpu(part.message->reporter) && part.message->space.empty() &&
+             (estimate == figures.end() || request.count() / 3 <= estimate->second.count() / 2);
+    }
+
+    // A stump, or a list without its head, has no figure to share. It goes with whatever it does not contradict.
+    bool may_be(const failure_part& part) const {
+      if (!part.message || !is_final || !agrees(part)) return false;
+      const oom::message& said = *part.message;
+      const bool same_kind = reporter == said.reporter || reporter == oom::reporter::unknown ||
+                             said.reporter == oom::reporter::unknown ||
+                             (is_on_gpu(reporter) && is_on_gpu(said.reporter));
+      const bool is_bare = !asked && figures.count("used") == 0;
+      return same_kind && (is_bare || (!said.requested && !said.used));
+    }
+
+    // Returns whether `part` is the fullest so far.
+    bool absorb(const failure_part& part) {
+      figures.insert(part.figures.begin(), part.figures.end());
+      was_refused = was_refused || part.is_warning(oom::warning_kind::refused);
+      const bool is_precursor = !part.message || part.message->cause == oom::cause::arguments_too_large;
+      is_final = is_final || !is_precursor;
+      if (const maybe<oom::message>& said = part.message) {
+        if (said->requested && !(asked && has_exact_request(*asked))) asked = said;
+        if (!said->program.empty()) program = said->program;
+        if (!said->space.empty()) space = said->space;
+        if (said->reporter != oom::reporter::unknown) reporter = said->reporter;
+      }
+      const auto weight =
+          std::make_tuple(part.message.has_value(), !is_precursor && !part.is_from_allocator(),
+                          part.record_count + part.figures.size() + (part.message && part.message->requested ? 1 : 0));
+      return std::exchange(best_weight, larger(best_weight, weight)) < weight;
+    }
+
+   private:
+    static bool is_on_gpu(oom::reporter from) {
+      return from == oom::reporter::gpu || from == oom::reporter::allocator || from == oom::reporter::driver ||
+             from == oom::reporter::tensorflow || from == oom::reporter::unknown;
+    }
+
+    bool agrees(const failure_part& part) const {
+      for (const auto& [name, size] : part.figures) {
+        const auto known = figures.find(name);
+        if (known != figures.end() && known->second != size) return false;
+      }
+      if (!part.message) return true;
+      const oom::message& said = *part.message;
+      const auto differ = [](std::string_view a, std::string_view b) { return !a.empty() && !b.empty() && a != b; };
+      if (differ(program, said.program) || differ(space, said.space)) return false;
+      if (!asked || !said.requested) return true;
+      const bool both_exact = has_exact_request(*asked) && has_exact_request(said);
+      const std::uint64_t apart = delta(*asked->requested, *said.requested).magnitude();
+      return both_exact ? apart < 256 : is_roughly(*asked->requested, *said.requested);
+    }
+  };
+
+  // The parts of a failure follow one another, so only the latest few are compared.
+  template <class Test>
+  failure* latest(Test test) {
+    const auto oldest = failures_.rbegin() + static_cast<std::ptrdiff_t>(smaller<std::size_t>(failures_.size(), 64));
+    const auto found = std::find_if(failures_.rbegin(), oldest, test);
+    return found != oldest ? &*found : nullptr;
+  }
+
+  std::vector<module_source>& modules_;
+  std::vector<failure> failures_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_INPUT_IMPL_USAGE_REPORT_HPP
+#define HIGHWATER_DETAIL_INPUT_IMPL_USAGE_REPORT_HPP
+// The totals of XLA's memory usage report. Until March 2026 it has one for all spaces together:
+//   Total bytes used: 6442450944 (6.00GiB)
+//   Allocations sorted by size:
+// Since then it has one for each space:
+//   Memory Space: default (color=0)
+//   Total bytes: 6442450944 (6.00GiB)
+
+#include <cstdint>
+#include <map>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+struct usage_totals {
+  bool is_report = false;
+  std::map<std::uint64_t, bytes> by_color;
+  maybe<bytes> of_all_spaces;  // only where that cannot be split
+};
+
+inline usage_totals read_usage_report(std::string_view text) {
+  const auto size_after = [](cursor line, literal words) -> maybe<bytes> {
+    std::uint64_t size = 0;
+    return line.skip(words) && line.number(size) && line.starts_with(" (") ? maybe(bytes{size}) : nothing;
+  };
+  usage_totals out;
+  cursor lines = cursor(text).trim_front();
+  if (const auto total = size_after(lines, "Total bytes used: ")) {
+    take_line(lines);
+    out.is_report = lines.trim_front().starts_with("Allocations sorted by size");
+    if (lines.contains(", color ")) {
+      out.of_all_spaces = total;
+    } else {
+      out.by_color[0] = *total;
+    }
+    return out;
+  }
+  while (!lines.empty()) {
+    cursor line(take_line(lines));
+    std::uint64_t color = 0;
+    if (!line.skip("Memory Space: ") || !line.skip_past("(color=") || !line.number(color)) continue;
+    // A color that comes again starts another module's report.
+    const auto total = size_after(lines, "Total bytes: ");
+    if (!total || !out.by_color.emplace(color, *total).second) break;
+    out.is_report = true;
+  }
+  return out;
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
 #ifndef HIGHWATER_DETAIL_INPUT_IMPL_LOG_SPLITTER_HPP
 #define HIGHWATER_DETAIL_INPUT_IMPL_LOG_SPLITTER_HPP
 // Cuts a log, whose prefixes are already gone, into the dumps, reports and messages that it holds.
@@ -8359,9 +9835,11 @@ HIGHWATER_DETAIL_END
 // so the format's parser then reads on from there and tells how many lines are its own (see extent.hpp). Those
 // become a module, and the walk goes on after them. An anchor that leads to nothing was an ordinary log line.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -8381,10 +9859,12 @@ class log_splitter {
       trusts_anchor = trusts_anchor && trimmed(line).empty();
     }
     dumped_.finish();
+    add_usage_report();
   }
 
   std::vector<module_source> modules;
   const char* near_miss = nullptr;  // a file of XLA's that holds no allocations
+  bool saw_reassurance = false;     // lines about memory that tell of no failure
 
  private:
   // A dump's headings start their lines, so an indented `Used values:` is not one. Poplar's may be indented, and a
@@ -8419,7 +9899,7 @@ class log_splitter {
       case content::oom: return take_message();
       case content::dumped_file: return take_dumped_file();
       case content::module_text: near_miss = "an HLO module's text"; break;
-      case content::usage_report: near_miss = "a memory usage report"; break;
+      case content::usage_report: return take_usage_report();
     }
     return false;
   }
@@ -8430,7 +9910,7 @@ class log_splitter {
     extent<typename Grammar::all_records> found;
     const result parsed = parse_text<Grammar>(rest_.rest(), found);
     if (found.refusal == error_code::wrong_format) {
-      if (kind == format::xla) near_miss = "a memory usage report";
+      if (kind == format::xla) take_usage_report();
       return reject(kind, parsed.lines - 1);
     }
     if (found.substance == 0 && found.refusal == error_code::none && !(trusts_anchor && kind == format::xla)) {
@@ -8441,39 +9921,46 @@ class log_splitter {
   }
 
   bool take_message() {
-    if (line_ < barren_until_[format::oom]) return false;
-    oom_extent found;
-    const result parsed = oom::parse(rest_.rest(), found);
-    if (found.last_start == 0) return reject(format::oom, parsed.lines - 1);
-    // The last entry is only a few lines long, and another format may come before the next message.
-    std::uint64_t lines = found.last_start;
-    const std::uint64_t limit = found.next_message != 0 ? found.next_message - 1 : parsed.lines;
+    // A part ends soon after its last line of its own. Parsing no further keeps a log of many false anchors linear.
+    failure_part part;
+    std::uint64_t lines = 0;
+    for (std::uint64_t window = 2 * longest_gap_in_a_message;; window *= 2) {
+      cursor ahead = rest_;
+      for (lines = 0; lines < window && !ahead.empty(); ++lines) take_line(ahead);
+      part = failure_part();
+      static_cast<void>(oom::parse(between(rest_.at, ahead.at), part));
+      if (ahead.empty() || part.next_part != 0 || part.last_start + longest_gap_in_a_message < lines) break;
+    }
+    if (!part.message && !part.warning) return false;
+    // Its last entry is only a few lines long, and another format may come before the next part.
+    const std::uint64_t limit = part.next_part != 0 ? part.next_part - 1 : lines;
     cursor ahead = rest_;
-    for (std::uint64_t i = 0; i < lines; ++i) take_line(ahead);
-    for (; lines < limit; ++lines) {
-      const auto match = find_anchor(take_line(ahead));
+    for (lines = 0; lines < limit; ++lines) {
+      const std::string_view line = take_line(ahead);
+      const auto match = lines < part.last_start ? nothing : find_anchor(line);
       if (match && match->found->opens != content::oom) break;
     }
-    add_message(std::move(found), take_lines(lines));
+    source text = take_lines(lines);
+    if (part.is_warning(oom::warning_kind::harmless) || part.is_warning(oom::warning_kind::usage)) {
+      saw_reassurance = true;
+    } else {
+      failures_.add(part, std::move(text));
+    }
     return true;
   }
 
-  // One failure is often logged twice, by the runtime and again in the exception. A message with the same figures as
-  // an earlier one becomes a copy of it, and the copy with the most figures is kept in front.
-  void add_message(oom_extent found, source text) {
-    // Copies follow one another, so only the latest few messages are compared.
-    for (std::size_t i = messages_.size() - smaller<std::size_t>(messages_.size(), 64); i < messages_.size(); ++i) {
-      auto& [earlier, index] = messages_[i];
-      if (!found.repeats(earlier)) continue;
-      std::vector<source>& copies = modules[index].texts;
-      copies.push_back(std::move(text));
-      if (found.figures.size() <= earlier.figures.size()) return;
-      std::swap(copies.front(), copies.back());
-      earlier = std::move(found);
-      return;
-    }
-    messages_.emplace_back(std::move(found), modules.size());
-    modules.push_back(make_module(log_.name(), format::oom, std::move(text)));
+  // It says little, so it counts only if the text has no dump.
+  bool take_usage_report() {
+    if (usage_report_ || !read_usage_report(rest_.rest().substr(0, 4096)).is_report) return false;
+    usage_report_ = source_editor::slice(log_, rest_.rest(), line_);
+    return false;
+  }
+
+  void add_usage_report() {
+    const auto is_dump = [](const module_source& item) { return item.format == format::xla; };
+    if (!usage_report_ || std::any_of(modules.begin(), modules.end(), is_dump)) return;
+    modules.push_back(make_module(log_.name(), format::xla, source_editor::slice(log_, {}, 0)));
+    modules.back().usage_report = usage_report_;
   }
 
   // A file ends at its `*** End` line. If another `*** Begin` comes first, or the log's end, it was cut short.
@@ -8498,21 +9985,182 @@ class log_splitter {
   std::uint64_t line_ = 0;
   std::map<format, std::uint64_t> barren_until_;
   dumped_files dumped_{modules};
-  std::vector<std::pair<oom_extent, std::size_t>> messages_;
+  failure_joiner failures_{modules};
+  std::optional<source> usage_report_;
 };
 
 }  // namespace detail
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_INPUT_IMPL_PREFIX_HPP
-#define HIGHWATER_DETAIL_INPUT_IMPL_PREFIX_HPP
-// Removing what loggers put in front of each line. No logger is known by name: the prefix is whatever stands
-// before an anchor and before the next line too, with any number free to change.
+#ifndef HIGHWATER_DETAIL_INPUT_IMPL_WRAPPING_HPP
+#define HIGHWATER_DETAIL_INPUT_IMPL_WRAPPING_HPP
+// Joins lines that a terminal or a paste broke in two. A wrong join would invent a path or a number, so each needs
+// evidence. What stays broken is left out by the parsers, and noted.
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline std::string_view without_return(std::string_view line) {
+  return line.substr(0, line.size() - (ends_with(line, "\r") ? 1 : 0));
+}
+
+// In characters, since a copy of a terminal has its tabs as spaces.
+inline std::size_t width_of(std::string_view line) {
+  const auto continues_character = [](char c) { return (static_cast<unsigned char>(c) & 0xC0) == 0x80; };
+  return line.size() - static_cast<std::size_t>(std::count_if(line.begin(), line.end(), continues_character));
+}
+
+inline bool is_open(std::string_view text) {
+  nesting brackets;
+  brackets.scan(text);
+  return brackets.open();
+}
+
+inline bool starts_like_a_dump(std::string_view line) {
+  for (const std::string_view head : {"allocation ", " value: ", " positions:", " uses:", " from instruction: "}) {
+    if (starts_with(line, head)) return true;
+  }
+  return line.size() > 1 && line[0] == '<' && is_digit(line[1]) && ends_with(line, ">");
+}
+
+// Whether `next` cannot be the rest of `line`: one of our formats starts lines so, or it has the same prefix.
+inline bool stands_alone(std::string_view line, std::string_view next) {
+  const cursor words = cursor(next).trim();
+  if (words.empty() || starts_with(next, "\t") || starts_with(next, "  ")) return true;
+  if (buffer_list::is_field(words) || buffer_list::starts_entry(words)) return true;
+  if (starts_like_a_dump(next) || !allocator_dump::map_in(cursor(line)).empty()) return true;
+  const bool starts_sentence =
+      next.size() > 2 && next[0] >= 'A' && next[0] <= 'Z' && next[1] >= 'a' && contains(next.substr(0, 12), " ");
+  if (starts_sentence && ends_with(line, "by op ")) return true;  // JAX names no op
+  const auto match = find_anchor(next);
+  return (match && match->lead_in.empty()) || line_prefix(line.substr(0, 64), next).length_in(next) >= 3;
+}
+
+// What goes between two lines, if the first is one of a message's and only the second makes it whole.
+inline maybe<std::string_view> glue_by_grammar(std::string_view line, std::string_view next) {
+  if (contains(line, "Operator: ")) {
+    if (stands_alone(line, next)) return nothing;
+    const std::string_view fields = line.substr(line.find("Operator: "));
+    // Inside quotes, the lines go together up to the one that closes them.
+    if (is_open(fields)) return contains(next, "\"") ? maybe(std::string_view()) : nothing;
+    const bool starts_field = starts_with(next, "source_file=\"") || starts_with(next, "source_line=");
+    return starts_field ? maybe(std::string_view(" ")) : nothing;
+  }
+  const wording_match alone = find_wording(cursor(line));
+  const bool is_unfinished =
+      alone.found != nullptr && (alone.fields.missing_figures != 0 || alone.found->role == wording_role::stump);
+  if (!is_unfinished || stands_alone(line, next)) return nothing;
+  // A number that ends one line and another that starts the next may or may not be one.
+  if (is_digit(cursor(line).back()) && is_digit(cursor(next).front())) return nothing;
+  if (find_wording(cursor(next)).found != nullptr) return nothing;
+  const std::string joined = join(cursor(line).trim_back().rest(), " ", next);
+  const wording_match both = find_wording(cursor(joined));
+  const bool gains = both.fields.figures > alone.fields.figures;
+  return gains ? maybe(std::string_view(ends_with(line, " ") ? "" : " ")) : nothing;
+}
+
+// Whether joining the two with nothing between mends something, as when a bracket closes or a sentence grows.
+inline bool is_mended_by(std::string_view line, std::string_view next) {
+  if (stands_alone(line, next)) return false;
+  const std::string joined = join(line, next);
+  if (is_open(line) && !is_open(joined)) return true;
+  // These are always followed by a line of their own format, or a blank one.
+  if (starts_like_a_dump(line) || contains(line, "Operator: ")) return true;
+  const auto worth = [](std::string_view text) {
+    const wording_match match = find_wording(cursor(text));
+    return match.found == nullptr || match.found->role == wording_role::stump ? 0 : 1 + match.fields.figures;
+  };
+  return worth(joined) > worth(line) + worth(next);
+}
+
+// The width at which a terminal broke this text: that of its longest lines, if one of those is plainly unfinished.
+inline maybe<std::size_t> wrap_width(std::string_view text) {
+  constexpr std::size_t narrowest = 40;
+  constexpr std::size_t widest = 400;
+  std::size_t width = 0;
+  for (cursor lines(text); !lines.empty() && width <= widest;) {
+    const std::string_view line = without_return(take_line(lines));
+    if (line.size() > width) width = larger(width, width_of(line));
+  }
+  if (width < narrowest || width > widest) return nothing;
+  int tries = 0;
+  for (cursor lines(text); !lines.empty() && tries < 1000;) {
+    const std::string_view line = without_return(take_line(lines));
+    if (line.size() < width || width_of(line) != width) continue;
+    if (is_mended_by(line, without_return(cursor(lines).take_until('\n')))) return width;
+    ++tries;
+  }
+  return nothing;
+}
+
+// `glue(line so far, its last piece, next line)` says what joins them, if anything does. Unbroken text is not copied.
+template <class Glue>
+source with_lines_joined(const source& input, Glue glue) {
+  constexpr std::size_t longest_joined = std::size_t{1} << 20;
+  line_copier out;
+  bool is_copying = false;
+  std::string joined;
+  std::uint64_t number = 0;
+  for (cursor lines(input.text()); !lines.empty();) {
+    const char* const start = lines.at;
+    const std::uint64_t first = ++number;
+    std::string_view piece = without_return(take_line(lines));
+    std::string_view line = piece;
+    while (!lines.empty() && line.size() < longest_joined) {
+      const std::string_view next = without_return(cursor(lines).take_until('\n'));
+      const maybe<std::string_view> between_them = glue(line, piece, next);
+      if (!between_them) break;
+      if (number++ == first) joined = line;
+      line = joined.append(*between_them).append(piece = next);
+      take_line(lines);
+    }
+    if (number != first && !std::exchange(is_copying, true)) {
+      out.text = between(input.text().data(), start);
+      for (std::uint64_t earlier = 1; earlier < first; ++earlier) out.origins.push_back({earlier, 0});
+    }
+    if (is_copying) out.add(line, first, 0);
+    if (is_copying && lines.at[-1] == '\n') out.text += '\n';
+  }
+  return is_copying ? source_editor::rewrite(input, std::move(out.text), std::move(out.origins)) : input;
+}
+
+// A terminal breaks a line with its prefix, so this comes before the prefixes go.
+inline source without_terminal_breaks(const source& input) {
+  const maybe<std::size_t> width = wrap_width(input.text());
+  if (!width) return input;
+  return with_lines_joined(input, [&width](std::string_view line, std::string_view piece, std::string_view next) {
+    const bool is_full = piece.size() >= *width && width_of(piece) == *width;
+    return is_full && !stands_alone(line, next) ? maybe(std::string_view()) : nothing;
+  });
+}
+
+inline source without_broken_sentences(const source& input) {
+  return with_lines_joined(input, [](std::string_view line, std::string_view, std::string_view next) {
+    return line.size() < 4096 && next.size() < 4096 ? glue_by_grammar(line, next) : nothing;
+  });
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_INPUT_IMPL_WRITERS_HPP
+#define HIGHWATER_DETAIL_INPUT_IMPL_WRITERS_HPP
+// Processes that share a log interleave their lines. This puts the lines of each together.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -8522,119 +10170,8 @@ HIGHWATER_DETAIL_END
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-class line_prefix {
- public:
-  line_prefix() = default;
-
-  line_prefix(std::string_view lead_in, std::string_view next_line) : pattern_(lead_in) {
-    cursor pattern(lead_in);
-    cursor line(next_line);
-    if (match(pattern, line)) return;
-    const auto is_word = [](char c) { return is_digit(c) || ((c | 32) >= 'a' && (c | 32) <= 'z'); };
-    cursor shared(lead_in.data(), pattern.at);
-    while (is_word(shared.back())) --shared.end;
-    pattern_ = shared.rest();
-  }
-
-  // How much of the line is prefix: 0 if it has none.
-  std::size_t length_in(std::string_view text) const {
-    cursor pattern(pattern_);
-    cursor line(text);
-    return match(pattern, line) ? text.size() - line.size() : 0;
-  }
-
- private:
-  static bool skip_padded_number(cursor& in) {
-    cursor rest = in;
-    for (int padding = 0; padding < 16 && rest.skip(' ');) ++padding;
-    if (!is_digit(rest.front())) return false;
-    while (is_digit(rest.front())) ++rest.at;
-    in = rest;
-    return true;
-  }
-
-  // The pattern's last blanks may be missing, as on a line that is otherwise empty.
-  static bool match(cursor& pattern, cursor& line) {
-    while (!pattern.empty()) {
-      cursor after_number = pattern;
-      if (skip_padded_number(after_number)) {
-        if (!skip_padded_number(line)) return false;
-        pattern = after_number;
-      } else if (line.skip(*pattern.at)) {
-        ++pattern.at;
-      } else {
-        return cursor(pattern).trim_front().empty();
-      }
-    }
-    return true;
-  }
-
-  std::string_view pattern_;
-};
-
-// No real prefix comes near this, and it bounds the work for each line.
-inline constexpr std::size_t longest_prefix = 512;
-
-inline std::string_view next_filled_line(cursor lines) {
-  while (!lines.empty()) {
-    const std::string_view line = take_line(lines);
-    if (!trimmed(line).empty()) return line;
-  }
-  return {};
-}
-
-// Copies lines, less some bytes at the front of each, and remembers where each came from.
-struct line_copier {
-  std::string text;
-  std::vector<line_origin> origins;
-
-  void add(std::string_view line_with_ending, std::uint64_t number, std::size_t removed) {
-    if (!text.empty() && text.back() != '\n') text += '\n';
-    text += line_with_ending.substr(removed);
-    origins.push_back({number, removed});
-  }
-};
-
-// Calls `visit(line with its ending, its number, the length of its prefix)` until that returns false.
-template <class Visit>
-bool for_each_prefix(std::string_view text, Visit visit) {
-  line_prefix prefix;
-  bool indented_lines_are_content = false;
-  std::uint64_t number = 0;
-  for (cursor lines(text); !lines.empty();) {
-    const std::string_view line = take_line(lines);
-    std::size_t removed = prefix.length_in(line);
-    // Names in a dump are free text, and can spell an anchor.
-    const bool is_content = indented_lines_are_content && starts_with(line.substr(removed), " ");
-    const auto match = is_content ? nothing : find_anchor(line);
-    if (match && match->lead_in.size() <= longest_prefix) {
-      const std::string_view lead_in = match->lead_in;
-      const bool exact = match->found->needs_indentation();
-      removed = smaller(removed, lead_in.size());
-      if (exact ? removed != lead_in.size() || removed == 0 : !trimmed(lead_in.substr(removed)).empty()) {
-        prefix = line_prefix(lead_in, next_filled_line(lines));
-        removed = match->found->place == placement::anywhere ? prefix.length_in(lead_in) : lead_in.size();
-      }
-      indented_lines_are_content = exact;
-    }
-    if (!visit(between(line.data(), lines.at), ++number, removed)) return false;
-  }
-  return true;
-}
-
-inline source without_prefixes(const source& input) {
-  const auto is_bare = [](std::string_view, std::uint64_t, std::size_t removed) { return removed == 0; };
-  if (for_each_prefix(input.text(), is_bare)) return input;
-  line_copier out;
-  for_each_prefix(input.text(), [&out](std::string_view line, std::uint64_t number, std::size_t removed) {
-    out.add(line, number, removed);
-    return true;
-  });
-  return source_editor::rewrite(input, std::move(out.text), std::move(out.origins));
-}
-
-// `[rank3]` or `(Worker pid=489)` at the start of a line: the one number in a prefix that is not free to change.
-inline std::string_view writer_of(std::string_view line) {
+// `[rank3]` or `(Worker pid=489)` at the start of a line, which can only be a process.
+inline std::string_view named_writer(std::string_view line) {
   const cursor head(line.substr(0, 80));
   if (head.front() != '[' && head.front() != '(' && head.front() != '\033') return {};
   cursor rest = head;
@@ -8644,8 +10181,44 @@ inline std::string_view writer_of(std::string_view line) {
   return between(first, rest.at);
 }
 
-// Processes that share a log interleave their lines. This puts the lines of each together.
-inline source sorted_by_writer(const source& input) {
+// One word with a number in it and a mark after it: `0:`, `[1,0]` or `worker-3 |`. It can also be a time.
+inline std::string_view short_tag(std::string_view line) {
+  cursor in(line.substr(0, 48));
+  for (int padding = 0; padding < 3 && in.skip(' ');) ++padding;
+  const char* const first = in.at;
+  const auto is_mark = [](char c) { return c == ':' || c == '|' || c == ']' || c == '>' || c == ')'; };
+  bool has_number = false;
+  for (; !is_blank(in.front()) && !is_mark(in.front()); ++in.at) has_number = has_number || is_digit(*in.at);
+  const std::string_view tag = between(first, in.at);
+  return has_number && is_mark(in.trim_front().front()) ? tag : std::string_view();
+}
+
+inline std::string without_digits(std::string_view tag) {
+  std::string form(tag);
+  form.erase(std::remove_if(form.begin(), form.end(), is_digit), form.end());
+  return form;
+}
+
+// The form of the short tags that stand for processes, if any do. They stand before an anchor, and one of them comes
+// back after another, which a time or a line's number never does.
+inline std::optional<std::string> form_of_writers(std::string_view text) {
+  std::set<std::string_view> before_anchors;
+  std::string_view previous;
+  for (cursor lines(text); !lines.empty();) {
+    const std::string_view line = take_line(lines);
+    const std::string_view tag = short_tag(line);
+    if (tag.empty()) continue;
+    const bool is_known = before_anchors.count(tag) != 0;
+    if (is_known && tag != previous && without_digits(tag) == without_digits(previous)) return without_digits(tag);
+    if (!is_known && find_anchor(line)) before_anchors.insert(tag);
+    previous = tag;
+  }
+  return std::nullopt;
+}
+
+// A line with no writer of its own stays with the one before it.
+template <class WriterOf>
+source sorted_by(const source& input, WriterOf writer_of) {
   struct entry {
     std::size_t writer;
     std::uint64_t number;
@@ -8673,14 +10246,24 @@ inline source sorted_by_writer(const source& input) {
   return source_editor::rewrite(input, std::move(out.text), std::move(out.origins));
 }
 
+inline source sorted_by_writer(const source& input) {
+  source by_name = sorted_by(input, named_writer);
+  const std::optional<std::string> form = form_of_writers(by_name.text());
+  if (!form) return by_name;
+  return sorted_by(by_name, [&form](std::string_view line) {
+    const std::string_view tag = short_tag(line);
+    return without_digits(tag) == *form ? tag : std::string_view();
+  });
+}
+
 }  // namespace detail
 HIGHWATER_DETAIL_END
 #endif
 
 #ifndef HIGHWATER_DETAIL_INPUT_IMPL_FIND_MODULES_HPP
 #define HIGHWATER_DETAIL_INPUT_IMPL_FIND_MODULES_HPP
-// Takes text through its stages: decode it to UTF-8, and if it is not one clean dump, strip what loggers added and
-// split it into modules. If there are none, this also works out what the text is instead.
+// Takes text through its stages: decode it to UTF-8, and if it is not one clean dump, undo what containers, terminals
+// and loggers did to it and split it into modules. If there are none, this also works out what the text is instead.
 
 #include <algorithm>
 #include <string>
@@ -8691,8 +10274,13 @@ HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
 // Colors go last, since a prefix can have them and its length is part of every column.
-inline source cleaned(const source& text) {
-  return without_colors(without_prefixes(sorted_by_writer(with_plain_spaces(text))));
+inline source cleaned(source text) {
+  text = out_of_container(text);
+  text = with_plain_spaces(std::move(text));
+  text = without_terminal_breaks(text);
+  text = sorted_by_writer(text);
+  text = without_prefixes(text);
+  return without_broken_sentences(without_colors(std::move(text)));
 }
 
 inline outcome<source> clean_module_text(source input) {
@@ -8735,6 +10323,11 @@ HIGHWATER_DETAIL_API outcome<std::vector<module_source>> find_modules(source inp
     return std::vector<module_source>{detail::make_module(decoded->name(), format::xla, *decoded)};
   }
   detail::log_splitter log(detail::cleaned(*decoded));
+  if (log.modules.empty() && log.saw_reassurance) {
+    return problem(
+        error_code::wrong_format, decoded->name(),
+        "nothing ran out of memory here: this log has only statistics, or warnings that say they are no failure");
+  }
   if (log.modules.empty()) return detail::nothing_usable(*decoded, log.near_miss);
   if (std::all_of(log.modules.begin(), log.modules.end(), detail::is_lost)) return log.modules.front().problems.front();
   if (log.modules.size() > detail::most_modules) {
@@ -8790,6 +10383,7 @@ class builder_base {
   }
 
   void note(std::string caveat) { base_.input_.notes.push_back(std::move(caveat)); }
+  void set_budget(maybe<bytes> budget) { base_.input_.budget = budget; }
 
  protected:
   // Returns whether the text is within the limits.
@@ -8850,48 +10444,204 @@ HIGHWATER_DETAIL_END
 
 #ifndef HIGHWATER_DETAIL_MODEL_IMPL_OOM_DOCUMENT_HPP
 #define HIGHWATER_DETAIL_MODEL_IMPL_OOM_DOCUMENT_HPP
-// Fills an out-of-memory message's document from its parser's records.
+// Fills a message's document from its parts. Each figure comes from the first part that has it, the list from the part
+// with the longest, and the pool from the fullest dump. Lists and dumps are never mixed, as those of two ranks can
+// differ.
 
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// All the records of one part.
+struct message_part {
+  using handles = records<oom::message, oom::warning, oom::culprit, oom::statistic, oom::chunk, oom::chunk_count,
+                          oom::pool_map, oom::buffer, oom::unsized_buffer, diagnostic>;
+
+  const source* text = nullptr;
+  std::optional<oom::message> message;
+  std::vector<oom::warning> warnings;
+  std::vector<oom::statistic> statistics;
+  std::vector<oom::chunk> chunks;
+  std::vector<oom::chunk_count> chunk_counts;
+  std::vector<oom::buffer> buffers;
+  std::vector<oom::unsized_buffer> unsized_buffers;
+  std::vector<diagnostic> errors;
+  std::string_view pool_map;
+
+  void operator()(const oom::message& item) { message = item; }
+  void operator()(const oom::warning& item) { keep(warnings, item); }
+  void operator()(const oom::statistic& item) { keep(statistics, item); }
+  void operator()(const oom::chunk& item) { keep(chunks, item); }
+  void operator()(const oom::chunk_count& item) { keep(chunk_counts, item); }
+  void operator()(const oom::pool_map& item) { pool_map = item.cells; }
+  void operator()(const oom::buffer& item) { keep(buffers, item); }
+  void operator()(const oom::unsized_buffer& item) { keep(unsized_buffers, item); }
+  void operator()(const diagnostic& item) { keep(errors, item); }
+
+  void operator()(const oom::culprit& item) {
+    if (message && message->program.empty()) message->program = item.program;
+    if (message && !item.op.empty()) message->op = item.op;
+  }
+
+  bool is_dump() const {
+    return message && (message->reporter == oom::reporter::allocator || message->reporter == oom::reporter::driver);
+  }
+  std::size_t rows() const {
+    return statistics.size() + chunks.size() + buffers.size() + unsized_buffers.size() + (pool_map.empty() ? 0 : 1);
+  }
+
+ private:
+  template <class Row>
+  static void keep(std::vector<Row>& rows, const Row& row) {
+    if (rows.size() < most_rows) rows.push_back(row);
+  }
+};
+
+inline void fill_in(oom::message& known, const oom::message& other) {
+  // `24.00GiB` in the exception is `25769803776` in the allocator's line.
+  if (has_exact_request(other) && !has_exact_request(known) &&
+      is_roughly(*other.requested, known.requested.value_or(*other.requested)))
+    known.requested = other.requested;
+  using oom::message;
+  for (const auto size : {&message::requested, &message::used, &message::capacity, &message::excess, &message::free,
+                          &message::largest_hole}) {
+    if (!(known.*size)) known.*size = other.*size;
+  }
+  for (const auto text : {&message::space, &message::program, &message::op, &message::op_name, &message::dimensions,
+                          &message::element_type, &message::allocator, &message::device, &message::profile}) {
+    if ((known.*text).empty()) known.*text = other.*text;
+  }
+  if (known.shape.raw().empty()) known.shape = other.shape;
+  if (!known.cause) known.cause = other.cause;
+  if (!known.tile) known.tile = other.tile;
+  if (known.reporter == oom::reporter::unknown) known.reporter = other.reporter;
+  known.head_lost = known.head_lost && other.head_lost;
+}
+
+}  // namespace detail
+
 namespace oom {
 
 class document::builder : public detail::builder_base {
  public:
-  using handles = records<oom::message, statistic, buffer, diagnostic>;
-
   explicit builder(document& target) : builder_base(target), doc_(target) {}
 
   void build() {
-    const std::vector<source>& copies = doc_.input().texts;
-    if (copies.empty() || !start(copies.front())) return finish();
-    static_cast<void>(parse(text().text(), *this));  // each error arrives as a diagnostic
-    if (copies.size() > 1) note(detail::join("This message is in the log ", copies.size(), " times, and counts once."));
-    if (!doc_.buffers_.empty()) {
-      if (!doc_.buffers_.back().complete) note("The message is cut short.");
-      note("A message rounds its sizes and lists only the largest buffers, which need not be live together.");
-    } else {
-      note("No list of buffers was found with this message.");
+    for (const source& part : doc_.input().texts) {
+      if (start(part)) read(part);
     }
-    note("For the whole picture, run again with XLA_FLAGS=--xla_dump_to=DIR and pass DIR.");
+    if (doc_.input().texts.empty()) return finish();
+    take_pool();
+    take_list();
+    if (doc_.buffers_.empty()) list_the_one_array();
+    if (copies_ > 1) note(detail::join("This message is in the log ", copies_, " times, and counts once."));
+    note_faults_of_list();
     finish();
   }
 
-  void operator()(const diagnostic& item) { builder_base::operator()(item); }
-  void operator()(const oom::message& item) { doc_.message_ = item; }
-  void operator()(const statistic& item) { keep(doc_.statistics_, item); }
-
-  void operator()(const buffer& item) {
-    if (!checked_add(sum_, item.size)) return report(error_code::number_too_large, item, "the buffers' sum overflows");
-    sum_ += item.size;
-    keep(doc_.buffers_, item);
+ private:
+  void read(const source& text) {
+    detail::message_part part;
+    part.text = &text;
+    static_cast<void>(parse(text.text(), part));  // each error arrives as a diagnostic
+    for (const warning& item : part.warnings) {
+      const auto same_kind = [&item](const warning& other) { return other.kind == item.kind; };
+      doc_.warnings_.erase(std::remove_if(doc_.warnings_.begin(), doc_.warnings_.end(), same_kind),
+                           doc_.warnings_.end());
+      if (item.kind != warning_kind::usage) doc_.warnings_.push_back(item);
+    }
+    if (part.message) {
+      const oom::message& said = *part.message;
+      if (!std::exchange(doc_.failed_, true)) doc_.message_ = said;
+      const oom::message& known = doc_.message_;
+      const bool is_copy = said.reporter == known.reporter && (said.requested || said.used) &&
+                           said.requested.has_value() == known.requested.has_value();
+      if (copies_ == 0 || is_copy) ++copies_;
+      detail::fill_in(doc_.message_, said);
+    }
+    detail::message_part& best = part.is_dump() ? pool_ : list_;
+    if (best.text == nullptr || part.rows() > best.rows()) best = std::move(part);
   }
 
- private:
+  void take_pool() {
+    doc_.chunks_ = std::move(pool_.chunks);
+    doc_.chunk_counts_ = std::move(pool_.chunk_counts);
+    doc_.pool_map_ = pool_.pool_map;
+    doc_.statistics_ = std::move(list_.statistics);
+    doc_.statistics_.insert(doc_.statistics_.end(), pool_.statistics.begin(), pool_.statistics.end());
+  }
+
+  void take_list() {
+    if (list_.text == nullptr) return;
+    start(*list_.text);
+    for (const diagnostic& item : list_.errors) builder_base::operator()(item);
+    doc_.unsized_buffers_ = std::move(list_.unsized_buffers);
+    bytes sum;
+    for (const buffer& item : list_.buffers) {
+      if (!checked_add(sum, item.size)) {
+        report(error_code::number_too_large, item, "the buffers' sum overflows");
+        continue;
+      }
+      sum += item.size;
+      doc_.buffers_.push_back(item);
+    }
+  }
+
+  // TensorFlow's message, and one of the TPU's, name a single array in place of a list.
+  void list_the_one_array() {
+    const oom::message& said = doc_.message_;
+    if (!said.requested || (said.element_type.empty() && said.shape.raw().empty())) return;
+    const auto texts = std::make_shared<std::pair<std::string, std::string>>();
+    texts->first = said.element_type.empty() ? std::string(said.shape.raw())
+                                             : detail::join(said.element_type, "[", said.dimensions, "]");
+    const bool op_is_a_scope = said.reporter == reporter::tensorflow && !detail::contains(said.op, "\"");
+    if (op_is_a_scope && !said.op.empty()) texts->second = detail::join("op_name=\"", said.op, "\"");
+    buffer& only = doc_.buffers_.emplace_back();
+    only.line = said.line;
+    only.size = *said.requested;
+    only.shape = shape_view(texts->first);
+    only.metadata = metadata_view(texts->second);
+    only.label = said.op;
+    only.complete = true;
+    doc_.strings_ = texts;
+  }
+
+  void note_faults_of_list() {
+    const std::vector<buffer>& all = list_.buffers;
+    if (all.empty()) return;
+    if (all.front().number > 1U) {
+      note(detail::join("The top of the list is missing: it starts at buffer ", *all.front().number,
+                        ", so the largest are not here."));
+    }
+    const auto skips = [](const buffer& a, const buffer& b) {
+      return a.number && b.number && *b.number != *a.number + 1;
+    };
+    if (const auto gap = std::adjacent_find(all.begin(), all.end(), skips); gap != all.end()) {
+      note(detail::join("The list goes from buffer ", *gap->number, " to buffer ", *(gap + 1)->number, " at line ",
+                        text().original_line((gap + 1)->line), ": lines are lost, or two lists are mixed."));
+    }
+    const auto broken = std::find_if(all.begin(), all.end(), [](const buffer& item) { return item.interrupted; });
+    if (broken != all.end()) {
+      note(detail::join("A line of the buffer at line ", text().original_line(broken->line),
+                        " is broken in two and cannot be joined with certainty, so its source or shape is unknown."));
+    }
+    if (!all.back().complete) note("The message is cut short.");
+    note("A message rounds its sizes and lists only the largest buffers, which need not be live together.");
+  }
+
   document& doc_;
-  bytes sum_;
+  detail::message_part list_;
+  detail::message_part pool_;
+  std::uint64_t copies_ = 0;
 };
 
 HIGHWATER_DETAIL_API document::document(const source& text) : document(detail::only_module(format::oom, text)) {}
@@ -8899,7 +10649,146 @@ HIGHWATER_DETAIL_API document::document(module_source input) : document_base(std
   builder(*this).build();
 }
 
+HIGHWATER_DETAIL_API maybe<bytes> document::find(std::string_view statistic_name) const noexcept {
+  for (const statistic& item : statistics_) {
+    if (item.name == statistic_name) return item.size;
+  }
+  return nothing;
+}
+
 }  // namespace oom
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_FAILURES_CAUSE_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_FAILURES_CAUSE_HPP
+// Works out a message's figures, and why memory ran out. Few wordings say why, so the rest is weighed from what was
+// asked for, what was held and how the free memory lay. Where that does not settle it, the cause stays unknown.
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline maybe<oom::warning> warning_of(const oom::document& doc, oom::warning_kind kind) {
+  for (const oom::warning& item : doc.warnings()) {
+    if (item.kind == kind) return item;
+  }
+  return nothing;
+}
+
+// The allocator prints `LargestFreeBlock: 0` whatever its holes, so they come from its chunks, if all are there.
+inline void read_pool(const oom::document& doc, summary& out) {
+  if (!out.capacity_bytes) out.capacity_bytes = doc.find("Limit");
+  out.in_use_bytes = doc.find("InUse") ? doc.find("InUse") : doc.find("Sum Total of in-use chunks");
+  if (doc.find("Limit") && out.in_use_bytes) out.free_bytes = *doc.find("Limit") - *out.in_use_bytes;
+  bytes held;
+  bytes largest_hole;
+  for (const oom::chunk& item : doc.chunks()) {
+    held += item.in_use ? item.size : bytes{};
+    if (!item.in_use) largest_hole = larger(largest_hole, item.size);
+  }
+  if (!doc.chunks().empty() && doc.find("InUse") == held) out.largest_hole_bytes = largest_hole;
+  const std::string_view map = doc.pool_map();
+  if (!map.empty()) out.in_use_percent = map.size() - static_cast<std::size_t>(std::count(map.begin(), map.end(), '_'));
+}
+
+// Whether the pool may grow by the request and still could not, which means that something else has the device's
+// memory.
+inline bool is_held_outside_pool(const oom::document& doc, bytes request) {
+  const maybe<bytes> pool =
+      doc.find("Total bytes in pool") ? doc.find("Total bytes in pool") : doc.find("total_region_allocated_bytes_");
+  const maybe<bytes> limit = doc.find("Limit");
+  return pool && limit && *limit - *pool >= request && *pool - doc.find("InUse").value_or(*pool) < request;
+}
+
+inline bool is_one_array(const oom::document& doc, bytes request) {
+  const bool is_eager_op = !doc.message().op.empty() && doc.buffers().empty();
+  return is_eager_op || (!doc.buffers().empty() && is_roughly(doc.buffers().front().size, request));
+}
+
+// For a request at run time.
+inline maybe<oom::cause> weigh_request(const oom::document& doc, const summary& known) {
+  using oom::cause;
+  const maybe<bytes> request = known.requested_bytes;
+  const maybe<bytes> capacity = known.capacity_bytes;
+  if (request && capacity && request > capacity)
+    return is_one_array(doc, *request) ? cause::array_too_large : cause::program_too_large;
+  if (capacity && doc.find("parameter allocation") > capacity) return cause::arguments_too_large;
+  if (capacity && doc.find("total allocation") > capacity) return cause::program_too_large;
+  if (request && known.free_bytes >= request)
+    return is_held_outside_pool(doc, *request) ? cause::already_held : cause::fragmented;
+  // A full pool that cannot give a hundredth of what the compiler expected is not that program's doing.
+  const bool is_full = known.in_use_percent >= 80U ||
+                       (known.in_use_bytes && known.free_bytes && *known.in_use_bytes >= *known.free_bytes * 4);
+  if (known.estimate_bytes && !(is_full && request && *request * 100 < *known.estimate_bytes))
+    return cause::program_too_large;
+  if (request && known.free_bytes) {
+    const bool request_is_most = known.in_use_bytes && request > known.in_use_bytes && !is_one_array(doc, *request);
+    return request_is_most ? cause::program_too_large : cause::already_held;
+  }
+  if (is_full) return cause::already_held;
+  // More than half of the pool was free in one piece, and even that was too little.
+  if (contains(doc.pool_map(), std::string(55, '_')))
+    return request && is_one_array(doc, *request) ? cause::array_too_large : cause::program_too_large;
+  return nothing;
+}
+
+inline maybe<oom::cause> find_cause(const oom::document& doc, const summary& known) {
+  using oom::cause;
+  const oom::message& said = doc.message();
+  if (!doc.failed()) return nothing;
+  if (said.cause) return said.cause;
+  if (said.space == "vmem" || said.space == "smem") return cause::kernel_too_large;
+  if (said.capacity && doc.find("arguments") > said.capacity) return cause::arguments_too_large;
+  // Only the compiler says how much a program needs, or speaks of a memory space.
+  const bool is_from_compiler =
+      said.reporter == oom::reporter::tpu && !said.requested &&
+      (contains(said.text, "memory space") || contains(said.text, "CompileTime") || said.head_lost);
+  if (said.used || (is_from_compiler && !said.space.empty())) return cause::program_too_large;
+  if (said.largest_hole && said.requested && said.requested <= said.largest_hole) return nothing;
+  return weigh_request(doc, known);
+}
+
+inline maybe<bytes> find_excess(const summary& known) {
+  const auto over = [](maybe<bytes> need, maybe<bytes> room) {
+    return room && need > room ? maybe(*need - *room) : nothing;
+  };
+  if (known.used_bytes) return over(known.used_bytes, known.capacity_bytes);
+  return over(known.requested_bytes, known.free_bytes ? known.free_bytes : known.capacity_bytes);
+}
+
+inline void summarize_failure(const oom::document& doc, summary& out) {
+  const oom::message& said = doc.message();
+  out.failed = doc.failed();
+  out.requested_bytes = said.requested;
+  if (const auto refusal = warning_of(doc, oom::warning_kind::refused); refusal && !doc.failed())
+    out.requested_bytes = refusal->requested;
+  if (const auto remat = warning_of(doc, oom::warning_kind::rematerialization)) out.estimate_bytes = remat->estimate;
+  out.used_bytes = said.used;
+  out.capacity_bytes = said.capacity;
+  out.free_bytes = said.free;
+  out.largest_hole_bytes = said.largest_hole;
+  const bool is_on_host = contains(said.allocator, "cpu") || contains(said.allocator, "host");
+  out.memory = is_on_host ? "host" : said.space;
+  out.program = said.program;
+  out.op = said.op.substr(starts_with(said.op, "%") ? 1 : 0);
+  if (!said.op_name.empty()) out.op += join(" (", to_string(escaped_view(said.op_name)), ")");
+  out.tile = said.tile;
+  out.buffers = doc.buffers().size() + doc.unsized_buffers().size();
+  for (const oom::statistic& item : doc.statistics()) {
+    out.statistics.emplace_back(item.name, item.size);
+    out.statistic_parents.emplace_back(item.parent);
+  }
+  read_pool(doc, out);
+  out.cause = find_cause(doc, out);
+  out.excess_bytes = said.excess ? said.excess : find_excess(out);
+}
+
+}  // namespace detail
 HIGHWATER_DETAIL_END
 #endif
 
@@ -9856,15 +11745,13 @@ inline bool check_module_text(xla_assembler& dump, const source& text) {
   return true;
 }
 
-// The report opens with `Total bytes used: N` for all spaces, or since March 2026 with
-// `Memory Space: default (color=0)` and `Total bytes: N` for one.
+// Only the start of a report beside a dump is read, so this compares its first total.
 inline bool usage_report_agrees(std::string_view report, const xla::document& doc) {
-  cursor in(report);
-  maybe_number color;
-  std::uint64_t number = 0;
-  if (in.trim_front().starts_with("Memory Space: ") && in.skip_past("(color=") && in.number(number)) color = number;
-  if (!in.skip_past(color ? literal("Total bytes: ") : literal("Total bytes used: ")) || !in.number(number))
-    return true;
+  const usage_totals printed = read_usage_report(report);
+  if (!printed.is_report) return true;
+  const maybe_number color =
+      starts_with(trimmed(report), "Memory Space: ") ? maybe(printed.by_color.begin()->first) : nothing;
+  const bytes total = printed.of_all_spaces ? *printed.of_all_spaces : printed.by_color.begin()->second;
   bytes reserved;
   bytes scratch;
   for (const xla::space_totals& space : doc.totals()) {
@@ -9872,7 +11759,25 @@ inline bool usage_report_agrees(std::string_view report, const xla::document& do
     reserved += space.reserved_bytes;
     scratch += space.thread_local_bytes;
   }
-  return bytes{number} == reserved + scratch || bytes{number} == reserved;
+  return total == reserved + scratch || total == reserved;
+}
+
+// With no dump, the report still says how much. Which spaces are the device's depends on the back end, so where that
+// is unknown only space 0 counts.
+inline void take_figure_from_usage_report(xla_assembler& dump, const source& report) {
+  const usage_totals printed = read_usage_report(report.text());
+  dump.program->printed_total = printed.of_all_spaces;
+  const bool counts_others = dump.doc.backend().has_value();
+  for (const auto& [color, size] : printed.by_color) {
+    if (color == 0 || (counts_others && dump.doc.totals().on_device(color))) {
+      dump.program->reported_device_bytes = dump.program->reported_device_bytes.value_or(bytes{}) + size;
+    } else {
+      dump.note(join("Space ", color, " takes another ", size, "."));
+    }
+  }
+  dump.note(
+      join("This is a memory usage report, which gives only the total. What holds it, the peak and the advice need ",
+           sibling_for_people(report.name(), allocations_part), " and its siblings, from the same folder."));
 }
 
 inline void consult_siblings(xla_assembler& dump) {
@@ -9886,6 +11791,7 @@ inline void consult_siblings(xla_assembler& dump) {
   }
   if (const auto kind = input.backend ? input.backend : backend_in_content(dump.doc))
     dump.plan->totals.set_backend(*kind);
+  if (dump.program->sections == 0 && input.usage_report) take_figure_from_usage_report(dump, *input.usage_report);
   if (has_plan && dump.doc && input.usage_report && !usage_report_agrees(input.usage_report->text(), dump.doc)) {
     dump.note(join(base_name(input.usage_report->name()),
                    " gives another total, so it comes from another run. These figures do not use it."));
@@ -9978,7 +11884,8 @@ inline xla::document read_xla_texts(module_source input) {
   xla_assembler dump(in_dump_order(std::move(input)));
   reserve_rows(dump);
   for (const source& part : dump.input().texts) {
-    if (part.text().empty() && !dump.doc) continue;  // a problem already says why there is nothing
+    // Either a problem already says why there is nothing, or a usage report stands in for the dump.
+    if (part.text().empty() && (!dump.doc || dump.input().usage_report)) continue;
     // A one-file dump can have the siblings of an earlier run beside it.
     const auto first = dump.program->sections != 0 ? first_section(part) : nothing;
     if (first && (dump.program->sections >> static_cast<unsigned>(*first)) != 0) {
@@ -10354,6 +12261,10 @@ inline const document_base& base_of(const any_document& doc) {
   return std::visit([](const document_base& base) -> const document_base& { return base; }, doc);
 }
 
+inline void set_budget(any_document& doc, maybe<bytes> budget) {
+  std::visit([budget](document_base& base) { builder_base(base).set_budget(budget); }, doc);
+}
+
 inline void add_note(any_document& doc, std::string note) {
   std::visit([&note](document_base& base) { builder_base(base).note(std::move(note)); }, doc);
 }
@@ -10552,6 +12463,7 @@ HIGHWATER_DETAIL_END
 #include <cstdint>
 #include <map>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -10587,6 +12499,7 @@ summary summarize_dump(const xla::document& doc, SummarizeOne summarize_one) {
     out.notes.push_back(join("All allocations together, of any kind and space, take ", *doc.printed_total(), "."));
   }
   out.verified = out.device_bytes && doc.totals().verified();
+  if (!out.device_bytes) out.device_bytes = xla_internals::program(doc).reported_device_bytes;
   if (!doc.schedule().empty() && doc.saw(xla::section::live_ranges)) {
     out.steps = doc.schedule().size();
     out.printed_peak_time = doc.printed_peak_time();
@@ -10667,11 +12580,7 @@ HIGHWATER_DETAIL_API summary summarize(const poplar::document& doc) {
 
 HIGHWATER_DETAIL_API summary summarize(const oom::document& doc) {
   summary out = detail::start_summary(doc);
-  out.requested_bytes = doc.message().requested;
-  out.used_bytes = doc.message().used;
-  out.capacity_bytes = doc.message().capacity;
-  out.buffers = doc.buffers().size();
-  for (const oom::statistic& item : doc.statistics()) out.statistics.emplace_back(item.name, item.size);
+  detail::summarize_failure(doc, out);
   return out;
 }
 
@@ -10680,7 +12589,8 @@ HIGHWATER_DETAIL_API summary summarize(const any_document& doc) {
 }
 
 HIGHWATER_DETAIL_API maybe<bytes> size_of(const summary& item) noexcept {
-  for (const auto& size : {item.device_bytes, item.memory_bytes, item.used_bytes, item.requested_bytes}) {
+  for (const auto& size :
+       {item.device_bytes, item.memory_bytes, item.used_bytes, item.requested_bytes, item.estimate_bytes}) {
     if (size) return size;
   }
   return nothing;
@@ -10690,7 +12600,8 @@ HIGHWATER_DETAIL_API std::vector<ranked_module> rank(const std::vector<summary>&
   std::vector<ranked_module> ranked(modules.size());
   for (std::size_t i = 0; i < ranked.size(); ++i) ranked[i].index = i;
   const auto weight = [&modules](const ranked_module& item) {
-    return std::make_pair(modules[item.index].format != format::oom, size_of(modules[item.index]));
+    const summary& one = modules[item.index];
+    return std::make_tuple(one.format != format::oom, one.failed != false, size_of(one), one.cycles);
   };
   std::stable_sort(ranked.begin(), ranked.end(), [&](auto& a, auto& b) { return weight(b) < weight(a); });
   std::map<std::string_view, std::uint64_t> seen;
@@ -10737,6 +12648,11 @@ inline constexpr stored_field<summary, maybe<bytes>> stored_sizes[] = {
     {"requested_bytes", &summary::requested_bytes, format::oom},
     {"used_bytes", &summary::used_bytes, format::oom},
     {"capacity_bytes", &summary::capacity_bytes, format::oom},
+    {"in_use_bytes", &summary::in_use_bytes, format::oom},
+    {"free_bytes", &summary::free_bytes, format::oom},
+    {"largest_hole_bytes", &summary::largest_hole_bytes, format::oom},
+    {"excess_bytes", &summary::excess_bytes, format::oom},
+    {"estimate_bytes", &summary::estimate_bytes, format::oom},
 };
 
 inline constexpr stored_field<summary, maybe_number> stored_counts[] = {
@@ -10749,6 +12665,14 @@ inline constexpr stored_field<summary, maybe_number> stored_counts[] = {
     {"clock_hz", &summary::clock_hz, format::poplar},
     {"ops", &summary::ops, format::poplar},
     {"buffers", &summary::buffers, format::oom},
+    {"in_use_percent", &summary::in_use_percent, format::oom},
+    {"tile", &summary::tile, format::oom},
+};
+
+inline constexpr stored_field<summary, std::string> stored_names[] = {
+    {"memory", &summary::memory, format::oom},
+    {"program", &summary::program, format::oom},
+    {"op", &summary::op, format::oom},
 };
 
 inline constexpr stored_field<xla::space_totals, bytes> stored_space_sums[] = {
@@ -10801,9 +12725,16 @@ inline bool read_summary(const json_value& stored, summary& item) {
   item.imbalance = parse_decimal(stored.text_at("imbalance", json_value::type::word));
   for (const auto& field : stored_sizes) item.*field.member = as_bytes(stored.number(field.key));
   for (const auto& field : stored_counts) item.*field.member = stored.number(field.key);
+  for (const auto& field : stored_names) item.*field.member = stored.string(field.key);
+  // The first release read only failures, and did not say so.
+  if (item.format == format::oom) item.failed = stored.flag("failed") || stored.find("failed") == nullptr;
+  for (unsigned i = 0; i <= static_cast<unsigned>(oom::cause::tile_full); ++i) {
+    if (stored.string("cause") == name_of(static_cast<oom::cause>(i))) item.cause = static_cast<oom::cause>(i);
+  }
   for (const json_value& note : items_at(stored, "notes")) item.notes.push_back(note.text);
   for (const json_value& line : items_at(stored, "statistics")) {
     item.statistics.emplace_back(line.string("name"), as_bytes(line.number("bytes")));
+    item.statistic_parents.push_back(line.string("parent"));
   }
   for (const json_value& space : items_at(stored, "spaces")) {
     if (!read_space(space, item.spaces.emplace_back())) return false;
@@ -11029,6 +12960,23 @@ HIGHWATER_DETAIL_API outcome<std::size_t> find_module(const catalog& run, std::s
   std::string message = detail::join("there is no module `", name, "`; the largest are");
   for (std::size_t i = 0; i < run.modules.size() && i < 5; ++i) message += (i == 0 ? " " : ", ") + run.modules[i].label;
   return problem(error_code::bad_request, run.path, message);
+}
+
+HIGHWATER_DETAIL_API std::vector<std::string> notes_on_first(const catalog& run) {
+  std::vector<std::string> all = run.notes;
+  if (run.modules.size() < 2) return all;
+  const summary& first = run.modules.front().summary;
+  const auto is_larger = [&first](const catalog_entry& other) {
+    return other.summary.format != format::oom && size_of(other.summary) > size_of(first);
+  };
+  const char* const place = first.format == format::oom ? "the first"
+                            : !size_of(first)           ? first.cycles ? "the slowest" : "the first"
+                            : std::any_of(run.modules.begin(), run.modules.end(), is_larger) ? "one"
+                                                                                             : "the largest";
+  all.insert(all.begin(), detail::join("This is ", run.modules.front().label, ", ", place, " of ", run.modules.size(),
+                                       first.format == format::oom ? " messages" : " modules",
+                                       ". `highwater summary` lists them, and --module chooses one."));
+  return all;
 }
 
 HIGHWATER_DETAIL_API std::vector<maybe<std::size_t>> match_modules(const catalog& before, const catalog& after) {
@@ -12098,7 +14046,7 @@ struct array_facts {
     if (const std::string_view collective = collective_name(opcode); !collective.empty()) {
       path = join(path.substr(0, path.rfind('/') + 1), collective);
     }
-    return join(plain_shape(shape), " ", path.empty() ? name : path);
+    return join(shape.raw().empty() ? "" : plain_shape(shape) + " ", path.empty() ? name : path);
   }
 };
 
@@ -12120,13 +14068,21 @@ inline array_facts facts_of(const oom::buffer& item) {
   const std::string_view opcode = instruction_view(item.label).opcode();
   const std::string_view name = instruction_view(item.label).name();
   array_facts facts;
-  facts.name = !name.empty() ? std::string(name) : item.number ? join("buffer ", *item.number) : "(unnumbered buffer)";
+  // A label is an instruction, an opcode, or words such as `register allocator spill slots`.
+  const bool is_words = name.empty() && (contains(item.label, " ") || !item.number) && !item.label.empty();
+  facts.name = !name.empty() ? std::string(name)
+               : is_words    ? std::string(item.label)
+               : item.number ? join("buffer ", *item.number)
+                             : "(unnumbered buffer)";
   facts.kind = item.parameter ? "argument" : item.allocation_type;
   facts.op_name = to_string(item.metadata.op_name());
-  facts.source = printed_frame(item.metadata);
+  // A path with no line after it may be only the start of a path.
+  if (item.metadata.source_line()) facts.source = printed_frame(item.metadata);
   facts.source_line = source_text(facts.source);
   facts.shape = item.shape;
-  facts.opcode = !opcode.empty() ? opcode : cursor(item.label).front() == '%' ? std::string_view() : item.label;
+  facts.opcode = !opcode.empty()                                 ? opcode
+                 : is_words || cursor(item.label).front() == '%' ? std::string_view()
+                                                                 : item.label;
   facts.is_argument = item.parameter;
   return facts;
 }
@@ -12304,13 +14260,14 @@ class loop_map {
 
   // The steps of the innermost loop around this one.
   maybe<xla::step_range> around(std::uint64_t step) const {
-    return step < innermost_.size() && innermost_[step] ? maybe(loops_[*innermost_[step]].steps) : nothing;
+    const maybe<std::size_t> at = innermost_at(step);
+    return at ? maybe(loops_[*at].steps) : nothing;
   }
 
   // For how long a read at `step` keeps an array in use: for all of each loop that it was made outside of.
   xla::step_range span_of_read(std::uint64_t step, std::uint64_t made) const {
     xla::step_range span{step, step};
-    maybe<std::size_t> at = step < innermost_.size() ? innermost_[step] : nothing;
+    maybe<std::size_t> at = innermost_at(step);
     for (int depth = 0; at && !loops_[*at].steps.contains(made) && depth < deepest; at = loops_[*at].parent, ++depth) {
       span = loops_[*at].steps;
     }
@@ -12318,6 +14275,10 @@ class loop_map {
   }
 
  private:
+  maybe<std::size_t> innermost_at(std::uint64_t step) const {
+    return step < innermost_.size() ? innermost_[static_cast<std::size_t>(step)] : nothing;
+  }
+
   static constexpr int deepest = 64;
 
   struct loop {
@@ -13041,6 +15002,602 @@ class derived {
 HIGHWATER_DETAIL_END
 #endif
 
+#ifndef HIGHWATER_DETAIL_ANALYSIS_FIGURES_XLA_BREAKDOWN_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_FIGURES_XLA_BREAKDOWN_HPP
+// Labels each holding of a dump, or each buffer of a message, by the keys that were asked for.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Takes the array one level down the rows, or for a scope as many levels as that has parts.
+inline void step_by(row_builder& rows, const array_facts& item, key by) {
+  const row_kind otherwise = item.is_argument   ? row_kind::arguments
+                             : item.is_constant ? row_kind::constants
+                                                : row_kind::unlabelled;
+  const auto step_or = [&](std::string_view label, std::string_view missing) {
+    label.empty() ? rows.step(by, missing, row_kind::unlabelled) : rows.step(by, label);
+  };
+  switch (by) {
+    case key::kind: return step_or(item.kind, "(no kind)");
+    case key::source:
+      rows.step(by, item.source_label(), item.source ? row_kind::named : otherwise);
+      return rows.name_function([&item] { return item.source ? short_function(*item.source) : std::string(); });
+    case key::opcode: return step_or(item.opcode, "(no opcode)");
+    case key::shape: return step_or(item.shape.raw().empty() ? "" : plain_shape(item.shape), "(no shape)");
+    case key::type: return step_or(item.shape.element_type(), plain_shape(item.shape));
+    case key::pass: return rows.step(by, item.pass());
+    case key::space: return rows.step(by, join("space ", item.color));
+    case key::scope: {
+      row_kind kind = item.has_scope() ? row_kind::named : otherwise;
+      for (const std::string_view part : item.scopes()) rows.step(by, part, std::exchange(kind, row_kind::named));
+      return;
+    }
+    default: return rows.step(by, item.name);
+  }
+}
+
+inline void step_by_role(row_builder& rows, role kind) {
+  rows.step(key::role, name_of(kind), kind == role::unknown ? row_kind::unlabelled : row_kind::named);
+}
+
+// Bytes that no value holds have a space and a kind, and one label for all the other keys.
+inline void add_rest(row_builder& rows, const holding& rest, const std::vector<key>& keys) {
+  const row_kind kind = !rest.empty ? row_kind::unknown_contents : rest.home->temp ? row_kind::slack : row_kind::idle;
+  bool named = false;
+  for (const key by : keys) {
+    if (by == key::space) {
+      rows.step(by, join("space ", rest.home->color));
+    } else if (by == key::kind) {
+      rows.step(by, kind_label(rest), rest.empty ? kind : row_kind::named);
+    } else if (!named) {
+      rows.step(by, label_of_rest(rest), kind);
+      named = true;
+    }
+  }
+  rows.add(rest.size.count());
+}
+
+// Checks the request, and gives a breakdown that has all but its rows.
+inline outcome<breakdown> start_breakdown(derived& dump, const breakdown_options& options,
+                                          std::vector<space_summary>& spaces) {
+  const xla::document& doc = dump.doc;
+  auto out = start_breakdown(doc, options,
+                             {key::source, key::value, key::kind, key::scope, key::opcode, key::shape, key::type,
+                              key::pass, key::space, key::role});
+  if (!out) return out;
+  auto chosen = dump.chosen_spaces(options.space);
+  if (!chosen) return chosen.error();
+  spaces = std::move(*chosen);
+  if (options.at && (!doc.has_live_ranges() || *options.at > doc.schedule().size())) {
+    return problem(error_code::bad_request, doc.file(),
+                   doc.has_live_ranges() ? join("the steps run from 0 to ", doc.schedule().size())
+                                         : "a step needs live ranges, and this dump has none");
+  }
+  const space_summary* const main = main_space(spaces);
+  out->time = options.at || main == nullptr ? options.at : main->peak_time;
+  out->subject = join(options.space ? join("space ", *options.space) : "device memory",
+                      !out->time ? "" : join(options.at ? " at step " : " at the peak, step ", *out->time));
+  if (spaces.size() > 1 && out->time && !options.at) out->notes.emplace_back("Each space is shown at its own peak.");
+  return out;
+}
+
+inline outcome<breakdown> break_down_dump(derived& dump, const breakdown_options& options) {
+  std::vector<space_summary> spaces;
+  auto out = start_breakdown(dump, options, spaces);
+  if (!out) return out;
+  value_catalog& values = dump.values(options.frame);
+  row_builder rows;
+  for (const space_summary& space : spaces) {
+    for (const holding& held : dump.holdings(space, options.at)) {
+      if (held.value == nullptr) {
+        add_rest(rows, held, out->by);
+        continue;
+      }
+      const value_facts& facts = values[*held.value];
+      for (const key by : out->by)
+        by == key::role ? step_by_role(rows, dump.role_of(*held.value)) : step_by(rows, facts, by);
+      rows.add(held.size.count(), held.value->id, !facts.origin.inferred_from.empty(),
+               [&facts] { return facts.description(); });
+    }
+  }
+  rows.finish(*out);
+  values.add_note_on_sources(out->notes);
+  return out;
+}
+
+}  // namespace detail
+
+HIGHWATER_DETAIL_API outcome<breakdown> break_down(const xla::document& doc, const breakdown_options& options) {
+  detail::derived dump(doc);
+  return detail::break_down_dump(dump, options);
+}
+
+HIGHWATER_DETAIL_API outcome<breakdown> break_down(const oom::document& doc, const breakdown_options& options) {
+  auto out = detail::start_breakdown(
+      doc, options, {key::source, key::value, key::kind, key::scope, key::opcode, key::shape, key::type, key::pass});
+  if (!out) return out;
+  if (doc.buffers().empty()) {
+    return problem(
+        error_code::bad_request, doc.file(),
+        doc.unsized_buffers().empty() ? "this message has no list of buffers" : "this message's list gives no sizes");
+  }
+  detail::row_builder rows;
+  for (const oom::buffer& item : doc.buffers()) {
+    const detail::array_facts facts = detail::facts_of(item);
+    for (const key by : out->by) detail::step_by(rows, facts, by);
+    rows.add(item.size.count(), nothing, false, [&facts] { return facts.description(); });
+  }
+  rows.finish(*out);
+  out->subject = "the listed buffers";
+  return out;
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_REMEDIES_PADDING_ADVICE_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_REMEDIES_PADDING_ADVICE_HPP
+// Finds arrays that a TPU's tiles inflate. With tiles of 8 by 128, f32[64,1024,4] takes the room of f32[64,1024,128].
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// From the shape alone, since a slice's printed size can be a slot-mate's.
+inline bytes padding_of(shape_view shape) {
+  if (!shape.is_tiled()) return {};
+  const auto tiled = shape.tiled_size();
+  const auto logical = shape.size();
+  return tiled && logical ? *tiled - *logical : bytes{};
+}
+
+// Arrays of one shape from one line make one finding.
+class padding_findings {
+ public:
+  void add(const array_facts& item, bytes held, maybe<std::uint64_t> id = nothing) {
+    add(item, item.shape.tiled_size().value_or(bytes{}), item.shape.size().value_or(bytes{}), held, id);
+  }
+
+  // For sizes that are printed, which count whether or not the shape shows its tiles.
+  void add(const array_facts& item, bytes padded, bytes logical, bytes held, maybe<std::uint64_t> id) {
+    group& found = groups_[{source_text(item.source), item.shape.raw()}];
+    found.padded = padded;
+    found.logical = logical;
+    found.saving += smaller(padded - logical, held);
+    found.arrays.emplace_back(id, item.name, item.description());
+  }
+
+  void finish(bytes whole, std::vector<finding>& out) const {
+    for (const auto& [identity, found] : groups_) {
+      if (!matters(found.saving, whole, 1)) continue;
+      const shape_view shape(identity.second);
+      finding item = make_finding(
+          finding_kind::padding, found.saving,
+          join("Tiles pad ", counted(found.arrays.size(), "array"), " of ", plain_shape(shape), " ",
+               ratio_text(found.padded.count(), found.logical.count()), "x, from ", found.logical, " to ",
+               found.padded),
+          "Make the padded dimension a multiple of its tile, or reshape or transpose so that a larger one is minor.");
+      item.source = identity.first;
+      describe_dimensions(shape, item.evidence);
+      for (const auto& [id, name, description] : found.arrays) cite(item, id, name, description);
+      out.push_back(std::move(item));
+    }
+  }
+
+ private:
+  struct group {
+    bytes saving, padded, logical;
+    std::vector<std::tuple<maybe<std::uint64_t>, std::string, std::string>> arrays;
+  };
+
+  static void describe_dimensions(shape_view shape, std::vector<std::string>& evidence) {
+    std::size_t remaining = shape.layout().tile().size();
+    for (const number_view number : shape.layout().minor_to_major()) {
+      if (remaining-- == 0) break;
+      const std::uint64_t index = number.value().value_or(largest);
+      const auto dimension = shape.dimensions().at(index);
+      const maybe_number size = dimension ? dimension->size() : nothing;
+      const maybe_number padded = round_up(size, shape.tile_extent(index));
+      if (!padded || padded == size) continue;
+      evidence.push_back(
+          join("dimension ", index, " grows from ", *size, " to ", *padded, " in ", shape.layout().raw()));
+    }
+  }
+
+  std::map<std::pair<std::string, std::string_view>, group> groups_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_REMEDIES_FRAMEWORK_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_REMEDIES_FRAMEWORK_HPP
+// Which framework a program came from, so that advice can use its words. JAX's would mislead someone who writes Keras.
+
+#include <string>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+enum class framework { jax, tensorflow, pytorch, other };
+
+// `shows(mark)` says whether the program's text has these words.
+template <class Shows>
+framework framework_of(std::string_view program, Shows shows) {
+  if (starts_with(program, "jit_") || starts_with(program, "pjit_") || shows("op_name=\"jit(")) return framework::jax;
+  if (starts_with(program, "SyncTensorsGraph") || shows("op_type=\"aten__")) return framework::pytorch;
+  const bool is_tensorflow =
+      starts_with(program, "a_inference") || starts_with(program, "cluster_") || shows("XLA_Args");
+  return is_tensorflow ? framework::tensorflow : framework::other;
+}
+
+// The same advice for each.
+struct phrasing {
+  std::string_view jax, tensorflow, pytorch, other;
+
+  std::string in(framework which) const {
+    return std::string(which == framework::jax          ? jax
+                       : which == framework::tensorflow ? tensorflow
+                       : which == framework::pytorch    ? pytorch
+                                                        : other);
+  }
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_FAILURES_NEXT_STEPS_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_FAILURES_NEXT_STEPS_HPP
+// What to do after a failure, for its cause and in its framework's words.
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// A log's prefixes and traceback are not part of its message, so this goes by the message's own lines.
+inline framework framework_of(const oom::document& doc) {
+  const auto shows = [&doc](std::string_view mark) {
+    const std::vector<source>& parts = doc.input().texts;
+    return std::any_of(parts.begin(),
+                       parts.begin() + static_cast<std::ptrdiff_t>(smaller<std::size_t>(parts.size(), 16)),
+                       [mark](const source& part) { return contains(part.text(), mark); });
+  };
+  const oom::message& said = doc.message();
+  if (const framework named = framework_of(said.program, shows); named != framework::other) return named;
+  if (shows("jax.errors") || shows("jaxlib") || shows("XlaRuntimeError")) return framework::jax;
+  if (shows("Bad StatusOr access") || shows("torch_xla")) return framework::pytorch;
+  // JAX leaves the allocator's `requested by op` empty.
+  const bool names_op = said.reporter == oom::reporter::allocator && !said.op.empty();
+  return names_op || said.reporter == oom::reporter::tensorflow || shows("tensorflow.python") || shows("op_type=\"")
+             ? framework::tensorflow
+             : framework::other;
+}
+
+class step_chooser {
+ public:
+  step_chooser(const oom::document& doc, const summary& known)
+      : doc_(doc), said_(doc.message()), known_(known), framework_(framework_of(doc)) {}
+
+  std::vector<std::string> choose() {
+    using oom::cause;
+    if (!doc_.failed()) {
+      after_a_warning();
+    } else if (said_.reporter == oom::reporter::poplar) {
+      for_poplar();
+    } else if (known_.cause == cause::kernel_too_large || (known_.cause && is_small_memory())) {
+      for_a_kernel();
+    } else if (known_.cause == cause::already_held) {
+      for_held_memory();
+    } else if (known_.cause == cause::fragmented) {
+      for_fragments();
+    } else {
+      for_too_much();
+    }
+    return std::move(steps_);
+  }
+
+ private:
+  template <class... Parts>
+  void add(const Parts&... parts) {
+    steps_.push_back(join(parts...));
+  }
+
+  std::string say(const phrasing& words) const { return words.in(framework_); }
+
+  bool is_small_memory() const { return known_.memory == "vmem" || known_.memory == "smem"; }
+
+  // TensorFlow's own ops never go through XLA, so a dump would be empty.
+  bool is_compiled_by_xla() const {
+    const bool is_eager = said_.reporter == oom::reporter::tensorflow ||
+                          (framework_ == framework::tensorflow &&
+                           (said_.reporter == oom::reporter::allocator || said_.reporter == oom::reporter::driver));
+    return !is_eager && said_.reporter != oom::reporter::neuron;
+  }
+
+  void suggest_dump() {
+    if (!is_compiled_by_xla()) return;
+    add("For what holds the peak and what each remedy would save, run again with XLA_FLAGS=--xla_dump_to=DIR",
+        said_.reporter == oom::reporter::tpu ? " on a device where it fits, or with a smaller batch," : "",
+        " and pass DIR, with this log in it",
+        known_.program.empty() ? "." : join(". The module to look at is ", known_.program, "."));
+  }
+
+  void after_a_warning() {
+    if (!known_.estimate_bytes)
+      return add("If the run went on, there is nothing to do. If not, look for another process on the GPU.");
+    add("If the run went on, it has little room to spare, and recomputes values to get by.");
+    suggest_dump();
+  }
+
+  void for_poplar() {
+    if (known_.memory == "stream")
+      return add(
+          "A host stream's buffer is too large, and no tile is at fault: transfer less at a time, with fewer device "
+          "iterations or a smaller batch.");
+    add("Lower the micro-batch size or availableMemoryProportion, recompute activations, or spread the model over more "
+        "IPUs.");
+    add("To see what fills the tile, ", said_.profile.empty() ? "" : join("open ", said_.profile, " in PopVision, or "),
+        "set debug.allowOutOfMemory in POPLAR_ENGINE_OPTIONS, print the profile summary, and pass that text.");
+  }
+
+  void for_a_kernel() {
+    if (known_.memory == "shared")
+      return add("Use smaller blocks, or fewer pipeline stages, in that kernel. A smaller batch will not help.");
+    if (known_.memory == "smem")
+      return add(
+          "Pass fewer scalars to the kernel, or split it: smem holds its scalar arguments and its grid's indices.");
+    add("In a Pallas kernel, use smaller blocks or less scratch. More HBM, or a smaller batch, seldom helps.");
+    if (contains(said_.text, "Scoped"))
+      add("Or raise the limit: vmem_limit_bytes in the kernel's compiler parameters, or "
+          "--xla_tpu_scoped_vmem_limit_kib in LIBTPU_INIT_ARGS.");
+  }
+
+  void for_held_memory() {
+    if (is_held_outside_pool(doc_, known_.requested_bytes.value_or(bytes{})))
+      return add("The pool was allowed to grow and the driver refused, so look for another process on the GPU.");
+    add("Find the arrays that are still alive, and free those that are done with: ",
+        say({"jax.live_arrays() lists them, and donate_argnums lets a step reuse its old state",
+             "look for a dataset held as one tensor, and call tf.keras.backend.clear_session() between models",
+             "look for tensors kept from earlier steps, such as losses in a list",
+             "look for an old copy of the model, a cache, or results kept from earlier steps"}),
+        ".");
+    add("A dump of one program will not show them.");
+  }
+
+  void for_fragments() {
+    if (said_.reporter == oom::reporter::tpu)
+      return add(
+          "Load the largest programs and arrays first, and free short-lived arrays before making long-lived ones.");
+    add("Use an allocator that can join holes: ",
+        say({"XLA_PYTHON_CLIENT_ALLOCATOR=cuda_async", "TF_GPU_ALLOCATOR=cuda_malloc_async",
+             "PJRT_ALLOCATOR_CUDA_ASYNC=true",
+             "XLA_PYTHON_CLIENT_ALLOCATOR=cuda_async for JAX, or TF_GPU_ALLOCATOR=cuda_malloc_async for TensorFlow"}),
+        ".");
+    add("Or let the pool take its memory at once and not grow, and make the large arrays first.");
+  }
+
+  void for_too_much() {
+    using oom::cause;
+    if (known_.cause == cause::arguments_too_large) {
+      add("Shard the arguments over more devices, donate those that are returned (",
+          say({"donate_argnums", "tf.Variable", "in-place updates", "input-output aliasing"}),
+          "), or store them in a smaller type. Rematerialization cannot help.");
+    } else if (known_.cause == cause::array_too_large || said_.reporter == oom::reporter::tensorflow) {
+      add("Make that array smaller: use a smaller batch, work on it in pieces, or shard it.");
+    } else if (known_.cause == cause::program_too_large) {
+      add("Use a smaller batch, recompute activations (",
+          say({"jax.checkpoint", "tf.recompute_grad", "torch_xla.utils.checkpoint", "gradient checkpointing"}),
+          "), or shard over more devices.");
+    } else if (doc_.buffers().empty() && said_.requested) {
+      add("Compare the request with the device's memory. If it is a small part, other arrays hold the rest",
+          say({": jax.live_arrays() lists them.", ".", ".", "."}));
+    } else if (doc_.buffers().empty()) {
+      add("Keep the whole error: its next lines have the figures.");
+    }
+    if (contains(said_.text, "Aborting compilation early"))
+      add("For a list of the largest buffers, put --xla_tpu_impure_oom_fast_exit_threshold=-1 in LIBTPU_INIT_ARGS.");
+    suggest_dump();
+  }
+
+  const oom::document& doc_;
+  const oom::message& said_;
+  const summary& known_;
+  framework framework_;
+  std::vector<std::string> steps_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_FAILURES_LIST_ADVICE_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_FAILURES_LIST_ADVICE_HPP
+// The advice that a list of buffers supports. A list has shapes and names but no graph and no steps, so these findings
+// have a bound and never an estimate.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// A hundredth is within what the printed sizes round away.
+inline maybe<bytes> unpadded_size_of(const oom::buffer& item) {
+  const maybe<bytes> unpadded = item.unpadded_size      ? item.unpadded_size
+                                : item.shape.is_tiled() ? item.shape.size()
+                                                        : nothing;
+  return unpadded && item.size - *unpadded > bytes{item.size.count() / 100} ? unpadded : nothing;
+}
+
+inline void find_listed_padding(const oom::document& doc, bytes listed, std::vector<finding>& out) {
+  padding_findings padded;
+  for (const oom::buffer& item : doc.buffers()) {
+    if (const auto unpadded = unpadded_size_of(item))
+      padded.add(facts_of(item), item.size, *unpadded, item.size, nothing);
+  }
+  padded.finish(listed, out);
+}
+
+// Listed buffers that have one number of elements, largest first.
+struct buffer_group {
+  std::vector<const oom::buffer*> members;
+  bytes size;
+
+  finding make(finding_kind kind, bytes saving, std::string title, std::string suggestion) const {
+    finding out = make_finding(kind, saving, std::move(title), std::move(suggestion));
+    for (const oom::buffer* item : members) {
+      const array_facts facts = facts_of(*item);
+      if (out.source.empty() && facts.source && !is_installed(*facts.source)) out.source = facts.source_line;
+      cite(out, nothing, facts.name, facts.description());
+    }
+    return out;
+  }
+
+  bool any_op_has(std::string_view word) const {
+    return std::any_of(members.begin(), members.end(),
+                       [word](auto* item) { return contains(item->metadata.op_name().raw(), word); });
+  }
+};
+
+// A donated argument is in the sums of both the arguments and the outputs, and once in the total.
+inline maybe<bytes> donated_bytes(const oom::document& doc) {
+  const maybe<bytes> parts[] = {doc.find("parameter allocation"), doc.find("maybe_live_out allocation"),
+                                doc.find("preallocated temp allocation")};
+  const maybe<bytes> total = doc.find("total allocation");
+  return parts[0] && parts[1] && parts[2] && total ? maybe(*parts[0] + *parts[1] + *parts[2] - *total) : nothing;
+}
+
+// No argument is larger than this. One that is not listed is smaller than the last buffer that is, unless it is
+// donated: then the list shows it under the name of the result that replaces it.
+inline maybe<bytes> largest_argument(const oom::document& doc) {
+  const maybe<bytes> all = doc.find("parameter allocation");
+  if (all && donated_bytes(doc) > bytes{all->count() / 10}) return all;
+  for (const oom::buffer& item : doc.buffers()) {
+    if (item.parameter) return item.size;
+  }
+  return all ? smaller(*all, doc.buffers().back().size) : doc.find("arguments");
+}
+
+// Batch, head, query and key, or the first two merged.
+inline bool has_shape_of_scores(shape_view shape) {
+  const std::size_t rank = shape.dimensions().size();
+  if (rank < 3) return false;
+  const maybe_number keys = shape.dimensions().at(rank - 1)->size();
+  return keys >= 512U && keys == shape.dimensions().at(rank - 2)->size();
+}
+
+inline void find_listed_waste(const oom::document& doc, const buffer_group& group, bytes listed,
+                              std::vector<finding>& out) {
+  const framework words = framework_of(doc);
+  const oom::buffer& first = *group.members.front();
+  const std::string shape = join(plain_shape(first.shape), " of ", first.size);
+  const bool is_training = group.any_op_has("jvp(") || group.any_op_has("gradient_tape/");
+  const auto is_forward = [](const oom::buffer* item) {
+    return pass_in(item->metadata.op_name().raw()) == pass::forward;
+  };
+  const auto forward = static_cast<std::size_t>(std::count_if(group.members.begin(), group.members.end(), is_forward));
+  const std::string looping = phrasing{is_training ? "lax.map(jax.checkpoint(f), pieces)" : "lax.map(f, pieces)",
+                                       "tf.map_fn", "a loop", "a loop"}
+                                  .in(words);
+  const maybe<bytes> argument = largest_argument(doc);
+
+  if (matters(group.size, listed, 25) && has_shape_of_scores(first.shape) &&
+      (group.any_op_has("softmax") || group.any_op_has("ttention") || group.any_op_has("attn"))) {
+    out.push_back(group.make(
+        finding_kind::scores, group.size, join("Attention holds its scores whole, ", shape),
+        join("Use a fused attention kernel, or attend to a piece of the queries at a time: ", looping, ".")));
+  } else if (matters(group.size, listed, 25) && forward >= 4) {
+    out.push_back(group.make(
+        finding_kind::saved, group.size - first.size,
+        join("The forward pass holds ", forward, " arrays like ", shape, ", most likely for the backward pass"),
+        join("Recompute them: put ",
+             phrasing{"jax.checkpoint", "tf.recompute_grad", "torch_xla.utils.checkpoint", "a checkpoint"}.in(words),
+             " around each layer.")));
+  } else if (matters(group.size, listed, 40) && argument && first.size >= *argument * 6) {
+    // With no temps, the program is a single op that was run by itself, and this is its result.
+    const bool is_result = doc.find("preallocated temp allocation") < bytes{first.size.count() / 2} &&
+                           doc.find("maybe_live_out allocation") >= bytes{first.size.count() / 100 * 99};
+    out.push_back(
+        group.make(finding_kind::intermediate, group.size,
+                   join(is_result ? "A result, " : "An intermediate, ", shape, ", is far larger than any argument"),
+                   join(is_result ? join("Compile the code that uses it too (",
+                                         phrasing{"jax.jit", "jit_compile=True", "one graph", "one jit"}.in(words),
+                                         "), so that it need not be stored, or work")
+                                  : "Work",
+                        " on a piece at a time: ", looping, ".",
+                        first.shape.element_type() == "f64" ? " In f32 it would be half the size." : "")));
+  }
+}
+
+inline void find_listed_donation(const oom::document& doc, std::vector<finding>& out) {
+  const maybe<bytes> donated = donated_bytes(doc);
+  const maybe<bytes> arguments = doc.find("parameter allocation");
+  const maybe<bytes> outputs = doc.find("maybe_live_out allocation");
+  if (!donated || !matters(*outputs, *doc.find("total allocation"), 10)) return;
+  const bool is_state = *outputs <= *arguments && *outputs >= bytes{arguments->count() / 10 * 8};
+  if (!is_state || *donated > bytes{outputs->count() / 10}) return;
+  out.push_back(make_finding(finding_kind::donation, *outputs,
+                             join("It takes ", *arguments, " and returns ", *outputs, ", and the two share no memory"),
+                             join("If it returns a new version of its state, let that replace the old: ",
+                                  phrasing{"jax.jit(f, donate_argnums=...)", "keep the state in a tf.Variable",
+                                           "update it in place", "donate it"}
+                                      .in(framework_of(doc)),
+                                  ".")));
+}
+
+}  // namespace detail
+
+HIGHWATER_DETAIL_API advice advise(const oom::document& doc) {
+  bytes listed;
+  std::map<std::uint64_t, detail::buffer_group> groups;
+  for (const oom::buffer& item : doc.buffers()) {
+    listed += item.size;
+    const bool is_mostly_padding = detail::unpadded_size_of(item).value_or(item.size) * 2 < item.size;
+    if (item.parameter || is_mostly_padding || !item.shape.element_count()) continue;
+    detail::buffer_group& group = groups[*item.shape.element_count()];
+    group.members.push_back(&item);
+    group.size += item.size;
+  }
+  std::vector<finding> findings;
+  detail::find_listed_padding(doc, listed, findings);
+  detail::find_listed_donation(doc, findings);
+  for (const auto& entry : groups) detail::find_listed_waste(doc, entry.second, listed, findings);
+  advice out = detail::rank_findings(std::move(findings), doc.notes());
+  const summary known = summarize(doc);
+  out.next_steps = detail::step_chooser(doc, known).choose();
+  return out;
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
 #ifndef HIGHWATER_DETAIL_ANALYSIS_REMEDIES_SIMULATOR_HPP
 #define HIGHWATER_DETAIL_ANALYSIS_REMEDIES_SIMULATOR_HPP
 // Says what a change to the program would do to its memory, without compiling it.
@@ -13235,11 +15792,6 @@ struct remedy {
 
 inline constexpr std::string_view memory_scheduler_flag = "--xla_cpu_enable_concurrency_optimized_scheduler=false";
 
-// The same advice for each framework. JAX's words would mislead someone who writes Keras.
-struct phrasing {
-  std::string_view jax, tensorflow, pytorch, other;
-};
-
 class diagnosis {
  public:
   diagnosis(derived& analysed, std::vector<space_summary> device_spaces)
@@ -13283,7 +15835,6 @@ class diagnosis {
   }
 
   std::string say(const phrasing& words) const {
-    const std::string& name = doc.name();
     const auto shows = [this](std::string_view mark) {
       const std::size_t stride = 1 + doc.values().size() / 64;
       bool found = false;
@@ -13291,11 +15842,7 @@ class diagnosis {
         found = contains(doc.values()[i].instruction.raw(), mark);
       return found;
     };
-    if (starts_with(name, "jit_") || starts_with(name, "pjit_") || shows("op_name=\"jit("))
-      return std::string(words.jax);
-    if (starts_with(name, "SyncTensorsGraph") || shows("op_type=\"aten__")) return std::string(words.pytorch);
-    const bool is_tensorflow = starts_with(name, "a_inference") || starts_with(name, "cluster_") || shows("XLA_Args");
-    return std::string(is_tensorflow ? words.tensorflow : words.other);
+    return words.in(framework_of(doc.name(), shows));
   }
 
   // One problem is one finding, so a vaguer remedy leaves alone what a sharper one has explained.
@@ -14689,230 +17236,6 @@ inline void find_batch(diagnosis& patient) {
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_ANALYSIS_FIGURES_XLA_BREAKDOWN_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_FIGURES_XLA_BREAKDOWN_HPP
-// Labels each holding of a dump, or each buffer of a message, by the keys that were asked for.
-
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-// Takes the array one level down the rows, or for a scope as many levels as that has parts.
-inline void step_by(row_builder& rows, const array_facts& item, key by) {
-  const row_kind otherwise = item.is_argument   ? row_kind::arguments
-                             : item.is_constant ? row_kind::constants
-                                                : row_kind::unlabelled;
-  const auto step_or = [&](std::string_view label, std::string_view missing) {
-    label.empty() ? rows.step(by, missing, row_kind::unlabelled) : rows.step(by, label);
-  };
-  switch (by) {
-    case key::kind: return step_or(item.kind, "(no kind)");
-    case key::source:
-      rows.step(by, item.source_label(), item.source ? row_kind::named : otherwise);
-      return rows.name_function([&item] { return item.source ? short_function(*item.source) : std::string(); });
-    case key::opcode: return step_or(item.opcode, "(no opcode)");
-    case key::shape: return step_or(item.shape.raw().empty() ? "" : plain_shape(item.shape), "(no shape)");
-    case key::type: return step_or(item.shape.element_type(), plain_shape(item.shape));
-    case key::pass: return rows.step(by, item.pass());
-    case key::space: return rows.step(by, join("space ", item.color));
-    case key::scope: {
-      row_kind kind = item.has_scope() ? row_kind::named : otherwise;
-      for (const std::string_view part : item.scopes()) rows.step(by, part, std::exchange(kind, row_kind::named));
-      return;
-    }
-    default: return rows.step(by, item.name);
-  }
-}
-
-inline void step_by_role(row_builder& rows, role kind) {
-  rows.step(key::role, name_of(kind), kind == role::unknown ? row_kind::unlabelled : row_kind::named);
-}
-
-// Bytes that no value holds have a space and a kind, and one label for all the other keys.
-inline void add_rest(row_builder& rows, const holding& rest, const std::vector<key>& keys) {
-  const row_kind kind = !rest.empty ? row_kind::unknown_contents : rest.home->temp ? row_kind::slack : row_kind::idle;
-  bool named = false;
-  for (const key by : keys) {
-    if (by == key::space) {
-      rows.step(by, join("space ", rest.home->color));
-    } else if (by == key::kind) {
-      rows.step(by, kind_label(rest), rest.empty ? kind : row_kind::named);
-    } else if (!named) {
-      rows.step(by, label_of_rest(rest), kind);
-      named = true;
-    }
-  }
-  rows.add(rest.size.count());
-}
-
-// Checks the request, and gives a breakdown that has all but its rows.
-inline outcome<breakdown> start_breakdown(derived& dump, const breakdown_options& options,
-                                          std::vector<space_summary>& spaces) {
-  const xla::document& doc = dump.doc;
-  auto out = start_breakdown(doc, options,
-                             {key::source, key::value, key::kind, key::scope, key::opcode, key::shape, key::type,
-                              key::pass, key::space, key::role});
-  if (!out) return out;
-  auto chosen = dump.chosen_spaces(options.space);
-  if (!chosen) return chosen.error();
-  spaces = std::move(*chosen);
-  if (options.at && (!doc.has_live_ranges() || *options.at > doc.schedule().size())) {
-    return problem(error_code::bad_request, doc.file(),
-                   doc.has_live_ranges() ? join("the steps run from 0 to ", doc.schedule().size())
-                                         : "a step needs live ranges, and this dump has none");
-  }
-  const space_summary* const main = main_space(spaces);
-  out->time = options.at || main == nullptr ? options.at : main->peak_time;
-  out->subject = join(options.space ? join("space ", *options.space) : "device memory",
-                      !out->time ? "" : join(options.at ? " at step " : " at the peak, step ", *out->time));
-  if (spaces.size() > 1 && out->time && !options.at) out->notes.emplace_back("Each space is shown at its own peak.");
-  return out;
-}
-
-inline outcome<breakdown> break_down_dump(derived& dump, const breakdown_options& options) {
-  std::vector<space_summary> spaces;
-  auto out = start_breakdown(dump, options, spaces);
-  if (!out) return out;
-  value_catalog& values = dump.values(options.frame);
-  row_builder rows;
-  for (const space_summary& space : spaces) {
-    for (const holding& held : dump.holdings(space, options.at)) {
-      if (held.value == nullptr) {
-        add_rest(rows, held, out->by);
-        continue;
-      }
-      const value_facts& facts = values[*held.value];
-      for (const key by : out->by)
-        by == key::role ? step_by_role(rows, dump.role_of(*held.value)) : step_by(rows, facts, by);
-      rows.add(held.size.count(), held.value->id, !facts.origin.inferred_from.empty(),
-               [&facts] { return facts.description(); });
-    }
-  }
-  rows.finish(*out);
-  values.add_note_on_sources(out->notes);
-  return out;
-}
-
-}  // namespace detail
-
-HIGHWATER_DETAIL_API outcome<breakdown> break_down(const xla::document& doc, const breakdown_options& options) {
-  detail::derived dump(doc);
-  return detail::break_down_dump(dump, options);
-}
-
-HIGHWATER_DETAIL_API outcome<breakdown> break_down(const oom::document& doc, const breakdown_options& options) {
-  auto out = detail::start_breakdown(
-      doc, options, {key::source, key::value, key::kind, key::scope, key::opcode, key::shape, key::type, key::pass});
-  if (!out) return out;
-  if (doc.buffers().empty()) return problem(error_code::bad_request, doc.file(), "this message has no list of buffers");
-  detail::row_builder rows;
-  for (const oom::buffer& item : doc.buffers()) {
-    const detail::array_facts facts = detail::facts_of(item);
-    for (const key by : out->by) detail::step_by(rows, facts, by);
-    rows.add(item.size.count(), nothing, false, [&facts] { return facts.description(); });
-  }
-  rows.finish(*out);
-  out->subject = "the listed buffers";
-  return out;
-}
-
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_ANALYSIS_REMEDIES_PADDING_ADVICE_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_REMEDIES_PADDING_ADVICE_HPP
-// Finds arrays that a TPU's tiles inflate. With tiles of 8 by 128, f32[64,1024,4] takes the room of f32[64,1024,128].
-
-#include <cstdint>
-#include <map>
-#include <string>
-#include <tuple>
-#include <utility>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-// From the shape alone, since a slice's printed size can be a slot-mate's.
-inline bytes padding_of(shape_view shape) {
-  if (!shape.is_tiled()) return {};
-  const auto tiled = shape.tiled_size();
-  const auto logical = shape.size();
-  return tiled && logical ? *tiled - *logical : bytes{};
-}
-
-// Arrays of one shape from one line make one finding.
-class padding_findings {
- public:
-  void add(const array_facts& item, bytes held, maybe<std::uint64_t> id = nothing) {
-    group& found = groups_[{source_text(item.source), item.shape.raw()}];
-    found.saving += smaller(padding_of(item.shape), held);
-    found.arrays.emplace_back(id, item.name, item.description());
-  }
-
-  void finish(bytes whole, std::vector<finding>& out) const {
-    for (const auto& [identity, found] : groups_) {
-      if (!matters(found.saving, whole, 1)) continue;
-      const shape_view shape(identity.second);
-      const bytes tiled = shape.tiled_size().value_or(bytes{});
-      const bytes logical = shape.size().value_or(bytes{});
-      finding item = make_finding(
-          finding_kind::padding, found.saving,
-          join("Tiles pad ", counted(found.arrays.size(), "array"), " of ", plain_shape(shape), " ",
-               ratio_text(tiled.count(), logical.count()), "x, from ", logical, " to ", tiled),
-          "Make the padded dimension a multiple of its tile, or reshape or transpose so that a larger one is minor.");
-      item.source = identity.first;
-      describe_dimensions(shape, item.evidence);
-      for (const auto& [id, name, description] : found.arrays) cite(item, id, name, description);
-      out.push_back(std::move(item));
-    }
-  }
-
- private:
-  struct group {
-    bytes saving;
-    std::vector<std::tuple<maybe<std::uint64_t>, std::string, std::string>> arrays;
-  };
-
-  static void describe_dimensions(shape_view shape, std::vector<std::string>& evidence) {
-    std::size_t remaining = shape.layout().tile().size();
-    for (const number_view number : shape.layout().minor_to_major()) {
-      if (remaining-- == 0) break;
-      const std::uint64_t index = number.value().value_or(largest);
-      const auto dimension = shape.dimensions().at(index);
-      const maybe_number size = dimension ? dimension->size() : nothing;
-      const maybe_number padded = round_up(size, shape.tile_extent(index));
-      if (!padded || padded == size) continue;
-      evidence.push_back(
-          join("dimension ", index, " grows from ", *size, " to ", *padded, " in ", shape.layout().raw()));
-    }
-  }
-
-  std::map<std::pair<std::string, std::string_view>, group> groups_;
-};
-
-}  // namespace detail
-
-HIGHWATER_DETAIL_API advice advise(const oom::document& doc) {
-  detail::padding_findings padded;
-  bytes listed;
-  for (const oom::buffer& item : doc.buffers()) {
-    listed += item.size;
-    if (detail::padding_of(item.shape) != bytes{}) padded.add(detail::facts_of(item), item.size);
-  }
-  std::vector<finding> findings;
-  padded.finish(listed, findings);
-  return detail::rank_findings(std::move(findings), doc.notes());
-}
-
-HIGHWATER_DETAIL_END
-#endif
-
 #ifndef HIGHWATER_DETAIL_ANALYSIS_REMEDIES_PADDING_HPP
 #define HIGHWATER_DETAIL_ANALYSIS_REMEDIES_PADDING_HPP
 // Arrays of a dump that a TPU's tiles inflate. Those at the peak make the finding, and every array of the same shape
@@ -15072,8 +17395,9 @@ inline void find_early_schedule(diagnosis& patient) {
     // Even in the best order it is made some way ahead of its use.
     change.arrays.push_back(
         {item, 1,
-         xla::step_range{wait->steps.start,
-                         wait->steps.end - smaller(wait->length() - 1, patient.doc.schedule().size() / 16)}});
+         xla::step_range{
+             wait->steps.start,
+             wait->steps.end - smaller<std::uint64_t>(wait->length() - 1, patient.doc.schedule().size() / 16)}});
   }
   if (early.empty()) return;
   remedy& out = patient.propose(finding_kind::schedule, early, [&patient](const array& item) {
@@ -15210,10 +17534,11 @@ inline void name_holders(derived& dump, advice& out) {
 }
 
 inline advice advise_dump(derived& dump, const advice_options& options) {
+  const maybe<bytes> budget = options.budget ? options.budget : dump.doc.input().budget;
   const auto spaces = dump.chosen_spaces(nothing);
   if (!spaces || spaces->empty()) {
     advice out = rank_findings({}, dump.doc.notes());
-    out.budget = options.budget;
+    out.budget = budget;
     return out;
   }
   diagnosis patient(dump, *spaces);
@@ -15238,9 +17563,9 @@ inline advice advise_dump(derived& dump, const advice_options& options) {
 
   advice out = rank_findings(std::move(findings), dump.doc.notes());
   out.device_bytes = patient.device;
-  out.budget = options.budget;
-  if (options.budget && (dump.doc.has_live_ranges() || patient.device <= *options.budget)) {
-    budget_planner(patient, future, *options.budget).plan(out);
+  out.budget = budget;
+  if (budget && (dump.doc.has_live_ranges() || patient.device <= *budget)) {
+    budget_planner(patient, future, *budget).plan(out);
   }
   if (!dump.doc) out.fits = out.fits == false ? out.fits : nothing;  // what was not read may need more
   if (out.findings.empty()) name_holders(dump, out);
@@ -15944,8 +18269,10 @@ inline void check_soundness(const catalog_entry& entry, module_check& out) {
   }
   if (entry.summary.damaged && out.problems.empty())
     fail(error_code::inconsistent, "this was saved from a damaged input");
-  if (entry.summary.format == format::oom) fail(error_code::limit_exceeded, "this program ran out of memory");
-  if (entry.summary.format == format::xla && !entry.summary.device_bytes && out.problems.empty()) {
+  if (entry.summary.failed == true) fail(error_code::limit_exceeded, "this program ran out of memory");
+  if (entry.summary.failed == false) out.notes.emplace_back("This is a warning about memory, and no failure.");
+  const bool has_allocations = entry.summary.device_bytes && (entry.summary.verified || !entry.summary.spaces.empty());
+  if (entry.summary.format == format::xla && !has_allocations && out.problems.empty()) {
     fail(error_code::truncated, "the allocations of this dump are missing");
   }
   if (entry.summary.tiles_out_of_memory.value_or(0) != 0) {
@@ -15975,7 +18302,8 @@ inline std::optional<problem> check_limits(const catalog_entry& entry, const cat
                                            const check_options& options, module_check& out) {
   if (entry.summary.format == format::oom) return std::nullopt;
   std::vector<outcome<verdict>> verdicts;
-  if (options.budget) verdicts.push_back(measure_against(entry.summary, *options.budget, options.space));
+  const maybe<bytes> budget = options.budget || options.space ? options.budget : entry.budget;
+  if (budget) verdicts.push_back(measure_against(entry.summary, *budget, options.space));
   if (options.baseline) {
     const catalog_entry& held_to = match != nullptr ? *match : options.baseline->modules.front();
     summary before = held_to.summary;
@@ -15997,10 +18325,9 @@ inline std::optional<problem> check_limits(const catalog_entry& entry, const cat
   const auto passed = [](const verdict& item) { return item.passed(); };
   if (std::all_of(out.verdicts.begin(), out.verdicts.end(), passed)) return std::nullopt;
   name_culprits(entry, out.verdicts.back().passed() ? nullptr : match, options.space, out);
-  if (options.budget && !out.verdicts.front().passed() && !options.space && entry.summary.format == format::xla &&
-      entry.open) {
+  if (budget && !out.verdicts.front().passed() && !options.space && entry.summary.format == format::xla && entry.open) {
     advice_options goal;
-    goal.budget = options.budget;
+    goal.budget = budget;
     if (const auto doc = entry.open()) out.advice = advise(*doc, goal);
   }
   return std::nullopt;
@@ -16014,6 +18341,9 @@ inline std::optional<problem> refuse_check(const catalog& run, const summary& ch
   };
   if (!uses_space(run) && !(options.baseline && uses_space(*options.baseline)))
     return no_such_space(run.path, *options.space);
+  // With only warnings there is nothing to hold to a limit, and a check that could not look does not pass.
+  if (chosen.failed == false && (options.budget || options.baseline))
+    return problem(error_code::bad_request, chosen.file, "a warning cannot be held to a limit: that needs a dump");
   if (!options.baseline) return std::nullopt;
   const std::vector<catalog_entry>& earlier = options.baseline->modules;
   if (earlier.empty()) return problem(error_code::bad_request, options.baseline->path, "the baseline has no module");
@@ -16604,7 +18934,7 @@ class file_grouper {
     const bool is_optimized = contains(base_name(path), optimized_stage);
     if (numbers_.count(up_to_number(path)) != 0 && (!is_optimized || compiles_.count(compile_of(path)) != 0)) return;
     const auto head = read_head(path, 1024);
-    if (!head || contains(*head, "BufferAssignment:")) {
+    if (!head || contains(*head, "BufferAssignment:") || ends_with(path, join(usage_part, ".txt"))) {
       groups.push_back(single_file(path, true));
       compiles_.insert(compile_of(path));
     } else if (is_optimized) {
@@ -16676,6 +19006,59 @@ HIGHWATER_DETAIL_API outcome<std::vector<file_group>> find_files(const std::stri
 HIGHWATER_DETAIL_END
 #endif
 
+#ifndef HIGHWATER_DETAIL_ANALYSIS_COMPARING_NAMED_BY_LOG_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_COMPARING_NAMED_BY_LOG_HPP
+// Connects a log to the dump of the program that it says ran out of memory, where a folder or a log has both.
+
+#include <algorithm>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Of several compiles of that name, it is the one whose arena was asked for, or else the largest.
+inline std::vector<catalog_entry>::iterator find_named(catalog& run, const summary& failure) {
+  const auto has_name = [&failure](const catalog_entry& entry) {
+    return entry.summary.format == format::xla && entry.summary.name == failure.program;
+  };
+  const auto was_asked_for = [&](const catalog_entry& entry) {
+    const space_summary* const space = main_space(entry.summary.spaces);
+    return has_name(entry) && space != nullptr && failure.requested_bytes &&
+           is_roughly(space->temp_bytes, *failure.requested_bytes);
+  };
+  const auto exact = std::find_if(run.modules.begin(), run.modules.end(), was_asked_for);
+  return exact != run.modules.end() ? exact : std::find_if(run.modules.begin(), run.modules.end(), has_name);
+}
+
+inline void put_named_module_first(catalog& run) {
+  for (const catalog_entry& message : run.modules) {
+    const summary& failure = message.summary;
+    const auto named =
+        failure.failed == true && !failure.program.empty() ? find_named(run, failure) : run.modules.end();
+    if (named == run.modules.end()) continue;
+    // The capacity of vmem says nothing about `device_bytes`.
+    const maybe<bytes> budget = failure.memory.empty() || failure.memory == "hbm" ? failure.capacity_bytes : nothing;
+    run.notes.push_back(join(base_name(failure.file), " says that ", failure.program,
+                             " ran out of memory, so it comes first",
+                             budget ? join(", with the capacity of ", *budget, " as its budget") : "", ". --module '",
+                             message.label, "' shows the message."));
+    named->budget = budget;
+    if (named->open) {
+      named->open = [open = named->open, budget] {
+        outcome<any_document> doc = open();
+        if (doc) set_budget(*doc, budget);
+        return doc;
+      };
+    }
+    std::rotate(run.modules.begin(), named, named + 1);
+    return;
+  }
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
 #ifndef HIGHWATER_DETAIL_FILES_IMPL_READ_MODULES_HPP
 #define HIGHWATER_DETAIL_FILES_IMPL_READ_MODULES_HPP
 // Reads a group's first file, and if that is a dump, adds its other parts, its HLO text and its usage report.
@@ -16732,7 +19115,7 @@ inline void join_sibling(module_source& dump, const std::string& path, const rea
   auto found = modules_in_file(path, options);
   if (!found) {
     dump.problems.push_back(found.error());
-  } else if (found->size() != 1 || found->front().format != format::xla) {
+  } else if (found->size() != 1 || found->front().format != format::xla || found->front().usage_report) {
     dump.problems.emplace_back(error_code::wrong_format, path, "expected one part of a split dump");
   } else {
     for (source& text : found->front().texts) dump.texts.push_back(std::move(text));
@@ -16747,7 +19130,7 @@ HIGHWATER_DETAIL_API outcome<std::vector<module_source>> read_modules(const file
   if (group.obstacle) return *group.obstacle;
   if (group.paths.empty()) return std::vector<module_source>();
   auto found = (group.incidental ? detail::modules_in_stranger : detail::modules_in_file)(group.paths.front(), options);
-  if (!found || found->size() != 1 || found->front().format != format::xla) return found;
+  if (!found || found->size() != 1 || found->front().format != format::xla || found->front().usage_report) return found;
 
   module_source& dump = found->front();
   for (std::size_t i = 1; i < group.paths.size(); ++i) detail::join_sibling(dump, group.paths[i], options);
@@ -16800,7 +19183,7 @@ inline std::function<outcome<any_document>()> reopening(const file_group& files,
     if (found->size() == 1) {
       any_document doc = make_document(std::move(found->front()));
       const auto* const dump = std::get_if<xla::document>(&doc);
-      if (dump == nullptr || dump->device_bytes() == size) return doc;
+      if (dump == nullptr || !dump->device_bytes() || dump->device_bytes() == size) return doc;
     }
     return problem(error_code::unreadable, files.paths.front(), "changed while it was being read; try again");
   };
@@ -16891,6 +19274,11 @@ inline outcome<catalog> read_summary_or_dump(const std::string& path, const read
     return out;
   }
   auto saved = read_baseline(*text);
+  // A log can be JSON too.
+  if (auto log = saved ? problem() : find_modules(*text); log && !contains(text->text().substr(0, 256), "\"schema\"")) {
+    add_modules(std::move(log), single_file(path, false), options, true, out);
+    return out;
+  }
   if (!saved) return saved.error();
   out = catalog_of(std::move(*saved));
   out.files = {path};
@@ -16942,6 +19330,8 @@ HIGHWATER_DETAIL_API outcome<catalog> read_catalog(const std::string& path, cons
   out->is_folder = *is_folder;
   detail::rank_entries(*out);
   if (!out->unreadable.empty()) out->notes.push_back(detail::left_out_note(out->unreadable));
+  // A baseline is known by its largest module.
+  if (!options.saved_summary) detail::put_named_module_first(*out);
   if (out->modules.front().open) detail::mark_newest(*out);
   return out;
 }
@@ -17714,6 +20104,11 @@ inline void print_finding(screen& out, const finding& item, std::size_t number) 
   print_remedy(out, item);
 }
 
+inline void print_next_steps(screen& out, const advice& all) {
+  out.paragraph("What to do:", tone::strong);
+  for (const std::string& step : all.next_steps) out.paragraph(step, tone::plain, "  - ");
+}
+
 inline std::string no_remedy_text(const advice& all) {
   std::string text = "No known remedy applies.";
   for (std::size_t i = 0; i < all.holders.size(); ++i) {
@@ -17793,10 +20188,14 @@ HIGHWATER_DETAIL_API bool write_text(const sink& target, const advice& all, cons
                             : style.top == 0 ? all.findings.size()
                                              : detail::smaller(all.findings.size(), style.top);
   if (all.budget) detail::print_plan(out, all);
-  if (all.findings.empty() && !has_plan) out.paragraph(detail::no_remedy_text(all));
+  if (all.findings.empty() && !has_plan && all.next_steps.empty()) out.paragraph(detail::no_remedy_text(all));
   for (std::size_t i = 0; i < count; ++i) {
     if (i != 0 || all.budget) out.blank();
     detail::print_finding(out, all.findings[i], i + 1);
+  }
+  if (!all.next_steps.empty()) {
+    if (count != 0 || all.budget) out.blank();
+    detail::print_next_steps(out, all);
   }
   if (count < all.findings.size() && !has_plan) {
     notes.push_back(detail::join("Left out ", detail::counted(all.findings.size() - count, "smaller finding"), "."));
@@ -18112,9 +20511,14 @@ inline void put_fields(json_writer& out, const summary& item) {
       });
     }
   } else {
-    out.objects("statistics", item.statistics, [&out](const auto& line) {
+    out.field("failed", item.failed);
+    out.text_or_null("cause", item.cause ? name_of(*item.cause) : "");
+    for (const auto& field : stored_names) out.text_or_null(field.key, item.*field.member);
+    out.objects("statistics", item.statistics, [&](const auto& line) {
+      const auto place = static_cast<std::size_t>(&line - item.statistics.data());
       out.field("name", line.first);
       out.field("bytes", line.second);
+      out.text_or_null("parent", place < item.statistic_parents.size() ? item.statistic_parents[place] : "");
     });
   }
   out.field("notes", item.notes);
@@ -18210,6 +20614,7 @@ inline void put_fields(json_writer& out, const advice& all) {
     out.field("label", holder.first);
     out.field("bytes", holder.second);
   });
+  out.field("next_steps", all.next_steps);
   out.field("notes", all.notes);
 }
 
@@ -18343,6 +20748,141 @@ HIGHWATER_DETAIL_API bool write_json(const sink& target, const xla::story& item)
 HIGHWATER_DETAIL_END
 #endif
 
+#ifndef HIGHWATER_DETAIL_OUTPUT_IMPL_FAILURE_TEXT_HPP
+#define HIGHWATER_DETAIL_OUTPUT_IMPL_FAILURE_TEXT_HPP
+// Words a message for a terminal: the cause first, then the figures that show it.
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline std::string memory_in_words(const summary& item) {
+  if (item.memory.empty()) return "device memory";
+  return item.memory == "hbm"                             ? "HBM"
+         : item.memory == "vmem" || item.memory == "smem" ? item.memory
+                                                          : item.memory + " memory";
+}
+
+inline std::string cause_in_words(const summary& item) {
+  const std::string memory = memory_in_words(item);
+  const std::string program = item.program.empty() ? "the program" : item.program;
+  const std::string excess = item.excess_bytes ? join(", by ", *item.excess_bytes) : "";
+  const std::string when = item.program.empty() ? "" : join(" when ", item.program, " ran");
+  if (item.memory == "stream") return "a host stream is too large";
+  if (!item.cause) return join(item.program.empty() ? "" : item.program + " ", "ran out of ", memory);
+  switch (*item.cause) {
+    case oom::cause::program_too_large: return join(program, " is too large for ", memory, excess);
+    case oom::cause::arguments_too_large:
+      return join("the arguments of ", program, " alone are too large for ", memory, excess);
+    case oom::cause::array_too_large: return join("one array is too large for ", memory, excess, when);
+    case oom::cause::already_held:
+      return join(memory, " was already held", when,
+                  item.excess_bytes ? join(", leaving it ", *item.excess_bytes, " short") : "");
+    case oom::cause::fragmented:
+      return join(memory, " was fragmented", when, ": there was room, but no hole large enough");
+    case oom::cause::kernel_too_large:
+      return join("a kernel", item.program.empty() ? "" : " of " + item.program, " is too large for ", memory, excess);
+    case oom::cause::tile_full: break;
+  }
+  return join(item.tile ? join("tile ", *item.tile) : "a tile", " is overfull", excess);
+}
+
+inline std::string failure_headline(const summary& item) {
+  if (item.failed != false) return join(item.name, ": ", cause_in_words(item), ".");
+  return join(item.name, ": a warning, and no failure. ",
+              item.estimate_bytes
+                  ? join("The compiler expects a program to need ", *item.estimate_bytes, ", more than it aimed for.")
+              : item.requested_bytes
+                  ? join("The driver refused ", *item.requested_bytes, ", and the pool then asks for less.")
+                  : "Its figures are cut off.");
+}
+
+// The figures behind the headline, as sentences.
+inline std::string failure_evidence(const summary& item) {
+  if (item.failed == false) return {};
+  std::string text;
+  const auto add = [&text](const auto&... parts) { text += join(text.empty() ? "" : " ", parts..., "."); };
+  const std::string asker = item.op.empty() ? "It" : item.op;
+  if (item.requested_bytes) add(asker, " asked for ", *item.requested_bytes);
+  if (item.used_bytes) {
+    add(item.cause == oom::cause::arguments_too_large && item.memory.empty()
+            ? "Arguments and outputs take "
+            : (item.requested_bytes ? "It" : asker) + " needs ",
+        *item.used_bytes, item.capacity_bytes ? join(", and there is ", *item.capacity_bytes) : "");
+  } else if (item.in_use_bytes) {
+    add(*item.in_use_bytes, item.capacity_bytes ? join(" of ", *item.capacity_bytes) : "", " was in use");
+  } else if (item.capacity_bytes) {
+    add("There is ", *item.capacity_bytes, " in all");
+  } else if (item.in_use_percent) {
+    add("The allocator's map shows about ", *item.in_use_percent, "% of its pool in use");
+  }
+  if (item.free_bytes) {
+    const bool is_split = item.largest_hole_bytes && item.largest_hole_bytes < item.free_bytes;
+    add(*item.free_bytes, " was free",
+        is_split ? join(", and at most ", *item.largest_hole_bytes, " in one piece") : "");
+  }
+  if (item.estimate_bytes) add("The compiler had expected the program to need ", *item.estimate_bytes);
+  if (text.empty()) add("The message gives no figures");
+  if (!item.cause && item.requested_bytes)
+    add("The log does not say whether that was too much, or the memory was already held");
+  return text;
+}
+
+// The allocator's own statistics are in the sentences above.
+inline table statistics_of(const summary& item) {
+  table grid{{{"", column::holds::label}, {}}, {}};
+  for (std::size_t i = 0; i < item.statistics.size(); ++i) {
+    const auto& [name, size] = item.statistics[i];
+    if (allocator_dump::has_figure(name)) continue;
+    const bool is_part = i < item.statistic_parents.size() && !item.statistic_parents[i].empty();
+    grid.rows.push_back({join(is_part ? "  " : "", name), size ? join(*size) : "unknown"});
+  }
+  return grid;
+}
+
+inline void print_failure(screen& out, const summary& item) {
+  out.paragraph(failure_headline(item), tone::strong);
+  if (const std::string evidence = failure_evidence(item); !evidence.empty())
+    out.paragraph(evidence, tone::plain, "  ");
+  table grid = statistics_of(item);
+  if (grid.rows.empty()) return;
+  out.blank();
+  out.print(std::move(grid));
+}
+
+inline void print_unsized_buffers(screen& out, const oom::document& doc, std::size_t top) {
+  if (doc.unsized_buffers().empty()) return;
+  out.blank();
+  out.paragraph("The largest buffers, whose sizes it does not give:", tone::strong);
+  for (std::size_t i = 0; i < doc.unsized_buffers().size() && (top == 0 || i < top); ++i) {
+    const instruction_view label(doc.unsized_buffers()[i].label);
+    out.paragraph(label.name().empty() ? std::string(label.raw()) : join(label.name(), " ", plain_shape(label.shape())),
+                  tone::plain, "  ");
+  }
+}
+
+// What holds a pool, where there is no list to say more.
+inline void print_chunk_counts(screen& out, const oom::document& doc, const summary& item, std::size_t top) {
+  std::vector<oom::chunk_count> counts = doc.chunk_counts();
+  if (counts.empty() || (item.cause != oom::cause::already_held && item.cause != oom::cause::fragmented)) return;
+  std::stable_sort(counts.begin(), counts.end(), [](auto& a, auto& b) { return a.size * a.count > b.size * b.count; });
+  table grid{{{"SIZE"}, {"ARRAYS"}, {"EACH"}}, {}};
+  for (std::size_t i = 0; i < counts.size() && (top == 0 || i < top); ++i)
+    grid.rows.push_back({join(counts[i].size * counts[i].count), grouped(counts[i].count), join(counts[i].size)});
+  out.blank();
+  out.paragraph("What held the pool:", tone::strong);
+  out.print(std::move(grid));
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
 #ifndef HIGHWATER_DETAIL_OUTPUT_IMPL_SUMMARY_TEXT_HPP
 #define HIGHWATER_DETAIL_OUTPUT_IMPL_SUMMARY_TEXT_HPP
 // Words summaries for a terminal: the headline of each format, its figures, and the ranking of several modules.
@@ -18408,11 +20948,7 @@ inline std::string poplar_headline(const summary& item) {
 inline std::string headline(const summary& item) {
   if (item.format == format::xla) return xla_headline(item);
   if (item.format == format::poplar) return poplar_headline(item);
-  std::string text = join(item.name, ": ran out of memory");
-  if (item.requested_bytes) text += join(" while asking for ", *item.requested_bytes);
-  if (item.used_bytes) text += join(", needing ", *item.used_bytes);
-  if (item.capacity_bytes) text += join(" where there is ", *item.capacity_bytes);
-  return text + ".";
+  return failure_headline(item);
 }
 
 // The user will see XLA's figure too, and wonder.
@@ -18449,10 +20985,8 @@ inline table xla_figures(const summary& item) {
   return grid;
 }
 
-inline table other_figures(const summary& item) {
+inline table poplar_figures(const summary& item) {
   table grid{{{"", column::holds::label}, {}, {"", column::holds::remark}}, {}};
-  for (const auto& [name, size] : item.statistics) grid.rows.push_back({name, or_unknown(size)});
-  if (item.format == format::oom) return grid;
   const auto count = [](maybe_number number) { return number ? grouped(*number) : "unknown"; };
   const auto nanoseconds = item.cycles ? cycles_to_nanoseconds(*item.cycles, item.clock_hz.value_or(0)) : nothing;
   grid.rows = {
@@ -18470,7 +21004,17 @@ inline table other_figures(const summary& item) {
 }
 
 inline void print_ranking(screen& out, const std::vector<summary>& modules) {
-  table grid{{{"NEEDS"}, {"TEMP"}, {"PEAK STEP"}, {"MODULE", column::holds::label}, {"FILE", column::holds::remark}},
+  const auto any = [&modules](auto test) { return std::any_of(modules.begin(), modules.end(), test); };
+  const bool has_sizes = any([](const summary& item) { return size_of(item).has_value(); });
+  const bool has_dumps = any([](const summary& item) { return item.format == format::xla; });
+  const bool by_cycles = any([](const summary& item) { return !size_of(item) && item.cycles; });
+  const bool only_messages = !any([](const summary& item) { return item.format != format::oom; });
+  table grid{{{has_sizes || !by_cycles ? "NEEDS" : ""},
+              {has_dumps ? "TEMP" : ""},
+              {has_dumps ? "PEAK STEP" : ""},
+              {by_cycles ? "CYCLES" : ""},
+              {"MODULE", column::holds::label},
+              {only_messages ? "CAUSE" : "FILE", column::holds::remark}},
              {}};
   const std::vector<ranked_module> ranked = rank(modules);
   const std::size_t shown = out.style().top == 0 ? ranked.size() : smaller(ranked.size(), out.style().top);
@@ -18478,19 +21022,27 @@ inline void print_ranking(screen& out, const std::vector<summary>& modules) {
     const summary& item = modules[ranked[i].index];
     const space_summary* const space = main_space(item.spaces);
     const std::string_view number = module_number_part(base_name(item.file));
-    grid.rows.push_back({or_unknown(size_of(item)), space != nullptr ? join(space->temp_bytes) : "",
-                         space != nullptr ? or_unknown(space->peak_time) : "",
-                         join(ranked[i].label, item.damaged                                   ? " (damaged)"
-                                               : item.format == format::xla && !item.verified ? " (unverified)"
-                                                                                              : ""),
-                         number.empty() ? shortened(item.file, 40, 0) : join(number, "*")});
+    grid.rows.push_back(
+        {has_sizes || !by_cycles ? or_unknown(size_of(item)) : "", space != nullptr ? join(space->temp_bytes) : "",
+         space != nullptr ? or_unknown(space->peak_time) : "", by_cycles && item.cycles ? grouped(*item.cycles) : "",
+         join(ranked[i].label, item.damaged                                   ? " (damaged)"
+                               : item.failed == false                         ? " (warning)"
+                               : item.format == format::xla && !item.verified ? " (unverified)"
+                                                                              : ""),
+         only_messages    ? item.cause ? name_of(*item.cause) : ""
+         : number.empty() ? shortened(item.file, 40, 0)
+                          : join(number, "*")});
   }
   if (shown < ranked.size()) {
-    grid.rows.push_back({"", "", "",
-                         join("(", grouped(ranked.size() - shown), " more, each at most ",
-                              or_unknown(size_of(modules[ranked[shown].index])), ")")});
+    const maybe<bytes> most = size_of(modules[ranked[shown].index]);
+    grid.rows.push_back(
+        {"", "", "", "",
+         join("(", grouped(ranked.size() - shown), " more", most ? join(", each at most ", *most) : "", ")")});
   }
-  out.paragraph(join(counted(modules.size(), "module"), ", largest first."), tone::strong);
+  out.paragraph(join(counted(modules.size(), only_messages ? "message" : "module"), has_sizes   ? ", largest first."
+                                                                                    : by_cycles ? ", slowest first."
+                                                                                                : "."),
+                tone::strong);
   out.blank();
   out.print(std::move(grid));
 }
@@ -18499,8 +21051,13 @@ inline void print_ranking(screen& out, const std::vector<summary>& modules) {
 
 HIGHWATER_DETAIL_API bool write_text(const sink& target, const summary& item, const text_style& style) {
   detail::screen out(target, style);
+  if (item.format == format::oom) {
+    detail::print_failure(out, item);
+    out.notes(item.notes);
+    return out.finish();
+  }
   out.paragraph(detail::headline(item), detail::tone::strong);
-  detail::table figures = item.format == format::xla ? detail::xla_figures(item) : detail::other_figures(item);
+  detail::table figures = item.format == format::xla ? detail::xla_figures(item) : detail::poplar_figures(item);
   if (!figures.rows.empty() && (item.format != format::xla || !item.spaces.empty())) {
     out.blank();
     out.print(std::move(figures));
@@ -18919,49 +21476,64 @@ inline void print_poplar_tops(screen& out, const poplar::document& report, const
   print_top(out, break_down(report, cycles), top, "Where the cycles go:");
 }
 
+inline void print_dump(screen& out, analyzer& subject, const summary& figures, std::vector<std::string>& notes) {
+  out.paragraph(headline(figures), tone::strong);
+  for (const space_summary& space : figures.spaces)
+    out.paragraph(composition_of(space), tone::plain,
+                  figures.spaces.size() > 1 ? "  " + space_title(space) + ": " : "  ");
+  const bool has_peak = !figures.spaces.empty() && figures.spaces.front().peak_time;
+  if (const std::string roles = has_peak ? roles_in_words(subject) : ""; !roles.empty())
+    out.paragraph(roles, tone::plain, "  At the peak: ");
+  if (const space_summary* space = main_space(figures.spaces))
+    print_timeline(out, subject.timeline(space->color), *space);
+  print_top(out, most_telling_breakdown(subject, notes), (2 * out.style().top + 2) / 3,
+            has_peak ? "What holds the peak:" : "What is reserved:");
+}
+
+inline void print_message(screen& out, analyzer& subject, const summary& figures, std::vector<std::string>& notes) {
+  const oom::document& doc = *std::get_if<oom::document>(&subject.document());
+  const std::size_t top = (2 * out.style().top + 2) / 3;
+  print_failure(out, figures);
+  print_top(out, most_telling_breakdown(subject, notes), top,
+            doc.buffers().size() == 1 && !doc.buffers()[0].number ? "The array:" : "The largest buffers:");
+  print_unsized_buffers(out, doc, top);
+  print_chunk_counts(out, doc, figures, (top + 1) / 2);
+}
+
+inline void print_top_advice(screen& out, const advice& all) {
+  std::vector<finding> tips;
+  for (const plan_step& step : all.steps) tips.push_back(step.finding);
+  if (tips.empty()) tips = varied(all.findings, 3);
+  if (all.fits) {
+    out.blank();
+    out.paragraph(plan_headline(all), tone::strong);
+  }
+  if (all.steps.empty() && (!tips.empty() || all.device_bytes)) {
+    out.blank();
+    out.paragraph(tips.empty() ? "No known remedy applies." : "What could help, and what it would save:",
+                  tips.empty() ? tone::plain : tone::strong);
+  }
+  print_titles(out, tips);
+  if (all.next_steps.empty()) return;
+  out.blank();
+  print_next_steps(out, all);
+}
+
 }  // namespace detail
 
 HIGHWATER_DETAIL_API bool write_overview(const sink& target, analyzer& subject, const text_style& style,
                                          const std::vector<std::string>& more_notes) {
   detail::screen out(target, style);
-  const any_document& doc = subject.document();
   const summary figures = subject.summarize();
   std::vector<std::string> notes = figures.notes;
-  out.paragraph(detail::headline(figures), detail::tone::strong);
-
-  if (figures.format == format::xla) {
-    for (const space_summary& space : figures.spaces) {
-      out.paragraph(detail::composition_of(space), detail::tone::plain,
-                    figures.spaces.size() > 1 ? "  " + detail::space_title(space) + ": " : "  ");
-    }
-    const bool has_peak = !figures.spaces.empty() && figures.spaces.front().peak_time;
-    if (const std::string roles = has_peak ? detail::roles_in_words(subject) : ""; !roles.empty()) {
-      out.paragraph(roles, detail::tone::plain, "  At the peak: ");
-    }
-    if (const space_summary* space = detail::main_space(figures.spaces))
-      detail::print_timeline(out, subject.timeline(space->color), *space);
-  } else {
-    out.print(detail::other_figures(figures));
-  }
-
-  if (const auto* report = std::get_if<poplar::document>(&doc)) {
+  if (const auto* report = std::get_if<poplar::document>(&subject.document())) {
+    out.paragraph(detail::headline(figures), detail::tone::strong);
+    out.print(detail::poplar_figures(figures));
     detail::print_poplar_tops(out, *report, figures);
   } else {
-    const bool timed = !figures.spaces.empty() && figures.spaces.front().peak_time;
-    detail::print_top(out, detail::most_telling_breakdown(subject, notes), (2 * style.top + 2) / 3,
-                      figures.format == format::oom ? "The largest buffers:"
-                      : timed                       ? "What holds the peak:"
-                                                    : "What is reserved:");
+    (figures.format == format::xla ? detail::print_dump : detail::print_message)(out, subject, figures, notes);
   }
-
-  const std::vector<finding> tips = detail::varied(subject.advise().findings, 3);
-  if (!tips.empty() || figures.device_bytes) out.blank();
-  if (!tips.empty()) {
-    out.paragraph("What could help, and what it would save:", detail::tone::strong);
-    detail::print_titles(out, tips);
-  } else if (figures.device_bytes) {
-    out.paragraph("No known remedy applies.");
-  }
+  detail::print_top_advice(out, subject.advise());
   detail::add_new(notes, more_notes);
   out.notes(notes);
   return out.finish();
@@ -19379,14 +21951,35 @@ struct record_fields {
   }
 
   void operator()(const oom::message& r) {
-    out("oom_message")("text", r.text)("requested", r.requested)("space", r.space)("used", r.used)("capacity",
-                                                                                                   r.capacity);
+    out("oom_message")("text", r.text)("requested", r.requested)("space", r.space)("used", r.used);
+    out("capacity", r.capacity)("excess", r.excess)("free", r.free)("largest_hole", r.largest_hole);
+    out("reporter", name_of(r.reporter))("cause", r.cause ? name_of(*r.cause) : "")("program", r.program);
+    out("op", r.op)("op_name", r.op_name)("shape", r.shape)("dimensions", r.dimensions);
+    out("element_type", r.element_type)("allocator", r.allocator)("device", r.device)("profile", r.profile);
+    out("tile", r.tile)("head_lost", r.head_lost);
   }
-  void operator()(const oom::statistic& r) { out("oom_statistic")("name", r.name)("size", r.size)("remark", r.remark); }
+  void operator()(const oom::warning& r) {
+    static constexpr const char* names[] = {"rematerialization", "refused", "harmless", "usage"};
+    out("oom_warning")("text", r.text)("kind", pick(names, r.kind))("requested", r.requested);
+    out("estimate", r.estimate)("original", r.original)("target", r.target)("used", r.used)("capacity", r.capacity);
+  }
+  void operator()(const oom::culprit& r) { out("oom_culprit")("program", r.program)("op", r.op); }
+  void operator()(const oom::statistic& r) {
+    out("oom_statistic")("name", r.name)("size", r.size)("remark", r.remark)("parent", r.parent);
+  }
+  void operator()(const oom::chunk& r) {
+    out("oom_chunk")("address", r.address)("size", r.size)("in_use", r.in_use)("op", r.op);
+  }
+  void operator()(const oom::chunk_count& r) { out("oom_chunk_count")("count", r.count)("size", r.size); }
+  void operator()(const oom::bin& r) {
+    out("oom_bin")("size", r.size)("chunks", r.chunks)("chunks_in_use", r.chunks_in_use);
+  }
+  void operator()(const oom::pool_map& r) { out("oom_pool_map")("cells", r.cells); }
+  void operator()(const oom::unsized_buffer& r) { out("oom_unsized_buffer")("label", r.label); }
   void operator()(const oom::buffer& r) {
     out("oom_buffer")("number", r.number)("size", r.size)("unpadded_size", r.unpadded_size)("padding", r.padding);
     out("metadata", r.metadata.raw())("shape", r.shape)("label", r.label)("allocation_type", r.allocation_type);
-    out("tag", r.tag)("parameter", r.parameter)("complete", r.complete);
+    out("tag", r.tag)("parameter", r.parameter)("complete", r.complete)("interrupted", r.interrupted);
   }
 };
 

@@ -79,7 +79,10 @@ TEST(Baseline, SchemaOneOpensWhole) {
   ASSERT_TRUE(modules);
   ASSERT_TRUE(hw::is_baseline(saved));
   const std::string again = support::written([&](const hw::sink& out) { return hw::write_json(out, *modules); });
-  EXPECT_EQ(std::regex_replace(again, std::regex(" *\"(backend|devices)\": .*\n"), ""), saved);
+  const std::regex later_keys(R"re(,\n *"(backend|devices|(in_use|free|largest_hole|excess|estimate)_bytes|)re"
+                              R"re(in_use_percent|tile|failed|cause|memory|program|op|parent)": [^,\n]*)re");
+  EXPECT_EQ(std::regex_replace(again, later_keys, ""), saved);
+  EXPECT_EQ(modules->back().failed, true);
   EXPECT_EQ(modules->at(3).backend, hw::xla::backend::gpu);
   EXPECT_EQ(modules->at(4).backend, hw::xla::backend::cpu);
   EXPECT_EQ(modules->at(0).device_bytes, 34603520_B);

@@ -115,6 +115,7 @@ TEST(Remedies, SayWhatHoldsThePeakWhenNoneApplies) {
 
 std::vector<kind> kinds_of(const std::vector<hw::plan_step>& steps) {
   std::vector<kind> kinds;
+  kinds.reserve(steps.size());
   for (const hw::plan_step& step : steps) kinds.push_back(step.finding.kind);
   return kinds;
 }

@@ -22,8 +22,11 @@ TEST(Stream, GivesTheSameRecordsAtEverySplit) {
     expect_same_at_every_split<hw::detail::xla_grammar>(support::fixture(name));
   for (const char* name : {"poplar/2017.txt", "poplar/summary.txt"})
     expect_same_at_every_split<hw::detail::poplar_grammar>(support::fixture(name));
-  for (const char* name : {"oom/gpu.log", "oom/tpu.log"})
+  for (const char* name : {"oom/gpu.log", "oom/tpu.log", "logs/gpu-bfc-dump.log", "logs/gpu-remat-then-oom.log",
+                           "logs/tf-oom-tensor.log", "logs/tpu-vmem-no-sizes.log", "logs/tpu-scoped-vmem.log"})
     expect_same_at_every_split<hw::detail::oom_grammar>(support::fixture(name));
+  const std::string list = support::fixture("oom/gpu.log");
+  expect_same_at_every_split<hw::detail::oom_grammar>(list.substr(list.find("\tBuffer 1")));
 }
 
 TEST(Stream, SplitsInsideCrlfAndTheByteOrderMark) {

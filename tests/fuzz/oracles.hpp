@@ -169,6 +169,36 @@ inline std::string check_analyses(const hw::any_document& doc, const hw::sink& o
   return {};
 }
 
+// Whatever container a log is put in, it gives the same messages. Cleaning a log twice may change it, so this is
+// asked only of text that the first cleaning leaves alone.
+inline std::string check_logs(std::string_view text) {
+  const auto figures_in = [](std::string_view log) {
+    std::string all;
+    const auto modules = hw::find_modules(log);
+    for (std::size_t i = 0; modules && i < modules->size(); ++i) {
+      const hw::summary item = hw::summarize(hw::make_document((*modules)[i]));
+      if (item.format != hw::format::oom) continue;
+      all += hw::detail::join(size_of(item).value_or(hw::bytes{}).count(), " ", item.buffers.value_or(0), " ",
+                              item.cause ? name_of(*item.cause) : "", "\n");
+    }
+    return all;
+  };
+  const std::string plain = figures_in(text);
+  const auto is_odd = [](char c) { return (c < ' ' && c != '\n' && c != '\t') || c > '~'; };
+  if (plain.empty() || text.back() != '\n' || std::any_of(text.begin(), text.end(), is_odd) ||
+      hw::detail::out_of_container(text).text().data() != text.data()) {
+    return {};
+  }
+  std::string json = "{\"message\": \"";
+  std::string csv = "level,message\nERROR,\"";
+  for (const char c : text) {
+    json += c == '\n' ? "\\n" : c == '\t' ? "\\t" : c == '"' || c == '\\' ? std::string{'\\', c} : std::string(1, c);
+    csv.append(c == '"' ? 2 : 1, c);
+  }
+  if (figures_in(json += "\"}\n") != plain) return "a log reads differently from JSON";
+  return figures_in(csv += "\"\n") != plain ? "a log reads differently from CSV" : "";
+}
+
 // From text as it arrives to every output.
 inline std::string check_pipeline(std::string_view text) {
   static_cast<void>(hw::read_baseline(text));

@@ -38,8 +38,8 @@ TEST(Fuzz, KeptInputsAndFixturesPassEveryOracle) {
     for (const auto& entry : std::filesystem::recursive_directory_iterator(std::string(HIGHWATER_TEST_DIR) + folder)) {
       if (!entry.is_regular_file()) continue;
       const std::string text = support::contents_of(entry.path().string());
-      for (const auto oracle :
-           {fuzz::check_xla, fuzz::check_poplar, fuzz::check_oom, fuzz::check_views, fuzz::check_pipeline}) {
+      for (const auto oracle : {fuzz::check_xla, fuzz::check_poplar, fuzz::check_oom, fuzz::check_views,
+                                fuzz::check_logs, fuzz::check_pipeline}) {
         EXPECT_EQ(oracle(text), "") << entry.path();
       }
       ++inputs;
@@ -51,8 +51,10 @@ TEST(Fuzz, KeptInputsAndFixturesPassEveryOracle) {
 // A figure from a cut file may be missing or flagged, but never quietly different.
 TEST(Fuzz, NoTruncationReadsPastTheEndOrGivesAQuietWrongNumber) {
   guarded_text memory;
-  for (const char* name : {"xla/2026.txt", "xla/2024-glued.txt", "xla/2021.txt", "poplar/2017.txt",
-                           "poplar/summary.txt", "oom/gpu.log", "oom/tpu.log"}) {
+  for (const char* name :
+       {"xla/2026.txt", "xla/2024-glued.txt", "xla/2021.txt", "poplar/2017.txt", "poplar/summary.txt", "oom/gpu.log",
+        "oom/tpu.log", "logs/gpu-bfc-dump.log", "logs/gpu-remat-then-oom.log", "logs/tpu-runtime-program.log",
+        "logs/tpu-scoped-vmem.log", "logs/poplar-tile-oom.log", "logs/notebook.ipynb"}) {
     const std::string text = support::fixture(name);
     const hw::summary whole = hw::summarize(support::open_data(name));
     for (std::size_t size = 0; size < text.size(); ++size) {
@@ -69,6 +71,12 @@ TEST(Fuzz, NoTruncationReadsPastTheEndOrGivesAQuietWrongNumber) {
       ASSERT_TRUE(agrees(&hw::summary::requested_bytes)) << name << " cut at " << size;
       ASSERT_TRUE(agrees(&hw::summary::used_bytes)) << name << " cut at " << size;
       ASSERT_TRUE(agrees(&hw::summary::capacity_bytes)) << name << " cut at " << size;
+      ASSERT_TRUE(agrees(&hw::summary::in_use_bytes)) << name << " cut at " << size;
+      ASSERT_TRUE(agrees(&hw::summary::free_bytes)) << name << " cut at " << size;
+      ASSERT_TRUE(agrees(&hw::summary::excess_bytes)) << name << " cut at " << size;
+      ASSERT_TRUE(agrees(&hw::summary::estimate_bytes)) << name << " cut at " << size;
+      ASSERT_TRUE(agrees(&hw::summary::cause)) << name << " cut at " << size;
+      ASSERT_TRUE(cut.program.empty() || cut.program == whole.program) << name << " cut at " << size;
       ASSERT_TRUE(!cut.worst_tile ||
                   (cut.worst_tile->size == whole.worst_tile->size && cut.worst_tile->index == whole.worst_tile->index))
           << size;

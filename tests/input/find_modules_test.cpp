@@ -141,7 +141,7 @@ TEST(FindModules, RefusalsNameTheCauseAndTheRemedy) {
       {"\x1F\x8B\x08", "gunzip"},
       {std::string("\x0A\x01\x00\x12\x02\x08\x01", 7), "--xla_dump_hlo_as_text"},
       {"HloModule jit_f\n", "buffer-assignment.txt"},
-      {support::fixture(support::scan_mlp_stem + "-memory-usage-report.txt"), "usage report"},
+      {"I0412 backend.cc:9] XLA::TPU program HBM usage: 1.50G / 31.25G\n", "nothing ran out of memory"},
       {"hello\n", "--xla_dump_to"},
       {"dump/a.txt", "looks like a path"},
       {each_line(std::string(20001, '\n'), "BufferAssignment:"), "more modules"},

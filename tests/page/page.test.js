@@ -135,7 +135,7 @@ pageTest("a Poplar report shows its histogram, memory and cycles", "poplar/2017.
 
 pageTest("every module and space of a folder can be chosen", "", async (page) => {
   const labels = await page.locator('[aria-label="Module"] option').allTextContents();
-  assert.equal(labels.length, 10);
+  assert.equal(labels.length, 12);
   for (const label of labels) {
     await page.selectOption('[aria-label="Module"]', label);
     await settle(page);

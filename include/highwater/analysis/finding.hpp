@@ -75,7 +75,7 @@ struct plan_step : private detail::extensible {
 };
 
 struct advice_options : private detail::extensible {
-  maybe<bytes> budget;  ///< for `device_bytes`
+  maybe<bytes> budget;  ///< for `device_bytes`; by default the `budget` of the document's input
 };
 
 struct advice : private detail::extensible {
@@ -87,6 +87,7 @@ struct advice : private detail::extensible {
   maybe<bool> fits;              ///< after the steps; empty without a budget, or where it cannot be told
   std::vector<plan_step> steps;  ///< the few that reach the budget, or else all that help
   std::vector<std::pair<std::string, bytes>> holders;  ///< what holds most of the peak, if there is no finding
+  std::vector<std::string> next_steps;                 ///< for a message: what to do about its cause
 };
 
 HIGHWATER_DETAIL_END

@@ -1,4 +1,4 @@
-// Advice on arrays that a TPU's tiles inflate, from a dump or from an out-of-memory message.
+// Advice for an out-of-memory message.
 #pragma once
 
 #include "finding.hpp"
@@ -6,10 +6,11 @@
 
 HIGHWATER_DETAIL_BEGIN
 
+/// What to do for its cause, and the findings that its listed buffers support, such as padding.
 HIGHWATER_DETAIL_API advice advise(const oom::document& doc);
 
 HIGHWATER_DETAIL_END
 
 #ifndef HIGHWATER_SEPARATE_COMPILATION
-#include "remedies/padding_advice.hpp"
+#include "failures/list_advice.hpp"
 #endif

@@ -47,10 +47,23 @@ struct summary : private detail::extensible {
 
   // Out-of-memory messages
   maybe<bytes> requested_bytes;
-  maybe<bytes> used_bytes;
+  maybe<bytes> used_bytes;  ///< what the program needs
   maybe<bytes> capacity_bytes;
   maybe<std::uint64_t> buffers;
   std::vector<std::pair<std::string, maybe<bytes>>> statistics;
+  std::vector<std::string> statistic_parents;  ///< for each of those, the one that it is a part of, or nothing
+  maybe<bool> failed;                          ///< false for a warning that the run may have survived
+  maybe<oom::cause> cause;
+  std::string memory;   ///< `hbm`, `vmem`, `smem`, `tile` and so on
+  std::string program;  ///< the module's name
+  std::string op;       ///< the op, node or kernel that asked
+  maybe<std::uint64_t> tile;
+  maybe<bytes> in_use_bytes;
+  maybe<std::uint64_t> in_use_percent;  ///< of the allocator's pool, from its map
+  maybe<bytes> free_bytes;
+  maybe<bytes> largest_hole_bytes;
+  maybe<bytes> excess_bytes;
+  maybe<bytes> estimate_bytes;  ///< what rematerialization expects the program to need
 };
 
 HIGHWATER_DETAIL_API summary summarize(const xla::document& doc);
@@ -66,7 +79,8 @@ struct ranked_module : private detail::extensible {
   std::string label;      ///< its name, then `name#2` and so on for smaller ones of that name
 };
 
-/// Largest first, with dumps and reports ahead of messages, which know less. Equal labels match two runs' modules.
+/// Largest first: dumps and reports, then failures, which know less, then warnings. Reports that give no memory go by
+/// their cycles. Equal labels match two runs' modules.
 HIGHWATER_DETAIL_API std::vector<ranked_module> rank(const std::vector<summary>& modules);
 
 HIGHWATER_DETAIL_END

@@ -20,13 +20,14 @@ constexpr const char* name_of(format kind) noexcept {
 struct module_source : private detail::extensible {
   std::string name;
   highwater::format format = highwater::format::xla;
-  std::vector<source> texts;            ///< the files of a split dump, or each copy of a message, fullest first
+  std::vector<source> texts;            ///< the files of a split dump, or the parts of a message, fullest first
   std::optional<source> module_text;    ///< XLA's HLO text, which source lines can need
   std::vector<problem> problems;        ///< with siblings that could not be read
   std::vector<std::string> notes;       ///< caveats that the document passes on
   maybe<xla::backend> backend;          ///< if the file's name tells, or the caller knows
   std::optional<source> module_header;  ///< in place of `module_text`: its first line, which counts the devices
-  std::optional<source> usage_report;   ///< the start of XLA's memory usage report, which is held to the dump
+  std::optional<source> usage_report;   ///< XLA's memory usage report: it is held to the dump, or stands in for one
+  maybe<bytes> budget;  ///< what advice aims for by default, such as the capacity in a log of this program
 };
 
 HIGHWATER_DETAIL_END

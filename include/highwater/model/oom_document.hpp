@@ -1,7 +1,8 @@
-// One out-of-memory message.
+// One failure to find memory, with all that its log says about it.
 #pragma once
 
-#include <utility>
+#include <memory>
+#include <string_view>
 #include <vector>
 
 #include "../oom/records.hpp"
@@ -17,16 +18,39 @@ class document : public detail::document_base {
   HIGHWATER_DETAIL_API explicit document(const source& text);
   HIGHWATER_DETAIL_API explicit document(module_source input);
 
+  /// False if there are only warnings, which the run may have survived.
+  bool failed() const noexcept { return failed_; }
+
+  /// The fullest line, with what the others add to it. Its fields are empty if there are only warnings.
   const oom::message& message() const noexcept { return message_; }
+  /// The latest of each kind.
+  const std::vector<warning>& warnings() const noexcept { return warnings_; }
   const std::vector<statistic>& statistics() const noexcept { return statistics_; }
+  /// The list, or else the one array that the message names.
   const std::vector<buffer>& buffers() const noexcept { return buffers_; }
+  const std::vector<unsized_buffer>& unsized_buffers() const noexcept { return unsized_buffers_; }
+
+  /// What the allocator's dump says of its pool, if there is one.
+  const std::vector<chunk>& chunks() const noexcept { return chunks_; }
+  const std::vector<chunk_count>& chunk_counts() const noexcept { return chunk_counts_; }
+  std::string_view pool_map() const noexcept { return pool_map_; }
+
+  /// The size of the first statistic of this name.
+  HIGHWATER_DETAIL_API maybe<bytes> find(std::string_view statistic_name) const noexcept;
 
  private:
   class builder;
 
   oom::message message_;
+  std::vector<warning> warnings_;
   std::vector<statistic> statistics_;
   std::vector<buffer> buffers_;
+  std::vector<unsized_buffer> unsized_buffers_;
+  std::vector<chunk> chunks_;
+  std::vector<chunk_count> chunk_counts_;
+  std::string_view pool_map_;
+  std::shared_ptr<const void> strings_;  // those that are in no text
+  bool failed_ = false;
 };
 
 }  // namespace oom

@@ -84,6 +84,8 @@ struct xla_program {
   std::vector<mention> mentions;
   std::vector<index_view> indices{index_view()};
   maybe<bytes> printed_total;
+  maybe<bytes> reported_device_bytes;  // from a memory usage report that came without its dump
+
   maybe<std::uint64_t> printed_peak_time;
   maybe<std::uint64_t> partitions;
   maybe<std::uint64_t> replicas;

@@ -1,26 +1,20 @@
-// The grammar of out-of-memory messages. They sit in logs, so a line between two messages is no unknown line.
+// The grammar of out-of-memory messages. A sentence from wordings.hpp opens one, and statistics, a list of buffers or
+// an allocator's dump can follow. Messages sit in logs, so a line between two of them is no unknown line.
 #pragma once
 
-#include <cstdint>
+#include <cstddef>
 #include <string_view>
 
 #include "../base/dispatcher.hpp"
-#include "../base/units.hpp"
-#include "records.hpp"
+#include "allocator_dump.hpp"
+#include "buffer_list.hpp"
+#include "wordings.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-// `7.45GiB`, `528.00M` or `8000000000 bytes`. A bare number is refused, since it may have been cut short.
-constexpr maybe<bytes> take_oom_size(cursor& in) noexcept {
-  cursor rest = in;
-  cursor word(rest.trim_front().take_until(' '));
-  while (word.back() == '.' || word.back() == ';' || word.back() == ',' || word.back() == ':') --word.end;
-  if (is_digit(word.back()) && !rest.skip(" bytes")) return nothing;
-  const auto size = parse_bytes(word.rest(), size_prefixes::binary);
-  if (size) in = rest;
-  return size;
-}
+// Nothing marks the end of a message. After this many lines that are not its own, the log has moved on.
+inline constexpr unsigned longest_gap_in_a_message = 100;
 
 class oom_grammar {
  public:
@@ -35,190 +29,196 @@ class oom_grammar {
   constexpr void read(const Line& line, Out& out) {
     cursor in = line;
     in.trim_front();
-    if (place_ == place::buffers && read_entry(in, line, out)) return;
-    if (in.empty() || read_opening(in, out)) return;
-    if (place_ == place::statistics) read_statistic(in, out);
-    saw_text_ = true;
+    saw_text_ = saw_text_ || !in.empty();
+    if (read_entry(in, line, out) || read_dump_line(in, out) || read_sentence(in, out) || read_heading(in, out) ||
+        read_statistic(in, out)) {
+      gap_ = 0;
+    } else if (place_ != place::log && ++gap_ > longest_gap_in_a_message) {
+      move_to(place::log, out);
+    }
   }
 
   template <class Out>
   constexpr void finish(Out& out) {
-    close_entry(out);
-    if (place_ == place::log) {
-      out.error(saw_text_ ? error_code::wrong_format : error_code::empty_input, "an out-of-memory message of XLA's");
+    list_.close_entry(out);
+    if (!out.state().outcome.saw(oom::section::message)) {
+      out.error(saw_text_ ? error_code::wrong_format : error_code::empty_input, "an out-of-memory message");
     }
   }
 
  private:
-  enum class place : unsigned char { log, first_line, debugging, statistics, buffers };
+  // From `first_line` on, these are in the order of a message.
+  enum class place : unsigned char { log, allocator_dump, first_line, debugging, statistics, buffers };
+
+  // What the statistics and the list that follow belong to.
+  enum class subject : unsigned char { failure, program_that_fits, unknown };
 
   template <class Out>
-  constexpr bool read_opening(cursor in, Out& out) {
-    oom::message item;
-    item.text = in.rest();
-    cursor rest = in;
-    if (rest.skip_past("Out of memory while trying to allocate ") || rest.skip_past("Out of memory allocating ") ||
-        rest.skip_past("Allocation (size=")) {
-      const bool one_line = rest.at[-1] == '=';
-      if (one_line && !rest.contains(" would exceed memory")) return false;
-      item.requested = one_line ? as_bytes(whole_number(rest.take_until(')'))) : take_oom_size(rest);
-      if (one_line && rest.skip_past("(size=")) item.capacity = as_bytes(whole_number(rest.take_until(')')));
-      open_message(item, place::first_line, out);
-    } else if (rest.skip_past("Ran out of memory in memory space ")) {
-      item.space = rest.take_until('.');
-      item.space = cursor(item.space).take_until(' ');
-      if (rest.skip_past("Used ")) item.used = take_oom_size(rest);
-      if (rest.skip(" of ")) item.capacity = take_oom_size(rest);
-      open_message(item, place::statistics, out);
-    } else if (in.ends_with("BufferAssignment OOM Debugging.")) {
-      advance(item, place::debugging, out);
-    } else if (in.ends_with("BufferAssignment stats:")) {
-      advance(item, place::statistics, out);
-    } else if (in.is("Peak buffers:") || in.starts_with("Largest program allocations in ")) {
-      advance(item, place::buffers, out);
-      out.enter(oom::section::buffers);
-    } else if (in.starts_with("Total hbm usage ") || (in.starts_with("Program ") && in.contains(" requirement "))) {
-      if (place_ != place::statistics) advance(item, place::statistics, out);
-      return false;  // it is a statistic too
-    } else {
-      return false;
-    }
-    return true;
+  constexpr void move_to(place next, Out& out) {
+    list_.close_entry(out);
+    list_ = buffer_list();
+    place_ = next;
+    parent_ = {};
   }
 
-  // A heading that does not carry the current message forward belongs to one whose first line is lost.
-  template <class Out>
-  constexpr void advance(oom::message& item, place next, Out& out) {
-    if (place_ == place::log || next <= place_) open_message(item, next, out);
-    place_ = next;
-  }
-
-  template <class Out>
-  constexpr void open_message(oom::message& item, place next, Out& out) {
-    close_entry(out);
-    place_ = next;
+  template <class Record, class Out>
+  constexpr void open(Record item, cursor line, subject about, place next, Out& out) {
+    move_to(next, out);
+    subject_ = about;
+    item.text = line.rest();
     out.enter(oom::section::message);
     out.emit(item);
   }
 
+  template <class Line, class Out>
+  constexpr bool read_entry(cursor in, const Line& line, Out& out) {
+    if (place_ != place::buffers) {
+      if (!buffer_list::starts_entry(in)) return false;
+      const bool has_head = place_ >= place::first_line && subject_ != subject::unknown;
+      move_to(place::buffers, out);
+      has_head ? out.enter(oom::section::buffers) : list_.lose_head();
+      if (!has_head) subject_ = subject::failure;
+    }
+    return list_.read(in, line, out);
+  }
+
   template <class Out>
-  static constexpr void read_statistic(cursor in, Out& out) {
-    constexpr literal names[] = {"parameter allocation",
-                                 "constant allocation",
-                                 "maybe_live_out allocation",
-                                 "preallocated temp allocation",
-                                 "preallocated temp fragmentation",
-                                 "total allocation",
-                                 "total fragmentation",
-                                 "Total hbm usage",
-                                 "Program hbm requirement",
-                                 "Program vmem requirement",
-                                 "Program smem requirement",
-                                 "Output size",
-                                 "reserved",
-                                 "program",
-                                 "arguments",
-                                 "global",
-                                 "scoped",
-                                 "HLO temp"};
-    for (const literal name : names) {
-      if (!in.starts_with(name)) continue;
+  constexpr bool read_dump_line(cursor in, Out& out) {
+    if (place_ != place::allocator_dump || !allocator_dump::read(in, out)) return false;
+    if (!allocator_dump::map_in(in).empty()) place_ = place::log;
+    return true;
+  }
+
+  template <class Out>
+  constexpr bool read_sentence(cursor in, Out& out) {
+    const wording_match match = find_wording(in, out.state().unterminated);
+    if (match.found == nullptr) return false;
+    switch (match.found->role) {
+      case wording_role::dump_line:
+        if (place_ == place::allocator_dump) return false;  // it was cut, or it would have been read as such
+        [[fallthrough]];
+      case wording_role::failure:
+      case wording_role::stump: open_failure(match, in, out); break;
+      case wording_role::culprit: return read_culprit(match.fields, out);
+      case wording_role::usage: open(warning_of(match), in, subject::program_that_fits, place::first_line, out); break;
+      default: open(warning_of(match), in, subject::unknown, place::log, out);
+    }
+    return true;
+  }
+
+  template <class Out>
+  constexpr void open_failure(const wording_match& match, cursor in, Out& out) {
+    const oom::reporter from = match.found->reporter;
+    const bool has_dump = from == oom::reporter::allocator || from == oom::reporter::driver;
+    open(message_of(match), in, subject::failure, has_dump ? place::allocator_dump : place::first_line, out);
+    if (match.found->role == wording_role::dump_line) allocator_dump::read(in, out);
+    for (std::size_t i = 0; i < match.fields.part_count; ++i) {
       oom::statistic item;
-      item.name = {in.at, name.size};
-      in.at += name.size;
+      item.name = match.fields.parts[i].name;
+      item.size = match.fields.parts[i].size;
+      out.emit(item);
+    }
+  }
+
+  template <class Out>
+  constexpr bool read_culprit(const oom_fields& fields, Out& out) const {
+    if (place_ != place::first_line || subject_ != subject::failure || gap_ > 5) return false;
+    oom::culprit item;
+    item.program = fields.program;
+    item.op = fields.op;
+    out.emit(item);
+    return true;
+  }
+
+  template <class Out>
+  constexpr bool read_heading(cursor in, Out& out) {
+    const bool is_gpu_list = in.is("Peak buffers:");
+    if (in.ends_with("BufferAssignment OOM Debugging.")) {
+      advance(in, oom::reporter::gpu, place::debugging, out);
+    } else if (in.ends_with("BufferAssignment stats:")) {
+      advance(in, oom::reporter::gpu, place::statistics, out);
+    } else if (is_gpu_list || in.starts_with("Largest program allocations in ")) {
+      advance(in, is_gpu_list ? oom::reporter::gpu : oom::reporter::tpu, place::buffers, out);
+      out.enter(oom::section::buffers);
+    } else {
+      const bool is_total = in.starts_with("Total hbm usage ");
+      const bool is_need = in.starts_with("Program ") &&
+                           cursor(in.at, in.at + smaller<std::size_t>(in.size(), 32)).contains(" requirement ");
+      if ((is_total || is_need) && place_ != place::statistics) advance(in, oom::reporter::tpu, place::statistics, out);
+      return false;  // these two are statistics too
+    }
+    return true;
+  }
+
+  // A heading that does not carry the current message forward belongs to one whose first line is lost. Programs that
+  // fit print statistics too, so only a list, or the words `OOM Debugging`, show that it was a failure.
+  template <class Out>
+  constexpr void advance(cursor in, oom::reporter from, place next, Out& out) {
+    const bool goes_on = place_ >= place::first_line && next > place_;
+    const bool fits = place_ != place::log && subject_ == subject::program_that_fits && from == oom::reporter::tpu;
+    if (fits || (goes_on && subject_ == subject::failure)) return move_to(next, out);
+    if (next == place::statistics) {
+      oom::warning item;
+      item.kind = oom::warning_kind::usage;
+      return open(item, in, subject::unknown, next, out);
+    }
+    oom::message item;
+    item.reporter = from;
+    item.head_lost = true;
+    if (cursor space = in; space.skip("Largest program allocations in ") && space.skip_back(":"))
+      item.space = space.rest();
+    open(item, in, subject::failure, next, out);
+  }
+
+  template <class Out>
+  constexpr bool read_statistic(cursor in, Out& out) {
+    enum level { alone, whole, part };
+    struct line {
+      literal name;
+      level kind;
+    };
+    constexpr line lines[] = {{"parameter allocation", alone},
+                              {"constant allocation", alone},
+                              {"maybe_live_out allocation", alone},
+                              {"preallocated temp allocation", alone},
+                              {"preallocated temp fragmentation", alone},
+                              {"total allocation", alone},
+                              {"total fragmentation", alone},
+                              {"Output size", alone},
+                              {"Total hbm usage", whole},
+                              {"Program hbm requirement", whole},
+                              {"Program vmem requirement", whole},
+                              {"Program smem requirement", whole},
+                              {"reserved", part},
+                              {"program", part},
+                              {"arguments", part},
+                              {"global", part},
+                              {"scoped", part},
+                              {"HLO temp", part},
+                              {"overlays", part}};
+    if (place_ != place::statistics) return false;
+    for (const line& known : lines) {
+      if (!in.starts_with(known.name)) continue;
+      oom::statistic item;
+      item.name = {in.at, known.name.size};
+      in.at += known.name.size;
       if (!in.skip(':')) in.skip(" >=");
       item.size = take_oom_size(in);
       item.remark = in.trim_front().rest();
-      if (item.size || in.starts_with("unknown")) out.emit(item);
-      return;
-    }
-  }
-
-  template <class Line, class Out>
-  constexpr bool read_entry(cursor in, const Line& line, Out& out) {
-    std::uint64_t number = 0;
-    cursor rest = in;
-    const bool gpu_start = rest.skip("Buffer ") && rest.number(number) && rest.is(":");
-    const bool tpu_start = !gpu_start && rest.number(number) && rest.skip(". ") && rest.starts_with("Size:");
-    if (tpu_start) in = rest;
-    const bool is_size = in.starts_with("Size:");
-    if (gpu_start || tpu_start || (is_size && (sized_ || !open_))) {
-      close_entry(out);
-      entry_ = oom::buffer();
-      if (gpu_start || tpu_start) entry_.number = number;
-      start_ = out.here();
-      open_ = true;
-      out.held().hold(between(line.start, line.newline));
-    } else if (!open_) {
-      return false;
-    } else if (in.starts_with("=====")) {
-      entry_.complete = true;
-      close_entry(out);
+      if (!item.size && !in.starts_with("unknown")) return false;
+      if (known.kind == part) item.parent = parent_;
+      if (known.kind != part) parent_ = known.kind == whole ? known.name.view() : std::string_view();
+      out.emit(item);
       return true;
-    } else {
-      start_.clipped |= out.here().clipped;
-      out.held().extend(between(line.start, line.newline));
     }
-    return gpu_start || read_field(in, line.start, out);
+    return false;
   }
 
-  template <class Out>
-  constexpr bool read_field(cursor in, const char* line_start, Out& out) {
-    if (in.skip("Size:")) {
-      const auto size = take_oom_size(in);
-      sized_ = size.has_value();
-      entry_.size = size.value_or(bytes{});
-      // A log that is cut short gives what it has.
-      if (!size && !out.state().unterminated) out.malformed_at(line_start, in.trim_front(), "a size such as 4.50GiB");
-    } else if (in.skip("Unpadded size:")) {
-      entry_.unpadded_size = take_oom_size(in);
-    } else if (in.skip("Extra memory due to padding:")) {
-      entry_.padding = take_oom_size(in);
-    } else {
-      oom::buffer ignored;
-      return read_text_field(in, ignored);
-    }
-    return true;
-  }
-
-  static constexpr bool read_text_field(cursor in, oom::buffer& item) noexcept {
-    if (in.skip("Operator: ")) {
-      item.metadata = metadata_view(in.rest());
-    } else if (in.skip("Shape: ")) {
-      item.shape = shape_view(in.rest());
-    } else if (in.skip("Entry Parameter Subshape: ")) {
-      item.shape = shape_view(in.rest());
-      item.parameter = true;
-    } else if (in.skip("XLA Label: ") || in.skip("XLA label: ")) {
-      item.label = in.rest();
-    } else if (in.skip("Allocation type: ")) {
-      item.allocation_type = in.rest();
-    } else if (in.skip("Tag: ")) {
-      item.tag = in.rest();
-    } else {
-      return false;
-    }
-    return true;
-  }
-
-  // Numbers are read as they come, and views only now, from the held lines, which may have moved.
-  template <class Out>
-  constexpr void close_entry(Out& out) {
-    if (open_ && sized_) {
-      for (cursor lines(out.held().view()); !lines.empty(); lines.skip('\n')) {
-        read_text_field(cursor(lines.take_until('\n')).trim(), entry_);
-      }
-      out.emit(entry_, {start_.line, start_.clipped || out.held().clipped()});
-    }
-    out.held().release();
-    open_ = sized_ = false;
-  }
-
-  oom::buffer entry_;
-  record start_;
+  buffer_list list_;
+  std::string_view parent_;  // static text
+  unsigned gap_ = 0;
   place place_ = place::log;
-  bool open_ = false;
-  bool sized_ = false;
+  subject subject_ = subject::unknown;
   bool saw_text_ = false;
 };
 

@@ -1,4 +1,4 @@
-// Finding and parsing XLA's out-of-memory messages, for GPU and TPU, anywhere in a log.
+// Finding and parsing out-of-memory messages anywhere in a log: XLA's, TensorFlow's, Poplar's and Neuron's.
 #pragma once
 
 #include "../base/stream.hpp"

@@ -1,4 +1,4 @@
-// The records of XLA's out-of-memory messages. Their sizes are rounded to three or four digits.
+// The records of out-of-memory messages. Most of their sizes are rounded to three or four digits.
 #pragma once
 
 #include <cstdint>
@@ -14,21 +14,126 @@ namespace oom {
 
 enum class section { message, buffers };
 
-/// The first line of a message: a GPU's `Out of memory while trying to allocate 8000000000 bytes.`, or a TPU's
-/// `Ran out of memory in memory space hbm. Used 17.60G of 16.00G hbm.` If that line is lost, the first one left.
+/// Whose wording a line is in.
+enum class reporter {
+  unknown,
+  cpu,  ///< XLA, for each of its back ends
+  gpu,
+  tpu,
+  allocator,   ///< the pool that JAX and TensorFlow keep on a GPU
+  driver,      ///< CUDA or ROCm
+  tensorflow,  ///< an op that ran without XLA
+  poplar,
+  neuron,
+};
+
+constexpr const char* name_of(reporter who) noexcept {
+  constexpr const char* names[] = {"unknown", "cpu",        "gpu",    "tpu",   "allocator",
+                                   "driver",  "tensorflow", "poplar", "neuron"};
+  return names[static_cast<unsigned>(who)];
+}
+
+/// Why memory ran out. The remedies differ, and some are opposite.
+enum class cause {
+  program_too_large,
+  arguments_too_large,  ///< its inputs and outputs alone do not fit
+  array_too_large,      ///< one array alone does not fit
+  already_held,         ///< by other arrays, or by another process
+  fragmented,           ///< enough is free, but not in one piece
+  kernel_too_large,     ///< for the chip's small, fast memory
+  tile_full,
+};
+
+constexpr const char* name_of(cause why) noexcept {
+  constexpr const char* names[] = {"program_too_large", "arguments_too_large", "array_too_large", "already_held",
+                                   "fragmented",        "kernel_too_large",    "tile_full"};
+  return names[static_cast<unsigned>(why)];
+}
+
+/// A line that says that memory ran out, such as `Out of memory while trying to allocate 8000000000 bytes.` One
+/// failure often has several, which `find_modules` joins. What the line does not say is empty.
 struct message : record {
   std::string_view text;
   maybe<bytes> requested;
-  std::string_view space;  ///< `hbm`, `vmem` or `smem`
+  std::string_view space;  ///< `hbm`, `vmem`, `smem`, `shared`, `tile`, `stream` or `host`
+  maybe<bytes> used;       ///< what the program needs
+  maybe<bytes> capacity;
+  maybe<bytes> excess = {};
+  maybe<bytes> free = {};          ///< when it failed, which is not the capacity
+  maybe<bytes> largest_hole = {};  ///< the most that was free in one piece
+  oom::reporter reporter = oom::reporter::unknown;
+  maybe<oom::cause> cause = {};  ///< only where the wording alone tells; `summarize` weighs the rest
+  std::string_view program = {};
+  std::string_view op = {};       ///< the instruction, kernel or node that asked
+  std::string_view op_name = {};  ///< the framework's name for that, with its scopes
+  shape_view shape = {};
+  std::string_view dimensions = {};    ///< TensorFlow's, in place of `shape`: `48,128`
+  std::string_view element_type = {};  ///< of those, in XLA's spelling
+  std::string_view allocator = {};
+  std::string_view device = {};
+  std::string_view profile = {};  ///< the path of the one that Poplar saved
+  maybe<std::uint64_t> tile = {};
+  bool head_lost = false;  ///< this line is only the first that is left of a list or an allocator's dump
+};
+
+enum class warning_kind {
+  rematerialization,  ///< `Can't reduce memory use below ...`: the program may still run
+  refused,            ///< the driver refused the pool, which then asks for less
+  harmless,           ///< it says itself that it is no failure
+  usage,              ///< statistics that a program which fits prints too
+};
+
+/// A line about memory that is no failure.
+struct warning : record {
+  std::string_view text;
+  warning_kind kind = warning_kind::harmless;
+  maybe<bytes> requested;
+  maybe<bytes> estimate;  ///< what the compiler expects the program to need
+  maybe<bytes> original;  ///< the same before rematerialization
+  maybe<bytes> target;    ///< what it aimed for, which is not the capacity
   maybe<bytes> used;
   maybe<bytes> capacity;
 };
 
-/// `parameter allocation: 1.53MiB`, `HLO temp 17.08G (92.8% utilization, ...)`, `arguments unknown size`
+/// A later line that says what failed: `HLO module: jit_step.` or `[[{{node net/conv/Relu}}]]`.
+struct culprit : record {
+  std::string_view program;
+  std::string_view op;
+};
+
+/// `parameter allocation: 1.53MiB`, `HLO temp 17.08G (92.8% utilization, ...)`, `arguments unknown size`, or the
+/// allocator's `Limit: 15032385536`
 struct statistic : record {
   std::string_view name;
   maybe<bytes> size;
-  std::string_view remark;  ///< what follows the size
+  std::string_view remark;       ///< what follows the size
+  std::string_view parent = {};  ///< the name of the statistic that this is a part of
+};
+
+/// `InUse at 7f00 of size 4096` or `Free  at 7f00 of size 4096`, in the allocator's dump. A free one is a hole.
+struct chunk : record {
+  std::string_view address;
+  bytes size;
+  bool in_use = false;
+  std::string_view op;
+};
+
+/// `2 Chunks of size 4096 totalling 8.0KiB`: the chunks in use that have one size.
+struct chunk_count : record {
+  std::uint64_t count = 0;
+  bytes size;
+};
+
+/// `Bin (256): Total Chunks: 5, Chunks in use: 3.`: the chunks from this size up to the next bin's.
+struct bin : record {
+  bytes size;
+  std::uint64_t chunks = 0;
+  std::uint64_t chunks_in_use = 0;
+};
+
+/// The allocator's picture of its pool, a hundredth to a character: `*` is in use, `x` is rounding, `_` is free.
+struct pool_map : record {
+  std::string_view cells;
 };
 
 /// `Buffer 1:` or `1. Size: 512.00M`, with the lines under it. The buffers of a message need not be live together.
@@ -43,11 +148,18 @@ struct buffer : record {
   std::string_view allocation_type;
   std::string_view tag;
   bool parameter = false;
-  bool complete = false;  ///< false if the log breaks off inside it
+  bool complete = false;     ///< false if the log breaks off inside it
+  bool interrupted = false;  ///< one of its lines is broken in two, so the field at the break was left out
+};
+
+/// An entry of a list that gives no sizes, as that of vmem did until 2020.
+struct unsized_buffer : record {
+  std::string_view label;
 };
 
 /// For a generic callback: `using handles = oom::all_records;`. Later versions can add to it.
-using all_records = records<message, statistic, buffer, diagnostic>;
+using all_records = records<message, warning, culprit, statistic, chunk, chunk_count, bin, pool_map, buffer,
+                            unsized_buffer, diagnostic>;
 
 }  // namespace oom
 HIGHWATER_DETAIL_END

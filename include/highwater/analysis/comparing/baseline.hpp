@@ -35,6 +35,11 @@ inline constexpr stored_field<summary, maybe<bytes>> stored_sizes[] = {
     {"requested_bytes", &summary::requested_bytes, format::oom},
     {"used_bytes", &summary::used_bytes, format::oom},
     {"capacity_bytes", &summary::capacity_bytes, format::oom},
+    {"in_use_bytes", &summary::in_use_bytes, format::oom},
+    {"free_bytes", &summary::free_bytes, format::oom},
+    {"largest_hole_bytes", &summary::largest_hole_bytes, format::oom},
+    {"excess_bytes", &summary::excess_bytes, format::oom},
+    {"estimate_bytes", &summary::estimate_bytes, format::oom},
 };
 
 inline constexpr stored_field<summary, maybe_number> stored_counts[] = {
@@ -47,6 +52,14 @@ inline constexpr stored_field<summary, maybe_number> stored_counts[] = {
     {"clock_hz", &summary::clock_hz, format::poplar},
     {"ops", &summary::ops, format::poplar},
     {"buffers", &summary::buffers, format::oom},
+    {"in_use_percent", &summary::in_use_percent, format::oom},
+    {"tile", &summary::tile, format::oom},
+};
+
+inline constexpr stored_field<summary, std::string> stored_names[] = {
+    {"memory", &summary::memory, format::oom},
+    {"program", &summary::program, format::oom},
+    {"op", &summary::op, format::oom},
 };
 
 inline constexpr stored_field<xla::space_totals, bytes> stored_space_sums[] = {
@@ -99,9 +112,16 @@ inline bool read_summary(const json_value& stored, summary& item) {
   item.imbalance = parse_decimal(stored.text_at("imbalance", json_value::type::word));
   for (const auto& field : stored_sizes) item.*field.member = as_bytes(stored.number(field.key));
   for (const auto& field : stored_counts) item.*field.member = stored.number(field.key);
+  for (const auto& field : stored_names) item.*field.member = stored.string(field.key);
+  // The first release read only failures, and did not say so.
+  if (item.format == format::oom) item.failed = stored.flag("failed") || stored.find("failed") == nullptr;
+  for (unsigned i = 0; i <= static_cast<unsigned>(oom::cause::tile_full); ++i) {
+    if (stored.string("cause") == name_of(static_cast<oom::cause>(i))) item.cause = static_cast<oom::cause>(i);
+  }
   for (const json_value& note : items_at(stored, "notes")) item.notes.push_back(note.text);
   for (const json_value& line : items_at(stored, "statistics")) {
     item.statistics.emplace_back(line.string("name"), as_bytes(line.number("bytes")));
+    item.statistic_parents.push_back(line.string("parent"));
   }
   for (const json_value& space : items_at(stored, "spaces")) {
     if (!read_space(space, item.spaces.emplace_back())) return false;

@@ -78,6 +78,23 @@ HIGHWATER_DETAIL_API outcome<std::size_t> find_module(const catalog& run, std::s
   return problem(error_code::bad_request, run.path, message);
 }
 
+HIGHWATER_DETAIL_API std::vector<std::string> notes_on_first(const catalog& run) {
+  std::vector<std::string> all = run.notes;
+  if (run.modules.size() < 2) return all;
+  const summary& first = run.modules.front().summary;
+  const auto is_larger = [&first](const catalog_entry& other) {
+    return other.summary.format != format::oom && size_of(other.summary) > size_of(first);
+  };
+  const char* const place = first.format == format::oom ? "the first"
+                            : !size_of(first)           ? first.cycles ? "the slowest" : "the first"
+                            : std::any_of(run.modules.begin(), run.modules.end(), is_larger) ? "one"
+                                                                                             : "the largest";
+  all.insert(all.begin(), detail::join("This is ", run.modules.front().label, ", ", place, " of ", run.modules.size(),
+                                       first.format == format::oom ? " messages" : " modules",
+                                       ". `highwater summary` lists them, and --module chooses one."));
+  return all;
+}
+
 HIGHWATER_DETAIL_API std::vector<maybe<std::size_t>> match_modules(const catalog& before, const catalog& after) {
   std::vector<maybe<std::size_t>> matches(after.modules.size());
   std::vector<bool> taken(before.modules.size());

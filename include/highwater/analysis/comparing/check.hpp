@@ -95,8 +95,10 @@ inline void check_soundness(const catalog_entry& entry, module_check& out) {
   }
   if (entry.summary.damaged && out.problems.empty())
     fail(error_code::inconsistent, "this was saved from a damaged input");
-  if (entry.summary.format == format::oom) fail(error_code::limit_exceeded, "this program ran out of memory");
-  if (entry.summary.format == format::xla && !entry.summary.device_bytes && out.problems.empty()) {
+  if (entry.summary.failed == true) fail(error_code::limit_exceeded, "this program ran out of memory");
+  if (entry.summary.failed == false) out.notes.emplace_back("This is a warning about memory, and no failure.");
+  const bool has_allocations = entry.summary.device_bytes && (entry.summary.verified || !entry.summary.spaces.empty());
+  if (entry.summary.format == format::xla && !has_allocations && out.problems.empty()) {
     fail(error_code::truncated, "the allocations of this dump are missing");
   }
   if (entry.summary.tiles_out_of_memory.value_or(0) != 0) {
@@ -126,7 +128,8 @@ inline std::optional<problem> check_limits(const catalog_entry& entry, const cat
                                            const check_options& options, module_check& out) {
   if (entry.summary.format == format::oom) return std::nullopt;
   std::vector<outcome<verdict>> verdicts;
-  if (options.budget) verdicts.push_back(measure_against(entry.summary, *options.budget, options.space));
+  const maybe<bytes> budget = options.budget || options.space ? options.budget : entry.budget;
+  if (budget) verdicts.push_back(measure_against(entry.summary, *budget, options.space));
   if (options.baseline) {
     const catalog_entry& held_to = match != nullptr ? *match : options.baseline->modules.front();
     summary before = held_to.summary;
@@ -148,10 +151,9 @@ inline std::optional<problem> check_limits(const catalog_entry& entry, const cat
   const auto passed = [](const verdict& item) { return item.passed(); };
   if (std::all_of(out.verdicts.begin(), out.verdicts.end(), passed)) return std::nullopt;
   name_culprits(entry, out.verdicts.back().passed() ? nullptr : match, options.space, out);
-  if (options.budget && !out.verdicts.front().passed() && !options.space && entry.summary.format == format::xla &&
-      entry.open) {
+  if (budget && !out.verdicts.front().passed() && !options.space && entry.summary.format == format::xla && entry.open) {
     advice_options goal;
-    goal.budget = options.budget;
+    goal.budget = budget;
     if (const auto doc = entry.open()) out.advice = advise(*doc, goal);
   }
   return std::nullopt;
@@ -165,6 +167,9 @@ inline std::optional<problem> refuse_check(const catalog& run, const summary& ch
   };
   if (!uses_space(run) && !(options.baseline && uses_space(*options.baseline)))
     return no_such_space(run.path, *options.space);
+  // With only warnings there is nothing to hold to a limit, and a check that could not look does not pass.
+  if (chosen.failed == false && (options.budget || options.baseline))
+    return problem(error_code::bad_request, chosen.file, "a warning cannot be held to a limit: that needs a dump");
   if (!options.baseline) return std::nullopt;
   const std::vector<catalog_entry>& earlier = options.baseline->modules;
   if (earlier.empty()) return problem(error_code::bad_request, options.baseline->path, "the baseline has no module");

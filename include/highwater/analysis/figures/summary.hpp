@@ -7,11 +7,13 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <variant>
 #include <vector>
 
 #include "../../xla/peak_finder.hpp"
+#include "../failures/cause.hpp"
 #include "../summary.hpp"
 #include "timeline.hpp"
 
@@ -46,6 +48,7 @@ summary summarize_dump(const xla::document& doc, SummarizeOne summarize_one) {
     out.notes.push_back(join("All allocations together, of any kind and space, take ", *doc.printed_total(), "."));
   }
   out.verified = out.device_bytes && doc.totals().verified();
+  if (!out.device_bytes) out.device_bytes = xla_internals::program(doc).reported_device_bytes;
   if (!doc.schedule().empty() && doc.saw(xla::section::live_ranges)) {
     out.steps = doc.schedule().size();
     out.printed_peak_time = doc.printed_peak_time();
@@ -126,11 +129,7 @@ HIGHWATER_DETAIL_API summary summarize(const poplar::document& doc) {
 
 HIGHWATER_DETAIL_API summary summarize(const oom::document& doc) {
   summary out = detail::start_summary(doc);
-  out.requested_bytes = doc.message().requested;
-  out.used_bytes = doc.message().used;
-  out.capacity_bytes = doc.message().capacity;
-  out.buffers = doc.buffers().size();
-  for (const oom::statistic& item : doc.statistics()) out.statistics.emplace_back(item.name, item.size);
+  detail::summarize_failure(doc, out);
   return out;
 }
 
@@ -139,7 +138,8 @@ HIGHWATER_DETAIL_API summary summarize(const any_document& doc) {
 }
 
 HIGHWATER_DETAIL_API maybe<bytes> size_of(const summary& item) noexcept {
-  for (const auto& size : {item.device_bytes, item.memory_bytes, item.used_bytes, item.requested_bytes}) {
+  for (const auto& size :
+       {item.device_bytes, item.memory_bytes, item.used_bytes, item.requested_bytes, item.estimate_bytes}) {
     if (size) return size;
   }
   return nothing;
@@ -149,7 +149,8 @@ HIGHWATER_DETAIL_API std::vector<ranked_module> rank(const std::vector<summary>&
   std::vector<ranked_module> ranked(modules.size());
   for (std::size_t i = 0; i < ranked.size(); ++i) ranked[i].index = i;
   const auto weight = [&modules](const ranked_module& item) {
-    return std::make_pair(modules[item.index].format != format::oom, size_of(modules[item.index]));
+    const summary& one = modules[item.index];
+    return std::make_tuple(one.format != format::oom, one.failed != false, size_of(one), one.cycles);
   };
   std::stable_sort(ranked.begin(), ranked.end(), [&](auto& a, auto& b) { return weight(b) < weight(a); });
   std::map<std::string_view, std::uint64_t> seen;

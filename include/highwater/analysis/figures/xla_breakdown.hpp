@@ -121,7 +121,11 @@ HIGHWATER_DETAIL_API outcome<breakdown> break_down(const oom::document& doc, con
   auto out = detail::start_breakdown(
       doc, options, {key::source, key::value, key::kind, key::scope, key::opcode, key::shape, key::type, key::pass});
   if (!out) return out;
-  if (doc.buffers().empty()) return problem(error_code::bad_request, doc.file(), "this message has no list of buffers");
+  if (doc.buffers().empty()) {
+    return problem(
+        error_code::bad_request, doc.file(),
+        doc.unsized_buffers().empty() ? "this message has no list of buffers" : "this message's list gives no sizes");
+  }
   detail::row_builder rows;
   for (const oom::buffer& item : doc.buffers()) {
     const detail::array_facts facts = detail::facts_of(item);

@@ -55,7 +55,7 @@ struct array_facts {
     if (const std::string_view collective = collective_name(opcode); !collective.empty()) {
       path = join(path.substr(0, path.rfind('/') + 1), collective);
     }
-    return join(plain_shape(shape), " ", path.empty() ? name : path);
+    return join(shape.raw().empty() ? "" : plain_shape(shape) + " ", path.empty() ? name : path);
   }
 };
 
@@ -77,13 +77,21 @@ inline array_facts facts_of(const oom::buffer& item) {
   const std::string_view opcode = instruction_view(item.label).opcode();
   const std::string_view name = instruction_view(item.label).name();
   array_facts facts;
-  facts.name = !name.empty() ? std::string(name) : item.number ? join("buffer ", *item.number) : "(unnumbered buffer)";
+  // A label is an instruction, an opcode, or words such as `register allocator spill slots`.
+  const bool is_words = name.empty() && (contains(item.label, " ") || !item.number) && !item.label.empty();
+  facts.name = !name.empty() ? std::string(name)
+               : is_words    ? std::string(item.label)
+               : item.number ? join("buffer ", *item.number)
+                             : "(unnumbered buffer)";
   facts.kind = item.parameter ? "argument" : item.allocation_type;
   facts.op_name = to_string(item.metadata.op_name());
-  facts.source = printed_frame(item.metadata);
+  // A path with no line after it may be only the start of a path.
+  if (item.metadata.source_line()) facts.source = printed_frame(item.metadata);
   facts.source_line = source_text(facts.source);
   facts.shape = item.shape;
-  facts.opcode = !opcode.empty() ? opcode : cursor(item.label).front() == '%' ? std::string_view() : item.label;
+  facts.opcode = !opcode.empty()                                 ? opcode
+                 : is_words || cursor(item.label).front() == '%' ? std::string_view()
+                                                                 : item.label;
   facts.is_argument = item.parameter;
   return facts;
 }

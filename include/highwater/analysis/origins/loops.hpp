@@ -42,13 +42,14 @@ class loop_map {
 
   // The steps of the innermost loop around this one.
   maybe<xla::step_range> around(std::uint64_t step) const {
-    return step < innermost_.size() && innermost_[step] ? maybe(loops_[*innermost_[step]].steps) : nothing;
+    const maybe<std::size_t> at = innermost_at(step);
+    return at ? maybe(loops_[*at].steps) : nothing;
   }
 
   // For how long a read at `step` keeps an array in use: for all of each loop that it was made outside of.
   xla::step_range span_of_read(std::uint64_t step, std::uint64_t made) const {
     xla::step_range span{step, step};
-    maybe<std::size_t> at = step < innermost_.size() ? innermost_[step] : nothing;
+    maybe<std::size_t> at = innermost_at(step);
     for (int depth = 0; at && !loops_[*at].steps.contains(made) && depth < deepest; at = loops_[*at].parent, ++depth) {
       span = loops_[*at].steps;
     }
@@ -56,6 +57,10 @@ class loop_map {
   }
 
  private:
+  maybe<std::size_t> innermost_at(std::uint64_t step) const {
+    return step < innermost_.size() ? innermost_[static_cast<std::size_t>(step)] : nothing;
+  }
+
   static constexpr int deepest = 64;
 
   struct loop {

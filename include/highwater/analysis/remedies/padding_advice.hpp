@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "../figures/xla_breakdown.hpp"
-#include "../padding_advice.hpp"
 #include "finding.hpp"
 
 HIGHWATER_DETAIL_BEGIN
@@ -27,8 +26,15 @@ inline bytes padding_of(shape_view shape) {
 class padding_findings {
  public:
   void add(const array_facts& item, bytes held, maybe<std::uint64_t> id = nothing) {
+    add(item, item.shape.tiled_size().value_or(bytes{}), item.shape.size().value_or(bytes{}), held, id);
+  }
+
+  // For sizes that are printed, which count whether or not the shape shows its tiles.
+  void add(const array_facts& item, bytes padded, bytes logical, bytes held, maybe<std::uint64_t> id) {
     group& found = groups_[{source_text(item.source), item.shape.raw()}];
-    found.saving += smaller(padding_of(item.shape), held);
+    found.padded = padded;
+    found.logical = logical;
+    found.saving += smaller(padded - logical, held);
     found.arrays.emplace_back(id, item.name, item.description());
   }
 
@@ -36,12 +42,11 @@ class padding_findings {
     for (const auto& [identity, found] : groups_) {
       if (!matters(found.saving, whole, 1)) continue;
       const shape_view shape(identity.second);
-      const bytes tiled = shape.tiled_size().value_or(bytes{});
-      const bytes logical = shape.size().value_or(bytes{});
       finding item = make_finding(
           finding_kind::padding, found.saving,
           join("Tiles pad ", counted(found.arrays.size(), "array"), " of ", plain_shape(shape), " ",
-               ratio_text(tiled.count(), logical.count()), "x, from ", logical, " to ", tiled),
+               ratio_text(found.padded.count(), found.logical.count()), "x, from ", found.logical, " to ",
+               found.padded),
           "Make the padded dimension a multiple of its tile, or reshape or transpose so that a larger one is minor.");
       item.source = identity.first;
       describe_dimensions(shape, item.evidence);
@@ -52,7 +57,7 @@ class padding_findings {
 
  private:
   struct group {
-    bytes saving;
+    bytes saving, padded, logical;
     std::vector<std::tuple<maybe<std::uint64_t>, std::string, std::string>> arrays;
   };
 
@@ -74,17 +79,4 @@ class padding_findings {
 };
 
 }  // namespace detail
-
-HIGHWATER_DETAIL_API advice advise(const oom::document& doc) {
-  detail::padding_findings padded;
-  bytes listed;
-  for (const oom::buffer& item : doc.buffers()) {
-    listed += item.size;
-    if (detail::padding_of(item.shape) != bytes{}) padded.add(detail::facts_of(item), item.size);
-  }
-  std::vector<finding> findings;
-  padded.finish(listed, findings);
-  return detail::rank_findings(std::move(findings), doc.notes());
-}
-
 HIGHWATER_DETAIL_END

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "finding.hpp"
+#include "framework.hpp"
 #include "simulator.hpp"
 
 HIGHWATER_DETAIL_BEGIN
@@ -30,11 +31,6 @@ struct remedy {
 };
 
 inline constexpr std::string_view memory_scheduler_flag = "--xla_cpu_enable_concurrency_optimized_scheduler=false";
-
-// The same advice for each framework. JAX's words would mislead someone who writes Keras.
-struct phrasing {
-  std::string_view jax, tensorflow, pytorch, other;
-};
 
 class diagnosis {
  public:
@@ -79,7 +75,6 @@ class diagnosis {
   }
 
   std::string say(const phrasing& words) const {
-    const std::string& name = doc.name();
     const auto shows = [this](std::string_view mark) {
       const std::size_t stride = 1 + doc.values().size() / 64;
       bool found = false;
@@ -87,11 +82,7 @@ class diagnosis {
         found = contains(doc.values()[i].instruction.raw(), mark);
       return found;
     };
-    if (starts_with(name, "jit_") || starts_with(name, "pjit_") || shows("op_name=\"jit("))
-      return std::string(words.jax);
-    if (starts_with(name, "SyncTensorsGraph") || shows("op_type=\"aten__")) return std::string(words.pytorch);
-    const bool is_tensorflow = starts_with(name, "a_inference") || starts_with(name, "cluster_") || shows("XLA_Args");
-    return std::string(is_tensorflow ? words.tensorflow : words.other);
+    return words.in(framework_of(doc.name(), shows));
   }
 
   // One problem is one finding, so a vaguer remedy leaves alone what a sharper one has explained.

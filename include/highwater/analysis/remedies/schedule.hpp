@@ -31,8 +31,9 @@ inline void find_early_schedule(diagnosis& patient) {
     // Even in the best order it is made some way ahead of its use.
     change.arrays.push_back(
         {item, 1,
-         xla::step_range{wait->steps.start,
-                         wait->steps.end - smaller(wait->length() - 1, patient.doc.schedule().size() / 16)}});
+         xla::step_range{
+             wait->steps.start,
+             wait->steps.end - smaller<std::uint64_t>(wait->length() - 1, patient.doc.schedule().size() / 16)}});
   }
   if (early.empty()) return;
   remedy& out = patient.propose(finding_kind::schedule, early, [&patient](const array& item) {

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "../failures/list_advice.hpp"
 #include "../xla_advice.hpp"
 #include "budget_plan.hpp"
 #include "copy.hpp"
@@ -50,10 +51,11 @@ inline void name_holders(derived& dump, advice& out) {
 }
 
 inline advice advise_dump(derived& dump, const advice_options& options) {
+  const maybe<bytes> budget = options.budget ? options.budget : dump.doc.input().budget;
   const auto spaces = dump.chosen_spaces(nothing);
   if (!spaces || spaces->empty()) {
     advice out = rank_findings({}, dump.doc.notes());
-    out.budget = options.budget;
+    out.budget = budget;
     return out;
   }
   diagnosis patient(dump, *spaces);
@@ -78,9 +80,9 @@ inline advice advise_dump(derived& dump, const advice_options& options) {
 
   advice out = rank_findings(std::move(findings), dump.doc.notes());
   out.device_bytes = patient.device;
-  out.budget = options.budget;
-  if (options.budget && (dump.doc.has_live_ranges() || patient.device <= *options.budget)) {
-    budget_planner(patient, future, *options.budget).plan(out);
+  out.budget = budget;
+  if (budget && (dump.doc.has_live_ranges() || patient.device <= *budget)) {
+    budget_planner(patient, future, *budget).plan(out);
   }
   if (!dump.doc) out.fits = out.fits == false ? out.fits : nothing;  // what was not read may need more
   if (out.findings.empty()) name_holders(dump, out);

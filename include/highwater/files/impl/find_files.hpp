@@ -108,7 +108,7 @@ class file_grouper {
     const bool is_optimized = contains(base_name(path), optimized_stage);
     if (numbers_.count(up_to_number(path)) != 0 && (!is_optimized || compiles_.count(compile_of(path)) != 0)) return;
     const auto head = read_head(path, 1024);
-    if (!head || contains(*head, "BufferAssignment:")) {
+    if (!head || contains(*head, "BufferAssignment:") || ends_with(path, join(usage_part, ".txt"))) {
       groups.push_back(single_file(path, true));
       compiles_.insert(compile_of(path));
     } else if (is_optimized) {

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "../../analysis/comparing/baseline.hpp"
-#include "../../analysis/comparing/catalog.hpp"
+#include "../../analysis/comparing/named_by_log.hpp"
 #include "../read_catalog.hpp"
 #include "read_modules.hpp"
 
@@ -30,7 +30,7 @@ inline std::function<outcome<any_document>()> reopening(const file_group& files,
     if (found->size() == 1) {
       any_document doc = make_document(std::move(found->front()));
       const auto* const dump = std::get_if<xla::document>(&doc);
-      if (dump == nullptr || dump->device_bytes() == size) return doc;
+      if (dump == nullptr || !dump->device_bytes() || dump->device_bytes() == size) return doc;
     }
     return problem(error_code::unreadable, files.paths.front(), "changed while it was being read; try again");
   };
@@ -121,6 +121,11 @@ inline outcome<catalog> read_summary_or_dump(const std::string& path, const read
     return out;
   }
   auto saved = read_baseline(*text);
+  // A log can be JSON too.
+  if (auto log = saved ? problem() : find_modules(*text); log && !contains(text->text().substr(0, 256), "\"schema\"")) {
+    add_modules(std::move(log), single_file(path, false), options, true, out);
+    return out;
+  }
   if (!saved) return saved.error();
   out = catalog_of(std::move(*saved));
   out.files = {path};
@@ -172,6 +177,8 @@ HIGHWATER_DETAIL_API outcome<catalog> read_catalog(const std::string& path, cons
   out->is_folder = *is_folder;
   detail::rank_entries(*out);
   if (!out->unreadable.empty()) out->notes.push_back(detail::left_out_note(out->unreadable));
+  // A baseline is known by its largest module.
+  if (!options.saved_summary) detail::put_named_module_first(*out);
   if (out->modules.front().open) detail::mark_newest(*out);
   return out;
 }

@@ -57,7 +57,7 @@ inline void join_sibling(module_source& dump, const std::string& path, const rea
   auto found = modules_in_file(path, options);
   if (!found) {
     dump.problems.push_back(found.error());
-  } else if (found->size() != 1 || found->front().format != format::xla) {
+  } else if (found->size() != 1 || found->front().format != format::xla || found->front().usage_report) {
     dump.problems.emplace_back(error_code::wrong_format, path, "expected one part of a split dump");
   } else {
     for (source& text : found->front().texts) dump.texts.push_back(std::move(text));
@@ -72,7 +72,7 @@ HIGHWATER_DETAIL_API outcome<std::vector<module_source>> read_modules(const file
   if (group.obstacle) return *group.obstacle;
   if (group.paths.empty()) return std::vector<module_source>();
   auto found = (group.incidental ? detail::modules_in_stranger : detail::modules_in_file)(group.paths.front(), options);
-  if (!found || found->size() != 1 || found->front().format != format::xla) return found;
+  if (!found || found->size() != 1 || found->front().format != format::xla || found->front().usage_report) return found;
 
   module_source& dump = found->front();
   for (std::size_t i = 1; i < group.paths.size(); ++i) detail::join_sibling(dump, group.paths[i], options);

@@ -1,11 +1,9 @@
 // The lines by which a format is recognised in a log.
 #pragma once
 
-#include <array>
-#include <cstddef>
-#include <cstdint>
 #include <string_view>
 
+#include "../../oom/grammar.hpp"
 #include "../strings.hpp"
 
 HIGHWATER_DETAIL_BEGIN
@@ -16,13 +14,17 @@ enum class content { dump, module_text, usage_report, dumped_file, poplar, oom }
 enum class placement {
   starts_line,
   fills_line,
+  starts_entry,  // of a list of buffers, with the number that goes with it
+
   anywhere,  // its own parser looks for it after any lead-in
 };
 
 struct anchor {
-  std::string_view text;
+  literal text;
   content opens;
   placement place;
+
+  constexpr std::string_view phrase() const { return text.view(); }
 
   // Poplar's and the out-of-memory parsers go by words alone.
   bool needs_indentation() const { return opens != content::poplar && opens != content::oom; }
@@ -45,29 +47,21 @@ inline constexpr anchor anchors[] = {
     {"By Tile (Excluding Gaps):", content::poplar, placement::fills_line},
     {"Tile # ", content::poplar, placement::starts_line},
     {"Execution:", content::poplar, placement::fills_line},
-    {"Out of memory while trying to allocate ", content::oom, placement::anywhere},
-    {"Out of memory allocating ", content::oom, placement::anywhere},
-    {"Ran out of memory in memory space ", content::oom, placement::anywhere},
-    {"Allocation (size=", content::oom, placement::anywhere},
     {"BufferAssignment OOM Debugging.", content::oom, placement::anywhere},
     {"BufferAssignment stats:", content::oom, placement::anywhere},
     {"Peak buffers:", content::oom, placement::fills_line},
     {"Total hbm usage >=", content::oom, placement::starts_line},
     {"Program hbm requirement ", content::oom, placement::starts_line},
+    {"Program vmem requirement ", content::oom, placement::starts_line},
     {"Largest program allocations in ", content::oom, placement::starts_line},
+    {"Buffer ", content::oom, placement::starts_entry},
+    {". Size:", content::oom, placement::starts_entry},
 };
 
-// For each byte, a bit for every anchor that has it at this place.
-template <std::size_t Place>
-inline constexpr std::array<std::uint32_t, 256> anchors_by_letter = [] {
-  std::array<std::uint32_t, 256> table{};
-  std::uint32_t bit = 1;
-  for (const anchor& candidate : anchors) {
-    table[static_cast<unsigned char>(candidate.text[Place])] |= bit;
-    bit <<= 1;
-  }
-  return table;
-}();
+inline constexpr phrase_finder anchor_finder(anchors);
+
+// Stands for each of the sentences in oom/wordings.hpp.
+inline constexpr anchor any_wording{"", content::oom, placement::anywhere};
 
 struct anchor_match {
   const anchor* found;
@@ -77,18 +71,21 @@ struct anchor_match {
 inline maybe<anchor_match> find_anchor(std::string_view line) {
   cursor bare = cursor(line).trim_back();
   if (bare.skip_back("\033[0m") || bare.skip_back("\033[m")) bare.trim_back();
-  line = bare.rest();
-  const auto letter = [line](std::size_t at) { return static_cast<unsigned char>(line[at]); };
-  for (std::size_t at = 0; at + 5 < line.size(); ++at) {
-    // These two letters rule out nearly every place, and no anchor is shorter.
-    std::uint32_t candidates = anchors_by_letter<0>[letter(at)] & anchors_by_letter<5>[letter(at + 5)];
-    for (const anchor* candidate = anchors; candidates != 0; candidates >>= 1, ++candidate) {
-      if ((candidates & 1) == 0 || !starts_with(line.substr(at), candidate->text)) continue;
-      if (candidate->place == placement::fills_line && at + candidate->text.size() != line.size()) continue;
-      return anchor_match{candidate, line.substr(0, at)};
+  maybe<anchor_match> match;
+  anchor_finder.find(bare, [&](const anchor& candidate, const char* at) {
+    if (candidate.place == placement::fills_line && at + candidate.text.size != bare.end) return false;
+    if (candidate.place == placement::starts_entry) {
+      while (*candidate.text.data == '.' && at != bare.at && is_digit(at[-1])) --at;
+      if (!buffer_list::starts_entry(cursor(at, bare.end))) return false;
     }
-  }
-  return nothing;
+    match = anchor_match{&candidate, between(bare.at, at)};
+    return true;
+  });
+
+  const wording_match sentence = find_wording(bare);
+  if (sentence.found == nullptr || sentence.found->role == wording_role::culprit) return match;
+  if (match && end_of(match->lead_in) < sentence.start) return match;
+  return anchor_match{&any_wording, between(bare.at, sentence.start)};
 }
 
 }  // namespace detail

@@ -1,13 +1,10 @@
 // Where a dump, a report or a message ends in a log. None has an end marker, so its own parser is asked.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <string_view>
 #include <type_traits>
-#include <vector>
 
-#include "../../oom/parse.hpp"
 #include "../../poplar/parse.hpp"
 #include "../../xla/parse.hpp"
 #include "anchors.hpp"
@@ -60,41 +57,6 @@ struct extent {
   static bool is_substance(const xla::total&) { return false; }
   static bool is_substance(const poplar::heading&) { return false; }
   static bool is_substance(const poplar::property& item) { return item.kind < poplar::property_kind::vertices; }
-};
-
-// One message, and enough of it to tell a repeat.
-struct oom_extent {
-  using handles = records<oom::message, oom::statistic, oom::buffer>;
-
-  std::vector<std::uint64_t> figures;
-  std::uint64_t last_start = 0;
-  std::uint64_t next_message = 0;
-
-  flow operator()(const oom::message& item) {
-    // The text is cut at an anchor, so a message further down is another one.
-    if (item.line > 1) {
-      next_message = item.line;
-      return flow::stop;
-    }
-    for (const auto& size : {item.requested, item.used, item.capacity})
-      figures.push_back(size.value_or(bytes{}).count());
-    last_start = item.line;
-    return flow::next;
-  }
-  void operator()(const oom::statistic& item) { add(item.size.value_or(bytes{}), item); }
-  void operator()(const oom::buffer& item) { add(item.size, item); }
-
-  // A copy that was cut short is still a copy.
-  bool repeats(const oom_extent& other) const {
-    const auto shared = static_cast<std::ptrdiff_t>(smaller(figures.size(), other.figures.size()));
-    return std::equal(figures.begin(), figures.begin() + shared, other.figures.begin());
-  }
-
- private:
-  void add(bytes size, const record& item) {
-    figures.push_back(size.count());
-    last_start = item.line;
-  }
 };
 
 // Whether the text is one dump, or one file of one, and nothing else. It looks only at unindented lines.

@@ -1,5 +1,5 @@
-// Takes text through its stages: decode it to UTF-8, and if it is not one clean dump, strip what loggers added and
-// split it into modules. If there are none, this also works out what the text is instead.
+// Takes text through its stages: decode it to UTF-8, and if it is not one clean dump, undo what containers, terminals
+// and loggers did to it and split it into modules. If there are none, this also works out what the text is instead.
 #pragma once
 
 #include <algorithm>
@@ -9,17 +9,24 @@
 
 #include "../find_modules.hpp"
 #include "../module_source.hpp"
+#include "containers.hpp"
 #include "decoration.hpp"
 #include "encoding.hpp"
 #include "log_splitter.hpp"
-#include "prefix.hpp"
+#include "wrapping.hpp"
+#include "writers.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
 // Colors go last, since a prefix can have them and its length is part of every column.
-inline source cleaned(const source& text) {
-  return without_colors(without_prefixes(sorted_by_writer(with_plain_spaces(text))));
+inline source cleaned(source text) {
+  text = out_of_container(text);
+  text = with_plain_spaces(std::move(text));
+  text = without_terminal_breaks(text);
+  text = sorted_by_writer(text);
+  text = without_prefixes(text);
+  return without_broken_sentences(without_colors(std::move(text)));
 }
 
 inline outcome<source> clean_module_text(source input) {
@@ -62,6 +69,11 @@ HIGHWATER_DETAIL_API outcome<std::vector<module_source>> find_modules(source inp
     return std::vector<module_source>{detail::make_module(decoded->name(), format::xla, *decoded)};
   }
   detail::log_splitter log(detail::cleaned(*decoded));
+  if (log.modules.empty() && log.saw_reassurance) {
+    return problem(
+        error_code::wrong_format, decoded->name(),
+        "nothing ran out of memory here: this log has only statistics, or warnings that say they are no failure");
+  }
   if (log.modules.empty()) return detail::nothing_usable(*decoded, log.near_miss);
   if (std::all_of(log.modules.begin(), log.modules.end(), detail::is_lost)) return log.modules.front().problems.front();
   if (log.modules.size() > detail::most_modules) {

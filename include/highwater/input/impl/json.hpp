@@ -1,4 +1,4 @@
-// Enough of a JSON reader for a saved summary.
+// Enough of a JSON reader for a saved summary, and for the strings of a log that is kept as JSON.
 #pragma once
 
 #include <cstddef>
@@ -37,6 +37,39 @@ struct json_value {
   std::string string(std::string_view name) const { return std::string(text_at(name, type::string)); }
 };
 
+inline maybe<std::uint32_t> take_utf16_escape(cursor& in) {
+  if (in.size() < 6 || !in.starts_with("\\u")) return nothing;
+  std::uint32_t unit = 0;
+  for (int i = 2; i < 6; ++i) {
+    const std::size_t digit = std::string_view("0123456789abcdef").find(static_cast<char>(in.at[i] | 32));
+    if (digit == std::string_view::npos) return nothing;
+    unit = unit * 16 + static_cast<std::uint32_t>(digit);
+  }
+  in.at += 6;
+  return unit;
+}
+
+// Decodes from after the opening quote to after the closing one. If it returns false, `out` has what could be read.
+inline bool take_json_string(cursor& in, std::string& out) {
+  while (!in.empty() && *in.at != '"') {
+    if (*in.at != '\\') {
+      out += *in.at++;
+    } else if (const auto unit = take_utf16_escape(in)) {
+      cursor ahead = in;
+      const auto pair = join_surrogates(*unit, take_utf16_escape(ahead).value_or(0));
+      if (pair) in = ahead;
+      append_utf8(out, pair ? *pair : unless_surrogate(*unit));
+    } else {
+      ++in.at;
+      const std::size_t which = std::string_view("\"\\/bfnrt").find(in.front());
+      if (which == std::string_view::npos) return false;
+      out += "\"\\/\b\f\n\r\t"[which];
+      ++in.at;
+    }
+  }
+  return in.skip('"');
+}
+
 class json_reader {
  public:
   explicit json_reader(std::string_view text) : in_(text) {}
@@ -74,37 +107,7 @@ class json_reader {
     return in_.skip(closing);
   }
 
-  bool read_string(std::string& out) {
-    if (!in_.trim_front().skip('"')) return false;
-    while (!in_.empty() && *in_.at != '"') {
-      if (const auto unit = take_unit(in_)) {
-        cursor ahead = in_;
-        const auto pair = join_surrogates(*unit, take_unit(ahead).value_or(0));
-        if (pair) in_ = ahead;
-        append_utf8(out, pair ? *pair : unless_surrogate(*unit));
-      } else if (in_.skip('\\')) {
-        const std::size_t which = std::string_view("\"\\/bfnrt").find(in_.front());
-        if (which == std::string_view::npos) return false;
-        out += "\"\\/\b\f\n\r\t"[which];
-        ++in_.at;
-      } else {
-        out += *in_.at++;
-      }
-    }
-    return in_.skip('"');
-  }
-
-  static maybe<std::uint32_t> take_unit(cursor& in) {
-    if (in.size() < 6 || !in.starts_with("\\u")) return nothing;
-    std::uint32_t unit = 0;
-    for (int i = 2; i < 6; ++i) {
-      const std::size_t digit = std::string_view("0123456789abcdef").find(static_cast<char>(in.at[i] | 32));
-      if (digit == std::string_view::npos) return nothing;
-      unit = unit * 16 + static_cast<std::uint32_t>(digit);
-    }
-    in.at += 6;
-    return unit;
-  }
+  bool read_string(std::string& out) { return in_.trim_front().skip('"') && take_json_string(in_, out); }
 
   cursor in_;
 };

@@ -5,16 +5,20 @@
 // become a module, and the walk goes on after them. An anchor that leads to nothing was an ordinary log line.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "dumped_files.hpp"
 #include "extent.hpp"
+#include "failures.hpp"
 #include "limits.hpp"
+#include "usage_report.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -31,10 +35,12 @@ class log_splitter {
       trusts_anchor = trusts_anchor && trimmed(line).empty();
     }
     dumped_.finish();
+    add_usage_report();
   }
 
   std::vector<module_source> modules;
   const char* near_miss = nullptr;  // a file of XLA's that holds no allocations
+  bool saw_reassurance = false;     // lines about memory that tell of no failure
 
  private:
   // A dump's headings start their lines, so an indented `Used values:` is not one. Poplar's may be indented, and a
@@ -69,7 +75,7 @@ class log_splitter {
       case content::oom: return take_message();
       case content::dumped_file: return take_dumped_file();
       case content::module_text: near_miss = "an HLO module's text"; break;
-      case content::usage_report: near_miss = "a memory usage report"; break;
+      case content::usage_report: return take_usage_report();
     }
     return false;
   }
@@ -80,7 +86,7 @@ class log_splitter {
     extent<typename Grammar::all_records> found;
     const result parsed = parse_text<Grammar>(rest_.rest(), found);
     if (found.refusal == error_code::wrong_format) {
-      if (kind == format::xla) near_miss = "a memory usage report";
+      if (kind == format::xla) take_usage_report();
       return reject(kind, parsed.lines - 1);
     }
     if (found.substance == 0 && found.refusal == error_code::none && !(trusts_anchor && kind == format::xla)) {
@@ -91,39 +97,46 @@ class log_splitter {
   }
 
   bool take_message() {
-    if (line_ < barren_until_[format::oom]) return false;
-    oom_extent found;
-    const result parsed = oom::parse(rest_.rest(), found);
-    if (found.last_start == 0) return reject(format::oom, parsed.lines - 1);
-    // The last entry is only a few lines long, and another format may come before the next message.
-    std::uint64_t lines = found.last_start;
-    const std::uint64_t limit = found.next_message != 0 ? found.next_message - 1 : parsed.lines;
+    // A part ends soon after its last line of its own. Parsing no further keeps a log of many false anchors linear.
+    failure_part part;
+    std::uint64_t lines = 0;
+    for (std::uint64_t window = 2 * longest_gap_in_a_message;; window *= 2) {
+      cursor ahead = rest_;
+      for (lines = 0; lines < window && !ahead.empty(); ++lines) take_line(ahead);
+      part = failure_part();
+      static_cast<void>(oom::parse(between(rest_.at, ahead.at), part));
+      if (ahead.empty() || part.next_part != 0 || part.last_start + longest_gap_in_a_message < lines) break;
+    }
+    if (!part.message && !part.warning) return false;
+    // Its last entry is only a few lines long, and another format may come before the next part.
+    const std::uint64_t limit = part.next_part != 0 ? part.next_part - 1 : lines;
     cursor ahead = rest_;
-    for (std::uint64_t i = 0; i < lines; ++i) take_line(ahead);
-    for (; lines < limit; ++lines) {
-      const auto match = find_anchor(take_line(ahead));
+    for (lines = 0; lines < limit; ++lines) {
+      const std::string_view line = take_line(ahead);
+      const auto match = lines < part.last_start ? nothing : find_anchor(line);
       if (match && match->found->opens != content::oom) break;
     }
-    add_message(std::move(found), take_lines(lines));
+    source text = take_lines(lines);
+    if (part.is_warning(oom::warning_kind::harmless) || part.is_warning(oom::warning_kind::usage)) {
+      saw_reassurance = true;
+    } else {
+      failures_.add(part, std::move(text));
+    }
     return true;
   }
 
-  // One failure is often logged twice, by the runtime and again in the exception. A message with the same figures as
-  // an earlier one becomes a copy of it, and the copy with the most figures is kept in front.
-  void add_message(oom_extent found, source text) {
-    // Copies follow one another, so only the latest few messages are compared.
-    for (std::size_t i = messages_.size() - smaller<std::size_t>(messages_.size(), 64); i < messages_.size(); ++i) {
-      auto& [earlier, index] = messages_[i];
-      if (!found.repeats(earlier)) continue;
-      std::vector<source>& copies = modules[index].texts;
-      copies.push_back(std::move(text));
-      if (found.figures.size() <= earlier.figures.size()) return;
-      std::swap(copies.front(), copies.back());
-      earlier = std::move(found);
-      return;
-    }
-    messages_.emplace_back(std::move(found), modules.size());
-    modules.push_back(make_module(log_.name(), format::oom, std::move(text)));
+  // It says little, so it counts only if the text has no dump.
+  bool take_usage_report() {
+    if (usage_report_ || !read_usage_report(rest_.rest().substr(0, 4096)).is_report) return false;
+    usage_report_ = source_editor::slice(log_, rest_.rest(), line_);
+    return false;
+  }
+
+  void add_usage_report() {
+    const auto is_dump = [](const module_source& item) { return item.format == format::xla; };
+    if (!usage_report_ || std::any_of(modules.begin(), modules.end(), is_dump)) return;
+    modules.push_back(make_module(log_.name(), format::xla, source_editor::slice(log_, {}, 0)));
+    modules.back().usage_report = usage_report_;
   }
 
   // A file ends at its `*** End` line. If another `*** Begin` comes first, or the log's end, it was cut short.
@@ -148,7 +161,8 @@ class log_splitter {
   std::uint64_t line_ = 0;
   std::map<format, std::uint64_t> barren_until_;
   dumped_files dumped_{modules};
-  std::vector<std::pair<oom_extent, std::size_t>> messages_;
+  failure_joiner failures_{modules};
+  std::optional<source> usage_report_;
 };
 
 }  // namespace detail

@@ -2,12 +2,10 @@
 // before an anchor and before the next line too, with any number free to change.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -125,46 +123,6 @@ inline source without_prefixes(const source& input) {
     out.add(line, number, removed);
     return true;
   });
-  return source_editor::rewrite(input, std::move(out.text), std::move(out.origins));
-}
-
-// `[rank3]` or `(Worker pid=489)` at the start of a line: the one number in a prefix that is not free to change.
-inline std::string_view writer_of(std::string_view line) {
-  const cursor head(line.substr(0, 80));
-  if (head.front() != '[' && head.front() != '(' && head.front() != '\033') return {};
-  cursor rest = head;
-  if (!rest.skip_past("[rank") && !rest.skip_past("pid=")) return {};
-  const char* const first = rest.at;
-  while (is_digit(rest.front())) ++rest.at;
-  return between(first, rest.at);
-}
-
-// Processes that share a log interleave their lines. This puts the lines of each together.
-inline source sorted_by_writer(const source& input) {
-  struct entry {
-    std::size_t writer;
-    std::uint64_t number;
-    std::string_view line;
-  };
-  std::unordered_map<std::string_view, std::size_t> writers;
-  const auto for_each_line = [&](auto visit) {
-    entry current{0, 0, {}};
-    for (cursor lines(input.text()); !lines.empty();) {
-      const std::string_view line = take_line(lines);
-      const std::string_view writer = writer_of(line);
-      if (!writer.empty()) current.writer = writers.emplace(writer, writers.size()).first->second;
-      current = {current.writer, current.number + 1, between(line.data(), lines.at)};
-      visit(current);
-    }
-  };
-  for_each_line([](const entry&) {});
-  if (writers.size() < 2) return input;
-
-  std::vector<entry> entries;
-  for_each_line([&entries](const entry& item) { entries.push_back(item); });
-  std::stable_sort(entries.begin(), entries.end(), [](const entry& a, const entry& b) { return a.writer < b.writer; });
-  line_copier out;
-  for (const entry& item : entries) out.add(item.line, item.number, 0);
   return source_editor::rewrite(input, std::move(out.text), std::move(out.origins));
 }
 

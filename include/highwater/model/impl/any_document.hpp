@@ -25,6 +25,10 @@ inline const document_base& base_of(const any_document& doc) {
   return std::visit([](const document_base& base) -> const document_base& { return base; }, doc);
 }
 
+inline void set_budget(any_document& doc, maybe<bytes> budget) {
+  std::visit([budget](document_base& base) { builder_base(base).set_budget(budget); }, doc);
+}
+
 inline void add_note(any_document& doc, std::string note) {
   std::visit([&note](document_base& base) { builder_base(base).note(std::move(note)); }, doc);
 }

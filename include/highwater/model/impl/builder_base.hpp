@@ -43,6 +43,7 @@ class builder_base {
   }
 
   void note(std::string caveat) { base_.input_.notes.push_back(std::move(caveat)); }
+  void set_budget(maybe<bytes> budget) { base_.input_.budget = budget; }
 
  protected:
   // Returns whether the text is within the limits.

@@ -84,7 +84,8 @@ inline xla::document read_xla_texts(module_source input) {
   xla_assembler dump(in_dump_order(std::move(input)));
   reserve_rows(dump);
   for (const source& part : dump.input().texts) {
-    if (part.text().empty() && !dump.doc) continue;  // a problem already says why there is nothing
+    // Either a problem already says why there is nothing, or a usage report stands in for the dump.
+    if (part.text().empty() && (!dump.doc || dump.input().usage_report)) continue;
     // A one-file dump can have the siblings of an earlier run beside it.
     const auto first = dump.program->sections != 0 ? first_section(part) : nothing;
     if (first && (dump.program->sections >> static_cast<unsigned>(*first)) != 0) {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "../../hlo/module.hpp"
+#include "../../input/impl/usage_report.hpp"
 #include "xla_assembler.hpp"
 #include "xla_graph.hpp"
 
@@ -143,15 +144,13 @@ inline bool check_module_text(xla_assembler& dump, const source& text) {
   return true;
 }
 
-// The report opens with `Total bytes used: N` for all spaces, or since March 2026 with
-// `Memory Space: default (color=0)` and `Total bytes: N` for one.
+// Only the start of a report beside a dump is read, so this compares its first total.
 inline bool usage_report_agrees(std::string_view report, const xla::document& doc) {
-  cursor in(report);
-  maybe_number color;
-  std::uint64_t number = 0;
-  if (in.trim_front().starts_with("Memory Space: ") && in.skip_past("(color=") && in.number(number)) color = number;
-  if (!in.skip_past(color ? literal("Total bytes: ") : literal("Total bytes used: ")) || !in.number(number))
-    return true;
+  const usage_totals printed = read_usage_report(report);
+  if (!printed.is_report) return true;
+  const maybe_number color =
+      starts_with(trimmed(report), "Memory Space: ") ? maybe(printed.by_color.begin()->first) : nothing;
+  const bytes total = printed.of_all_spaces ? *printed.of_all_spaces : printed.by_color.begin()->second;
   bytes reserved;
   bytes scratch;
   for (const xla::space_totals& space : doc.totals()) {
@@ -159,7 +158,25 @@ inline bool usage_report_agrees(std::string_view report, const xla::document& do
     reserved += space.reserved_bytes;
     scratch += space.thread_local_bytes;
   }
-  return bytes{number} == reserved + scratch || bytes{number} == reserved;
+  return total == reserved + scratch || total == reserved;
+}
+
+// With no dump, the report still says how much. Which spaces are the device's depends on the back end, so where that
+// is unknown only space 0 counts.
+inline void take_figure_from_usage_report(xla_assembler& dump, const source& report) {
+  const usage_totals printed = read_usage_report(report.text());
+  dump.program->printed_total = printed.of_all_spaces;
+  const bool counts_others = dump.doc.backend().has_value();
+  for (const auto& [color, size] : printed.by_color) {
+    if (color == 0 || (counts_others && dump.doc.totals().on_device(color))) {
+      dump.program->reported_device_bytes = dump.program->reported_device_bytes.value_or(bytes{}) + size;
+    } else {
+      dump.note(join("Space ", color, " takes another ", size, "."));
+    }
+  }
+  dump.note(
+      join("This is a memory usage report, which gives only the total. What holds it, the peak and the advice need ",
+           sibling_for_people(report.name(), allocations_part), " and its siblings, from the same folder."));
 }
 
 inline void consult_siblings(xla_assembler& dump) {
@@ -173,6 +190,7 @@ inline void consult_siblings(xla_assembler& dump) {
   }
   if (const auto kind = input.backend ? input.backend : backend_in_content(dump.doc))
     dump.plan->totals.set_backend(*kind);
+  if (dump.program->sections == 0 && input.usage_report) take_figure_from_usage_report(dump, *input.usage_report);
   if (has_plan && dump.doc && input.usage_report && !usage_report_agrees(input.usage_report->text(), dump.doc)) {
     dump.note(join(base_name(input.usage_report->name()),
                    " gives another total, so it comes from another run. These figures do not use it."));

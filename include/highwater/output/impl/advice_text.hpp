@@ -56,6 +56,11 @@ inline void print_finding(screen& out, const finding& item, std::size_t number) 
   print_remedy(out, item);
 }
 
+inline void print_next_steps(screen& out, const advice& all) {
+  out.paragraph("What to do:", tone::strong);
+  for (const std::string& step : all.next_steps) out.paragraph(step, tone::plain, "  - ");
+}
+
 inline std::string no_remedy_text(const advice& all) {
   std::string text = "No known remedy applies.";
   for (std::size_t i = 0; i < all.holders.size(); ++i) {
@@ -135,10 +140,14 @@ HIGHWATER_DETAIL_API bool write_text(const sink& target, const advice& all, cons
                             : style.top == 0 ? all.findings.size()
                                              : detail::smaller(all.findings.size(), style.top);
   if (all.budget) detail::print_plan(out, all);
-  if (all.findings.empty() && !has_plan) out.paragraph(detail::no_remedy_text(all));
+  if (all.findings.empty() && !has_plan && all.next_steps.empty()) out.paragraph(detail::no_remedy_text(all));
   for (std::size_t i = 0; i < count; ++i) {
     if (i != 0 || all.budget) out.blank();
     detail::print_finding(out, all.findings[i], i + 1);
+  }
+  if (!all.next_steps.empty()) {
+    if (count != 0 || all.budget) out.blank();
+    detail::print_next_steps(out, all);
   }
   if (count < all.findings.size() && !has_plan) {
     notes.push_back(detail::join("Left out ", detail::counted(all.findings.size() - count, "smaller finding"), "."));

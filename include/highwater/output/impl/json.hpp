@@ -65,9 +65,14 @@ inline void put_fields(json_writer& out, const summary& item) {
       });
     }
   } else {
-    out.objects("statistics", item.statistics, [&out](const auto& line) {
+    out.field("failed", item.failed);
+    out.text_or_null("cause", item.cause ? name_of(*item.cause) : "");
+    for (const auto& field : stored_names) out.text_or_null(field.key, item.*field.member);
+    out.objects("statistics", item.statistics, [&](const auto& line) {
+      const auto place = static_cast<std::size_t>(&line - item.statistics.data());
       out.field("name", line.first);
       out.field("bytes", line.second);
+      out.text_or_null("parent", place < item.statistic_parents.size() ? item.statistic_parents[place] : "");
     });
   }
   out.field("notes", item.notes);
@@ -163,6 +168,7 @@ inline void put_fields(json_writer& out, const advice& all) {
     out.field("label", holder.first);
     out.field("bytes", holder.second);
   });
+  out.field("next_steps", all.next_steps);
   out.field("notes", all.notes);
 }
 

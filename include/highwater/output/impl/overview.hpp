@@ -146,49 +146,64 @@ inline void print_poplar_tops(screen& out, const poplar::document& report, const
   print_top(out, break_down(report, cycles), top, "Where the cycles go:");
 }
 
+inline void print_dump(screen& out, analyzer& subject, const summary& figures, std::vector<std::string>& notes) {
+  out.paragraph(headline(figures), tone::strong);
+  for (const space_summary& space : figures.spaces)
+    out.paragraph(composition_of(space), tone::plain,
+                  figures.spaces.size() > 1 ? "  " + space_title(space) + ": " : "  ");
+  const bool has_peak = !figures.spaces.empty() && figures.spaces.front().peak_time;
+  if (const std::string roles = has_peak ? roles_in_words(subject) : ""; !roles.empty())
+    out.paragraph(roles, tone::plain, "  At the peak: ");
+  if (const space_summary* space = main_space(figures.spaces))
+    print_timeline(out, subject.timeline(space->color), *space);
+  print_top(out, most_telling_breakdown(subject, notes), (2 * out.style().top + 2) / 3,
+            has_peak ? "What holds the peak:" : "What is reserved:");
+}
+
+inline void print_message(screen& out, analyzer& subject, const summary& figures, std::vector<std::string>& notes) {
+  const oom::document& doc = *std::get_if<oom::document>(&subject.document());
+  const std::size_t top = (2 * out.style().top + 2) / 3;
+  print_failure(out, figures);
+  print_top(out, most_telling_breakdown(subject, notes), top,
+            doc.buffers().size() == 1 && !doc.buffers()[0].number ? "The array:" : "The largest buffers:");
+  print_unsized_buffers(out, doc, top);
+  print_chunk_counts(out, doc, figures, (top + 1) / 2);
+}
+
+inline void print_top_advice(screen& out, const advice& all) {
+  std::vector<finding> tips;
+  for (const plan_step& step : all.steps) tips.push_back(step.finding);
+  if (tips.empty()) tips = varied(all.findings, 3);
+  if (all.fits) {
+    out.blank();
+    out.paragraph(plan_headline(all), tone::strong);
+  }
+  if (all.steps.empty() && (!tips.empty() || all.device_bytes)) {
+    out.blank();
+    out.paragraph(tips.empty() ? "No known remedy applies." : "What could help, and what it would save:",
+                  tips.empty() ? tone::plain : tone::strong);
+  }
+  print_titles(out, tips);
+  if (all.next_steps.empty()) return;
+  out.blank();
+  print_next_steps(out, all);
+}
+
 }  // namespace detail
 
 HIGHWATER_DETAIL_API bool write_overview(const sink& target, analyzer& subject, const text_style& style,
                                          const std::vector<std::string>& more_notes) {
   detail::screen out(target, style);
-  const any_document& doc = subject.document();
   const summary figures = subject.summarize();
   std::vector<std::string> notes = figures.notes;
-  out.paragraph(detail::headline(figures), detail::tone::strong);
-
-  if (figures.format == format::xla) {
-    for (const space_summary& space : figures.spaces) {
-      out.paragraph(detail::composition_of(space), detail::tone::plain,
-                    figures.spaces.size() > 1 ? "  " + detail::space_title(space) + ": " : "  ");
-    }
-    const bool has_peak = !figures.spaces.empty() && figures.spaces.front().peak_time;
-    if (const std::string roles = has_peak ? detail::roles_in_words(subject) : ""; !roles.empty()) {
-      out.paragraph(roles, detail::tone::plain, "  At the peak: ");
-    }
-    if (const space_summary* space = detail::main_space(figures.spaces))
-      detail::print_timeline(out, subject.timeline(space->color), *space);
-  } else {
-    out.print(detail::other_figures(figures));
-  }
-
-  if (const auto* report = std::get_if<poplar::document>(&doc)) {
+  if (const auto* report = std::get_if<poplar::document>(&subject.document())) {
+    out.paragraph(detail::headline(figures), detail::tone::strong);
+    out.print(detail::poplar_figures(figures));
     detail::print_poplar_tops(out, *report, figures);
   } else {
-    const bool timed = !figures.spaces.empty() && figures.spaces.front().peak_time;
-    detail::print_top(out, detail::most_telling_breakdown(subject, notes), (2 * style.top + 2) / 3,
-                      figures.format == format::oom ? "The largest buffers:"
-                      : timed                       ? "What holds the peak:"
-                                                    : "What is reserved:");
+    (figures.format == format::xla ? detail::print_dump : detail::print_message)(out, subject, figures, notes);
   }
-
-  const std::vector<finding> tips = detail::varied(subject.advise().findings, 3);
-  if (!tips.empty() || figures.device_bytes) out.blank();
-  if (!tips.empty()) {
-    out.paragraph("What could help, and what it would save:", detail::tone::strong);
-    detail::print_titles(out, tips);
-  } else if (figures.device_bytes) {
-    out.paragraph("No known remedy applies.");
-  }
+  detail::print_top_advice(out, subject.advise());
   detail::add_new(notes, more_notes);
   out.notes(notes);
   return out.finish();

@@ -116,14 +116,35 @@ struct record_fields {
   }
 
   void operator()(const oom::message& r) {
-    out("oom_message")("text", r.text)("requested", r.requested)("space", r.space)("used", r.used)("capacity",
-                                                                                                   r.capacity);
+    out("oom_message")("text", r.text)("requested", r.requested)("space", r.space)("used", r.used);
+    out("capacity", r.capacity)("excess", r.excess)("free", r.free)("largest_hole", r.largest_hole);
+    out("reporter", name_of(r.reporter))("cause", r.cause ? name_of(*r.cause) : "")("program", r.program);
+    out("op", r.op)("op_name", r.op_name)("shape", r.shape)("dimensions", r.dimensions);
+    out("element_type", r.element_type)("allocator", r.allocator)("device", r.device)("profile", r.profile);
+    out("tile", r.tile)("head_lost", r.head_lost);
   }
-  void operator()(const oom::statistic& r) { out("oom_statistic")("name", r.name)("size", r.size)("remark", r.remark); }
+  void operator()(const oom::warning& r) {
+    static constexpr const char* names[] = {"rematerialization", "refused", "harmless", "usage"};
+    out("oom_warning")("text", r.text)("kind", pick(names, r.kind))("requested", r.requested);
+    out("estimate", r.estimate)("original", r.original)("target", r.target)("used", r.used)("capacity", r.capacity);
+  }
+  void operator()(const oom::culprit& r) { out("oom_culprit")("program", r.program)("op", r.op); }
+  void operator()(const oom::statistic& r) {
+    out("oom_statistic")("name", r.name)("size", r.size)("remark", r.remark)("parent", r.parent);
+  }
+  void operator()(const oom::chunk& r) {
+    out("oom_chunk")("address", r.address)("size", r.size)("in_use", r.in_use)("op", r.op);
+  }
+  void operator()(const oom::chunk_count& r) { out("oom_chunk_count")("count", r.count)("size", r.size); }
+  void operator()(const oom::bin& r) {
+    out("oom_bin")("size", r.size)("chunks", r.chunks)("chunks_in_use", r.chunks_in_use);
+  }
+  void operator()(const oom::pool_map& r) { out("oom_pool_map")("cells", r.cells); }
+  void operator()(const oom::unsized_buffer& r) { out("oom_unsized_buffer")("label", r.label); }
   void operator()(const oom::buffer& r) {
     out("oom_buffer")("number", r.number)("size", r.size)("unpadded_size", r.unpadded_size)("padding", r.padding);
     out("metadata", r.metadata.raw())("shape", r.shape)("label", r.label)("allocation_type", r.allocation_type);
-    out("tag", r.tag)("parameter", r.parameter)("complete", r.complete);
+    out("tag", r.tag)("parameter", r.parameter)("complete", r.complete)("interrupted", r.interrupted);
   }
 };
 

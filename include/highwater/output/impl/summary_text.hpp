@@ -9,6 +9,7 @@
 
 #include "../../analysis/comparing/catalog.hpp"
 #include "../summary_text.hpp"
+#include "failure_text.hpp"
 #include "screen.hpp"
 
 HIGHWATER_DETAIL_BEGIN
@@ -66,11 +67,7 @@ inline std::string poplar_headline(const summary& item) {
 inline std::string headline(const summary& item) {
   if (item.format == format::xla) return xla_headline(item);
   if (item.format == format::poplar) return poplar_headline(item);
-  std::string text = join(item.name, ": ran out of memory");
-  if (item.requested_bytes) text += join(" while asking for ", *item.requested_bytes);
-  if (item.used_bytes) text += join(", needing ", *item.used_bytes);
-  if (item.capacity_bytes) text += join(" where there is ", *item.capacity_bytes);
-  return text + ".";
+  return failure_headline(item);
 }
 
 // The user will see XLA's figure too, and wonder.
@@ -107,10 +104,8 @@ inline table xla_figures(const summary& item) {
   return grid;
 }
 
-inline table other_figures(const summary& item) {
+inline table poplar_figures(const summary& item) {
   table grid{{{"", column::holds::label}, {}, {"", column::holds::remark}}, {}};
-  for (const auto& [name, size] : item.statistics) grid.rows.push_back({name, or_unknown(size)});
-  if (item.format == format::oom) return grid;
   const auto count = [](maybe_number number) { return number ? grouped(*number) : "unknown"; };
   const auto nanoseconds = item.cycles ? cycles_to_nanoseconds(*item.cycles, item.clock_hz.value_or(0)) : nothing;
   grid.rows = {
@@ -128,7 +123,17 @@ inline table other_figures(const summary& item) {
 }
 
 inline void print_ranking(screen& out, const std::vector<summary>& modules) {
-  table grid{{{"NEEDS"}, {"TEMP"}, {"PEAK STEP"}, {"MODULE", column::holds::label}, {"FILE", column::holds::remark}},
+  const auto any = [&modules](auto test) { return std::any_of(modules.begin(), modules.end(), test); };
+  const bool has_sizes = any([](const summary& item) { return size_of(item).has_value(); });
+  const bool has_dumps = any([](const summary& item) { return item.format == format::xla; });
+  const bool by_cycles = any([](const summary& item) { return !size_of(item) && item.cycles; });
+  const bool only_messages = !any([](const summary& item) { return item.format != format::oom; });
+  table grid{{{has_sizes || !by_cycles ? "NEEDS" : ""},
+              {has_dumps ? "TEMP" : ""},
+              {has_dumps ? "PEAK STEP" : ""},
+              {by_cycles ? "CYCLES" : ""},
+              {"MODULE", column::holds::label},
+              {only_messages ? "CAUSE" : "FILE", column::holds::remark}},
              {}};
   const std::vector<ranked_module> ranked = rank(modules);
   const std::size_t shown = out.style().top == 0 ? ranked.size() : smaller(ranked.size(), out.style().top);
@@ -136,19 +141,27 @@ inline void print_ranking(screen& out, const std::vector<summary>& modules) {
     const summary& item = modules[ranked[i].index];
     const space_summary* const space = main_space(item.spaces);
     const std::string_view number = module_number_part(base_name(item.file));
-    grid.rows.push_back({or_unknown(size_of(item)), space != nullptr ? join(space->temp_bytes) : "",
-                         space != nullptr ? or_unknown(space->peak_time) : "",
-                         join(ranked[i].label, item.damaged                                   ? " (damaged)"
-                                               : item.format == format::xla && !item.verified ? " (unverified)"
-                                                                                              : ""),
-                         number.empty() ? shortened(item.file, 40, 0) : join(number, "*")});
+    grid.rows.push_back(
+        {has_sizes || !by_cycles ? or_unknown(size_of(item)) : "", space != nullptr ? join(space->temp_bytes) : "",
+         space != nullptr ? or_unknown(space->peak_time) : "", by_cycles && item.cycles ? grouped(*item.cycles) : "",
+         join(ranked[i].label, item.damaged                                   ? " (damaged)"
+                               : item.failed == false                         ? " (warning)"
+                               : item.format == format::xla && !item.verified ? " (unverified)"
+                                                                              : ""),
+         only_messages    ? item.cause ? name_of(*item.cause) : ""
+         : number.empty() ? shortened(item.file, 40, 0)
+                          : join(number, "*")});
   }
   if (shown < ranked.size()) {
-    grid.rows.push_back({"", "", "",
-                         join("(", grouped(ranked.size() - shown), " more, each at most ",
-                              or_unknown(size_of(modules[ranked[shown].index])), ")")});
+    const maybe<bytes> most = size_of(modules[ranked[shown].index]);
+    grid.rows.push_back(
+        {"", "", "", "",
+         join("(", grouped(ranked.size() - shown), " more", most ? join(", each at most ", *most) : "", ")")});
   }
-  out.paragraph(join(counted(modules.size(), "module"), ", largest first."), tone::strong);
+  out.paragraph(join(counted(modules.size(), only_messages ? "message" : "module"), has_sizes   ? ", largest first."
+                                                                                    : by_cycles ? ", slowest first."
+                                                                                                : "."),
+                tone::strong);
   out.blank();
   out.print(std::move(grid));
 }
@@ -157,8 +170,13 @@ inline void print_ranking(screen& out, const std::vector<summary>& modules) {
 
 HIGHWATER_DETAIL_API bool write_text(const sink& target, const summary& item, const text_style& style) {
   detail::screen out(target, style);
+  if (item.format == format::oom) {
+    detail::print_failure(out, item);
+    out.notes(item.notes);
+    return out.finish();
+  }
   out.paragraph(detail::headline(item), detail::tone::strong);
-  detail::table figures = item.format == format::xla ? detail::xla_figures(item) : detail::other_figures(item);
+  detail::table figures = item.format == format::xla ? detail::xla_figures(item) : detail::poplar_figures(item);
   if (!figures.rows.empty() && (item.format != format::xla || !item.spaces.empty())) {
     out.blank();
     out.print(std::move(figures));

@@ -1,0 +1,52 @@
+// Connects a log to the dump of the program that it says ran out of memory, where a folder or a log has both.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "catalog.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Of several compiles of that name, it is the one whose arena was asked for, or else the largest.
+inline std::vector<catalog_entry>::iterator find_named(catalog& run, const summary& failure) {
+  const auto has_name = [&failure](const catalog_entry& entry) {
+    return entry.summary.format == format::xla && entry.summary.name == failure.program;
+  };
+  const auto was_asked_for = [&](const catalog_entry& entry) {
+    const space_summary* const space = main_space(entry.summary.spaces);
+    return has_name(entry) && space != nullptr && failure.requested_bytes &&
+           is_roughly(space->temp_bytes, *failure.requested_bytes);
+  };
+  const auto exact = std::find_if(run.modules.begin(), run.modules.end(), was_asked_for);
+  return exact != run.modules.end() ? exact : std::find_if(run.modules.begin(), run.modules.end(), has_name);
+}
+
+inline void put_named_module_first(catalog& run) {
+  for (const catalog_entry& message : run.modules) {
+    const summary& failure = message.summary;
+    const auto named =
+        failure.failed == true && !failure.program.empty() ? find_named(run, failure) : run.modules.end();
+    if (named == run.modules.end()) continue;
+    // The capacity of vmem says nothing about `device_bytes`.
+    const maybe<bytes> budget = failure.memory.empty() || failure.memory == "hbm" ? failure.capacity_bytes : nothing;
+    run.notes.push_back(join(base_name(failure.file), " says that ", failure.program,
+                             " ran out of memory, so it comes first",
+                             budget ? join(", with the capacity of ", *budget, " as its budget") : "", ". --module '",
+                             message.label, "' shows the message."));
+    named->budget = budget;
+    if (named->open) {
+      named->open = [open = named->open, budget] {
+        outcome<any_document> doc = open();
+        if (doc) set_budget(*doc, budget);
+        return doc;
+      };
+    }
+    std::rotate(run.modules.begin(), named, named + 1);
+    return;
+  }
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END

@@ -1,0 +1,219 @@
+// Joins the parts of one failure. A log tells of it several times, far apart: the compiler warns, the allocator prints
+// its pool, the runtime logs an error, the exception repeats it, and every rank does all of that again.
+//
+// Two parts belong together if they share a figure and disagree on none. Attempts with other figures stay apart.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "../../oom/parse.hpp"
+#include "dumped_files.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Messages print three or four digits, and the allocator rounds a request up to 256 bytes.
+inline bool is_roughly(bytes a, bytes b) {
+  return delta(a, b).magnitude() <= larger<std::uint64_t>(a.count() / 190, 256);
+}
+
+inline bool has_exact_request(const oom::message& item) {
+  return item.requested && (!item.element_type.empty() || contains(item.text, join(item.requested->count())));
+}
+
+// A callback that reads one part, from its first line up to the next part's, and keeps what tells it from others.
+struct failure_part {
+  using handles = oom::all_records;
+
+  maybe<oom::message> message;
+  maybe<oom::warning> warning;
+  std::map<std::string, bytes> figures;
+  std::uint64_t record_count = 0;
+  std::uint64_t last_start = 0;  // the line of its last record
+  std::uint64_t next_part = 0;
+
+  flow operator()(const oom::message& item) {
+    // Statistics whose first line is lost turn out to be a failure's when their list begins.
+    const bool proves_failure = !message && warning && !warning->used && item.head_lost &&
+                                warning->kind == oom::warning_kind::usage && item.reporter != oom::reporter::allocator;
+    if (item.line > 1 && !proves_failure) return stop_at(item);
+    message = item;
+    add("used", item.used);
+    add("capacity", item.capacity);
+    return count(item);
+  }
+
+  flow operator()(const oom::warning& item) {
+    if (item.line > 1) return stop_at(item);
+    warning = item;
+    add("estimate", item.estimate);
+    return count(item);
+  }
+
+  flow operator()(const oom::culprit& item) {
+    if (message && !item.program.empty()) {
+      oom::message named = *message;
+      named.program = item.program;
+      message = named;
+    }
+    return count(item);
+  }
+
+  // What the pool holds differs from rank to rank, so an allocator's statistics are not compared.
+  flow operator()(const oom::statistic& item) {
+    if (!is_from_allocator()) add(join(item.parent, " ", item.name), item.size);
+    return count(item);
+  }
+
+  flow operator()(const oom::buffer& item) {
+    if (item.number) add(join("buffer ", *item.number), item.size);
+    return count(item);
+  }
+
+  flow operator()(const diagnostic&) { return flow::next; }
+  flow operator()(const record& item) { return count(item); }
+
+  bool is_from_allocator() const {
+    return message && (message->reporter == oom::reporter::allocator || message->reporter == oom::reporter::driver);
+  }
+
+  bool is_warning(oom::warning_kind kind) const { return !message && warning && warning->kind == kind; }
+
+ private:
+  void add(std::string name, maybe<bytes> size) {
+    if (size && figures.size() < 64) figures.emplace(std::move(name), *size);
+  }
+
+  flow count(const record& item) {
+    ++record_count;
+    last_start = larger(last_start, item.line);
+    return flow::next;
+  }
+
+  flow stop_at(const record& item) {
+    next_part = item.line;
+    return flow::stop;
+  }
+};
+
+class failure_joiner {
+ public:
+  explicit failure_joiner(std::vector<module_source>& modules) : modules_(modules) {}
+
+  void add(const failure_part& part, source text) {
+    failure* home = latest([&part](const failure& known) { return known.is_repeated_by(part); });
+    if (home == nullptr && !failures_.empty() && failures_.back().leads_to(part)) home = &failures_.back();
+    if (home == nullptr) home = latest([&part](const failure& known) { return known.may_be(part); });
+    if (home == nullptr) {
+      home = &failures_.emplace_back();
+      home->module = modules_.size();
+      modules_.push_back(make_module(text.name(), format::oom, text));
+      modules_.back().texts.clear();
+    }
+    std::vector<source>& texts = modules_[home->module].texts;
+    texts.push_back(std::move(text));
+    if (home->absorb(part)) std::swap(texts.front(), texts.back());
+  }
+
+ private:
+  struct failure {
+    std::size_t module = 0;
+    std::map<std::string, bytes> figures;
+    maybe<oom::message> asked;  // the part with the best word on the request
+    std::string_view program, space;
+    oom::reporter reporter = oom::reporter::unknown;
+    bool is_final = false;  // it has more than the lines that come before a failure
+    bool was_refused = false;
+    std::tuple<bool, bool, std::uint64_t> best_weight;
+
+    bool is_repeated_by(const failure_part& part) const {
+      const auto is_shared = [this](const auto& figure) { return figures.count(figure.first) != 0; };
+      return agrees(part) && ((asked && part.message && part.message->requested) ||
+                              std::any_of(part.figures.begin(), part.figures.end(), is_shared));
+    }
+
+    // Whether this is only what comes before a failure on a GPU, and `part` carries on from it. The compiler's
+    // warning is about some other program if the request is well over all that it expected.
+    bool leads_to(const failure_part& part) const {
+      if (is_final || !agrees(part)) return false;
+      if (part.is_warning(oom::warning_kind::refused)) return true;
+      if (!part.message) return !was_refused;
+      const auto estimate = figures.find("estimate");
+      const bytes request = part.message->requested.value_or(bytes{});
+      return is_on_gpu(part.message->reporter) && part.message->space.empty() &&
+             (estimate == figures.end() || request.count() / 3 <= estimate->second.count() / 2);
+    }
+
+    // A stump, or a list without its head, has no figure to share. It goes with whatever it does not contradict.
+    bool may_be(const failure_part& part) const {
+      if (!part.message || !is_final || !agrees(part)) return false;
+      const oom::message& said = *part.message;
+      const bool same_kind = reporter == said.reporter || reporter == oom::reporter::unknown ||
+                             said.reporter == oom::reporter::unknown ||
+                             (is_on_gpu(reporter) && is_on_gpu(said.reporter));
+      const bool is_bare = !asked && figures.count("used") == 0;
+      return same_kind && (is_bare || (!said.requested && !said.used));
+    }
+
+    // Returns whether `part` is the fullest so far.
+    bool absorb(const failure_part& part) {
+      figures.insert(part.figures.begin(), part.figures.end());
+      was_refused = was_refused || part.is_warning(oom::warning_kind::refused);
+      const bool is_precursor = !part.message || part.message->cause == oom::cause::arguments_too_large;
+      is_final = is_final || !is_precursor;
+      if (const maybe<oom::message>& said = part.message) {
+        if (said->requested && !(asked && has_exact_request(*asked))) asked = said;
+        if (!said->program.empty()) program = said->program;
+        if (!said->space.empty()) space = said->space;
+        if (said->reporter != oom::reporter::unknown) reporter = said->reporter;
+      }
+      const auto weight =
+          std::make_tuple(part.message.has_value(), !is_precursor && !part.is_from_allocator(),
+                          part.record_count + part.figures.size() + (part.message && part.message->requested ? 1 : 0));
+      return std::exchange(best_weight, larger(best_weight, weight)) < weight;
+    }
+
+   private:
+    static bool is_on_gpu(oom::reporter from) {
+      return from == oom::reporter::gpu || from == oom::reporter::allocator || from == oom::reporter::driver ||
+             from == oom::reporter::tensorflow || from == oom::reporter::unknown;
+    }
+
+    bool agrees(const failure_part& part) const {
+      for (const auto& [name, size] : part.figures) {
+        const auto known = figures.find(name);
+        if (known != figures.end() && known->second != size) return false;
+      }
+      if (!part.message) return true;
+      const oom::message& said = *part.message;
+      const auto differ = [](std::string_view a, std::string_view b) { return !a.empty() && !b.empty() && a != b; };
+      if (differ(program, said.program) || differ(space, said.space)) return false;
+      if (!asked || !said.requested) return true;
+      const bool both_exact = has_exact_request(*asked) && has_exact_request(said);
+      const std::uint64_t apart = delta(*asked->requested, *said.requested).magnitude();
+      return both_exact ? apart < 256 : is_roughly(*asked->requested, *said.requested);
+    }
+  };
+
+  // The parts of a failure follow one another, so only the latest few are compared.
+  template <class Test>
+  failure* latest(Test test) {
+    const auto oldest = failures_.rbegin() + static_cast<std::ptrdiff_t>(smaller<std::size_t>(failures_.size(), 64));
+    const auto found = std::find_if(failures_.rbegin(), oldest, test);
+    return found != oldest ? &*found : nullptr;
+  }
+
+  std::vector<module_source>& modules_;
+  std::vector<failure> failures_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END

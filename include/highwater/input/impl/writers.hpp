@@ -1,0 +1,107 @@
+// Processes that share a log interleave their lines. This puts the lines of each together.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "prefix.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// `[rank3]` or `(Worker pid=489)` at the start of a line, which can only be a process.
+inline std::string_view named_writer(std::string_view line) {
+  const cursor head(line.substr(0, 80));
+  if (head.front() != '[' && head.front() != '(' && head.front() != '\033') return {};
+  cursor rest = head;
+  if (!rest.skip_past("[rank") && !rest.skip_past("pid=")) return {};
+  const char* const first = rest.at;
+  while (is_digit(rest.front())) ++rest.at;
+  return between(first, rest.at);
+}
+
+// One word with a number in it and a mark after it: `0:`, `[1,0]` or `worker-3 |`. It can also be a time.
+inline std::string_view short_tag(std::string_view line) {
+  cursor in(line.substr(0, 48));
+  for (int padding = 0; padding < 3 && in.skip(' ');) ++padding;
+  const char* const first = in.at;
+  const auto is_mark = [](char c) { return c == ':' || c == '|' || c == ']' || c == '>' || c == ')'; };
+  bool has_number = false;
+  for (; !is_blank(in.front()) && !is_mark(in.front()); ++in.at) has_number = has_number || is_digit(*in.at);
+  const std::string_view tag = between(first, in.at);
+  return has_number && is_mark(in.trim_front().front()) ? tag : std::string_view();
+}
+
+inline std::string without_digits(std::string_view tag) {
+  std::string form(tag);
+  form.erase(std::remove_if(form.begin(), form.end(), is_digit), form.end());
+  return form;
+}
+
+// The form of the short tags that stand for processes, if any do. They stand before an anchor, and one of them comes
+// back after another, which a time or a line's number never does.
+inline std::optional<std::string> form_of_writers(std::string_view text) {
+  std::set<std::string_view> before_anchors;
+  std::string_view previous;
+  for (cursor lines(text); !lines.empty();) {
+    const std::string_view line = take_line(lines);
+    const std::string_view tag = short_tag(line);
+    if (tag.empty()) continue;
+    const bool is_known = before_anchors.count(tag) != 0;
+    if (is_known && tag != previous && without_digits(tag) == without_digits(previous)) return without_digits(tag);
+    if (!is_known && find_anchor(line)) before_anchors.insert(tag);
+    previous = tag;
+  }
+  return std::nullopt;
+}
+
+// A line with no writer of its own stays with the one before it.
+template <class WriterOf>
+source sorted_by(const source& input, WriterOf writer_of) {
+  struct entry {
+    std::size_t writer;
+    std::uint64_t number;
+    std::string_view line;
+  };
+  std::unordered_map<std::string_view, std::size_t> writers;
+  const auto for_each_line = [&](auto visit) {
+    entry current{0, 0, {}};
+    for (cursor lines(input.text()); !lines.empty();) {
+      const std::string_view line = take_line(lines);
+      const std::string_view writer = writer_of(line);
+      if (!writer.empty()) current.writer = writers.emplace(writer, writers.size()).first->second;
+      current = {current.writer, current.number + 1, between(line.data(), lines.at)};
+      visit(current);
+    }
+  };
+  for_each_line([](const entry&) {});
+  if (writers.size() < 2) return input;
+
+  std::vector<entry> entries;
+  for_each_line([&entries](const entry& item) { entries.push_back(item); });
+  std::stable_sort(entries.begin(), entries.end(), [](const entry& a, const entry& b) { return a.writer < b.writer; });
+  line_copier out;
+  for (const entry& item : entries) out.add(item.line, item.number, 0);
+  return source_editor::rewrite(input, std::move(out.text), std::move(out.origins));
+}
+
+inline source sorted_by_writer(const source& input) {
+  source by_name = sorted_by(input, named_writer);
+  const std::optional<std::string> form = form_of_writers(by_name.text());
+  if (!form) return by_name;
+  return sorted_by(by_name, [&form](std::string_view line) {
+    const std::string_view tag = short_tag(line);
+    return without_digits(tag) == *form ? tag : std::string_view();
+  });
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END

@@ -1,0 +1,136 @@
+// Words a message for a terminal: the cause first, then the figures that show it.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "../../analysis/failures/cause.hpp"
+#include "../../analysis/origins/op_name.hpp"
+#include "screen.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline std::string memory_in_words(const summary& item) {
+  if (item.memory.empty()) return "device memory";
+  return item.memory == "hbm"                             ? "HBM"
+         : item.memory == "vmem" || item.memory == "smem" ? item.memory
+                                                          : item.memory + " memory";
+}
+
+inline std::string cause_in_words(const summary& item) {
+  const std::string memory = memory_in_words(item);
+  const std::string program = item.program.empty() ? "the program" : item.program;
+  const std::string excess = item.excess_bytes ? join(", by ", *item.excess_bytes) : "";
+  const std::string when = item.program.empty() ? "" : join(" when ", item.program, " ran");
+  if (item.memory == "stream") return "a host stream is too large";
+  if (!item.cause) return join(item.program.empty() ? "" : item.program + " ", "ran out of ", memory);
+  switch (*item.cause) {
+    case oom::cause::program_too_large: return join(program, " is too large for ", memory, excess);
+    case oom::cause::arguments_too_large:
+      return join("the arguments of ", program, " alone are too large for ", memory, excess);
+    case oom::cause::array_too_large: return join("one array is too large for ", memory, excess, when);
+    case oom::cause::already_held:
+      return join(memory, " was already held", when,
+                  item.excess_bytes ? join(", leaving it ", *item.excess_bytes, " short") : "");
+    case oom::cause::fragmented:
+      return join(memory, " was fragmented", when, ": there was room, but no hole large enough");
+    case oom::cause::kernel_too_large:
+      return join("a kernel", item.program.empty() ? "" : " of " + item.program, " is too large for ", memory, excess);
+    case oom::cause::tile_full: break;
+  }
+  return join(item.tile ? join("tile ", *item.tile) : "a tile", " is overfull", excess);
+}
+
+inline std::string failure_headline(const summary& item) {
+  if (item.failed != false) return join(item.name, ": ", cause_in_words(item), ".");
+  return join(item.name, ": a warning, and no failure. ",
+              item.estimate_bytes
+                  ? join("The compiler expects a program to need ", *item.estimate_bytes, ", more than it aimed for.")
+              : item.requested_bytes
+                  ? join("The driver refused ", *item.requested_bytes, ", and the pool then asks for less.")
+                  : "Its figures are cut off.");
+}
+
+// The figures behind the headline, as sentences.
+inline std::string failure_evidence(const summary& item) {
+  if (item.failed == false) return {};
+  std::string text;
+  const auto add = [&text](const auto&... parts) { text += join(text.empty() ? "" : " ", parts..., "."); };
+  const std::string asker = item.op.empty() ? "It" : item.op;
+  if (item.requested_bytes) add(asker, " asked for ", *item.requested_bytes);
+  if (item.used_bytes) {
+    add(item.cause == oom::cause::arguments_too_large && item.memory.empty()
+            ? "Arguments and outputs take "
+            : (item.requested_bytes ? "It" : asker) + " needs ",
+        *item.used_bytes, item.capacity_bytes ? join(", and there is ", *item.capacity_bytes) : "");
+  } else if (item.in_use_bytes) {
+    add(*item.in_use_bytes, item.capacity_bytes ? join(" of ", *item.capacity_bytes) : "", " was in use");
+  } else if (item.capacity_bytes) {
+    add("There is ", *item.capacity_bytes, " in all");
+  } else if (item.in_use_percent) {
+    add("The allocator's map shows about ", *item.in_use_percent, "% of its pool in use");
+  }
+  if (item.free_bytes) {
+    const bool is_split = item.largest_hole_bytes && item.largest_hole_bytes < item.free_bytes;
+    add(*item.free_bytes, " was free",
+        is_split ? join(", and at most ", *item.largest_hole_bytes, " in one piece") : "");
+  }
+  if (item.estimate_bytes) add("The compiler had expected the program to need ", *item.estimate_bytes);
+  if (text.empty()) add("The message gives no figures");
+  if (!item.cause && item.requested_bytes)
+    add("The log does not say whether that was too much, or the memory was already held");
+  return text;
+}
+
+// The allocator's own statistics are in the sentences above.
+inline table statistics_of(const summary& item) {
+  table grid{{{"", column::holds::label}, {}}, {}};
+  for (std::size_t i = 0; i < item.statistics.size(); ++i) {
+    const auto& [name, size] = item.statistics[i];
+    if (allocator_dump::has_figure(name)) continue;
+    const bool is_part = i < item.statistic_parents.size() && !item.statistic_parents[i].empty();
+    grid.rows.push_back({join(is_part ? "  " : "", name), size ? join(*size) : "unknown"});
+  }
+  return grid;
+}
+
+inline void print_failure(screen& out, const summary& item) {
+  out.paragraph(failure_headline(item), tone::strong);
+  if (const std::string evidence = failure_evidence(item); !evidence.empty())
+    out.paragraph(evidence, tone::plain, "  ");
+  table grid = statistics_of(item);
+  if (grid.rows.empty()) return;
+  out.blank();
+  out.print(std::move(grid));
+}
+
+inline void print_unsized_buffers(screen& out, const oom::document& doc, std::size_t top) {
+  if (doc.unsized_buffers().empty()) return;
+  out.blank();
+  out.paragraph("The largest buffers, whose sizes it does not give:", tone::strong);
+  for (std::size_t i = 0; i < doc.unsized_buffers().size() && (top == 0 || i < top); ++i) {
+    const instruction_view label(doc.unsized_buffers()[i].label);
+    out.paragraph(label.name().empty() ? std::string(label.raw()) : join(label.name(), " ", plain_shape(label.shape())),
+                  tone::plain, "  ");
+  }
+}
+
+// What holds a pool, where there is no list to say more.
+inline void print_chunk_counts(screen& out, const oom::document& doc, const summary& item, std::size_t top) {
+  std::vector<oom::chunk_count> counts = doc.chunk_counts();
+  if (counts.empty() || (item.cause != oom::cause::already_held && item.cause != oom::cause::fragmented)) return;
+  std::stable_sort(counts.begin(), counts.end(), [](auto& a, auto& b) { return a.size * a.count > b.size * b.count; });
+  table grid{{{"SIZE"}, {"ARRAYS"}, {"EACH"}}, {}};
+  for (std::size_t i = 0; i < counts.size() && (top == 0 || i < top); ++i)
+    grid.rows.push_back({join(counts[i].size * counts[i].count), grouped(counts[i].count), join(counts[i].size)});
+  out.blank();
+  out.paragraph("What held the pool:", tone::strong);
+  out.print(std::move(grid));
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
