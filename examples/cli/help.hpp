@@ -17,8 +17,8 @@ Usage
   highwater export PATH --to pprof|perfetto|folded|csv -o FILE
   highwater records PATH         every parsed record, as JSON Lines
 
-PATH is a file, a folder searched in depth, or - for standard input. It can hold XLA
-dumps, Poplar reports or out-of-memory messages, bare or inside a log. To get a dump:
+PATH is a file, a folder searched in depth, or - for standard input. It can hold XLA's
+dumps, protos and profiles, Poplar reports, or logs with out-of-memory messages. To get a dump:
   XLA_FLAGS=--xla_dump_to=DIR python train.py
 
 Options

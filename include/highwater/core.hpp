@@ -5,5 +5,6 @@
 #include "hlo/module.hpp"
 #include "oom/parse.hpp"
 #include "poplar/parse.hpp"
+#include "proto/parse.hpp"
 #include "xla/parse.hpp"
 #include "xla/peak_finder.hpp"

@@ -1283,9 +1283,9 @@ template <class Records, class... Handlers>
 class dispatcher {
   static_assert(sizeof...(Handlers) <= 64, "highwater: at most 64 callbacks. Gather some in a class with `handles`.");
   using slots = handler_slots<std::index_sequence_for<Handlers...>, Handlers...>;
-  static constexpr bool is_steered = (steers<Handlers> || ...);
 
  public:
+  static constexpr bool is_steered = (steers<Handlers> || ...);
   static constexpr bool is_strict = (std::is_same_v<std::decay_t<Handlers>, strict_mode> || ...);
 
   constexpr explicit dispatcher(progress& state, Handlers&... handlers) noexcept : state_(state), slots_(handlers...) {}
@@ -4699,6 +4699,801 @@ using all_records = records<heading, allocation, value, cross_color_value, total
                             printed_stack, printed_stack_entry, unknown_line, diagnostic>;
 
 }  // namespace xla
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_PROTO_WIRE_HPP
+#define HIGHWATER_DETAIL_PROTO_WIRE_HPP
+// Protobuf's wire format. A message is a run of fields, each a tag and then a number or a length with its bytes. A
+// length is only ever compared with what is left, so none can make a loop long or a read go astray.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Seven bits a byte, lowest first.
+HIGHWATER_DETAIL_HOT constexpr bool take_varint(cursor& in, std::uint64_t& value) noexcept {
+  value = 0;
+  const char* at = in.at;
+  for (unsigned shift = 0; at != in.end && shift < 64; shift += 7) {
+    const auto byte = static_cast<unsigned char>(*at++);
+    value |= std::uint64_t{byte & 0x7FU} << shift;
+    if (byte < 0x80) {
+      in.at = at;
+      return true;
+    }
+  }
+  return false;
+}
+
+struct wire_field {
+  std::uint64_t number = 0;
+  std::uint64_t value = 0;  // of a varint
+  std::string_view bytes;   // of a string, a message or a packed list
+  std::string_view whole;   // with its tag
+  bool has_length = false;
+};
+
+class wire_reader {
+ public:
+  constexpr explicit wire_reader(std::string_view message) noexcept : in_(message) {}
+
+  // False at the end, and at a field that is not sound.
+  HIGHWATER_DETAIL_HOT constexpr bool next(wire_field& field) noexcept {
+    cursor in = in_;
+    std::uint64_t tag = 0;
+    if (!take_varint(in, tag)) return false;
+    const std::uint64_t type = tag & 7;
+    field.number = tag >> 3;
+    field.has_length = type == 2;
+    field.value = 0;
+    std::uint64_t size = type == 1 ? 8 : type == 5 ? 4 : 0;
+    is_bad_tag_ = field.number == 0 || field.number >> 29 != 0 || (type > 2 && type != 5);
+    if (is_bad_tag_ || (type == 0 && !take_varint(in, field.value)) || (type == 2 && !take_varint(in, size)) ||
+        size > in.size())
+      return false;
+    field.bytes = {in.at, type == 2 ? static_cast<std::size_t>(size) : 0};
+    field.whole = between(in_.at, in.at + size);
+    in_.at = end_of(field.whole);
+    return true;
+  }
+
+  // Once `next` is false: whether that was the end, and if not, where the unsound field starts and why.
+  constexpr bool is_done() const noexcept { return in_.empty(); }
+  constexpr const char* position() const noexcept { return in_.at; }
+  constexpr bool is_bad_tag() const noexcept { return is_bad_tag_; }
+
+ private:
+  cursor in_;
+  bool is_bad_tag_ = false;
+};
+
+// The last field of this number, as protobuf has it. One that is missing reads as zero or empty.
+constexpr wire_field field_of(std::string_view message, std::uint64_t number) noexcept {
+  wire_field found;
+  wire_field field;
+  for (wire_reader in(message); in.next(field);) {
+    if (field.number == number) found = field;
+  }
+  return found;
+}
+
+}  // namespace detail
+
+namespace proto {
+
+/// A repeated integer field, packed or not, for range-for.
+class numbers_view {
+ public:
+  class iterator {
+   public:
+    constexpr std::uint64_t operator*() const noexcept { return value_; }
+    constexpr bool operator!=(const iterator& other) const noexcept { return is_done_ != other.is_done_; }
+
+    constexpr iterator& operator++() noexcept {
+      while (!detail::take_varint(packed_, value_)) {
+        detail::wire_field field;
+        is_done_ = !fields_.next(field);
+        if (is_done_) break;
+        if (field.number != number_) continue;
+        packed_ = detail::cursor(field.bytes);
+        value_ = field.value;
+        if (!field.has_length) break;
+      }
+      return *this;
+    }
+
+   private:
+    friend class numbers_view;
+    constexpr iterator(std::string_view fields, std::uint64_t number) noexcept : fields_(fields), number_(number) {
+      ++*this;
+    }
+
+    detail::wire_reader fields_;
+    detail::cursor packed_{nullptr, nullptr};
+    std::uint64_t number_;
+    std::uint64_t value_ = 0;
+    bool is_done_ = false;
+  };
+
+  constexpr numbers_view() noexcept = default;
+  /// The fields of this number in a serialized message.
+  constexpr numbers_view(std::string_view message, std::uint64_t number) noexcept : fields_(message), number_(number) {}
+
+  constexpr iterator begin() const noexcept { return {fields_, number_}; }
+  constexpr iterator end() const noexcept { return {{}, number_}; }
+  constexpr bool empty() const noexcept { return !(begin() != end()); }
+  constexpr std::string_view raw() const noexcept { return fields_; }
+
+ private:
+  std::string_view fields_;
+  std::uint64_t number_ = 0;
+};
+
+}  // namespace proto
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_PROTO_RECORDS_HPP
+#define HIGHWATER_DETAIL_PROTO_RECORDS_HPP
+// The records of XLA's binary protos. A proto has no lines, so each record's `line` is 0.
+
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// clang-format off
+inline constexpr literal proto_element_types[] = {
+    "", "pred", "s8", "s16", "s32", "s64", "u8", "u16", "u32", "u64", "f16", "f32", "f64", "tuple", "opaque", "c64",
+    "bf16", "token", "c128", "f8e5m2", "f8e4m3fn", "s4", "u4", "f8e4m3b11fnuz", "f8e5m2fnuz", "f8e4m3fnuz", "s2", "u2",
+    "f8e4m3", "f8e3m4", "s1", "u1", "f4e2m1fn", "f8e8m0fnu", "buffer", "f6e3m2fn", "f6e2m3fn"};
+// clang-format on
+
+constexpr std::string_view proto_element_type(std::uint64_t code) noexcept {
+  return proto_element_types[code < sizeof proto_element_types / sizeof(literal) ? code : 0].view();
+}
+
+}  // namespace detail
+
+namespace proto {
+
+/// Each computation is a section of its own, so `flow::skip_section` on one passes over its instructions.
+enum class section { module, computation, assignment };
+
+/// What a run of bytes holds.
+enum class content {
+  other,
+  hlo_proto,   ///< a module with its buffer assignment
+  module,      ///< a bare `HloModuleProto`
+  assignment,  ///< a bare `BufferAssignmentProto`
+  profile,     ///< an `.xplane.pb`
+};
+
+/// A lazy view of a `ShapeProto`.
+class shape_view {
+ public:
+  constexpr shape_view() noexcept = default;
+  constexpr explicit shape_view(std::string_view message) noexcept : message_(message) {}
+
+  constexpr std::string_view raw() const noexcept { return message_; }
+  /// `f32`, `tuple` and so on. Empty for a type that this version does not know.
+  constexpr std::string_view element_type() const noexcept {
+    return detail::proto_element_type(detail::field_of(message_, 2).value);
+  }
+  constexpr numbers_view dimensions() const noexcept { return {message_, 3}; }
+
+ private:
+  std::string_view message_;
+};
+
+/// Comes before the other records of each program. A profile has many, and anything else has one.
+struct program : record {
+  std::string_view name;   ///< its module's
+  std::string_view bytes;  ///< all of it, which `parse` takes too
+  bool has_module = false;
+  bool has_assignment = false;
+};
+
+/// The module's own fields.
+struct header : record {
+  std::string_view name;
+  std::uint64_t entry_id = 0;  ///< of the entry computation
+
+  maybe<std::uint64_t> replicas;
+  maybe<std::uint64_t> partitions;
+};
+
+/// Comes before its instructions.
+struct computation : record {
+  std::uint64_t id = 0;
+  std::string_view name;
+  std::uint64_t root_id = 0;
+  bool is_fusion = false;
+};
+
+/// Ids take 64 bits, and cannot index an array.
+struct instruction : record {
+  std::uint64_t id = 0;
+  std::string_view name;
+  std::string_view opcode;
+  proto::shape_view shape;
+  numbers_view operand_ids;
+  numbers_view called_ids;  ///< of computations. A `while` has its body first.
+  numbers_view dimensions;
+  std::uint64_t parameter_number = 0;
+  std::uint64_t tuple_index = 0;
+  std::string_view fusion_kind;
+  std::string_view custom_call_target;
+  std::string_view backend_config;
+  maybe<std::string_view> sharding;  ///< a serialized `OpSharding`
+  std::string_view op_type;
+  std::string_view op_name;
+  std::string_view source_file;
+  std::uint64_t source_line = 0;
+  std::uint64_t stack_frame_id = 0;  ///< 0 for none
+};
+
+/// The order in which one computation runs.
+struct sequence : record {
+  std::uint64_t computation_id = 0;
+  numbers_view instruction_ids;
+};
+
+/// A donated argument, and the output that takes its place.
+struct donation : record {
+  numbers_view output_index;
+  std::uint64_t parameter = 0;
+  numbers_view parameter_index;
+};
+
+/// The rows of the stack frame tables. Their ids count from 1.
+struct file_name : record {
+  std::uint64_t id = 0;
+  std::string_view name;
+};
+
+struct function_name : record {
+  std::uint64_t id = 0;
+  std::string_view name;
+};
+
+struct file_location : record {
+  std::uint64_t id = 0;
+  std::uint64_t file_name_id = 0;
+  std::uint64_t function_name_id = 0;
+  std::uint64_t source_line = 0;
+};
+
+struct stack_frame : record {
+  std::uint64_t id = 0;
+  std::uint64_t file_location_id = 0;
+  std::uint64_t parent_frame_id = 0;  ///< 0 for none
+};
+
+/// A part of an instruction's result. Old releases name the instruction, and later ones give its id.
+struct location {
+  std::uint64_t instruction_id = 0;
+  std::string_view instruction_name;
+  numbers_view index;
+};
+
+/// What a text dump calls a value. The `xla::value` of the same id gives its slice, and has no name or shape.
+struct logical_buffer : record {
+  std::uint64_t id = 0;
+  highwater::bytes size;
+  std::uint64_t color = 0;
+  location defined_at;
+};
+
+/// Another value that must share this one's slice, as the stages of a loop's state do.
+struct buffer_alias : record {
+  std::uint64_t id = 0;
+  location other;
+};
+
+enum class heap_action { allocate, release, share };
+
+/// One step of XLA's own simulation of an arena. It gives an order, and no times.
+struct heap_event : record {
+  std::uint64_t trace = 0;  ///< which simulation, from 0
+  bool whole_module = false;
+  heap_action action = heap_action::allocate;
+  std::uint64_t buffer_id = 0;
+};
+
+/// For a generic callback: `using handles = proto::all_records;`. Later versions can add to it. An `xla::total` comes
+/// only where the bytes show that no allocation is missing, which those of a bare assignment cannot.
+using all_records =
+    records<program, header, computation, instruction, sequence, donation, file_name, function_name, file_location,
+            stack_frame, logical_buffer, buffer_alias, xla::allocation, xla::value, xla::total, heap_event, diagnostic>;
+
+}  // namespace proto
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_PROTO_MESSAGES_HPP
+#define HIGHWATER_DETAIL_PROTO_MESSAGES_HPP
+// Goes through the fields of a message, and reports the byte at which one is not sound.
+
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// What the readers of all kinds of message share.
+template <class Out>
+struct message_walker {
+  std::string_view input;
+  Out& out;
+
+  // Calls `visit` with each field. Nothing after an unsound one can be trusted, so that ends the parse.
+  template <class Visit>
+  HIGHWATER_DETAIL_HOT constexpr bool each(std::string_view message, Visit visit) const {
+    wire_reader in(message);
+    wire_field field;
+    while (!out.state().halted && in.next(field)) visit(field);
+    if (!in.is_done() && !out.state().halted) refuse(in, message.size() == input.size());
+    return !out.state().halted;
+  }
+
+  constexpr void fail(error_code code, const char* expected, const char* at) const {
+    out.error(code, expected, static_cast<std::uint64_t>(at - input.data()) + 1);
+    out.state().halted = true;
+  }
+
+  template <class Record>
+  HIGHWATER_DETAIL_HOT constexpr void emit(Record& item) const {
+    if (!out.state().halted) out.emit(item);
+  }
+
+ private:
+  HIGHWATER_DETAIL_COLD constexpr void refuse(const wire_reader& in, bool is_outermost) const {
+    if (in.is_bad_tag()) return fail(error_code::malformed_line, "the tag of a field", in.position());
+    fail(is_outermost ? error_code::truncated : error_code::malformed_line,
+         is_outermost ? "the rest of the field that starts here" : "a field that ends within its message",
+         in.position());
+  }
+};
+
+// Widens a list to take in one more of its fields, so that reading it need not pass the rest of the message.
+constexpr void add_field(proto::numbers_view& list, const wire_field& field) noexcept {
+  list = {list.raw().empty() ? field.whole : between(list.raw().data(), end_of(field.whole)), field.number};
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_PROTO_ASSIGNMENT_READER_HPP
+#define HIGHWATER_DETAIL_PROTO_ASSIGNMENT_READER_HPP
+// Reads a `BufferAssignmentProto`. The numbers are those of its fields.
+
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+template <class Out>
+class proto_assignment_reader {
+ public:
+  constexpr explicit proto_assignment_reader(message_walker<Out> walker) noexcept : walk_(walker) {}
+
+  // Inside an `HloProto` the assignment has a length, which shows that it is whole.
+  constexpr void read(std::string_view message, bool is_whole) {
+    Out& out = walk_.out;
+    out.enter(proto::section::assignment);
+    walk_.each(message, [&](const wire_field& field) {
+      if (field.number == 1 && out.template wants<proto::logical_buffer>()) read_buffer(field.bytes);
+      if (field.number == 2 && out.template wants<proto::buffer_alias>()) read_alias(field.bytes);
+      if (field.number == 3 && out.template wants<xla::allocation, xla::value, xla::total>()) read_allocation(field);
+      if (field.number == 4 && out.template wants<proto::heap_event>()) read_trace(field.bytes);
+    });
+    xla::total sum;
+    sum.size = sum_;
+    if (is_whole) walk_.emit(sum);
+  }
+
+ private:
+  constexpr proto::location read_location(std::string_view message) const {
+    proto::location place;
+    walk_.each(message, [&place](const wire_field& field) {
+      if (field.number == 2) place.instruction_name = field.bytes;
+      if (field.number == 3) add_field(place.index, field);
+      if (field.number == 4) place.instruction_id = field.value;
+    });
+    return place;
+  }
+
+  constexpr void read_buffer(std::string_view message) const {
+    proto::logical_buffer item;
+    walk_.each(message, [&](const wire_field& field) {
+      if (field.number == 1) item.id = field.value;
+      if (field.number == 2) item.size = bytes{field.value};
+      if (field.number == 3) item.defined_at = read_location(field.bytes);
+      if (field.number == 4) item.color = field.value;
+    });
+    walk_.emit(item);
+  }
+
+  constexpr void read_alias(std::string_view message) const {
+    proto::buffer_alias item;
+    walk_.each(message, [&](const wire_field& field) {
+      if (field.number == 1) item.id = field.value;
+      if (field.number == 2) item.other = read_location(field.bytes);
+    });
+    walk_.emit(item);
+  }
+
+  constexpr void read_allocation(const wire_field& whole) {
+    xla::allocation item;
+    std::uint64_t number = 0;
+    bool is_parameter = false;
+    const bool is_sound = walk_.each(whole.bytes, [&](const wire_field& field) {
+      if (field.number == 1) item.index = field.value;
+      if (field.number == 2) item.size = bytes{field.value};
+      if (field.number == 3) item.is_thread_local = field.value != 0;
+      if (field.number == 5) is_parameter = field.value != 0;
+      if (field.number == 6) number = field.value;
+      if (field.number == 7) item.maybe_live_out = field.value != 0;
+      if (field.number == 8) item.color = field.value;
+      if (field.number == 12) item.constant = field.value != 0;
+    });
+    if (!is_sound) return;
+    if (item.index != allocations_++)
+      return walk_.fail(error_code::out_of_order, "allocations that count up from 0", whole.whole.data());
+    if (!checked_add(sum_, item.size) || item.size.count() >> 63 != 0)
+      return walk_.fail(error_code::number_too_large, "sizes that are not negative, and whose sum fits 64 bits",
+                        whole.whole.data());
+    sum_ += item.size;
+    if (is_parameter) item.parameter = number;
+    item.temp = !item.is_thread_local && !is_parameter && !item.maybe_live_out && !item.constant;
+    walk_.emit(item);
+    if (!walk_.out.template wants<xla::value>()) return;
+    walk_.each(whole.bytes, [&](const wire_field& field) {
+      if (field.number == 9) read_slice(field.bytes, item);
+    });
+  }
+
+  constexpr void read_slice(std::string_view message, const xla::allocation& home) const {
+    xla::value item;
+    item.allocation = home.index;
+    item.color = home.color;
+    walk_.each(message, [&item](const wire_field& field) {
+      if (field.number == 1) item.id = field.value;
+      if (field.number == 2) item.offset = bytes{field.value};
+      if (field.number == 3) item.size = bytes{field.value};
+    });
+    walk_.emit(item);
+  }
+
+  constexpr void read_trace(std::string_view message) {
+    proto::heap_event first;
+    first.trace = traces_++;
+    first.whole_module = field_of(message, 2).value != 0;
+    walk_.each(message, [&](const wire_field& event) {
+      if (event.number != 1) return;
+      proto::heap_event item = first;
+      std::uint64_t action = 0;
+      walk_.each(event.bytes, [&](const wire_field& field) {
+        if (field.number == 1) action = field.value;
+        if (field.number == 2) item.buffer_id = field.value;
+      });
+      item.action = static_cast<proto::heap_action>(smaller<std::uint64_t>(action, 2));
+      if (action <= 2) walk_.emit(item);
+    });
+  }
+
+  message_walker<Out> walk_;
+  bytes sum_;
+  std::uint64_t allocations_ = 0;
+  std::uint64_t traces_ = 0;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_PROTO_MODULE_READER_HPP
+#define HIGHWATER_DETAIL_PROTO_MODULE_READER_HPP
+// Reads an `HloModuleProto`. The numbers are those of its fields.
+
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+template <class Out>
+class proto_module_reader {
+ public:
+  constexpr explicit proto_module_reader(message_walker<Out> walker) noexcept : walk_(walker) {}
+
+  constexpr void read(std::string_view message) const {
+    Out& out = walk_.out;
+    out.enter(proto::section::module);
+    if (out.template wants<proto::header>()) read_header(message);
+    if (out.template wants<proto::computation, proto::instruction>()) {
+      walk_.each(message, [this](const wire_field& field) {
+        if (field.number == 3) read_computation(field.bytes);
+      });
+      out.enter(proto::section::module);
+    }
+    const bool wants_frames =
+        out.template wants<proto::file_name, proto::function_name, proto::file_location, proto::stack_frame>();
+    if (!wants_frames && !out.template wants<proto::sequence, proto::donation>()) return;
+    walk_.each(message, [&](const wire_field& field) {
+      if (field.number == 7 && out.template wants<proto::sequence>()) read_schedule(field.bytes);
+      if (field.number == 8 && out.template wants<proto::donation>()) read_donations(field.bytes);
+      if (field.number == 17 && wants_frames) read_frames(field.bytes);
+    });
+  }
+
+ private:
+  constexpr void read_header(std::string_view message) const {
+    proto::header item;
+    walk_.each(message, [&item](const wire_field& field) {
+      if (field.number == 1) item.name = field.bytes;
+      if (field.number == 6) item.entry_id = field.value;
+      if (field.number == 15 && field_of(field.bytes, 1).value != 0) {  // the device assignment
+        item.replicas = field_of(field.bytes, 1).value;
+        item.partitions = field_of(field.bytes, 2).value;
+      }
+    });
+    walk_.emit(item);
+  }
+
+  constexpr void read_computation(std::string_view message) const {
+    proto::computation item;
+    walk_.each(message, [&item](const wire_field& field) {
+      if (field.number == 1) item.name = field.bytes;
+      if (field.number == 5) item.id = field.value;
+      if (field.number == 6) item.root_id = field.value;
+      if (field.number == 7) item.is_fusion = field.value != 0;
+    });
+    walk_.out.enter(proto::section::computation);
+    walk_.emit(item);
+    if (!walk_.out.template wants<proto::instruction>()) return;
+    walk_.each(message, [this](const wire_field& field) {
+      if (field.number == 2) read_instruction(field.bytes);
+    });
+  }
+
+  constexpr void read_instruction(std::string_view message) const {
+    proto::instruction item;
+    walk_.each(message, [&](const wire_field& field) {
+      switch (field.number) {
+        case 1: item.name = field.bytes; break;
+        case 2: item.opcode = field.bytes; break;
+        case 3: item.shape = proto::shape_view(field.bytes); break;
+        case 7: read_metadata(field.bytes, item); break;
+        case 9: item.parameter_number = field.value; break;
+        case 11: item.fusion_kind = field.bytes; break;
+        case 13: item.tuple_index = field.value; break;
+        case 14: add_field(item.dimensions, field); break;
+        case 28: item.custom_call_target = field.bytes; break;
+        case 35: item.id = field.value; break;
+        case 36: add_field(item.operand_ids, field); break;
+        case 38: add_field(item.called_ids, field); break;
+        case 40: item.sharding = field.bytes; break;
+        case 43: item.backend_config = field.bytes; break;
+        default: break;
+      }
+    });
+    walk_.emit(item);
+  }
+
+  constexpr void read_metadata(std::string_view message, proto::instruction& item) const {
+    walk_.each(message, [&item](const wire_field& field) {
+      if (field.number == 1) item.op_type = field.bytes;
+      if (field.number == 2) item.op_name = field.bytes;
+      if (field.number == 3) item.source_file = field.bytes;
+      if (field.number == 4) item.source_line = field.value;
+      if (field.number == 15) item.stack_frame_id = field.value;
+    });
+  }
+
+  // A map from a computation's id to a message with its instructions' ids.
+  constexpr void read_schedule(std::string_view message) const {
+    walk_.each(message, [this](const wire_field& entry) {
+      if (entry.number != 1) return;
+      proto::sequence item;
+      walk_.each(entry.bytes, [&](const wire_field& field) {
+        if (field.number == 1) item.computation_id = field.value;
+        if (field.number == 2) item.instruction_ids = {field.bytes, 1};
+      });
+      walk_.emit(item);
+    });
+  }
+
+  constexpr void read_donations(std::string_view message) const {
+    walk_.each(message, [this](const wire_field& entry) {
+      if (entry.number != 1) return;
+      proto::donation item;
+      walk_.each(entry.bytes, [&item](const wire_field& field) {
+        if (field.number == 1) add_field(item.output_index, field);
+        if (field.number == 2) item.parameter = field.value;
+        if (field.number == 3) add_field(item.parameter_index, field);
+      });
+      walk_.emit(item);
+    });
+  }
+
+  constexpr void read_frames(std::string_view message) const {
+    std::uint64_t rows[5] = {};
+    walk_.each(message, [&](const wire_field& row) {
+      if (row.number > 4) return;
+      const std::uint64_t id = ++rows[row.number];
+      std::uint64_t numbers[4] = {};
+      if (row.number > 2) {
+        walk_.each(row.bytes, [&numbers](const wire_field& field) {
+          if (field.number < 4) numbers[field.number] = field.value;
+        });
+      }
+      proto::file_name file{{}, id, row.bytes};
+      proto::function_name function{{}, id, row.bytes};
+      proto::file_location place{{}, id, numbers[1], numbers[2], numbers[3]};
+      proto::stack_frame frame{{}, id, numbers[1], numbers[2]};
+      if (row.number == 1) walk_.emit(file);
+      if (row.number == 2) walk_.emit(function);
+      if (row.number == 3) walk_.emit(place);
+      if (row.number == 4) walk_.emit(frame);
+    });
+  }
+
+  message_walker<Out> walk_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_PROTO_PARSE_HPP
+#define HIGHWATER_DETAIL_PROTO_PARSE_HPP
+// Parsing XLA's binary protos, and the profiles that hold them, with no protobuf library.
+
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// A module opens with its name and its entry's name, fields 1 and 2. Text can open with a newline, which is the tag of
+// field 1, but it does not go on with the control character that is the tag of field 2.
+constexpr bool starts_like_a_module(cursor in) noexcept {
+  std::uint64_t size = 0;
+  return in.skip('\x0A') && take_varint(in, size) && size < in.size() && in.at[size] == '\x12';
+}
+
+template <class Out>
+class proto_reader {
+ public:
+  constexpr proto_reader(std::string_view input, Out& out) noexcept : walk_{input, out} {}
+
+  constexpr void read(proto::content kind) const {
+    const std::string_view input = walk_.input;
+    switch (kind) {
+      case proto::content::hlo_proto: return read_hlo_proto(input);
+      case proto::content::module: return read_program(input, input, nothing);
+      case proto::content::assignment: return read_program(input, nothing, input);
+      case proto::content::profile: return read_profile(input);
+      case proto::content::other: break;
+    }
+    walk_.fail(input.empty() ? error_code::empty_input : error_code::wrong_format, "one of XLA's protos, or a profile",
+               input.data());
+  }
+
+ private:
+  using part = maybe<std::string_view>;
+
+  constexpr void read_hlo_proto(std::string_view message) const {
+    part module_part;
+    part assignment;
+    const bool is_sound = walk_.each(message, [&](const wire_field& field) {
+      if (field.number == 1 && field.has_length) module_part = field.bytes;
+      if (field.number == 3 && !field.bytes.empty()) assignment = field.bytes;
+    });
+    if (is_sound) read_program(message, module_part, assignment);
+  }
+
+  constexpr void read_program(std::string_view whole, part module_part, part assignment) const {
+    proto::program item;
+    item.bytes = whole;
+    item.has_module = module_part.has_value();
+    item.has_assignment = assignment.has_value();
+    if (wire_field first; module_part && wire_reader(*module_part).next(first) && first.number == 1)
+      item.name = first.bytes;
+    walk_.out.enter(module_part ? proto::section::module : proto::section::assignment);
+    walk_.emit(item);
+    if (module_part) proto_module_reader<Out>(walk_).read(*module_part);
+    const bool is_wanted = walk_.out.template wants<proto::logical_buffer, proto::buffer_alias, proto::heap_event,
+                                                    xla::allocation, xla::value, xla::total>();
+    if (assignment && (is_wanted || Out::is_steered))
+      proto_assignment_reader<Out>(walk_).read(*assignment, module_part.has_value());
+  }
+
+  // The programs are in one plane. All the others, which hold the trace's events, are passed by their lengths.
+  constexpr void read_profile(std::string_view message) const {
+    walk_.each(message, [this](const wire_field& plane) {
+      if (plane.number != 1 || !is_metadata_plane(plane.bytes)) return;
+      maybe_number stat_id;
+      walk_.each(plane.bytes, [&stat_id](const wire_field& entry) {
+        const std::string_view stat = entry.number == 5 ? field_of(entry.bytes, 2).bytes : std::string_view();
+        if (cursor(field_of(stat, 2).bytes).is("Hlo Proto")) stat_id = field_of(entry.bytes, 1).value;
+      });
+      walk_.each(plane.bytes, [&](const wire_field& entry) {
+        if (entry.number == 4 && stat_id) read_event_metadata(entry.bytes, *stat_id);
+      });
+    });
+  }
+
+  // Its name comes before its lines of events, so those are never touched.
+  static constexpr bool is_metadata_plane(std::string_view plane) noexcept {
+    wire_field field;
+    for (wire_reader in(plane); in.next(field) && field.number <= 2;) {
+      if (field.number == 2) return cursor(field.bytes).is("/host:metadata");
+    }
+    return false;
+  }
+
+  constexpr void read_event_metadata(std::string_view entry, std::uint64_t stat_id) const {
+    std::string_view metadata;
+    walk_.each(entry, [&metadata](const wire_field& field) {
+      if (field.number == 2) metadata = field.bytes;
+    });
+    walk_.each(metadata, [&](const wire_field& stat) {
+      std::uint64_t id = 0;
+      std::string_view value;
+      if (stat.number != 5) return;
+      walk_.each(stat.bytes, [&](const wire_field& field) {
+        if (field.number == 1) id = field.value;
+        if (field.number == 6) value = field.bytes;
+      });
+      if (id == stat_id && !value.empty()) read_hlo_proto(value);
+    });
+  }
+
+  message_walker<Out> walk_;
+};
+
+}  // namespace detail
+
+namespace proto {
+
+/// Tells by the first few hundred bytes, since protos have no magic number. All four kinds open with field 1, and
+/// differ in the fields inside it.
+constexpr content identify(std::string_view head) noexcept {
+  detail::cursor in(head);
+  if (detail::starts_like_a_module(in) && !detail::is_blank(head.data()[2]) && head.data()[1] > 0)
+    return content::module;
+  std::uint64_t number = 0;
+  if (!in.skip('\x0A') || !detail::take_varint(in, number)) return content::other;
+  if (detail::starts_like_a_module(in)) return content::hlo_proto;
+  // A plane and a logical buffer both start with an id, unless that is 0. Then comes a name, or a size or a place.
+  if (in.skip('\x08') && !detail::take_varint(in, number)) return content::other;
+  if (in.skip('\x12')) return content::profile;
+  return in.skip('\x10') || in.skip('\x1A') ? content::assignment : content::other;
+}
+
+/// Calls each callback with the records of its parameter's type. What no callback wants is passed by its length, and
+/// unknown fields are too. The first error ends the parse. Its `line` is 1, and its `column` is the byte's, from 1.
+template <class... Handlers>
+constexpr result parse(borrowed_text input,
+                       Handlers&&... handlers) noexcept(detail::never_throws<all_records, Handlers...>) {
+  detail::progress state;
+  detail::dispatcher<all_records, std::remove_reference_t<Handlers>...> out(state, handlers...);
+  detail::proto_reader(input.view(), out).read(identify(input.view()));
+  return state.outcome;
+}
+
+}  // namespace proto
 HIGHWATER_DETAIL_END
 #endif
 

@@ -1737,9 +1737,9 @@ template <class Records, class... Handlers>
 class dispatcher {
   static_assert(sizeof...(Handlers) <= 64, "highwater: at most 64 callbacks. Gather some in a class with `handles`.");
   using slots = handler_slots<std::index_sequence_for<Handlers...>, Handlers...>;
-  static constexpr bool is_steered = (steers<Handlers> || ...);
 
  public:
+  static constexpr bool is_steered = (steers<Handlers> || ...);
   static constexpr bool is_strict = (std::is_same_v<std::decay_t<Handlers>, strict_mode> || ...);
 
   constexpr explicit dispatcher(progress& state, Handlers&... handlers) noexcept : state_(state), slots_(handlers...) {}
@@ -5800,7 +5800,7 @@ class source {
   std::shared_ptr<const void> owner_;
   std::shared_ptr<const std::vector<detail::line_origin>> origins_;
   std::shared_ptr<const std::function<bool()>> has_changed_;
-  std::uint64_t lines_before_ = 0;
+  std::uint64_t lines_before_ = 0;  // for a part of a binary file, the bytes before it
 };
 
 namespace detail {
@@ -5859,14 +5859,15 @@ constexpr const char* name_of(format kind) noexcept {
 struct module_source : private detail::extensible {
   std::string name;
   highwater::format format = highwater::format::xla;
-  std::vector<source> texts;            ///< the files of a split dump, or the parts of a message, fullest first
-  std::optional<source> module_text;    ///< XLA's HLO text, which source lines can need
-  std::vector<problem> problems;        ///< with siblings that could not be read
-  std::vector<std::string> notes;       ///< caveats that the document passes on
-  maybe<xla::backend> backend;          ///< if the file's name tells, or the caller knows
+  std::vector<source> texts;          ///< the files of a split dump, a proto, or the parts of a message, fullest first
+  std::optional<source> module_text;  ///< XLA's HLO text, for source lines; or a bare proto's module
+  std::vector<problem> problems;      ///< with siblings that could not be read
+  std::vector<std::string> notes;     ///< caveats that the document passes on
+  maybe<xla::backend> backend;        ///< if the file's name tells, or the caller knows
   std::optional<source> module_header;  ///< in place of `module_text`: its first line, which counts the devices
   std::optional<source> usage_report;   ///< XLA's memory usage report: it is held to the dump, or stands in for one
-  maybe<bytes> budget;  ///< what advice aims for by default, such as the capacity in a log of this program
+  maybe<bytes> budget;        ///< what advice aims for by default, such as the capacity in a log of this program
+  bool figures_only = false;  ///< spares a proto the work of spelling out its instructions, which a summary never reads
 };
 
 HIGHWATER_DETAIL_END
@@ -6428,7 +6429,7 @@ HIGHWATER_DETAIL_END
 #ifndef HIGHWATER_DETAIL_MODEL_XLA_DOCUMENT_HPP
 #define HIGHWATER_DETAIL_MODEL_XLA_DOCUMENT_HPP
 // A whole XLA dump: a plan, which says where each value is and when, and the graph of instructions that makes them.
-// It does not know what filled it: text, chunks or anything else that goes through a `document_builder`.
+// It does not know what filled it: text, chunks, a proto or anything else that goes through a `document_builder`.
 
 #include <atomic>
 #include <cstddef>
@@ -6559,8 +6560,9 @@ namespace xla {
 /// any copy does, and as its text if that is borrowed.
 class document : public detail::document_base {
  public:
-  /// From a text with one dump in it, in any form that `find_modules` reads.
+  /// From a text or a proto with one dump in it, in any form that `find_modules` reads.
   HIGHWATER_DETAIL_API explicit document(const source& text);
+  /// A bare buffer assignment in `texts` is joined to a bare module in `module_text`.
   HIGHWATER_DETAIL_API explicit document(module_source input);
 
   // With no move of its own, a document that was moved from is still whole.
@@ -8087,6 +8089,801 @@ HIGHWATER_DETAIL_END
 
 #endif
 
+#ifndef HIGHWATER_DETAIL_PROTO_WIRE_HPP
+#define HIGHWATER_DETAIL_PROTO_WIRE_HPP
+// Protobuf's wire format. A message is a run of fields, each a tag and then a number or a length with its bytes. A
+// length is only ever compared with what is left, so none can make a loop long or a read go astray.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Seven bits a byte, lowest first.
+HIGHWATER_DETAIL_HOT constexpr bool take_varint(cursor& in, std::uint64_t& value) noexcept {
+  value = 0;
+  const char* at = in.at;
+  for (unsigned shift = 0; at != in.end && shift < 64; shift += 7) {
+    const auto byte = static_cast<unsigned char>(*at++);
+    value |= std::uint64_t{byte & 0x7FU} << shift;
+    if (byte < 0x80) {
+      in.at = at;
+      return true;
+    }
+  }
+  return false;
+}
+
+struct wire_field {
+  std::uint64_t number = 0;
+  std::uint64_t value = 0;  // of a varint
+  std::string_view bytes;   // of a string, a message or a packed list
+  std::string_view whole;   // with its tag
+  bool has_length = false;
+};
+
+class wire_reader {
+ public:
+  constexpr explicit wire_reader(std::string_view message) noexcept : in_(message) {}
+
+  // False at the end, and at a field that is not sound.
+  HIGHWATER_DETAIL_HOT constexpr bool next(wire_field& field) noexcept {
+    cursor in = in_;
+    std::uint64_t tag = 0;
+    if (!take_varint(in, tag)) return false;
+    const std::uint64_t type = tag & 7;
+    field.number = tag >> 3;
+    field.has_length = type == 2;
+    field.value = 0;
+    std::uint64_t size = type == 1 ? 8 : type == 5 ? 4 : 0;
+    is_bad_tag_ = field.number == 0 || field.number >> 29 != 0 || (type > 2 && type != 5);
+    if (is_bad_tag_ || (type == 0 && !take_varint(in, field.value)) || (type == 2 && !take_varint(in, size)) ||
+        size > in.size())
+      return false;
+    field.bytes = {in.at, type == 2 ? static_cast<std::size_t>(size) : 0};
+    field.whole = between(in_.at, in.at + size);
+    in_.at = end_of(field.whole);
+    return true;
+  }
+
+  // Once `next` is false: whether that was the end, and if not, where the unsound field starts and why.
+  constexpr bool is_done() const noexcept { return in_.empty(); }
+  constexpr const char* position() const noexcept { return in_.at; }
+  constexpr bool is_bad_tag() const noexcept { return is_bad_tag_; }
+
+ private:
+  cursor in_;
+  bool is_bad_tag_ = false;
+};
+
+// The last field of this number, as protobuf has it. One that is missing reads as zero or empty.
+constexpr wire_field field_of(std::string_view message, std::uint64_t number) noexcept {
+  wire_field found;
+  wire_field field;
+  for (wire_reader in(message); in.next(field);) {
+    if (field.number == number) found = field;
+  }
+  return found;
+}
+
+}  // namespace detail
+
+namespace proto {
+
+/// A repeated integer field, packed or not, for range-for.
+class numbers_view {
+ public:
+  class iterator {
+   public:
+    constexpr std::uint64_t operator*() const noexcept { return value_; }
+    constexpr bool operator!=(const iterator& other) const noexcept { return is_done_ != other.is_done_; }
+
+    constexpr iterator& operator++() noexcept {
+      while (!detail::take_varint(packed_, value_)) {
+        detail::wire_field field;
+        is_done_ = !fields_.next(field);
+        if (is_done_) break;
+        if (field.number != number_) continue;
+        packed_ = detail::cursor(field.bytes);
+        value_ = field.value;
+        if (!field.has_length) break;
+      }
+      return *this;
+    }
+
+   private:
+    friend class numbers_view;
+    constexpr iterator(std::string_view fields, std::uint64_t number) noexcept : fields_(fields), number_(number) {
+      ++*this;
+    }
+
+    detail::wire_reader fields_;
+    detail::cursor packed_{nullptr, nullptr};
+    std::uint64_t number_;
+    std::uint64_t value_ = 0;
+    bool is_done_ = false;
+  };
+
+  constexpr numbers_view() noexcept = default;
+  /// The fields of this number in a serialized message.
+  constexpr numbers_view(std::string_view message, std::uint64_t number) noexcept : fields_(message), number_(number) {}
+
+  constexpr iterator begin() const noexcept { return {fields_, number_}; }
+  constexpr iterator end() const noexcept { return {{}, number_}; }
+  constexpr bool empty() const noexcept { return !(begin() != end()); }
+  constexpr std::string_view raw() const noexcept { return fields_; }
+
+ private:
+  std::string_view fields_;
+  std::uint64_t number_ = 0;
+};
+
+}  // namespace proto
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_PROTO_RECORDS_HPP
+#define HIGHWATER_DETAIL_PROTO_RECORDS_HPP
+// The records of XLA's binary protos. A proto has no lines, so each record's `line` is 0.
+
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// clang-format off
+inline constexpr literal proto_element_types[] = {
+    "", "pred", "s8", "s16", "s32", "s64", "u8", "u16", "u32", "u64", "f16", "f32", "f64", "tuple", "opaque", "c64",
+    "bf16", "token", "c128", "f8e5m2", "f8e4m3fn", "s4", "u4", "f8e4m3b11fnuz", "f8e5m2fnuz", "f8e4m3fnuz", "s2", "u2",
+    "f8e4m3", "f8e3m4", "s1", "u1", "f4e2m1fn", "f8e8m0fnu", "buffer", "f6e3m2fn", "f6e2m3fn"};
+// clang-format on
+
+constexpr std::string_view proto_element_type(std::uint64_t code) noexcept {
+  return proto_element_types[code < sizeof proto_element_types / sizeof(literal) ? code : 0].view();
+}
+
+}  // namespace detail
+
+namespace proto {
+
+/// Each computation is a section of its own, so `flow::skip_section` on one passes over its instructions.
+enum class section { module, computation, assignment };
+
+/// What a run of bytes holds.
+enum class content {
+  other,
+  hlo_proto,   ///< a module with its buffer assignment
+  module,      ///< a bare `HloModuleProto`
+  assignment,  ///< a bare `BufferAssignmentProto`
+  profile,     ///< an `.xplane.pb`
+};
+
+/// A lazy view of a `ShapeProto`.
+class shape_view {
+ public:
+  constexpr shape_view() noexcept = default;
+  constexpr explicit shape_view(std::string_view message) noexcept : message_(message) {}
+
+  constexpr std::string_view raw() const noexcept { return message_; }
+  /// `f32`, `tuple` and so on. Empty for a type that this version does not know.
+  constexpr std::string_view element_type() const noexcept {
+    return detail::proto_element_type(detail::field_of(message_, 2).value);
+  }
+  constexpr numbers_view dimensions() const noexcept { return {message_, 3}; }
+
+ private:
+  std::string_view message_;
+};
+
+/// Comes before the other records of each program. A profile has many, and anything else has one.
+struct program : record {
+  std::string_view name;   ///< its module's
+  std::string_view bytes;  ///< all of it, which `parse` takes too
+  bool has_module = false;
+  bool has_assignment = false;
+};
+
+/// The module's own fields.
+struct header : record {
+  std::string_view name;
+  std::uint64_t entry_id = 0;  ///< of the entry computation
+
+  maybe<std::uint64_t> replicas;
+  maybe<std::uint64_t> partitions;
+};
+
+/// Comes before its instructions.
+struct computation : record {
+  std::uint64_t id = 0;
+  std::string_view name;
+  std::uint64_t root_id = 0;
+  bool is_fusion = false;
+};
+
+/// Ids take 64 bits, and cannot index an array.
+struct instruction : record {
+  std::uint64_t id = 0;
+  std::string_view name;
+  std::string_view opcode;
+  proto::shape_view shape;
+  numbers_view operand_ids;
+  numbers_view called_ids;  ///< of computations. A `while` has its body first.
+  numbers_view dimensions;
+  std::uint64_t parameter_number = 0;
+  std::uint64_t tuple_index = 0;
+  std::string_view fusion_kind;
+  std::string_view custom_call_target;
+  std::string_view backend_config;
+  maybe<std::string_view> sharding;  ///< a serialized `OpSharding`
+  std::string_view op_type;
+  std::string_view op_name;
+  std::string_view source_file;
+  std::uint64_t source_line = 0;
+  std::uint64_t stack_frame_id = 0;  ///< 0 for none
+};
+
+/// The order in which one computation runs.
+struct sequence : record {
+  std::uint64_t computation_id = 0;
+  numbers_view instruction_ids;
+};
+
+/// A donated argument, and the output that takes its place.
+struct donation : record {
+  numbers_view output_index;
+  std::uint64_t parameter = 0;
+  numbers_view parameter_index;
+};
+
+/// The rows of the stack frame tables. Their ids count from 1.
+struct file_name : record {
+  std::uint64_t id = 0;
+  std::string_view name;
+};
+
+struct function_name : record {
+  std::uint64_t id = 0;
+  std::string_view name;
+};
+
+struct file_location : record {
+  std::uint64_t id = 0;
+  std::uint64_t file_name_id = 0;
+  std::uint64_t function_name_id = 0;
+  std::uint64_t source_line = 0;
+};
+
+struct stack_frame : record {
+  std::uint64_t id = 0;
+  std::uint64_t file_location_id = 0;
+  std::uint64_t parent_frame_id = 0;  ///< 0 for none
+};
+
+/// A part of an instruction's result. Old releases name the instruction, and later ones give its id.
+struct location {
+  std::uint64_t instruction_id = 0;
+  std::string_view instruction_name;
+  numbers_view index;
+};
+
+/// What a text dump calls a value. The `xla::value` of the same id gives its slice, and has no name or shape.
+struct logical_buffer : record {
+  std::uint64_t id = 0;
+  highwater::bytes size;
+  std::uint64_t color = 0;
+  location defined_at;
+};
+
+/// Another value that must share this one's slice, as the stages of a loop's state do.
+struct buffer_alias : record {
+  std::uint64_t id = 0;
+  location other;
+};
+
+enum class heap_action { allocate, release, share };
+
+/// One step of XLA's own simulation of an arena. It gives an order, and no times.
+struct heap_event : record {
+  std::uint64_t trace = 0;  ///< which simulation, from 0
+  bool whole_module = false;
+  heap_action action = heap_action::allocate;
+  std::uint64_t buffer_id = 0;
+};
+
+/// For a generic callback: `using handles = proto::all_records;`. Later versions can add to it. An `xla::total` comes
+/// only where the bytes show that no allocation is missing, which those of a bare assignment cannot.
+using all_records =
+    records<program, header, computation, instruction, sequence, donation, file_name, function_name, file_location,
+            stack_frame, logical_buffer, buffer_alias, xla::allocation, xla::value, xla::total, heap_event, diagnostic>;
+
+}  // namespace proto
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_PROTO_MESSAGES_HPP
+#define HIGHWATER_DETAIL_PROTO_MESSAGES_HPP
+// Goes through the fields of a message, and reports the byte at which one is not sound.
+
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// What the readers of all kinds of message share.
+template <class Out>
+struct message_walker {
+  std::string_view input;
+  Out& out;
+
+  // Calls `visit` with each field. Nothing after an unsound one can be trusted, so that ends the parse.
+  template <class Visit>
+  HIGHWATER_DETAIL_HOT constexpr bool each(std::string_view message, Visit visit) const {
+    wire_reader in(message);
+    wire_field field;
+    while (!out.state().halted && in.next(field)) visit(field);
+    if (!in.is_done() && !out.state().halted) refuse(in, message.size() == input.size());
+    return !out.state().halted;
+  }
+
+  constexpr void fail(error_code code, const char* expected, const char* at) const {
+    out.error(code, expected, static_cast<std::uint64_t>(at - input.data()) + 1);
+    out.state().halted = true;
+  }
+
+  template <class Record>
+  HIGHWATER_DETAIL_HOT constexpr void emit(Record& item) const {
+    if (!out.state().halted) out.emit(item);
+  }
+
+ private:
+  HIGHWATER_DETAIL_COLD constexpr void refuse(const wire_reader& in, bool is_outermost) const {
+    if (in.is_bad_tag()) return fail(error_code::malformed_line, "the tag of a field", in.position());
+    fail(is_outermost ? error_code::truncated : error_code::malformed_line,
+         is_outermost ? "the rest of the field that starts here" : "a field that ends within its message",
+         in.position());
+  }
+};
+
+// Widens a list to take in one more of its fields, so that reading it need not pass the rest of the message.
+constexpr void add_field(proto::numbers_view& list, const wire_field& field) noexcept {
+  list = {list.raw().empty() ? field.whole : between(list.raw().data(), end_of(field.whole)), field.number};
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_PROTO_ASSIGNMENT_READER_HPP
+#define HIGHWATER_DETAIL_PROTO_ASSIGNMENT_READER_HPP
+// Reads a `BufferAssignmentProto`. The numbers are those of its fields.
+
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+template <class Out>
+class proto_assignment_reader {
+ public:
+  constexpr explicit proto_assignment_reader(message_walker<Out> walker) noexcept : walk_(walker) {}
+
+  // Inside an `HloProto` the assignment has a length, which shows that it is whole.
+  constexpr void read(std::string_view message, bool is_whole) {
+    Out& out = walk_.out;
+    out.enter(proto::section::assignment);
+    walk_.each(message, [&](const wire_field& field) {
+      if (field.number == 1 && out.template wants<proto::logical_buffer>()) read_buffer(field.bytes);
+      if (field.number == 2 && out.template wants<proto::buffer_alias>()) read_alias(field.bytes);
+      if (field.number == 3 && out.template wants<xla::allocation, xla::value, xla::total>()) read_allocation(field);
+      if (field.number == 4 && out.template wants<proto::heap_event>()) read_trace(field.bytes);
+    });
+    xla::total sum;
+    sum.size = sum_;
+    if (is_whole) walk_.emit(sum);
+  }
+
+ private:
+  constexpr proto::location read_location(std::string_view message) const {
+    proto::location place;
+    walk_.each(message, [&place](const wire_field& field) {
+      if (field.number == 2) place.instruction_name = field.bytes;
+      if (field.number == 3) add_field(place.index, field);
+      if (field.number == 4) place.instruction_id = field.value;
+    });
+    return place;
+  }
+
+  constexpr void read_buffer(std::string_view message) const {
+    proto::logical_buffer item;
+    walk_.each(message, [&](const wire_field& field) {
+      if (field.number == 1) item.id = field.value;
+      if (field.number == 2) item.size = bytes{field.value};
+      if (field.number == 3) item.defined_at = read_location(field.bytes);
+      if (field.number == 4) item.color = field.value;
+    });
+    walk_.emit(item);
+  }
+
+  constexpr void read_alias(std::string_view message) const {
+    proto::buffer_alias item;
+    walk_.each(message, [&](const wire_field& field) {
+      if (field.number == 1) item.id = field.value;
+      if (field.number == 2) item.other = read_location(field.bytes);
+    });
+    walk_.emit(item);
+  }
+
+  constexpr void read_allocation(const wire_field& whole) {
+    xla::allocation item;
+    std::uint64_t number = 0;
+    bool is_parameter = false;
+    const bool is_sound = walk_.each(whole.bytes, [&](const wire_field& field) {
+      if (field.number == 1) item.index = field.value;
+      if (field.number == 2) item.size = bytes{field.value};
+      if (field.number == 3) item.is_thread_local = field.value != 0;
+      if (field.number == 5) is_parameter = field.value != 0;
+      if (field.number == 6) number = field.value;
+      if (field.number == 7) item.maybe_live_out = field.value != 0;
+      if (field.number == 8) item.color = field.value;
+      if (field.number == 12) item.constant = field.value != 0;
+    });
+    if (!is_sound) return;
+    if (item.index != allocations_++)
+      return walk_.fail(error_code::out_of_order, "allocations that count up from 0", whole.whole.data());
+    if (!checked_add(sum_, item.size) || item.size.count() >> 63 != 0)
+      return walk_.fail(error_code::number_too_large, "sizes that are not negative, and whose sum fits 64 bits",
+                        whole.whole.data());
+    sum_ += item.size;
+    if (is_parameter) item.parameter = number;
+    item.temp = !item.is_thread_local && !is_parameter && !item.maybe_live_out && !item.constant;
+    walk_.emit(item);
+    if (!walk_.out.template wants<xla::value>()) return;
+    walk_.each(whole.bytes, [&](const wire_field& field) {
+      if (field.number == 9) read_slice(field.bytes, item);
+    });
+  }
+
+  constexpr void read_slice(std::string_view message, const xla::allocation& home) const {
+    xla::value item;
+    item.allocation = home.index;
+    item.color = home.color;
+    walk_.each(message, [&item](const wire_field& field) {
+      if (field.number == 1) item.id = field.value;
+      if (field.number == 2) item.offset = bytes{field.value};
+      if (field.number == 3) item.size = bytes{field.value};
+    });
+    walk_.emit(item);
+  }
+
+  constexpr void read_trace(std::string_view message) {
+    proto::heap_event first;
+    first.trace = traces_++;
+    first.whole_module = field_of(message, 2).value != 0;
+    walk_.each(message, [&](const wire_field& event) {
+      if (event.number != 1) return;
+      proto::heap_event item = first;
+      std::uint64_t action = 0;
+      walk_.each(event.bytes, [&](const wire_field& field) {
+        if (field.number == 1) action = field.value;
+        if (field.number == 2) item.buffer_id = field.value;
+      });
+      item.action = static_cast<proto::heap_action>(smaller<std::uint64_t>(action, 2));
+      if (action <= 2) walk_.emit(item);
+    });
+  }
+
+  message_walker<Out> walk_;
+  bytes sum_;
+  std::uint64_t allocations_ = 0;
+  std::uint64_t traces_ = 0;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_PROTO_MODULE_READER_HPP
+#define HIGHWATER_DETAIL_PROTO_MODULE_READER_HPP
+// Reads an `HloModuleProto`. The numbers are those of its fields.
+
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+template <class Out>
+class proto_module_reader {
+ public:
+  constexpr explicit proto_module_reader(message_walker<Out> walker) noexcept : walk_(walker) {}
+
+  constexpr void read(std::string_view message) const {
+    Out& out = walk_.out;
+    out.enter(proto::section::module);
+    if (out.template wants<proto::header>()) read_header(message);
+    if (out.template wants<proto::computation, proto::instruction>()) {
+      walk_.each(message, [this](const wire_field& field) {
+        if (field.number == 3) read_computation(field.bytes);
+      });
+      out.enter(proto::section::module);
+    }
+    const bool wants_frames =
+        out.template wants<proto::file_name, proto::function_name, proto::file_location, proto::stack_frame>();
+    if (!wants_frames && !out.template wants<proto::sequence, proto::donation>()) return;
+    walk_.each(message, [&](const wire_field& field) {
+      if (field.number == 7 && out.template wants<proto::sequence>()) read_schedule(field.bytes);
+      if (field.number == 8 && out.template wants<proto::donation>()) read_donations(field.bytes);
+      if (field.number == 17 && wants_frames) read_frames(field.bytes);
+    });
+  }
+
+ private:
+  constexpr void read_header(std::string_view message) const {
+    proto::header item;
+    walk_.each(message, [&item](const wire_field& field) {
+      if (field.number == 1) item.name = field.bytes;
+      if (field.number == 6) item.entry_id = field.value;
+      if (field.number == 15 && field_of(field.bytes, 1).value != 0) {  // the device assignment
+        item.replicas = field_of(field.bytes, 1).value;
+        item.partitions = field_of(field.bytes, 2).value;
+      }
+    });
+    walk_.emit(item);
+  }
+
+  constexpr void read_computation(std::string_view message) const {
+    proto::computation item;
+    walk_.each(message, [&item](const wire_field& field) {
+      if (field.number == 1) item.name = field.bytes;
+      if (field.number == 5) item.id = field.value;
+      if (field.number == 6) item.root_id = field.value;
+      if (field.number == 7) item.is_fusion = field.value != 0;
+    });
+    walk_.out.enter(proto::section::computation);
+    walk_.emit(item);
+    if (!walk_.out.template wants<proto::instruction>()) return;
+    walk_.each(message, [this](const wire_field& field) {
+      if (field.number == 2) read_instruction(field.bytes);
+    });
+  }
+
+  constexpr void read_instruction(std::string_view message) const {
+    proto::instruction item;
+    walk_.each(message, [&](const wire_field& field) {
+      switch (field.number) {
+        case 1: item.name = field.bytes; break;
+        case 2: item.opcode = field.bytes; break;
+        case 3: item.shape = proto::shape_view(field.bytes); break;
+        case 7: read_metadata(field.bytes, item); break;
+        case 9: item.parameter_number = field.value; break;
+        case 11: item.fusion_kind = field.bytes; break;
+        case 13: item.tuple_index = field.value; break;
+        case 14: add_field(item.dimensions, field); break;
+        case 28: item.custom_call_target = field.bytes; break;
+        case 35: item.id = field.value; break;
+        case 36: add_field(item.operand_ids, field); break;
+        case 38: add_field(item.called_ids, field); break;
+        case 40: item.sharding = field.bytes; break;
+        case 43: item.backend_config = field.bytes; break;
+        default: break;
+      }
+    });
+    walk_.emit(item);
+  }
+
+  constexpr void read_metadata(std::string_view message, proto::instruction& item) const {
+    walk_.each(message, [&item](const wire_field& field) {
+      if (field.number == 1) item.op_type = field.bytes;
+      if (field.number == 2) item.op_name = field.bytes;
+      if (field.number == 3) item.source_file = field.bytes;
+      if (field.number == 4) item.source_line = field.value;
+      if (field.number == 15) item.stack_frame_id = field.value;
+    });
+  }
+
+  // A map from a computation's id to a message with its instructions' ids.
+  constexpr void read_schedule(std::string_view message) const {
+    walk_.each(message, [this](const wire_field& entry) {
+      if (entry.number != 1) return;
+      proto::sequence item;
+      walk_.each(entry.bytes, [&](const wire_field& field) {
+        if (field.number == 1) item.computation_id = field.value;
+        if (field.number == 2) item.instruction_ids = {field.bytes, 1};
+      });
+      walk_.emit(item);
+    });
+  }
+
+  constexpr void read_donations(std::string_view message) const {
+    walk_.each(message, [this](const wire_field& entry) {
+      if (entry.number != 1) return;
+      proto::donation item;
+      walk_.each(entry.bytes, [&item](const wire_field& field) {
+        if (field.number == 1) add_field(item.output_index, field);
+        if (field.number == 2) item.parameter = field.value;
+        if (field.number == 3) add_field(item.parameter_index, field);
+      });
+      walk_.emit(item);
+    });
+  }
+
+  constexpr void read_frames(std::string_view message) const {
+    std::uint64_t rows[5] = {};
+    walk_.each(message, [&](const wire_field& row) {
+      if (row.number > 4) return;
+      const std::uint64_t id = ++rows[row.number];
+      std::uint64_t numbers[4] = {};
+      if (row.number > 2) {
+        walk_.each(row.bytes, [&numbers](const wire_field& field) {
+          if (field.number < 4) numbers[field.number] = field.value;
+        });
+      }
+      proto::file_name file{{}, id, row.bytes};
+      proto::function_name function{{}, id, row.bytes};
+      proto::file_location place{{}, id, numbers[1], numbers[2], numbers[3]};
+      proto::stack_frame frame{{}, id, numbers[1], numbers[2]};
+      if (row.number == 1) walk_.emit(file);
+      if (row.number == 2) walk_.emit(function);
+      if (row.number == 3) walk_.emit(place);
+      if (row.number == 4) walk_.emit(frame);
+    });
+  }
+
+  message_walker<Out> walk_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_PROTO_PARSE_HPP
+#define HIGHWATER_DETAIL_PROTO_PARSE_HPP
+// Parsing XLA's binary protos, and the profiles that hold them, with no protobuf library.
+
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// A module opens with its name and its entry's name, fields 1 and 2. Text can open with a newline, which is the tag of
+// field 1, but it does not go on with the control character that is the tag of field 2.
+constexpr bool starts_like_a_module(cursor in) noexcept {
+  std::uint64_t size = 0;
+  return in.skip('\x0A') && take_varint(in, size) && size < in.size() && in.at[size] == '\x12';
+}
+
+template <class Out>
+class proto_reader {
+ public:
+  constexpr proto_reader(std::string_view input, Out& out) noexcept : walk_{input, out} {}
+
+  constexpr void read(proto::content kind) const {
+    const std::string_view input = walk_.input;
+    switch (kind) {
+      case proto::content::hlo_proto: return read_hlo_proto(input);
+      case proto::content::module: return read_program(input, input, nothing);
+      case proto::content::assignment: return read_program(input, nothing, input);
+      case proto::content::profile: return read_profile(input);
+      case proto::content::other: break;
+    }
+    walk_.fail(input.empty() ? error_code::empty_input : error_code::wrong_format, "one of XLA's protos, or a profile",
+               input.data());
+  }
+
+ private:
+  using part = maybe<std::string_view>;
+
+  constexpr void read_hlo_proto(std::string_view message) const {
+    part module_part;
+    part assignment;
+    const bool is_sound = walk_.each(message, [&](const wire_field& field) {
+      if (field.number == 1 && field.has_length) module_part = field.bytes;
+      if (field.number == 3 && !field.bytes.empty()) assignment = field.bytes;
+    });
+    if (is_sound) read_program(message, module_part, assignment);
+  }
+
+  constexpr void read_program(std::string_view whole, part module_part, part assignment) const {
+    proto::program item;
+    item.bytes = whole;
+    item.has_module = module_part.has_value();
+    item.has_assignment = assignment.has_value();
+    if (wire_field first; module_part && wire_reader(*module_part).next(first) && first.number == 1)
+      item.name = first.bytes;
+    walk_.out.enter(module_part ? proto::section::module : proto::section::assignment);
+    walk_.emit(item);
+    if (module_part) proto_module_reader<Out>(walk_).read(*module_part);
+    const bool is_wanted = walk_.out.template wants<proto::logical_buffer, proto::buffer_alias, proto::heap_event,
+                                                    xla::allocation, xla::value, xla::total>();
+    if (assignment && (is_wanted || Out::is_steered))
+      proto_assignment_reader<Out>(walk_).read(*assignment, module_part.has_value());
+  }
+
+  // The programs are in one plane. All the others, which hold the trace's events, are passed by their lengths.
+  constexpr void read_profile(std::string_view message) const {
+    walk_.each(message, [this](const wire_field& plane) {
+      if (plane.number != 1 || !is_metadata_plane(plane.bytes)) return;
+      maybe_number stat_id;
+      walk_.each(plane.bytes, [&stat_id](const wire_field& entry) {
+        const std::string_view stat = entry.number == 5 ? field_of(entry.bytes, 2).bytes : std::string_view();
+        if (cursor(field_of(stat, 2).bytes).is("Hlo Proto")) stat_id = field_of(entry.bytes, 1).value;
+      });
+      walk_.each(plane.bytes, [&](const wire_field& entry) {
+        if (entry.number == 4 && stat_id) read_event_metadata(entry.bytes, *stat_id);
+      });
+    });
+  }
+
+  // Its name comes before its lines of events, so those are never touched.
+  static constexpr bool is_metadata_plane(std::string_view plane) noexcept {
+    wire_field field;
+    for (wire_reader in(plane); in.next(field) && field.number <= 2;) {
+      if (field.number == 2) return cursor(field.bytes).is("/host:metadata");
+    }
+    return false;
+  }
+
+  constexpr void read_event_metadata(std::string_view entry, std::uint64_t stat_id) const {
+    std::string_view metadata;
+    walk_.each(entry, [&metadata](const wire_field& field) {
+      if (field.number == 2) metadata = field.bytes;
+    });
+    walk_.each(metadata, [&](const wire_field& stat) {
+      std::uint64_t id = 0;
+      std::string_view value;
+      if (stat.number != 5) return;
+      walk_.each(stat.bytes, [&](const wire_field& field) {
+        if (field.number == 1) id = field.value;
+        if (field.number == 6) value = field.bytes;
+      });
+      if (id == stat_id && !value.empty()) read_hlo_proto(value);
+    });
+  }
+
+  message_walker<Out> walk_;
+};
+
+}  // namespace detail
+
+namespace proto {
+
+/// Tells by the first few hundred bytes, since protos have no magic number. All four kinds open with field 1, and
+/// differ in the fields inside it.
+constexpr content identify(std::string_view head) noexcept {
+  detail::cursor in(head);
+  if (detail::starts_like_a_module(in) && !detail::is_blank(head.data()[2]) && head.data()[1] > 0)
+    return content::module;
+  std::uint64_t number = 0;
+  if (!in.skip('\x0A') || !detail::take_varint(in, number)) return content::other;
+  if (detail::starts_like_a_module(in)) return content::hlo_proto;
+  // A plane and a logical buffer both start with an id, unless that is 0. Then comes a name, or a size or a place.
+  if (in.skip('\x08') && !detail::take_varint(in, number)) return content::other;
+  if (in.skip('\x12')) return content::profile;
+  return in.skip('\x10') || in.skip('\x1A') ? content::assignment : content::other;
+}
+
+/// Calls each callback with the records of its parameter's type. What no callback wants is passed by its length, and
+/// unknown fields are too. The first error ends the parse. Its `line` is 1, and its `column` is the byte's, from 1.
+template <class... Handlers>
+constexpr result parse(borrowed_text input,
+                       Handlers&&... handlers) noexcept(detail::never_throws<all_records, Handlers...>) {
+  detail::progress state;
+  detail::dispatcher<all_records, std::remove_reference_t<Handlers>...> out(state, handlers...);
+  detail::proto_reader(input.view(), out).read(identify(input.view()));
+  return state.outcome;
+}
+
+}  // namespace proto
+HIGHWATER_DETAIL_END
+#endif
+
 #ifndef HIGHWATER_DETAIL_CORE_HPP
 #define HIGHWATER_DETAIL_CORE_HPP
 // The parsers, the lazy views and the units: no heap, exceptions, RTTI, I/O, floating point or recursion.
@@ -8752,6 +9549,10 @@ inline constexpr std::size_t most_problems = 50;
 
 inline problem input_too_large(std::string name) {
   return {error_code::limit_exceeded, std::move(name), join("the input is larger than the limit of ", largest_input)};
+}
+
+inline problem too_many_modules(std::string name) {
+  return {error_code::limit_exceeded, std::move(name), join("more modules than the limit of ", grouped(most_modules))};
 }
 
 // Jumps a whole limit ahead and looks back for a newline, so that sound text is hardly touched.
@@ -9993,6 +10794,92 @@ class log_splitter {
 HIGHWATER_DETAIL_END
 #endif
 
+#ifndef HIGHWATER_DETAIL_INPUT_IMPL_PROTOS_HPP
+#define HIGHWATER_DETAIL_INPUT_IMPL_PROTOS_HPP
+// Finds the modules in a binary proto or a profile, or says why there are none.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline bool is_proto(std::string_view bytes) { return proto::identify(bytes) != proto::content::other; }
+
+// Other programs' files end in `.pb` too.
+inline bool has_name_of_a_proto(std::string_view path) {
+  return ends_with(path, ".hlo.pb") || ends_with(path, ".hlo_proto.pb") || ends_with(path, ".xplane.pb");
+}
+
+// What a tool for text does to the first bytes: it puts a return before the newline, or replaces the high bytes.
+inline bool is_mangled_proto(std::string_view bytes) {
+  const bool has_replacement = starts_with(bytes, "\n") && contains(bytes.substr(0, 6), "\xEF\xBF\xBD");
+  return (starts_with(bytes, "\r\n") || has_replacement) && looks_binary(bytes);
+}
+
+// A proto's place in its profile stands where a text's first line would, so offsets count from the start of the file.
+inline problem problem_in_proto(const source& bytes, const diagnostic& item) {
+  const std::uint64_t offset = bytes.original_line(0) + item.column - 1;
+  const std::string what =
+      item.code == error_code::truncated
+          ? join("the proto is cut short, at ", grouped(bytes.original_line(0) + bytes.text().size()), " bytes")
+      : item.code == error_code::malformed_line || item.code == error_code::wrong_format
+          ? "this is no sound proto, and may have been copied as text"
+          : describe(item.code);
+  return {item.code == error_code::wrong_format ? error_code::unreadable : item.code, bytes.name(),
+          join("byte offset ", offset, ": ", what, ": expected ", item.expected)};
+}
+
+inline problem proto_without_assignment(const source& bytes, proto::content kind, std::size_t bare_modules) {
+  const char* const remedy = "compile with XLA_FLAGS=--xla_dump_to=DIR and pass DIR";
+  return {error_code::wrong_format, bytes.name(),
+          kind == proto::content::module ? join("this is a module without its buffer assignment; ", remedy)
+          : kind == proto::content::hlo_proto
+              ? join("this proto ends at byte ", bytes.text().size(),
+                     " with no buffer assignment: it is from before the assignment, or cut short; ",
+                     "pass the module's *", optimized_stage, ".hlo.pb")
+          : bare_modules != 0
+              ? join("this profile has ", counted(bare_modules, "module"), ", but no buffer assignment; ", remedy)
+              : join("this profile holds no compiled module; profile while the program is loaded, with "
+                     "enable_hlo_proto on, or ",
+                     remedy)};
+}
+
+inline outcome<std::vector<module_source>> modules_in_proto(const source& input) {
+  if (bytes{input.text().size()} > largest_input) return input_too_large(input.name());
+  std::vector<module_source> modules;
+  std::vector<std::string_view> bare;
+  const result parsed = proto::parse(input.text(), [&](const proto::program& item) {
+    if (!item.has_assignment) return bare.push_back(item.name);
+    if (modules.size() > most_modules) return;
+    const auto offset = static_cast<std::uint64_t>(item.bytes.data() - input.text().data());
+    module_source& found =
+        modules.emplace_back(make_module(input.name(), format::xla, source_editor::slice(input, item.bytes, offset)));
+    // XLA's name for the file is what its text dumps go by.
+    if (!item.name.empty() && !is_named_by_xla(input.name())) found.name = item.name;
+  });
+  if (!parsed && modules.empty()) return problem_in_proto(input, parsed.error);
+  if (modules.empty()) return proto_without_assignment(input, proto::identify(input.text()), bare.size());
+  if (modules.size() > most_modules) return too_many_modules(input.name());
+  for (module_source& item : modules) {
+    if (!bare.empty())
+      item.notes.push_back(join("The profile has no buffer assignment for ", counted(bare.size(), "other module"),
+                                ", such as ", bare.front(), "."));
+  }
+  if (!parsed) {
+    modules.push_back(make_module(input.name(), format::xla, source_editor::slice(input, {}, 0)));
+    modules.back().problems.push_back(problem_in_proto(input, parsed.error));
+  }
+  return modules;
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
 #ifndef HIGHWATER_DETAIL_INPUT_IMPL_WRAPPING_HPP
 #define HIGHWATER_DETAIL_INPUT_IMPL_WRAPPING_HPP
 // Joins lines that a terminal or a paste broke in two. A wrong join would invent a path or a number, so each needs
@@ -10300,10 +11187,9 @@ inline problem nothing_usable(const source& input, const char* near_miss) {
     return refuse(error_code::wrong_format, join("this is ", near_miss, "; the file that is needed is ", needed));
   }
   if (looks_binary(input.text()) || ends_with(input.name(), ".pb")) {
-    return refuse(
-        error_code::unreadable,
-        join("this is binary data, such as a protobuf; add --xla_dump_hlo_as_text to XLA_FLAGS and pass the *-",
-             allocations_part, ".txt file"));
+    return refuse(error_code::unreadable,
+                  join("this is binary data that is neither one of XLA's protos nor a profile; pass the module's *",
+                       optimized_stage, ".hlo.pb or *-", allocations_part, ".txt"));
   }
   if (!contains(input.text(), "\n") && (ends_with(input.text(), ".txt") || contains(input.text(), "/"))) {
     return refuse(error_code::wrong_format, "this looks like a path, where a file's contents were expected");
@@ -10316,6 +11202,11 @@ inline problem nothing_usable(const source& input, const char* near_miss) {
 }  // namespace detail
 
 HIGHWATER_DETAIL_API outcome<std::vector<module_source>> find_modules(source input) {
+  const std::string_view head = input.text().substr(0, 1024);
+  const bool is_named_proto = detail::has_name_of_a_proto(input.name()) && detail::looks_binary(head) &&
+                              detail::compression_remedy(head) == nullptr;
+  if (detail::is_proto(input.text()) || detail::is_mangled_proto(head) || is_named_proto)
+    return detail::modules_in_proto(input);
   const auto decoded = detail::decode(std::move(input));
   if (!decoded) return decoded.error();
   if (auto excess = detail::check_size_limits(*decoded)) return std::move(*excess);
@@ -10330,10 +11221,7 @@ HIGHWATER_DETAIL_API outcome<std::vector<module_source>> find_modules(source inp
   }
   if (log.modules.empty()) return detail::nothing_usable(*decoded, log.near_miss);
   if (std::all_of(log.modules.begin(), log.modules.end(), detail::is_lost)) return log.modules.front().problems.front();
-  if (log.modules.size() > detail::most_modules) {
-    return problem(error_code::limit_exceeded, decoded->name(),
-                   detail::join("more modules than the limit of ", detail::grouped(detail::most_modules)));
-  }
+  if (log.modules.size() > detail::most_modules) return detail::too_many_modules(decoded->name());
   return std::move(log.modules);
 }
 
@@ -10852,66 +11740,36 @@ HIGHWATER_DETAIL_API document::document(module_source input) : document_base(std
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_MODEL_IMPL_FRAME_TABLES_HPP
-#define HIGHWATER_DETAIL_MODEL_IMPL_FRAME_TABLES_HPP
-// The four tables at the top of a module's HLO text. A stack frame names a location and its parent frame, and a
-// location names a file, a function and a line.
+#ifndef HIGHWATER_DETAIL_MODEL_IMPL_STRING_POOL_HPP
+#define HIGHWATER_DETAIL_MODEL_IMPL_STRING_POOL_HPP
+// Copies of text that never move, for views to point into.
 
-#include <algorithm>
 #include <cstddef>
-#include <cstdint>
-#include <unordered_map>
-#include <vector>
+#include <deque>
+#include <string>
+#include <string_view>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-// Ids come from the input, so they index maps and never size a vector.
-class frame_tables {
+class string_pool {
  public:
-  void operator()(const hlo::file_name& row) { files_[row.id] = row.name; }
-  void operator()(const hlo::function_name& row) { functions_[row.id] = row.name; }
-  void operator()(const hlo::file_location& row) { locations_[row.id] = row; }
-  void operator()(const hlo::stack_frame& row) { frames_[row.id] = row; }
-
-  // Innermost first, with each frame once: JAX records those around a loop's body again for every transform.
-  std::vector<frame> stack(std::uint64_t id) const {
-    std::vector<frame> found;
-    // The bound is also what ends a cycle.
-    for (std::size_t depth = 0; depth < deepest_stack; ++depth) {
-      const auto row = frames_.find(id);
-      if (row == frames_.end()) break;
-      id = row->second.parent_frame_id;
-      const maybe<frame> next = frame_at(row->second.file_location_id);
-      const auto is_same = [&next](const frame& other) {
-        return other.line == next->line && other.file.raw() == next->file.raw() &&
-               other.function.raw() == next->function.raw();
-      };
-      if (next && std::none_of(found.begin(), found.end(), is_same)) found.push_back(*next);
+  std::string_view keep(std::string_view text) {
+    if (blocks_.empty() || blocks_.back().capacity() - blocks_.back().size() < text.size()) {
+      blocks_.emplace_back().reserve(larger<std::size_t>(text.size(), 64 << 10));
     }
-    return found;
+    std::string& block = blocks_.back();
+    block += text;
+    return std::string_view(block).substr(block.size() - text.size());
+  }
+
+  template <class View>
+  void keep_view(View& view) {
+    view = View(keep(view.raw()));
   }
 
  private:
-  static constexpr std::size_t deepest_stack = 256;
-
-  maybe<frame> frame_at(std::uint64_t location_id) const {
-    const auto location = locations_.find(location_id);
-    if (location == locations_.end()) return nothing;
-    const auto file = files_.find(location->second.file_name_id);
-    const auto function = functions_.find(location->second.function_name_id);
-    if (file == files_.end()) return nothing;
-    frame item;
-    item.file = file->second;
-    item.line = location->second.source_line;
-    if (function != functions_.end()) item.function = function->second;
-    return item;
-  }
-
-  std::unordered_map<std::uint64_t, escaped_view> files_;
-  std::unordered_map<std::uint64_t, escaped_view> functions_;
-  std::unordered_map<std::uint64_t, hlo::file_location> locations_;
-  std::unordered_map<std::uint64_t, hlo::stack_frame> frames_;
+  std::deque<std::string> blocks_;
 };
 
 }  // namespace detail
@@ -10985,6 +11843,437 @@ class name_table {
   std::vector<std::uint32_t> slots_;
   std::vector<std::uint32_t> hashes_;  // by row
   std::size_t count_ = 0;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_IMPL_XLA_ASSEMBLER_HPP
+#define HIGHWATER_DETAIL_MODEL_IMPL_XLA_ASSEMBLER_HPP
+// Turns XLA's records into a document, whoever reads them. A dump tells of each value three times: its slice under
+// its allocation, its block under `Used values:`, and its live range. This joins the three, and checks that they
+// agree. It keeps the records' views as they are, so their text must outlive the document.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// A base, so that the document is there before `builder_base` refers to it.
+struct xla_draft {
+  std::shared_ptr<xla_plan> plan;
+  std::shared_ptr<xla_program> program;
+  xla::document doc;
+};
+
+class xla_assembler : public xla_draft, public builder_base {
+ public:
+  // Every record is taken, so that every line is checked.
+  using handles = xla::all_records;
+
+  using builder_base::input;
+  using builder_base::report;
+
+  explicit xla_assembler(module_source from) : xla_draft(draft_of(std::move(from))), builder_base(doc) {}
+  xla_assembler(const xla_assembler&) = delete;
+  xla_assembler& operator=(const xla_assembler&) = delete;
+
+  // The next records come from this text, which must last until `finish`. Returns whether it is within the limits.
+  bool start_text(const source& part) {
+    in_section_ = xla::section::allocations;
+    if (first_text_ == nullptr) first_text_ = &part;
+    return start(part);
+  }
+
+  void enter(xla::section part) {
+    in_section_ = part;
+    defined_ = nullptr;
+    program->sections |= 1U << static_cast<unsigned>(part);
+    if (part == xla::section::used_values) blocks_text_ = &text();
+    if (part == xla::section::live_ranges && &text() != first_text_) program->ranges_file = text().name();
+    if (part == xla::section::used_values || part == xla::section::live_ranges) index_by_id();
+  }
+
+  // A slice or a range is lost or wrong, so any peak would be wrong too.
+  void damage(problem found) {
+    lost_something_ = true;
+    plan->has_live_ranges = false;
+    report(std::move(found));
+  }
+
+  void damage(error_code code, const record& where, std::string message) {
+    damage(text().locate(code, where.line, 1, std::move(message)));
+  }
+
+  void operator()(const record&) {}
+  void operator()(const unknown_line& item) { builder_base::operator()(item); }
+  void operator()(const xla::heading& item) { enter(item.section); }
+
+  void operator()(const diagnostic& item) {
+    builder_base::operator()(item);
+    const bool is_refusal = item.code == error_code::old_dialect || item.code == error_code::indentation_lost;
+    refused_ = refused_ || (is_refusal && &text() == first_text_);
+    if (defined_ != nullptr) defined_->uses_known_ = false;
+    if (in_section_ != xla::section::used_values && in_section_ < xla::section::printed_peak) lost_something_ = true;
+  }
+
+  void operator()(const xla::allocation& item) {
+    keep(plan->allocations, item);
+    const bool had_room = plan->totals.end() - plan->totals.begin() < std::ptrdiff_t{most_spaces};
+    plan->totals(item);
+    if (!had_room && !too_many_spaces_ && !plan->totals.device_bytes()) {
+      too_many_spaces_ = true;
+      damage(error_code::limit_exceeded, item, join("more than ", most_spaces, " memory spaces"));
+    }
+  }
+
+  void operator()(const xla::value& item) {
+    if (!has_room(plan->values, item) || plan->allocations.back().index != item.allocation) {
+      lost_something_ = true;
+      return;
+    }
+    const xla::allocation& home = plan->allocations.back();
+    if (item.size > home.size || item.offset > home.size - item.size) return report_overrun(item, home);
+    if (cursor(item.shape.raw()).front() == '(' && !check_depth(item)) return;
+    plan->totals(item);
+    xla::value_entry& added = plan->values.emplace_back();
+    static_cast<xla::value&>(added) = item;
+    added.place_ = static_cast<std::uint32_t>(plan->values.size() - 1);
+    added.allocation_place_ = static_cast<std::uint32_t>(plan->allocations.size() - 1);
+  }
+
+  void operator()(const xla::total& item) {
+    plan->totals(item);
+    program->printed_total = item.size;
+    // Within one text, the parser has compared them.
+    if (doc.saw(xla::section::allocations) && &text() != first_text_ && !plan->totals.verified()) {
+      damage(error_code::inconsistent, item,
+             join("the total is not the sum of the allocations in ", first_text_->name(),
+                  ": that file is cut short, or the two come from different runs"));
+    }
+  }
+
+  void operator()(const xla::definition& item) {
+    defined_ = next_ < by_id_.size() && entry(next_).id == item.id ? &entry(next_++) : find_by_id(item.id);
+    if (defined_ == nullptr || defined_->name != item.name || defined_->defined_) return report_stranger(item);
+    defined_->defined_ = defined_->uses_known_ = true;
+    defined_->first_mention_ = static_cast<std::uint32_t>(program->mentions.size());
+    ++definitions_;
+  }
+
+  void operator()(const xla::position& item) {
+    if (add_mention(item, 0)) ++defined_->positions_;
+  }
+
+  void operator()(const xla::use& item) {
+    if (add_mention(item, item.operand)) ++defined_->uses_;
+  }
+
+  void operator()(const xla::no_uses& item) {
+    if (defined_ != nullptr) defined_->uses_known_ = item.known;
+  }
+
+  void operator()(const xla::instruction& item) {
+    if (defined_ != nullptr) defined_->instruction = item.view();
+    defined_ = nullptr;
+  }
+
+  void operator()(const xla::schedule& item) {
+    steps_ = item.steps;
+    // No entry is shorter than 8 bytes, so the text bounds this and the printed number cannot.
+    program->schedule.reserve(static_cast<std::size_t>(
+        smaller<std::uint64_t>(steps_.value_or(0), smaller(text().text().size() / 8, most_rows))));
+  }
+
+  void operator()(const xla::schedule_entry& item) {
+    if (has_room(program->schedule, item)) program->schedule.push_back(item.name);
+  }
+
+  void operator()(const xla::live_range& item) {
+    xla::value_entry* const owner = find_owner(item);
+    if (owner == nullptr) return;  // a view, or a constant that this backend does not allocate
+    if (owner->range) return damage(error_code::inconsistent, item, name_of(*owner) + " has a second live range");
+    owner->range = xla::step_range{item.start, item.end};
+  }
+
+  // For a reader that knows each range's value by its id, in the order of the ids.
+  void set_range(std::uint64_t id, xla::step_range range) {
+    while (next_ < by_id_.size() && entry(next_).id < id) ++next_;
+    if (next_ < by_id_.size() && entry(next_).id == id) entry(next_).range = range;
+  }
+
+  void operator()(const xla::printed_peak& item) { program->printed_peak_time = item.time; }
+
+  // After the last record: finds what is missing.
+  void close() {
+    if (refused_) forget_everything();
+    index_by_id();
+    check_definitions();
+    check_ranges();
+  }
+
+  // For a dump that came as text, whose other files may have the rest.
+  void note_what_is_missing() {
+    const auto sibling = [this](std::string_view part) { return sibling_for_people(doc.file(), part); };
+    if (program->sections == 0) return;
+    if (!doc.saw(xla::section::allocations)) {
+      return note("There are no allocations here; they are in " + sibling(allocations_part) + ".");
+    }
+    if (!doc.saw(xla::section::total)) {
+      note(join("Unverified: no total confirms that the allocations are complete. ",
+                "The total, and each value's source, are in ", sibling(values_part), "."));
+    }
+    if (!doc.saw(xla::section::schedule)) {
+      note("The peak is unknown without live ranges. XLA writes them to " + sibling(ranges_part) +
+           " or, before April 2026, to the end of the dump file.");
+    } else if (steps_.value_or(0) == 0 && doc) {
+      note("The peak is unknown: XLA recorded no order for this program's instructions.");
+    }
+  }
+
+  xla::document finish() {
+    builder_base::finish();
+    return doc;
+  }
+
+ private:
+  static xla_draft draft_of(module_source from) {
+    auto new_plan = std::make_shared<xla_plan>();
+    auto new_program = std::make_shared<xla_program>();
+    return {new_plan, new_program, xla::document(std::move(from), new_plan, new_program)};
+  }
+
+  xla::value_entry& entry(std::size_t rank) { return plan->values[by_id_[rank]]; }
+
+  template <class Record>
+  bool add_mention(const Record& item, std::uint64_t operand) {
+    if (defined_ == nullptr || defined_->id != item.value_id) return false;
+    if (program->mentions.size() >= most_mentions) {
+      defined_->uses_known_ = false;
+      return false;
+    }
+    const auto narrow = [](std::uint64_t number) {
+      return static_cast<std::uint32_t>(smaller<std::uint64_t>(number, ~0U));
+    };
+    const bool indexed = !item.index.raw().empty();
+    program->mentions.push_back({item.name.data(), narrow(item.name.size()), narrow(item.line), narrow(operand),
+                                 indexed ? narrow(program->indices.size()) : 0});
+    if (indexed) program->indices.push_back(item.index);
+    return true;
+  }
+
+  void report_overrun(const xla::value& item, const xla::allocation& home) {
+    damage(error_code::inconsistent, item,
+           join(name_of(item), " (size ", item.size.count(), ", offset ", item.offset.count(),
+                ") lies outside allocation ", home.index, " (size ", home.size.count(), ")"));
+  }
+
+  bool check_depth(const xla::value& item) {
+    nesting brackets;
+    for (const char c : item.shape.raw()) {
+      brackets.step(c);
+      if (c != '(' || brackets.depth <= deepest_tuple) continue;
+      damage(error_code::limit_exceeded, item, join("tuples nest deeper than ", deepest_tuple));
+      return false;
+    }
+    return true;
+  }
+
+  void report_stranger(const xla::definition& item) {
+    defined_ = nullptr;
+    if (!doc.saw(xla::section::allocations) || lost_something_) return;
+    damage(error_code::inconsistent, item,
+           join("value ", item.id, " (", name_of(item), ") is not in the allocations of ", first_text_->name()));
+  }
+
+  // Definitions and ranges both come in the order of the ids, so a cursor joins them with no lookups.
+  void index_by_id() {
+    next_ = 0;
+    if (!by_id_.empty()) return;
+    by_id_.reserve(plan->values.size());
+    for (const xla::value_entry& item : plan->values) by_id_.push_back(item.place_);
+    // The sort reads each key several times, and a list of them stays in the cache where the rows do not.
+    std::vector<std::uint64_t> ids;
+    ids.reserve(by_id_.size());
+    for (const xla::value_entry& item : plan->values) ids.push_back(item.id);
+    std::vector<std::uint32_t> spare(2 * by_id_.size());
+    sort_by_key(by_id_.data(), by_id_.size(), spare.data(), [&ids](std::uint32_t place) { return ids[place]; });
+    for (std::size_t rank = 1; rank < by_id_.size() && !lost_something_; ++rank) {
+      if (ids[by_id_[rank]] == ids[by_id_[rank - 1]]) report_value(entry(rank), "has the id of another value");
+    }
+  }
+
+  xla::value_entry* find_by_id(std::uint64_t id) {
+    const auto found =
+        std::partition_point(by_id_.begin(), by_id_.end(), [&](auto place) { return plan->values[place].id < id; });
+    if (found == by_id_.end() || plan->values[*found].id != id) return nullptr;
+    next_ = static_cast<std::size_t>(found - by_id_.begin());
+    return &entry(next_++);
+  }
+
+  // A range has no id, only a name and an index. The table is built once a range is not the next value's.
+  xla::value_entry* find_owner(const xla::live_range& item) {
+    const xla::value_key key(item);
+    const auto key_at = [this](std::uint32_t place) { return xla::value_key(plan->values[place]); };
+    if (!by_key_) {
+      while (next_ < by_id_.size() && doc.allocation_of(entry(next_)).is_thread_local) ++next_;
+      if (next_ < by_id_.size() && key == key_at(by_id_[next_])) return &entry(next_++);
+      by_key_.emplace(plan->values.size());
+      for (const xla::value_entry& other : plan->values) by_key_->add(other.place_, key_at);
+    }
+    const auto found = by_key_->find(key, key_at);
+    return found ? &plan->values[*found] : nullptr;
+  }
+
+  void report_value(const xla::value_entry& item, std::string_view what) {
+    damage(first_text_->locate(error_code::inconsistent, item.line, 1, join(name_of(item), " ", what)));
+  }
+
+  // The few lines before a refusal would look like a small program.
+  void forget_everything() {
+    *plan = xla_plan();
+    by_id_.clear();
+    program->schedule.clear();
+    program->sections = 0;
+  }
+
+  void check_definitions() {
+    if (blocks_text_ == nullptr || definitions_ == plan->values.size() || !doc) return;
+    const auto lacks_block = [](const xla::value_entry& item) { return !item.defined_; };
+    const xla::value_entry& lost = *std::find_if(plan->values.begin(), plan->values.end(), lacks_block);
+    report(first_text_->locate(error_code::truncated, lost.line, 1,
+                               join(name_of(lost), " has no block under `Used values:` in ", blocks_text_->name(),
+                                    ": that is cut short, or from another run")));
+  }
+
+  // XLA gives a range to every value whose instruction is among the steps. What is not there is a reducer's scratch,
+  // or a constant inside a reducer.
+  void check_ranges() {
+    const bool whole = doc.saw(xla::section::allocations) && doc.saw(xla::section::live_ranges) && !lost_something_;
+    if (!whole || steps_.value_or(0) == 0 || steps_ != program->schedule.size()) return;
+    const std::string& file = program->ranges_file;
+    const std::string place = file.empty() ? "" : " in " + file;
+    for (const xla::value_entry& item : plan->values) {
+      const xla::allocation& home = doc.allocation_of(item);
+      if (!item.range && !home.is_thread_local && (!home.constant || is_scheduled(item.name))) {
+        return report_value(item,
+                            join("has no live range", place, ": a line is lost, or the ranges come from another run"));
+      }
+      // Donating an argument changes no name, so this is all that tells the ranges of the two programs apart.
+      if (item.range && !file.empty() && is_kept_argument(item) && item.range->end != steps_) {
+        return report_value(item, join("is an argument that is not donated, yet its live range", place,
+                                       " ends early: that file comes from another run"));
+      }
+    }
+    plan->has_live_ranges = true;
+  }
+
+  bool is_kept_argument(const xla::value_entry& item) const {
+    const xla::allocation& home = doc.allocation_of(item);
+    const auto shares_home = [&](std::size_t other) {
+      return other < plan->values.size() && plan->values[other].allocation_place_ == item.allocation_place_;
+    };
+    const std::size_t place = item.place_;
+    return home.parameter && !home.maybe_live_out && !shares_home(place - 1) && !shares_home(place + 1);
+  }
+
+  bool is_scheduled(std::string_view name) {
+    const auto name_at = [this](std::uint32_t step) { return program->schedule[step]; };
+    if (!scheduled_) {
+      scheduled_.emplace(program->schedule.size());
+      for (std::uint32_t step = 0; step < program->schedule.size(); ++step) scheduled_->add(step, name_at);
+    }
+    return scheduled_->find(name, name_at).has_value();
+  }
+
+  const source* first_text_ = nullptr;
+  const source* blocks_text_ = nullptr;
+  std::vector<std::uint32_t>& by_id_ = program->by_id;
+  std::optional<name_table> by_key_;
+  std::optional<name_table> scheduled_;
+  xla::value_entry* defined_ = nullptr;  // the value whose block is being read
+  maybe<std::uint64_t> steps_;
+  std::size_t next_ = 0;  // in `by_id_`
+  std::size_t definitions_ = 0;
+  xla::section in_section_ = xla::section::allocations;
+  bool lost_something_ = false;
+  bool too_many_spaces_ = false;
+  bool refused_ = false;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_IMPL_FRAME_TABLES_HPP
+#define HIGHWATER_DETAIL_MODEL_IMPL_FRAME_TABLES_HPP
+// The four tables at the top of a module's HLO text. A stack frame names a location and its parent frame, and a
+// location names a file, a function and a line.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Ids come from the input, so they index maps and never size a vector.
+class frame_tables {
+ public:
+  void operator()(const hlo::file_name& row) { files_[row.id] = row.name; }
+  void operator()(const hlo::function_name& row) { functions_[row.id] = row.name; }
+  void operator()(const hlo::file_location& row) { locations_[row.id] = row; }
+  void operator()(const hlo::stack_frame& row) { frames_[row.id] = row; }
+
+  // Innermost first, with each frame once: JAX records those around a loop's body again for every transform.
+  std::vector<frame> stack(std::uint64_t id) const {
+    std::vector<frame> found;
+    // The bound is also what ends a cycle.
+    for (std::size_t depth = 0; depth < deepest_stack; ++depth) {
+      const auto row = frames_.find(id);
+      if (row == frames_.end()) break;
+      id = row->second.parent_frame_id;
+      const maybe<frame> next = frame_at(row->second.file_location_id);
+      const auto is_same = [&next](const frame& other) {
+        return other.line == next->line && other.file.raw() == next->file.raw() &&
+               other.function.raw() == next->function.raw();
+      };
+      if (next && std::none_of(found.begin(), found.end(), is_same)) found.push_back(*next);
+    }
+    return found;
+  }
+
+ private:
+  static constexpr std::size_t deepest_stack = 256;
+
+  maybe<frame> frame_at(std::uint64_t location_id) const {
+    const auto location = locations_.find(location_id);
+    if (location == locations_.end()) return nothing;
+    const auto file = files_.find(location->second.file_name_id);
+    const auto function = functions_.find(location->second.function_name_id);
+    if (file == files_.end()) return nothing;
+    frame item;
+    item.file = file->second;
+    item.line = location->second.source_line;
+    if (function != functions_.end()) item.function = function->second;
+    return item;
+  }
+
+  std::unordered_map<std::uint64_t, escaped_view> files_;
+  std::unordered_map<std::uint64_t, escaped_view> functions_;
+  std::unordered_map<std::uint64_t, hlo::file_location> locations_;
+  std::unordered_map<std::uint64_t, hlo::stack_frame> frames_;
 };
 
 }  // namespace detail
@@ -11244,365 +12533,6 @@ HIGHWATER_DETAIL_API std::vector<frame> graph::stack(std::uint64_t frame_id) con
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_MODEL_IMPL_XLA_ASSEMBLER_HPP
-#define HIGHWATER_DETAIL_MODEL_IMPL_XLA_ASSEMBLER_HPP
-// Turns XLA's records into a document, whoever reads them. A dump tells of each value three times: its slice under
-// its allocation, its block under `Used values:`, and its live range. This joins the three, and checks that they
-// agree. It keeps the records' views as they are, so their text must outlive the document.
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <memory>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-// A base, so that the document is there before `builder_base` refers to it.
-struct xla_draft {
-  std::shared_ptr<xla_plan> plan;
-  std::shared_ptr<xla_program> program;
-  xla::document doc;
-};
-
-class xla_assembler : public xla_draft, public builder_base {
- public:
-  // Every record is taken, so that every line is checked.
-  using handles = xla::all_records;
-
-  using builder_base::input;
-  using builder_base::report;
-
-  explicit xla_assembler(module_source from) : xla_draft(draft_of(std::move(from))), builder_base(doc) {}
-  xla_assembler(const xla_assembler&) = delete;
-  xla_assembler& operator=(const xla_assembler&) = delete;
-
-  // The next records come from this text, which must last until `finish`. Returns whether it is within the limits.
-  bool start_text(const source& part) {
-    in_section_ = xla::section::allocations;
-    if (first_text_ == nullptr) first_text_ = &part;
-    return start(part);
-  }
-
-  void enter(xla::section part) {
-    in_section_ = part;
-    defined_ = nullptr;
-    program->sections |= 1U << static_cast<unsigned>(part);
-    if (part == xla::section::used_values) blocks_text_ = &text();
-    if (part == xla::section::live_ranges && &text() != first_text_) program->ranges_file = text().name();
-    if (part == xla::section::used_values || part == xla::section::live_ranges) index_by_id();
-  }
-
-  // A slice or a range is lost or wrong, so any peak would be wrong too.
-  void damage(problem found) {
-    lost_something_ = true;
-    plan->has_live_ranges = false;
-    report(std::move(found));
-  }
-
-  void damage(error_code code, const record& where, std::string message) {
-    damage(text().locate(code, where.line, 1, std::move(message)));
-  }
-
-  void operator()(const record&) {}
-  void operator()(const unknown_line& item) { builder_base::operator()(item); }
-  void operator()(const xla::heading& item) { enter(item.section); }
-
-  void operator()(const diagnostic& item) {
-    builder_base::operator()(item);
-    const bool is_refusal = item.code == error_code::old_dialect || item.code == error_code::indentation_lost;
-    refused_ = refused_ || (is_refusal && &text() == first_text_);
-    if (defined_ != nullptr) defined_->uses_known_ = false;
-    if (in_section_ != xla::section::used_values && in_section_ < xla::section::printed_peak) lost_something_ = true;
-  }
-
-  void operator()(const xla::allocation& item) {
-    keep(plan->allocations, item);
-    const bool had_room = plan->totals.end() - plan->totals.begin() < std::ptrdiff_t{most_spaces};
-    plan->totals(item);
-    if (!had_room && !too_many_spaces_ && !plan->totals.device_bytes()) {
-      too_many_spaces_ = true;
-      damage(error_code::limit_exceeded, item, join("more than ", most_spaces, " memory spaces"));
-    }
-  }
-
-  void operator()(const xla::value& item) {
-    if (!has_room(plan->values, item) || plan->allocations.back().index != item.allocation) {
-      lost_something_ = true;
-      return;
-    }
-    const xla::allocation& home = plan->allocations.back();
-    if (item.size > home.size || item.offset > home.size - item.size) return report_overrun(item, home);
-    if (cursor(item.shape.raw()).front() == '(' && !check_depth(item)) return;
-    plan->totals(item);
-    xla::value_entry& added = plan->values.emplace_back();
-    static_cast<xla::value&>(added) = item;
-    added.place_ = static_cast<std::uint32_t>(plan->values.size() - 1);
-    added.allocation_place_ = static_cast<std::uint32_t>(plan->allocations.size() - 1);
-  }
-
-  void operator()(const xla::total& item) {
-    plan->totals(item);
-    program->printed_total = item.size;
-    // Within one text, the parser has compared them.
-    if (doc.saw(xla::section::allocations) && &text() != first_text_ && !plan->totals.verified()) {
-      damage(error_code::inconsistent, item,
-             join("the total is not the sum of the allocations in ", first_text_->name(),
-                  ": that file is cut short, or the two come from different runs"));
-    }
-  }
-
-  void operator()(const xla::definition& item) {
-    defined_ = next_ < by_id_.size() && entry(next_).id == item.id ? &entry(next_++) : find_by_id(item.id);
-    if (defined_ == nullptr || defined_->name != item.name || defined_->defined_) return report_stranger(item);
-    defined_->defined_ = defined_->uses_known_ = true;
-    defined_->first_mention_ = static_cast<std::uint32_t>(program->mentions.size());
-    ++definitions_;
-  }
-
-  void operator()(const xla::position& item) {
-    if (add_mention(item, 0)) ++defined_->positions_;
-  }
-
-  void operator()(const xla::use& item) {
-    if (add_mention(item, item.operand)) ++defined_->uses_;
-  }
-
-  void operator()(const xla::no_uses& item) {
-    if (defined_ != nullptr) defined_->uses_known_ = item.known;
-  }
-
-  void operator()(const xla::instruction& item) {
-    if (defined_ != nullptr) defined_->instruction = item.view();
-    defined_ = nullptr;
-  }
-
-  void operator()(const xla::schedule& item) {
-    steps_ = item.steps;
-    // No entry is shorter than 8 bytes, so the text bounds this and the printed number cannot.
-    program->schedule.reserve(static_cast<std::size_t>(
-        smaller<std::uint64_t>(steps_.value_or(0), smaller(text().text().size() / 8, most_rows))));
-  }
-
-  void operator()(const xla::schedule_entry& item) {
-    if (has_room(program->schedule, item)) program->schedule.push_back(item.name);
-  }
-
-  void operator()(const xla::live_range& item) {
-    xla::value_entry* const owner = find_owner(item);
-    if (owner == nullptr) return;  // a view, or a constant that this backend does not allocate
-    if (owner->range) return damage(error_code::inconsistent, item, name_of(*owner) + " has a second live range");
-    owner->range = xla::step_range{item.start, item.end};
-  }
-
-  void operator()(const xla::printed_peak& item) { program->printed_peak_time = item.time; }
-
-  // After the last record: finds what is missing.
-  void close() {
-    if (refused_) forget_everything();
-    index_by_id();
-    check_definitions();
-    check_ranges();
-    note_what_is_missing();
-  }
-
-  xla::document finish() {
-    builder_base::finish();
-    return doc;
-  }
-
- private:
-  static xla_draft draft_of(module_source from) {
-    auto new_plan = std::make_shared<xla_plan>();
-    auto new_program = std::make_shared<xla_program>();
-    return {new_plan, new_program, xla::document(std::move(from), new_plan, new_program)};
-  }
-
-  xla::value_entry& entry(std::size_t rank) { return plan->values[by_id_[rank]]; }
-
-  template <class Record>
-  bool add_mention(const Record& item, std::uint64_t operand) {
-    if (defined_ == nullptr || defined_->id != item.value_id) return false;
-    if (program->mentions.size() >= most_mentions) {
-      defined_->uses_known_ = false;
-      return false;
-    }
-    const auto narrow = [](std::uint64_t number) {
-      return static_cast<std::uint32_t>(smaller<std::uint64_t>(number, ~0U));
-    };
-    const bool indexed = !item.index.raw().empty();
-    program->mentions.push_back({item.name.data(), narrow(item.name.size()), narrow(item.line), narrow(operand),
-                                 indexed ? narrow(program->indices.size()) : 0});
-    if (indexed) program->indices.push_back(item.index);
-    return true;
-  }
-
-  void report_overrun(const xla::value& item, const xla::allocation& home) {
-    damage(error_code::inconsistent, item,
-           join(name_of(item), " (size ", item.size.count(), ", offset ", item.offset.count(),
-                ") lies outside allocation ", home.index, " (size ", home.size.count(), ")"));
-  }
-
-  bool check_depth(const xla::value& item) {
-    nesting brackets;
-    for (const char c : item.shape.raw()) {
-      brackets.step(c);
-      if (c != '(' || brackets.depth <= deepest_tuple) continue;
-      damage(error_code::limit_exceeded, item, join("tuples nest deeper than ", deepest_tuple));
-      return false;
-    }
-    return true;
-  }
-
-  void report_stranger(const xla::definition& item) {
-    defined_ = nullptr;
-    if (!doc.saw(xla::section::allocations) || lost_something_) return;
-    damage(error_code::inconsistent, item,
-           join("value ", item.id, " (", name_of(item), ") is not in the allocations of ", first_text_->name()));
-  }
-
-  // Definitions and ranges both come in the order of the ids, so a cursor joins them with no lookups.
-  void index_by_id() {
-    next_ = 0;
-    if (!by_id_.empty()) return;
-    by_id_.reserve(plan->values.size());
-    for (const xla::value_entry& item : plan->values) by_id_.push_back(item.place_);
-    // The sort reads each key several times, and a list of them stays in the cache where the rows do not.
-    std::vector<std::uint64_t> ids;
-    ids.reserve(by_id_.size());
-    for (const xla::value_entry& item : plan->values) ids.push_back(item.id);
-    std::vector<std::uint32_t> spare(2 * by_id_.size());
-    sort_by_key(by_id_.data(), by_id_.size(), spare.data(), [&ids](std::uint32_t place) { return ids[place]; });
-    for (std::size_t rank = 1; rank < by_id_.size() && !lost_something_; ++rank) {
-      if (ids[by_id_[rank]] == ids[by_id_[rank - 1]]) report_value(entry(rank), "has the id of another value");
-    }
-  }
-
-  xla::value_entry* find_by_id(std::uint64_t id) {
-    const auto found =
-        std::partition_point(by_id_.begin(), by_id_.end(), [&](auto place) { return plan->values[place].id < id; });
-    if (found == by_id_.end() || plan->values[*found].id != id) return nullptr;
-    next_ = static_cast<std::size_t>(found - by_id_.begin());
-    return &entry(next_++);
-  }
-
-  // A range has no id, only a name and an index. The table is built once a range is not the next value's.
-  xla::value_entry* find_owner(const xla::live_range& item) {
-    const xla::value_key key(item);
-    const auto key_at = [this](std::uint32_t place) { return xla::value_key(plan->values[place]); };
-    if (!by_key_) {
-      while (next_ < by_id_.size() && doc.allocation_of(entry(next_)).is_thread_local) ++next_;
-      if (next_ < by_id_.size() && key == key_at(by_id_[next_])) return &entry(next_++);
-      by_key_.emplace(plan->values.size());
-      for (const xla::value_entry& other : plan->values) by_key_->add(other.place_, key_at);
-    }
-    const auto found = by_key_->find(key, key_at);
-    return found ? &plan->values[*found] : nullptr;
-  }
-
-  void report_value(const xla::value_entry& item, std::string_view what) {
-    damage(first_text_->locate(error_code::inconsistent, item.line, 1, join(name_of(item), " ", what)));
-  }
-
-  // The few lines before a refusal would look like a small program.
-  void forget_everything() {
-    *plan = xla_plan();
-    by_id_.clear();
-    program->schedule.clear();
-    program->sections = 0;
-  }
-
-  void check_definitions() {
-    if (blocks_text_ == nullptr || definitions_ == plan->values.size() || !doc) return;
-    const auto lacks_block = [](const xla::value_entry& item) { return !item.defined_; };
-    const xla::value_entry& lost = *std::find_if(plan->values.begin(), plan->values.end(), lacks_block);
-    report(first_text_->locate(error_code::truncated, lost.line, 1,
-                               join(name_of(lost), " has no block under `Used values:` in ", blocks_text_->name(),
-                                    ": that is cut short, or from another run")));
-  }
-
-  // XLA gives a range to every value whose instruction is among the steps. What is not there is a reducer's scratch,
-  // or a constant inside a reducer.
-  void check_ranges() {
-    const bool whole = doc.saw(xla::section::allocations) && doc.saw(xla::section::live_ranges) && !lost_something_;
-    if (!whole || steps_.value_or(0) == 0 || steps_ != program->schedule.size()) return;
-    const std::string& file = program->ranges_file;
-    const std::string place = file.empty() ? "" : " in " + file;
-    for (const xla::value_entry& item : plan->values) {
-      const xla::allocation& home = doc.allocation_of(item);
-      if (!item.range && !home.is_thread_local && (!home.constant || is_scheduled(item.name))) {
-        return report_value(item,
-                            join("has no live range", place, ": a line is lost, or the ranges come from another run"));
-      }
-      // Donating an argument changes no name, so this is all that tells the ranges of the two programs apart.
-      if (item.range && !file.empty() && is_kept_argument(item) && item.range->end != steps_) {
-        return report_value(item, join("is an argument that is not donated, yet its live range", place,
-                                       " ends early: that file comes from another run"));
-      }
-    }
-    plan->has_live_ranges = true;
-  }
-
-  bool is_kept_argument(const xla::value_entry& item) const {
-    const xla::allocation& home = doc.allocation_of(item);
-    const auto shares_home = [&](std::size_t other) {
-      return other < plan->values.size() && plan->values[other].allocation_place_ == item.allocation_place_;
-    };
-    const std::size_t place = item.place_;
-    return home.parameter && !home.maybe_live_out && !shares_home(place - 1) && !shares_home(place + 1);
-  }
-
-  bool is_scheduled(std::string_view name) {
-    const auto name_at = [this](std::uint32_t step) { return program->schedule[step]; };
-    if (!scheduled_) {
-      scheduled_.emplace(program->schedule.size());
-      for (std::uint32_t step = 0; step < program->schedule.size(); ++step) scheduled_->add(step, name_at);
-    }
-    return scheduled_->find(name, name_at).has_value();
-  }
-
-  void note_what_is_missing() {
-    const auto sibling = [this](std::string_view part) { return sibling_for_people(doc.file(), part); };
-    if (program->sections == 0) return;
-    if (!doc.saw(xla::section::allocations)) {
-      return note("There are no allocations here; they are in " + sibling(allocations_part) + ".");
-    }
-    if (!doc.saw(xla::section::total)) {
-      note(join("Unverified: no total confirms that the allocations are complete. ",
-                "The total, and each value's source, are in ", sibling(values_part), "."));
-    }
-    if (!doc.saw(xla::section::schedule)) {
-      note("The peak is unknown without live ranges. XLA writes them to " + sibling(ranges_part) +
-           " or, before April 2026, to the end of the dump file.");
-    } else if (steps_.value_or(0) == 0 && doc) {
-      note("The peak is unknown: XLA recorded no order for this program's instructions.");
-    }
-  }
-
-  const source* first_text_ = nullptr;
-  const source* blocks_text_ = nullptr;
-  std::vector<std::uint32_t>& by_id_ = program->by_id;
-  std::optional<name_table> by_key_;
-  std::optional<name_table> scheduled_;
-  xla::value_entry* defined_ = nullptr;  // the value whose block is being read
-  maybe<std::uint64_t> steps_;
-  std::size_t next_ = 0;  // in `by_id_`
-  std::size_t definitions_ = 0;
-  xla::section in_section_ = xla::section::allocations;
-  bool lost_something_ = false;
-  bool too_many_spaces_ = false;
-  bool refused_ = false;
-};
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
 #ifndef HIGHWATER_DETAIL_MODEL_IMPL_XLA_SIBLINGS_HPP
 #define HIGHWATER_DETAIL_MODEL_IMPL_XLA_SIBLINGS_HPP
 // What a dump's other files add to it, and whether they come from the same compile. XLA numbers its modules from 0 in
@@ -11639,18 +12569,29 @@ inline constexpr backend_mark backend_marks[] = {
     {"\"scoped_memory_configs\"", xla::backend::tpu},
 };
 
-// Marks are on a good share of the instructions or on none, so an even sample finds them.
-inline maybe<xla::backend> backend_in_content(const xla::document& doc) {
+// Marks are on a good share of the instructions or on none, so an even sample of their texts finds them.
+struct backend_guess {
+  maybe<xla::backend> marked;
   bool has_input_fusion = false;
-  for (std::size_t i = 0; i < doc.values().size(); i += 1 + doc.values().size() / 512) {
-    const std::string_view text = doc.values()[i].instruction.raw();
+
+  void look_at(std::string_view text) {
     for (const backend_mark& mark : backend_marks) {
-      if (contains(text, mark.text)) return mark.kind;
+      if (!marked && contains(text, mark.text)) marked = mark.kind;
     }
     has_input_fusion = has_input_fusion || contains(text, ", kind=kInput");
   }
-  // A TPU makes these fusions too, and a CPU never does.
-  return has_input_fusion && !doc.backend() ? xla::backend::gpu : doc.backend();
+
+  // A TPU makes input fusions too, and a CPU never does.
+  maybe<xla::backend> settle(const xla::document& doc) const {
+    return marked ? marked : has_input_fusion && !doc.backend() ? xla::backend::gpu : doc.backend();
+  }
+};
+
+inline maybe<xla::backend> backend_in_content(const xla::document& doc) {
+  backend_guess guess;
+  for (std::size_t i = 0; !guess.marked && i < doc.values().size(); i += 1 + doc.values().size() / 512)
+    guess.look_at(doc.values()[i].instruction.raw());
+  return guess.settle(doc);
 }
 
 // XLA leaves out a count that is 1.
@@ -11802,9 +12743,1177 @@ inline void consult_siblings(xla_assembler& dump) {
 HIGHWATER_DETAIL_END
 #endif
 
+#ifndef HIGHWATER_DETAIL_MODEL_PROTOS_PROGRAM_HPP
+#define HIGHWATER_DETAIL_MODEL_PROTOS_PROGRAM_HPP
+// A proto's records, gathered and joined by their ids, so that the rest can go by places in lists.
+//
+// Each instruction's result is a tree, of one array or of nested tuples. Its nodes are laid out here in order as
+// *slots*:
+// `(f32[2], (s32[], s32[]))` has five, for the indices {}, {0}, {1}, {1,0} and {1,1}.
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// The place of a row in one of the lists below.
+using row_id = std::uint32_t;
+inline constexpr row_id no_row = ~row_id{0};
+
+struct proto_slot {
+  std::string_view shape;  // serialized
+  row_id size = 1;         // in slots, with all that is under it
+  row_id parent = no_row;
+  row_id number = 0;      // among its parent's elements
+  row_id value = no_row;  // the one that is defined here
+  bool is_tuple = false;
+};
+
+struct proto_node : proto::instruction {
+  row_id computation = 0;
+  row_id first_slot = 0;
+  row_id first_link = 0;  // its operands, and then the computations that it calls
+  row_id operands = 0;
+  row_id callees = 0;
+  row_id step = no_row;
+};
+
+struct proto_computation : proto::computation {
+  row_id first = 0;  // of its instructions
+  row_id size = 0;
+  row_id root = no_row;
+  row_id caller = no_row;       // the loop, branch or call that runs it
+  row_id async_start = no_row;  // the asynchronous op that it runs under, at any depth
+  maybe<proto::numbers_view> sequence;
+  row_id first_step = no_row;
+  row_id end_step = no_row;  // one past its last
+};
+
+struct proto_value : proto::logical_buffer {
+  row_id node = no_row;
+  row_id slot = no_row;
+};
+
+// Ids are 64 bits wide and come from the input, so they are looked up, and never index anything.
+template <class Row>
+class id_table {
+ public:
+  explicit id_table(const std::vector<Row>& rows) : rows_(rows) {}
+
+  // Returns false if two rows have one id.
+  bool build() {
+    std::size_t size = 16;
+    while (size < 2 * rows_.size()) size *= 2;
+    places_.assign(size, no_row);
+    for (row_id i = 0; i < rows_.size(); ++i) {
+      row_id& entry = places_[probe(rows_[i].id)];
+      if (entry != no_row) return false;
+      entry = i;
+    }
+    return true;
+  }
+
+  row_id operator[](std::uint64_t id) const { return places_[probe(id)]; }
+
+ private:
+  std::size_t probe(std::uint64_t id) const {
+    auto at = static_cast<std::size_t>(((id ^ id >> 29) * 0x9E3779B97F4A7C15) >> 32);
+    while (places_[at &= places_.size() - 1] != no_row && rows_[places_[at]].id != id) ++at;
+    return at;
+  }
+
+  const std::vector<Row>& rows_;
+  std::vector<row_id> places_;
+};
+
+// A callback for `proto::parse`. Call `link` when it has seen everything.
+class proto_program {
+ public:
+  using handles =
+      records<proto::program, proto::header, proto::computation, proto::instruction, proto::sequence, proto::donation,
+              proto::logical_buffer, proto::buffer_alias, xla::allocation, xla::value, xla::total, proto::heap_event>;
+
+  // The bodies of fusions are most of a module, and hold no memory.
+  explicit proto_program(bool with_fusions) : with_fusions_(with_fusions) {}
+  proto_program(const proto_program&) = delete;
+  proto_program& operator=(const proto_program&) = delete;
+
+  maybe<proto::header> header;
+  row_id entry = no_row;
+  std::vector<proto_computation> computations;
+  std::vector<proto_node> nodes;
+  std::vector<proto_slot> slots;
+  std::vector<proto::donation> donations;
+  std::vector<proto_value> values;
+  std::vector<std::pair<row_id, row_id>> alias_pairs;  // of values
+  std::vector<xla::allocation> allocations;
+  std::vector<xla::value> slices;
+  std::vector<proto::heap_event> heap_events;
+  maybe<xla::total> total;
+  std::size_t programs = 0;
+  id_table<proto_node> node_by_id{nodes};
+  id_table<proto_value> value_by_id{values};
+
+  void operator()(const proto::program& item) {
+    ++programs;
+    // Growing would copy every row, and pages that are never touched cost nothing.
+    if (item.has_module) nodes.reserve(smaller<std::size_t>(item.bytes.size() / 100, 1 << 20));
+  }
+  void operator()(const proto::header& item) { header = item; }
+  void operator()(const proto::sequence& item) { sequences_.push_back(item); }
+  void operator()(const proto::donation& item) { donations.push_back(item); }
+  void operator()(const proto::logical_buffer& item) { keep(values, item); }
+  void operator()(const proto::buffer_alias& item) { keep(aliases_, item); }
+  void operator()(const xla::allocation& item) { keep(allocations, item); }
+  void operator()(const xla::value& item) { keep(slices, item); }
+  void operator()(const xla::total& item) { total = item; }
+  void operator()(const proto::heap_event& item) { keep(heap_events, item); }
+
+  flow operator()(const proto::computation& item) {
+    if (!keep(computations, item)) return flow::stop;
+    computations.back().first = static_cast<row_id>(nodes.size());
+    return item.is_fusion && !with_fusions_ ? flow::skip_section : flow::next;
+  }
+
+  void operator()(const proto::instruction& item) {
+    if (!keep(nodes, item)) return;
+    nodes.back().computation = static_cast<row_id>(computations.size() - 1);
+    if (item.id == computations.back().root_id) computations.back().root = static_cast<row_id>(nodes.size() - 1);
+    ++computations.back().size;
+  }
+
+  // Returns what is wrong, or nothing.
+  std::string link() {
+    if (is_full_) return join("there are more than ", grouped(most_rows), " rows of a kind");
+    id_table<proto_computation> computation_by_id(computations);
+    if (!value_by_id.build()) return "two logical buffers have one id";
+    if (!header) return {};
+    if (!node_by_id.build() || !computation_by_id.build()) return "two instructions or computations have one id";
+    entry = computation_by_id[header->entry_id];
+    if (entry == no_row) return "the module has no entry computation";
+    for (const proto::sequence& item : sequences_) {
+      const row_id owner = computation_by_id[item.computation_id];
+      if (owner != no_row) computations[owner].sequence = item.instruction_ids;
+    }
+    for (proto_node& node : nodes) {
+      node.first_link = static_cast<row_id>(links_.size());
+      node.operands = add_links(node.operand_ids, node_by_id);
+      node.callees = add_links(node.called_ids, computation_by_id);
+      if (node.operands == no_row || node.callees == no_row)
+        return join(node.name, " refers to what is not in the module");
+      node.first_slot = static_cast<row_id>(slots.size());
+      if (!add_slots(node.shape.raw(), no_row, 0, 0))
+        return join("the shape of ", node.name, " is damaged, or nests too deep");
+    }
+    return link_values();
+  }
+
+  row_id operand(const proto_node& node, row_id number) const { return links_[node.first_link + number]; }
+  row_id callee(const proto_node& node, row_id number) const {
+    return links_[node.first_link + node.operands + number];
+  }
+  bool is_root(row_id node) const { return computations[nodes[node].computation].root == node; }
+
+  // The slot of a tuple's element, or no place.
+  row_id element(row_id slot, std::uint64_t number) const {
+    if (slot == no_row || number + 1 >= slots[slot].size || number + 1 == 0) return no_row;
+    // Most tuples are flat, and a loop's state can have thousands of elements.
+    const auto direct = static_cast<row_id>(slot + 1 + number);
+    if (slots[direct].parent == slot && slots[direct].number == number) return direct;
+    const auto found = nested_.find({slot, static_cast<row_id>(number)});
+    return found != nested_.end() ? found->second : no_row;
+  }
+
+  row_id slot_at(row_id slot, proto::numbers_view index) const {
+    for (const std::uint64_t number : index) slot = element(slot, number);
+    return slot;
+  }
+
+ private:
+  template <class Row, class Record>
+  bool keep(std::vector<Row>& rows, const Record& item) {
+    is_full_ = is_full_ || rows.size() == most_rows;
+    if (!is_full_) static_cast<Record&>(rows.emplace_back()) = item;
+    return !is_full_;
+  }
+
+  template <class Table>
+  row_id add_links(proto::numbers_view ids, const Table& table) {
+    const std::size_t first = links_.size();
+    for (const std::uint64_t id : ids) {
+      if (links_.emplace_back(table[id]) == no_row || links_.size() > most_mentions) return no_row;
+    }
+    return static_cast<row_id>(links_.size() - first);
+  }
+
+  bool add_slots(std::string_view shape, row_id parent, row_id number, std::size_t depth) {
+    const auto slot = static_cast<row_id>(slots.size());
+    slots.push_back({shape, 1, parent, number});
+    if (parent != no_row && slot != parent + 1 + number) nested_[{parent, number}] = slot;
+    wire_reader in(shape);
+    row_id elements = 0;
+    bool is_tuple = false;
+    for (wire_field field; in.next(field);) {
+      if (field.number == 2) is_tuple = field.value == 13;
+      if (field.number != 4 || !is_tuple) continue;
+      if (depth == deepest_tuple || slots.size() == most_mentions ||
+          !add_slots(field.bytes, slot, elements++, depth + 1))
+        return false;
+    }
+    slots[slot].is_tuple = is_tuple;
+    slots[slot].size = static_cast<row_id>(slots.size()) - slot;
+    return in.is_done();
+  }
+
+  row_id node_at(const proto::location& where) {
+    if (where.instruction_name.empty()) return node_by_id[where.instruction_id];
+    const auto name_at = [this](std::uint32_t node) { return nodes[node].name; };
+    if (!by_name_) {
+      by_name_.emplace(nodes.size());
+      for (row_id node = 0; node < nodes.size(); ++node) by_name_->add(node, name_at);
+    }
+    return by_name_->find(where.instruction_name, name_at).value_or(no_row);
+  }
+
+  row_id slot_at(row_id node, const proto::location& where) const {
+    return node == no_row ? no_row : slot_at(nodes[node].first_slot, where.index);
+  }
+
+  std::string link_values() {
+    for (row_id i = 0; i < values.size(); ++i) {
+      proto_value& item = values[i];
+      item.node = node_at(item.defined_at);
+      item.slot = slot_at(item.node, item.defined_at);
+      if (item.slot == no_row || slots[item.slot].value != no_row)
+        return join("logical buffer ", item.id,
+                    " has no place of its own in the module, so the two come from different compiles");
+      slots[item.slot].value = i;
+    }
+    for (const proto::buffer_alias& item : aliases_) {
+      const row_id one = value_by_id[item.id];
+      const row_id slot = slot_at(node_at(item.other), item.other);
+      if (one != no_row && slot != no_row && slots[slot].value != no_row)
+        alias_pairs.emplace_back(one, slots[slot].value);
+    }
+    return {};
+  }
+
+  std::vector<row_id> links_;
+  std::vector<proto::sequence> sequences_;
+  std::vector<proto::buffer_alias> aliases_;
+  std::map<std::pair<row_id, row_id>, row_id> nested_;  // the elements that come after a nested tuple
+  std::optional<name_table> by_name_;
+  bool with_fusions_;
+  bool is_full_ = false;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_PROTOS_STEPS_HPP
+#define HIGHWATER_DETAIL_MODEL_PROTOS_STEPS_HPP
+// Flattens a module's schedule into steps, as XLA does: a loop's condition and body, or a call's callee, come once,
+// just before the instruction that runs them.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline bool runs_callees_in_steps(std::string_view opcode) {
+  return opcode == "while" || opcode == "call" || opcode == "conditional" || opcode == "async-start";
+}
+
+// It keeps its own stack and enters each computation once, so a call graph can be deep or cyclic.
+class step_orderer {
+ public:
+  explicit step_orderer(proto_program& program) : program_(program) {
+    enter(program.entry, no_row);
+    while (!stack_.empty()) advance();
+  }
+
+  std::vector<row_id> order;  // of instructions
+  // Without a schedule the order is the stored one. That still has each value made before it is read, but is no run.
+  bool is_scheduled = true;
+  std::string fault;
+
+ private:
+  struct frame {
+    row_id computation;
+    std::vector<row_id> nodes;
+    std::size_t next = 0;
+    row_id next_callee = 0;
+  };
+
+  void enter(row_id id, row_id caller) {
+    proto_computation& body = program_.computations[id];
+    if (body.first_step != no_row) return;
+    body.first_step = static_cast<row_id>(order.size());
+    body.caller = caller;
+    if (caller != no_row) {
+      const proto_node& from = program_.nodes[caller];
+      body.async_start = from.opcode == "async-start" ? caller : program_.computations[from.computation].async_start;
+    }
+    std::vector<row_id> nodes;
+    nodes.reserve(body.size);
+    is_scheduled = is_scheduled && body.sequence;
+    for (const std::uint64_t node : body.sequence.value_or({})) nodes.push_back(program_.node_by_id[node]);
+    const auto is_foreign = [&body](row_id node) { return node < body.first || node - body.first >= body.size; };
+    if (body.sequence && (nodes.size() != body.size || std::any_of(nodes.begin(), nodes.end(), is_foreign)))
+      return give_up(body);
+    for (row_id i = 0; !body.sequence && i < body.size; ++i) nodes.push_back(body.first + i);
+    stack_.push_back({id, std::move(nodes)});
+  }
+
+  void advance() {
+    frame& top = stack_.back();
+    proto_computation& body = program_.computations[top.computation];
+    if (top.next == top.nodes.size()) {
+      body.end_step = static_cast<row_id>(order.size());
+      return stack_.pop_back();
+    }
+    const row_id id = top.nodes[top.next];
+    proto_node& node = program_.nodes[id];
+    if (top.next_callee < node.callees && runs_callees_in_steps(node.opcode)) {
+      // A loop lists its body first, and runs its condition first.
+      const row_id number = top.next_callee++;
+      return enter(program_.callee(node, node.opcode == "while" ? node.callees - 1 - number : number), id);
+    }
+    if (node.step != no_row) return give_up(body);
+    node.step = static_cast<row_id>(order.size());
+    order.push_back(id);
+    ++top.next;
+    top.next_callee = 0;
+  }
+
+  void give_up(const proto_computation& body) {
+    fault = join("the schedule of ", body.name, " does not have each of its instructions once");
+    stack_.clear();
+  }
+
+  proto_program& program_;
+  std::vector<frame> stack_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_PROTOS_DATA_FLOW_HPP
+#define HIGHWATER_DETAIL_MODEL_PROTOS_DATA_FLOW_HPP
+// Works out where each value appears and what reads it, which a text dump prints and a proto does not.
+//
+// A proto says which slots define a value. Every other slot passes one on from somewhere else, as a tuple does its
+// operands. The instructions are visited in the order of the steps, so that what a slot takes is already known.
+
+#include <cstddef>
+#include <cstdint>
+#include <set>
+#include <string_view>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+struct proto_mention {
+  row_id value;
+  row_id node;
+  row_id slot;     // of the instruction's own result for a position, and of its operand's for a use
+  row_id operand;  // no row for a position
+};
+
+class proto_data_flow {
+ public:
+  // `most_work` bounds the mentions, since a small input can spell out a huge tuple and then read it many times.
+  proto_data_flow(const proto_program& program, const std::vector<row_id>& order, std::size_t most_work)
+      : program_(program), held_(program.slots.size()), work_left_(most_work) {
+    pool_.resize(program.values.size());
+    for (row_id i = 0; i < pool_.size(); ++i) pool_[i] = i;
+    mentions.reserve(4 * program.values.size());
+    for (const row_id node : order) visit(node);
+    // Reducers and comparators have values too, and no steps.
+    for (row_id node = 0; node < program.nodes.size(); ++node) {
+      const proto_node& item = program.nodes[node];
+      if (item.step == no_row && !program.computations[item.computation].is_fusion) visit(node);
+    }
+  }
+
+  std::vector<proto_mention> mentions;
+  std::set<std::string_view> unknown_opcodes;  // that pass on values by a rule that we do not know
+
+  bool is_complete() const { return work_left_ != 0; }
+
+ private:
+  // Part of `pool_`, whose first rows stand each for one value.
+  struct value_set {
+    row_id first = 0;
+    row_id size = 0;
+  };
+
+  bool spend(std::size_t work) {
+    work_left_ -= smaller(work_left_, work);
+    return work_left_ != 0;
+  }
+
+  row_id result_of(row_id node) const { return node == no_row ? no_row : program_.nodes[node].first_slot; }
+  row_id operand_of(const proto_node& node, std::uint64_t number) const {
+    return number < node.operands ? result_of(program_.operand(node, static_cast<row_id>(number))) : no_row;
+  }
+  row_id root_of_callee(const proto_node& node, row_id number) const {
+    return number < node.callees ? result_of(program_.computations[program_.callee(node, number)].root) : no_row;
+  }
+
+  // Gives each slot under `to` what the same slot under `from` holds, unless it has something already.
+  void pass(row_id to, row_id from) {
+    if (to == no_row || from == no_row || program_.slots[to].size != program_.slots[from].size) return;
+    if (!spend(program_.slots[to].size)) return;
+    for (row_id i = 0; i < program_.slots[to].size; ++i) {
+      if (held_[to + i].size == 0) held_[to + i] = held_[from + i];
+    }
+  }
+
+  void pass_operands(const proto_node& node, row_id to) {
+    for (row_id i = 0; i < node.operands; ++i) pass(program_.element(to, i), operand_of(node, i));
+  }
+
+  void pass_argument(const proto_node& parameter) {
+    const proto_computation& body = program_.computations[parameter.computation];
+    if (body.caller == no_row) return;
+    const proto_node& caller = program_.nodes[body.caller];
+    std::uint64_t number = parameter.parameter_number;
+    // A conditional's first operand chooses the branch, and each of the others goes to one.
+    for (row_id i = 0; caller.opcode == "conditional" && i < caller.callees && spend(1); ++i) {
+      if (program_.callee(caller, i) == parameter.computation) number = i + 1;
+    }
+    pass(parameter.first_slot, operand_of(caller, number));
+  }
+
+  // Returns false for an opcode that has no rule.
+  bool pass_by_rule(const proto_node& node) {
+    const std::string_view op = node.opcode;
+    const row_id result = node.first_slot;
+    const row_id first = operand_of(node, 0);
+    if (op == "get-tuple-element") {
+      pass(result, program_.element(first, node.tuple_index));
+    } else if (op == "bitcast" || op == "copy" || op == "while" || op == "opt-barrier" || op == "domain" ||
+               op == "add-dependency" || op == "all-reduce-done") {
+      pass(result, first);
+    } else if (op == "tuple") {
+      pass_operands(node, result);
+    } else if (op == "parameter") {
+      pass_argument(node);
+    } else if (op == "call" || op == "conditional") {
+      pass(result, root_of_callee(node, 0));  // branches that disagree define a value of their own
+    } else if (op == "copy-start") {
+      pass(program_.element(result, 1), first);
+    } else if (op == "copy-done") {
+      pass(result, program_.element(first, 0));
+    } else if (op == "async-start") {
+      pass_operands(node, program_.element(result, 0));
+      pass(program_.element(result, 1), root_of_callee(node, 0));
+    } else if (op == "all-gather-start" || op == "collective-permute-start") {
+      pass(program_.element(result, 0), first);
+      pass_operands(node, program_.element(result, 0));
+    } else if (op == "async-done" || op == "all-gather-done" || op == "collective-permute-done") {
+      pass(result, program_.element(first, 1));
+    } else {
+      return node.operands == 0;
+    }
+    return true;
+  }
+
+  // With no rule, a slot is taken to hold all that the operands do. That can lengthen a range, and never shorten one.
+  void pass_everything(const proto_node& node) {
+    unknown_opcodes.insert(node.opcode);
+    std::set<row_id> all;
+    for (row_id i = 0; i < node.operands; ++i) {
+      const row_id from = operand_of(node, i);
+      for (row_id slot = from; slot < from + program_.slots[from].size && spend(1 + held_[slot].size); ++slot)
+        all.insert(pool_.begin() + held_[slot].first, pool_.begin() + held_[slot].first + held_[slot].size);
+    }
+    const value_set everything{static_cast<row_id>(pool_.size()), static_cast<row_id>(all.size())};
+    pool_.insert(pool_.end(), all.begin(), all.end());
+    for (row_id i = 0; i < program_.slots[node.first_slot].size; ++i) {
+      if (held_[node.first_slot + i].size == 0) held_[node.first_slot + i] = everything;
+    }
+  }
+
+  void mention(row_id node, row_id first_slot, row_id slots, row_id operand) {
+    for (row_id slot = first_slot; slot < first_slot + slots && spend(1 + held_[slot].size); ++slot) {
+      for (row_id i = 0; i < held_[slot].size; ++i)
+        mentions.push_back({pool_[held_[slot].first + i], node, slot, operand});
+    }
+  }
+
+  void visit(row_id id) {
+    const proto_node& node = program_.nodes[id];
+    const row_id slots = program_.slots[node.first_slot].size;
+    bool defines_all = true;
+    for (row_id slot = node.first_slot; slot < node.first_slot + slots; ++slot) {
+      const row_id value = program_.slots[slot].value;
+      if (value != no_row) held_[slot] = {value, 1};
+      defines_all = defines_all && value != no_row;
+    }
+    if (!defines_all && !pass_by_rule(node) && node.step != no_row) pass_everything(node);
+    mention(id, node.first_slot, slots, no_row);
+
+    // A tuple only points at its operands, unless it is a result. These two others read only a tuple's table.
+    if (node.opcode == "tuple" && !program_.is_root(id)) return;
+    const bool reads_only_table = node.opcode == "get-tuple-element" || node.opcode == "copy";
+    for (row_id i = 0; i < node.operands; ++i) {
+      const row_id from = operand_of(node, i);
+      mention(id, from, reads_only_table ? 1 : program_.slots[from].size, i);
+    }
+  }
+
+  const proto_program& program_;
+  std::vector<value_set> held_;  // for each slot
+  std::vector<row_id> pool_;
+  std::size_t work_left_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_PROTOS_LIVE_RANGES_HPP
+#define HIGHWATER_DETAIL_MODEL_PROTOS_LIVE_RANGES_HPP
+// Computes each value's live range by XLA's own rules, and holds the result to XLA's heap trace where there is one.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <map>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+class proto_live_ranges {
+ public:
+  proto_live_ranges(const proto_program& program, const std::vector<row_id>& order,
+                    const std::vector<proto_mention>& mentions)
+      : ranges(program.values.size()), program_(program), steps_(order.size()) {
+    find_ends_of_async_ops(order);
+    for (const proto::donation& item : program.donations) donations_.emplace(item.parameter, item.parameter_index);
+    for (row_id value = 0; value < ranges.size(); ++value) start_range(value);
+    for (const proto_mention& item : mentions) {
+      const row_id step = item.operand == no_row ? end_of_position(item.node) : step_of_use(item.node);
+      if (step != no_row) last_until(item.value, step);
+    }
+    hand_over_between_aliases();
+    hold_to_heap_traces();
+  }
+
+  std::vector<maybe<xla::step_range>> ranges;  // for each value; those in reducers have none
+  std::vector<row_id> lengthened;              // values that the trace has alive for longer
+  std::vector<row_id> freed_earlier;           // and those that it frees before their end here
+
+ private:
+  void last_until(row_id value, std::uint64_t step) {
+    if (ranges[value] && step > ranges[value]->end) ranges[value] = xla::step_range{ranges[value]->start, step};
+  }
+
+  void find_ends_of_async_ops(const std::vector<row_id>& order) {
+    std::map<row_id, row_id> start_of;
+    for (const row_id id : order) {
+      const proto_node& node = program_.nodes[id];
+      if (node.operands == 0 || (node.opcode != "async-update" && node.opcode != "async-done")) continue;
+      const row_id previous = program_.operand(node, 0);
+      const row_id start = start_of[id] = start_of.count(previous) != 0 ? start_of[previous] : previous;
+      async_ends_[start] = node.step;
+    }
+  }
+
+  bool is_donated(const proto_value& item) const {
+    const proto_node& node = program_.nodes[item.node];
+    const auto [first, last] = donations_.equal_range(node.parameter_number);
+    return std::any_of(first, last,
+                       [&](auto& entry) { return program_.slot_at(node.first_slot, entry.second) == item.slot; });
+  }
+
+  void start_range(row_id value) {
+    const proto_node& node = program_.nodes[program_.values[value].node];
+    if (node.step == no_row) return;
+    const proto_computation& body = program_.computations[node.computation];
+    const bool is_parameter = node.opcode == "parameter";
+    ranges[value] = xla::step_range{is_parameter ? body.first_step : node.step, node.step};
+    if (is_parameter && node.computation == program_.entry && !is_donated(program_.values[value]))
+      last_until(value, steps_);
+    if (const auto done = async_ends_.find(body.async_start); done != async_ends_.end())
+      last_until(value, done->second);
+  }
+
+  // What a computation returns lasts one step past it.
+  row_id end_of_position(row_id id) const {
+    const proto_node& node = program_.nodes[id];
+    return program_.is_root(id) ? program_.computations[node.computation].end_step : node.step;
+  }
+
+  // A call's operands are used inside it, and a loop's are used up when its body takes them.
+  row_id step_of_use(row_id id) {
+    const proto_node& node = program_.nodes[id];
+    if (node.callees == 0 || node.step == no_row) return node.step;
+    if (node.opcode == "call") return no_row;
+    if (node.opcode != "while") return node.step;
+    const auto [known, is_new] = loop_entries_.try_emplace(program_.callee(node, 0), node.step);
+    const proto_computation& body = program_.computations[known->first];
+    for (row_id i = body.first; is_new && i < body.first + body.size; ++i) {
+      if (program_.nodes[i].opcode == "parameter") known->second = program_.nodes[i].step;
+    }
+    return known->second;
+  }
+
+  // Values that must share a slice take turns in it: each ends where the next starts, and the last outlives them all.
+  void hand_over_between_aliases() {
+    std::vector<row_id> leader(ranges.size());
+    for (row_id i = 0; i < leader.size(); ++i) leader[i] = i;
+    const auto find = [&leader](row_id value) {
+      while (leader[value] != value) value = leader[value] = leader[leader[value]];
+      return value;
+    };
+    std::vector<row_id> members;
+    for (const auto& [one, other] : program_.alias_pairs) {
+      const row_id a = find(one);
+      const row_id b = find(other);
+      if (a == b) continue;
+      leader[a] = b;
+      for (const row_id value : {one, other}) {
+        if (ranges[value]) members.push_back(value);
+      }
+    }
+    for (const row_id value : members) leader[value] = find(value);
+    const auto key = [&](row_id value) {
+      return std::make_tuple(leader[value], ranges[value]->start, ranges[value]->end, program_.values[value].id);
+    };
+    std::sort(members.begin(), members.end(), [&key](row_id a, row_id b) { return key(a) < key(b); });
+    members.erase(std::unique(members.begin(), members.end()), members.end());
+    for (std::size_t i = 1; i < members.size(); ++i) {
+      if (leader[members[i - 1]] != leader[members[i]]) continue;
+      const xla::step_range first = *ranges[members[i - 1]];
+      last_until(members[i], first.end);
+      ranges[members[i - 1]] = xla::step_range{first.start, smaller(first.end, ranges[members[i]]->start)};
+    }
+  }
+
+  // A trace gives an order: a value that is freed after another is made lasts at least until that one starts, and one
+  // that is freed before lasts no longer.
+  void hold_to_heap_traces() {
+    std::uint64_t trace = 0;
+    std::uint64_t now = 0;
+    std::vector<row_id> freed;
+    for (const proto::heap_event& event : program_.heap_events) {
+      const row_id value = program_.value_by_id[event.buffer_id];
+      if (!event.whole_module || value == no_row || !ranges[value]) continue;
+      if (std::exchange(trace, event.trace) != event.trace) {
+        now = 0;
+        freed.clear();
+      }
+      if (event.action == proto::heap_action::release) {
+        if (ranges[value]->end < now) lengthened.push_back(value);
+        last_until(value, now);
+        freed.push_back(value);
+        continue;
+      }
+      now = ranges[value]->start;
+      std::copy_if(freed.begin(), freed.end(), std::back_inserter(freed_earlier),
+                   [&](row_id other) { return ranges[other]->end > now; });
+      freed.clear();
+    }
+  }
+
+  const proto_program& program_;
+  std::uint64_t steps_;
+  std::multimap<std::uint64_t, proto::numbers_view> donations_;
+  std::map<row_id, row_id> async_ends_;    // the step at which each `async-start` is done
+  std::map<row_id, row_id> loop_entries_;  // the step of each body's parameter
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_PROTOS_PRINTER_HPP
+#define HIGHWATER_DETAIL_MODEL_PROTOS_PRINTER_HPP
+// Spells a proto's shapes and instructions as HLO text, which is how a document holds them. An instruction gets the
+// attributes that analyses read, and not its literal, its window or its back end's configuration.
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline void put_numbers(std::string& out, proto::numbers_view numbers) {
+  const char* separator = "";
+  for (const std::uint64_t number : numbers) {
+    out += std::exchange(separator, ",");
+    out += number >> 63 != 0 ? "*" : std::to_string(number);  // a tile marks a merged dimension as negative
+  }
+}
+
+inline void put_layout(std::string& out, std::string_view layout) {
+  std::string attributes;
+  std::string splits;
+  wire_field field;
+  for (wire_reader in(layout); in.next(field);) {
+    if (field.number == 6) put_numbers(attributes += attributes.empty() ? "T(" : "(", {field.bytes, 1});
+    if (field.number == 17)
+      put_numbers(splits += join(splits.empty() ? "SC(" : "(", field_of(field.bytes, 1).value, ":"), {field.bytes, 2});
+    if (field.number == 6 || field.number == 17) (field.number == 6 ? attributes : splits) += ')';
+  }
+  const auto add = [&](const char* name, std::uint64_t number, std::uint64_t least) {
+    const std::uint64_t value = field_of(layout, number).value;
+    if (value >= least) attributes += join(name, "(", value, ")");
+  };
+  add("L", 16, 2);
+  add("E", 7, 1);
+  add("S", 8, 1);
+  attributes += splits;
+  add("M", 15, 1);
+  const proto::numbers_view order(layout, 1);
+  if (order.empty() && attributes.empty()) return;
+  put_numbers(out += '{', order);
+  out += join(attributes.empty() ? "" : ":", attributes, "}");
+}
+
+inline void put_shape(std::string& out, std::string_view message, std::size_t depth = 0) {
+  const proto::shape_view shape(message);
+  const std::string_view type = shape.element_type();
+  if (type == "tuple" || type == "buffer") {
+    out += type == "tuple" ? "(" : "b(";
+    std::uint64_t count = 0;
+    wire_field field;
+    for (wire_reader in(message); depth < deepest_tuple && in.next(field);) {
+      if (field.number != 4) continue;
+      if (count != 0) out += count % 5 == 0 ? join(", /*index=", count, "*/") : ", ";
+      put_shape(out, field.bytes, depth + 1);
+      ++count;
+    }
+    out += ')';
+    return;
+  }
+  out += type.empty() ? join("type", field_of(message, 2).value) : std::string(type);
+  out += '[';
+  const proto::numbers_view flags(message, 6);
+  auto is_dynamic = flags.begin();
+  const char* separator = "";
+  for (const std::uint64_t size : shape.dimensions()) {
+    const bool is_bounded = is_dynamic != flags.end() && *is_dynamic != 0;
+    out += join(std::exchange(separator, ","), size >> 63 != 0 ? "?" : join(is_bounded ? "<=" : "", size));
+    if (is_dynamic != flags.end()) ++is_dynamic;
+  }
+  put_layout(out += ']', field_of(message, 5).bytes);
+}
+
+// With C escapes, as XLA prints names.
+inline void put_escaped(std::string& out, std::string_view text) {
+  for (const char c : text) {
+    const auto code = static_cast<unsigned char>(c);
+    if (c == '"' || c == '\\') out += '\\';
+    if (code >= ' ' && code < 0x7F) {
+      out += c;
+    } else {
+      out += {'\\', static_cast<char>('0' + (code >> 6)), static_cast<char>('0' + (code >> 3 & 7)),
+              static_cast<char>('0' + (code & 7))};
+    }
+  }
+}
+
+// Only how many devices hold each element matters here, so the order of the devices is left out.
+inline void put_sharding(std::string& out, std::string_view sharding) {
+  const std::uint64_t type = field_of(sharding, 1).value;
+  if (type == 0) out += ", sharding={replicated}";
+  if (type != 3) return;
+  put_numbers(out += ", sharding={devices=[", {sharding, 3});
+  out += field_of(sharding, 6).value != 0 ? "] last_tile_dim_replicate}" : "]}";
+}
+
+class proto_printer {
+ public:
+  proto_printer(const proto_program& program, string_pool& strings) : program_(program), strings_(strings) {}
+
+  // A module has few shapes, and each very often.
+  shape_view shape(row_id slot) {
+    const auto [known, is_new] = shapes_.try_emplace(program_.slots[slot].shape);
+    if (is_new) {
+      std::string text;
+      put_shape(text, known->first);
+      known->second = strings_.keep(text);
+    }
+    return shape_view(known->second);
+  }
+
+  // The whole result has none if it is an array, and `{}` if it is a tuple.
+  index_view index(row_id slot) {
+    const proto_slot& here = program_.slots[slot];
+    if (here.parent == no_row) return here.is_tuple ? index_view("{}") : index_view();
+    const std::string_view outer = index(here.parent).raw();
+    const auto [known, is_new] = indices_.try_emplace({outer.data(), here.number});
+    if (is_new)
+      known->second =
+          strings_.keep(join(outer.size() <= 2 ? "{" : join(outer.substr(0, outer.size() - 1), ","), here.number, "}"));
+    return index_view(known->second);
+  }
+
+  std::string_view escaped(std::string_view name) {
+    text_.clear();
+    put_escaped(text_, name);
+    return strings_.keep(text_);
+  }
+
+  std::string_view instruction(const proto_node& node) {
+    const proto_node* const wrapped = wrapped_by(node);
+    const std::string_view result = shape(node.first_slot).raw();
+    text_.assign("%").append(node.name).append(" = ").append(result).append(" ");
+    (wrapped != nullptr ? text_.append(wrapped->opcode).append(node.opcode.substr(5)) : text_.append(node.opcode)) +=
+        '(';
+    if (node.opcode == "parameter") append(text_, node.parameter_number);
+    if (node.opcode == "constant") text_ += "{...}";
+    for (row_id i = 0; i < node.operands; ++i)
+      text_.append(i == 0 ? "%" : ", %").append(program_.nodes[program_.operand(node, i)].name);
+    text_ += ')';
+    if (wrapped == nullptr || node.opcode == "async-start") put_attributes(wrapped != nullptr ? *wrapped : node);
+    if (node.sharding) put_sharding(text_, *node.sharding);
+    put_metadata(node);
+    return strings_.keep(text_);
+  }
+
+ private:
+  // XLA prints an `async-start` around a lone `reduce-scatter` as `reduce-scatter-start`, and its end likewise.
+  const proto_node* wrapped_by(const proto_node& node) const {
+    if (node.opcode != "async-start" && node.opcode != "async-done") return nullptr;
+    const proto_node& start =
+        node.opcode == "async-done" && node.operands == 1 ? program_.nodes[program_.operand(node, 0)] : node;
+    if (start.opcode != "async-start" || start.callees != 1) return nullptr;
+    const proto_computation& body = program_.computations[program_.callee(start, 0)];
+    return body.root != no_row && body.size == start.operands + 1 ? &program_.nodes[body.root] : nullptr;
+  }
+
+  void put_attributes(const proto_node& node) {
+    const std::string_view op = node.opcode;
+    const auto callee = [&](row_id number) { return program_.computations[program_.callee(node, number)].name; };
+    if (op == "get-tuple-element") append(text_ += ", index=", node.tuple_index);
+    if (op == "broadcast" || !node.dimensions.empty()) {
+      put_numbers(text_ += ", dimensions={", node.dimensions);
+      text_ += '}';
+    }
+    if (!node.fusion_kind.empty()) text_.append(", kind=").append(node.fusion_kind);
+    if (!node.custom_call_target.empty()) put_quoted(", custom_call_target=", node.custom_call_target);
+    if (op == "while" && node.callees == 2) {
+      text_.append(", condition=%").append(callee(1)).append(", body=%").append(callee(0));
+    } else if (node.callees == 1 && op != "conditional" && op != "custom-call") {
+      text_.append(op == "fusion" || op == "async-start" ? ", calls=%" : ", to_apply=%").append(callee(0));
+    } else if (node.callees != 0) {
+      text_ += op == "conditional" ? ", branch_computations={" : ", called_computations={";
+      for (row_id i = 0; i < node.callees; ++i) text_.append(i == 0 ? "%" : ", %").append(callee(i));
+      text_ += '}';
+    }
+  }
+
+  void put_quoted(std::string_view key, std::string_view value) {
+    put_escaped(text_.append(key) += '"', value);
+    text_ += '"';
+  }
+
+  void put_metadata(const proto_node& node) {
+    const char* separator = ", metadata={";
+    const auto field = [&](const char* key) { return join(std::exchange(separator, " "), key); };
+    if (!node.op_type.empty()) put_quoted(field("op_type="), node.op_type);
+    if (!node.op_name.empty()) put_quoted(field("op_name="), node.op_name);
+    if (!node.source_file.empty()) put_quoted(field("source_file="), node.source_file);
+    if (node.source_line != 0) append(text_ += field("source_line="), node.source_line);
+    if (node.stack_frame_id != 0) append(text_ += field("stack_frame_id="), node.stack_frame_id);
+    if (*separator == ' ') text_ += '}';
+  }
+
+  const proto_program& program_;
+  string_pool& strings_;
+  std::string text_;
+  std::unordered_map<std::string_view, std::string_view> shapes_;
+  std::map<std::pair<const char*, row_id>, std::string_view>
+      indices_;  // by the outer index's text, and one more number
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_PROTOS_FILLER_HPP
+#define HIGHWATER_DETAIL_MODEL_PROTOS_FILLER_HPP
+// Fills an XLA document from a proto. It gives the assembler the records that the text of the same compile would.
+
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+class proto_filler {
+ public:
+  explicit proto_filler(xla_assembler& dump)
+      : dump_(dump), bytes_(dump.input().texts.front()), program_(!dump.input().figures_only) {
+    dump.program->strings = strings_;
+    dump.start_text(blank_);
+    if (dump.input().backend) dump.plan->totals.set_backend(*dump.input().backend);
+  }
+
+  // Returns the module's graph, unless there is no module or it is not wanted.
+  std::unique_ptr<graph_data> fill() {
+    const std::optional<source>& bare_module = dump_.input().module_text;
+    if (!read(bytes_) || (bare_module && !program_.header && !read(*bare_module)) || !link()) return nullptr;
+    if (!program_.header) {
+      add_allocations();
+      dump_.note(
+          "This is a buffer assignment without its module, so it gives the totals, and no names, steps or peak.");
+      return nullptr;
+    }
+    const step_orderer steps(program_);
+    if (!steps.fault.empty()) return fail(error_code::inconsistent, steps.fault);
+    const proto_data_flow flow(program_, steps.order, smaller(most_mentions, 32 * input_size_ + 4096));
+    if (!flow.is_complete())
+      return fail(error_code::limit_exceeded, "its tuples are read more often than the limit allows");
+    if (!add_allocations()) return nullptr;
+    describe_devices(steps.order);
+    const bool with_sources = !dump_.input().figures_only;
+    std::unique_ptr<graph_data> graph = with_sources ? make_graph() : nullptr;
+    if (with_sources) add_definitions(flow.mentions);
+    if (steps.is_scheduled) add_live_ranges(steps.order, flow);
+    if (!steps.is_scheduled)
+      dump_.note("The peak is unknown: this proto has no schedule. The text dump of the same compile may have one.");
+    return graph;
+  }
+
+ private:
+  std::nullptr_t fail(error_code code, std::string why) {
+    dump_.damage({code, bytes_.name(), std::move(why)});
+    return nullptr;
+  }
+
+  bool read(const source& part) {
+    input_size_ += part.text().size();
+    const std::size_t programs_before = program_.programs;
+    const result parsed = proto::parse(part.text(), program_);
+    if (!parsed) dump_.damage(problem_in_proto(part, parsed.error));
+    if (program_.programs > programs_before + 1)
+      fail(error_code::second_input, "expected one module; find_modules gives each one of a profile");
+    if (program_.header && module_bytes_.empty()) module_bytes_ = part.text();
+    return parsed && program_.programs == programs_before + 1;
+  }
+
+  bool link() {
+    const std::string fault = program_.allocations.empty() ? "there is no buffer assignment here" : program_.link();
+    if (!fault.empty()) fail(error_code::inconsistent, fault);
+    return fault.empty();
+  }
+
+  void describe_devices(const std::vector<row_id>& order) {
+    dump_.program->partitions = program_.header->partitions;
+    dump_.program->replicas = program_.header->replicas;
+    backend_guess guess{dump_.input().backend};
+    for (std::size_t i = 0; !guess.marked && i < order.size(); i += 1 + order.size() / 512) {
+      const proto_node& node = program_.nodes[order[i]];
+      guess.look_at(
+          join("\"", node.custom_call_target, "\", kind=", node.fusion_kind, node.backend_config.substr(0, 4096)));
+    }
+    if (const auto kind = guess.settle(dump_.doc)) dump_.plan->totals.set_backend(*kind);
+  }
+
+  // A value that is defined by a loop, a branch or their parameters is where control flow merges.
+  xla::value_reference reference_to(const proto_value& item) {
+    xla::value_reference out;
+    out.id = item.id;
+    out.color = item.color;
+    if (!program_.header) {
+      out.name = strings_->keep(join("value.", item.id));
+      return out;
+    }
+    const proto_node& node = program_.nodes[item.node];
+    out.name = node.name;
+    out.index = print_.index(item.slot);
+    out.phi = node.opcode == "while" || node.opcode == "conditional" ||
+              (node.opcode == "parameter" && program_.computations[node.computation].caller != no_row);
+    return out;
+  }
+
+  bool add_allocations() {
+    dump_.enter(xla::section::allocations);
+    dump_.plan->values.reserve(program_.slices.size());
+    dump_.plan->allocations.reserve(program_.allocations.size());
+    auto slice = program_.slices.begin();
+    for (const xla::allocation& home : program_.allocations) {
+      dump_(home);
+      for (; slice != program_.slices.end() && slice->allocation == home.index; ++slice) {
+        const row_id value = program_.value_by_id[slice->id];
+        if (value == no_row) {
+          fail(error_code::inconsistent,
+               join("allocation ", home.index, " holds logical buffer ", slice->id, ", which is not listed"));
+          return false;
+        }
+        xla::value item = *slice;
+        static_cast<xla::value_reference&>(item) = reference_to(program_.values[value]);
+        if (program_.header) item.shape = print_.shape(program_.values[value].slot);
+        dump_(item);
+        assigned_.push_back(value);
+      }
+    }
+    std::sort(assigned_.begin(), assigned_.end(),
+              [this](row_id a, row_id b) { return program_.values[a].id < program_.values[b].id; });
+    // A bare assignment has no length, but it lists its logical buffers first: if each has its slice, none is lost.
+    if (!program_.total && assigned_.size() < program_.values.size()) {
+      fail(error_code::truncated, join("byte offset ", bytes_.text().size(),
+                                       ": the assignment ends before each of its buffers has an allocation"));
+      return false;
+    }
+    xla::total sum;
+    for (const xla::allocation& home : program_.allocations) sum.size += home.size;
+    dump_.enter(xla::section::total);
+    dump_(sum);
+    return true;
+  }
+
+  std::unique_ptr<graph_data> make_graph() {
+    auto graph = std::make_unique<graph_data>(program_.values.size());
+    static_cast<void>(proto::parse(  // it was checked when it was first read, but for these tables
+        module_bytes_,
+        [&](const proto::file_name& row) {
+          (*graph)(hlo::file_name{{}, row.id, escaped_view(print_.escaped(row.name))});
+        },
+        [&](const proto::function_name& row) {
+          (*graph)(hlo::function_name{{}, row.id, escaped_view(print_.escaped(row.name))});
+        },
+        [&](const proto::file_location& row) {
+          (*graph)(hlo::file_location{{}, row.id, row.file_name_id, row.function_name_id, row.source_line, {}});
+        },
+        [&](const proto::stack_frame& row) {
+          (*graph)(hlo::stack_frame{{}, row.id, row.file_location_id, row.parent_frame_id});
+        },
+        [&](const diagnostic& item) { dump_.report(problem_in_proto(bytes_, item)); }));
+    for (const proto::donation& item : program_.donations) {
+      xla::alias& added = graph->aliases.emplace_back();
+      added.output = index_of(item.output_index);
+      added.parameter = item.parameter;
+      added.parameter_index = index_of(item.parameter_index);
+    }
+    texts_.reserve(program_.nodes.size());
+    for (const proto_computation& body : program_.computations) {
+      (*graph)(hlo::computation{{}, body.name, &body == &program_.computations[program_.entry]});
+      std::vector<hlo::instruction>& lines = graph->bodies.back().given;
+      for (row_id i = body.first; i < body.first + body.size; ++i)
+        lines.push_back({{}, texts_.emplace_back(print_.instruction(program_.nodes[i])), i == body.root});
+      // A scheduled module's text has its instructions in the order of the steps.
+      const auto step_of = [&](const hlo::instruction& line) { return program_.nodes[body.first + line.line].step; };
+      for (row_id i = 0; i < body.size; ++i) lines[i].line = i;
+      if (body.first_step != no_row)
+        std::sort(lines.begin(), lines.end(), [&](auto& a, auto& b) { return step_of(a) < step_of(b); });
+    }
+    graph->is_scheduled = program_.computations[program_.entry].sequence.has_value();
+    return graph;
+  }
+
+  index_view index_of(proto::numbers_view numbers) {
+    std::string text = "{";
+    put_numbers(text, numbers);
+    return index_view(strings_->keep(text + "}"));
+  }
+
+  void add_definitions(const std::vector<proto_mention>& mentions) {
+    const grouped_items<proto_mention> by_value(mentions, program_.values.size(),
+                                                [](const proto_mention& item) { return item.value; });
+    dump_.enter(xla::section::used_values);
+    dump_.program->mentions.reserve(mentions.size());
+    for (const row_id value : assigned_) {
+      const proto_value& item = program_.values[value];
+      dump_(xla::definition{reference_to(item)});
+      for (const proto_mention& at : by_value[value]) {
+        if (at.operand == no_row)
+          dump_(xla::position{{}, item.id, program_.nodes[at.node].name, print_.index(at.slot)});
+      }
+      for (const proto_mention& at : by_value[value]) {
+        if (at.operand != no_row)
+          dump_(xla::use{{}, item.id, program_.nodes[at.node].name, at.operand, print_.index(at.slot)});
+      }
+      dump_(xla::instruction{{}, item.id, texts_[item.node]});
+    }
+  }
+
+  void add_live_ranges(const std::vector<row_id>& order, const proto_data_flow& flow) {
+    const proto_live_ranges found(program_, order, flow.mentions);
+    dump_.enter(xla::section::schedule);
+    dump_(xla::schedule{{}, order.size()});
+    for (const row_id node : order)
+      dump_(xla::schedule_entry{{}, program_.nodes[node].step, program_.nodes[node].name});
+    dump_.enter(xla::section::live_ranges);
+    for (const row_id value : assigned_) {
+      if (const maybe<xla::step_range> range = found.ranges[value]) dump_.set_range(program_.values[value].id, *range);
+    }
+    const auto some = [this](const std::vector<row_id>& values) {
+      return join(counted(values.size(), "value"), ", such as ",
+                  name_of(reference_to(program_.values[values.front()])));
+    };
+    if (!found.lengthened.empty()) {
+      dump_.note(join(
+          "XLA's heap trace keeps ", some(found.lengthened), ", for longer than the recomputed live ranges did. ",
+          "They were lengthened to agree, but the peak may still be too low; the text dump has the exact ranges."));
+    }
+    if (!found.freed_earlier.empty()) {
+      dump_.note(join("XLA's heap trace frees ", some(found.freed_earlier), ", before the recomputed live ranges do, ",
+                      "so the peak may be too high; the text dump has the exact ranges."));
+    }
+    for (const std::string_view opcode : flow.unknown_opcodes) {
+      dump_.note(
+          join("Which operands `", opcode,
+               "` passes on is not known, so all are kept for as long as its result. The peak may be too high."));
+    }
+  }
+
+  xla_assembler& dump_;
+  const source& bytes_;
+  const source blank_{std::string_view(), bytes_.name()};  // names the file in the assembler's problems
+  proto_program program_;
+  std::shared_ptr<string_pool> strings_ = std::make_shared<string_pool>();
+  proto_printer print_{program_, *strings_};
+  std::string_view module_bytes_;
+  std::size_t input_size_ = 0;
+  std::vector<row_id> assigned_;         // the values that have a slice, by their ids
+  std::vector<std::string_view> texts_;  // of the instructions
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
 #ifndef HIGHWATER_DETAIL_MODEL_IMPL_XLA_DOCUMENT_HPP
 #define HIGHWATER_DETAIL_MODEL_IMPL_XLA_DOCUMENT_HPP
-// Reads an XLA document from its texts, joins it to its graph, and changes its plan.
+// Reads an XLA document from its texts or its proto, joins it to its graph, and changes its plan.
 
 #include <algorithm>
 #include <cstddef>
@@ -11895,8 +14004,25 @@ inline xla::document read_xla_texts(module_source input) {
     }
   }
   dump.close();
+  dump.note_what_is_missing();
   consult_siblings(dump);
   return dump.finish();
+}
+
+inline xla::document read_xla_proto(module_source input) {
+  xla_assembler dump(std::move(input));
+  proto_filler filler(dump);
+  std::unique_ptr<graph_data> graph = filler.fill();
+  dump.close();
+  dump.program->has_module = graph != nullptr;
+  if (graph) graph->add_nodes();
+  dump.program->graph_so_far = graph ? graph.release() : new graph_data();
+  return dump.finish();
+}
+
+inline xla::document read_xla_input(module_source input) {
+  const bool is_binary = input.texts.size() == 1 && is_proto(input.texts.front().text());
+  return is_binary ? read_xla_proto(std::move(input)) : read_xla_texts(std::move(input));
 }
 
 // Adds to the module's instructions what the dump knows: the steps, and which values each makes and reads.
@@ -11941,7 +14067,7 @@ inline std::unique_ptr<const xla::graph> read_graph(const xla::document& doc) {
   std::unique_ptr<graph_data> data(xla_internals::program(doc).graph_so_far.exchange(nullptr));
   if (!data) {
     data = std::make_unique<graph_data>(larger(doc.values().size(), doc.schedule().size()));
-    if (doc.input().module_text)
+    if (doc.input().module_text && !is_proto(doc.input().module_text->text()))
       static_cast<void>(data->read(doc.input().module_text->text()));  // errors are reported already
   }
   return join_graph(doc, std::move(data));
@@ -11957,7 +14083,7 @@ HIGHWATER_DETAIL_API xla_program::~xla_program() {
 namespace xla {
 
 HIGHWATER_DETAIL_API document::document(const source& text) : document(detail::only_module(format::xla, text)) {}
-HIGHWATER_DETAIL_API document::document(module_source input) : document(detail::read_xla_texts(std::move(input))) {}
+HIGHWATER_DETAIL_API document::document(module_source input) : document(detail::read_xla_input(std::move(input))) {}
 
 HIGHWATER_DETAIL_API std::vector<position> document::positions(const value_entry& item) const {
   std::vector<position> found;
@@ -12010,7 +14136,6 @@ HIGHWATER_DETAIL_END
 // The public builder. It stands between any reader and the assembler, which trusts a parser: it copies the records'
 // text, and checks the order and the bounds that a parser would have checked.
 
-#include <deque>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -12018,27 +14143,6 @@ HIGHWATER_DETAIL_END
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
-
-// Copies that never move.
-class string_pool {
- public:
-  std::string_view keep(std::string_view text) {
-    if (blocks_.empty() || blocks_.back().capacity() - blocks_.back().size() < text.size()) {
-      blocks_.emplace_back().reserve(larger<std::size_t>(text.size(), 64 << 10));
-    }
-    std::string& block = blocks_.back();
-    block += text;
-    return std::string_view(block).substr(block.size() - text.size());
-  }
-
-  template <class View>
-  void keep_view(View& view) {
-    view = View(keep(view.raw()));
-  }
-
- private:
-  std::deque<std::string> blocks_;
-};
 
 class record_keeper {
  public:
@@ -12226,6 +14330,7 @@ HIGHWATER_DETAIL_API document document_builder::finish() {
   if (dump.program->sections == 0 && dump.doc)
     dump.report({error_code::empty_input, done->place.name(), "there were no records"});
   dump.close();
+  dump.note_what_is_missing();
   detail::consult_siblings(dump);
   dump.program->has_module = done->module_records != nullptr;
   if (done->module_records) {
@@ -18886,6 +20991,7 @@ inline maybe<std::string_view> unpacked_name(std::string_view path) {
 
 // `train.log.gz` and `dump.zip` may hold a module, and `trace.json.gz` and `shard.npy.zst` do not.
 inline bool may_unpack_to_a_module(std::string_view unpacked) {
+  if (has_name_of_a_proto(unpacked)) return true;
   for (const std::string_view ending :
        {".json", ".jsonl", ".csv", ".tsv", ".pb", ".prof", ".npy", ".pkl", ".tfrecord"}) {
     if (ends_with(unpacked, ending)) return false;
@@ -18934,7 +21040,7 @@ class file_grouper {
     const bool is_optimized = contains(base_name(path), optimized_stage);
     if (numbers_.count(up_to_number(path)) != 0 && (!is_optimized || compiles_.count(compile_of(path)) != 0)) return;
     const auto head = read_head(path, 1024);
-    if (!head || contains(*head, "BufferAssignment:") || ends_with(path, join(usage_part, ".txt"))) {
+    if (!head || contains(*head, "BufferAssignment:") || is_proto_of_dump(path) || is_lone_usage_report(path)) {
       groups.push_back(single_file(path, true));
       compiles_.insert(compile_of(path));
     } else if (is_optimized) {
@@ -18942,6 +21048,14 @@ class file_grouper {
       const auto entry = unassigned_.emplace(compile_of(path), path).first;
       if (ends_with(path, join(optimized_stage, ".txt"))) entry->second = path;
     }
+  }
+
+  static bool is_proto_of_dump(std::string_view path) { return ends_with(path, join(optimized_stage, ".hlo.pb")); }
+
+  // The proto says more, if that is there too.
+  bool is_lone_usage_report(const std::string& path) const {
+    const auto name = parse_sibling_name(path);
+    return name && name->part == usage_part && name->ending == ".txt" && !exists(join(name->stem, ".hlo.pb"));
   }
 
   void add_stranger(const std::string& path) {
@@ -18961,11 +21075,10 @@ class file_grouper {
   }
 
   static problem no_assignment(const std::string& path) {
-    return {
-        error_code::truncated, path,
-        join("this module has no *-", allocations_part, ".txt: ",
-             contains(base_name(path), ".pb") ? "add --xla_dump_hlo_as_text to XLA_FLAGS"
-                                              : "XLA is still compiling it, or stopped, or the file was not copied")};
+    return {error_code::truncated, path,
+            join("this module has no *-", allocations_part, ".txt: ",
+                 ends_with(path, ".gz") ? "unpack its proto, or dump without --xla_dump_compress_protos"
+                                        : "XLA is still compiling it, or stopped, or the file was not copied")};
   }
 
   const std::vector<std::string>& files_;
@@ -19063,6 +21176,7 @@ HIGHWATER_DETAIL_END
 #define HIGHWATER_DETAIL_FILES_IMPL_READ_MODULES_HPP
 // Reads a group's first file, and if that is a dump, adds its other parts, its HLO text and its usage report.
 
+#include <cstddef>
 #include <cstdio>
 #include <string>
 #include <utility>
@@ -19074,7 +21188,15 @@ namespace detail {
 inline outcome<std::vector<module_source>> modules_in_file(const std::string& path, const read_options& options) {
   auto text = read_file(path, options);
   if (!text) return text.error();
-  return find_modules(std::move(*text));
+  auto found = find_modules(std::move(*text));
+  for (std::size_t i = 0; found && i < found->size(); ++i) (*found)[i].figures_only = !options.module_text;
+  return found;
+}
+
+inline outcome<std::vector<module_source>> unless_it_holds_nothing(outcome<std::vector<module_source>> found) {
+  const error_code code = found.error().code;
+  if (code == error_code::wrong_format || code == error_code::empty_input) return std::vector<module_source>();
+  return found;
 }
 
 // What a file that was only met in a folder holds. Checkpoints and object files can be huge, so a look at the first
@@ -19084,13 +21206,19 @@ inline outcome<std::vector<module_source>> modules_in_stranger(const std::string
   const auto head = read_head(path, 1024);
   if (!head) return head.error();
   const bool is_named_as_text = ends_with(path, ".txt") || ends_with(path, ".log");
-  if (compression_remedy(*head) != nullptr ? !is_named_as_text : looks_binary(*head)) return none;
+  const bool is_named_as_proto = has_name_of_a_proto(path);
+  if (is_proto(*head) && !is_named_as_proto) {
+    // Many kinds of protobuf start alike, so this counts only if it proves to be ours.
+    auto found = proto::identify(*head) != proto::content::assignment ? modules_in_file(path, options) : none;
+    return found || proto::identify(*head) == proto::content::hlo_proto ? unless_it_holds_nothing(std::move(found))
+                                                                        : none;
+  }
+  if (compression_remedy(*head) != nullptr ? !is_named_as_text : looks_binary(*head) && !is_named_as_proto) return none;
   // The output of `write_records` quotes the lines that a dump is known by.
-  if (starts_with(*head, "{\"record\":\"") || ends_with(path, ".pb")) return none;
+  if (starts_with(*head, "{\"record\":\"") || (ends_with(path, ".pb") && !is_named_as_proto)) return none;
   auto found = modules_in_file(path, options);
-  const error_code code = found.error().code;
-  if (code == error_code::wrong_format || code == error_code::empty_input) return none;
-  return found;
+  // A module that XLA has optimized must have its assignment.
+  return is_named_by_xla(path) && is_named_as_proto ? found : unless_it_holds_nothing(std::move(found));
 }
 
 // The totals need only the first line of the HLO text, and of the usage report.
@@ -19163,6 +21291,7 @@ HIGHWATER_DETAIL_END
 #include <cstddef>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -19197,6 +21326,13 @@ inline void add_modules(outcome<std::vector<module_source>> found, const file_gr
     if (!path.empty()) out.files.push_back(path);
   }
   for (std::size_t i = 0; found && i < found->size(); ++i) {
+    // A profile can hold thousands of modules, so each is spelled out only when it is opened.
+    std::optional<module_source> later;
+    if (found->size() > 1 && is_proto((*found)[i].texts.front().text())) {
+      later = (*found)[i];
+      later->figures_only = !options.module_text;
+      (*found)[i].figures_only = true;
+    }
     const any_document doc = make_document(std::move((*found)[i]));
     catalog_entry entry;
     entry.summary = summarize(doc);
@@ -19207,6 +21343,7 @@ inline void add_modules(outcome<std::vector<module_source>> found, const file_gr
       out.unreadable.insert(out.unreadable.end(), entry.problems.begin(), entry.problems.end());
     } else {
       entry.open = [doc]() -> outcome<any_document> { return doc; };
+      if (later) entry.open = [later]() -> outcome<any_document> { return make_document(*later); };
       if (!keep && found->size() == 1) entry.open = reopening(files, options, entry.summary.device_bytes);
       out.modules.push_back(std::move(entry));
     }
@@ -19254,7 +21391,7 @@ inline const char* likely_cause(const std::vector<std::string>& files) {
     return "XLA started to dump here, but no module got as far as its buffer assignment, so the compile failed or is "
            "still running";
   }
-  if (any(".xplane.pb")) return "this is a profile; for a dump, run with XLA_FLAGS=--xla_dump_to=DIR";
+  if (any(".xplane.pb")) return "its profile has no buffer assignment; run with XLA_FLAGS=--xla_dump_to=DIR";
   if (any("jax_ir")) {
     return "these are JAX's own dumps, from JAX_DUMP_IR_TO; XLA's need XLA_FLAGS=--xla_dump_to=DIR";
   }
@@ -19285,6 +21422,29 @@ inline outcome<catalog> read_summary_or_dump(const std::string& path, const read
   return out;
 }
 
+// A profile holds a module that may be here as text too, in the profile of each other host, and as XProf's extract.
+inline void drop_copies_in_protos(std::vector<catalog_entry>& modules) {
+  const auto is_copyable = [](const catalog_entry& entry) {
+    return ends_with(entry.summary.file, ".pb") && !is_named_by_xla(entry.summary.file);
+  };
+  if (std::none_of(modules.begin(), modules.end(), is_copyable)) return;
+  const auto identity = [](const summary& item) {
+    std::string text = item.name;
+    for (const space_summary& space : item.spaces)
+      text += join(" ", space.color, ":", space.reserved_bytes.count(), ":", space.temp_bytes.count());
+    return text;
+  };
+  std::map<std::string, std::string> file_of;
+  for (const catalog_entry& entry : modules) {
+    if (!is_copyable(entry) && !entry.summary.damaged) file_of.emplace(identity(entry.summary), entry.summary.file);
+  }
+  const auto is_copy = [&](const catalog_entry& entry) {
+    const summary& item = entry.summary;
+    return is_copyable(entry) && !item.damaged && file_of.emplace(identity(item), item.file).first->second != item.file;
+  };
+  modules.erase(std::remove_if(modules.begin(), modules.end(), is_copy), modules.end());
+}
+
 inline catalog read_groups(const std::vector<file_group>& groups, const catalog_options& options) {
   const bool keep = groups.size() <= most_kept_groups;
   read_options first_pass = options.reading;
@@ -19299,6 +21459,7 @@ inline catalog read_groups(const std::vector<file_group>& groups, const catalog_
     for (problem& item : part.unreadable) out.unreadable.push_back(std::move(item));
     for (std::string& path : part.files) out.files.push_back(std::move(path));
   }
+  drop_copies_in_protos(out.modules);
   return out;
 }
 
@@ -20385,6 +22546,12 @@ class json_writer {
   void value(const std::vector<Value>& items) {
     array([&] {
       for (const Value& item : items) value(item);
+    });
+  }
+
+  void value(proto::numbers_view numbers) {
+    array([&] {
+      for (const std::uint64_t number : numbers) value(number);
     });
   }
 
@@ -21743,12 +23910,12 @@ HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
 // One protobuf message.
-class proto {
+class pprof_message {
  public:
-  proto& number(unsigned field, std::uint64_t value) { return varint(std::uint64_t{field} << 3).varint(value); }
-  proto& message(unsigned field, const proto& inner) { return text(field, inner.bytes_); }
+  pprof_message& number(unsigned field, std::uint64_t value) { return varint(std::uint64_t{field} << 3).varint(value); }
+  pprof_message& message(unsigned field, const pprof_message& inner) { return text(field, inner.bytes_); }
 
-  proto& text(unsigned field, std::string_view value) {
+  pprof_message& text(unsigned field, std::string_view value) {
     varint(std::uint64_t{field} << 3 | 2).varint(value.size());
     bytes_ += value;
     return *this;
@@ -21757,7 +23924,7 @@ class proto {
   const std::string& encoded() const { return bytes_; }
 
  private:
-  proto& varint(std::uint64_t value) {
+  pprof_message& varint(std::uint64_t value) {
     for (; value >= 0x80; value >>= 7) bytes_ += static_cast<char>((value & 0x7F) | 0x80);
     bytes_ += static_cast<char>(value);
     return *this;
@@ -21774,10 +23941,10 @@ class pprof_writer {
   bool write(const profile& item) {
     // Some releases of Perfetto know the format only if the sample type comes first, so it names strings 1 and 2
     // before they are written.
-    put(field::sample_type, proto().number(1, 1).number(2, 2));
+    put(field::sample_type, pprof_message().number(1, 1).number(2, 2));
     const bool is_bytes = item.unit == unit::bytes;
     for (const char* text : {"", is_bytes ? "reserved" : "cycles", is_bytes ? "bytes" : "count"}) string_id(text);
-    out_.put(proto().number(field::comment, string_id(join(item.name, ": ", item.subject))).encoded());
+    out_.put(pprof_message().number(field::comment, string_id(join(item.name, ": ", item.subject))).encoded());
     for (const sample& one : item.samples) write_sample(one);
     return out_.finish();
   }
@@ -21786,11 +23953,11 @@ class pprof_writer {
   // The numbers of profile.proto.
   enum field : unsigned { sample_type = 1, samples = 2, locations = 4, functions = 5, strings = 6, comment = 13 };
 
-  void put(field number, const proto& message) { out_.put(proto().message(number, message).encoded()); }
+  void put(field number, const pprof_message& message) { out_.put(pprof_message().message(number, message).encoded()); }
 
   std::uint64_t string_id(const std::string& text) {
     const auto [entry, is_new] = strings_.try_emplace(text, strings_.size());
-    if (is_new) out_.put(proto().text(field::strings, printable(text)).encoded());
+    if (is_new) out_.put(pprof_message().text(field::strings, printable(text)).encoded());
     return entry->second;
   }
 
@@ -21799,22 +23966,24 @@ class pprof_writer {
     const std::uint64_t name = string_id(entry.name);
     const std::uint64_t file = string_id(entry.file);
     const auto [function, new_function] = functions_.try_emplace({name, file}, functions_.size() + 1);
-    if (new_function) put(field::functions, proto().number(1, function->second).number(2, name).number(4, file));
+    if (new_function)
+      put(field::functions, pprof_message().number(1, function->second).number(2, name).number(4, file));
     const auto [location, new_location] = locations_.try_emplace({function->second, entry.line}, locations_.size() + 1);
     if (new_location) {
-      put(field::locations,
-          proto().number(1, location->second).message(4, proto().number(1, function->second).number(2, entry.line)));
+      put(field::locations, pprof_message()
+                                .number(1, location->second)
+                                .message(4, pprof_message().number(1, function->second).number(2, entry.line)));
     }
     return location->second;
   }
 
   void write_sample(const sample& one) {
-    proto message;
+    pprof_message message;
     for (auto entry = one.stack.rbegin(); entry != one.stack.rend(); ++entry) message.number(1, location_id(*entry));
     message.number(2, one.amount);
     for (const auto& [name, text] : one.tags) {
       const std::uint64_t name_id = string_id(name);
-      message.message(3, proto().number(1, name_id).number(2, string_id(text)));
+      message.message(3, pprof_message().number(1, name_id).number(2, string_id(text)));
     }
     put(field::samples, message);
   }
@@ -21950,6 +24119,57 @@ struct record_fields {
     out("tiles_exchanging", r.tiles_exchanging)("tiles_computing", r.tiles_computing);
   }
 
+  void operator()(const proto::program& r) {
+    out("proto_program")("name", r.name)("size", bytes{r.bytes.size()})("has_module", r.has_module)("has_assignment",
+                                                                                                    r.has_assignment);
+  }
+  void operator()(const proto::header& r) {
+    out("proto_header")("name", r.name)("entry_id", r.entry_id)("replicas", r.replicas)("partitions", r.partitions);
+  }
+  void operator()(const proto::computation& r) {
+    out("proto_computation")("id", r.id)("name", r.name)("root_id", r.root_id)("is_fusion", r.is_fusion);
+  }
+  void operator()(const proto::instruction& r) {
+    out("proto_instruction")("id", r.id)("name", r.name)("opcode", r.opcode)("element_type", r.shape.element_type());
+    out("shape", r.shape.dimensions())("operand_ids", r.operand_ids)("called_ids", r.called_ids)("dimensions",
+                                                                                                 r.dimensions);
+    out("parameter_number", r.parameter_number)("tuple_index", r.tuple_index)("fusion_kind", r.fusion_kind);
+    out("custom_call_target", r.custom_call_target)("op_type", r.op_type)("op_name", r.op_name);
+    out("source_file", r.source_file)("source_line", r.source_line)("stack_frame_id", r.stack_frame_id);
+  }
+  void operator()(const proto::sequence& r) {
+    out("proto_sequence")("computation_id", r.computation_id)("instruction_ids", r.instruction_ids);
+  }
+  void operator()(const proto::donation& r) {
+    out("proto_donation")("output_index", r.output_index)("parameter", r.parameter)("parameter_index",
+                                                                                    r.parameter_index);
+  }
+  void operator()(const proto::file_name& r) { out("proto_file_name")("id", r.id)("name", r.name); }
+  void operator()(const proto::function_name& r) { out("proto_function_name")("id", r.id)("name", r.name); }
+  void operator()(const proto::file_location& r) {
+    out("proto_file_location")("id", r.id)("file_name_id", r.file_name_id)("function_name_id", r.function_name_id);
+    out("source_line", r.source_line);
+  }
+  void operator()(const proto::stack_frame& r) {
+    out("proto_stack_frame")("id", r.id)("file_location_id", r.file_location_id)("parent_frame_id", r.parent_frame_id);
+  }
+  void location(const proto::location& r) {
+    out("instruction_id", r.instruction_id)("instruction_name", r.instruction_name)("index", r.index);
+  }
+  void operator()(const proto::logical_buffer& r) {
+    out("proto_logical_buffer")("id", r.id)("size", r.size)("color", r.color);
+    location(r.defined_at);
+  }
+  void operator()(const proto::buffer_alias& r) {
+    out("proto_buffer_alias")("id", r.id);
+    location(r.other);
+  }
+  void operator()(const proto::heap_event& r) {
+    static constexpr const char* names[] = {"allocate", "release", "share"};
+    out("proto_heap_event")("trace", r.trace)("whole_module", r.whole_module)("action", pick(names, r.action));
+    out("buffer_id", r.buffer_id);
+  }
+
   void operator()(const oom::message& r) {
     out("oom_message")("text", r.text)("requested", r.requested)("space", r.space)("used", r.used);
     out("capacity", r.capacity)("excess", r.excess)("free", r.free)("largest_hole", r.largest_hole);
@@ -22026,7 +24246,7 @@ struct record_printer {
       } else {
         record_fields<json_fields>{fields}(item);
       }
-      fields("line", text.original_line(item.line));
+      if (item.line != 0 && !is_proto(text.text())) fields("line", text.original_line(item.line));
     });
     out.end_line();
   }
@@ -22044,6 +24264,10 @@ HIGHWATER_DETAIL_API bool write_records(const sink& target, const module_source&
   detail::json_writer out(target);
   for (const source& text : input.texts) {
     if (text.text().empty()) continue;  // the module was lost, or built from records
+    if (detail::is_proto(text.text())) {
+      static_cast<void>(proto::parse(text.text(), detail::record_printer<proto::all_records>{out, text}));
+      continue;
+    }
     if (input.format == format::xla) detail::print_records<detail::xla_grammar>(out, text);
     if (input.format == format::poplar) detail::print_records<detail::poplar_grammar>(out, text);
     if (input.format == format::oom) detail::print_records<detail::oom_grammar>(out, text);

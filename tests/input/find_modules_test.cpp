@@ -139,7 +139,7 @@ TEST(FindModules, RefusalsNameTheCauseAndTheRemedy) {
   const std::pair<std::string, const char*> cases[] = {
       {"", "empty"},
       {"\x1F\x8B\x08", "gunzip"},
-      {std::string("\x0A\x01\x00\x12\x02\x08\x01", 7), "--xla_dump_hlo_as_text"},
+      {std::string("\x08\x01\x00\x12\x02\x08\x01", 7), "binary data"},
       {"HloModule jit_f\n", "buffer-assignment.txt"},
       {"I0412 backend.cc:9] XLA::TPU program HBM usage: 1.50G / 31.25G\n", "nothing ran out of memory"},
       {"hello\n", "--xla_dump_to"},

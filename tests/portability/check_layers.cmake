@@ -1,8 +1,8 @@
 # A folder includes only from those before it, no format includes another, and the core has few standard headers.
 cmake_minimum_required(VERSION 3.21)
 
-set(layers base hlo plan xla poplar oom input model analysis output files)
-set(formats xla poplar oom)
+set(layers base hlo plan xla poplar oom proto input model analysis output files)
+set(formats xla poplar oom proto)
 set(root "${CMAKE_CURRENT_LIST_DIR}/../..")
 
 file(GLOB headers "${root}/include/highwater/*/*.hpp" "${root}/include/highwater/*/*/*.hpp")
@@ -20,14 +20,15 @@ foreach(header IN LISTS headers)
     if(include MATCHES "\"(.+)\"")
       cmake_path(SET included NORMALIZE "${parent}/${CMAKE_MATCH_1}")
       string(REGEX MATCH "^([a-z]+)" included "${included}")
-      if(included STREQUAL folder)
+      # A proto gives its allocations as XLA's records.
+      if(included STREQUAL folder OR "${folder} ${included}" STREQUAL "proto xla")
         continue()
       endif()
       list(FIND layers "${CMAKE_MATCH_1}" other)
       if(other EQUAL -1 OR other GREATER level OR (folder IN_LIST formats AND CMAKE_MATCH_1 IN_LIST formats))
         message(SEND_ERROR "${name} may not have ${include}")
       endif()
-    elseif(level LESS 6 AND include MATCHES "<" AND NOT include MATCHES "<(cstddef|cstdint|string_view|type_traits|utility)>")
+    elseif(level LESS 7 AND include MATCHES "<" AND NOT include MATCHES "<(cstddef|cstdint|string_view|type_traits|utility)>")
       message(SEND_ERROR "${name} is in the core, and may not have ${include}")
     elseif(NOT folder STREQUAL "files" AND include MATCHES "<(cstdio|filesystem|fstream|iostream|thread|sys/)")
       message(SEND_ERROR "${name} is outside files/, and may not have ${include}")

@@ -75,9 +75,9 @@ template <class Records, class... Handlers>
 class dispatcher {
   static_assert(sizeof...(Handlers) <= 64, "highwater: at most 64 callbacks. Gather some in a class with `handles`.");
   using slots = handler_slots<std::index_sequence_for<Handlers...>, Handlers...>;
-  static constexpr bool is_steered = (steers<Handlers> || ...);
 
  public:
+  static constexpr bool is_steered = (steers<Handlers> || ...);
   static constexpr bool is_strict = (std::is_same_v<std::decay_t<Handlers>, strict_mode> || ...);
 
   constexpr explicit dispatcher(progress& state, Handlers&... handlers) noexcept : state_(state), slots_(handlers...) {}

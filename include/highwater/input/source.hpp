@@ -83,7 +83,7 @@ class source {
   std::shared_ptr<const void> owner_;
   std::shared_ptr<const std::vector<detail::line_origin>> origins_;
   std::shared_ptr<const std::function<bool()>> has_changed_;
-  std::uint64_t lines_before_ = 0;
+  std::uint64_t lines_before_ = 0;  // for a part of a binary file, the bytes before it
 };
 
 namespace detail {

@@ -1,5 +1,5 @@
 // A whole XLA dump: a plan, which says where each value is and when, and the graph of instructions that makes them.
-// It does not know what filled it: text, chunks or anything else that goes through a `document_builder`.
+// It does not know what filled it: text, chunks, a proto or anything else that goes through a `document_builder`.
 #pragma once
 
 #include <atomic>
@@ -135,8 +135,9 @@ namespace xla {
 /// any copy does, and as its text if that is borrowed.
 class document : public detail::document_base {
  public:
-  /// From a text with one dump in it, in any form that `find_modules` reads.
+  /// From a text or a proto with one dump in it, in any form that `find_modules` reads.
   HIGHWATER_DETAIL_API explicit document(const source& text);
+  /// A bare buffer assignment in `texts` is joined to a bare module in `module_text`.
   HIGHWATER_DETAIL_API explicit document(module_source input);
 
   // With no move of its own, a document that was moved from is still whole.

@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "../../input/impl/protos.hpp"
 #include "../find_files.hpp"
 #include "list_folder.hpp"
 
@@ -60,6 +61,7 @@ inline maybe<std::string_view> unpacked_name(std::string_view path) {
 
 // `train.log.gz` and `dump.zip` may hold a module, and `trace.json.gz` and `shard.npy.zst` do not.
 inline bool may_unpack_to_a_module(std::string_view unpacked) {
+  if (has_name_of_a_proto(unpacked)) return true;
   for (const std::string_view ending :
        {".json", ".jsonl", ".csv", ".tsv", ".pb", ".prof", ".npy", ".pkl", ".tfrecord"}) {
     if (ends_with(unpacked, ending)) return false;
@@ -108,7 +110,7 @@ class file_grouper {
     const bool is_optimized = contains(base_name(path), optimized_stage);
     if (numbers_.count(up_to_number(path)) != 0 && (!is_optimized || compiles_.count(compile_of(path)) != 0)) return;
     const auto head = read_head(path, 1024);
-    if (!head || contains(*head, "BufferAssignment:") || ends_with(path, join(usage_part, ".txt"))) {
+    if (!head || contains(*head, "BufferAssignment:") || is_proto_of_dump(path) || is_lone_usage_report(path)) {
       groups.push_back(single_file(path, true));
       compiles_.insert(compile_of(path));
     } else if (is_optimized) {
@@ -116,6 +118,14 @@ class file_grouper {
       const auto entry = unassigned_.emplace(compile_of(path), path).first;
       if (ends_with(path, join(optimized_stage, ".txt"))) entry->second = path;
     }
+  }
+
+  static bool is_proto_of_dump(std::string_view path) { return ends_with(path, join(optimized_stage, ".hlo.pb")); }
+
+  // The proto says more, if that is there too.
+  bool is_lone_usage_report(const std::string& path) const {
+    const auto name = parse_sibling_name(path);
+    return name && name->part == usage_part && name->ending == ".txt" && !exists(join(name->stem, ".hlo.pb"));
   }
 
   void add_stranger(const std::string& path) {
@@ -135,11 +145,10 @@ class file_grouper {
   }
 
   static problem no_assignment(const std::string& path) {
-    return {
-        error_code::truncated, path,
-        join("this module has no *-", allocations_part, ".txt: ",
-             contains(base_name(path), ".pb") ? "add --xla_dump_hlo_as_text to XLA_FLAGS"
-                                              : "XLA is still compiling it, or stopped, or the file was not copied")};
+    return {error_code::truncated, path,
+            join("this module has no *-", allocations_part, ".txt: ",
+                 ends_with(path, ".gz") ? "unpack its proto, or dump without --xla_dump_compress_protos"
+                                        : "XLA is still compiling it, or stopped, or the file was not copied")};
   }
 
   const std::vector<std::string>& files_;

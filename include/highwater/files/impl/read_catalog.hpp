@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -44,6 +45,13 @@ inline void add_modules(outcome<std::vector<module_source>> found, const file_gr
     if (!path.empty()) out.files.push_back(path);
   }
   for (std::size_t i = 0; found && i < found->size(); ++i) {
+    // A profile can hold thousands of modules, so each is spelled out only when it is opened.
+    std::optional<module_source> later;
+    if (found->size() > 1 && is_proto((*found)[i].texts.front().text())) {
+      later = (*found)[i];
+      later->figures_only = !options.module_text;
+      (*found)[i].figures_only = true;
+    }
     const any_document doc = make_document(std::move((*found)[i]));
     catalog_entry entry;
     entry.summary = summarize(doc);
@@ -54,6 +62,7 @@ inline void add_modules(outcome<std::vector<module_source>> found, const file_gr
       out.unreadable.insert(out.unreadable.end(), entry.problems.begin(), entry.problems.end());
     } else {
       entry.open = [doc]() -> outcome<any_document> { return doc; };
+      if (later) entry.open = [later]() -> outcome<any_document> { return make_document(*later); };
       if (!keep && found->size() == 1) entry.open = reopening(files, options, entry.summary.device_bytes);
       out.modules.push_back(std::move(entry));
     }
@@ -101,7 +110,7 @@ inline const char* likely_cause(const std::vector<std::string>& files) {
     return "XLA started to dump here, but no module got as far as its buffer assignment, so the compile failed or is "
            "still running";
   }
-  if (any(".xplane.pb")) return "this is a profile; for a dump, run with XLA_FLAGS=--xla_dump_to=DIR";
+  if (any(".xplane.pb")) return "its profile has no buffer assignment; run with XLA_FLAGS=--xla_dump_to=DIR";
   if (any("jax_ir")) {
     return "these are JAX's own dumps, from JAX_DUMP_IR_TO; XLA's need XLA_FLAGS=--xla_dump_to=DIR";
   }
@@ -132,6 +141,29 @@ inline outcome<catalog> read_summary_or_dump(const std::string& path, const read
   return out;
 }
 
+// A profile holds a module that may be here as text too, in the profile of each other host, and as XProf's extract.
+inline void drop_copies_in_protos(std::vector<catalog_entry>& modules) {
+  const auto is_copyable = [](const catalog_entry& entry) {
+    return ends_with(entry.summary.file, ".pb") && !is_named_by_xla(entry.summary.file);
+  };
+  if (std::none_of(modules.begin(), modules.end(), is_copyable)) return;
+  const auto identity = [](const summary& item) {
+    std::string text = item.name;
+    for (const space_summary& space : item.spaces)
+      text += join(" ", space.color, ":", space.reserved_bytes.count(), ":", space.temp_bytes.count());
+    return text;
+  };
+  std::map<std::string, std::string> file_of;
+  for (const catalog_entry& entry : modules) {
+    if (!is_copyable(entry) && !entry.summary.damaged) file_of.emplace(identity(entry.summary), entry.summary.file);
+  }
+  const auto is_copy = [&](const catalog_entry& entry) {
+    const summary& item = entry.summary;
+    return is_copyable(entry) && !item.damaged && file_of.emplace(identity(item), item.file).first->second != item.file;
+  };
+  modules.erase(std::remove_if(modules.begin(), modules.end(), is_copy), modules.end());
+}
+
 inline catalog read_groups(const std::vector<file_group>& groups, const catalog_options& options) {
   const bool keep = groups.size() <= most_kept_groups;
   read_options first_pass = options.reading;
@@ -146,6 +178,7 @@ inline catalog read_groups(const std::vector<file_group>& groups, const catalog_
     for (problem& item : part.unreadable) out.unreadable.push_back(std::move(item));
     for (std::string& path : part.files) out.files.push_back(std::move(path));
   }
+  drop_copies_in_protos(out.modules);
   return out;
 }
 

@@ -1,6 +1,7 @@
 // Reads a group's first file, and if that is a dump, adds its other parts, its HLO text and its usage report.
 #pragma once
 
+#include <cstddef>
 #include <cstdio>
 #include <string>
 #include <utility>
@@ -16,7 +17,15 @@ namespace detail {
 inline outcome<std::vector<module_source>> modules_in_file(const std::string& path, const read_options& options) {
   auto text = read_file(path, options);
   if (!text) return text.error();
-  return find_modules(std::move(*text));
+  auto found = find_modules(std::move(*text));
+  for (std::size_t i = 0; found && i < found->size(); ++i) (*found)[i].figures_only = !options.module_text;
+  return found;
+}
+
+inline outcome<std::vector<module_source>> unless_it_holds_nothing(outcome<std::vector<module_source>> found) {
+  const error_code code = found.error().code;
+  if (code == error_code::wrong_format || code == error_code::empty_input) return std::vector<module_source>();
+  return found;
 }
 
 // What a file that was only met in a folder holds. Checkpoints and object files can be huge, so a look at the first
@@ -26,13 +35,19 @@ inline outcome<std::vector<module_source>> modules_in_stranger(const std::string
   const auto head = read_head(path, 1024);
   if (!head) return head.error();
   const bool is_named_as_text = ends_with(path, ".txt") || ends_with(path, ".log");
-  if (compression_remedy(*head) != nullptr ? !is_named_as_text : looks_binary(*head)) return none;
+  const bool is_named_as_proto = has_name_of_a_proto(path);
+  if (is_proto(*head) && !is_named_as_proto) {
+    // Many kinds of protobuf start alike, so this counts only if it proves to be ours.
+    auto found = proto::identify(*head) != proto::content::assignment ? modules_in_file(path, options) : none;
+    return found || proto::identify(*head) == proto::content::hlo_proto ? unless_it_holds_nothing(std::move(found))
+                                                                        : none;
+  }
+  if (compression_remedy(*head) != nullptr ? !is_named_as_text : looks_binary(*head) && !is_named_as_proto) return none;
   // The output of `write_records` quotes the lines that a dump is known by.
-  if (starts_with(*head, "{\"record\":\"") || ends_with(path, ".pb")) return none;
+  if (starts_with(*head, "{\"record\":\"") || (ends_with(path, ".pb") && !is_named_as_proto)) return none;
   auto found = modules_in_file(path, options);
-  const error_code code = found.error().code;
-  if (code == error_code::wrong_format || code == error_code::empty_input) return none;
-  return found;
+  // A module that XLA has optimized must have its assignment.
+  return is_named_by_xla(path) && is_named_as_proto ? found : unless_it_holds_nothing(std::move(found));
 }
 
 // The totals need only the first line of the HLO text, and of the usage report.

@@ -13,6 +13,7 @@
 #include "decoration.hpp"
 #include "encoding.hpp"
 #include "log_splitter.hpp"
+#include "protos.hpp"
 #include "wrapping.hpp"
 #include "writers.hpp"
 
@@ -46,10 +47,9 @@ inline problem nothing_usable(const source& input, const char* near_miss) {
     return refuse(error_code::wrong_format, join("this is ", near_miss, "; the file that is needed is ", needed));
   }
   if (looks_binary(input.text()) || ends_with(input.name(), ".pb")) {
-    return refuse(
-        error_code::unreadable,
-        join("this is binary data, such as a protobuf; add --xla_dump_hlo_as_text to XLA_FLAGS and pass the *-",
-             allocations_part, ".txt file"));
+    return refuse(error_code::unreadable,
+                  join("this is binary data that is neither one of XLA's protos nor a profile; pass the module's *",
+                       optimized_stage, ".hlo.pb or *-", allocations_part, ".txt"));
   }
   if (!contains(input.text(), "\n") && (ends_with(input.text(), ".txt") || contains(input.text(), "/"))) {
     return refuse(error_code::wrong_format, "this looks like a path, where a file's contents were expected");
@@ -62,6 +62,11 @@ inline problem nothing_usable(const source& input, const char* near_miss) {
 }  // namespace detail
 
 HIGHWATER_DETAIL_API outcome<std::vector<module_source>> find_modules(source input) {
+  const std::string_view head = input.text().substr(0, 1024);
+  const bool is_named_proto = detail::has_name_of_a_proto(input.name()) && detail::looks_binary(head) &&
+                              detail::compression_remedy(head) == nullptr;
+  if (detail::is_proto(input.text()) || detail::is_mangled_proto(head) || is_named_proto)
+    return detail::modules_in_proto(input);
   const auto decoded = detail::decode(std::move(input));
   if (!decoded) return decoded.error();
   if (auto excess = detail::check_size_limits(*decoded)) return std::move(*excess);
@@ -76,10 +81,7 @@ HIGHWATER_DETAIL_API outcome<std::vector<module_source>> find_modules(source inp
   }
   if (log.modules.empty()) return detail::nothing_usable(*decoded, log.near_miss);
   if (std::all_of(log.modules.begin(), log.modules.end(), detail::is_lost)) return log.modules.front().problems.front();
-  if (log.modules.size() > detail::most_modules) {
-    return problem(error_code::limit_exceeded, decoded->name(),
-                   detail::join("more modules than the limit of ", detail::grouped(detail::most_modules)));
-  }
+  if (log.modules.size() > detail::most_modules) return detail::too_many_modules(decoded->name());
   return std::move(log.modules);
 }
 

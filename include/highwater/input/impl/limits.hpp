@@ -24,6 +24,10 @@ inline problem input_too_large(std::string name) {
   return {error_code::limit_exceeded, std::move(name), join("the input is larger than the limit of ", largest_input)};
 }
 
+inline problem too_many_modules(std::string name) {
+  return {error_code::limit_exceeded, std::move(name), join("more modules than the limit of ", grouped(most_modules))};
+}
+
 // Jumps a whole limit ahead and looks back for a newline, so that sound text is hardly touched.
 inline std::optional<problem> check_size_limits(const source& input) {
   const std::string_view text = input.text();

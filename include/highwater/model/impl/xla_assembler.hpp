@@ -158,6 +158,12 @@ class xla_assembler : public xla_draft, public builder_base {
     owner->range = xla::step_range{item.start, item.end};
   }
 
+  // For a reader that knows each range's value by its id, in the order of the ids.
+  void set_range(std::uint64_t id, xla::step_range range) {
+    while (next_ < by_id_.size() && entry(next_).id < id) ++next_;
+    if (next_ < by_id_.size() && entry(next_).id == id) entry(next_).range = range;
+  }
+
   void operator()(const xla::printed_peak& item) { program->printed_peak_time = item.time; }
 
   // After the last record: finds what is missing.
@@ -166,7 +172,25 @@ class xla_assembler : public xla_draft, public builder_base {
     index_by_id();
     check_definitions();
     check_ranges();
-    note_what_is_missing();
+  }
+
+  // For a dump that came as text, whose other files may have the rest.
+  void note_what_is_missing() {
+    const auto sibling = [this](std::string_view part) { return sibling_for_people(doc.file(), part); };
+    if (program->sections == 0) return;
+    if (!doc.saw(xla::section::allocations)) {
+      return note("There are no allocations here; they are in " + sibling(allocations_part) + ".");
+    }
+    if (!doc.saw(xla::section::total)) {
+      note(join("Unverified: no total confirms that the allocations are complete. ",
+                "The total, and each value's source, are in ", sibling(values_part), "."));
+    }
+    if (!doc.saw(xla::section::schedule)) {
+      note("The peak is unknown without live ranges. XLA writes them to " + sibling(ranges_part) +
+           " or, before April 2026, to the end of the dump file.");
+    } else if (steps_.value_or(0) == 0 && doc) {
+      note("The peak is unknown: XLA recorded no order for this program's instructions.");
+    }
   }
 
   xla::document finish() {
@@ -322,24 +346,6 @@ class xla_assembler : public xla_draft, public builder_base {
       for (std::uint32_t step = 0; step < program->schedule.size(); ++step) scheduled_->add(step, name_at);
     }
     return scheduled_->find(name, name_at).has_value();
-  }
-
-  void note_what_is_missing() {
-    const auto sibling = [this](std::string_view part) { return sibling_for_people(doc.file(), part); };
-    if (program->sections == 0) return;
-    if (!doc.saw(xla::section::allocations)) {
-      return note("There are no allocations here; they are in " + sibling(allocations_part) + ".");
-    }
-    if (!doc.saw(xla::section::total)) {
-      note(join("Unverified: no total confirms that the allocations are complete. ",
-                "The total, and each value's source, are in ", sibling(values_part), "."));
-    }
-    if (!doc.saw(xla::section::schedule)) {
-      note("The peak is unknown without live ranges. XLA writes them to " + sibling(ranges_part) +
-           " or, before April 2026, to the end of the dump file.");
-    } else if (steps_.value_or(0) == 0 && doc) {
-      note("The peak is unknown: XLA recorded no order for this program's instructions.");
-    }
   }
 
   const source* first_text_ = nullptr;

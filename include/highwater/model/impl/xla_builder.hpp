@@ -2,38 +2,17 @@
 // text, and checks the order and the bounds that a parser would have checked.
 #pragma once
 
-#include <deque>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include "../xla_builder.hpp"
+#include "string_pool.hpp"
 #include "xla_document.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
-
-// Copies that never move.
-class string_pool {
- public:
-  std::string_view keep(std::string_view text) {
-    if (blocks_.empty() || blocks_.back().capacity() - blocks_.back().size() < text.size()) {
-      blocks_.emplace_back().reserve(larger<std::size_t>(text.size(), 64 << 10));
-    }
-    std::string& block = blocks_.back();
-    block += text;
-    return std::string_view(block).substr(block.size() - text.size());
-  }
-
-  template <class View>
-  void keep_view(View& view) {
-    view = View(keep(view.raw()));
-  }
-
- private:
-  std::deque<std::string> blocks_;
-};
 
 class record_keeper {
  public:
@@ -221,6 +200,7 @@ HIGHWATER_DETAIL_API document document_builder::finish() {
   if (dump.program->sections == 0 && dump.doc)
     dump.report({error_code::empty_input, done->place.name(), "there were no records"});
   dump.close();
+  dump.note_what_is_missing();
   detail::consult_siblings(dump);
   dump.program->has_module = done->module_records != nullptr;
   if (done->module_records) {

@@ -1,4 +1,4 @@
-// Reads an XLA document from its texts, joins it to its graph, and changes its plan.
+// Reads an XLA document from its texts or its proto, joins it to its graph, and changes its plan.
 #pragma once
 
 #include <algorithm>
@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "../../xla/parse.hpp"
+#include "../protos/filler.hpp"
 #include "../xla_document.hpp"
 #include "xla_graph.hpp"
 #include "xla_siblings.hpp"
@@ -95,8 +96,25 @@ inline xla::document read_xla_texts(module_source input) {
     }
   }
   dump.close();
+  dump.note_what_is_missing();
   consult_siblings(dump);
   return dump.finish();
+}
+
+inline xla::document read_xla_proto(module_source input) {
+  xla_assembler dump(std::move(input));
+  proto_filler filler(dump);
+  std::unique_ptr<graph_data> graph = filler.fill();
+  dump.close();
+  dump.program->has_module = graph != nullptr;
+  if (graph) graph->add_nodes();
+  dump.program->graph_so_far = graph ? graph.release() : new graph_data();
+  return dump.finish();
+}
+
+inline xla::document read_xla_input(module_source input) {
+  const bool is_binary = input.texts.size() == 1 && is_proto(input.texts.front().text());
+  return is_binary ? read_xla_proto(std::move(input)) : read_xla_texts(std::move(input));
 }
 
 // Adds to the module's instructions what the dump knows: the steps, and which values each makes and reads.
@@ -141,7 +159,7 @@ inline std::unique_ptr<const xla::graph> read_graph(const xla::document& doc) {
   std::unique_ptr<graph_data> data(xla_internals::program(doc).graph_so_far.exchange(nullptr));
   if (!data) {
     data = std::make_unique<graph_data>(larger(doc.values().size(), doc.schedule().size()));
-    if (doc.input().module_text)
+    if (doc.input().module_text && !is_proto(doc.input().module_text->text()))
       static_cast<void>(data->read(doc.input().module_text->text()));  // errors are reported already
   }
   return join_graph(doc, std::move(data));
@@ -157,7 +175,7 @@ HIGHWATER_DETAIL_API xla_program::~xla_program() {
 namespace xla {
 
 HIGHWATER_DETAIL_API document::document(const source& text) : document(detail::only_module(format::xla, text)) {}
-HIGHWATER_DETAIL_API document::document(module_source input) : document(detail::read_xla_texts(std::move(input))) {}
+HIGHWATER_DETAIL_API document::document(module_source input) : document(detail::read_xla_input(std::move(input))) {}
 
 HIGHWATER_DETAIL_API std::vector<position> document::positions(const value_entry& item) const {
   std::vector<position> found;

@@ -38,18 +38,29 @@ inline constexpr backend_mark backend_marks[] = {
     {"\"scoped_memory_configs\"", xla::backend::tpu},
 };
 
-// Marks are on a good share of the instructions or on none, so an even sample finds them.
-inline maybe<xla::backend> backend_in_content(const xla::document& doc) {
+// Marks are on a good share of the instructions or on none, so an even sample of their texts finds them.
+struct backend_guess {
+  maybe<xla::backend> marked;
   bool has_input_fusion = false;
-  for (std::size_t i = 0; i < doc.values().size(); i += 1 + doc.values().size() / 512) {
-    const std::string_view text = doc.values()[i].instruction.raw();
+
+  void look_at(std::string_view text) {
     for (const backend_mark& mark : backend_marks) {
-      if (contains(text, mark.text)) return mark.kind;
+      if (!marked && contains(text, mark.text)) marked = mark.kind;
     }
     has_input_fusion = has_input_fusion || contains(text, ", kind=kInput");
   }
-  // A TPU makes these fusions too, and a CPU never does.
-  return has_input_fusion && !doc.backend() ? xla::backend::gpu : doc.backend();
+
+  // A TPU makes input fusions too, and a CPU never does.
+  maybe<xla::backend> settle(const xla::document& doc) const {
+    return marked ? marked : has_input_fusion && !doc.backend() ? xla::backend::gpu : doc.backend();
+  }
+};
+
+inline maybe<xla::backend> backend_in_content(const xla::document& doc) {
+  backend_guess guess;
+  for (std::size_t i = 0; !guess.marked && i < doc.values().size(); i += 1 + doc.values().size() / 512)
+    guess.look_at(doc.values()[i].instruction.raw());
+  return guess.settle(doc);
 }
 
 // XLA leaves out a count that is 1.

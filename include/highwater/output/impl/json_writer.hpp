@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "../../hlo/shape.hpp"
+#include "../../proto/wire.hpp"
 #include "printable.hpp"
 #include "sink.hpp"
 
@@ -72,6 +73,12 @@ class json_writer {
   void value(const std::vector<Value>& items) {
     array([&] {
       for (const Value& item : items) value(item);
+    });
+  }
+
+  void value(proto::numbers_view numbers) {
+    array([&] {
+      for (const std::uint64_t number : numbers) value(number);
     });
   }
 

@@ -17,12 +17,12 @@ HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
 // One protobuf message.
-class proto {
+class pprof_message {
  public:
-  proto& number(unsigned field, std::uint64_t value) { return varint(std::uint64_t{field} << 3).varint(value); }
-  proto& message(unsigned field, const proto& inner) { return text(field, inner.bytes_); }
+  pprof_message& number(unsigned field, std::uint64_t value) { return varint(std::uint64_t{field} << 3).varint(value); }
+  pprof_message& message(unsigned field, const pprof_message& inner) { return text(field, inner.bytes_); }
 
-  proto& text(unsigned field, std::string_view value) {
+  pprof_message& text(unsigned field, std::string_view value) {
     varint(std::uint64_t{field} << 3 | 2).varint(value.size());
     bytes_ += value;
     return *this;
@@ -31,7 +31,7 @@ class proto {
   const std::string& encoded() const { return bytes_; }
 
  private:
-  proto& varint(std::uint64_t value) {
+  pprof_message& varint(std::uint64_t value) {
     for (; value >= 0x80; value >>= 7) bytes_ += static_cast<char>((value & 0x7F) | 0x80);
     bytes_ += static_cast<char>(value);
     return *this;
@@ -48,10 +48,10 @@ class pprof_writer {
   bool write(const profile& item) {
     // Some releases of Perfetto know the format only if the sample type comes first, so it names strings 1 and 2
     // before they are written.
-    put(field::sample_type, proto().number(1, 1).number(2, 2));
+    put(field::sample_type, pprof_message().number(1, 1).number(2, 2));
     const bool is_bytes = item.unit == unit::bytes;
     for (const char* text : {"", is_bytes ? "reserved" : "cycles", is_bytes ? "bytes" : "count"}) string_id(text);
-    out_.put(proto().number(field::comment, string_id(join(item.name, ": ", item.subject))).encoded());
+    out_.put(pprof_message().number(field::comment, string_id(join(item.name, ": ", item.subject))).encoded());
     for (const sample& one : item.samples) write_sample(one);
     return out_.finish();
   }
@@ -60,11 +60,11 @@ class pprof_writer {
   // The numbers of profile.proto.
   enum field : unsigned { sample_type = 1, samples = 2, locations = 4, functions = 5, strings = 6, comment = 13 };
 
-  void put(field number, const proto& message) { out_.put(proto().message(number, message).encoded()); }
+  void put(field number, const pprof_message& message) { out_.put(pprof_message().message(number, message).encoded()); }
 
   std::uint64_t string_id(const std::string& text) {
     const auto [entry, is_new] = strings_.try_emplace(text, strings_.size());
-    if (is_new) out_.put(proto().text(field::strings, printable(text)).encoded());
+    if (is_new) out_.put(pprof_message().text(field::strings, printable(text)).encoded());
     return entry->second;
   }
 
@@ -73,22 +73,24 @@ class pprof_writer {
     const std::uint64_t name = string_id(entry.name);
     const std::uint64_t file = string_id(entry.file);
     const auto [function, new_function] = functions_.try_emplace({name, file}, functions_.size() + 1);
-    if (new_function) put(field::functions, proto().number(1, function->second).number(2, name).number(4, file));
+    if (new_function)
+      put(field::functions, pprof_message().number(1, function->second).number(2, name).number(4, file));
     const auto [location, new_location] = locations_.try_emplace({function->second, entry.line}, locations_.size() + 1);
     if (new_location) {
-      put(field::locations,
-          proto().number(1, location->second).message(4, proto().number(1, function->second).number(2, entry.line)));
+      put(field::locations, pprof_message()
+                                .number(1, location->second)
+                                .message(4, pprof_message().number(1, function->second).number(2, entry.line)));
     }
     return location->second;
   }
 
   void write_sample(const sample& one) {
-    proto message;
+    pprof_message message;
     for (auto entry = one.stack.rbegin(); entry != one.stack.rend(); ++entry) message.number(1, location_id(*entry));
     message.number(2, one.amount);
     for (const auto& [name, text] : one.tags) {
       const std::uint64_t name_id = string_id(name);
-      message.message(3, proto().number(1, name_id).number(2, string_id(text)));
+      message.message(3, pprof_message().number(1, name_id).number(2, string_id(text)));
     }
     put(field::samples, message);
   }

@@ -6,6 +6,7 @@
 
 #include "../../oom/records.hpp"
 #include "../../poplar/records.hpp"
+#include "../../proto/records.hpp"
 #include "../../xla/records.hpp"
 
 HIGHWATER_DETAIL_BEGIN
@@ -113,6 +114,57 @@ struct record_fields {
     out("copy_pointer_bytes", r.copy_pointer_bytes)("edge_pointer_bytes", r.edge_pointer_bytes);
     out("run_instruction_bytes", r.run_instruction_bytes)("vertices", r.vertices);
     out("tiles_exchanging", r.tiles_exchanging)("tiles_computing", r.tiles_computing);
+  }
+
+  void operator()(const proto::program& r) {
+    out("proto_program")("name", r.name)("size", bytes{r.bytes.size()})("has_module", r.has_module)("has_assignment",
+                                                                                                    r.has_assignment);
+  }
+  void operator()(const proto::header& r) {
+    out("proto_header")("name", r.name)("entry_id", r.entry_id)("replicas", r.replicas)("partitions", r.partitions);
+  }
+  void operator()(const proto::computation& r) {
+    out("proto_computation")("id", r.id)("name", r.name)("root_id", r.root_id)("is_fusion", r.is_fusion);
+  }
+  void operator()(const proto::instruction& r) {
+    out("proto_instruction")("id", r.id)("name", r.name)("opcode", r.opcode)("element_type", r.shape.element_type());
+    out("shape", r.shape.dimensions())("operand_ids", r.operand_ids)("called_ids", r.called_ids)("dimensions",
+                                                                                                 r.dimensions);
+    out("parameter_number", r.parameter_number)("tuple_index", r.tuple_index)("fusion_kind", r.fusion_kind);
+    out("custom_call_target", r.custom_call_target)("op_type", r.op_type)("op_name", r.op_name);
+    out("source_file", r.source_file)("source_line", r.source_line)("stack_frame_id", r.stack_frame_id);
+  }
+  void operator()(const proto::sequence& r) {
+    out("proto_sequence")("computation_id", r.computation_id)("instruction_ids", r.instruction_ids);
+  }
+  void operator()(const proto::donation& r) {
+    out("proto_donation")("output_index", r.output_index)("parameter", r.parameter)("parameter_index",
+                                                                                    r.parameter_index);
+  }
+  void operator()(const proto::file_name& r) { out("proto_file_name")("id", r.id)("name", r.name); }
+  void operator()(const proto::function_name& r) { out("proto_function_name")("id", r.id)("name", r.name); }
+  void operator()(const proto::file_location& r) {
+    out("proto_file_location")("id", r.id)("file_name_id", r.file_name_id)("function_name_id", r.function_name_id);
+    out("source_line", r.source_line);
+  }
+  void operator()(const proto::stack_frame& r) {
+    out("proto_stack_frame")("id", r.id)("file_location_id", r.file_location_id)("parent_frame_id", r.parent_frame_id);
+  }
+  void location(const proto::location& r) {
+    out("instruction_id", r.instruction_id)("instruction_name", r.instruction_name)("index", r.index);
+  }
+  void operator()(const proto::logical_buffer& r) {
+    out("proto_logical_buffer")("id", r.id)("size", r.size)("color", r.color);
+    location(r.defined_at);
+  }
+  void operator()(const proto::buffer_alias& r) {
+    out("proto_buffer_alias")("id", r.id);
+    location(r.other);
+  }
+  void operator()(const proto::heap_event& r) {
+    static constexpr const char* names[] = {"allocate", "release", "share"};
+    out("proto_heap_event")("trace", r.trace)("whole_module", r.whole_module)("action", pick(names, r.action));
+    out("buffer_id", r.buffer_id);
   }
 
   void operator()(const oom::message& r) {

@@ -41,7 +41,7 @@ struct record_printer {
       } else {
         record_fields<json_fields>{fields}(item);
       }
-      fields("line", text.original_line(item.line));
+      if (item.line != 0 && !is_proto(text.text())) fields("line", text.original_line(item.line));
     });
     out.end_line();
   }
@@ -59,6 +59,10 @@ HIGHWATER_DETAIL_API bool write_records(const sink& target, const module_source&
   detail::json_writer out(target);
   for (const source& text : input.texts) {
     if (text.text().empty()) continue;  // the module was lost, or built from records
+    if (detail::is_proto(text.text())) {
+      static_cast<void>(proto::parse(text.text(), detail::record_printer<proto::all_records>{out, text}));
+      continue;
+    }
     if (input.format == format::xla) detail::print_records<detail::xla_grammar>(out, text);
     if (input.format == format::poplar) detail::print_records<detail::poplar_grammar>(out, text);
     if (input.format == format::oom) detail::print_records<detail::oom_grammar>(out, text);

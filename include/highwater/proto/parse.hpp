@@ -1,0 +1,143 @@
+// Parsing XLA's binary protos, and the profiles that hold them, with no protobuf library.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+
+#include "assignment_reader.hpp"
+#include "module_reader.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// A module opens with its name and its entry's name, fields 1 and 2. Text can open with a newline, which is the tag of
+// field 1, but it does not go on with the control character that is the tag of field 2.
+constexpr bool starts_like_a_module(cursor in) noexcept {
+  std::uint64_t size = 0;
+  return in.skip('\x0A') && take_varint(in, size) && size < in.size() && in.at[size] == '\x12';
+}
+
+template <class Out>
+class proto_reader {
+ public:
+  constexpr proto_reader(std::string_view input, Out& out) noexcept : walk_{input, out} {}
+
+  constexpr void read(proto::content kind) const {
+    const std::string_view input = walk_.input;
+    switch (kind) {
+      case proto::content::hlo_proto: return read_hlo_proto(input);
+      case proto::content::module: return read_program(input, input, nothing);
+      case proto::content::assignment: return read_program(input, nothing, input);
+      case proto::content::profile: return read_profile(input);
+      case proto::content::other: break;
+    }
+    walk_.fail(input.empty() ? error_code::empty_input : error_code::wrong_format, "one of XLA's protos, or a profile",
+               input.data());
+  }
+
+ private:
+  using part = maybe<std::string_view>;
+
+  constexpr void read_hlo_proto(std::string_view message) const {
+    part module_part;
+    part assignment;
+    const bool is_sound = walk_.each(message, [&](const wire_field& field) {
+      if (field.number == 1 && field.has_length) module_part = field.bytes;
+      if (field.number == 3 && !field.bytes.empty()) assignment = field.bytes;
+    });
+    if (is_sound) read_program(message, module_part, assignment);
+  }
+
+  constexpr void read_program(std::string_view whole, part module_part, part assignment) const {
+    proto::program item;
+    item.bytes = whole;
+    item.has_module = module_part.has_value();
+    item.has_assignment = assignment.has_value();
+    if (wire_field first; module_part && wire_reader(*module_part).next(first) && first.number == 1)
+      item.name = first.bytes;
+    walk_.out.enter(module_part ? proto::section::module : proto::section::assignment);
+    walk_.emit(item);
+    if (module_part) proto_module_reader<Out>(walk_).read(*module_part);
+    const bool is_wanted = walk_.out.template wants<proto::logical_buffer, proto::buffer_alias, proto::heap_event,
+                                                    xla::allocation, xla::value, xla::total>();
+    if (assignment && (is_wanted || Out::is_steered))
+      proto_assignment_reader<Out>(walk_).read(*assignment, module_part.has_value());
+  }
+
+  // The programs are in one plane. All the others, which hold the trace's events, are passed by their lengths.
+  constexpr void read_profile(std::string_view message) const {
+    walk_.each(message, [this](const wire_field& plane) {
+      if (plane.number != 1 || !is_metadata_plane(plane.bytes)) return;
+      maybe_number stat_id;
+      walk_.each(plane.bytes, [&stat_id](const wire_field& entry) {
+        const std::string_view stat = entry.number == 5 ? field_of(entry.bytes, 2).bytes : std::string_view();
+        if (cursor(field_of(stat, 2).bytes).is("Hlo Proto")) stat_id = field_of(entry.bytes, 1).value;
+      });
+      walk_.each(plane.bytes, [&](const wire_field& entry) {
+        if (entry.number == 4 && stat_id) read_event_metadata(entry.bytes, *stat_id);
+      });
+    });
+  }
+
+  // Its name comes before its lines of events, so those are never touched.
+  static constexpr bool is_metadata_plane(std::string_view plane) noexcept {
+    wire_field field;
+    for (wire_reader in(plane); in.next(field) && field.number <= 2;) {
+      if (field.number == 2) return cursor(field.bytes).is("/host:metadata");
+    }
+    return false;
+  }
+
+  constexpr void read_event_metadata(std::string_view entry, std::uint64_t stat_id) const {
+    std::string_view metadata;
+    walk_.each(entry, [&metadata](const wire_field& field) {
+      if (field.number == 2) metadata = field.bytes;
+    });
+    walk_.each(metadata, [&](const wire_field& stat) {
+      std::uint64_t id = 0;
+      std::string_view value;
+      if (stat.number != 5) return;
+      walk_.each(stat.bytes, [&](const wire_field& field) {
+        if (field.number == 1) id = field.value;
+        if (field.number == 6) value = field.bytes;
+      });
+      if (id == stat_id && !value.empty()) read_hlo_proto(value);
+    });
+  }
+
+  message_walker<Out> walk_;
+};
+
+}  // namespace detail
+
+namespace proto {
+
+/// Tells by the first few hundred bytes, since protos have no magic number. All four kinds open with field 1, and
+/// differ in the fields inside it.
+constexpr content identify(std::string_view head) noexcept {
+  detail::cursor in(head);
+  if (detail::starts_like_a_module(in) && !detail::is_blank(head.data()[2]) && head.data()[1] > 0)
+    return content::module;
+  std::uint64_t number = 0;
+  if (!in.skip('\x0A') || !detail::take_varint(in, number)) return content::other;
+  if (detail::starts_like_a_module(in)) return content::hlo_proto;
+  // A plane and a logical buffer both start with an id, unless that is 0. Then comes a name, or a size or a place.
+  if (in.skip('\x08') && !detail::take_varint(in, number)) return content::other;
+  if (in.skip('\x12')) return content::profile;
+  return in.skip('\x10') || in.skip('\x1A') ? content::assignment : content::other;
+}
+
+/// Calls each callback with the records of its parameter's type. What no callback wants is passed by its length, and
+/// unknown fields are too. The first error ends the parse. Its `line` is 1, and its `column` is the byte's, from 1.
+template <class... Handlers>
+constexpr result parse(borrowed_text input,
+                       Handlers&&... handlers) noexcept(detail::never_throws<all_records, Handlers...>) {
+  detail::progress state;
+  detail::dispatcher<all_records, std::remove_reference_t<Handlers>...> out(state, handlers...);
+  detail::proto_reader(input.view(), out).read(identify(input.view()));
+  return state.outcome;
+}
+
+}  // namespace proto
+HIGHWATER_DETAIL_END
