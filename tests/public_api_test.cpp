@@ -1070,6 +1070,36 @@ namespace of_failures { namespace subject = highwater;
   FUNCTION(highwater::notes_on_first, std::vector<std::string>(const catalog&))
 }
 
+namespace of_proto { namespace subject = highwater::proto;
+  using number = std::uint64_t; using view = std::string_view; using list = proto::numbers_view;
+  NAME(section::module) NAME(section::computation) NAME(section::assignment) NAME(content::other)
+  NAME(content::hlo_proto) NAME(content::module) NAME(content::assignment) NAME(content::profile)
+  NAME(heap_action::allocate) NAME(heap_action::release) NAME(heap_action::share)
+  FIELD(program::name, view) FIELD(program::bytes, view) FIELD(program::has_module, bool)
+  FIELD(program::has_assignment, bool) FIELD(header::name, view) FIELD(header::entry_id, number)
+  FIELD(header::replicas, maybe<number>) FIELD(header::partitions, maybe<number>) FIELD(computation::id, number)
+  FIELD(computation::name, view) FIELD(computation::root_id, number) FIELD(computation::is_fusion, bool)
+  FIELD(instruction::id, number) FIELD(instruction::name, view) FIELD(instruction::opcode, view)
+  FIELD(instruction::shape, proto::shape_view) FIELD(instruction::operand_ids, list) FIELD(instruction::called_ids, list)
+  FIELD(instruction::dimensions, list) FIELD(instruction::parameter_number, number) FIELD(instruction::tuple_index, number)
+  FIELD(instruction::fusion_kind, view) FIELD(instruction::custom_call_target, view) FIELD(instruction::backend_config, view)
+  FIELD(instruction::sharding, maybe<view>) FIELD(instruction::op_type, view) FIELD(instruction::op_name, view)
+  FIELD(instruction::source_file, view) FIELD(instruction::source_line, number) FIELD(instruction::stack_frame_id, number)
+  FIELD(sequence::computation_id, number) FIELD(sequence::instruction_ids, list) FIELD(donation::output_index, list)
+  FIELD(donation::parameter, number) FIELD(donation::parameter_index, list) FIELD(file_name::id, number)
+  FIELD(file_name::name, view) FIELD(function_name::id, number) FIELD(function_name::name, view)
+  FIELD(file_location::id, number) FIELD(file_location::file_name_id, number) FIELD(file_location::function_name_id, number)
+  FIELD(file_location::source_line, number) FIELD(stack_frame::id, number) FIELD(stack_frame::file_location_id, number)
+  FIELD(stack_frame::parent_frame_id, number) FIELD(location::instruction_id, number) FIELD(location::instruction_name, view)
+  FIELD(location::index, list) FIELD(logical_buffer::id, number) FIELD(logical_buffer::size, bytes)
+  FIELD(logical_buffer::color, number) FIELD(logical_buffer::defined_at, proto::location) FIELD(buffer_alias::id, number)
+  FIELD(buffer_alias::other, proto::location) FIELD(heap_event::trace, number) FIELD(heap_event::whole_module, bool)
+  FIELD(heap_event::action, proto::heap_action) FIELD(heap_event::buffer_id, number)
+  FUNCTION(proto::identify, proto::content(view) noexcept)
+  using proto::all_records; using proto::parse;
+  static_assert(std::is_same_v<decltype(module_source::figures_only), bool>);
+}
+
 }  // namespace public_api
 // clang-format on
 

@@ -8858,10 +8858,10 @@ namespace proto {
 /// differ in the fields inside it.
 constexpr content identify(std::string_view head) noexcept {
   detail::cursor in(head);
-  if (detail::starts_like_a_module(in) && !detail::is_blank(head.data()[2]) && head.data()[1] > 0)
-    return content::module;
+  const bool may_be_module = detail::starts_like_a_module(in);
   std::uint64_t number = 0;
   if (!in.skip('\x0A') || !detail::take_varint(in, number)) return content::other;
+  if (may_be_module && !detail::is_blank(in.front())) return content::module;
   if (detail::starts_like_a_module(in)) return content::hlo_proto;
   // A plane and a logical buffer both start with an id, unless that is 0. Then comes a name, or a size or a place.
   if (in.skip('\x08') && !detail::take_varint(in, number)) return content::other;
@@ -12776,7 +12776,12 @@ struct proto_slot {
   bool is_tuple = false;
 };
 
-struct proto_node : proto::instruction {
+// What the live ranges need of an instruction. Fresh memory is half the cost of a summary, so the rest is kept apart.
+struct proto_node {
+  std::uint64_t id = 0;
+  std::string_view name;
+  std::string_view opcode;
+  std::uint64_t number = 0;  // of a parameter, or of the element that a `get-tuple-element` takes
   row_id computation = 0;
   row_id first_slot = 0;
   row_id first_link = 0;  // its operands, and then the computations that it calls
@@ -12849,6 +12854,7 @@ class proto_program {
   row_id entry = no_row;
   std::vector<proto_computation> computations;
   std::vector<proto_node> nodes;
+  std::vector<proto::instruction> details;  // for each node, or if fusions are left out for a sample of them
   std::vector<proto_slot> slots;
   std::vector<proto::donation> donations;
   std::vector<proto_value> values;
@@ -12864,7 +12870,13 @@ class proto_program {
   void operator()(const proto::program& item) {
     ++programs;
     // Growing would copy every row, and pages that are never touched cost nothing.
-    if (item.has_module) nodes.reserve(smaller<std::size_t>(item.bytes.size() / 100, 1 << 20));
+    const std::size_t rows = smaller<std::size_t>(item.bytes.size() / 100, 1 << 20);
+    nodes.reserve(rows);
+    details.reserve(rows);
+    slots.reserve(rows);
+    values.reserve(rows);
+    slices.reserve(rows);
+    heap_events.reserve(rows);
   }
   void operator()(const proto::header& item) { header = item; }
   void operator()(const proto::sequence& item) { sequences_.push_back(item); }
@@ -12883,8 +12895,20 @@ class proto_program {
   }
 
   void operator()(const proto::instruction& item) {
-    if (!keep(nodes, item)) return;
-    nodes.back().computation = static_cast<row_id>(computations.size() - 1);
+    is_full_ = is_full_ || nodes.size() == most_rows;
+    if (is_full_) return;
+    if (with_fusions_ || nodes.size() < 128 || nodes.size() % 16 == 0) details.push_back(item);
+    proto_node& node = nodes.emplace_back();
+    node.id = item.id;
+    node.name = item.name;
+    node.opcode = item.opcode;
+    node.number = item.parameter_number | item.tuple_index;
+    node.computation = static_cast<row_id>(computations.size() - 1);
+    node.first_link = static_cast<row_id>(link_ids_.size());
+    node.operands = add_links(item.operand_ids);
+    node.callees = add_links(item.called_ids);
+    node.first_slot = static_cast<row_id>(slots.size());
+    if (!add_slots(item.shape.raw(), no_row, 0, 0)) bad_shape_ = item.name;
     if (item.id == computations.back().root_id) computations.back().root = static_cast<row_id>(nodes.size() - 1);
     ++computations.back().size;
   }
@@ -12902,15 +12926,14 @@ class proto_program {
       const row_id owner = computation_by_id[item.computation_id];
       if (owner != no_row) computations[owner].sequence = item.instruction_ids;
     }
-    for (proto_node& node : nodes) {
-      node.first_link = static_cast<row_id>(links_.size());
-      node.operands = add_links(node.operand_ids, node_by_id);
-      node.callees = add_links(node.called_ids, computation_by_id);
-      if (node.operands == no_row || node.callees == no_row)
-        return join(node.name, " refers to what is not in the module");
-      node.first_slot = static_cast<row_id>(slots.size());
-      if (!add_slots(node.shape.raw(), no_row, 0, 0))
-        return join("the shape of ", node.name, " is damaged, or nests too deep");
+    if (bad_shape_) return join("the shape of ", *bad_shape_, " is damaged, or nests too deep");
+    links_.reserve(link_ids_.size());
+    for (const proto_node& node : nodes) {
+      for (row_id i = 0; i < node.operands + node.callees; ++i) {
+        const std::uint64_t id = link_ids_[node.first_link + i];
+        if (links_.emplace_back(i < node.operands ? node_by_id[id] : computation_by_id[id]) == no_row)
+          return join(node.name, " refers to what is not in the module");
+      }
     }
     return link_values();
   }
@@ -12944,13 +12967,13 @@ class proto_program {
     return !is_full_;
   }
 
-  template <class Table>
-  row_id add_links(proto::numbers_view ids, const Table& table) {
-    const std::size_t first = links_.size();
+  row_id add_links(proto::numbers_view ids) {
+    const std::size_t first = link_ids_.size();
     for (const std::uint64_t id : ids) {
-      if (links_.emplace_back(table[id]) == no_row || links_.size() > most_mentions) return no_row;
+      is_full_ = is_full_ || link_ids_.size() == most_mentions;
+      if (!is_full_) link_ids_.push_back(id);
     }
-    return static_cast<row_id>(links_.size() - first);
+    return static_cast<row_id>(link_ids_.size() - first);
   }
 
   bool add_slots(std::string_view shape, row_id parent, row_id number, std::size_t depth) {
@@ -13005,7 +13028,9 @@ class proto_program {
     return {};
   }
 
+  std::vector<std::uint64_t> link_ids_;
   std::vector<row_id> links_;
+  maybe<std::string_view> bad_shape_;
   std::vector<proto::sequence> sequences_;
   std::vector<proto::buffer_alias> aliases_;
   std::map<std::pair<row_id, row_id>, row_id> nested_;  // the elements that come after a nested tuple
@@ -13194,7 +13219,7 @@ class proto_data_flow {
     const proto_computation& body = program_.computations[parameter.computation];
     if (body.caller == no_row) return;
     const proto_node& caller = program_.nodes[body.caller];
-    std::uint64_t number = parameter.parameter_number;
+    std::uint64_t number = parameter.number;
     // A conditional's first operand chooses the branch, and each of the others goes to one.
     for (row_id i = 0; caller.opcode == "conditional" && i < caller.callees && spend(1); ++i) {
       if (program_.callee(caller, i) == parameter.computation) number = i + 1;
@@ -13208,7 +13233,7 @@ class proto_data_flow {
     const row_id result = node.first_slot;
     const row_id first = operand_of(node, 0);
     if (op == "get-tuple-element") {
-      pass(result, program_.element(first, node.tuple_index));
+      pass(result, program_.element(first, node.number));
     } else if (op == "bitcast" || op == "copy" || op == "while" || op == "opt-barrier" || op == "domain" ||
                op == "add-dependency" || op == "all-reduce-done") {
       pass(result, first);
@@ -13344,7 +13369,7 @@ class proto_live_ranges {
 
   bool is_donated(const proto_value& item) const {
     const proto_node& node = program_.nodes[item.node];
-    const auto [first, last] = donations_.equal_range(node.parameter_number);
+    const auto [first, last] = donations_.equal_range(node.number);
     return std::any_of(first, last,
                        [&](auto& entry) { return program_.slot_at(node.first_slot, entry.second) == item.slot; });
   }
@@ -13590,18 +13615,22 @@ class proto_printer {
     text_.assign("%").append(node.name).append(" = ").append(result).append(" ");
     (wrapped != nullptr ? text_.append(wrapped->opcode).append(node.opcode.substr(5)) : text_.append(node.opcode)) +=
         '(';
-    if (node.opcode == "parameter") append(text_, node.parameter_number);
+    if (node.opcode == "parameter") append(text_, node.number);
     if (node.opcode == "constant") text_ += "{...}";
     for (row_id i = 0; i < node.operands; ++i)
       text_.append(i == 0 ? "%" : ", %").append(program_.nodes[program_.operand(node, i)].name);
     text_ += ')';
     if (wrapped == nullptr || node.opcode == "async-start") put_attributes(wrapped != nullptr ? *wrapped : node);
-    if (node.sharding) put_sharding(text_, *node.sharding);
-    put_metadata(node);
+    if (const auto sharding = details_of(node).sharding) put_sharding(text_, *sharding);
+    put_metadata(details_of(node));
     return strings_.keep(text_);
   }
 
  private:
+  const proto::instruction& details_of(const proto_node& node) const {
+    return program_.details[static_cast<std::size_t>(&node - program_.nodes.data())];
+  }
+
   // XLA prints an `async-start` around a lone `reduce-scatter` as `reduce-scatter-start`, and its end likewise.
   const proto_node* wrapped_by(const proto_node& node) const {
     if (node.opcode != "async-start" && node.opcode != "async-done") return nullptr;
@@ -13613,15 +13642,16 @@ class proto_printer {
   }
 
   void put_attributes(const proto_node& node) {
+    const proto::instruction& details = details_of(node);
     const std::string_view op = node.opcode;
     const auto callee = [&](row_id number) { return program_.computations[program_.callee(node, number)].name; };
-    if (op == "get-tuple-element") append(text_ += ", index=", node.tuple_index);
-    if (op == "broadcast" || !node.dimensions.empty()) {
-      put_numbers(text_ += ", dimensions={", node.dimensions);
+    if (op == "get-tuple-element") append(text_ += ", index=", node.number);
+    if (op == "broadcast" || !details.dimensions.empty()) {
+      put_numbers(text_ += ", dimensions={", details.dimensions);
       text_ += '}';
     }
-    if (!node.fusion_kind.empty()) text_.append(", kind=").append(node.fusion_kind);
-    if (!node.custom_call_target.empty()) put_quoted(", custom_call_target=", node.custom_call_target);
+    if (!details.fusion_kind.empty()) text_.append(", kind=").append(details.fusion_kind);
+    if (!details.custom_call_target.empty()) put_quoted(", custom_call_target=", details.custom_call_target);
     if (op == "while" && node.callees == 2) {
       text_.append(", condition=%").append(callee(1)).append(", body=%").append(callee(0));
     } else if (node.callees == 1 && op != "conditional" && op != "custom-call") {
@@ -13638,7 +13668,7 @@ class proto_printer {
     text_ += '"';
   }
 
-  void put_metadata(const proto_node& node) {
+  void put_metadata(const proto::instruction& node) {
     const char* separator = ", metadata={";
     const auto field = [&](const char* key) { return join(std::exchange(separator, " "), key); };
     if (!node.op_type.empty()) put_quoted(field("op_type="), node.op_type);
@@ -13702,7 +13732,7 @@ class proto_filler {
     if (!flow.is_complete())
       return fail(error_code::limit_exceeded, "its tuples are read more often than the limit allows");
     if (!add_allocations()) return nullptr;
-    describe_devices(steps.order);
+    describe_devices();
     const bool with_sources = !dump_.input().figures_only;
     std::unique_ptr<graph_data> graph = with_sources ? make_graph() : nullptr;
     if (with_sources) add_definitions(flow.mentions);
@@ -13735,12 +13765,13 @@ class proto_filler {
     return fault.empty();
   }
 
-  void describe_devices(const std::vector<row_id>& order) {
+  void describe_devices() {
     dump_.program->partitions = program_.header->partitions;
     dump_.program->replicas = program_.header->replicas;
     backend_guess guess{dump_.input().backend};
-    for (std::size_t i = 0; !guess.marked && i < order.size(); i += 1 + order.size() / 512) {
-      const proto_node& node = program_.nodes[order[i]];
+    for (std::size_t i = 0; !guess.marked && i < program_.details.size(); ++i) {
+      const proto::instruction& node = program_.details[i];
+      if (node.custom_call_target.empty() && node.fusion_kind.empty()) continue;
       guess.look_at(
           join("\"", node.custom_call_target, "\", kind=", node.fusion_kind, node.backend_config.substr(0, 4096)));
     }
@@ -13785,8 +13816,9 @@ class proto_filler {
         assigned_.push_back(value);
       }
     }
-    std::sort(assigned_.begin(), assigned_.end(),
-              [this](row_id a, row_id b) { return program_.values[a].id < program_.values[b].id; });
+    std::vector<std::uint32_t> spare(2 * assigned_.size());
+    sort_by_key(assigned_.data(), assigned_.size(), spare.data(),
+                [this](row_id value) { return program_.values[value].id; });
     // A bare assignment has no length, but it lists its logical buffers first: if each has its slice, none is lost.
     if (!program_.total && assigned_.size() < program_.values.size()) {
       fail(error_code::truncated, join("byte offset ", bytes_.text().size(),

@@ -47,3 +47,18 @@ void time_analyses(const std::string& path) {
   }
   for (const auto& [name, seconds] : best) std::printf("%-36s %9.3f ms\n", name.c_str(), seconds * 1e3);
 }
+
+void time_profile(const std::string& path) {
+  for (const bool finds_modules : {false, true}) {
+    double best = 1e9;
+    for (int round = 0; round < 5; ++round) {
+      const auto start = std::chrono::steady_clock::now();
+      hw::read_options reading;
+      reading.map = finds_modules;
+      if (!(finds_modules ? bool(hw::read_modules(path, reading)) : bool(hw::read_file(path, reading)))) std::exit(1);
+      best = std::min(best, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    }
+    std::printf("%-36s %9.3f ms\n", finds_modules ? "mapping it, and finding its modules" : "reading the file",
+                best * 1e3);
+  }
+}

@@ -4,3 +4,5 @@
 
 // Times each analysis of the largest module at a path, in this process.
 void time_analyses(const std::string& path);
+
+void time_profile(const std::string& path);

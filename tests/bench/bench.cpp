@@ -2,6 +2,9 @@
 //
 //   highwater_bench [--command HIGHWATER] FILE...    the files of one dump or report, in order
 //   highwater_bench --analyses PATH                  the library's analyses, one after another
+//   highwater_bench --command HIGHWATER --versus PROTO TEXT    `summary` of one compile, from each
+//   highwater_bench --profile FILE                   finding a profile's modules, against reading the file
+//   highwater_bench --pad PROFILE MIB > FILE         the profile, with that many MiB of trace events before it
 //   highwater_bench --generate N > FILE              a dump of N values that are all live together
 //
 // Each figure is the best of many rounds taken in turn, so that a noisy machine slows every side alike.
@@ -153,6 +156,27 @@ void generate(std::uint64_t count) {
   out << "  Live ranges at 0 (peak):\n";
 }
 
+std::string with_length(char tag, const std::string& bytes) {
+  std::string out(1, tag);
+  std::size_t size = bytes.size();
+  for (; size > 127; size >>= 7) out += static_cast<char>(size | 128);
+  return (out += static_cast<char>(size)) + bytes;
+}
+
+// Planes of one MiB each, which is far more planes to pass than a real profile has.
+void pad_profile(const std::string& profile, std::uint64_t mebibytes) {
+  std::string line;
+  while (line.size() < 1 << 20) line += with_length(0x22, "\x08\x01\x10\x80\x40\x18\x90\x4E");
+  const std::string plane = with_length(0x0A, with_length(0x12, "/device:GPU:0") + with_length(0x1A, line));
+  for (std::uint64_t i = 0; i < mebibytes; ++i) std::cout << plane;
+  std::cout << profile;
+}
+
+std::string contents_of(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
 }  // namespace
 
 int main(int count, char** given) {
@@ -165,22 +189,39 @@ int main(int count, char** given) {
     time_analyses(words[1]);
     return 0;
   }
+  if (words.size() == 3 && words[0] == "--pad") {
+    pad_profile(contents_of(words[1]), hw::parse_decimal(words[2])->digits());
+    return 0;
+  }
+  if (words.size() == 2 && words[0] == "--profile") {
+    time_profile(words[1]);
+    return 0;
+  }
   std::string command;
   if (words.size() > 2 && words[0] == "--command") {
     command = words[1];
     words.erase(words.begin(), words.begin() + 2);
   }
-  std::string text;
-  for (const std::string& path : words) {
-    std::ifstream file(path, std::ios::binary);
-    text.append(std::istreambuf_iterator<char>(file), {});
+  if (words.size() == 3 && words[0] == "--versus") {
+    std::vector<job> jobs{{"summary of the text",
+                           [&] {
+                             run_process({command, "summary", words[2]});
+                           }},
+                          {"summary of the proto", [&] {
+                             run_process({command, "summary", words[1]});
+                           }}};
+    measure(jobs, contents_of(words[1]).size());
+    return 0;
   }
+  std::string text;
+  for (const std::string& path : words) text += contents_of(path);
   std::vector<job> jobs = parser_jobs(text);
   jobs.insert(jobs.begin(), {"line scan", [&text] { scan_lines(text); }});
   if (!command.empty()) {
     jobs.push_back({"the command's start-up", [&] { run_process({command, "--version"}); }, true});
     jobs.push_back({"summary, less start-up", [&] { run_process({command, "summary", words[0]}); }, true});
     jobs.push_back({"peak, less start-up", [&] { run_process({command, "peak", words[0]}); }, true});
+    jobs.push_back({"one screen, less start-up", [&] { run_process({command, words[0]}); }, true});
   }
   measure(jobs, text.size());
 }

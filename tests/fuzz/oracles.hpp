@@ -169,8 +169,8 @@ inline std::string check_analyses(const hw::any_document& doc, const hw::sink& o
   return {};
 }
 
-// Whatever container a log is put in, it gives the same messages. Cleaning a log twice may change it, so this is
-// asked only of text that the first cleaning leaves alone.
+// Whatever container a log is put in, it gives the same messages. This is asked only of a log that is in none
+// itself, and that has one whole line by which its field can be found.
 inline std::string check_logs(std::string_view text) {
   const auto figures_in = [](std::string_view log) {
     std::string all;
@@ -185,7 +185,8 @@ inline std::string check_logs(std::string_view text) {
   };
   const std::string plain = figures_in(text);
   const auto is_odd = [](char c) { return (c < ' ' && c != '\n' && c != '\t') || c > '~'; };
-  if (plain.empty() || text.back() != '\n' || std::any_of(text.begin(), text.end(), is_odd) ||
+  if (plain.empty() || !hw::detail::has_anchor(text) || text.back() != '\n' ||
+      std::any_of(text.begin(), text.end(), is_odd) ||
       hw::detail::out_of_container(text).text().data() != text.data()) {
     return {};
   }
@@ -228,6 +229,14 @@ inline std::string check_pipeline(std::string_view text) {
     if (!is_safe_text(shown)) return "a control character or broken UTF-8 got out";
   }
   return {};
+}
+
+// Every record is decoded, and then every output made.
+inline std::string check_proto(std::string_view bytes) {
+  support::fingerprinter<hw::proto::all_records> print;
+  const hw::result parsed = hw::proto::parse(bytes, print);
+  if (!parsed && parsed.error.column > bytes.size() + 1) return "an error points outside the input";
+  return hw::proto::identify(bytes) != hw::proto::content::other ? check_pipeline(bytes) : "";
 }
 
 }  // namespace fuzz

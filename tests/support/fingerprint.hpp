@@ -24,6 +24,9 @@ struct field_hash {
   void add(hw::delta change) { add(change.negative() ? ~change.magnitude() : change.magnitude()); }
   void add(hw::shape_view shape) { add(shape.raw()); }
   void add(hw::index_view index) { add(index.raw()); }
+  void add(hw::proto::numbers_view numbers) {
+    for (const std::uint64_t number : numbers) add(number);
+  }
 
   template <class Value>
   void add(const hw::maybe<Value>& value) {

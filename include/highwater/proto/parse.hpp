@@ -117,10 +117,10 @@ namespace proto {
 /// differ in the fields inside it.
 constexpr content identify(std::string_view head) noexcept {
   detail::cursor in(head);
-  if (detail::starts_like_a_module(in) && !detail::is_blank(head.data()[2]) && head.data()[1] > 0)
-    return content::module;
+  const bool may_be_module = detail::starts_like_a_module(in);
   std::uint64_t number = 0;
   if (!in.skip('\x0A') || !detail::take_varint(in, number)) return content::other;
+  if (may_be_module && !detail::is_blank(in.front())) return content::module;
   if (detail::starts_like_a_module(in)) return content::hlo_proto;
   // A plane and a logical buffer both start with an id, unless that is 0. Then comes a name, or a size or a place.
   if (in.skip('\x08') && !detail::take_varint(in, number)) return content::other;

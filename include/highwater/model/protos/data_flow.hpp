@@ -80,7 +80,7 @@ class proto_data_flow {
     const proto_computation& body = program_.computations[parameter.computation];
     if (body.caller == no_row) return;
     const proto_node& caller = program_.nodes[body.caller];
-    std::uint64_t number = parameter.parameter_number;
+    std::uint64_t number = parameter.number;
     // A conditional's first operand chooses the branch, and each of the others goes to one.
     for (row_id i = 0; caller.opcode == "conditional" && i < caller.callees && spend(1); ++i) {
       if (program_.callee(caller, i) == parameter.computation) number = i + 1;
@@ -94,7 +94,7 @@ class proto_data_flow {
     const row_id result = node.first_slot;
     const row_id first = operand_of(node, 0);
     if (op == "get-tuple-element") {
-      pass(result, program_.element(first, node.tuple_index));
+      pass(result, program_.element(first, node.number));
     } else if (op == "bitcast" || op == "copy" || op == "while" || op == "opt-barrier" || op == "domain" ||
                op == "add-dependency" || op == "all-reduce-done") {
       pass(result, first);

@@ -42,7 +42,7 @@ class proto_filler {
     if (!flow.is_complete())
       return fail(error_code::limit_exceeded, "its tuples are read more often than the limit allows");
     if (!add_allocations()) return nullptr;
-    describe_devices(steps.order);
+    describe_devices();
     const bool with_sources = !dump_.input().figures_only;
     std::unique_ptr<graph_data> graph = with_sources ? make_graph() : nullptr;
     if (with_sources) add_definitions(flow.mentions);
@@ -75,12 +75,13 @@ class proto_filler {
     return fault.empty();
   }
 
-  void describe_devices(const std::vector<row_id>& order) {
+  void describe_devices() {
     dump_.program->partitions = program_.header->partitions;
     dump_.program->replicas = program_.header->replicas;
     backend_guess guess{dump_.input().backend};
-    for (std::size_t i = 0; !guess.marked && i < order.size(); i += 1 + order.size() / 512) {
-      const proto_node& node = program_.nodes[order[i]];
+    for (std::size_t i = 0; !guess.marked && i < program_.details.size(); ++i) {
+      const proto::instruction& node = program_.details[i];
+      if (node.custom_call_target.empty() && node.fusion_kind.empty()) continue;
       guess.look_at(
           join("\"", node.custom_call_target, "\", kind=", node.fusion_kind, node.backend_config.substr(0, 4096)));
     }
@@ -125,8 +126,9 @@ class proto_filler {
         assigned_.push_back(value);
       }
     }
-    std::sort(assigned_.begin(), assigned_.end(),
-              [this](row_id a, row_id b) { return program_.values[a].id < program_.values[b].id; });
+    std::vector<std::uint32_t> spare(2 * assigned_.size());
+    sort_by_key(assigned_.data(), assigned_.size(), spare.data(),
+                [this](row_id value) { return program_.values[value].id; });
     // A bare assignment has no length, but it lists its logical buffers first: if each has its slice, none is lost.
     if (!program_.total && assigned_.size() < program_.values.size()) {
       fail(error_code::truncated, join("byte offset ", bytes_.text().size(),

@@ -54,7 +54,7 @@ class proto_live_ranges {
 
   bool is_donated(const proto_value& item) const {
     const proto_node& node = program_.nodes[item.node];
-    const auto [first, last] = donations_.equal_range(node.parameter_number);
+    const auto [first, last] = donations_.equal_range(node.number);
     return std::any_of(first, last,
                        [&](auto& entry) { return program_.slot_at(node.first_slot, entry.second) == item.slot; });
   }

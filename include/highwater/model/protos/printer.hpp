@@ -140,18 +140,22 @@ class proto_printer {
     text_.assign("%").append(node.name).append(" = ").append(result).append(" ");
     (wrapped != nullptr ? text_.append(wrapped->opcode).append(node.opcode.substr(5)) : text_.append(node.opcode)) +=
         '(';
-    if (node.opcode == "parameter") append(text_, node.parameter_number);
+    if (node.opcode == "parameter") append(text_, node.number);
     if (node.opcode == "constant") text_ += "{...}";
     for (row_id i = 0; i < node.operands; ++i)
       text_.append(i == 0 ? "%" : ", %").append(program_.nodes[program_.operand(node, i)].name);
     text_ += ')';
     if (wrapped == nullptr || node.opcode == "async-start") put_attributes(wrapped != nullptr ? *wrapped : node);
-    if (node.sharding) put_sharding(text_, *node.sharding);
-    put_metadata(node);
+    if (const auto sharding = details_of(node).sharding) put_sharding(text_, *sharding);
+    put_metadata(details_of(node));
     return strings_.keep(text_);
   }
 
  private:
+  const proto::instruction& details_of(const proto_node& node) const {
+    return program_.details[static_cast<std::size_t>(&node - program_.nodes.data())];
+  }
+
   // XLA prints an `async-start` around a lone `reduce-scatter` as `reduce-scatter-start`, and its end likewise.
   const proto_node* wrapped_by(const proto_node& node) const {
     if (node.opcode != "async-start" && node.opcode != "async-done") return nullptr;
@@ -163,15 +167,16 @@ class proto_printer {
   }
 
   void put_attributes(const proto_node& node) {
+    const proto::instruction& details = details_of(node);
     const std::string_view op = node.opcode;
     const auto callee = [&](row_id number) { return program_.computations[program_.callee(node, number)].name; };
-    if (op == "get-tuple-element") append(text_ += ", index=", node.tuple_index);
-    if (op == "broadcast" || !node.dimensions.empty()) {
-      put_numbers(text_ += ", dimensions={", node.dimensions);
+    if (op == "get-tuple-element") append(text_ += ", index=", node.number);
+    if (op == "broadcast" || !details.dimensions.empty()) {
+      put_numbers(text_ += ", dimensions={", details.dimensions);
       text_ += '}';
     }
-    if (!node.fusion_kind.empty()) text_.append(", kind=").append(node.fusion_kind);
-    if (!node.custom_call_target.empty()) put_quoted(", custom_call_target=", node.custom_call_target);
+    if (!details.fusion_kind.empty()) text_.append(", kind=").append(details.fusion_kind);
+    if (!details.custom_call_target.empty()) put_quoted(", custom_call_target=", details.custom_call_target);
     if (op == "while" && node.callees == 2) {
       text_.append(", condition=%").append(callee(1)).append(", body=%").append(callee(0));
     } else if (node.callees == 1 && op != "conditional" && op != "custom-call") {
@@ -188,7 +193,7 @@ class proto_printer {
     text_ += '"';
   }
 
-  void put_metadata(const proto_node& node) {
+  void put_metadata(const proto::instruction& node) {
     const char* separator = ", metadata={";
     const auto field = [&](const char* key) { return join(std::exchange(separator, " "), key); };
     if (!node.op_type.empty()) put_quoted(field("op_type="), node.op_type);

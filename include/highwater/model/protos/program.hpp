@@ -33,7 +33,12 @@ struct proto_slot {
   bool is_tuple = false;
 };
 
-struct proto_node : proto::instruction {
+// What the live ranges need of an instruction. Fresh memory is half the cost of a summary, so the rest is kept apart.
+struct proto_node {
+  std::uint64_t id = 0;
+  std::string_view name;
+  std::string_view opcode;
+  std::uint64_t number = 0;  // of a parameter, or of the element that a `get-tuple-element` takes
   row_id computation = 0;
   row_id first_slot = 0;
   row_id first_link = 0;  // its operands, and then the computations that it calls
@@ -106,6 +111,7 @@ class proto_program {
   row_id entry = no_row;
   std::vector<proto_computation> computations;
   std::vector<proto_node> nodes;
+  std::vector<proto::instruction> details;  // for each node, or if fusions are left out for a sample of them
   std::vector<proto_slot> slots;
   std::vector<proto::donation> donations;
   std::vector<proto_value> values;
@@ -121,7 +127,13 @@ class proto_program {
   void operator()(const proto::program& item) {
     ++programs;
     // Growing would copy every row, and pages that are never touched cost nothing.
-    if (item.has_module) nodes.reserve(smaller<std::size_t>(item.bytes.size() / 100, 1 << 20));
+    const std::size_t rows = smaller<std::size_t>(item.bytes.size() / 100, 1 << 20);
+    nodes.reserve(rows);
+    details.reserve(rows);
+    slots.reserve(rows);
+    values.reserve(rows);
+    slices.reserve(rows);
+    heap_events.reserve(rows);
   }
   void operator()(const proto::header& item) { header = item; }
   void operator()(const proto::sequence& item) { sequences_.push_back(item); }
@@ -140,8 +152,20 @@ class proto_program {
   }
 
   void operator()(const proto::instruction& item) {
-    if (!keep(nodes, item)) return;
-    nodes.back().computation = static_cast<row_id>(computations.size() - 1);
+    is_full_ = is_full_ || nodes.size() == most_rows;
+    if (is_full_) return;
+    if (with_fusions_ || nodes.size() < 128 || nodes.size() % 16 == 0) details.push_back(item);
+    proto_node& node = nodes.emplace_back();
+    node.id = item.id;
+    node.name = item.name;
+    node.opcode = item.opcode;
+    node.number = item.parameter_number | item.tuple_index;
+    node.computation = static_cast<row_id>(computations.size() - 1);
+    node.first_link = static_cast<row_id>(link_ids_.size());
+    node.operands = add_links(item.operand_ids);
+    node.callees = add_links(item.called_ids);
+    node.first_slot = static_cast<row_id>(slots.size());
+    if (!add_slots(item.shape.raw(), no_row, 0, 0)) bad_shape_ = item.name;
     if (item.id == computations.back().root_id) computations.back().root = static_cast<row_id>(nodes.size() - 1);
     ++computations.back().size;
   }
@@ -159,15 +183,14 @@ class proto_program {
       const row_id owner = computation_by_id[item.computation_id];
       if (owner != no_row) computations[owner].sequence = item.instruction_ids;
     }
-    for (proto_node& node : nodes) {
-      node.first_link = static_cast<row_id>(links_.size());
-      node.operands = add_links(node.operand_ids, node_by_id);
-      node.callees = add_links(node.called_ids, computation_by_id);
-      if (node.operands == no_row || node.callees == no_row)
-        return join(node.name, " refers to what is not in the module");
-      node.first_slot = static_cast<row_id>(slots.size());
-      if (!add_slots(node.shape.raw(), no_row, 0, 0))
-        return join("the shape of ", node.name, " is damaged, or nests too deep");
+    if (bad_shape_) return join("the shape of ", *bad_shape_, " is damaged, or nests too deep");
+    links_.reserve(link_ids_.size());
+    for (const proto_node& node : nodes) {
+      for (row_id i = 0; i < node.operands + node.callees; ++i) {
+        const std::uint64_t id = link_ids_[node.first_link + i];
+        if (links_.emplace_back(i < node.operands ? node_by_id[id] : computation_by_id[id]) == no_row)
+          return join(node.name, " refers to what is not in the module");
+      }
     }
     return link_values();
   }
@@ -201,13 +224,13 @@ class proto_program {
     return !is_full_;
   }
 
-  template <class Table>
-  row_id add_links(proto::numbers_view ids, const Table& table) {
-    const std::size_t first = links_.size();
+  row_id add_links(proto::numbers_view ids) {
+    const std::size_t first = link_ids_.size();
     for (const std::uint64_t id : ids) {
-      if (links_.emplace_back(table[id]) == no_row || links_.size() > most_mentions) return no_row;
+      is_full_ = is_full_ || link_ids_.size() == most_mentions;
+      if (!is_full_) link_ids_.push_back(id);
     }
-    return static_cast<row_id>(links_.size() - first);
+    return static_cast<row_id>(link_ids_.size() - first);
   }
 
   bool add_slots(std::string_view shape, row_id parent, row_id number, std::size_t depth) {
@@ -262,7 +285,9 @@ class proto_program {
     return {};
   }
 
+  std::vector<std::uint64_t> link_ids_;
   std::vector<row_id> links_;
+  maybe<std::string_view> bad_shape_;
   std::vector<proto::sequence> sequences_;
   std::vector<proto::buffer_alias> aliases_;
   std::map<std::pair<row_id, row_id>, row_id> nested_;  // the elements that come after a nested tuple
