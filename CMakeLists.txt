@@ -6,6 +6,7 @@ list(JOIN version . version)
 project(highwater VERSION ${version} DESCRIPTION "Reads what ML compilers say about memory" LANGUAGES CXX)
 
 option(HIGHWATER_BUILD_EXAMPLES "Build the command and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(HIGHWATER_BUILD_C "Build highwater::c, the shared library of the C interface" OFF)
 option(HIGHWATER_BUILD_TESTS "Build the tests, which need GoogleTest" OFF)
 option(HIGHWATER_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 
@@ -41,13 +42,30 @@ if(PROJECT_IS_TOP_LEVEL)
   include(CPack)
 endif()
 
-if(HIGHWATER_BUILD_EXAMPLES OR HIGHWATER_BUILD_TESTS)
+if(HIGHWATER_BUILD_EXAMPLES OR HIGHWATER_BUILD_TESTS OR HIGHWATER_BUILD_C)
   set(CMAKE_CXX_EXTENSIONS OFF)
   add_library(highwater_warnings INTERFACE)
   if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
     target_compile_options(highwater_warnings INTERFACE -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wold-style-cast)
   endif()
+  
+  # The library's bodies, compiled once for the command and the C interface.
+  add_library(highwater_bodies OBJECT examples/cli/library.cpp)
+  target_compile_definitions(highwater_bodies PUBLIC HIGHWATER_SEPARATE_COMPILATION)
+  target_link_libraries(highwater_bodies PUBLIC highwater::highwater highwater_warnings)
+  # -O3 takes much longer to compile, and measures no faster.
+  target_compile_options(highwater_bodies PUBLIC "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-O2>")
+  set_target_properties(highwater_bodies PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+endif()
+
+if(HIGHWATER_BUILD_TESTS)
+  enable_language(C)
+endif()
+if(HIGHWATER_BUILD_EXAMPLES OR HIGHWATER_BUILD_TESTS)
   add_subdirectory(examples)
+endif()
+if(HIGHWATER_BUILD_C OR HIGHWATER_BUILD_TESTS)
+  add_subdirectory(examples/c)
 endif()
 
 if(HIGHWATER_BUILD_TESTS)

@@ -34,6 +34,13 @@ highwater_test(cli_test include cli/cli_test.cpp)
 target_compile_definitions(cli_test PRIVATE HIGHWATER_COMMAND="$<TARGET_FILE:highwater_cli>")
 add_dependencies(cli_test highwater_cli)
 
+highwater_test(c_test include c/interface_test.cpp)
+target_link_libraries(c_test PRIVATE highwater::c)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  add_test(NAME c_symbols COMMAND "${CMAKE_NM}" -D --defined-only "$<TARGET_FILE:highwater_c>")
+  set_tests_properties(c_symbols PROPERTIES PASS_REGULAR_EXPRESSION "^([0-9a-f]+ T highwater_[a-z_]+\n)+$")
+endif()
+
 add_executable(highwater_bench bench/bench.cpp bench/analyses.cpp)
 target_link_libraries(highwater_bench PRIVATE highwater::highwater highwater_warnings)
 

@@ -1100,6 +1100,13 @@ namespace of_proto { namespace subject = highwater::proto;
   static_assert(std::is_same_v<decltype(module_source::figures_only), bool>);
 }
 
+namespace of_page { using subject = highwater::page_options;
+  FIELD(against, std::optional<catalog>) FIELD(budget, maybe<bytes>) FIELD(most_modules, std::size_t)
+  FIELD(on_problem, std::function<void(const problem&)>)
+  FUNCTION(highwater::write_page, bool(const sink&, std::string_view, const catalog&, const page_options&))
+  FUNCTION(highwater::make_catalog, outcome<catalog>(std::vector<module_source>, std::string))
+}
+
 }  // namespace public_api
 // clang-format on
 

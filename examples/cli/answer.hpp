@@ -18,6 +18,10 @@ inline hw::text_style style_of(const arguments& given) {
   return style;
 }
 
+inline hw::problem overwriting(const std::string& path) {
+  return {hw::error_code::bad_request, path, "this is an input, and would be overwritten"};
+}
+
 // Returns `status`, unless the output could not be written.
 inline exit_status deliver(const arguments& given, exit_status status,
                            const std::function<bool(const hw::sink&)>& write) {

@@ -41,7 +41,7 @@ inline constexpr command_form command_forms[] = {
     {"advise", "PATH", "--module --json --top --budget "},
     {"diff", "OLD NEW", "--module --json --markdown --top --by --space --tile --frame "},
     {"check", "PATH", "--module --json --top --budget --against --max-growth --space "},
-    {"report", "PATH", "--module -o "},
+    {"report", "PATH", "--module -o --against --budget "},
     {"export", "PATH", "--module -o --to --by --at --space --tile --frame "},
 };
 

@@ -1,5 +1,5 @@
 # Puts the page's style sheet and scripts inside its HTML, and writes the result as a list of bytes for C++.
-# cmake -DPAGE_DIR=page -DOUTPUT=page.inc -P embed_page.cmake
+# cmake -DPAGE_DIR=page -DOUTPUT=page.inc [-DHTML=page.html] -P embed_page.cmake
 cmake_minimum_required(VERSION 3.21)
 
 file(READ "${PAGE_DIR}/index.html" page)
@@ -19,6 +19,9 @@ foreach(name IN LISTS names)
 endforeach()
 string(REPLACE "<script type=\"module\" src=\"main.js\"></script>" "<script type=\"module\">\n${scripts}</script>" page "${page}")
 
+if(HTML)
+  file(WRITE "${HTML}" "${page}")
+endif()
 string(HEX "${page}" digits)
 string(REGEX REPLACE "(..)" "0x\\1," bytes "${digits}")
 file(WRITE "${OUTPUT}" "${bytes}\n")

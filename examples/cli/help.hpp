@@ -35,8 +35,9 @@ Options
                      your own code's line (default), or the innermost, maybe a library's
   --markdown         for diff: a table for a pull request
   --budget SIZE      16GiB, '1.5 GB' or 4096B. For check, the limit (for Poplar, per tile);
-                     for advise, the steps that would get there
-  --against OLD      for check: a dump, a folder or a saved `summary --json`
+                     for advise and report, the steps that would get there
+  --against OLD      for check: a dump, a folder or a saved `summary --json`;
+                     for report: a dump or a folder to compare with
   --max-growth LIMIT with --against: 5% or 64MiB (default 0%)
   -o FILE            for report and export; - is standard output
   --help, --version

@@ -21,9 +21,7 @@ exit_status run(const arguments& given) {
   if (!found) return refuse(found.error());
   loaded.run = std::move(*found);
   if (const auto error = loaded.choose(given.module_name)) return refuse(*error);
-  if (given.output && would_overwrite(*given.output, loaded.run)) {
-    return refuse({hw::error_code::bad_request, *given.output, "this is an input, and would be overwritten"});
-  }
+  if (given.output && would_overwrite(*given.output, loaded.run)) return refuse(overwriting(*given.output));
   if (given.command == "summary") return answer(given, loaded.problems.status(), loaded.run);
   if (given.command == "report") return write_report(given, loaded);
 

@@ -1,11 +1,9 @@
 // The report command: the page from page/, with each module's details inside it.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
 #include <string>
 #include <string_view>
-#include <vector>
+#include <utility>
 
 #include "answer.hpp"
 
@@ -16,47 +14,24 @@ inline constexpr unsigned char page_bytes[] = {
 #include "page.inc"
 };
 
-// More would make the page slow to open, and these are the largest.
-inline constexpr std::size_t most_modules_in_a_page = 12;
-
-inline std::string attribute_text(std::string_view raw) {
-  std::string text;
-  for (const char c : hw::printable(raw)) {
-    const bool is_markup = std::string_view("&<>\"'=").find(c) != std::string_view::npos;
-    text += is_markup ? "&#" + std::to_string(c) + ";" : std::string(1, c);
-  }
-  return text;
-}
-
 inline exit_status write_report(const arguments& given, workspace& loaded) {
-  const std::vector<hw::catalog_entry>& modules = loaded.run.modules;
-  std::vector<hw::any_document> docs;
-  for (std::size_t i = 0; i < std::min(modules.size(), most_modules_in_a_page); ++i) {
-    const auto doc = modules[i].open();
-    if (!doc) return refuse(doc.error());
-    loaded.problems.add(hw::verify(*doc));
-    docs.push_back(*doc);
+  hw::page_options options;
+  options.budget = given.budget;
+  if (given.against) {
+    auto earlier = load(*given.against, depth::sources, loaded.problems);
+    if (!earlier) return refuse(earlier.error());
+    if (would_overwrite(*given.output, *earlier)) return refuse(overwriting(*given.output));
+    options.against = std::move(*earlier);
   }
-  std::vector<std::string> notes = loaded.run.notes;
-  if (docs.size() < modules.size()) {
-    notes.push_back("The page has the largest " + std::to_string(docs.size()) + " of " +
-                    std::to_string(modules.size()) + " modules; --module chooses another.");
-    tell(notes.back());
+  if (loaded.run.modules.size() > options.most_modules) {
+    tell("The page has the first " + std::to_string(options.most_modules) + " of " +
+         std::to_string(loaded.run.modules.size()) + " modules; --module chooses another.");
   }
-
+  options.on_problem = [&loaded](const hw::problem& item) { loaded.problems.add(item); };
   const std::string_view page(reinterpret_cast<const char*>(page_bytes), sizeof page_bytes);
-  constexpr std::string_view marker = "<!-- modules -->";
-  const exit_status status = deliver(given, loaded.problems.status(), [&](const hw::sink& out) {
-    bool sound = out(page.substr(0, page.find(marker)));
-    for (std::size_t i = 0; sound && i < docs.size(); ++i) {
-      hw::analyzer subject(docs[i]);
-      sound =
-          out(R"(<script type="application/json" class="module" title=")" + attribute_text(modules[i].label) + "\">") &&
-          hw::write_details(out, subject, notes) && out("</script>\n");
-    }
-    return sound && out(page.substr(page.find(marker) + marker.size()));
-  });
-  return unless_changed(docs, status);
+  const exit_status status =
+      deliver(given, fine, [&](const hw::sink& out) { return hw::write_page(out, page, loaded.run, options); });
+  return status != fine ? status : loaded.problems.status();
 }
 
 }  // namespace cli

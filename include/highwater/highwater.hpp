@@ -15,6 +15,7 @@
 #include "output/json.hpp"
 #include "output/markdown.hpp"
 #include "output/overview.hpp"
+#include "output/page.hpp"
 #include "output/perfetto.hpp"
 #include "output/pprof.hpp"
 #include "output/records.hpp"

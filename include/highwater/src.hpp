@@ -48,6 +48,7 @@
 #include "output/impl/json.hpp"
 #include "output/impl/markdown.hpp"
 #include "output/impl/overview.hpp"
+#include "output/impl/page.hpp"
 #include "output/impl/perfetto.hpp"
 #include "output/impl/pprof.hpp"
 #include "output/impl/printable.hpp"

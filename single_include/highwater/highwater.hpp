@@ -8968,6 +8968,7 @@ HIGHWATER_DETAIL_END
 // From a path to the ranked list of its modules, carrying on past whatever cannot be read.
 
 #include <string>
+#include <vector>
 
 HIGHWATER_DETAIL_BEGIN
 
@@ -8979,6 +8980,9 @@ struct catalog_options : private detail::extensible {
 
 /// Every module in a file, a folder searched in depth, or `-`. It is an error only if there is none that can be used.
 HIGHWATER_DETAIL_API outcome<catalog> read_catalog(const std::string& path, const catalog_options& options = {});
+
+/// The same for modules that are in memory, such as those from `find_modules`.
+HIGHWATER_DETAIL_API outcome<catalog> make_catalog(std::vector<module_source> modules, std::string name = "input");
 
 /// Whether writing to `path` would destroy one of the files that the catalog was read from, under any of its names.
 HIGHWATER_DETAIL_API bool would_overwrite(const std::string& path, const catalog& run);
@@ -9226,6 +9230,34 @@ HIGHWATER_DETAIL_API bool write_overview(const sink& target, analyzer& subject, 
                                          const std::vector<std::string>& more_notes = {});
 HIGHWATER_DETAIL_API bool write_overview(const sink& target, const any_document& doc, const text_style& style = {},
                                          const std::vector<std::string>& more_notes = {});
+
+HIGHWATER_DETAIL_END
+
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_PAGE_HPP
+#define HIGHWATER_DETAIL_OUTPUT_PAGE_HPP
+// The report page: a template that draws, with the details of each module inside it.
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+
+struct page_options : private detail::extensible {
+  std::optional<catalog> against;  ///< an earlier run, to compare each module with
+  maybe<bytes> budget;             ///< to plan for
+  std::size_t most_modules = 12;   ///< more would make the page slow to open
+  /// Called for each problem that shows only when a module is opened. The page shows those too.
+  std::function<void(const problem&)> on_problem;
+};
+
+/// Writes `page`, with a JSON script element for each module in place of its `<!-- modules -->`. The template that the
+/// command uses is built from examples/cli/page/.
+HIGHWATER_DETAIL_API bool write_page(const sink& target, std::string_view page, const catalog& run,
+                                     const page_options& options = {});
 
 HIGHWATER_DETAIL_END
 
@@ -13733,6 +13765,8 @@ class proto_filler {
       return fail(error_code::limit_exceeded, "its tuples are read more often than the limit allows");
     if (!add_allocations()) return nullptr;
     describe_devices();
+    // A bare assignment has no name but its file's.
+    if (module_bytes_.data() != bytes_.text().data()) dump_.input().name = program_.header->name;
     const bool with_sources = !dump_.input().figures_only;
     std::unique_ptr<graph_data> graph = with_sources ? make_graph() : nullptr;
     if (with_sources) add_definitions(flow.mentions);
@@ -17830,6 +17864,19 @@ class changed_plan {
     return out;
   }
 
+  // What the main space would need at each step: its arena's live bytes, on top of all its other allocations.
+  std::vector<bytes> need_by_step() const {
+    const std::vector<bytes> reserved = allocation_sizes();
+    const std::uint64_t color = main_space(*spaces_)->color;
+    bytes fixed;
+    for (const xla::allocation& home : arrays_->doc.allocations()) {
+      if (home.color == color && !home.temp && !home.is_thread_local) fixed += reserved[place_of(home)];
+    }
+    std::vector<bytes> curve = arena_curve(color, reserved);
+    for (bytes& step : curve) step += fixed;
+    return curve;
+  }
+
   static double ratio(bytes part, bytes whole) {
     return whole == bytes{} ? 1 : static_cast<double>(part.count()) / static_cast<double>(whole.count());
   }
@@ -18260,21 +18307,24 @@ class budget_planner {
   budget_planner(diagnosis& patient, const forecaster& future, bytes budget)
       : patient_(patient), future_(future), budget_(budget) {}
 
-  void plan(advice& out) {
+  // Returns the plan that each step leaves.
+  std::vector<changed_plan> plan(advice& out) {
     for (const confidence tier : {confidence::estimate, confidence::last_resort}) {
       while (need_of(chosen_) > budget_ && chosen_.size() < most_steps && add_best(tier)) {
       }
     }
     drop_needless_steps();
-    changed_plan so_far = future_.unchanged;
+    std::vector<changed_plan> plans;
     for (const remedy* item : chosen_) {
-      so_far = so_far.with(item->change);
+      plans.push_back((plans.empty() ? future_.unchanged : plans.back()).with(item->change));
+      const changed_plan& so_far = plans.back();
       plan_step& step = out.steps.emplace_back();
       step.finding = item->text;
       step.finding.next_peak = future_.peak_of(so_far);
       step.device_bytes = future_.need(so_far);
     }
     out.fits = need_of(chosen_) <= budget_;
+    return plans;
   }
 
  private:
@@ -19670,7 +19720,27 @@ inline void name_holders(derived& dump, advice& out) {
   }
 }
 
-inline advice advise_dump(derived& dump, const advice_options& options) {
+// For a picture of the advice: what the main space is expected to need at each step, after each finding or step.
+struct advice_curves {
+  maybe<std::uint64_t> color;
+  std::vector<std::vector<bytes>> of_findings;  // empty for one with no estimate
+  std::vector<std::vector<bytes>> of_steps;
+};
+
+inline void add_curves(const diagnosis& patient, const forecaster& future, const advice& all,
+                       const std::vector<changed_plan>& plans, advice_curves& out) {
+  out.color = main_space(patient.spaces)->color;
+  for (const finding& shown : all.findings) {
+    const auto is_it = [&shown](const remedy& item) {
+      return item.text.kind == shown.kind && item.text.title == shown.title && item.text.value_ids == shown.value_ids;
+    };
+    const plan_change& change = std::find_if(patient.remedies.begin(), patient.remedies.end(), is_it)->change;
+    out.of_findings.push_back(shown.expected ? future.unchanged.with(change).need_by_step() : std::vector<bytes>());
+  }
+  for (const changed_plan& plan : plans) out.of_steps.push_back(plan.need_by_step());
+}
+
+inline advice advise_dump(derived& dump, const advice_options& options, advice_curves* curves = nullptr) {
   const maybe<bytes> budget = options.budget ? options.budget : dump.doc.input().budget;
   const auto spaces = dump.chosen_spaces(nothing);
   if (!spaces || spaces->empty()) {
@@ -19701,9 +19771,10 @@ inline advice advise_dump(derived& dump, const advice_options& options) {
   advice out = rank_findings(std::move(findings), dump.doc.notes());
   out.device_bytes = patient.device;
   out.budget = budget;
-  if (budget && (dump.doc.has_live_ranges() || patient.device <= *budget)) {
-    budget_planner(patient, future, *budget).plan(out);
-  }
+  std::vector<changed_plan> plans;
+  if (budget && (dump.doc.has_live_ranges() || patient.device <= *budget))
+    plans = budget_planner(patient, future, *budget).plan(out);
+  if (curves != nullptr && dump.doc.has_live_ranges()) add_curves(patient, future, out, plans, *curves);
   if (!dump.doc) out.fits = out.fits == false ? out.fits : nothing;  // what was not read may need more
   if (out.findings.empty()) name_holders(dump, out);
   dump.values().add_note_on_sources(out.notes);
@@ -21495,6 +21566,21 @@ inline catalog read_groups(const std::vector<file_group>& groups, const catalog_
   return out;
 }
 
+inline outcome<catalog> finish_catalog(catalog out, std::string path, bool is_baseline) {
+  if (out.modules.empty()) {
+    problem first = out.unreadable.front();
+    if (out.unreadable.size() > 1)
+      first.message += join(" (and ", counted(out.unreadable.size() - 1, "more problem"), ")");
+    return first;
+  }
+  out.path = std::move(path);
+  rank_entries(out);
+  if (!out.unreadable.empty()) out.notes.push_back(left_out_note(out.unreadable));
+  if (!is_baseline) put_named_module_first(out);  // a baseline is known by its largest module
+  if (out.modules.front().open) mark_newest(out);
+  return out;
+}
+
 }  // namespace detail
 
 HIGHWATER_DETAIL_API outcome<catalog> read_catalog(const std::string& path, const catalog_options& options) {
@@ -21513,20 +21599,15 @@ HIGHWATER_DETAIL_API outcome<catalog> read_catalog(const std::string& path, cons
         detail::join("found no *-buffer-assignment.txt, Poplar report or out-of-memory message in this folder: ",
                      detail::likely_cause(listing.files)));
   }
-  if (out->modules.empty()) {
-    problem first = out->unreadable.front();
-    if (out->unreadable.size() > 1)
-      first.message += detail::join(" (and ", detail::counted(out->unreadable.size() - 1, "more problem"), ")");
-    return first;
-  }
-  out->path = path;
   out->is_folder = *is_folder;
-  detail::rank_entries(*out);
-  if (!out->unreadable.empty()) out->notes.push_back(detail::left_out_note(out->unreadable));
-  // A baseline is known by its largest module.
-  if (!options.saved_summary) detail::put_named_module_first(*out);
-  if (out->modules.front().open) detail::mark_newest(*out);
-  return out;
+  return detail::finish_catalog(std::move(*out), path, options.saved_summary);
+}
+
+HIGHWATER_DETAIL_API outcome<catalog> make_catalog(std::vector<module_source> modules, std::string name) {
+  if (modules.empty()) return problem(error_code::empty_input, name, "there is no module");
+  catalog out;
+  detail::add_modules(std::move(modules), {}, {}, true, out);
+  return detail::finish_catalog(std::move(out), std::move(name), false);
 }
 
 HIGHWATER_DETAIL_API bool would_overwrite(const std::string& path, const catalog& run) {
@@ -23339,10 +23420,20 @@ inline void put_allocations(json_writer& out, const xla::document& doc) {
         out.field("size", home.size);
         out.field("timed", timed);
         out.field("owner", owner != nullptr ? maybe(owner->id) : nothing);
-        out.field("rest_label", label_of_rest({&home, nullptr, home.size, timed}));
+        const holding rest{&home, nullptr, home.size, timed};
+        out.field("rest_label", label_of_rest(rest));
+        out.field("rest_kind", kind_label(rest));
       });
     });
   });
+}
+
+// Its metadata is shown apart, and a kernel's configuration can take many kilobytes.
+inline std::string shown_instruction(instruction_view item) {
+  constexpr std::size_t longest = 400;
+  const std::string_view head = item.raw().substr(0, longest + 1);
+  const std::size_t end = smaller(head.find(", metadata={"), head.find(", backend_config="));
+  return join(head.substr(0, smaller(end, longest)), smaller(end, head.size()) > longest ? "..." : "");
 }
 
 inline void put_details(json_writer& out, derived& dump) {
@@ -23371,6 +23462,10 @@ inline void put_details(json_writer& out, derived& dump) {
     out.field("opcode", facts.opcode);
     out.field("scope", facts.scopes());
     out.field("pass", facts.pass());
+    out.field("role", name_of(dump.role_of(*item)));
+    out.field("op_name", facts.op_name);
+    out.field("instruction", shown_instruction(item->instruction));
+    out.field("no_source", facts.source ? "" : facts.source_label());
     out.field("stack", stack->second);
     put_uses(out, timed_uses(doc, *item));
   });
@@ -23410,23 +23505,104 @@ inline void put_details(json_writer& out, const oom::document& doc) {
     put_breakdown(out, doc, {key::source, key::value});
     put_breakdown(out, doc, {key::shape});
   });
+  out.key("buffers").array([&] {
+    for (const oom::buffer& item : doc.buffers()) {
+      const array_facts facts = facts_of(item);
+      out.object([&] {
+        out.field("size", item.size);
+        out.field("unpadded_size", item.unpadded_size);
+        out.field("shape", item.shape.raw().empty() ? "" : plain_shape(item.shape));
+        out.field("op", item.parameter                                                ? "(argument)"
+                        : !facts.scope_path().empty()                                 ? facts.scope_path()
+                        : !facts.opcode.empty() && starts_with(facts.name, "buffer ") ? std::string(facts.opcode)
+                                                                                      : facts.name);
+        out.field("source", facts.source_line);
+      });
+    }
+    for (const oom::unsized_buffer& item : doc.unsized_buffers()) {
+      const instruction_view label(item.label);
+      out.object([&] {
+        out.key("size").null();
+        out.field("shape", label.name().empty() ? "" : plain_shape(label.shape()));
+        out.field("op", label.name().empty() ? item.label : label.name());
+      });
+    }
+  });
+  out.objects("chunks", doc.chunks(), [&out](const oom::chunk& item) {
+    out.field("size", item.size);
+    out.field("in_use", item.in_use);
+  });
+  out.field("pool_map", doc.pool_map());
+}
+
+// What surrounds a module.
+struct details_context {
+  std::vector<std::string> notes;
+  std::vector<problem> problems;
+  maybe<bytes> budget;
+  const any_document* earlier = nullptr;
+};
+
+// Each curve is the need that is expected at each step, for the main space.
+inline void put_advice(json_writer& out, analyzer& subject, maybe<bytes> budget) {
+  advice_options options;
+  options.budget = budget;
+  advice_curves curves;
+  derived* const dump = analyzer_internals::dump(subject);
+  const advice all = dump != nullptr ? advise_dump(*dump, options, &curves) : subject.advise(options);
+  out.key("advice").object([&] { put_fields(out, all); });
+  out.text_or_null("plan_headline", all.budget ? plan_headline(all) : "");
+  out.key("curves").object([&] {
+    out.field("color", curves.color);
+    out.field("findings", curves.of_findings);
+    out.field("steps", curves.of_steps);
+  });
+}
+
+inline void put_comparison(json_writer& out, analyzer& subject, const any_document& earlier_doc,
+                           std::vector<std::string>& notes) {
+  analyzer earlier(earlier_doc);
+  const summary before = earlier.summarize();
+  const breakdown_options view = with_stable_keys({}, before.format);
+  const auto old_rows = earlier.break_down(view);
+  const auto new_rows = subject.break_down(view);
+  const auto changes = !old_rows ? old_rows.error() : !new_rows ? new_rows.error() : diff(*old_rows, *new_rows);
+  if (!changes) return notes.push_back("The two runs cannot be compared: " + to_string(changes.error()) + ".");
+  if (backends_differ(before, subject.summarize()))
+    notes.emplace_back("The two runs are for different back ends, and figures do not carry over.");
+  out.key("against").object([&] {
+    out.field("headline", headline(*changes));
+    out.key("summary").object([&] { put_fields(out, before); });
+    out.key("difference").object([&] { put_fields(out, *changes); });
+    if (derived* const dump = analyzer_internals::dump(earlier)) put_timelines(out, *dump);
+  });
+}
+
+inline bool write_details_in(const sink& target, analyzer& subject, const details_context& context) {
+  return write_answer(target, 0, [&](json_writer& out) {
+    const summary figures = subject.summarize();
+    std::vector<std::string> notes = context.notes;
+    out.field("headline", headline(figures));
+    if (figures.format == format::oom) out.field("evidence", failure_evidence(figures));
+    std::vector<std::string> problems;
+    problems.reserve(context.problems.size());
+    for (const problem& found : context.problems) problems.push_back(to_string(found));
+    out.field("problems", problems);
+    out.key("summary").object([&] { put_fields(out, figures); });
+    put_advice(out, subject, context.budget);
+    visit_subject(subject, [&out](auto& one) { put_details(out, one); });
+    if (context.earlier != nullptr) put_comparison(out, subject, *context.earlier, notes);
+    const std::vector<std::string> own = notes_for_people(figures);
+    notes.insert(notes.end(), own.begin() + static_cast<std::ptrdiff_t>(figures.notes.size()), own.end());
+    out.field("notes", notes);
+  });
 }
 
 }  // namespace detail
 
 HIGHWATER_DETAIL_API bool write_details(const sink& target, analyzer& subject,
                                         const std::vector<std::string>& more_notes) {
-  return detail::write_answer(target, 0, [&](detail::json_writer& out) {
-    const summary figures = subject.summarize();
-    out.field("headline", detail::headline(figures));
-    std::vector<std::string> warnings;
-    for (const problem& found : verify(subject.document())) warnings.push_back(to_string(found));
-    out.field("problems", warnings);
-    out.field("notes", more_notes);
-    out.key("summary").object([&] { put_fields(out, figures); });
-    out.key("advice").object([&] { put_fields(out, subject.advise()); });
-    detail::visit_subject(subject, [&out](auto& one) { put_details(out, one); });
-  });
+  return detail::write_details_in(target, subject, {more_notes, verify(subject.document()), nothing});
 }
 
 HIGHWATER_DETAIL_API bool write_details(const sink& target, const any_document& doc) {
@@ -23742,6 +23918,118 @@ HIGHWATER_DETAIL_API bool write_overview(const sink& target, const any_document&
                                          const std::vector<std::string>& more_notes) {
   analyzer subject(doc);
   return write_overview(target, subject, style, more_notes);
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_OUTPUT_IMPL_PAGE_HPP
+#define HIGHWATER_DETAIL_OUTPUT_IMPL_PAGE_HPP
+// Puts each module's details into the page, with all that the command would say around it.
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline std::string attribute_text(std::string_view raw) {
+  std::string text;
+  for (const char c : printable(raw))
+    text += contains("&<>\"'=", {&c, 1}) ? join("&#", static_cast<std::uint64_t>(c), ";") : std::string(1, c);
+  return text;
+}
+
+// `jit_step#2, 1.50GiB, module_0012`
+inline std::string menu_entry(const catalog_entry& entry) {
+  const std::string_view file = base_name(entry.summary.file);
+  const std::string_view number = module_number_part(file);
+  const std::string_view place = number.empty() ? file : number.substr(0, number.size() - 1);
+  const maybe<bytes> size = size_of(entry.summary);
+  return join(entry.label, size ? join(", ", *size) : "", starts_with(entry.label, place) ? "" : join(", ", place));
+}
+
+class page_writer {
+ public:
+  page_writer(const catalog& run, const page_options& options)
+      : run_(run), options_(options), count_(smaller(run.modules.size(), options.most_modules)) {
+    context_.budget = options.budget;
+    context_.notes = run.notes;
+    if (count_ < run.modules.size())
+      context_.notes.push_back(
+          join("The page has the first ", count_, " of ", run.modules.size(), " modules; --module chooses another."));
+    context_.problems = run.unreadable;
+    if (!options.against) return;
+    context_.problems.insert(context_.problems.end(), options.against->unreadable.begin(),
+                             options.against->unreadable.end());
+    matches_ = match_modules(*options.against, run);
+    if (run.modules.size() == 1 && !matches_[0] && options.against->modules.size() == 1) matches_[0] = 0;
+  }
+
+  bool write(const sink& target) {
+    // A module that cannot be opened is a problem on the page of each of the others.
+    std::vector<std::optional<any_document>> docs;
+    for (std::size_t i = 0; i < count_; ++i) docs.push_back(open(run_.modules[i], context_));
+    bool sound = true;
+    for (std::size_t i = 0; sound && i < count_; ++i) {
+      if (docs[i]) sound = write_module(target, i, *docs[i]);
+    }
+    return sound;
+  }
+
+ private:
+  void tell(const problem& item) const {
+    if (options_.on_problem) options_.on_problem(item);
+  }
+
+  std::optional<any_document> open(const catalog_entry& entry, details_context& context) const {
+    auto doc = entry.open ? entry.open()
+                          : problem(error_code::bad_request, entry.summary.file, "a saved summary has nothing to draw");
+    if (doc) return std::move(*doc);
+    tell(context.problems.emplace_back(doc.error()));
+    return std::nullopt;
+  }
+
+  bool write_module(const sink& target, std::size_t place, const any_document& doc) const {
+    details_context context = context_;
+    std::optional<any_document> earlier;
+    if (options_.against && matches_[place]) earlier = open(options_.against->modules[*matches_[place]], context);
+    if (options_.against && !matches_[place])
+      context.notes.push_back(join(options_.against->path, " has no such module to compare with."));
+    if (earlier) context.earlier = &*earlier;
+    const std::vector<problem> own = verify(doc);
+    const std::vector<problem> of_earlier = earlier ? problems_of(*earlier) : std::vector<problem>();
+    context.problems.insert(context.problems.begin(), of_earlier.begin(), of_earlier.end());
+    context.problems.insert(context.problems.begin(), own.begin(), own.end());
+    for (std::size_t i = 0; i < own.size() + of_earlier.size(); ++i) tell(context.problems[i]);
+    analyzer subject(doc);
+    const bool sound = target(R"(<script type="application/json" class="module" title=")" +
+                              attribute_text(menu_entry(run_.modules[place])) + "\">") &&
+                       write_details_in(target, subject, context) && target("</script>\n");
+    if (const auto change = changed_file(doc)) tell(*change);
+    return sound;
+  }
+
+  const catalog& run_;
+  const page_options& options_;
+  std::size_t count_;
+  details_context context_;
+  std::vector<maybe<std::size_t>> matches_;
+};
+
+}  // namespace detail
+
+HIGHWATER_DETAIL_API bool write_page(const sink& target, std::string_view page, const catalog& run,
+                                     const page_options& options) {
+  constexpr std::string_view marker = "<!-- modules -->";
+  const std::size_t at = detail::smaller(page.find(marker), page.size());
+  return target(page.substr(0, at)) && detail::page_writer(run, options).write(target) &&
+         target(page.substr(detail::smaller(at + marker.size(), page.size())));
 }
 
 HIGHWATER_DETAIL_END

@@ -1,7 +1,7 @@
 # A folder includes only from those before it, no format includes another, and the core has few standard headers.
 cmake_minimum_required(VERSION 3.21)
 
-set(layers base hlo plan xla poplar oom proto input model analysis output files)
+set(layers base hlo plan xla poplar oom proto input model analysis output files c)
 set(formats xla poplar oom proto)
 set(root "${CMAKE_CURRENT_LIST_DIR}/../..")
 
@@ -21,7 +21,7 @@ foreach(header IN LISTS headers)
       cmake_path(SET included NORMALIZE "${parent}/${CMAKE_MATCH_1}")
       string(REGEX MATCH "^([a-z]+)" included "${included}")
       # A proto gives its allocations as XLA's records.
-      if(included STREQUAL folder OR "${folder} ${included}" STREQUAL "proto xla")
+      if(included STREQUAL folder OR "${folder} ${included}" STREQUAL "c highwater" OR "${folder} ${included}" STREQUAL "proto xla")
         continue()
       endif()
       list(FIND layers "${CMAKE_MATCH_1}" other)

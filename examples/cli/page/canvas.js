@@ -1,5 +1,5 @@
 // A canvas that follows its size, the screen's density and the color scheme, and the axes that plots share.
-import { element, showTooltip } from "./dom.js";
+import { element, hideTooltip, showTooltip } from "./dom.js";
 import { formatCount, formatTick } from "./format.js";
 
 /** @typedef {{left: number, top: number, width: number, height: number}} Box */
@@ -22,17 +22,61 @@ export class Plot {
     this.width = 0;
     this.height = 0;
     this.pending = false;
+    this.describe = describe;
+    /**
+     * Where the pointer last was. A click's own position is rounded to whole pixels, and so can lie in another box.
+     * @type {{clientX: number, clientY: number}}
+     */
+    this.pointer = { clientX: 0, clientY: 0 };
+    this.isPointedAt = false;
+
     new ResizeObserver(() => this.redraw()).observe(this.node);
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.redraw());
-    this.canvas.addEventListener("pointermove", (event) => {
-      showTooltip(event, event.buttons ? [] : describe(event.offsetX, event.offsetY));
-    });
-    this.canvas.addEventListener("pointerleave", (event) => showTooltip(event, []));
+    /** @param {PointerEvent} event */
+    const follow = (event) => {
+      this.pointer = { clientX: event.clientX, clientY: event.clientY };
+      this.isPointedAt = event.type !== "pointermove" || !event.buttons;
+      if (this.isPointedAt) this.updateTooltip();
+      else hideTooltip();
+    };
+    this.canvas.addEventListener("pointermove", follow);
+    this.canvas.addEventListener("pointerdown", follow);
+    // A finger leaves as soon as it lifts, so what it tapped stays until the focus moves or the page scrolls.
+    this.canvas.addEventListener("pointerleave", (event) => event.pointerType !== "touch" && this.forgetPointer());
+    this.canvas.addEventListener("pointercancel", () => this.forgetPointer());
+    this.canvas.addEventListener("blur", () => this.forgetPointer());
+  }
+
+  /** The pointer's place in the canvas. @returns {[number, number]} */
+  get at() {
+    const { left, top } = this.canvas.getBoundingClientRect();
+    return [this.pointer.clientX - left, this.pointer.clientY - top];
+  }
+
+  updateTooltip() {
+    showTooltip(this.pointer, this.describe(...this.at));
+  }
+
+  forgetPointer() {
+    this.isPointedAt = false;
+    hideTooltip();
+  }
+
+  /**
+   * Shows from the keyboard what a pointer at this place would.
+   * @param {number} x
+   * @param {number} y
+   */
+  pointAt(x, y) {
+    const { left, top } = this.canvas.getBoundingClientRect();
+    this.pointer = { clientX: left + x, clientY: top + y };
+    this.isPointedAt = true;
+    this.redraw();
   }
 
   /** The area inside the axes. @returns {Box} */
   get box() {
-    return { left: 62, top: 6, width: Math.max(1, this.width - 80), height: Math.max(1, this.height - 24) };
+    return { left: 66, top: 6, width: Math.max(1, this.width - 80), height: Math.max(1, this.height - 24) };
   }
 
   redraw() {
@@ -50,6 +94,7 @@ export class Plot {
       context.font = "11px system-ui, sans-serif";
       context.textBaseline = "middle";
       this.draw(context);
+      if (this.isPointedAt) this.updateTooltip();
     });
   }
 
@@ -79,17 +124,22 @@ export function drawText(context, text, x, y, align, color = themeColor("faint")
 }
 
 /**
- * Dark text on a colored box, cut to fit it.
+ * The first of the texts that fits its box. If none does, the last loses its start, but never part of a number.
  * @param {CanvasRenderingContext2D} context
- * @param {string} text
+ * @param {string[]} texts from the fullest to the shortest
  * @param {Box} box
+ * @param {string} [color] by default dark, for a colored box
  */
-export function drawLabel(context, text, box) {
-  const room = Math.floor((box.width - 8) / 6.2);
-  if (room < 4 || box.height < 12) return;
-  let shown = text.length > room ? `${text.slice(0, room - 1)}…` : text;
-  while (shown.length > 2 && context.measureText(shown).width > box.width - 6) shown = `${shown.slice(0, -2)}…`;
-  drawText(context, shown, box.left + 4, box.top + box.height / 2 + 0.5, "left", "#10141c");
+export function drawLabel(context, texts, box, color = "#10141c") {
+  if (box.width < 32 || box.height < 12) return;
+  /** @param {string} text */
+  const fits = (text) => text.length * 4 < box.width && context.measureText(text).width <= box.width - 7;
+  let shown = texts.find(fits);
+  for (let rest = texts[texts.length - 1].slice(-Math.floor(box.width / 4)); !shown && rest.length > 6;) {
+    rest = rest.replace(/^(\d+|.)/su, "");
+    if (!/^[\d:]/.test(rest) && fits(`…${rest}`)) shown = `…${rest}`;
+  }
+  if (shown) drawText(context, shown, box.left + 4, box.top + box.height / 2 + 0.5, "left", color);
 }
 
 /**
@@ -125,16 +175,27 @@ export function ticks(low, high, most, binary) {
 }
 
 /**
+ * Where rounding would make two read the same, all but the lowest count from that one.
+ * @param {number[]} marks
+ */
+function addressLabels(marks) {
+  const labels = marks.map(formatTick);
+  if (new Set(labels).size === labels.length) return labels;
+  return marks.map((bytes, i) => (i === 0 ? labels[0] : `+${formatTick(bytes - marks[0])}`));
+}
+
+/**
  * Steps across and bytes up.
  * @param {CanvasRenderingContext2D} context
  * @param {Box} box
  * @param {{x0: number, x1: number, y0: number, y1: number}} view
  */
 export function drawAxes(context, box, { x0, x1, y0, y1 }) {
-  for (const bytes of ticks(y0, y1, box.height / 22, true)) {
-    const y = box.top + box.height * (1 - (bytes - y0) / (y1 - y0));
-    drawText(context, formatTick(bytes), box.left - 6, y, "right");
-  }
+  const marks = ticks(y0, y1, box.height / 22, true);
+  const labels = addressLabels(marks);
+  marks.forEach((bytes, i) => {
+    drawText(context, labels[i], box.left - 6, box.top + box.height * (1 - (bytes - y0) / (y1 - y0)), "right");
+  });
   for (const step of ticks(x0 - 0.5, x1 - 0.5, box.width / 70, false)) {
     const x = box.left + (box.width * (step + 0.5 - x0)) / (x1 - x0);
     drawText(context, formatCount(Math.abs(step)), x, box.top + box.height + 11, "center");

@@ -1,5 +1,4 @@
 // One color for each scope, source line or pass, the same in every view.
-import { fileName } from "./format.js";
 
 const PALETTE = [
   "#6ba3f0",
@@ -26,7 +25,10 @@ export const KIND_COLORS = {
   temp: PALETTE[0],
 };
 
-export const COLOR_KEYS = ["source", "scope", "pass"];
+export const COLOR_KEYS = ["source", "scope", "pass", "role"];
+
+// The last color stands for all the groups that have none of their own.
+const OWN_COLORS = PALETTE.length - 1;
 
 export class Coloring {
   /** @param {import("./plan.js").Plan} plan */
@@ -42,6 +44,7 @@ export class Coloring {
   groupOf(value) {
     if (this.key === "pass") return value.pass === "none" ? null : value.pass;
     if (this.key === "source") return value.source;
+    if (this.key === "role") return value.role;
     return value.scope[0].startsWith("(") ? null : value.scope[0];
   }
 
@@ -59,7 +62,7 @@ export class Coloring {
       if (group !== null) areas.set(group, (areas.get(group) ?? 0) + area);
     }
     const ranked = [...areas].sort((a, b) => b[1] - a[1]);
-    this.colors = new Map(ranked.map(([group], rank) => [group, PALETTE[rank % PALETTE.length]]));
+    this.colors = new Map(ranked.map(([group], rank) => [group, PALETTE[Math.min(rank, OWN_COLORS)]]));
     this.plan.announce("color");
   }
 
@@ -70,6 +73,12 @@ export class Coloring {
 
   /** @returns {[string, string][]} */
   legend() {
-    return [...this.colors].slice(0, PALETTE.length).map(([group, color]) => [fileName(group), color]);
+    /** @type {[string, string][]} */
+    const entries = [...this.colors]
+      .slice(0, OWN_COLORS)
+      .map(([group, color]) => [this.key === "source" ? this.plan.shortSource(group) : group, color]);
+    if (this.colors.size > OWN_COLORS) entries.push([`${this.colors.size - OWN_COLORS} more`, PALETTE[OWN_COLORS]]);
+    if (this.plan.values.some((value) => this.groupOf(value) === null)) entries.push([`no ${this.key}`, NEUTRAL]);
+    return entries;
   }
 }

@@ -50,7 +50,7 @@ export function menu(title, options, choose, chosen = 0) {
  */
 export function card(id, [title = "", ...tools], ...body) {
   const heading = element("div", { class: "bar" }, element("h2", {}, title), ...tools);
-  return element("section", { class: "card", id }, heading, ...body);
+  return element("section", { class: "card", ...(id && { id }) }, heading, ...body);
 }
 
 /**
@@ -76,6 +76,24 @@ export function fillLegend(legend, entries) {
   legend.replaceChildren(...entries.map(([label, color]) => element("span", {}, swatch(color), label)));
 }
 
+/** @param {(Node | string)[]} items */
+export function list(items) {
+  return element("ul", {}, ...items.map((item) => element("li", {}, item)));
+}
+
+/** @param {string} text */
+export function faint(text) {
+  return element("p", { class: "faint" }, text);
+}
+
+/**
+ * A path or a name is known by its end, so one that is too long loses its start.
+ * @param {string} text
+ */
+export function tail(text) {
+  return element("span", { class: "tail", title: text }, element("bdi", {}, text));
+}
+
 /**
  * @param {{clientX: number, clientY: number}} at
  * @param {string[]} lines none hides it
@@ -84,7 +102,29 @@ export function showTooltip(at, lines) {
   const tooltip = byId("tooltip");
   tooltip.hidden = lines.length === 0;
   tooltip.replaceChildren(...lines.filter(Boolean).map((line) => element("div", {}, line)));
+  tooltip.style.left = "0";
   const fits = at.clientY + 16 + tooltip.offsetHeight < innerHeight;
-  tooltip.style.left = `${Math.max(0, Math.min(at.clientX + 14, innerWidth - 470))}px`;
-  tooltip.style.top = `${fits ? at.clientY + 16 : at.clientY - 8 - tooltip.offsetHeight}px`;
+  const room = document.documentElement.clientWidth - tooltip.offsetWidth - 4;
+  tooltip.style.left = `${Math.max(0, Math.min(at.clientX + 14, room))}px`;
+  tooltip.style.top = `${Math.max(0, fits ? at.clientY + 16 : at.clientY - 8 - tooltip.offsetHeight)}px`;
+}
+
+export function hideTooltip() {
+  byId("tooltip").hidden = true;
+}
+
+/**
+ * Says more about an element when it has the focus, which a tap or the keyboard gives it.
+ * @template {HTMLElement} Target
+ * @param {Target} node
+ * @param {string[]} lines
+ */
+export function withDetail(node, lines) {
+  if (!node.hasAttribute("tabindex")) node.tabIndex = 0;
+  node.addEventListener("focus", () => {
+    const { left, bottom } = node.getBoundingClientRect();
+    showTooltip({ clientX: left, clientY: bottom - 12 }, lines);
+  });
+  node.addEventListener("blur", hideTooltip);
+  return node;
 }

@@ -1,11 +1,12 @@
-// The chosen step as a flame graph, by source line, scope or stack.
+// The chosen step as a flame graph, by any key or by stack.
 import { Plot, drawLabel, themeColor } from "./canvas.js";
 import { NEUTRAL } from "./colors.js";
 import { card, element, menu } from "./dom.js";
-import { fileName, formatExactSize, formatShare, formatSize, plainShape } from "./format.js";
+import { formatExactSize, formatShare, formatSize, plainShape } from "./format.js";
+import { GROUP_KEYS, groupLabel } from "./groups.js";
 import { describeValue } from "./plan.js";
 
-const GROUPINGS = ["source", "scope", "stack"];
+const GROUPINGS = [...GROUP_KEYS, "stack"];
 
 /**
  * @typedef {object} Flame
@@ -23,7 +24,7 @@ const GROUPINGS = ["source", "scope", "stack"];
  */
 export function flameCard(plan, coloring) {
   const stacks = plan.details.stacks.map((stack) =>
-    stack.map((frame) => `${fileName(frame.file)}:${frame.line} ${frame.function ?? ""}`.trim()).reverse(),
+    stack.map((frame) => `${frame.function ?? ""} ${plan.shortSource(`${frame.file}:${frame.line}`)}`.trim()).reverse(),
   );
   let groupedBy = coloring.key;
   /** @type {Flame | null} */
@@ -32,10 +33,14 @@ export function flameCard(plan, coloring) {
   let drawn = [];
 
   /** @param {import("./plan.js").Holding} held */
-  function pathOf({ value }) {
+  function pathOf(held) {
+    const { value } = held;
     if (!value) return [];
     if (groupedBy === "stack" && stacks[value.stack].length > 0) return stacks[value.stack];
-    if (groupedBy === "source" && value.source) return [fileName(value.source), plainShape(value.shape)];
+    if (groupedBy === "source" && value.source) return [plan.shortSource(value.source), plainShape(value.shape)];
+    if (groupedBy === "shape") return [plainShape(value.shape)];
+    if (!["stack", "source", "scope"].includes(groupedBy))
+      return [groupLabel(held, groupedBy), plainShape(value.shape)];
     return value.argument ? value.scope.slice(0, -1) : value.scope;
   }
 
@@ -82,7 +87,6 @@ export function flameCard(plan, coloring) {
 
   /** @param {Flame} flame */
   function colorOf(flame) {
-    if (flame.members.every((held) => plan.isDimmed(held.value))) return themeColor("line");
     const color = coloring.of(flame.members[0].value);
     return flame.members.every((held) => coloring.of(held.value) === color) ? color : NEUTRAL;
   }
@@ -94,11 +98,15 @@ export function flameCard(plan, coloring) {
     drawn = [];
     if (members.length > 0) layOut(top, { left: 0, top: 0, width: plot.width, height: 20 });
     for (const { flame, box } of drawn) {
-      context.fillStyle = colorOf(flame);
+      const isDimmed = flame.members.every((held) => plan.isDimmed(held.value));
+      context.fillStyle = isDimmed ? themeColor("line") : colorOf(flame);
       context.fillRect(box.left, box.top, box.width - (box.width > 4 ? 1 : 0), box.height - 1);
-      // In a narrow box, a source is known by its line and not by the start of its file's name.
-      const line = box.width < 7 * flame.label.length ? /:\d+$/.exec(flame.label)?.[0] : undefined;
-      drawLabel(context, line ?? `${flame.label} ${formatSize(flame.bytes)}`, box);
+      drawLabel(
+        context,
+        [`${flame.label} ${formatSize(flame.bytes)}`, flame.label],
+        box,
+        isDimmed ? themeColor("text") : undefined,
+      );
       if (!plan.chosen || !flame.members.some((held) => held.value === plan.chosen)) continue;
       context.strokeStyle = themeColor("text");
       context.lineWidth = 1.5;
@@ -112,7 +120,7 @@ export function flameCard(plan, coloring) {
       ?.flame;
 
   const plot = new Plot(
-    "Flame graph of this step. Down zooms in, up zooms out, left and right move across.",
+    "Flame graph of this step. Down zooms in, up zooms out, left and right move across, and Enter chooses a value.",
     draw,
     (x, y) => {
       const flame = flameAt(x, y);
@@ -132,15 +140,21 @@ export function flameCard(plan, coloring) {
 
   /** @param {number} by */
   const sibling = (by) => top?.parent?.children?.[top.parent.children.indexOf(top) + by];
-  plot.canvas.addEventListener("click", (event) => {
-    const flame = flameAt(event.offsetX, event.offsetY);
+  plot.canvas.addEventListener("click", () => {
+    const flame = flameAt(...plot.at);
     open(flame === top ? top?.parent : flame);
   });
+  /** @param {Flame | null | undefined} flame */
+  const step = (flame) => {
+    top = flame ?? top;
+    plot.pointAt(8, 10);
+  };
   plot.onKeys({
-    ArrowUp: () => open(top?.parent),
-    ArrowDown: () => open(top && childrenOf(top)[0]),
-    ArrowLeft: () => open(sibling(-1)),
-    ArrowRight: () => open(sibling(1)),
+    ArrowUp: () => step(top?.parent),
+    ArrowDown: () => step(top && childrenOf(top)[0]),
+    ArrowLeft: () => step(sibling(-1)),
+    ArrowRight: () => step(sibling(1)),
+    Enter: () => open(top),
   });
 
   const restart = () => {
@@ -148,7 +162,7 @@ export function flameCard(plan, coloring) {
     plot.redraw();
   };
   plan.on(["holdings"], restart);
-  plan.on(["value", "search", "color"], () => plot.redraw());
+  plan.on(["value", "marks", "color"], () => plot.redraw());
   const grouping = menu(
     "by",
     GROUPINGS,

@@ -39,9 +39,35 @@ export function formatShare(part, whole) {
   return whole === 0 ? "" : `${((100 * part) / whole).toFixed(1)}%`;
 }
 
-/** @param {string} path */
-export function fileName(path) {
-  return path.slice(path.lastIndexOf("/") + 1);
+/**
+ * @param {number} change
+ * @param {(amount: number) => string} format
+ */
+export function formatChange(change, format) {
+  return `${change < 0 ? "−" : "+"}${format(Math.abs(change))}`;
+}
+
+/**
+ * Gives each `path:line` the fewest folders that tell its file from the others, as in `attention/layers.py:12`.
+ * @param {Iterable<string>} sources
+ * @returns {(source: string) => string}
+ */
+export function sourceShortener(sources) {
+  /** @param {string} source */
+  const fileOf = (source) => source.replace(/:\d+$/, "");
+  const files = [...new Set([...new Set(sources)].map(fileOf))];
+  /** @type {Map<string, number>} */
+  const endings = new Map();
+  /** @param {string} file */
+  const endingsOf = (file) => file.split("/").map((_, i, parts) => parts.slice(-1 - i).join("/"));
+  for (const ending of files.flatMap(endingsOf)) endings.set(ending, (endings.get(ending) ?? 0) + 1);
+  const short = new Map(files.map((file) => [file, endingsOf(file).find((end) => endings.get(end) === 1) ?? file]));
+  return (source) => (short.get(fileOf(source)) ?? fileOf(source)) + source.slice(fileOf(source).length);
+}
+
+/** @param {{color: number, on_device: boolean}} space */
+export function spaceName({ color, on_device }) {
+  return `space ${color}${on_device ? "" : color === 5 ? " (host)" : " (not device memory)"}`;
 }
 
 /** @param {string} shape */

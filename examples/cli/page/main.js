@@ -1,6 +1,8 @@
 // Shows one of the modules in the page. Each is parsed only when it is chosen.
-import { byId, menu } from "./dom.js";
-import { showTotals } from "./totals.js";
+import { byId, hideTooltip, menu } from "./dom.js";
+import { showMessage } from "./message.js";
+import { showProblems } from "./panels.js";
+import { showPoplar } from "./poplar.js";
 import { showXla } from "./xla.js";
 
 const modules = [...document.querySelectorAll("script.module")];
@@ -12,8 +14,10 @@ function showModule(index) {
   document.title = `${details.summary.name}: highwater`;
   document.onkeydown = null;
   byId("headline").textContent = details.headline;
+  hideTooltip();
+  showProblems(details.problems);
   const spaces = details.summary.spaces ?? [];
-  if (spaces.length === 0) showTotals(details);
+  if (spaces.length === 0) (details.summary.format === "poplar" ? showPoplar : showMessage)(details);
   byId("controls").replaceChildren(...(spaces.length > 0 ? showXla(details, spaces) : []));
 }
 
@@ -21,4 +25,5 @@ if (modules.length > 1) {
   const labels = modules.map((script) => script.getAttribute("title") ?? "");
   byId("controls").before(menu("Module", labels, showModule));
 }
+addEventListener("scroll", hideTooltip);
 showModule(0);

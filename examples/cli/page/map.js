@@ -7,6 +7,9 @@ import { describeValue } from "./plan.js";
 /** @typedef {{value: import("./types.js").Value, x0: number, x1: number, y0: number, y1: number, color: string}} Slab */
 /** @typedef {{title: string, size: number, bases: Map<number, number>}} Region */
 
+const IN = 0.6;
+const OUT = 1 / IN;
+
 /**
  * Each arena, and then the other allocations laid end to end.
  * @param {import("./plan.js").Plan} plan
@@ -38,7 +41,7 @@ class AddressMap {
     /** @type {Slab[]} */
     this.slabs = [];
     this.plot = new Plot(
-      "Addresses by step. Plus and minus zoom, arrow keys pan, and 0 shows it all. The table lists the same values.",
+      "Addresses by step. Plus and minus zoom, X and Y zoom one axis (with Shift, out), Z zooms to the chosen value, arrow keys pan, and 0 shows it all. The table lists the same values.",
       (context) => this.draw(context),
       (x, y) => {
         const slab = this.slabAt(x, y);
@@ -75,14 +78,14 @@ class AddressMap {
 
   /**
    * Scales about a point given as fractions of the view, then moves by such fractions.
-   * @param {number} factor
+   * @param {[number, number]} factors for the steps, and for the addresses
    * @param {[number, number]} about
    * @param {[number, number]} by
    */
-  move(factor, about = [0.5, 0.5], by = [0, 0]) {
+  move(factors, about = [0.5, 0.5], by = [0, 0]) {
     /** @type {(low: number, high: number, limit: number, axis: number) => number[]} */
     const adjust = (low, high, limit, axis) => {
-      const span = Math.min(limit, Math.max(4, (high - low) * factor));
+      const span = Math.min(limit, Math.max(4, (high - low) * factors[axis]));
       const start = Math.max(0, Math.min(limit - span, low + (high - low - span) * about[axis] + span * by[axis]));
       return [start, start + span];
     };
@@ -90,6 +93,28 @@ class AddressMap {
     const [y0, y1] = adjust(this.view.y0, this.view.y1, this.whole.y1, 1);
     this.view = { x0, x1, y0, y1 };
     this.plot.redraw();
+  }
+
+  get chosenSlab() {
+    return this.slabs.find((slab) => slab.value === this.plan.chosen);
+  }
+
+  /** Pans to the chosen value, along each axis on which it is out of view. */
+  reveal() {
+    const slab = this.chosenSlab;
+    if (!slab) return this.plot.redraw();
+    const { x0, x1, y0, y1 } = this.view;
+    /** @type {(low: number, high: number, from: number, to: number) => number} */
+    const shift = (low, high, from, to) => (high > from && low < to ? 0 : (low + high - from - to) / 2 / (to - from));
+    this.move([1, 1], undefined, [shift(slab.x0, slab.x1, x0, x1), shift(slab.y0, slab.y1, y0, y1)]);
+  }
+
+  /** With as much again on each side, to show its neighbours. */
+  zoomToChosen() {
+    const slab = this.chosenSlab;
+    if (!slab) return;
+    this.view = { x0: slab.x0, x1: slab.x1, y0: slab.y0, y1: slab.y1 };
+    this.move([3, 3]);
   }
 
   /**
@@ -153,7 +178,9 @@ class AddressMap {
       context.fillStyle = slab.color || dimmed;
       context.fillRect(box.left, box.top, box.width - (box.width > 3 ? 1 : 0), box.height - (box.height > 3 ? 1 : 0));
       if (slab.color && box.width > 70 && box.height > 12) {
-        drawLabel(context, `${plainShape(slab.value.shape)} ${slab.value.argument ?? slab.value.scope.join("/")}`, box);
+        const shape = plainShape(slab.value.shape);
+        const name = slab.value.argument ?? slab.value.scope.join("/");
+        drawLabel(context, [`${shape} ${name}`, `${shape} ${name.slice(name.lastIndexOf("/") + 1)}`, shape, name], box);
       }
     }
   }
@@ -173,7 +200,7 @@ class AddressMap {
     this.drawSlabs(context);
     drawLine(context, [xOf(this.plan.step), area.top, xOf(this.plan.step), area.top + area.height], text);
 
-    const chosen = this.slabs.find((slab) => slab.value === this.plan.chosen);
+    const chosen = this.chosenSlab;
     const box = chosen && this.boxOf(chosen, area);
     if (!chosen || !box) return;
     context.lineWidth = 2;
@@ -185,39 +212,70 @@ class AddressMap {
   }
 
   listen() {
-    const canvas = this.plot.canvas;
+    const { plan, plot } = this;
     let travelled = 0;
-    canvas.addEventListener("wheel", (event) => {
+    let beforeClicks = { value: plan.chosen, step: plan.step };
+    // Over an axis, the wheel zooms that one alone.
+    plot.canvas.addEventListener("wheel", (event) => {
       event.preventDefault();
-      this.move(
-        Math.exp(Math.max(-200, Math.min(200, event.deltaY)) / 400),
-        this.fractionsAt(event.offsetX, event.offsetY),
-      );
+      const factor = Math.exp(Math.max(-200, Math.min(200, event.deltaY)) / 400);
+      const [across, up] = this.fractionsAt(...plot.at);
+      this.move([across < 0 ? 1 : factor, up < 0 ? 1 : factor], [Math.max(0, across), Math.max(0, up)]);
     });
-    canvas.addEventListener("pointerdown", (event) => {
+    plot.canvas.addEventListener("pointerdown", (event) => {
       travelled = 0;
-      canvas.setPointerCapture(event.pointerId);
+      plot.canvas.setPointerCapture(event.pointerId);
     });
-    canvas.addEventListener("pointermove", (event) => {
+    plot.canvas.addEventListener("pointermove", (event) => {
       if (!event.buttons) return;
       travelled += Math.abs(event.movementX) + Math.abs(event.movementY);
-      this.move(1, undefined, [-event.movementX / this.plot.box.width, event.movementY / this.plot.box.height]);
+      if (travelled >= 4)
+        this.move([1, 1], undefined, [-event.movementX / plot.box.width, event.movementY / plot.box.height]);
     });
-    canvas.addEventListener("click", (event) => {
-      if (travelled < 4) this.plan.choose(this.slabAt(event.offsetX, event.offsetY)?.value ?? null);
+    plot.canvas.addEventListener("click", (event) => {
+      if (event.detail > 1 || travelled >= 4) return;
+      beforeClicks = { value: plan.chosen, step: plan.step };
+      plan.choose(this.slabAt(...plot.at)?.value ?? null);
     });
-    canvas.addEventListener("dblclick", () => this.reset());
-    this.plot.onKeys({
-      "+": () => this.move(0.7),
-      "=": () => this.move(0.7),
-      "-": () => this.move(1 / 0.7),
+    // The first click of the two has chosen a value, which was not meant.
+    plot.canvas.addEventListener("dblclick", () => {
+      plan.choose(beforeClicks.value);
+      plan.moveTo(beforeClicks.step);
+      this.reset();
+    });
+    plot.onKeys({
+      "+": () => this.move([IN, IN]),
+      "=": () => this.move([IN, IN]),
+      "-": () => this.move([OUT, OUT]),
+      x: () => this.move([IN, 1]),
+      X: () => this.move([OUT, 1]),
+      y: () => this.move([1, IN]),
+      Y: () => this.move([1, OUT]),
+      z: () => this.zoomToChosen(),
       0: () => this.reset(),
-      ArrowLeft: () => this.move(1, undefined, [-0.15, 0]),
-      ArrowRight: () => this.move(1, undefined, [0.15, 0]),
-      ArrowUp: () => this.move(1, undefined, [0, 0.15]),
-      ArrowDown: () => this.move(1, undefined, [0, -0.15]),
+      ArrowLeft: () => this.move([1, 1], undefined, [-0.15, 0]),
+      ArrowRight: () => this.move([1, 1], undefined, [0.15, 0]),
+      ArrowUp: () => this.move([1, 1], undefined, [0, 0.15]),
+      ArrowDown: () => this.move([1, 1], undefined, [0, -0.15]),
     });
   }
+}
+
+/** @param {AddressMap} map */
+function zoomButtons(map) {
+  /** @type {[string, string, () => void][]} */
+  const actions = [
+    ["↔+", "Zoom in on the steps", () => map.move([IN, 1])],
+    ["↔−", "Zoom out of the steps", () => map.move([OUT, 1])],
+    ["↕+", "Zoom in on the addresses", () => map.move([1, IN])],
+    ["↕−", "Zoom out of the addresses", () => map.move([1, OUT])],
+    ["To value", "Zoom to the chosen value", () => map.zoomToChosen()],
+    ["Fit", "Show it all", () => map.reset()],
+  ];
+  const buttons = actions.map(([text, meaning, action]) =>
+    Object.assign(button(text, action), { title: meaning, ariaLabel: meaning }),
+  );
+  return element("span", { class: "buttons push" }, ...buttons);
 }
 
 /**
@@ -241,15 +299,13 @@ export function mapCard(plan, coloring) {
   show(shown);
 
   plan.on(["step"], () => map.plot.redraw());
-  plan.on(["search", "color"], () => map.recolor());
+  plan.on(["marks", "color", "value"], () => map.recolor());
   plan.on(["color"], () => fillLegend(legend, coloring.legend()));
   plan.on(["value"], () => {
     const home = regions.findIndex((region) => region.bases.has(plan.chosen?.allocation ?? -1));
     if (home >= 0 && home !== shown) show(home);
     /** @type {HTMLSelectElement} */ (choice.lastChild).selectedIndex = shown;
-    map.plot.redraw();
+    map.reveal();
   });
-  const fit = button("Fit", () => map.reset());
-  fit.title = "Scroll to zoom, and drag to pan";
-  return card("map", ["Addresses", choice, legend, fit], map.plot.node);
+  return card("map", ["Addresses", choice, zoomButtons(map)], legend, map.plot.node);
 }

@@ -1,9 +1,10 @@
 // One memory space of an XLA module, and what the reader has chosen in it. Every view listens to this.
-import { formatExactSize, plainShape } from "./format.js";
+import { formatExactSize, plainShape, sourceShortener } from "./format.js";
 
 /** @typedef {import("./types.js").Value} Value */
 /** @typedef {{value: Value | null, label: string, kind: string, bytes: number}} Holding */
-/** @typedef {"step" | "holdings" | "value" | "search" | "color"} Change */
+/** @typedef {"step" | "holdings" | "value" | "marks" | "advice" | "color"} Change */
+/** @typedef {{values: Value[], curve: number[], step: number | null}} Proposal */
 
 /** @param {Value} value */
 export function valueLabel(value) {
@@ -39,8 +40,10 @@ export class Plan {
     this.chosen = null;
     /** @type {Set<Value> | null} */
     this.matches = null;
-    /** @type {string[]} */
-    this.searchable = [];
+    /** What is expected to be needed at each step if the chosen advice is followed. @type {number[]} */
+    this.expected = [];
+    const frames = details.stacks.flat().map((frame) => `${frame.file}:${frame.line}`);
+    this.shortSource = sourceShortener([...frames, ...details.values.flatMap((value) => value.source ?? [])]);
     /** @type {Holding[] | null} */
     this.held = null;
     /** @type {[Change[], () => void][]} */
@@ -84,26 +87,36 @@ export class Plan {
    */
   choose(value) {
     this.chosen = value;
-    if (value?.start != null && value.end !== null) this.moveTo(Math.max(value.start, Math.min(value.end, this.step)));
+    if (value?.start != null && value.end !== null) {
+      // At its last step, the next value in its slot may have its bytes already.
+      const last = value.held_last > 0 ? value.end : Math.max(value.start, value.end - 1);
+      this.moveTo(Math.max(value.start, Math.min(last, this.step)));
+    }
+    clearTimeout(this.pause);
+    this.refreshHoldings();
     this.announce("value");
   }
 
-  /** @param {string} text */
-  search(text) {
-    const words = text.toLowerCase().split(/\s+/).filter(Boolean);
-    if (this.searchable.length === 0) {
-      this.searchable = this.values.map((v) =>
-        `${v.name} ${v.argument ?? ""} ${v.shape} ${v.opcode} ${v.source ?? ""} ${v.scope.join("/")} ${v.pass}`.toLowerCase(),
-      );
-    }
-    const found = this.values.filter((_, i) => words.every((word) => this.searchable[i].includes(word)));
-    this.matches = words.length === 0 ? null : new Set(found);
-    this.announce("search");
+  /**
+   * Dims all the others in every view.
+   * @param {Value[] | null} values
+   */
+  mark(values) {
+    this.matches = values && new Set(values);
+    this.announce("marks");
+  }
+
+  /** @param {Proposal | null} proposal */
+  propose(proposal) {
+    this.expected = proposal?.curve ?? [];
+    this.mark(proposal?.values.length ? proposal.values : null);
+    if (proposal?.step != null) this.moveTo(proposal.step);
+    this.announce("advice");
   }
 
   /** @param {Value | null} value */
   isDimmed(value) {
-    return this.matches !== null && (value === null || !this.matches.has(value));
+    return this.matches !== null && (value === null || (!this.matches.has(value) && value !== this.chosen));
   }
 
   /** Who has the reserved bytes at this step. The library has settled who owns the ones that are shared. */
@@ -118,14 +131,14 @@ export class Plan {
       const live = value.start !== null && value.end !== null && value.start <= this.step && this.step <= value.end;
       const timedBytes = !live ? 0 : this.step === value.end ? value.held_last : value.held;
       const bytes = home.timed ? timedBytes : home.owner === value.id ? home.size : 0;
-      if (bytes === 0) continue;
+      if (bytes === 0 && value !== this.chosen) continue;
       held.push({ value, label: valueLabel(value), kind: home.kind, bytes });
       rest.set(home, (rest.get(home) ?? 0) - bytes);
     }
     /** @type {Map<string, Holding>} */
     const empty = new Map();
     for (const [home, bytes] of rest) {
-      const row = empty.get(home.rest_label) ?? { value: null, label: home.rest_label, kind: home.kind, bytes: 0 };
+      const row = empty.get(home.rest_label) ?? { value: null, label: home.rest_label, kind: home.rest_kind, bytes: 0 };
       row.bytes += bytes;
       if (bytes > 0) empty.set(row.label, row);
     }

@@ -8,7 +8,11 @@ import { formatCount, formatSize } from "./format.js";
 export function timelineCard(plan) {
   const kinds = Object.keys(KIND_COLORS).filter((kind) => kind in plan.kinds);
   const steps = plan.lastStep + 1;
-  const ceiling = Math.max(1, plan.space.reserved_bytes * 1.14);
+  const earlierKinds = Object.values(
+    plan.details.against?.timelines?.find(({ color }) => color === plan.space.color)?.kinds ?? {},
+  );
+  const earlier = (earlierKinds[0] ?? []).map((_, step) => earlierKinds.reduce((sum, kind) => sum + kind[step], 0));
+  const ceiling = 1.14 * earlier.reduce((most, bytes) => Math.max(most, bytes), Math.max(1, plan.space.reserved_bytes));
   const peak = plan.space.peak_time ?? 0;
   /** @param {number} step */
   const totalAt = (step) => kinds.reduce((sum, kind) => sum + plan.kinds[kind][step], 0);
@@ -38,6 +42,25 @@ export function timelineCard(plan) {
     }
   }
 
+  /**
+   * A run with another number of steps is stretched to the same width.
+   * @param {CanvasRenderingContext2D} context
+   * @param {number[]} curve
+   * @param {string} color
+   */
+  function drawCurve(context, curve, color) {
+    const { left, width } = plot.box;
+    context.beginPath();
+    for (let x = 0; x < width && curve.length > 0; x += 1) {
+      const first = Math.floor((x * curve.length) / width);
+      const column = curve.slice(first, Math.max(first + 1, Math.floor(((x + 1) * curve.length) / width)));
+      context.lineTo(left + x + 0.5, yOf(column.reduce((most, bytes) => Math.max(most, bytes), 0)));
+    }
+    context.strokeStyle = color;
+    context.lineWidth = 2;
+    context.stroke();
+  }
+
   /** @param {CanvasRenderingContext2D} context */
   function draw(context) {
     const { left, top, width, height } = plot.box;
@@ -52,6 +75,8 @@ export function timelineCard(plan) {
         height,
       );
     }
+    drawCurve(context, earlier, themeColor("before"));
+    drawCurve(context, plan.expected, themeColor("text"));
     const reserved = yOf(plan.space.reserved_bytes);
     const alert = themeColor("alert");
     const peakIsLeft = peak < steps / 2;
@@ -78,33 +103,43 @@ export function timelineCard(plan) {
       `Step ${step}: ${formatSize(totalAt(step))} live`,
       plan.details.schedule[step] ?? "after the program",
       ...parts,
+      plan.expected.length > 0 ? `needed after the change: ${formatSize(plan.expected[step])}` : "",
+      earlier.length > 0
+        ? `before, this far in: ${formatSize(earlier[Math.floor((step * earlier.length) / steps)])}`
+        : "",
     ];
   });
   /** @param {PointerEvent} event */
-  const follow = (event) => event.buttons && plan.moveTo(stepAt(event.offsetX));
+  const follow = (event) => event.buttons && plan.moveTo(stepAt(plot.at[0]));
   plot.canvas.addEventListener("pointerdown", follow);
   plot.canvas.addEventListener("pointermove", follow);
   /** @param {KeyboardEvent} event */
   const stride = (event) => (event.shiftKey ? Math.ceil(steps / 50) : 1);
+  /** @param {number} step */
+  const go = (step) => {
+    plan.moveTo(step);
+    plot.pointAt(xOf(plan.step + 0.5), plot.box.height);
+  };
   plot.onKeys({
-    ArrowLeft: (event) => plan.moveTo(plan.step - stride(event)),
-    ArrowRight: (event) => plan.moveTo(plan.step + stride(event)),
-    Home: () => plan.moveTo(0),
-    End: () => plan.moveTo(plan.lastStep),
-    p: () => plan.moveTo(peak),
+    ArrowLeft: (event) => go(plan.step - stride(event)),
+    ArrowRight: (event) => go(plan.step + stride(event)),
+    Home: () => go(0),
+    End: () => go(plan.lastStep),
+    p: () => go(peak),
   });
 
   const legend = element("div", { class: "legend" });
-  fillLegend(
-    legend,
-    kinds.map((kind) => [kind, KIND_COLORS[kind]]),
-  );
   const status = element("span", { id: "step", class: "faint", role: "status" });
   const update = () => {
     status.textContent = `step ${formatCount(plan.step)}: ${formatSize(totalAt(plan.step))} live`;
+    /** @type {[string, string][]} */
+    const entries = kinds.map((kind) => [kind, KIND_COLORS[kind]]);
+    if (earlier.length > 0) entries.push(["before", "var(--before)"]);
+    if (plan.expected.length > 0) entries.push(["needed after the change", "var(--text)"]);
+    fillLegend(legend, entries);
     plot.redraw();
   };
-  plan.on(["step", "value"], update);
+  plan.on(["step", "value", "advice"], update);
   update();
-  return card("timeline", ["Live memory", legend, status, button("Peak", () => plan.moveTo(peak))], plot.node);
+  return card("timeline", ["Live memory", status, button("Peak", () => plan.moveTo(peak)), legend], plot.node);
 }

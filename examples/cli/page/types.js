@@ -30,7 +30,8 @@
  * @property {number | null} [imbalance]
  * @property {{index: number, bytes: number} | null} [worst_tile]
  * @property {number | null} [cycles]
- * @property {{name: string, bytes: number | null}[]} [statistics]
+ * @property {{name: string, bytes: number | null, parent: string | null}[]} [statistics]
+ * @property {boolean} damaged
  */
 
 /**
@@ -46,6 +47,10 @@
  * @property {string[]} evidence
  * @property {string} suggestion
  * @property {string[]} values
+ * @property {number[]} value_ids
+ * @property {boolean} changes_results
+ * @property {{time: number, holder: string, held_bytes: number} | null} next_peak
+ * @property {number} [device_bytes] for a step of a plan
  */
 
 /**
@@ -57,6 +62,7 @@
  * @property {boolean} timed
  * @property {number | null} owner
  * @property {string} rest_label
+ * @property {string} rest_kind
  */
 
 /**
@@ -77,8 +83,12 @@
  * @property {string | null} inferred_from
  * @property {string[]} scope
  * @property {string} pass
+ * @property {string} role
+ * @property {string} op_name
+ * @property {string} instruction
+ * @property {string} no_source the label of its row, if it has no source
  * @property {number} stack
- * @property {{name: string, time: number | null}[] | null} uses
+ * @property {{name: string, operand: number, time: number | null}[] | null} uses
  */
 
 /** @typedef {{label: string, bytes?: number, cycles?: number, children: Row[]}} Row */
@@ -91,6 +101,18 @@
  * @property {number} [total_bytes]
  * @property {number} [total_cycles]
  * @property {Row[]} rows
+ * @property {string[]} notes
+ */
+
+/** @typedef {{color: number, kinds: Record<string, number[]>}} Timeline */
+/** @typedef {{label: string, delta_bytes?: number, delta_cycles?: number, children: DiffRow[]}} DiffRow */
+
+/**
+ * @typedef {object} Comparison
+ * @property {string} headline
+ * @property {Summary} summary
+ * @property {{unit: "bytes" | "cycles", by: string[], rows: DiffRow[]}} difference
+ * @property {Timeline[]} [timelines]
  */
 
 /**
@@ -99,9 +121,16 @@
  * @property {Summary} summary
  * @property {string[]} problems
  * @property {string[]} notes
- * @property {{findings: Finding[], notes: string[]}} advice
+ * @property {string} [evidence]
+ * @property {{findings: Finding[], steps: Finding[], budget_bytes: number | null, next_steps: string[], notes: string[]}} advice
+ * @property {string | null} plan_headline
+ * @property {{color: number | null, findings: number[][], steps: number[][]}} curves
+ * @property {Comparison} [against]
+ * @property {{size: number | null, unpadded_size?: number | null, shape: string, op: string, source?: string}[]} [buffers]
+ * @property {{size: number, in_use: boolean}[]} [chunks]
+ * @property {string} [pool_map]
  * @property {string[]} schedule
- * @property {{color: number, kinds: Record<string, number[]>}[]} timelines
+ * @property {Timeline[]} timelines
  * @property {Allocation[]} allocations
  * @property {Value[]} values
  * @property {{file: string, line: number, function: string | null}[][]} stacks

@@ -1,89 +1,49 @@
 // The page for an XLA module.
+import { adviceCards } from "./advice.js";
 import { COLOR_KEYS, Coloring } from "./colors.js";
-import { byId, card, element, facts, menu } from "./dom.js";
+import { byId, card, element, faint, hideTooltip, menu } from "./dom.js";
 import { flameCard } from "./flame.js";
-import { formatCount, formatSize } from "./format.js";
+import { formatSize, spaceName } from "./format.js";
 import { mapCard } from "./map.js";
-import { adviceCards, valuePanel } from "./panels.js";
+import { comparisonCards, exactSize, figuresCard, notesCards } from "./panels.js";
 import { Plan } from "./plan.js";
+import { searchBox } from "./search.js";
 import { tableCard } from "./table.js";
 import { timelineCard } from "./timeline.js";
+import { valuePanel } from "./value.js";
 
 /** @param {import("./types.js").Space} space */
 function spaceCard(space) {
-  /** @type {[string, number | null][]} */
-  const sizes = [
-    ["reserved", space.reserved_bytes],
-    ["temp", space.temp_bytes],
-    ["arguments", space.argument_bytes],
-    ["outputs", space.output_bytes],
-    ["donated (in both)", space.alias_bytes],
-    ["constants", space.constant_bytes],
-    ["slack", space.slack_bytes],
-    ["peak", space.peak_bytes],
-  ];
-  const figures = facts(
-    sizes.map(([name, size]) => [name, element("span", { title: `${formatCount(size)} bytes` }, formatSize(size))]),
-    "figures",
-  );
-  return card("totals", [`Space ${space.color}${space.on_device ? "" : ", not in device memory"}`], figures);
-}
-
-/** @param {Plan} plan */
-function searchBox(plan) {
-  const input = element("input", {
-    id: "search",
-    type: "search",
-    placeholder: "Search  ( / )",
-    "aria-label": "Search",
-  });
-  input.addEventListener("input", () => plan.search(input.value));
-  // Enter goes through the matches, largest first.
-  input.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter") return;
-    const matches = [...(plan.matches ?? [])].sort((a, b) => b.size - a.size);
-    plan.choose(matches[(matches.findIndex((value) => value === plan.chosen) + 1) % matches.length] ?? null);
-  });
-  document.onkeydown = (event) => {
-    if (event.key === "Escape") plan.choose(null);
-    if (event.key !== "/" || event.target === input) return;
-    event.preventDefault();
-    input.focus();
-  };
-  return input;
+  return figuresCard(`Totals of ${spaceName(space)}`, [
+    ["reserved", exactSize(space.reserved_bytes)],
+    ["temp", exactSize(space.temp_bytes)],
+    ["arguments", exactSize(space.argument_bytes)],
+    ["outputs", exactSize(space.output_bytes)],
+    ["donated (in both)", exactSize(space.alias_bytes)],
+    ["constants", exactSize(space.constant_bytes)],
+    ["slack", exactSize(space.slack_bytes)],
+    ["peak", exactSize(space.peak_bytes)],
+  ]);
 }
 
 /**
- * @param {import("./types.js").Details} details
- * @param {import("./types.js").Space} space
- * @param {HTMLElement} tools
+ * @param {Plan} plan
+ * @param {Coloring} coloring
  */
-function showSpace(details, space, tools) {
-  const plan = new Plan(details, space);
-  const coloring = new Coloring(plan);
-  const colorMenu = menu(
-    "Color",
-    COLOR_KEYS,
-    (index) => coloring.use(COLOR_KEYS[index]),
-    COLOR_KEYS.indexOf(coloring.key),
-  );
-  tools.replaceChildren(colorMenu, searchBox(plan));
-
+function viewsOf(plan, coloring) {
+  const why = plan.details.summary.damaged
+    ? "The dump is damaged, so its live ranges cannot be used."
+    : "This dump has no live ranges, so nothing is known about time.";
   const overTime = plan.timed
     ? [timelineCard(plan), mapCard(plan, coloring)]
-    : [
-        card(
-          "timeline",
-          ["No timeline"],
-          element("p", { class: "faint" }, "This dump has no live ranges, so nothing is known about time."),
-        ),
-      ];
+    : [card("untimed", ["No timeline"], faint(why))];
   for (const node of overTime) node.classList.add("wide");
-  const grid = element("div", { class: "plan" }, ...overTime, tableCard(plan, coloring), flameCard(plan, coloring));
-  if (!plan.timed) grid.style.gridTemplateRows = "auto minmax(0, 1fr)";
-  byId("view").replaceChildren(
-    grid,
-    element("aside", {}, valuePanel(plan), spaceCard(space), ...adviceCards(details, plan)),
+  return element(
+    "div",
+    { class: plan.timed ? "plan" : "plan untimed" },
+    ...overTime,
+    tableCard(plan, coloring),
+    flameCard(plan, coloring),
   );
 }
 
@@ -93,13 +53,50 @@ function showSpace(details, space, tools) {
  * @returns {Node[]} its controls
  */
 export function showXla(details, spaces) {
-  const tools = element("div", { class: "bar" });
+  // These places are filled afresh for each space. The advice is for all of them, and stays.
+  const [tools, views, chosen, totals] = [0, 1, 2, 3].map(() => element("div", { class: "slot" }));
+  const titles = spaces.map(
+    (space) => `${spaceName(space).slice("space ".length)}: ${formatSize(space.reserved_bytes)}`,
+  );
+  const spaceMenu = menu("Space", titles, (index) => planOf(spaces[index].color));
+  /** @type {Plan | undefined} */
+  let shown;
+
+  /** @param {number | null | undefined} color */
+  function planOf(color) {
+    const index = spaces.findIndex((space) => space.color === color);
+    if (shown && (index < 0 || shown.space === spaces[index])) return shown;
+    hideTooltip();
+    /** @type {HTMLSelectElement} */ (spaceMenu.lastChild).selectedIndex = index;
+    shown = new Plan(details, spaces[index]);
+    const coloring = new Coloring(shown);
+    tools.replaceChildren(
+      menu("Color", COLOR_KEYS, (key) => coloring.use(COLOR_KEYS[key]), COLOR_KEYS.indexOf(coloring.key)),
+      searchBox(shown),
+    );
+    views.replaceChildren(viewsOf(shown, coloring));
+    chosen.replaceChildren(valuePanel(shown));
+    totals.replaceChildren(spaceCard(shown.space));
+    return shown;
+  }
+
+  const colors = new Map(details.allocations.map((home) => [home.index, home.color]));
+  /** @type {import("./advice.js").Stage} */
+  const stage = {
+    propose(values, curve, step) {
+      const isInMainSpace =
+        values.length === 0 || values.some((value) => colors.get(value.allocation) === details.curves.color);
+      const plan = planOf(isInMainSpace ? details.curves.color : colors.get(values[0].allocation));
+      plan.propose({ values, curve: isInMainSpace ? curve : [], step });
+    },
+    withdraw: () => shown?.propose(null),
+    choose: (value) => planOf(colors.get(value.allocation)).choose(value),
+  };
+
   /** @param {import("./types.js").Space} space */
   const weight = (space) => (space.on_device ? space.temp_bytes : -1);
-  const first = spaces.reduce((best, space, i) => (weight(space) > weight(spaces[best]) ? i : best), 0);
-  showSpace(details, spaces[first], tools);
-  const titles = spaces.map((space) => `${space.color}: ${formatSize(space.reserved_bytes)}`);
-  return spaces.length === 1
-    ? [tools]
-    : [menu("Space", titles, (i) => showSpace(details, spaces[i], tools), first), tools];
+  planOf(spaces.reduce((best, space) => (weight(space) > weight(best) ? space : best)).color);
+  const side = [chosen, ...comparisonCards(details), ...adviceCards(details, stage), totals, ...notesCards(details)];
+  byId("view").replaceChildren(views, element("aside", {}, ...side));
+  return spaces.length === 1 ? [tools] : [spaceMenu, tools];
 }

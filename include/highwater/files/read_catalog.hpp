@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "../analysis/baseline.hpp"
 #include "../analysis/catalog.hpp"
@@ -17,6 +18,9 @@ struct catalog_options : private detail::extensible {
 
 /// Every module in a file, a folder searched in depth, or `-`. It is an error only if there is none that can be used.
 HIGHWATER_DETAIL_API outcome<catalog> read_catalog(const std::string& path, const catalog_options& options = {});
+
+/// The same for modules that are in memory, such as those from `find_modules`.
+HIGHWATER_DETAIL_API outcome<catalog> make_catalog(std::vector<module_source> modules, std::string name = "input");
 
 /// Whether writing to `path` would destroy one of the files that the catalog was read from, under any of its names.
 HIGHWATER_DETAIL_API bool would_overwrite(const std::string& path, const catalog& run);

@@ -57,21 +57,24 @@ class budget_planner {
   budget_planner(diagnosis& patient, const forecaster& future, bytes budget)
       : patient_(patient), future_(future), budget_(budget) {}
 
-  void plan(advice& out) {
+  // Returns the plan that each step leaves.
+  std::vector<changed_plan> plan(advice& out) {
     for (const confidence tier : {confidence::estimate, confidence::last_resort}) {
       while (need_of(chosen_) > budget_ && chosen_.size() < most_steps && add_best(tier)) {
       }
     }
     drop_needless_steps();
-    changed_plan so_far = future_.unchanged;
+    std::vector<changed_plan> plans;
     for (const remedy* item : chosen_) {
-      so_far = so_far.with(item->change);
+      plans.push_back((plans.empty() ? future_.unchanged : plans.back()).with(item->change));
+      const changed_plan& so_far = plans.back();
       plan_step& step = out.steps.emplace_back();
       step.finding = item->text;
       step.finding.next_peak = future_.peak_of(so_far);
       step.device_bytes = future_.need(so_far);
     }
     out.fits = need_of(chosen_) <= budget_;
+    return plans;
   }
 
  private:

@@ -94,6 +94,19 @@ class changed_plan {
     return out;
   }
 
+  // What the main space would need at each step: its arena's live bytes, on top of all its other allocations.
+  std::vector<bytes> need_by_step() const {
+    const std::vector<bytes> reserved = allocation_sizes();
+    const std::uint64_t color = main_space(*spaces_)->color;
+    bytes fixed;
+    for (const xla::allocation& home : arrays_->doc.allocations()) {
+      if (home.color == color && !home.temp && !home.is_thread_local) fixed += reserved[place_of(home)];
+    }
+    std::vector<bytes> curve = arena_curve(color, reserved);
+    for (bytes& step : curve) step += fixed;
+    return curve;
+  }
+
   static double ratio(bytes part, bytes whole) {
     return whole == bytes{} ? 1 : static_cast<double>(part.count()) / static_cast<double>(whole.count());
   }

@@ -50,7 +50,27 @@ inline void name_holders(derived& dump, advice& out) {
   }
 }
 
-inline advice advise_dump(derived& dump, const advice_options& options) {
+// For a picture of the advice: what the main space is expected to need at each step, after each finding or step.
+struct advice_curves {
+  maybe<std::uint64_t> color;
+  std::vector<std::vector<bytes>> of_findings;  // empty for one with no estimate
+  std::vector<std::vector<bytes>> of_steps;
+};
+
+inline void add_curves(const diagnosis& patient, const forecaster& future, const advice& all,
+                       const std::vector<changed_plan>& plans, advice_curves& out) {
+  out.color = main_space(patient.spaces)->color;
+  for (const finding& shown : all.findings) {
+    const auto is_it = [&shown](const remedy& item) {
+      return item.text.kind == shown.kind && item.text.title == shown.title && item.text.value_ids == shown.value_ids;
+    };
+    const plan_change& change = std::find_if(patient.remedies.begin(), patient.remedies.end(), is_it)->change;
+    out.of_findings.push_back(shown.expected ? future.unchanged.with(change).need_by_step() : std::vector<bytes>());
+  }
+  for (const changed_plan& plan : plans) out.of_steps.push_back(plan.need_by_step());
+}
+
+inline advice advise_dump(derived& dump, const advice_options& options, advice_curves* curves = nullptr) {
   const maybe<bytes> budget = options.budget ? options.budget : dump.doc.input().budget;
   const auto spaces = dump.chosen_spaces(nothing);
   if (!spaces || spaces->empty()) {
@@ -81,9 +101,10 @@ inline advice advise_dump(derived& dump, const advice_options& options) {
   advice out = rank_findings(std::move(findings), dump.doc.notes());
   out.device_bytes = patient.device;
   out.budget = budget;
-  if (budget && (dump.doc.has_live_ranges() || patient.device <= *budget)) {
-    budget_planner(patient, future, *budget).plan(out);
-  }
+  std::vector<changed_plan> plans;
+  if (budget && (dump.doc.has_live_ranges() || patient.device <= *budget))
+    plans = budget_planner(patient, future, *budget).plan(out);
+  if (curves != nullptr && dump.doc.has_live_ranges()) add_curves(patient, future, out, plans, *curves);
   if (!dump.doc) out.fits = out.fits == false ? out.fits : nothing;  // what was not read may need more
   if (out.findings.empty()) name_holders(dump, out);
   dump.values().add_note_on_sources(out.notes);

@@ -182,6 +182,21 @@ inline catalog read_groups(const std::vector<file_group>& groups, const catalog_
   return out;
 }
 
+inline outcome<catalog> finish_catalog(catalog out, std::string path, bool is_baseline) {
+  if (out.modules.empty()) {
+    problem first = out.unreadable.front();
+    if (out.unreadable.size() > 1)
+      first.message += join(" (and ", counted(out.unreadable.size() - 1, "more problem"), ")");
+    return first;
+  }
+  out.path = std::move(path);
+  rank_entries(out);
+  if (!out.unreadable.empty()) out.notes.push_back(left_out_note(out.unreadable));
+  if (!is_baseline) put_named_module_first(out);  // a baseline is known by its largest module
+  if (out.modules.front().open) mark_newest(out);
+  return out;
+}
+
 }  // namespace detail
 
 HIGHWATER_DETAIL_API outcome<catalog> read_catalog(const std::string& path, const catalog_options& options) {
@@ -200,20 +215,15 @@ HIGHWATER_DETAIL_API outcome<catalog> read_catalog(const std::string& path, cons
         detail::join("found no *-buffer-assignment.txt, Poplar report or out-of-memory message in this folder: ",
                      detail::likely_cause(listing.files)));
   }
-  if (out->modules.empty()) {
-    problem first = out->unreadable.front();
-    if (out->unreadable.size() > 1)
-      first.message += detail::join(" (and ", detail::counted(out->unreadable.size() - 1, "more problem"), ")");
-    return first;
-  }
-  out->path = path;
   out->is_folder = *is_folder;
-  detail::rank_entries(*out);
-  if (!out->unreadable.empty()) out->notes.push_back(detail::left_out_note(out->unreadable));
-  // A baseline is known by its largest module.
-  if (!options.saved_summary) detail::put_named_module_first(*out);
-  if (out->modules.front().open) detail::mark_newest(*out);
-  return out;
+  return detail::finish_catalog(std::move(*out), path, options.saved_summary);
+}
+
+HIGHWATER_DETAIL_API outcome<catalog> make_catalog(std::vector<module_source> modules, std::string name) {
+  if (modules.empty()) return problem(error_code::empty_input, name, "there is no module");
+  catalog out;
+  detail::add_modules(std::move(modules), {}, {}, true, out);
+  return detail::finish_catalog(std::move(out), std::move(name), false);
 }
 
 HIGHWATER_DETAIL_API bool would_overwrite(const std::string& path, const catalog& run) {

@@ -43,6 +43,8 @@ class proto_filler {
       return fail(error_code::limit_exceeded, "its tuples are read more often than the limit allows");
     if (!add_allocations()) return nullptr;
     describe_devices();
+    // A bare assignment has no name but its file's.
+    if (module_bytes_.data() != bytes_.text().data()) dump_.input().name = program_.header->name;
     const bool with_sources = !dump_.input().figures_only;
     std::unique_ptr<graph_data> graph = with_sources ? make_graph() : nullptr;
     if (with_sources) add_definitions(flow.mentions);

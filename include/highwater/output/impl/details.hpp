@@ -12,9 +12,11 @@
 #include <variant>
 #include <vector>
 
+#include "../../analysis/comparing/diff_modules.hpp"
 #include "../../analysis/comparing/verify.hpp"
 #include "../../analysis/figures/analyzer.hpp"
 #include "../details.hpp"
+#include "advice_text.hpp"
 #include "json.hpp"
 #include "summary_text.hpp"
 
@@ -55,10 +57,20 @@ inline void put_allocations(json_writer& out, const xla::document& doc) {
         out.field("size", home.size);
         out.field("timed", timed);
         out.field("owner", owner != nullptr ? maybe(owner->id) : nothing);
-        out.field("rest_label", label_of_rest({&home, nullptr, home.size, timed}));
+        const holding rest{&home, nullptr, home.size, timed};
+        out.field("rest_label", label_of_rest(rest));
+        out.field("rest_kind", kind_label(rest));
       });
     });
   });
+}
+
+// Its metadata is shown apart, and a kernel's configuration can take many kilobytes.
+inline std::string shown_instruction(instruction_view item) {
+  constexpr std::size_t longest = 400;
+  const std::string_view head = item.raw().substr(0, longest + 1);
+  const std::size_t end = smaller(head.find(", metadata={"), head.find(", backend_config="));
+  return join(head.substr(0, smaller(end, longest)), smaller(end, head.size()) > longest ? "..." : "");
 }
 
 inline void put_details(json_writer& out, derived& dump) {
@@ -87,6 +99,10 @@ inline void put_details(json_writer& out, derived& dump) {
     out.field("opcode", facts.opcode);
     out.field("scope", facts.scopes());
     out.field("pass", facts.pass());
+    out.field("role", name_of(dump.role_of(*item)));
+    out.field("op_name", facts.op_name);
+    out.field("instruction", shown_instruction(item->instruction));
+    out.field("no_source", facts.source ? "" : facts.source_label());
     out.field("stack", stack->second);
     put_uses(out, timed_uses(doc, *item));
   });
@@ -126,23 +142,104 @@ inline void put_details(json_writer& out, const oom::document& doc) {
     put_breakdown(out, doc, {key::source, key::value});
     put_breakdown(out, doc, {key::shape});
   });
+  out.key("buffers").array([&] {
+    for (const oom::buffer& item : doc.buffers()) {
+      const array_facts facts = facts_of(item);
+      out.object([&] {
+        out.field("size", item.size);
+        out.field("unpadded_size", item.unpadded_size);
+        out.field("shape", item.shape.raw().empty() ? "" : plain_shape(item.shape));
+        out.field("op", item.parameter                                                ? "(argument)"
+                        : !facts.scope_path().empty()                                 ? facts.scope_path()
+                        : !facts.opcode.empty() && starts_with(facts.name, "buffer ") ? std::string(facts.opcode)
+                                                                                      : facts.name);
+        out.field("source", facts.source_line);
+      });
+    }
+    for (const oom::unsized_buffer& item : doc.unsized_buffers()) {
+      const instruction_view label(item.label);
+      out.object([&] {
+        out.key("size").null();
+        out.field("shape", label.name().empty() ? "" : plain_shape(label.shape()));
+        out.field("op", label.name().empty() ? item.label : label.name());
+      });
+    }
+  });
+  out.objects("chunks", doc.chunks(), [&out](const oom::chunk& item) {
+    out.field("size", item.size);
+    out.field("in_use", item.in_use);
+  });
+  out.field("pool_map", doc.pool_map());
+}
+
+// What surrounds a module.
+struct details_context {
+  std::vector<std::string> notes;
+  std::vector<problem> problems;
+  maybe<bytes> budget;
+  const any_document* earlier = nullptr;
+};
+
+// Each curve is the need that is expected at each step, for the main space.
+inline void put_advice(json_writer& out, analyzer& subject, maybe<bytes> budget) {
+  advice_options options;
+  options.budget = budget;
+  advice_curves curves;
+  derived* const dump = analyzer_internals::dump(subject);
+  const advice all = dump != nullptr ? advise_dump(*dump, options, &curves) : subject.advise(options);
+  out.key("advice").object([&] { put_fields(out, all); });
+  out.text_or_null("plan_headline", all.budget ? plan_headline(all) : "");
+  out.key("curves").object([&] {
+    out.field("color", curves.color);
+    out.field("findings", curves.of_findings);
+    out.field("steps", curves.of_steps);
+  });
+}
+
+inline void put_comparison(json_writer& out, analyzer& subject, const any_document& earlier_doc,
+                           std::vector<std::string>& notes) {
+  analyzer earlier(earlier_doc);
+  const summary before = earlier.summarize();
+  const breakdown_options view = with_stable_keys({}, before.format);
+  const auto old_rows = earlier.break_down(view);
+  const auto new_rows = subject.break_down(view);
+  const auto changes = !old_rows ? old_rows.error() : !new_rows ? new_rows.error() : diff(*old_rows, *new_rows);
+  if (!changes) return notes.push_back("The two runs cannot be compared: " + to_string(changes.error()) + ".");
+  if (backends_differ(before, subject.summarize()))
+    notes.emplace_back("The two runs are for different back ends, and figures do not carry over.");
+  out.key("against").object([&] {
+    out.field("headline", headline(*changes));
+    out.key("summary").object([&] { put_fields(out, before); });
+    out.key("difference").object([&] { put_fields(out, *changes); });
+    if (derived* const dump = analyzer_internals::dump(earlier)) put_timelines(out, *dump);
+  });
+}
+
+inline bool write_details_in(const sink& target, analyzer& subject, const details_context& context) {
+  return write_answer(target, 0, [&](json_writer& out) {
+    const summary figures = subject.summarize();
+    std::vector<std::string> notes = context.notes;
+    out.field("headline", headline(figures));
+    if (figures.format == format::oom) out.field("evidence", failure_evidence(figures));
+    std::vector<std::string> problems;
+    problems.reserve(context.problems.size());
+    for (const problem& found : context.problems) problems.push_back(to_string(found));
+    out.field("problems", problems);
+    out.key("summary").object([&] { put_fields(out, figures); });
+    put_advice(out, subject, context.budget);
+    visit_subject(subject, [&out](auto& one) { put_details(out, one); });
+    if (context.earlier != nullptr) put_comparison(out, subject, *context.earlier, notes);
+    const std::vector<std::string> own = notes_for_people(figures);
+    notes.insert(notes.end(), own.begin() + static_cast<std::ptrdiff_t>(figures.notes.size()), own.end());
+    out.field("notes", notes);
+  });
 }
 
 }  // namespace detail
 
 HIGHWATER_DETAIL_API bool write_details(const sink& target, analyzer& subject,
                                         const std::vector<std::string>& more_notes) {
-  return detail::write_answer(target, 0, [&](detail::json_writer& out) {
-    const summary figures = subject.summarize();
-    out.field("headline", detail::headline(figures));
-    std::vector<std::string> warnings;
-    for (const problem& found : verify(subject.document())) warnings.push_back(to_string(found));
-    out.field("problems", warnings);
-    out.field("notes", more_notes);
-    out.key("summary").object([&] { put_fields(out, figures); });
-    out.key("advice").object([&] { put_fields(out, subject.advise()); });
-    detail::visit_subject(subject, [&out](auto& one) { put_details(out, one); });
-  });
+  return detail::write_details_in(target, subject, {more_notes, verify(subject.document()), nothing});
 }
 
 HIGHWATER_DETAIL_API bool write_details(const sink& target, const any_document& doc) {

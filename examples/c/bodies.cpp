@@ -1,0 +1,2 @@
+// The one file that compiles the C interface.
+#include <highwater/c/src.hpp>

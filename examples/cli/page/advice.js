@@ -1,0 +1,140 @@
+// The findings and the budget's plan. Choosing one marks its values and draws what it would leave.
+import { button, card, element, faint, list } from "./dom.js";
+import { formatCount, formatSize, spaceName } from "./format.js";
+
+/**
+ * How advice reaches the views of a dump. Each function first shows the space that it needs.
+ * @typedef {object} Stage
+ * @property {(values: import("./types.js").Value[], curve: number[], step: number | null) => void} propose
+ * @property {() => void} withdraw
+ * @property {(value: import("./types.js").Value) => void} choose
+ */
+
+/**
+ * @param {import("./types.js").Details} details
+ * @param {import("./types.js").Finding[]} findings
+ */
+function valuesOf(details, findings) {
+  const ids = new Set(findings.flatMap((finding) => finding.value_ids));
+  return (details.values ?? []).filter((value) => ids.has(value.id));
+}
+
+/**
+ * @param {import("./types.js").Details} details
+ * @param {import("./types.js").Value[]} values
+ */
+function spacesOf({ summary, allocations }, values) {
+  if (!summary.spaces || summary.spaces.length < 2) return "";
+  const homes = new Set(values.map((value) => value.allocation));
+  const colors = new Set(allocations.filter((home) => homes.has(home.index)).map((home) => home.color));
+  return summary.spaces
+    .filter((space) => colors.has(space.color))
+    .map(spaceName)
+    .join(" and ");
+}
+
+/**
+ * @param {import("./types.js").Details} details
+ * @param {import("./types.js").Finding} finding
+ * @param {string} stake
+ * @param {Stage} [stage]
+ */
+function findingItem(details, finding, stake, stage) {
+  const values = valuesOf(details, [finding]);
+  const largest = values.reduce((best, value) => (value.size > best.size ? value : best), values[0]);
+  const place = [finding.where ?? finding.source, spacesOf(details, values)].filter(Boolean).join(", in ");
+  const next = finding.next_peak;
+  return element(
+    "details",
+    {},
+    element(
+      "summary",
+      {},
+      element("b", {}, `${stake}: `),
+      `${finding.title}. `,
+      element("span", { class: "faint" }, place),
+    ),
+    list(finding.evidence),
+    element("p", {}, finding.suggestion),
+    finding.cost ? faint(`Cost: ${finding.cost}`) : "",
+    finding.changes_results ? faint("This changes the results.") : "",
+    next
+      ? faint(
+          `Then the peak is at step ${next.time}, where ${next.holder} holds the most, ${formatSize(next.held_bytes)}.`,
+        )
+      : "",
+    stage && largest ? button("Show the largest", () => stage.choose(largest), "link") : "",
+  );
+}
+
+/** @param {import("./types.js").Finding} finding */
+function stakeOf({ cycles, expected_bytes, bytes }) {
+  if (cycles !== null) return `${formatCount(cycles)} cycles`;
+  return expected_bytes === null ? `Up to ${formatSize(bytes)}` : `About ${formatSize(expected_bytes)}`;
+}
+
+/**
+ * @param {import("./types.js").Details} details
+ * @param {Stage} [stage]
+ */
+export function adviceCards(details, stage) {
+  const { advice, curves } = details;
+  /** @type {Map<HTMLDetailsElement, () => void>} */
+  const shows = new Map();
+  /** Only one is open at a time. @param {HTMLDetailsElement | undefined} chosen */
+  const open = (chosen) => {
+    for (const item of shows.keys()) item.open = item === chosen;
+    if (chosen) shows.get(chosen)?.();
+    else stage?.withdraw();
+  };
+  /** @type {(item: HTMLDetailsElement, show: () => void) => HTMLDetailsElement} */
+  const register = (item, show) => {
+    shows.set(item, show);
+    item.firstChild?.addEventListener("click", (event) => {
+      event.preventDefault();
+      open(item.open ? undefined : item);
+    });
+    return item;
+  };
+
+  const findings = advice.findings.map((finding, i) =>
+    register(findingItem(details, finding, stakeOf(finding), stage), () =>
+      stage?.propose(valuesOf(details, [finding]), curves.findings[i] ?? [], null),
+    ),
+  );
+  // A step's curve is that of all the steps so far, and so are its marks.
+  const steps = advice.steps.map((step, i) =>
+    register(findingItem(details, step, `${i + 1}. Down to about ${formatSize(step.device_bytes)}`, stage), () =>
+      stage?.propose(
+        valuesOf(details, advice.steps.slice(0, i + 1)),
+        curves.steps[i] ?? [],
+        step.next_peak?.time ?? null,
+      ),
+    ),
+  );
+  /** @param {number} by */
+  const move = (by) => open(steps[Math.min(steps.length - 1, steps.findIndex((item) => item.open) + by)]);
+  const stepper = element(
+    "span",
+    { class: "buttons push" },
+    button("Back", () => move(-1)),
+    button("Next", () => move(1)),
+  );
+
+  const cards = [];
+  if (details.plan_headline)
+    cards.push(
+      card(
+        "budget",
+        ["To the budget", steps.length > 0 ? stepper : ""],
+        element("p", {}, details.plan_headline),
+        ...steps,
+      ),
+    );
+  if (findings.length > 0 || advice.next_steps.length === 0)
+    cards.push(
+      card("advice", ["What could help"], ...(findings.length > 0 ? findings : [faint("No known remedy applies.")])),
+    );
+  if (advice.next_steps.length > 0) cards.push(card("next", ["What to do"], list(advice.next_steps)));
+  return cards;
+}

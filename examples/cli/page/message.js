@@ -1,0 +1,94 @@
+// The page for an out-of-memory message: the cause, the buffers, and the allocator's pool.
+import { adviceCards } from "./advice.js";
+import { byId, card, element, faint, fillLegend, withDetail } from "./dom.js";
+import { formatCount, formatExactSize, formatSize } from "./format.js";
+import { comparisonCards, exactSize, figuresCard, notesCards } from "./panels.js";
+
+/** @param {NonNullable<import("./types.js").Details["buffers"]>} buffers */
+function buffersCard(buffers) {
+  const most = buffers.reduce((best, { size }) => Math.max(best, size ?? 0), 1);
+  const rows = buffers
+    .toSorted((a, b) => (b.size ?? 0) - (a.size ?? 0))
+    .map(({ size, unpadded_size, shape, op, source }) => {
+      const isPadded = size !== null && unpadded_size != null && unpadded_size < size;
+      return element(
+        "div",
+        { class: "buffer" },
+        element(
+          "span",
+          {},
+          element("b", {}, formatSize(size)),
+          element("div", { class: "share", style: `width: ${(100 * (size ?? 0)) / most}%` }),
+        ),
+        element("span", {}, shape, isPadded ? faint(`${formatSize(unpadded_size)} without padding`) : ""),
+        element("span", {}, op, source ? faint(source) : ""),
+      );
+    });
+  return card("buffers", ["The largest buffers"], ...rows);
+}
+
+/**
+ * From the chunks if the log has them, and else from the allocator's coarse map. Neighbours of one kind are joined.
+ * @param {import("./types.js").Details} details
+ */
+function poolCards({ chunks = [], pool_map = "" }) {
+  const isExact = chunks.length > 0;
+  const pieces = isExact ? chunks : [...pool_map].map((cell) => ({ size: 1, in_use: cell !== "_" }));
+  if (pieces.length === 0) return [];
+  /** @type {typeof pieces} */
+  const runs = [];
+  for (const { size, in_use } of pieces) {
+    // Two free chunks side by side are in different regions of the pool, and make no larger hole.
+    if (runs.at(-1)?.in_use === in_use && (in_use || !isExact)) runs[runs.length - 1].size += size;
+    else runs.push({ size, in_use });
+  }
+  const strip = element("div", { class: "pool" });
+  for (const { size, in_use } of runs) {
+    const text = `${in_use ? "In use" : "A hole"}: ${isExact ? formatExactSize(size) : `about ${size}%`}`;
+    const part = element("span", {
+      class: in_use ? "used" : "hole",
+      style: `flex-grow: ${size}`,
+      title: text,
+      tabindex: "-1",
+    });
+    strip.append(withDetail(part, [text]));
+  }
+  const legend = element("div", { class: "legend" });
+  fillLegend(legend, [
+    ["in use", "var(--accent)"],
+    ["free", "var(--neutral)"],
+  ]);
+  const holes = runs
+    .filter((run) => !run.in_use)
+    .map((run) => run.size)
+    .sort((a, b) => b - a);
+  const largest = holes
+    .slice(0, 5)
+    .map((size) => (isExact ? formatSize(size) : `about ${size}%`))
+    .join(", ");
+  const words =
+    holes.length === 0 ? "It has no hole." : `Holes: ${formatCount(holes.length)}. The largest: ${largest}.`;
+  return [card("pool", ["The allocator's pool", legend], strip, element("p", {}, words))];
+}
+
+/**
+ * It also serves for a dump that has no allocations to draw, such as a memory usage report.
+ * @param {import("./types.js").Details} details
+ */
+export function showMessage(details) {
+  const statistics = details.summary.statistics ?? [];
+  const main = [
+    ...(details.evidence ? [card("cause", ["The cause"], element("p", {}, details.evidence))] : []),
+    ...(details.buffers?.length ? [buffersCard(details.buffers)] : []),
+    ...poolCards(details),
+    ...(details.summary.format === "oom" ? adviceCards(details) : []),
+  ];
+  /** @type {[string, Node | string][]} */
+  const figures = statistics.map(({ name, bytes, parent }) => [`${parent ? "\u2003" : ""}${name}`, exactSize(bytes)]);
+  const side = [
+    ...comparisonCards(details),
+    ...(figures.length > 0 ? [figuresCard("Totals", figures)] : []),
+    ...notesCards(details),
+  ];
+  byId("view").replaceChildren(element("div", { class: "message" }, ...main), element("aside", {}, ...side));
+}

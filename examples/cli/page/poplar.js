@@ -1,0 +1,149 @@
+// The page for a Poplar report, which gives totals and no plan.
+import { adviceCards } from "./advice.js";
+import { Plot, drawLine, drawText, themeColor, ticks } from "./canvas.js";
+import { byId, card, element, faint, fillLegend, tail, withDetail } from "./dom.js";
+import { formatCount, formatShare, formatSize, formatTick } from "./format.js";
+import { comparisonCards, exactSize, figuresCard, notesCards } from "./panels.js";
+
+/**
+ * @param {{low: number, high: number, tiles: number}[]} bins
+ * @param {import("./types.js").Summary} summary
+ */
+function histogramCard(bins, summary) {
+  const capacity = summary.tile_capacity_bytes;
+  const widest =
+    1.03 *
+    bins.reduce((most, bin) => Math.max(most, bin.high), Math.max(capacity ?? 1, summary.worst_tile?.bytes ?? 1));
+  const filled = bins.filter((bin) => bin.tiles > 0);
+  // The summary of 2019 on counts its tiles without their gaps, and the report of 2017 has none.
+  const hasGaps = !summary.tile_capacity_derived;
+  /** @param {typeof bins[number]} bin */
+  const isFull = (bin) => capacity != null && bin.high > capacity;
+  const tallest = bins.reduce((most, bin) => Math.max(most, bin.tiles), 1);
+  /** @param {number} bytes */
+  const xOf = (bytes) => 16 + ((plot.width - 32) * bytes) / widest;
+
+  /** @param {CanvasRenderingContext2D} context */
+  function draw(context) {
+    const floor = plot.height - 20;
+    const alert = themeColor("alert");
+    for (const bytes of ticks(0, widest, plot.width / 90, true))
+      drawText(context, formatTick(bytes), xOf(bytes), floor + 11, "center");
+    drawLine(context, [xOf(0), floor, xOf(widest), floor], themeColor("line"));
+    for (const bin of filled) {
+      // One tile among a thousand is often the point, so heights are logarithmic.
+      const height = ((floor - 46) * Math.log(1 + bin.tiles)) / Math.log(1 + tallest);
+      context.fillStyle = isFull(bin) ? alert : themeColor("accent");
+      context.fillRect(xOf(bin.low), floor - height, Math.max(2, xOf(bin.high) - xOf(bin.low) - 1), height);
+      if (xOf(bin.high) - xOf(bin.low) < 7 * formatCount(bin.tiles).length) continue;
+      drawText(
+        context,
+        formatCount(bin.tiles),
+        xOf((bin.low + bin.high) / 2),
+        floor - height - 8,
+        "center",
+        themeColor("text"),
+      );
+    }
+    /** @type {(bytes: number, caption: string, y: number, color: string) => void} */
+    const mark = (bytes, caption, y, color) => {
+      drawLine(context, [xOf(bytes), y + 7, xOf(bytes), floor], color, true);
+      const half = context.measureText(caption).width / 2;
+      drawText(context, caption, Math.max(half, Math.min(plot.width - half, xOf(bytes))), y, "center", color);
+    };
+    const worst = summary.worst_tile;
+    if (capacity != null)
+      mark(capacity, `capacity ${formatSize(capacity)}${summary.tile_capacity_derived ? " (derived)" : ""}`, 8, alert);
+    if (worst)
+      mark(
+        worst.bytes,
+        `tile ${worst.index}: ${formatSize(worst.bytes)}${hasGaps ? " with gaps" : ""}`,
+        22,
+        themeColor("text"),
+      );
+  }
+
+  /** @type {Plot} */
+  const plot = new Plot("Histogram of tiles by the memory that they use. Left and right read each bar.", draw, (x) => {
+    const bin = bins.find((other) => xOf(other.low) <= x && x <= xOf(other.high));
+    return bin ? [`${formatCount(bin.tiles)} tiles`, `${formatSize(bin.low)} to ${formatSize(bin.high)}`] : [];
+  });
+  let place = -1;
+  /** @param {number} by */
+  const read = (by) => {
+    const bin = filled[(place = Math.max(0, Math.min(filled.length - 1, place + by)))];
+    if (bin) plot.pointAt(xOf((bin.low + bin.high) / 2), plot.height / 2);
+  };
+  plot.onKeys({ ArrowLeft: () => read(-1), ArrowRight: () => read(1) });
+
+  const legend = element("div", { class: "legend" });
+  if (filled.some(isFull)) fillLegend(legend, [["reaches the capacity", "var(--alert)"]]);
+  const over = summary.tiles_out_of_memory ? ` Out of memory: ${formatCount(summary.tiles_out_of_memory)}.` : "";
+  const caveat = `${hasGaps ? "The bars exclude gaps, so a tile can need more than its bar says. " : ""}Heights are logarithmic.${over}`;
+  const node = card("histogram", ["Tiles by memory used", legend], faint(caveat), plot.node);
+  node.classList.add("wide");
+  return node;
+}
+
+/**
+ * @param {import("./types.js").Breakdown} breakdown
+ * @param {string[]} told the notes that the page has already
+ */
+function breakdownCard(breakdown, told) {
+  const total = breakdown.total_bytes ?? breakdown.total_cycles ?? 0;
+  const format = breakdown.unit === "bytes" ? formatSize : formatCount;
+  const body = element("tbody");
+  /**
+   * @param {import("./types.js").Row} row
+   * @param {boolean} nested
+   */
+  function add(row, nested) {
+    const amount = row[breakdown.unit] ?? 0;
+    const share = element("div", { class: "share" });
+    share.style.width = `${Math.min(100, Math.max(0.5, (100 * amount) / total))}%`;
+    const line = element(
+      "tr",
+      { class: nested ? "nested" : "" },
+      element("td", {}, tail(row.label)),
+      element("td", { class: "number amount", title: formatCount(amount) }, format(amount)),
+      element("td", { class: "number percent" }, formatShare(amount, total)),
+      element("td", { class: "shape" }, share),
+    );
+    body.append(withDetail(line, [row.label, `${formatCount(amount)} ${breakdown.unit}`]));
+    for (const child of row.children) add(child, true);
+  }
+  for (const row of breakdown.rows) add(row, false);
+
+  const title = `${breakdown.unit === "bytes" ? "Memory" : "Cycles"} of ${breakdown.subject}`;
+  const keys = element("span", { class: "faint" }, `by ${breakdown.by.join(" and ").replace("_", " ")}`);
+  const warnings = breakdown.notes
+    .filter((note) => !told.includes(note))
+    .map((note) => element("p", { class: "warning" }, note));
+  const scroller = element("div", { class: "scroll rows" }, element("table", {}, body));
+  return card("", [title, keys, element("span", { class: "push" }, format(total))], ...warnings, scroller);
+}
+
+/** @param {import("./types.js").Details} details */
+export function showPoplar(details) {
+  const { summary } = details;
+  const cards = details.breakdowns.map((breakdown) => breakdownCard(breakdown, summary.notes));
+  if (details.histogram?.length) cards.unshift(histogramCard(details.histogram, summary));
+  const totals = figuresCard("Totals", [
+    ["memory", exactSize(summary.memory_bytes)],
+    ["tiles", formatCount(summary.tiles)],
+    ["tiles out of memory", formatCount(summary.tiles_out_of_memory)],
+    [`tile capacity${summary.tile_capacity_derived ? " (derived)" : ""}`, exactSize(summary.tile_capacity_bytes)],
+    ["worst tile", exactSize(summary.worst_tile?.bytes)],
+    ["worst over mean (derived)", formatCount(summary.imbalance)],
+    ["cycles", formatCount(summary.cycles)],
+  ]);
+  const side = element(
+    "aside",
+    {},
+    ...comparisonCards(details),
+    totals,
+    ...adviceCards(details),
+    ...notesCards(details),
+  );
+  byId("view").replaceChildren(element("div", { class: "totals" }, ...cards), side);
+}

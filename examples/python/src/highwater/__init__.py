@@ -1,0 +1,55 @@
+"""What holds the memory of a compiled ML program, and what would shrink it.
+
+report = highwater.analyze(jax.jit(step).lower(state, batch))   # or highwater.load(path)
+print(report)
+"""
+
+from ._errors import Error, InputError, NoPlanError, NothingFitsError, Problem, UsageError
+from ._gate import assert_fits, assert_no_growth
+from ._jax import analyze, virtual_gpus
+from ._native import version as _version
+from ._report import Report, load
+from ._results import (
+    Advice,
+    Breakdown,
+    Check,
+    Difference,
+    DiffRow,
+    Finding,
+    Row,
+    Space,
+    Step,
+    Story,
+    Summary,
+    Value,
+)
+from ._search import largest_fitting
+
+__version__ = _version()
+__all__ = [
+    "Advice",
+    "Breakdown",
+    "Check",
+    "DiffRow",
+    "Difference",
+    "Error",
+    "Finding",
+    "InputError",
+    "NoPlanError",
+    "NothingFitsError",
+    "Problem",
+    "Report",
+    "Row",
+    "Space",
+    "Step",
+    "Story",
+    "Summary",
+    "UsageError",
+    "Value",
+    "analyze",
+    "assert_fits",
+    "assert_no_growth",
+    "largest_fitting",
+    "load",
+    "virtual_gpus",
+]

@@ -1,0 +1,18 @@
+"""Assertions for tests. A failure has the culprits and the advice in its message."""
+
+from ._report import AnyPath, Report, Size
+
+
+def assert_fits(report: Report, budget: Size, *, space: int | None = None) -> None:
+    """Equal to the budget passes. A damaged input, or the log of a failure, does not."""
+    __tracebackhide__ = True  # pytest then points at the test's own line
+    if not (result := report.check(budget, space=space)):
+        raise AssertionError(str(result))
+
+
+def assert_no_growth(report: Report, baseline: Report | AnyPath, max_growth: Size = 0) -> None:
+    """`baseline` is usually a file from `Report.save_baseline`. `max_growth` is a size, or a share such as "5%"."""
+    __tracebackhide__ = True
+    if not (result := report.check(against=baseline, max_growth=max_growth)):
+        advice = report.advise()
+        raise AssertionError(f"{result}\n\nWhat could help:\n{advice}" if advice.findings else str(result))

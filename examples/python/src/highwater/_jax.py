@@ -1,0 +1,118 @@
+"""Getting a memory plan out of JAX, which is imported only when one of these is called."""
+
+import contextlib
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ._errors import InputError, NoPlanError, UsageError
+from ._native import PACKAGE, Handle
+from ._report import Report, load
+
+
+def analyze(program: Any, /, *args: Any, **kwargs: Any) -> Report:
+    """Takes a lowered computation, a jitted function with its arguments, or a compiled one. Nothing is run.
+
+    If the compiler itself runs out of memory, as a TPU's can, the report is that of its message.
+    """
+    is_staged = hasattr(program, "compile") or hasattr(program, "memory_analysis")
+    if is_staged and (args or kwargs):
+        raise UsageError("a lowered or compiled computation has its arguments already")
+    if hasattr(program, "memory_analysis"):
+        return _of_compiled(program)
+    if is_staged:
+        return _of_lowered(program)
+    if callable(program) and hasattr(program, "lower"):
+        return _of_lowered(program.lower(*args, **kwargs))
+    raise UsageError(f"expected jax.jit(f), or what its lower() or compile() gives, and got a {type(program).__name__}")
+
+
+def virtual_gpus(count: int = 1, description: str | None = None) -> list[Any]:
+    """Devices to compile for when no GPU is there. It takes the CUDA build of JAX.
+
+    Give them to the arguments' shardings. `description` is XLA's target config as text, by default an H100's.
+    """
+    from jax.experimental import topologies
+
+    target = description or (PACKAGE / "h100.txt").read_text(encoding="utf-8")
+    try:
+        return list(topologies.get_topology_desc("gpu", "cuda", target_config=target, topology=f"1x1x{count}").devices)
+    except (RuntimeError, NotImplementedError) as error:
+        raise UsageError(
+            f"compiling for a GPU needs the CUDA build of JAX, and a sound description: {error}"
+        ) from error
+
+
+def _of_compiled(compiled: Any) -> Report:
+    stats = compiled.memory_analysis()
+    if whole := getattr(stats, "serialized_hlo_proto", b""):
+        return load(whole)
+    if not (assignment := getattr(stats, "serialized_buffer_assignment_proto", b"")):
+        raise NoPlanError(
+            "this back end keeps no plan with a compiled program; pass the lowered one, without .compile()"
+        )
+    executable = compiled.runtime_executable()
+    module = executable.hlo_modules()[0].as_serialized_hlo_module_proto()
+    platform = executable.local_devices()[0].platform
+    return Report(
+        Handle(data=assignment, module_data=module, backend=platform if platform in ("cpu", "gpu", "tpu") else None)
+    )
+
+
+@contextlib.contextmanager
+def _cache_left_alone() -> Iterator[None]:
+    """The persistent cache keeps only what took long enough to compile. JAX has no public switch for one thread."""
+    from jax._src import config
+
+    threshold = getattr(config, "persistent_cache_min_compile_time_secs", None)
+    with threshold(float("inf")) if callable(threshold) else contextlib.nullcontext():
+        yield
+
+
+def _options_without_a_gpu() -> dict[str, Any]:
+    """Autotuning runs kernels, and conda keeps ptxas and libdevice where XLA does not look."""
+    import jax
+
+    if jax.default_backend() != "cpu":
+        return {}
+    options: dict[str, Any] = {"xla_gpu_autotune_level": 0}
+    if Path(sys.prefix, "nvvm").is_dir() and "xla_gpu_cuda_data_dir" not in os.environ.get("XLA_FLAGS", ""):
+        options["xla_gpu_cuda_data_dir"] = sys.prefix
+    return options
+
+
+def _of_lowered(lowered: Any) -> Report:
+    folder = Path(tempfile.mkdtemp(prefix="highwater-"))
+    options = {
+        "xla_dump_to": str(folder),
+        "xla_dump_hlo_as_text": True,
+        "xla_dump_hlo_module_re": ".*",
+        # A cached program is not compiled, and so not dumped. Unlike the others, this path is in the cache's key.
+        "xla_gpu_dump_autotune_logs_to": str(folder / "autotuning.txt"),
+        **_options_without_a_gpu(),
+    }
+    try:
+        failure = None
+        try:
+            with _cache_left_alone():
+                lowered.compile(compiler_options=options)
+        except RuntimeError as error:
+            if "RESOURCE_EXHAUSTED" not in str(error):
+                raise
+            failure = error
+        # Autotuning compiles small modules of its own, after the program has been given its number.
+        dumps = sorted(folder.glob("*after_optimizations-buffer-assignment.txt"))
+        if dumps:
+            return load(dumps[0])
+        if failure is None:
+            raise NoPlanError("XLA compiled this program and dumped no buffer assignment for it")
+        try:
+            return load(f"{failure}\n".encode())
+        except InputError:
+            raise failure from None
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)

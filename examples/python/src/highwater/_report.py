@@ -1,0 +1,144 @@
+"""A report: an open input, and the questions that the command answers about it."""
+
+from __future__ import annotations
+
+import html
+import json
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from ._errors import InputError, UsageError
+from ._native import PACKAGE, Handle, size_in_bytes
+from ._results import Advice, Breakdown, Check, Difference, Story, Summary, Value, from_json
+
+_Result = TypeVar("_Result")
+AnyPath = str | os.PathLike[str]
+Size = int | str
+Keys = str | Sequence[str]
+
+
+def _size(size: Size | None) -> str | None:
+    return None if size is None else f"{size_in_bytes(size)}B"
+
+
+def _keys(by: Keys | None) -> str | None:
+    return by if by is None or isinstance(by, str) else ",".join(by)
+
+
+class Report:
+    """Comes from `load` or `analyze`. Questions are about its first module, which is usually the largest."""
+
+    def __init__(self, handle: Handle, *, allow_damage: bool = False) -> None:
+        self._handle = handle
+        self.problems = handle.problems()
+        if self.problems and not allow_damage:
+            raise InputError(self.problems[0])
+        self.modules = [from_json(Summary, raw) for raw in json.loads(self._summary_json())["modules"]]
+        self.summary = self.modules[0]
+
+    @property
+    def device_bytes(self) -> int | None:
+        """What the runtime must find in the accelerator's main memory. Only an XLA dump says."""
+        return self.summary.device_bytes
+
+    def peak(
+        self,
+        by: Keys | None = None,
+        *,
+        at: int | None = None,
+        space: int | None = None,
+        tile: int | None = None,
+        frame: Literal["user", "innermost"] = "user",
+    ) -> Breakdown:
+        """What holds the memory, by keys such as "source", "scope", "role" or "pass,shape"."""
+        return self._answer(
+            Breakdown, "peak", {"by": _keys(by), "at": at, "space": space, "tile": tile, "frame": frame}
+        )
+
+    def value(self, name: str | int) -> Story:
+        """One value, by its name, its id, or the name of an argument."""
+        return self._answer(Story, "value", {"name": name})
+
+    def values(self) -> list[Value]:
+        """Every value of a dump, as rows for `pandas.DataFrame`."""
+        return [from_json(Value, row) for row in self._handle.values()]
+
+    def advise(self, budget: Size | None = None) -> Advice:
+        """What would shrink it. With a budget, also the steps that would get there."""
+        return self._answer(Advice, "advise", {"budget": _size(budget)})
+
+    def diff(self, old: Report, by: Keys | None = None) -> Difference:
+        """What changed from `old` to this."""
+        return self._answer(Difference, "diff", {"by": _keys(by)}, old)
+
+    def check(
+        self,
+        budget: Size | None = None,
+        *,
+        against: Report | AnyPath | None = None,
+        max_growth: Size | None = None,
+        space: int | None = None,
+    ) -> Check:
+        """The gate. `against` is a report, or the path of a saved baseline or a dump. `max_growth` can be "5%"."""
+        if max_growth is not None and against is None:
+            raise UsageError("max_growth needs a baseline, in `against`")
+        earlier, path = (against, None) if isinstance(against, Report) else (None, against)
+        growth = max_growth if isinstance(max_growth, str) else _size(max_growth)
+        baseline = None if path is None else os.fspath(path)
+        options = {"budget": _size(budget), "max-growth": growth, "space": space, "baseline": baseline}
+        return self._answer(Check, "check", options, earlier)
+
+    def save_baseline(self, path: AnyPath) -> None:
+        """Writes what `highwater summary --json` does, to commit and check against."""
+        Path(path).write_bytes(self._summary_json())
+
+    def export(
+        self, to: Literal["pprof", "perfetto", "folded", "csv"], path: AnyPath | None = None, *, by: Keys | None = None
+    ) -> bytes:
+        """Returns the export, and writes it too if there is a path."""
+        if to not in ("pprof", "perfetto", "folded", "csv"):
+            raise UsageError(f"the exports are pprof, perfetto, folded and csv, and not {to!r}")
+        if by is not None and to in ("perfetto", "csv"):
+            raise UsageError(f"{to} has the whole module, and takes no keys")
+        data = self._handle.ask(to, {"by": _keys(by)})
+        if path is not None:
+            Path(path).write_bytes(data)
+        return data
+
+    def html(self, *, against: Report | None = None, budget: Size | None = None) -> str:
+        """The report page, whole and offline."""
+        options = {"template": (PACKAGE / "page.html").read_text(encoding="utf-8"), "budget": _size(budget)}
+        return self._handle.ask("page", options, against._handle if against else None).decode()
+
+    def __repr__(self) -> str:
+        return self._handle.ask("overview", {"width": 100}).decode().rstrip("\n")
+
+    def _repr_html_(self) -> str:
+        # The frame gives the page its own ids, styles and keys, and no access to the notebook.
+        frame = 'title="highwater" sandbox="allow-scripts" style="width: 100%; height: 720px; border: 0"'
+        return f'<iframe {frame} srcdoc="{html.escape(self.html())}"></iframe>'
+
+    def _summary_json(self) -> bytes:
+        return self._handle.ask("summary", {"format": "json"})
+
+    def _answer(
+        self, kind: type[_Result], answer: str, options: Mapping[str, object], against: Report | None = None
+    ) -> _Result:
+        other = against._handle if against else None
+        raw = json.loads(self._handle.ask(answer, {**options, "format": "json"}, other))
+        return from_json(kind, raw, self._handle.ask(answer, {**options, "width": 100}, other).decode())
+
+
+def load(source: AnyPath | bytes, *, module: str | None = None, allow_damage: bool = False) -> Report:
+    """Reads a dump, a proto, a profile, a Poplar report or a log: a file, a folder, or its bytes.
+
+    `module` chooses one by name. With `allow_damage`, what could be read is kept, and the rest is in `problems`.
+    """
+    handle = (
+        Handle(data=source, module=module)
+        if isinstance(source, bytes)
+        else Handle(path=os.fspath(source), module=module)
+    )
+    return Report(handle, allow_damage=allow_damage)

@@ -1,0 +1,88 @@
+// What every C function does at the boundary: it keeps exceptions in, and copies structs whose size the caller chose.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "../../highwater.hpp"
+#include "../highwater.h"
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline highwater_status status_of(error_code code) {
+  switch (code) {
+    case error_code::none: return HIGHWATER_OK;
+    case error_code::unreadable: return HIGHWATER_UNREADABLE;
+    case error_code::empty_input:
+    case error_code::wrong_format:
+    case error_code::old_dialect: return HIGHWATER_WRONG_FORMAT;
+    case error_code::bad_request: return HIGHWATER_BAD_REQUEST;
+    default: return HIGHWATER_DAMAGED;
+  }
+}
+
+// An older caller's struct is shorter. The fields that it lacks read as zero, and are never written.
+template <class Struct>
+Struct copy_in(const Struct* given) {
+  Struct whole = {};
+  if (given != nullptr) std::memcpy(&whole, given, smaller(given->struct_size, sizeof whole));
+  return whole;
+}
+
+template <class Struct>
+void copy_out(Struct whole, Struct* given) {
+  if (given == nullptr) return;
+  whole.struct_size = given->struct_size;
+  std::memcpy(given, &whole, smaller(given->struct_size, sizeof whole));
+}
+
+inline highwater_status tell_c(highwater_status status, highwater_error* out, std::string_view message,
+                               const problem* place = nullptr) {
+  highwater_error whole = {};
+  message.copy(whole.message, sizeof whole.message - 1);
+  if (place != nullptr) {
+    place->file.copy(whole.file, sizeof whole.file - 1);
+    whole.line = place->line;
+    whole.column = place->column;
+  }
+  copy_out(whole, out);
+  return status;
+}
+
+inline highwater_status tell_c(const problem& why, highwater_error* out) {
+  return tell_c(status_of(why.code), out, printable(why.message), &why);
+}
+
+inline problem bad_call(std::string why) { return {error_code::bad_request, "", std::move(why)}; }
+
+template <class Work>
+highwater_status guarded(highwater_error* error, Work work) noexcept {
+  tell_c(HIGHWATER_OK, error, "");
+#if defined(__cpp_exceptions)
+  try {
+    return work();
+  } catch (...) {
+    return tell_c(HIGHWATER_INTERNAL, error, "out of memory, or a callback threw an exception");
+  }
+#else
+  return work();
+#endif
+}
+
+inline std::uint64_t for_c(maybe<std::uint64_t> number) { return number.value_or(HIGHWATER_UNKNOWN); }
+inline std::uint64_t for_c(maybe<bytes> size) { return size ? size->count() : HIGHWATER_UNKNOWN; }
+
+struct c_report {
+  catalog run;
+  bool is_chosen = false;  // by name, so that the other modules are dropped
+  analyzer first;
+  std::vector<problem> problems;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END

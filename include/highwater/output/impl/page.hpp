@@ -1,0 +1,113 @@
+// Puts each module's details into the page, with all that the command would say around it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "../../analysis/comparing/diff_modules.hpp"
+#include "../page.hpp"
+#include "details.hpp"
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline std::string attribute_text(std::string_view raw) {
+  std::string text;
+  for (const char c : printable(raw))
+    text += contains("&<>\"'=", {&c, 1}) ? join("&#", static_cast<std::uint64_t>(c), ";") : std::string(1, c);
+  return text;
+}
+
+// `jit_step#2, 1.50GiB, module_0012`
+inline std::string menu_entry(const catalog_entry& entry) {
+  const std::string_view file = base_name(entry.summary.file);
+  const std::string_view number = module_number_part(file);
+  const std::string_view place = number.empty() ? file : number.substr(0, number.size() - 1);
+  const maybe<bytes> size = size_of(entry.summary);
+  return join(entry.label, size ? join(", ", *size) : "", starts_with(entry.label, place) ? "" : join(", ", place));
+}
+
+class page_writer {
+ public:
+  page_writer(const catalog& run, const page_options& options)
+      : run_(run), options_(options), count_(smaller(run.modules.size(), options.most_modules)) {
+    context_.budget = options.budget;
+    context_.notes = run.notes;
+    if (count_ < run.modules.size())
+      context_.notes.push_back(
+          join("The page has the first ", count_, " of ", run.modules.size(), " modules; --module chooses another."));
+    context_.problems = run.unreadable;
+    if (!options.against) return;
+    context_.problems.insert(context_.problems.end(), options.against->unreadable.begin(),
+                             options.against->unreadable.end());
+    matches_ = match_modules(*options.against, run);
+    if (run.modules.size() == 1 && !matches_[0] && options.against->modules.size() == 1) matches_[0] = 0;
+  }
+
+  bool write(const sink& target) {
+    // A module that cannot be opened is a problem on the page of each of the others.
+    std::vector<std::optional<any_document>> docs;
+    for (std::size_t i = 0; i < count_; ++i) docs.push_back(open(run_.modules[i], context_));
+    bool sound = true;
+    for (std::size_t i = 0; sound && i < count_; ++i) {
+      if (docs[i]) sound = write_module(target, i, *docs[i]);
+    }
+    return sound;
+  }
+
+ private:
+  void tell(const problem& item) const {
+    if (options_.on_problem) options_.on_problem(item);
+  }
+
+  std::optional<any_document> open(const catalog_entry& entry, details_context& context) const {
+    auto doc = entry.open ? entry.open()
+                          : problem(error_code::bad_request, entry.summary.file, "a saved summary has nothing to draw");
+    if (doc) return std::move(*doc);
+    tell(context.problems.emplace_back(doc.error()));
+    return std::nullopt;
+  }
+
+  bool write_module(const sink& target, std::size_t place, const any_document& doc) const {
+    details_context context = context_;
+    std::optional<any_document> earlier;
+    if (options_.against && matches_[place]) earlier = open(options_.against->modules[*matches_[place]], context);
+    if (options_.against && !matches_[place])
+      context.notes.push_back(join(options_.against->path, " has no such module to compare with."));
+    if (earlier) context.earlier = &*earlier;
+    const std::vector<problem> own = verify(doc);
+    const std::vector<problem> of_earlier = earlier ? problems_of(*earlier) : std::vector<problem>();
+    context.problems.insert(context.problems.begin(), of_earlier.begin(), of_earlier.end());
+    context.problems.insert(context.problems.begin(), own.begin(), own.end());
+    for (std::size_t i = 0; i < own.size() + of_earlier.size(); ++i) tell(context.problems[i]);
+    analyzer subject(doc);
+    const bool sound = target(R"(<script type="application/json" class="module" title=")" +
+                              attribute_text(menu_entry(run_.modules[place])) + "\">") &&
+                       write_details_in(target, subject, context) && target("</script>\n");
+    if (const auto change = changed_file(doc)) tell(*change);
+    return sound;
+  }
+
+  const catalog& run_;
+  const page_options& options_;
+  std::size_t count_;
+  details_context context_;
+  std::vector<maybe<std::size_t>> matches_;
+};
+
+}  // namespace detail
+
+HIGHWATER_DETAIL_API bool write_page(const sink& target, std::string_view page, const catalog& run,
+                                     const page_options& options) {
+  constexpr std::string_view marker = "<!-- modules -->";
+  const std::size_t at = detail::smaller(page.find(marker), page.size());
+  return target(page.substr(0, at)) && detail::page_writer(run, options).write(target) &&
+         target(page.substr(detail::smaller(at + marker.size(), page.size())));
+}
+
+HIGHWATER_DETAIL_END

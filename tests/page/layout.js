@@ -1,0 +1,68 @@
+// Every kind of page at every width, and by touch.
+import assert from "node:assert/strict";
+import { copyFileSync, readdirSync } from "node:fs";
+import path from "node:path";
+import { data, pageTest, scratch, settle } from "./browser.js";
+
+// Runs in the page.
+function faultsOfLayout() {
+  const faults = [];
+  const page = document.documentElement;
+  if (page.scrollWidth > page.clientWidth) faults.push("the page scrolls sideways");
+  if (document.querySelector("h1").clientWidth < Math.min(200, page.clientWidth - 30))
+    faults.push("the headline is squeezed");
+  for (const plot of document.querySelectorAll(".plot")) {
+    if (plot.clientHeight < 60) faults.push(`${plot.closest("section").id} has no height`);
+  }
+  for (const node of document.querySelectorAll("td, dd, dt, h2, .legend, .bar, .buffer, .card, aside, .scroll")) {
+    if (node.scrollWidth > node.clientWidth + 1) faults.push(`clipped: ${node.textContent.slice(0, 40)}`);
+  }
+  for (const node of document.querySelectorAll(".tail")) {
+    const isCut = node.scrollWidth > node.clientWidth;
+    const endShows = node.firstChild.getBoundingClientRect().right <= node.getBoundingClientRect().right + 1;
+    if (isCut && (node.clientWidth < 60 || !endShows)) faults.push(`unreadable: ${node.textContent}`);
+  }
+  return faults;
+}
+
+const untimed = path.join(scratch, "untimed.txt");
+const allocations = readdirSync(path.join(data, "scan_mlp")).find((name) => name.endsWith("assignment.txt"));
+copyFileSync(path.join(data, "scan_mlp", allocations), untimed);
+
+const KINDS = {
+  "a dump with a plan and a comparison": ["remedies/lstm", "--budget", "1GiB", "--against", "remedies/lstm_fixed"],
+  "several modules and spaces": "xla",
+  "several spaces": "xla/2026.txt",
+  "a dump with no timeline": untimed,
+  "Poplar's report": "poplar/2017.txt",
+  "Poplar's summary": "poplar/summary.txt",
+  "a list of buffers": "oom/tpu.log",
+  "an allocator's dump": "logs/gpu-bfc-dump.log",
+};
+
+for (const [kind, input] of Object.entries(KINDS)) {
+  pageTest(`${kind} is whole at any width`, input, async (page) => {
+    for (const width of [320, 390, 600, 900, 1280]) {
+      await page.setViewportSize({ width, height: 800 });
+      await settle(page);
+      assert.deepEqual(await page.evaluate(faultsOfLayout), [], `at ${width}px`);
+    }
+  });
+}
+
+pageTest(
+  "a tap shows what hover does, and a swipe on a chart scrolls the page",
+  "scan_mlp",
+  async (page) => {
+    await page.tap("#timeline canvas");
+    assert.match((await settle(page), await page.innerText("#tooltip")), /Step \d+: .* live/);
+    const { x, y, width, height } = await page.locator("#map canvas").boundingBox();
+    const touch = await page.context().newCDPSession(page);
+    for (const [i, type] of ["touchStart", ...Array(8).fill("touchMove"), "touchEnd"].entries()) {
+      const touchPoints = type === "touchEnd" ? [] : [{ x: x + width / 2, y: y + height / 2 - 20 * i }];
+      await touch.send("Input.dispatchTouchEvent", { type, touchPoints });
+    }
+    await page.waitForFunction(() => scrollY > 50);
+  },
+  { viewport: { width: 390, height: 800 }, hasTouch: true },
+);

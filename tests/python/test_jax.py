@@ -1,0 +1,95 @@
+import os
+import subprocess
+import sys
+import textwrap
+from types import SimpleNamespace
+
+import highwater as hw
+import jax
+import jax.numpy as jnp
+import pytest
+
+
+def step(weights, batch):
+    def loss(weights):
+        return jax.lax.scan(lambda x, w: (jnp.tanh(x @ w), None), batch, weights)[0].sum()
+
+    return weights - 0.1 * jax.grad(loss)(weights)
+
+
+def arguments(rows):
+    return jax.ShapeDtypeStruct((6, 64, 64), jnp.float32), jax.ShapeDtypeStruct((rows, 64), jnp.float32)
+
+
+@pytest.mark.parametrize("donated", [(), (0,)])
+def test_each_form_agrees_with_memory_analysis(donated):
+    jitted = jax.jit(step, donate_argnums=donated)
+    lowered = jitted.lower(*arguments(512))
+    stats = lowered.compile().memory_analysis()
+    expected = (
+        stats.argument_size_in_bytes + stats.output_size_in_bytes + stats.temp_size_in_bytes - stats.alias_size_in_bytes
+    )
+    reports = [
+        hw.analyze(lowered),
+        hw.analyze(lowered),
+        hw.analyze(jitted, *arguments(512)),
+        hw.analyze(lowered.compile()),
+    ]
+    for report in reports:
+        # memory_analysis() leaves out the constants.
+        assert report.device_bytes - report.summary.spaces[0].constant_bytes == expected
+        assert (report.summary.name, report.summary.backend) == ("jit_step", "cpu")
+        assert report.summary.spaces == reports[0].summary.spaces
+        assert "test_jax.py" in report.peak().rows[0].label
+
+
+def test_a_compilation_cache_is_neither_used_nor_filled_and_no_file_is_left(tmp_path):
+    script = """
+        import os, jax, highwater as hw
+        lower = lambda: jax.jit(lambda x: (x @ x).sum()).lower(jax.ShapeDtypeStruct((64, 64), "float32"))
+        lower().compile()
+        cached = os.listdir("cache")
+        assert cached
+        jax.clear_caches()
+        assert hw.analyze(lower()).device_bytes == hw.analyze(lower().compile()).device_bytes >= 16384
+        assert os.listdir("cache") == cached and os.listdir("temp") == []
+    """
+    (tmp_path / "temp").mkdir()
+    cache = {"JAX_COMPILATION_CACHE_DIR": "cache", "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0"}
+    environment = {**os.environ, **cache, "TMPDIR": str(tmp_path / "temp")}
+    subprocess.run([sys.executable, "-c", textwrap.dedent(script)], cwd=tmp_path, env=environment, check=True)
+
+
+def test_largest_fitting_is_confirmed_by_compiling(capsys):
+    def lower(rows):
+        return jax.jit(step).lower(*arguments(rows))
+
+    rows = hw.largest_fitting(lower, "4MiB", multiple_of=8)
+    assert hw.analyze(lower(rows)).device_bytes <= 4 << 20 < hw.analyze(lower(rows + 8)).device_bytes
+    assert 3 <= capsys.readouterr().err.count("highwater: ") <= 6
+
+
+def test_what_gives_no_plan_says_what_to_do():
+    on_a_gpu = SimpleNamespace(memory_analysis=lambda: SimpleNamespace(serialized_buffer_assignment_proto=b""))
+    with pytest.raises(hw.NoPlanError, match="pass the lowered one"):
+        hw.analyze(on_a_gpu)
+    with pytest.raises(hw.UsageError, match="jax.jit"):
+        hw.analyze(step, *arguments(1))
+
+
+def test_a_compile_that_runs_out_of_memory_gives_its_message():
+    def refuse(compiler_options):
+        raise RuntimeError("RESOURCE_EXHAUSTED: Ran out of memory in memory space hbm. Used 9.00G of 8.00G hbm.")
+
+    assert hw.analyze(SimpleNamespace(compile=refuse)).summary.excess_bytes == 1 << 30
+
+
+def test_a_virtual_gpu_needs_the_cuda_build():
+    try:
+        (gpu,) = hw.virtual_gpus()
+    except hw.UsageError as error:
+        assert "CUDA build" in str(error)
+        return
+    on_gpu = jax.sharding.SingleDeviceSharding(gpu)
+    placed = [jax.ShapeDtypeStruct(item.shape, item.dtype, sharding=on_gpu) for item in arguments(512)]
+    assert hw.analyze(jax.jit(step), *placed).summary.backend == "gpu"

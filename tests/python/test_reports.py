@@ -1,0 +1,136 @@
+import gc
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import highwater as hw
+import pandas as pd
+import pytest
+
+DATA = Path(__file__).parent.parent / "data"
+
+
+def command(*words):
+    program = Path(sys.executable).with_name("highwater")
+    return subprocess.run([program, *words], capture_output=True, check=True, env={"COLUMNS": "100"}).stdout
+
+
+def test_importing_needs_no_jax():
+    subprocess.run([sys.executable, "-c", "import sys, highwater; assert 'jax' not in sys.modules"], check=True)
+
+
+def test_answers_are_the_commands():
+    report = hw.load(DATA / "scan_mlp")
+    assert report.device_bytes == 271440
+    assert report.summary.spaces[0].peak_time == 51
+    assert report.peak(by=["source", "shape"]).rows[0].children[0].label == "f32[4,32,64]"
+    assert report.value("weights").shape == "f32[4,64,64]{2,1,0}"
+    assert report.advise("200KiB").steps[0].kind == "saved"
+    assert command(DATA / "scan_mlp").decode().startswith(repr(report))
+    assert str(report.peak()) == command("peak", DATA / "scan_mlp").decode().rstrip()
+    for form in ("pprof", "perfetto", "folded", "csv"):
+        assert report.export(form) == command("export", DATA / "scan_mlp", "--to", form, "-o", "-")
+    assert report.html().encode() == command("report", DATA / "scan_mlp", "-o", "-")
+
+
+def test_every_format_loads():
+    assert hw.load(DATA / "logs/gpu-bfc-dump.log").summary.cause == "fragmented"
+    assert hw.load(DATA / "poplar/2017.txt").summary.worst_tile.index == 3
+    assert hw.load(next(DATA.glob("proto/scan_mlp/*.pb")).read_bytes()).device_bytes == 271440
+    assert hw.load(DATA / "proto", module="jit_solve").summary.backend == "cpu"
+
+
+def test_pandas_takes_the_rows():
+    report = hw.load(DATA / "scan_mlp")
+    assert pd.DataFrame(report.peak().rows)["bytes"].sum() == 271440
+    values = pd.DataFrame(report.values()).set_index("id")
+    assert list(values.loc[126, ["argument", "kind", "size", "start"]]) == ["weights", "donated", 65536, 0]
+
+
+def test_diff_runs_from_old_to_new():
+    old, new = hw.load(DATA / "remedies/lstm"), hw.load(DATA / "remedies/lstm_fixed")
+    assert new.diff(old).total_delta_bytes == new.device_bytes - old.device_bytes < 0
+
+
+def test_assertions_name_culprits_and_advice(tmp_path):
+    report = hw.load(DATA / "scan_mlp")
+    hw.assert_fits(report, 271440)
+    with pytest.raises(AssertionError, match="(?s)65.1KiB over.*workloads.py:24.*jax.checkpoint"):
+        hw.assert_fits(report, "200KiB")
+    with pytest.raises(AssertionError, match="ran out of memory"):
+        hw.assert_fits(hw.load(DATA / "oom/gpu.log"), "1TiB")
+
+    lean = hw.load(DATA / "remedies/lstm_fixed")
+    lean.save_baseline(tmp_path / "memory.json")
+    hw.assert_no_growth(lean, tmp_path / "memory.json")
+    with pytest.raises(AssertionError, match="(?s)allowed from a.*What could help.*saved"):
+        hw.assert_no_growth(hw.load(DATA / "remedies/lstm"), tmp_path / "memory.json", "5%")
+    with pytest.raises(hw.InputError, match="missing.json"):
+        hw.assert_no_growth(lean, tmp_path / "missing.json")
+
+
+def test_bad_input_has_its_file_line_and_cause(tmp_path):
+    damaged = tmp_path / "job.txt"
+    damaged.write_text((DATA / "xla/2021.txt").read_text().replace("(size=16,", "(size=?,"))
+    with pytest.raises(hw.InputError, match="job.txt:7:29: malformed line") as caught:
+        hw.load(damaged)
+    assert (caught.value.file, caught.value.line) == (str(damaged), 7)
+    assert not hw.load(damaged, allow_damage=True).check("1GiB")
+    with pytest.raises(hw.InputError, match="empty"):
+        hw.load(b"")
+    report = hw.load(DATA / "scan_mlp")
+    for mistake in (
+        lambda: report.peak("colour"),
+        lambda: report.advise("16"),
+        lambda: report.advise(-1),
+        lambda: hw.load("a\0"),
+    ):
+        with pytest.raises(hw.UsageError):
+            mistake()
+
+
+def test_the_page_is_isolated_and_names_stay_text():
+    frame = hw.load(DATA / "odd_names")._repr_html_()
+    assert frame.startswith('<iframe title="highwater" sandbox="allow-scripts"')
+    assert frame.count("<") == 2
+
+
+def test_threads_can_use_reports_at_once():
+    shared = hw.load(DATA / "remedies/lstm")
+
+    def work(_):
+        gc.collect()
+        return hw.load(DATA / "remedies/waves").advise().findings[0].expected_bytes, shared.peak("role").total_bytes
+
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(work, range(16))) == {work(0)}
+
+
+def needing(size):
+    return hw.load(f"BufferAssignment:\nallocation 0: size {size}, preallocated-temp:\n".encode())
+
+
+@pytest.mark.parametrize(
+    ("need", "most_tries"),
+    [
+        (lambda n: 5000 + 1000 * n, 5),
+        (lambda n: max(900_000, 700 * n), 9),
+        (lambda n: 1000 + 3 * n * n, 12),
+        (lambda n: 65536 * (n // 64 + 1), 20),
+    ],
+)
+@pytest.mark.parametrize("multiple_of", [1, 8])
+def test_the_search_is_exact_and_short(need, most_tries, multiple_of):
+    tried = []
+    found = hw.largest_fitting(lambda n: tried.append(n) or needing(need(n)), 10**6, multiple_of=multiple_of)
+    assert found == max(n for n in range(multiple_of, 5000, multiple_of) if need(n) <= 10**6)
+    assert len(tried) <= most_tries, tried
+
+
+def test_the_search_at_its_edges():
+    assert hw.largest_fitting(lambda n: needing(5), 10, at_most=1000, multiple_of=16) == 992
+    with pytest.raises(hw.NothingFitsError, match="even 4 does not fit"):
+        hw.largest_fitting(lambda n: needing(11), 10, multiple_of=4)
+    refused = b"E1000: CompileTimeHbmOom:\n"
+    assert hw.largest_fitting(lambda n: needing(n) if n <= 37 else hw.load(refused), 1000) == 37
