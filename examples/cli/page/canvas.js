@@ -137,7 +137,7 @@ export function drawLabel(context, texts, box, color = "#10141c") {
   let shown = texts.find(fits);
   for (let rest = texts[texts.length - 1].slice(-Math.floor(box.width / 4)); !shown && rest.length > 6;) {
     rest = rest.replace(/^(\d+|.)/su, "");
-    if (!/^[\d:]/.test(rest) && fits(`…${rest}`)) shown = `…${rest}`;
+    if (!/^[\d:,[\]]/.test(rest) && fits(`…${rest}`)) shown = `…${rest}`;
   }
   if (shown) drawText(context, shown, box.left + 4, box.top + box.height / 2 + 0.5, "left", color);
 }

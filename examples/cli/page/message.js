@@ -79,9 +79,9 @@ export function showMessage(details) {
   const statistics = details.summary.statistics ?? [];
   const main = [
     ...(details.evidence ? [card("cause", ["The cause"], element("p", {}, details.evidence))] : []),
-    ...(details.buffers?.length ? [buffersCard(details.buffers)] : []),
     ...poolCards(details),
     ...(details.summary.format === "oom" ? adviceCards(details) : []),
+    ...(details.buffers?.length ? [buffersCard(details.buffers)] : []),
   ];
   /** @type {[string, Node | string][]} */
   const figures = statistics.map(({ name, bytes, parent }) => [`${parent ? "\u2003" : ""}${name}`, exactSize(bytes)]);

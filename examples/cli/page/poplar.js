@@ -1,7 +1,7 @@
 // The page for a Poplar report, which gives totals and no plan.
 import { adviceCards } from "./advice.js";
 import { Plot, drawLine, drawText, themeColor, ticks } from "./canvas.js";
-import { byId, card, element, faint, fillLegend, tail, withDetail } from "./dom.js";
+import { byId, card, element, faint, fillLegend, withDetail } from "./dom.js";
 import { formatCount, formatShare, formatSize, formatTick } from "./format.js";
 import { comparisonCards, exactSize, figuresCard, notesCards } from "./panels.js";
 
@@ -30,20 +30,17 @@ function histogramCard(bins, summary) {
     for (const bytes of ticks(0, widest, plot.width / 90, true))
       drawText(context, formatTick(bytes), xOf(bytes), floor + 11, "center");
     drawLine(context, [xOf(0), floor, xOf(widest), floor], themeColor("line"));
+    let labelledTo = -Infinity;
     for (const bin of filled) {
       // One tile among a thousand is often the point, so heights are logarithmic.
       const height = ((floor - 46) * Math.log(1 + bin.tiles)) / Math.log(1 + tallest);
       context.fillStyle = isFull(bin) ? alert : themeColor("accent");
       context.fillRect(xOf(bin.low), floor - height, Math.max(2, xOf(bin.high) - xOf(bin.low) - 1), height);
-      if (xOf(bin.high) - xOf(bin.low) < 7 * formatCount(bin.tiles).length) continue;
-      drawText(
-        context,
-        formatCount(bin.tiles),
-        xOf((bin.low + bin.high) / 2),
-        floor - height - 8,
-        "center",
-        themeColor("text"),
-      );
+      const middle = xOf((bin.low + bin.high) / 2);
+      const half = context.measureText(formatCount(bin.tiles)).width / 2;
+      if (middle - half < labelledTo) continue;
+      labelledTo = middle + half + 2;
+      drawText(context, formatCount(bin.tiles), middle, floor - height - 8, "center", themeColor("text"));
     }
     /** @type {(bytes: number, caption: string, y: number, color: string) => void} */
     const mark = (bytes, caption, y, color) => {
@@ -104,7 +101,7 @@ function breakdownCard(breakdown, told) {
     const line = element(
       "tr",
       { class: nested ? "nested" : "" },
-      element("td", {}, tail(row.label)),
+      element("td", {}, row.label),
       element("td", { class: "number amount", title: formatCount(amount) }, format(amount)),
       element("td", { class: "number percent" }, formatShare(amount, total)),
       element("td", { class: "shape" }, share),

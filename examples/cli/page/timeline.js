@@ -84,7 +84,7 @@ export function timelineCard(plan) {
     const caption = `reserved ${formatSize(plan.space.reserved_bytes)}`;
     drawText(context, caption, peakIsLeft ? left + width : left, reserved - 7, peakIsLeft ? "right" : "left", alert);
     drawLine(context, [xOf(plan.step + 0.5), reserved, xOf(plan.step + 0.5), top + height], themeColor("text"));
-    const marker = peakIsLeft ? "▼ peak" : "peak ▼";
+    const marker = width < 400 ? "▼" : peakIsLeft ? "▼ peak" : "peak ▼";
     drawText(
       context,
       marker,
