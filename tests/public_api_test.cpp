@@ -1107,6 +1107,10 @@ namespace of_page { using subject = highwater::page_options;
   FUNCTION(highwater::make_catalog, outcome<catalog>(std::vector<module_source>, std::string))
 }
 
+namespace of_scope_depth { namespace subject = highwater;
+  FIELD(breakdown::scope_depth, maybe<std::uint64_t>) FIELD(breakdown_options::scope_depth, maybe<std::uint64_t>)
+}
+
 }  // namespace public_api
 // clang-format on
 

@@ -741,14 +741,29 @@ struct character_set {
 
 inline constexpr character_set nesting_marks("\"\\()[]{}");
 
+// From just inside a quote to just past its end. Names are most of an instruction, and this passes them at speed.
+constexpr const char* end_of_quote(const char* at, const char* end) noexcept {
+  for (const char* const first = at; (at = find_char(at, end, '"')) != end; ++at) {
+    const char* backslashes = at;
+    while (backslashes != first && backslashes[-1] == '\\') --backslashes;
+    if ((at - backslashes) % 2 == 0) return at + 1;
+  }
+  return end;
+}
+
 // Takes the text before the first `stop` that nothing encloses, or all of it.
 constexpr std::string_view take_balanced(cursor& in, char stop) noexcept {
   const char* const first = in.at;
   const char* at = first;
-  for (nesting state; at != in.end; state.step(*at++)) {
+  for (nesting state;;) {
     // Most characters change nothing, and are passed in a loop of their own.
-    while (!state.escaped && at != in.end && !nesting_marks.has(*at) && *at != stop) ++at;
+    while (at != in.end && !nesting_marks.has(*at) && *at != stop) ++at;
     if (at == in.end || (*at == stop && !state.open())) break;
+    if (*at == '"') {
+      at = end_of_quote(at + 1, in.end);
+    } else {
+      state.step(*at++);
+    }
   }
   in.at = at;
   return between(first, at);
@@ -6830,6 +6845,7 @@ struct breakdown : private detail::extensible {
   maybe<std::uint64_t> time;  ///< the step, in the largest arena
   std::vector<row> rows;
   std::vector<std::string> notes;
+  maybe<std::uint64_t> scope_depth;  ///< if deeper scopes were joined into one label, as `scope_depth` below does
 };
 
 struct breakdown_options : private detail::extensible {
@@ -6838,6 +6854,9 @@ struct breakdown_options : private detail::extensible {
   maybe<std::uint64_t> space;  ///< a color; by default those in `device_bytes`
   maybe<std::uint64_t> tile;   ///< for Poplar's memory; by default the whole graph
   frame_choice frame = frame_choice::user;
+  /// Scopes from this level on make one label, such as `attention/softmax/exp`. By default that is done only where the
+  /// tree would have over 100,000 inner rows. Give both sides of a `diff` the same.
+  maybe<std::uint64_t> scope_depth;
 };
 
 /// Adds one module's breakdown to that of a folder, as a row.
@@ -13895,8 +13914,10 @@ class proto_filler {
       std::vector<hlo::instruction>& lines = graph->bodies.back().given;
       for (row_id i = body.first; i < body.first + body.size; ++i)
         lines.push_back({{}, texts_.emplace_back(print_.instruction(program_.nodes[i])), i == body.root});
-      // A scheduled module's text has its instructions in the order of the steps.
-      const auto step_of = [&](const hlo::instruction& line) { return program_.nodes[body.first + line.line].step; };
+      // A scheduled module's text has its instructions in the order of the steps. `line` is each one's stored place.
+      const auto step_of = [&](const hlo::instruction& line) {
+        return program_.nodes[body.first + static_cast<row_id>(line.line)].step;
+      };
       for (row_id i = 0; i < body.size; ++i) lines[i].line = i;
       if (body.first_step != no_row)
         std::sort(lines.begin(), lines.end(), [&](auto& a, auto& b) { return step_of(a) < step_of(b); });
@@ -15364,6 +15385,7 @@ class row_builder {
     grow(nodes_[0].item, amount);
   }
 
+  std::size_t size() const { return nodes_.size(); }
   std::uint64_t total() const { return nodes_[0].item.amount; }
 
   // A child always comes after its parent, so going backwards needs no recursion.
@@ -15450,6 +15472,8 @@ HIGHWATER_DETAIL_API void add_module(breakdown& folder, const std::string& label
     folder.unit = part.unit;
     folder.by = std::move(part.by);
   }
+  if (part.scope_depth)
+    folder.scope_depth = detail::smaller(*part.scope_depth, folder.scope_depth.value_or(detail::largest));
   folder.total = detail::saturating_add(folder.total, item.amount);
   folder.rows.push_back(std::move(item));
   for (const std::string& note : part.notes) folder.notes.push_back(detail::join(label, ": ", note));
@@ -17187,7 +17211,7 @@ HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
 // Takes the array one level down the rows, or for a scope as many levels as that has parts.
-inline void step_by(row_builder& rows, const array_facts& item, key by) {
+inline void step_by(row_builder& rows, const array_facts& item, key by, maybe_number scope_depth) {
   const row_kind otherwise = item.is_argument   ? row_kind::arguments
                              : item.is_constant ? row_kind::constants
                                                 : row_kind::unlabelled;
@@ -17206,7 +17230,17 @@ inline void step_by(row_builder& rows, const array_facts& item, key by) {
     case key::space: return rows.step(by, join("space ", item.color));
     case key::scope: {
       row_kind kind = item.has_scope() ? row_kind::named : otherwise;
-      for (const std::string_view part : item.scopes()) rows.step(by, part, std::exchange(kind, row_kind::named));
+      const std::vector<std::string_view> parts = item.scopes();
+      std::string label;
+      for (std::size_t i = 0; i < parts.size(); ++i) {
+        label += parts[i];
+        if (i + 1 < parts.size() && i + 1 >= scope_depth.value_or(largest)) {
+          label += '/';
+          continue;
+        }
+        rows.step(by, label, std::exchange(kind, row_kind::named));
+        label.clear();
+      }
       return;
     }
     default: return rows.step(by, item.name);
@@ -17258,27 +17292,42 @@ inline outcome<breakdown> start_breakdown(derived& dump, const breakdown_options
   return out;
 }
 
+// Returns false, early, if the scopes make too many rows. Each part of a scope takes a few bytes in a dump and hundreds
+// as a row, so many deep scopes that share nothing could take a hundred times the dump's size.
+inline bool fill_rows(derived& dump, const std::vector<space_summary>& spaces, const breakdown_options& options,
+                      breakdown& out) {
+  value_catalog& values = dump.values(options.frame);
+  row_builder rows;
+  std::size_t most_rows_here = 100'000;
+  for (const space_summary& space : spaces) {
+    for (const holding& held : dump.holdings(space, options.at)) {
+      if (held.value == nullptr) {
+        add_rest(rows, held, out.by);
+        continue;
+      }
+      const value_facts& facts = values[*held.value];
+      for (const key by : out.by)
+        by == key::role ? step_by_role(rows, dump.role_of(*held.value)) : step_by(rows, facts, by, out.scope_depth);
+      rows.add(held.size.count(), held.value->id, !facts.origin.inferred_from.empty(),
+               [&facts] { return facts.description(); });
+      most_rows_here += out.by.size();  // which one level of scopes never exceeds
+      if (!options.scope_depth && rows.size() > most_rows_here) return false;
+    }
+  }
+  rows.finish(out);
+  return true;
+}
+
 inline outcome<breakdown> break_down_dump(derived& dump, const breakdown_options& options) {
   std::vector<space_summary> spaces;
   auto out = start_breakdown(dump, options, spaces);
   if (!out) return out;
-  value_catalog& values = dump.values(options.frame);
-  row_builder rows;
-  for (const space_summary& space : spaces) {
-    for (const holding& held : dump.holdings(space, options.at)) {
-      if (held.value == nullptr) {
-        add_rest(rows, held, out->by);
-        continue;
-      }
-      const value_facts& facts = values[*held.value];
-      for (const key by : out->by)
-        by == key::role ? step_by_role(rows, dump.role_of(*held.value)) : step_by(rows, facts, by);
-      rows.add(held.size.count(), held.value->id, !facts.origin.inferred_from.empty(),
-               [&facts] { return facts.description(); });
-    }
-  }
-  rows.finish(*out);
-  values.add_note_on_sources(out->notes);
+  out->scope_depth = options.scope_depth;
+  while (!fill_rows(dump, spaces, options, *out)) out->scope_depth = out->scope_depth.value_or(deepest_scope) / 2;
+  if (out->scope_depth && !options.scope_depth)
+    out->notes.push_back(
+        join("The scopes are so many that those from level ", *out->scope_depth, " on are shown as one."));
+  dump.values(options.frame).add_note_on_sources(out->notes);
   return out;
 }
 
@@ -17301,7 +17350,7 @@ HIGHWATER_DETAIL_API outcome<breakdown> break_down(const oom::document& doc, con
   detail::row_builder rows;
   for (const oom::buffer& item : doc.buffers()) {
     const detail::array_facts facts = detail::facts_of(item);
-    for (const key by : out->by) detail::step_by(rows, facts, by);
+    for (const key by : out->by) detail::step_by(rows, facts, by, options.scope_depth);
     rows.add(item.size.count(), nothing, false, [&facts] { return facts.description(); });
   }
   rows.finish(*out);
@@ -19894,6 +19943,11 @@ struct row_pair {
   std::vector<const row*> after;
 };
 
+inline void sort_changes(std::vector<diff_row>& rows) {
+  const auto weight = [](const diff_row& item) { return std::make_pair(item.change().magnitude(), item.new_amount); };
+  std::stable_sort(rows.begin(), rows.end(), [&](auto& a, auto& b) { return weight(b) < weight(a); });
+}
+
 // Recursion is as deep as the keys and a scope's parts, and both are bounded.
 inline diff_row compare_rows(std::string label, const row_pair& sides, const checkout_map& files) {
   diff_row out;
@@ -19924,8 +19978,7 @@ inline diff_row compare_rows(std::string label, const row_pair& sides, const che
     }
   }
   if (own.old_amount != 0 || own.new_amount != 0) out.children.push_back(std::move(own));
-  const auto weight = [](const diff_row& item) { return std::make_pair(item.change().magnitude(), item.new_amount); };
-  std::stable_sort(out.children.begin(), out.children.end(), [&](auto& a, auto& b) { return weight(b) < weight(a); });
+  sort_changes(out.children);
   return out;
 }
 
@@ -19936,17 +19989,17 @@ HIGHWATER_DETAIL_API outcome<difference> diff(const breakdown& before, const bre
   if (before.by != after.by && !before.by.empty() && !after.by.empty()) {
     return problem(error_code::bad_request, "", "the two sides are not grouped by the same keys");
   }
-  row old_root;
-  row new_root;
-  old_root.children = before.rows;
-  new_root.children = after.rows;
-  const detail::checkout_map files(old_root.children, new_root.children);
+  const detail::checkout_map files(before.rows, after.rows);
   difference out;
   out.unit = (after.by.empty() ? before : after).unit;
   out.by = (after.by.empty() ? before : after).by;
   out.old_total = before.total;
   out.new_total = after.total;
-  out.rows = detail::compare_rows({}, {{&old_root}, {&new_root}}, files).children;
+  std::map<std::string, detail::row_pair> tops;
+  for (const row& item : before.rows) tops[files.label_of(item)].before.push_back(&item);
+  for (const row& item : after.rows) tops[item.label].after.push_back(&item);
+  for (const auto& [label, pair] : tops) out.rows.push_back(detail::compare_rows(label, pair, files));
+  detail::sort_changes(out.rows);
   for (const std::string& note : before.notes) out.notes.push_back("Old: " + note);
   for (const std::string& note : after.notes) out.notes.push_back("New: " + note);
   return out;
@@ -19988,6 +20041,22 @@ inline breakdown_options with_stable_keys(breakdown_options view, format kind) {
   return view;
 }
 
+// `old_side(view)` and `new_side(view)` give the breakdowns. If either had to join its deep scopes, both are made again
+// at one depth, or their labels would not match.
+template <class OldSide, class NewSide>
+outcome<difference> diff_sides(breakdown_options view, OldSide old_side, NewSide new_side) {
+  outcome<breakdown> before = old_side(view);
+  outcome<breakdown> after = new_side(view);
+  if (before && after && !view.scope_depth && (before->scope_depth || after->scope_depth)) {
+    view.scope_depth = smaller(before->scope_depth.value_or(largest), after->scope_depth.value_or(largest));
+    before = after = breakdown();
+    before = old_side(view);
+    after = new_side(view);
+  }
+  if (!before || !after) return before ? after.error() : before.error();
+  return diff(*before, *after);
+}
+
 struct diff_side {
   std::vector<const catalog_entry*> modules;
   std::vector<std::string> labels;
@@ -19998,8 +20067,8 @@ struct diff_side {
   }
 };
 
-inline outcome<breakdown> break_down_side(const diff_side& side, const diff_options& options, bool by_module) {
-  const breakdown_options view = with_stable_keys(options.view, side.modules.front()->summary.format);
+inline outcome<breakdown> break_down_side(const diff_side& side, const breakdown_options& view,
+                                          const diff_options& options, bool by_module) {
   std::vector<outcome<breakdown>> parts(side.modules.size(), breakdown());
   std::vector<std::vector<problem>> problems(parts.size());
   run_tasks(options.runner, parts.size(),
@@ -20109,10 +20178,16 @@ HIGHWATER_DETAIL_API outcome<difference> diff_modules(const catalog& before, con
     return detail::no_such_space(after.path, *options.view.space);
 
   const bool by_module = pairs.old_side.modules.size() > 1 || pairs.new_side.modules.size() > 1;
-  const auto old_rows = detail::break_down_side(pairs.old_side, options, by_module);
-  const auto new_rows = detail::break_down_side(pairs.new_side, options, by_module);
-  if (!old_rows || !new_rows) return old_rows ? new_rows.error() : old_rows.error();
-  auto changes = diff(*old_rows, *new_rows);
+  const auto side = [&options, by_module](const detail::diff_side& modules) {
+    // A side can be asked twice, and tells of its problems once.
+    return [&modules, by_module, own = options](const breakdown_options& view) mutable {
+      auto rows = detail::break_down_side(modules, view, own, by_module);
+      own.on_problem = nullptr;
+      return rows;
+    };
+  };
+  auto changes = detail::diff_sides(detail::with_stable_keys(options.view, old_largest.format), side(pairs.old_side),
+                                    side(pairs.new_side));
   if (!changes) return changes;
 
   std::vector<std::string>& notes = pairs.notes;
@@ -20495,10 +20570,10 @@ inline void name_culprits(const catalog_entry& entry, const catalog_entry* grew_
   view.space = space;
   if (entry.summary.worst_tile) view.tile = entry.summary.worst_tile->index;
   if (grew_from != nullptr && grew_from->open) {
-    const breakdown_options stable = with_stable_keys(view, entry.summary.format);
-    const auto old_rows = break_down_entry(*grew_from, stable);
-    const auto new_rows = break_down_entry(entry, stable);
-    auto changes = old_rows && new_rows ? diff(*old_rows, *new_rows) : problem();
+    auto changes = diff_sides(
+        with_stable_keys(view, entry.summary.format),
+        [grew_from](const breakdown_options& keys) { return break_down_entry(*grew_from, keys); },
+        [&entry](const breakdown_options& keys) { return break_down_entry(entry, keys); });
     if (changes) out.growth = std::move(*changes);
   }
   auto rows = out.growth ? problem() : break_down_entry(entry, view);
@@ -23563,10 +23638,10 @@ inline void put_comparison(json_writer& out, analyzer& subject, const any_docume
                            std::vector<std::string>& notes) {
   analyzer earlier(earlier_doc);
   const summary before = earlier.summarize();
-  const breakdown_options view = with_stable_keys({}, before.format);
-  const auto old_rows = earlier.break_down(view);
-  const auto new_rows = subject.break_down(view);
-  const auto changes = !old_rows ? old_rows.error() : !new_rows ? new_rows.error() : diff(*old_rows, *new_rows);
+  const auto changes = diff_sides(
+      with_stable_keys({}, before.format),
+      [&earlier](const breakdown_options& view) { return earlier.break_down(view); },
+      [&subject](const breakdown_options& view) { return subject.break_down(view); });
   if (!changes) return notes.push_back("The two runs cannot be compared: " + to_string(changes.error()) + ".");
   if (backends_differ(before, subject.summarize()))
     notes.emplace_back("The two runs are for different back ends, and figures do not carry over.");

@@ -138,4 +138,27 @@ TEST(Verify, HoldsPoplarToItsIdentities) {
   }
 }
 
+// Values whose scopes share nothing, 48 levels deep.
+hw::catalog with_deep_scopes(std::uint64_t count) {
+  std::string deep;
+  for (int i = 0; i < 47; ++i) deep += "/a";
+  support::planned_allocation arena{count, "preallocated-temp", {}};
+  for (std::uint64_t i = 0; i < count; ++i)
+    arena.values.push_back(
+        {support::join("v", i), i, 1, 0, 0, support::join("fusion(), metadata={op_name=\"jit(f)/s", i, deep, "\"}")});
+  return *hw::make_catalog(*hw::find_modules(support::dump_of({arena}, 1)));
+}
+
+TEST(Diff, VeryManyDeepScopesAreJoinedAtOneDepthOnBothSides) {
+  const auto changes = hw::diff_modules(with_deep_scopes(1), with_deep_scopes(2300));
+  ASSERT_TRUE(changes);
+  ASSERT_EQ(changes->rows.back().label, "s0");
+  std::size_t depth = 0;
+  for (const hw::diff_row* row = &changes->rows.back(); !row->children.empty(); row = row->children.data(), ++depth) {
+    ASSERT_EQ(row->children.size(), 1U);
+    EXPECT_EQ(row->change().magnitude(), 0U);
+  }
+  EXPECT_EQ(depth, 24U);
+}
+
 }  // namespace

@@ -77,6 +77,7 @@ struct breakdown : private detail::extensible {
   maybe<std::uint64_t> time;  ///< the step, in the largest arena
   std::vector<row> rows;
   std::vector<std::string> notes;
+  maybe<std::uint64_t> scope_depth;  ///< if deeper scopes were joined into one label, as `scope_depth` below does
 };
 
 struct breakdown_options : private detail::extensible {
@@ -85,6 +86,9 @@ struct breakdown_options : private detail::extensible {
   maybe<std::uint64_t> space;  ///< a color; by default those in `device_bytes`
   maybe<std::uint64_t> tile;   ///< for Poplar's memory; by default the whole graph
   frame_choice frame = frame_choice::user;
+  /// Scopes from this level on make one label, such as `attention/softmax/exp`. By default that is done only where the
+  /// tree would have over 100,000 inner rows. Give both sides of a `diff` the same.
+  maybe<std::uint64_t> scope_depth;
 };
 
 /// Adds one module's breakdown to that of a folder, as a row.

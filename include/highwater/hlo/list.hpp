@@ -48,14 +48,29 @@ struct character_set {
 
 inline constexpr character_set nesting_marks("\"\\()[]{}");
 
+// From just inside a quote to just past its end. Names are most of an instruction, and this passes them at speed.
+constexpr const char* end_of_quote(const char* at, const char* end) noexcept {
+  for (const char* const first = at; (at = find_char(at, end, '"')) != end; ++at) {
+    const char* backslashes = at;
+    while (backslashes != first && backslashes[-1] == '\\') --backslashes;
+    if ((at - backslashes) % 2 == 0) return at + 1;
+  }
+  return end;
+}
+
 // Takes the text before the first `stop` that nothing encloses, or all of it.
 constexpr std::string_view take_balanced(cursor& in, char stop) noexcept {
   const char* const first = in.at;
   const char* at = first;
-  for (nesting state; at != in.end; state.step(*at++)) {
+  for (nesting state;;) {
     // Most characters change nothing, and are passed in a loop of their own.
-    while (!state.escaped && at != in.end && !nesting_marks.has(*at) && *at != stop) ++at;
+    while (at != in.end && !nesting_marks.has(*at) && *at != stop) ++at;
     if (at == in.end || (*at == stop && !state.open())) break;
+    if (*at == '"') {
+      at = end_of_quote(at + 1, in.end);
+    } else {
+      state.step(*at++);
+    }
   }
   in.at = at;
   return between(first, at);

@@ -113,10 +113,10 @@ inline void name_culprits(const catalog_entry& entry, const catalog_entry* grew_
   view.space = space;
   if (entry.summary.worst_tile) view.tile = entry.summary.worst_tile->index;
   if (grew_from != nullptr && grew_from->open) {
-    const breakdown_options stable = with_stable_keys(view, entry.summary.format);
-    const auto old_rows = break_down_entry(*grew_from, stable);
-    const auto new_rows = break_down_entry(entry, stable);
-    auto changes = old_rows && new_rows ? diff(*old_rows, *new_rows) : problem();
+    auto changes = diff_sides(
+        with_stable_keys(view, entry.summary.format),
+        [grew_from](const breakdown_options& keys) { return break_down_entry(*grew_from, keys); },
+        [&entry](const breakdown_options& keys) { return break_down_entry(entry, keys); });
     if (changes) out.growth = std::move(*changes);
   }
   auto rows = out.growth ? problem() : break_down_entry(entry, view);

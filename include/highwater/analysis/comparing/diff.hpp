@@ -75,6 +75,11 @@ struct row_pair {
   std::vector<const row*> after;
 };
 
+inline void sort_changes(std::vector<diff_row>& rows) {
+  const auto weight = [](const diff_row& item) { return std::make_pair(item.change().magnitude(), item.new_amount); };
+  std::stable_sort(rows.begin(), rows.end(), [&](auto& a, auto& b) { return weight(b) < weight(a); });
+}
+
 // Recursion is as deep as the keys and a scope's parts, and both are bounded.
 inline diff_row compare_rows(std::string label, const row_pair& sides, const checkout_map& files) {
   diff_row out;
@@ -105,8 +110,7 @@ inline diff_row compare_rows(std::string label, const row_pair& sides, const che
     }
   }
   if (own.old_amount != 0 || own.new_amount != 0) out.children.push_back(std::move(own));
-  const auto weight = [](const diff_row& item) { return std::make_pair(item.change().magnitude(), item.new_amount); };
-  std::stable_sort(out.children.begin(), out.children.end(), [&](auto& a, auto& b) { return weight(b) < weight(a); });
+  sort_changes(out.children);
   return out;
 }
 
@@ -117,17 +121,17 @@ HIGHWATER_DETAIL_API outcome<difference> diff(const breakdown& before, const bre
   if (before.by != after.by && !before.by.empty() && !after.by.empty()) {
     return problem(error_code::bad_request, "", "the two sides are not grouped by the same keys");
   }
-  row old_root;
-  row new_root;
-  old_root.children = before.rows;
-  new_root.children = after.rows;
-  const detail::checkout_map files(old_root.children, new_root.children);
+  const detail::checkout_map files(before.rows, after.rows);
   difference out;
   out.unit = (after.by.empty() ? before : after).unit;
   out.by = (after.by.empty() ? before : after).by;
   out.old_total = before.total;
   out.new_total = after.total;
-  out.rows = detail::compare_rows({}, {{&old_root}, {&new_root}}, files).children;
+  std::map<std::string, detail::row_pair> tops;
+  for (const row& item : before.rows) tops[files.label_of(item)].before.push_back(&item);
+  for (const row& item : after.rows) tops[item.label].after.push_back(&item);
+  for (const auto& [label, pair] : tops) out.rows.push_back(detail::compare_rows(label, pair, files));
+  detail::sort_changes(out.rows);
   for (const std::string& note : before.notes) out.notes.push_back("Old: " + note);
   for (const std::string& note : after.notes) out.notes.push_back("New: " + note);
   return out;

@@ -36,6 +36,22 @@ inline breakdown_options with_stable_keys(breakdown_options view, format kind) {
   return view;
 }
 
+// `old_side(view)` and `new_side(view)` give the breakdowns. If either had to join its deep scopes, both are made again
+// at one depth, or their labels would not match.
+template <class OldSide, class NewSide>
+outcome<difference> diff_sides(breakdown_options view, OldSide old_side, NewSide new_side) {
+  outcome<breakdown> before = old_side(view);
+  outcome<breakdown> after = new_side(view);
+  if (before && after && !view.scope_depth && (before->scope_depth || after->scope_depth)) {
+    view.scope_depth = smaller(before->scope_depth.value_or(largest), after->scope_depth.value_or(largest));
+    before = after = breakdown();
+    before = old_side(view);
+    after = new_side(view);
+  }
+  if (!before || !after) return before ? after.error() : before.error();
+  return diff(*before, *after);
+}
+
 struct diff_side {
   std::vector<const catalog_entry*> modules;
   std::vector<std::string> labels;
@@ -46,8 +62,8 @@ struct diff_side {
   }
 };
 
-inline outcome<breakdown> break_down_side(const diff_side& side, const diff_options& options, bool by_module) {
-  const breakdown_options view = with_stable_keys(options.view, side.modules.front()->summary.format);
+inline outcome<breakdown> break_down_side(const diff_side& side, const breakdown_options& view,
+                                          const diff_options& options, bool by_module) {
   std::vector<outcome<breakdown>> parts(side.modules.size(), breakdown());
   std::vector<std::vector<problem>> problems(parts.size());
   run_tasks(options.runner, parts.size(),
@@ -157,10 +173,16 @@ HIGHWATER_DETAIL_API outcome<difference> diff_modules(const catalog& before, con
     return detail::no_such_space(after.path, *options.view.space);
 
   const bool by_module = pairs.old_side.modules.size() > 1 || pairs.new_side.modules.size() > 1;
-  const auto old_rows = detail::break_down_side(pairs.old_side, options, by_module);
-  const auto new_rows = detail::break_down_side(pairs.new_side, options, by_module);
-  if (!old_rows || !new_rows) return old_rows ? new_rows.error() : old_rows.error();
-  auto changes = diff(*old_rows, *new_rows);
+  const auto side = [&options, by_module](const detail::diff_side& modules) {
+    // A side can be asked twice, and tells of its problems once.
+    return [&modules, by_module, own = options](const breakdown_options& view) mutable {
+      auto rows = detail::break_down_side(modules, view, own, by_module);
+      own.on_problem = nullptr;
+      return rows;
+    };
+  };
+  auto changes = detail::diff_sides(detail::with_stable_keys(options.view, old_largest.format), side(pairs.old_side),
+                                    side(pairs.new_side));
   if (!changes) return changes;
 
   std::vector<std::string>& notes = pairs.notes;

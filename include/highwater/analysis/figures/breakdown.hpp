@@ -87,6 +87,7 @@ class row_builder {
     grow(nodes_[0].item, amount);
   }
 
+  std::size_t size() const { return nodes_.size(); }
   std::uint64_t total() const { return nodes_[0].item.amount; }
 
   // A child always comes after its parent, so going backwards needs no recursion.
@@ -173,6 +174,8 @@ HIGHWATER_DETAIL_API void add_module(breakdown& folder, const std::string& label
     folder.unit = part.unit;
     folder.by = std::move(part.by);
   }
+  if (part.scope_depth)
+    folder.scope_depth = detail::smaller(*part.scope_depth, folder.scope_depth.value_or(detail::largest));
   folder.total = detail::saturating_add(folder.total, item.amount);
   folder.rows.push_back(std::move(item));
   for (const std::string& note : part.notes) folder.notes.push_back(detail::join(label, ": ", note));

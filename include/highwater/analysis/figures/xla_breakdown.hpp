@@ -15,7 +15,7 @@ HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
 // Takes the array one level down the rows, or for a scope as many levels as that has parts.
-inline void step_by(row_builder& rows, const array_facts& item, key by) {
+inline void step_by(row_builder& rows, const array_facts& item, key by, maybe_number scope_depth) {
   const row_kind otherwise = item.is_argument   ? row_kind::arguments
                              : item.is_constant ? row_kind::constants
                                                 : row_kind::unlabelled;
@@ -34,7 +34,17 @@ inline void step_by(row_builder& rows, const array_facts& item, key by) {
     case key::space: return rows.step(by, join("space ", item.color));
     case key::scope: {
       row_kind kind = item.has_scope() ? row_kind::named : otherwise;
-      for (const std::string_view part : item.scopes()) rows.step(by, part, std::exchange(kind, row_kind::named));
+      const std::vector<std::string_view> parts = item.scopes();
+      std::string label;
+      for (std::size_t i = 0; i < parts.size(); ++i) {
+        label += parts[i];
+        if (i + 1 < parts.size() && i + 1 >= scope_depth.value_or(largest)) {
+          label += '/';
+          continue;
+        }
+        rows.step(by, label, std::exchange(kind, row_kind::named));
+        label.clear();
+      }
       return;
     }
     default: return rows.step(by, item.name);
@@ -86,27 +96,42 @@ inline outcome<breakdown> start_breakdown(derived& dump, const breakdown_options
   return out;
 }
 
+// Returns false, early, if the scopes make too many rows. Each part of a scope takes a few bytes in a dump and hundreds
+// as a row, so many deep scopes that share nothing could take a hundred times the dump's size.
+inline bool fill_rows(derived& dump, const std::vector<space_summary>& spaces, const breakdown_options& options,
+                      breakdown& out) {
+  value_catalog& values = dump.values(options.frame);
+  row_builder rows;
+  std::size_t most_rows_here = 100'000;
+  for (const space_summary& space : spaces) {
+    for (const holding& held : dump.holdings(space, options.at)) {
+      if (held.value == nullptr) {
+        add_rest(rows, held, out.by);
+        continue;
+      }
+      const value_facts& facts = values[*held.value];
+      for (const key by : out.by)
+        by == key::role ? step_by_role(rows, dump.role_of(*held.value)) : step_by(rows, facts, by, out.scope_depth);
+      rows.add(held.size.count(), held.value->id, !facts.origin.inferred_from.empty(),
+               [&facts] { return facts.description(); });
+      most_rows_here += out.by.size();  // which one level of scopes never exceeds
+      if (!options.scope_depth && rows.size() > most_rows_here) return false;
+    }
+  }
+  rows.finish(out);
+  return true;
+}
+
 inline outcome<breakdown> break_down_dump(derived& dump, const breakdown_options& options) {
   std::vector<space_summary> spaces;
   auto out = start_breakdown(dump, options, spaces);
   if (!out) return out;
-  value_catalog& values = dump.values(options.frame);
-  row_builder rows;
-  for (const space_summary& space : spaces) {
-    for (const holding& held : dump.holdings(space, options.at)) {
-      if (held.value == nullptr) {
-        add_rest(rows, held, out->by);
-        continue;
-      }
-      const value_facts& facts = values[*held.value];
-      for (const key by : out->by)
-        by == key::role ? step_by_role(rows, dump.role_of(*held.value)) : step_by(rows, facts, by);
-      rows.add(held.size.count(), held.value->id, !facts.origin.inferred_from.empty(),
-               [&facts] { return facts.description(); });
-    }
-  }
-  rows.finish(*out);
-  values.add_note_on_sources(out->notes);
+  out->scope_depth = options.scope_depth;
+  while (!fill_rows(dump, spaces, options, *out)) out->scope_depth = out->scope_depth.value_or(deepest_scope) / 2;
+  if (out->scope_depth && !options.scope_depth)
+    out->notes.push_back(
+        join("The scopes are so many that those from level ", *out->scope_depth, " on are shown as one."));
+  dump.values(options.frame).add_note_on_sources(out->notes);
   return out;
 }
 
@@ -129,7 +154,7 @@ HIGHWATER_DETAIL_API outcome<breakdown> break_down(const oom::document& doc, con
   detail::row_builder rows;
   for (const oom::buffer& item : doc.buffers()) {
     const detail::array_facts facts = detail::facts_of(item);
-    for (const key by : out->by) detail::step_by(rows, facts, by);
+    for (const key by : out->by) detail::step_by(rows, facts, by, options.scope_depth);
     rows.add(item.size.count(), nothing, false, [&facts] { return facts.description(); });
   }
   rows.finish(*out);

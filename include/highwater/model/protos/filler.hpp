@@ -173,8 +173,10 @@ class proto_filler {
       std::vector<hlo::instruction>& lines = graph->bodies.back().given;
       for (row_id i = body.first; i < body.first + body.size; ++i)
         lines.push_back({{}, texts_.emplace_back(print_.instruction(program_.nodes[i])), i == body.root});
-      // A scheduled module's text has its instructions in the order of the steps.
-      const auto step_of = [&](const hlo::instruction& line) { return program_.nodes[body.first + line.line].step; };
+      // A scheduled module's text has its instructions in the order of the steps. `line` is each one's stored place.
+      const auto step_of = [&](const hlo::instruction& line) {
+        return program_.nodes[body.first + static_cast<row_id>(line.line)].step;
+      };
       for (row_id i = 0; i < body.size; ++i) lines[i].line = i;
       if (body.first_step != no_row)
         std::sort(lines.begin(), lines.end(), [&](auto& a, auto& b) { return step_of(a) < step_of(b); });

@@ -200,10 +200,10 @@ inline void put_comparison(json_writer& out, analyzer& subject, const any_docume
                            std::vector<std::string>& notes) {
   analyzer earlier(earlier_doc);
   const summary before = earlier.summarize();
-  const breakdown_options view = with_stable_keys({}, before.format);
-  const auto old_rows = earlier.break_down(view);
-  const auto new_rows = subject.break_down(view);
-  const auto changes = !old_rows ? old_rows.error() : !new_rows ? new_rows.error() : diff(*old_rows, *new_rows);
+  const auto changes = diff_sides(
+      with_stable_keys({}, before.format),
+      [&earlier](const breakdown_options& view) { return earlier.break_down(view); },
+      [&subject](const breakdown_options& view) { return subject.break_down(view); });
   if (!changes) return notes.push_back("The two runs cannot be compared: " + to_string(changes.error()) + ".");
   if (backends_differ(before, subject.summarize()))
     notes.emplace_back("The two runs are for different back ends, and figures do not carry over.");
