@@ -89,6 +89,7 @@ def test_a_virtual_gpu_needs_the_cuda_build():
         (gpu,) = hw.virtual_gpus()
     except hw.UsageError as error:
         assert "CUDA build" in str(error)
+        assert "JAX_PLATFORMS=cpu" in str(error)
         return
     on_gpu = jax.sharding.SingleDeviceSharding(gpu)
     placed = [jax.ShapeDtypeStruct(item.shape, item.dtype, sharding=on_gpu) for item in arguments(512)]

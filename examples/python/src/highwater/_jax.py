@@ -32,7 +32,7 @@ def analyze(program: Any, /, *args: Any, **kwargs: Any) -> Report:
 
 
 def virtual_gpus(count: int = 1, description: str | None = None) -> list[Any]:
-    """Devices to compile for when no GPU is there. It takes the CUDA build of JAX.
+    """Devices to compile for when no GPU is there. It takes the CUDA build of JAX, and JAX_PLATFORMS=cpu.
 
     Give them to the arguments' shardings. `description` is XLA's target config as text, by default an H100's.
     """
@@ -43,7 +43,8 @@ def virtual_gpus(count: int = 1, description: str | None = None) -> list[Any]:
         return list(topologies.get_topology_desc("gpu", "cuda", target_config=target, topology=f"1x1x{count}").devices)
     except (RuntimeError, NotImplementedError) as error:
         raise UsageError(
-            f"compiling for a GPU needs the CUDA build of JAX, and a sound description: {error}"
+            "compiling for a GPU needs the CUDA build of JAX and a sound description; "
+            f"on a machine with no GPU, also set JAX_PLATFORMS=cpu before JAX is imported ({error})"
         ) from error
 
 
