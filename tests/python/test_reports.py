@@ -29,6 +29,7 @@ def test_answers_are_the_commands():
     assert report.advise("200KiB").steps[0].kind == "saved"
     assert command(DATA / "scan_mlp").decode().startswith(repr(report))
     assert str(report.peak()) == command("peak", DATA / "scan_mlp").decode().rstrip()
+    assert report.peak()._repr_mimebundle_(include=None, exclude=None) == {"text/plain": str(report.peak())}
     for form in ("pprof", "perfetto", "folded", "csv"):
         assert report.export(form) == command("export", DATA / "scan_mlp", "--to", form, "-o", "-")
     assert report.html().encode() == command("report", DATA / "scan_mlp", "-o", "-")

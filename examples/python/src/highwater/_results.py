@@ -21,8 +21,9 @@ class _Printed:
     def __str__(self) -> str:
         return getattr(self, "_text", None) or repr(self)
 
-    def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
-        printer.text(str(self))
+    def _repr_mimebundle_(self, **_choices: object) -> dict[str, str]:
+        # IPython would pass over an inherited `_repr_pretty_`, since each dataclass has a `__repr__` of its own.
+        return {"text/plain": str(self)}
 
 
 @dataclass(frozen=True)
