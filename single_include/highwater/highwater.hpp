@@ -18450,9 +18450,14 @@ HIGHWATER_DETAIL_END
 // Arguments that could give their space to an output of the same shape. The outputs' own space then goes, and the
 // temporaries that were borrowing it need room in the arena, so the saving is less than the outputs' size.
 
+#include <algorithm>
+#include <array>
+#include <cstdint>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 #include <utility>
+#include <vector>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -18465,20 +18470,39 @@ inline bool is_read_while_rebuilt(diagnosis& patient, const array& argument, con
   return is_read && patient.arrays.is_stacked(output);
 }
 
-// An op can write over its operand only if each element depends on that element alone. For a stencil, which reads its
-// neighbours, XLA would copy the argument first.
+// Whether an element of the result can depend on an element at another place in the operand.
+inline bool mixes_elements(std::string_view opcode) {
+  constexpr std::array<std::string_view, 12> mixing = {"concatenate",   "convolution", "dot",        "fft",
+                                                       "gather",        "pad",         "ragged-dot", "reduce",
+                                                       "reduce-window", "reverse",     "slice",      "transpose"};
+  return std::find(mixing.begin(), mixing.end(), opcode) != mixing.end();
+}
+
+// Follows one operand of a fusion through the body, and says whether it reaches the result by way of such an op. In a
+// fusion with several results that is not known for one of them, so there only an op right on the operand counts.
+inline bool is_mixed_in(const std::vector<instruction_view>& body, std::uint64_t operand) {
+  const bool has_one_result = !body.empty() && body.back().opcode() != "tuple";
+  std::unordered_set<std::string_view> derived;
+  for (const instruction_view inner : body) {
+    if (inner.opcode() == "parameter" && whole_number(inner.arguments()) == operand) derived.insert(inner.name());
+    for (const operand_view input : inner.operands()) {
+      if (derived.count(input.name()) == 0) continue;
+      if (mixes_elements(inner.opcode()) && (has_one_result || inner.opcode() != "reduce")) return true;
+      if (has_one_result) derived.insert(inner.name());
+    }
+  }
+  return false;
+}
+
+// An op can write over its operand only if each element depends on that element alone. For `x @ w`, `x.T` or a stencil,
+// which reads its neighbours, XLA would copy the argument first.
 inline bool reads_out_of_place(diagnosis& patient, const array& argument, xla::node_id op) {
-  const auto moves_data = [](std::string_view opcode) {
-    return opcode == "slice" || opcode == "pad" || opcode == "reverse" || opcode == "concatenate" ||
-           opcode == "reduce-window";
-  };
+  const std::string_view opcode = patient.arrays.graph[op].opcode;
   for (const xla::edge& input : patient.arrays.graph.inputs(op)) {
     if (patient.arrays.of(input.value) != &argument) continue;
-    std::string_view parameter;
-    for (const instruction_view inner : patient.ops.body(op)) {
-      if (inner.opcode() == "parameter" && whole_number(inner.arguments()) == input.operand) parameter = inner.name();
-      if (moves_data(inner.opcode()) && inner.operands().at(0).value_or({}).name() == parameter) return true;
-    }
+    // A library's product can add to its third operand in place.
+    const bool is_factor = opcode == "custom-call" && patient.ops.has(op, multiplies) && input.operand < 2;
+    if (is_factor || mixes_elements(opcode) || is_mixed_in(patient.ops.body(op), input.operand)) return true;
   }
   return false;
 }
