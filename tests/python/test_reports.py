@@ -35,8 +35,15 @@ def test_answers_are_the_commands():
     assert report.html().encode() == command("report", DATA / "scan_mlp", "-o", "-")
 
 
+def test_an_earlier_run_can_be_a_path():
+    old, new = DATA / "remedies/lstm", hw.load(DATA / "remedies/lstm_fixed")
+    assert new.diff(old).total_delta_bytes == new.device_bytes - hw.load(old).device_bytes < 0
+    assert new.html(against=old) == new.html(against=hw.load(old)) != new.html()
+
+
 def test_every_format_loads():
     assert hw.load(DATA / "logs/gpu-bfc-dump.log").summary.cause == "fragmented"
+    assert hw.load(bytearray((DATA / "logs/gpu-bfc-dump.log").read_bytes())).summary.cause == "fragmented"
     assert hw.load(DATA / "poplar/2017.txt").summary.worst_tile.index == 3
     assert hw.load(next(DATA.glob("proto/scan_mlp/*.pb")).read_bytes()).device_bytes == 271440
     assert hw.load(DATA / "proto", module="jit_solve").summary.backend == "cpu"
@@ -86,6 +93,8 @@ def test_bad_input_has_its_file_line_and_cause(tmp_path):
         lambda: report.advise("16"),
         lambda: report.advise(-1),
         lambda: hw.load("a\0"),
+        lambda: hw.load(None),
+        lambda: hw.load("the text\nof a log"),
     ):
         with pytest.raises(hw.UsageError):
             mistake()

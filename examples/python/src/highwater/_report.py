@@ -69,9 +69,9 @@ class Report:
         """What would shrink it. With a budget, also the steps that would get there."""
         return self._answer(Advice, "advise", {"budget": _size(budget)})
 
-    def diff(self, old: Report, by: Keys | None = None) -> Difference:
+    def diff(self, old: Report | AnyPath, by: Keys | None = None) -> Difference:
         """What changed from `old` to this."""
-        return self._answer(Difference, "diff", {"by": _keys(by)}, old)
+        return self._answer(Difference, "diff", {"by": _keys(by)}, _opened(old))
 
     def check(
         self,
@@ -107,10 +107,10 @@ class Report:
             Path(path).write_bytes(data)
         return data
 
-    def html(self, *, against: Report | None = None, budget: Size | None = None) -> str:
+    def html(self, *, against: Report | AnyPath | None = None, budget: Size | None = None) -> str:
         """The report page, whole and offline."""
         options = {"template": (PACKAGE / "page.html").read_text(encoding="utf-8"), "budget": _size(budget)}
-        return self._handle.ask("page", options, against._handle if against else None).decode()
+        return self._handle.ask("page", options, None if against is None else _opened(against)._handle).decode()
 
     def __repr__(self) -> str:
         return self._handle.ask("overview", {"width": 100}).decode().rstrip("\n")
@@ -134,11 +134,17 @@ class Report:
 def load(source: AnyPath | bytes, *, module: str | None = None, allow_damage: bool = False) -> Report:
     """Reads a dump, a proto, a profile, a Poplar report or a log: a file, a folder, or its bytes.
 
+    A string is a path. For text that you hold, such as an exception's, pass `str(error).encode()`.
     `module` chooses one by name. With `allow_damage`, what could be read is kept, and the rest is in `problems`.
     """
-    handle = (
-        Handle(data=source, module=module)
-        if isinstance(source, bytes)
-        else Handle(path=os.fspath(source), module=module)
-    )
-    return Report(handle, allow_damage=allow_damage)
+    if isinstance(source, bytes | bytearray | memoryview):
+        return Report(Handle(data=bytes(source), module=module), allow_damage=allow_damage)
+    if not isinstance(source, str | os.PathLike):
+        raise UsageError(f"expected a path or bytes, and got a {type(source).__name__}")
+    if "\n" in os.fspath(source) and not os.path.exists(source):
+        raise UsageError("a string is taken as a path; to read the text itself, pass text.encode()")
+    return Report(Handle(path=os.fspath(source), module=module), allow_damage=allow_damage)
+
+
+def _opened(source: Report | AnyPath) -> Report:
+    return source if isinstance(source, Report) else load(source)
