@@ -19054,7 +19054,6 @@ HIGHWATER_DETAIL_END
 #include <cstddef>
 #include <cstdint>
 #include <map>
-#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -19064,7 +19063,8 @@ namespace detail {
 class disjoint_sets {
  public:
   explicit disjoint_sets(std::size_t count) : parents_(count) {
-    std::iota(parents_.begin(), parents_.end(), std::size_t{0});
+    // Not std::iota: <numeric> does not compile in a host that has macros named `min` and `max`.
+    for (std::size_t i = 0; i < parents_.size(); ++i) parents_[i] = i;
   }
 
   std::size_t root(std::size_t item) {
