@@ -68,6 +68,7 @@ TEST(Remedies, CountLayersThatHaveNoLoop) {
   EXPECT_EQ(first.kind, kind::saved);
   EXPECT_TRUE(support::has(first.title, "over 6 layers")) << first.title;
   EXPECT_EQ(first.where, "level, programs.py:57");
+  EXPECT_EQ(first.expected->count() >> 20, 1795U);  // the MiB that docs/advice.md quotes
   const hw::bytes need_of_twin{1'100'482'244};
   EXPECT_NEAR(share(*first.expected, *all.device_bytes - need_of_twin), 1, 0.15);
 }

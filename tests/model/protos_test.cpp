@@ -178,6 +178,18 @@ TEST(Protos, IdsThatLeadNowhereAreProblems) {
   EXPECT_TRUE(support::has(support::lines_of(twice.read().problems()), "does not have each of its instructions once"));
 }
 
+TEST(Protos, ShardingsSayHowManyDevicesHoldEachElement) {
+  const auto spelled = [](const std::string& sharding) {
+    std::string text;
+    hw::detail::put_sharding(text, sharding);
+    return text;
+  };
+  const std::string tiled = field(1, 3) + field(3, 2) + field(3, 4);
+  EXPECT_EQ(spelled(""), ", sharding={replicated}");
+  EXPECT_EQ(spelled(tiled), ", sharding={devices=[2,4]}");
+  EXPECT_EQ(spelled(tiled + field(6, 1)), ", sharding={devices=[2,4] last_tile_dim_replicate}");
+}
+
 TEST(Protos, ShapesAreSpelledAsXlaSpellsThem) {
   const auto spelled = [](const std::string& shape) {
     std::string text;
