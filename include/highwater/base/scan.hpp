@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 #include "cursor.hpp"
 
@@ -26,8 +27,22 @@ struct portable_kernel {
     return at;
   }
 
+  // These two stop at `line_end` at the latest.
+  static constexpr const char* colon(const char* at, const char* line_end, const char*) noexcept {
+    while (at != line_end && *at != ':') ++at;
+    return at;
+  }
+
+  static constexpr const char* blanks_end(const char* at, const char* line_end, const char*) noexcept {
+    return cursor(at, line_end).trim_front().at;
+  }
+
   static constexpr const char* number(const char* at, const char* end, std::uint64_t& value) noexcept {
     return read_digits(at, end, value);
+  }
+
+  static constexpr bool contains(std::string_view text, std::string_view part) noexcept {
+    return text.find(part) != std::string_view::npos;
   }
 
   // Passes the line that `at` is in and the nested lines after it, and adds them to `lines`.
@@ -71,17 +86,15 @@ struct block {
   }
 #endif
 
-  // As many blocks as one 64-bit mask describes.
-  static constexpr std::ptrdiff_t widest = 64 / bits_per_lane;
+  // Two blocks where one 64-bit mask can describe them. Four measure slower, as most lines are short.
+  static constexpr std::ptrdiff_t stride = bits_per_lane == 1 ? 32 : 16;
 
-  // The first byte that `test` matches, looking `Stride` bytes at a time, or where too few are left for that.
-  template <std::ptrdiff_t Stride, class Test>
+  // Moves to the first byte that `test` matches, or else to where less than a stride is left.
+  template <class Test>
   HIGHWATER_DETAIL_HOT static bool find(const char*& at, const char* end, Test test) noexcept {
-    constexpr std::ptrdiff_t stride = smaller(Stride, widest);
     for (; end - at >= stride; at += stride) {
       std::uint64_t found = mask(test(load(at)));
       if constexpr (stride > 16) found |= mask(test(load(at + 16))) << 16;
-      if constexpr (stride > 32) found |= mask(test(load(at + 32))) << 32 | mask(test(load(at + 48))) << 48;
       if (__builtin_expect(found != 0, 1)) {
         at += static_cast<unsigned>(__builtin_ctzll(found)) / bits_per_lane;
         return true;
@@ -93,19 +106,47 @@ struct block {
 
 struct simd_kernel {
   HIGHWATER_DETAIL_HOT static constexpr const char* line_end(const char* at, const char* end) noexcept {
-    if (!__builtin_is_constant_evaluated() && block::find<64>(at, end, newlines{})) return at;
+    if (!__builtin_is_constant_evaluated() && block::find(at, end, newlines{})) return at;
     return portable_kernel::line_end(at, end);
   }
 
   HIGHWATER_DETAIL_HOT static constexpr const char* name_end(const char* at, const char* end) noexcept {
-    if (!__builtin_is_constant_evaluated() && block::find<32>(at, end, name_stops{})) return at;
+    if (!__builtin_is_constant_evaluated() && block::find(at, end, name_stops{})) return at;
     return portable_kernel::name_end(at, end);
+  }
+
+  HIGHWATER_DETAIL_HOT static constexpr const char* colon(const char* at, const char* line_end,
+                                                          const char* end) noexcept {
+    if (!__builtin_is_constant_evaluated() && block::find(at, end, key_stops{})) return smaller(at, line_end);
+    return portable_kernel::colon(smaller(at, line_end), line_end, end);
+  }
+
+  HIGHWATER_DETAIL_HOT static constexpr const char* blanks_end(const char* at, const char* line_end,
+                                                               const char* end) noexcept {
+    if (!__builtin_is_constant_evaluated() && block::find(at, end, blank_stops{})) return smaller(at, line_end);
+    return portable_kernel::blanks_end(smaller(at, line_end), line_end, end);
   }
 
   HIGHWATER_DETAIL_HOT static constexpr const char* number(const char* at, const char* end,
                                                            std::uint64_t& value) noexcept {
     if (!__builtin_is_constant_evaluated() && end - at >= 16) return word_number(at, end, value);
     return read_digits(at, end, value);
+  }
+
+  // Looks for the part's first and last letters together, since its first alone can be as common as `t`.
+  static bool contains(std::string_view text, std::string_view part) noexcept {
+    if (part.size() < 2 || text.size() < part.size() + 15) return portable_kernel::contains(text, part);
+    const auto first = static_cast<signed char>(part.data()[0]);
+    const auto last = static_cast<signed char>(end_of(part)[-1]);
+    const char* const final_block = end_of(text) - part.size() - 15;  // it overlaps the one before
+    for (const char* at = text.data();; at = smaller(at + 16, final_block)) {
+      const lanes both = (block::load(at) == first) & (block::load(at + part.size() - 1) == last);
+      for (std::uint64_t found = block::mask(both); found != 0; found &= found - 1) {
+        if (__builtin_memcmp(at + __builtin_ctzll(found) / block::bits_per_lane, part.data(), part.size()) == 0)
+          return true;
+      }
+      if (at == final_block) return false;
+    }
   }
 
   static constexpr const char* skip_nested(const char* at, const char* end, std::uint64_t& lines) noexcept {
@@ -118,6 +159,16 @@ struct simd_kernel {
 
   struct newlines {
     HIGHWATER_DETAIL_HOT lanes operator()(lanes text) const noexcept { return text == '\n'; }
+  };
+
+  struct key_stops {
+    HIGHWATER_DETAIL_HOT lanes operator()(lanes text) const noexcept { return (text == ':') | (text == '\n'); }
+  };
+
+  struct blank_stops {
+    HIGHWATER_DETAIL_HOT lanes operator()(lanes text) const noexcept {
+      return (reinterpret_cast<block::unsigned_lanes>(text) > ' ') | (text == '\n');
+    }
   };
 
   struct name_stops {

@@ -46,7 +46,7 @@ class instruction_view {
   /// What is in the parentheses: the operands, a parameter's number or a constant's literal.
   constexpr std::string_view arguments() const noexcept {
     detail::cursor in(head().rest);
-    return detail::take_group(in, '(', ')').value_or(std::string_view());
+    return take_arguments(in).value_or(std::string_view());
   }
 
   constexpr list_view<operand_view> operands() const noexcept {
@@ -56,7 +56,7 @@ class instruction_view {
 
   constexpr list_view<attribute_view> attributes() const noexcept {
     detail::cursor in(head().rest);
-    return list_view<attribute_view>(detail::take_group(in, '(', ')') && in.skip(',') ? in.rest() : std::string_view());
+    return list_view<attribute_view>(take_arguments(in) && in.skip(',') ? in.rest() : std::string_view());
   }
 
   constexpr std::string_view attribute(std::string_view key) const noexcept {
@@ -91,6 +91,17 @@ class instruction_view {
     if (!in.empty()) found.opcode = opcode;
     found.rest = in.rest();
     return found;
+  }
+
+  // Operands seldom hold a parenthesis or a quote. Then the first `)` closes them, and no bracket needs counting.
+  static constexpr maybe<std::string_view> take_arguments(detail::cursor& in) noexcept {
+    detail::cursor plain = in;
+    if (!plain.skip('(')) return nothing;
+    const detail::cursor inside(plain.take_until(')'));
+    const auto has = [&inside](char c) { return detail::find_char(inside.at, inside.end, c) != inside.end; };
+    if (!plain.skip(')') || has('(') || has('"')) return detail::take_group(in, '(', ')');
+    in = plain;
+    return inside.rest();
   }
 
   std::string_view text_;

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "../base/scan.hpp"
 #include "../base/units.hpp"
 #include "../hlo/metadata.hpp"
 
@@ -17,7 +18,7 @@ inline bool ends_with(std::string_view text, std::string_view tail) {
   return text.size() >= tail.size() && text.substr(text.size() - tail.size()) == tail;
 }
 
-inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+inline bool contains(std::string_view text, std::string_view part) { return native_kernel::contains(text, part); }
 
 inline std::string_view trimmed(std::string_view text) { return cursor(text).trim().rest(); }
 

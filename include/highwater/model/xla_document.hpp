@@ -12,8 +12,10 @@
 #include <utility>
 #include <vector>
 
+#include "../plan/sweep.hpp"
 #include "../xla/totals.hpp"
 #include "document_base.hpp"
+#include "made_once.hpp"
 #include "xla_graph.hpp"
 
 HIGHWATER_DETAIL_BEGIN
@@ -93,8 +95,7 @@ struct xla_program {
   unsigned sections = 0;
   bool has_module = false;              // its text, or its records
   std::shared_ptr<const void> strings;  // those that are in no text of the document's
-  // Threads that ask at once may each build one, and the first to finish is kept.
-  mutable std::atomic<const xla::graph*> graph{nullptr};
+  made_once<xla::graph> graph;
 
   // What checking the module's text has read of it, for the first that builds a graph to take over.
   mutable std::atomic<graph_data*> graph_so_far{nullptr};
@@ -108,6 +109,7 @@ struct xla_plan {
   std::vector<xla::value_entry> values;
   xla::totals<most_spaces> totals;
   bool has_live_ranges = false;
+  made_once<std::vector<peak_tracker>> peaks;  // one for each space of `totals`
 };
 
 // `*optional` gives a reference even into a temporary, so a loop over `*doc.uses(value)` would dangle. This one

@@ -33,11 +33,15 @@ constexpr std::uint64_t hash_text(std::string_view text, std::uint64_t seed = 0)
   return hash;
 }
 
+constexpr std::uint32_t home_slot(std::uint32_t count, std::uint64_t hash) noexcept {
+  return static_cast<std::uint32_t>((hash >> 32) * count >> 32);
+}
+
 // An open hash table of row numbers, in the caller's memory. A slot holds a row's number plus 1, or 0 if it is free,
 // and there must always be a free one. Returns the slot of the row that `is_wanted`, or else where that belongs.
 template <class Slot, class IsWanted>
 constexpr Slot& find_slot(Slot* slots, std::uint32_t count, std::uint64_t hash, IsWanted is_wanted) noexcept {
-  auto at = static_cast<std::uint32_t>((hash >> 32) * count >> 32);
+  std::uint32_t at = home_slot(count, hash);
   while (slots[at] != 0 && !is_wanted(slots[at] - 1)) at = at + 1 == count ? 0 : at + 1;
   return slots[at];
 }

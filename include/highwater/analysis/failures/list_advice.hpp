@@ -29,9 +29,10 @@ inline maybe<bytes> unpadded_size_of(const oom::buffer& item) {
 
 inline void find_listed_padding(const oom::document& doc, bytes listed, std::vector<finding>& out) {
   padding_findings padded;
+  label_store labels;
   for (const oom::buffer& item : doc.buffers()) {
     if (const auto unpadded = unpadded_size_of(item))
-      padded.add(facts_of(item), item.size, *unpadded, item.size, nothing);
+      padded.add(facts_of(item, labels), item.size, *unpadded, item.size, nothing);
   }
   padded.finish(listed, out);
 }
@@ -43,10 +44,11 @@ struct buffer_group {
 
   finding make(finding_kind kind, bytes saving, std::string title, std::string suggestion) const {
     finding out = make_finding(kind, saving, std::move(title), std::move(suggestion));
+    label_store labels;
     for (const oom::buffer* item : members) {
-      const array_facts facts = facts_of(*item);
-      if (out.source.empty() && facts.source && !is_installed(*facts.source)) out.source = facts.source_line;
-      cite(out, nothing, facts.name, facts.description());
+      const array_facts facts = facts_of(*item, labels);
+      if (out.source.empty() && facts.has_line_of_user()) out.source = facts.line();
+      cite(out, nothing, std::string(facts.name), facts.description());
     }
     return out;
   }

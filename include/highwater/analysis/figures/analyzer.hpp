@@ -42,7 +42,7 @@ HIGHWATER_DETAIL_API analyzer& analyzer::operator=(analyzer&& other) noexcept {
 
 HIGHWATER_DETAIL_API analyzer::~analyzer() = default;
 
-HIGHWATER_DETAIL_API summary analyzer::summarize() { return dump_ ? dump_->summarize() : highwater::summarize(doc_); }
+HIGHWATER_DETAIL_API summary analyzer::summarize() { return highwater::summarize(doc_); }
 
 HIGHWATER_DETAIL_API outcome<breakdown> analyzer::break_down(const breakdown_options& options) {
   return dump_ ? detail::break_down_dump(*dump_, options) : highwater::break_down(doc_, options);

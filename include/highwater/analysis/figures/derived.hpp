@@ -19,7 +19,8 @@ HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
 struct value_facts : array_facts {
-  xla::origin origin;
+  metadata_view metadata;  // these two are its origin's
+  std::string_view inferred_from;
 };
 
 // The origins and labels of the values, under one choice of frame.
@@ -30,14 +31,22 @@ class value_catalog {
 
   const value_facts& operator[](const xla::value_entry& item) {
     const value_facts*& found = known_[doc_.index_of(item)];
-    if (found == nullptr) found = &facts_.emplace_back(look_up(item));
+    if (found != nullptr) return *found;
+    const xla::origin from = origins.of(item);
+    found = &facts_.emplace_back(value_facts{facts_of(doc_, item, from, labels_), from.metadata, from.inferred_from});
     return *found;
   }
 
-  // For a pass over all the values, which would fill memory with facts that are needed once.
-  value_facts look_up(const xla::value_entry& item) {
-    xla::origin from = origins.of(item);
-    return {facts_of(doc_, item, from), std::move(from)};
+  // Faster than asking for their values one at a time.
+  void look_up(const std::vector<holding>& holdings) {
+    value_list unknown;
+    for (const holding& held : holdings) {
+      if (held.value != nullptr && known_[static_cast<std::size_t>(held.value - doc_.values().data())] == nullptr)
+        unknown.push_back(held.value);
+    }
+    for_each_prefetched(
+        unknown.size(), [&](std::size_t i) { return unknown[i]->instruction.raw(); },
+        [&](std::size_t i) { (*this)[*unknown[i]]; });
   }
 
   void add_note_on_sources(std::vector<std::string>& notes) const {
@@ -50,6 +59,7 @@ class value_catalog {
   const xla::document& doc_;
   std::vector<const value_facts*> known_;
   std::deque<value_facts> facts_;
+  label_store labels_;
 };
 
 class derived {
@@ -87,22 +97,6 @@ class derived {
     return found.timeline;
   }
 
-  // Whoever wants the peak here nearly always wants the timeline too, so one sweep serves both.
-  space_summary figures(const xla::space_totals& totals) {
-    space& found = space_of(totals.color);
-    if (!found.peak && doc.has_live_ranges()) {
-      peak_tracker peak;
-      std::uint64_t step = 0;
-      for (const xla::occupancy& now : timeline(totals.color)) peak(step++, now);
-      found.peak = peak;
-    }
-    return summarize_space(totals, doc.totals().on_device(totals.color), found.peak);
-  }
-
-  summary summarize() {
-    return summarize_dump(doc, [this](const xla::space_totals& totals) { return figures(totals); });
-  }
-
   // One space if `color` is given, or else those of the device.
   outcome<std::vector<space_summary>> chosen_spaces(maybe<std::uint64_t> color) {
     const auto refuse = [this](std::string why) {
@@ -113,7 +107,8 @@ class derived {
     std::string colors;
     for (const xla::space_totals& totals : doc.totals()) {
       colors += join(colors.empty() ? "" : ", ", totals.color);
-      if (color ? totals.color == *color : doc.totals().on_device(totals.color)) chosen.push_back(figures(totals));
+      if (color ? totals.color == *color : doc.totals().on_device(totals.color))
+        chosen.push_back(figures_of(doc, totals));
     }
     if (chosen.empty() && color) return refuse(join("there is no space ", *color, "; the spaces here are: ", colors));
     return chosen;
@@ -134,7 +129,7 @@ class derived {
 
     space_holdings holdings;
     std::vector<xla::occupancy> timeline;
-    maybe<peak_tracker> peak;
+
     maybe<std::uint64_t> held_at;
     std::vector<holding> held;
   };

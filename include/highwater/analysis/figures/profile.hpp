@@ -41,8 +41,7 @@ inline sample sample_of(value_catalog& values, const holding& held) {
     return out;
   }
   const value_facts& facts = values[*held.value];
-  const xla::origin& from = facts.origin;
-  const std::vector<frame> frames = values.origins.stack(from);
+  const std::vector<frame> frames = values.origins.stack(facts.metadata);
   for (auto place = frames.rbegin(); place != frames.rend(); ++place) {
     stack_entry& entry = out.stack.emplace_back();
     entry.file = to_string(place->file);
@@ -54,7 +53,7 @@ inline sample sample_of(value_catalog& values, const holding& held) {
   out.tags.emplace_back("value", facts.name);
   out.tags.emplace_back("shape", plain_shape(facts.shape));
   out.tags.emplace_back("pass", facts.pass());
-  if (!from.inferred_from.empty()) out.tags.emplace_back("inferred_from", from.inferred_from);
+  if (!facts.inferred_from.empty()) out.tags.emplace_back("inferred_from", facts.inferred_from);
   return out;
 }
 

@@ -90,6 +90,9 @@ class slice_set {
 
   template <class Visit>
   void share_out(std::uint64_t step, Visit visit) {
+    // Most slots hold one value at a time, and then there is nothing to share.
+    if (slices.size() == 1 && slices[0].start <= step && step <= slices[0].end)
+      return visit(slices[0], bytes{slices[0].size});
     detail::share_out(
         plan(), step, [](const slice&) { return true; }, visit);
   }

@@ -37,9 +37,11 @@ inline summary start_summary(const document_base& doc) {
   return out;
 }
 
-// `summarize_one(totals)` gives a space's figures, from a fresh sweep or from one that was kept.
-template <class SummarizeOne>
-summary summarize_dump(const xla::document& doc, SummarizeOne summarize_one) {
+inline space_summary figures_of(const xla::document& doc, const xla::space_totals& totals) {
+  return summarize_space(totals, doc.totals().on_device(totals.color), peak_of(doc, totals.color));
+}
+
+inline summary summarize_dump(const xla::document& doc) {
   summary out = start_summary(doc);
   out.device_bytes = doc.device_bytes();
   out.backend = doc.backend();
@@ -53,7 +55,7 @@ summary summarize_dump(const xla::document& doc, SummarizeOne summarize_one) {
     out.steps = doc.schedule().size();
     out.printed_peak_time = doc.printed_peak_time();
   }
-  for (const xla::space_totals& totals : doc.totals()) out.spaces.push_back(summarize_one(totals));
+  for (const xla::space_totals& totals : doc.totals()) out.spaces.push_back(figures_of(doc, totals));
   return out;
 }
 
@@ -88,12 +90,7 @@ inline maybe<std::uint64_t> count_tiles(const poplar::document& doc) {
 
 }  // namespace detail
 
-HIGHWATER_DETAIL_API summary summarize(const xla::document& doc) {
-  return detail::summarize_dump(doc, [&doc](const xla::space_totals& totals) {
-    detail::slice_set space(doc, totals.color);
-    return detail::summarize_space(totals, doc.totals().on_device(totals.color), detail::peak_of(doc, space));
-  });
-}
+HIGHWATER_DETAIL_API summary summarize(const xla::document& doc) { return detail::summarize_dump(doc); }
 
 HIGHWATER_DETAIL_API summary summarize(const poplar::document& doc) {
   summary out = detail::start_summary(doc);

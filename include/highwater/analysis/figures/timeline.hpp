@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "../../model/impl/any_document.hpp"
@@ -28,11 +29,22 @@ inline std::vector<xla::occupancy> timeline_of(const xla::document& doc, slice_s
   return steps;
 }
 
-inline maybe<peak_tracker> peak_of(const xla::document& doc, slice_set& space) {
+// A catalog needs the peaks to rank a module, and then each analysis needs them again, so the document keeps them.
+inline maybe<peak_tracker> peak_of(const xla::document& doc, std::uint64_t color) {
   if (!doc.has_live_ranges()) return nothing;
-  peak_tracker peak;
-  space.sweep(doc.schedule().size(), [&peak](std::uint64_t step, const xla::occupancy& now) { peak(step, now); });
-  return peak;
+  const std::vector<peak_tracker>& peaks = xla_internals::plan(doc).peaks.get([&doc] {
+    auto found = std::make_unique<std::vector<peak_tracker>>();
+    for (const xla::space_totals& space : doc.totals()) {
+      peak_tracker& peak = found->emplace_back();
+      slice_set(doc, space.color).sweep(doc.schedule().size(), [&peak](std::uint64_t step, const xla::occupancy& now) {
+        peak(step, now);
+      });
+    }
+    return found;
+  });
+  std::size_t place = 0;
+  while (doc.totals().begin()[place].color != color) ++place;
+  return peaks[place];
 }
 
 }  // namespace detail

@@ -25,8 +25,9 @@ inline void step_by(row_builder& rows, const array_facts& item, key by, maybe_nu
   switch (by) {
     case key::kind: return step_or(item.kind, "(no kind)");
     case key::source:
-      rows.step(by, item.source_label(), item.source ? row_kind::named : otherwise);
-      return rows.name_function([&item] { return item.source ? short_function(*item.source) : std::string(); });
+      rows.step(by, item.source_label(), item.source != nullptr ? row_kind::named : otherwise);
+      return rows.name_function(
+          [&item] { return item.source != nullptr ? short_function(item.source->place) : std::string(); });
     case key::opcode: return step_or(item.opcode, "(no opcode)");
     case key::shape: return step_or(item.shape.raw().empty() ? "" : plain_shape(item.shape), "(no shape)");
     case key::type: return step_or(item.shape.element_type(), plain_shape(item.shape));
@@ -104,7 +105,9 @@ inline bool fill_rows(derived& dump, const std::vector<space_summary>& spaces, c
   row_builder rows;
   std::size_t most_rows_here = 100'000;
   for (const space_summary& space : spaces) {
-    for (const holding& held : dump.holdings(space, options.at)) {
+    const std::vector<holding>& holdings = dump.holdings(space, options.at);
+    values.look_up(holdings);
+    for (const holding& held : holdings) {
       if (held.value == nullptr) {
         add_rest(rows, held, out.by);
         continue;
@@ -112,7 +115,7 @@ inline bool fill_rows(derived& dump, const std::vector<space_summary>& spaces, c
       const value_facts& facts = values[*held.value];
       for (const key by : out.by)
         by == key::role ? step_by_role(rows, dump.role_of(*held.value)) : step_by(rows, facts, by, out.scope_depth);
-      rows.add(held.size.count(), held.value->id, !facts.origin.inferred_from.empty(),
+      rows.add(held.size.count(), held.value->id, !facts.inferred_from.empty(),
                [&facts] { return facts.description(); });
       most_rows_here += out.by.size();  // which one level of scopes never exceeds
       if (!options.scope_depth && rows.size() > most_rows_here) return false;
@@ -152,8 +155,9 @@ HIGHWATER_DETAIL_API outcome<breakdown> break_down(const oom::document& doc, con
         doc.unsized_buffers().empty() ? "this message has no list of buffers" : "this message's list gives no sizes");
   }
   detail::row_builder rows;
+  detail::label_store labels;
   for (const oom::buffer& item : doc.buffers()) {
-    const detail::array_facts facts = detail::facts_of(item);
+    const detail::array_facts facts = detail::facts_of(item, labels);
     for (const key by : out->by) detail::step_by(rows, facts, by, options.scope_depth);
     rows.add(item.size.count(), nothing, false, [&facts] { return facts.description(); });
   }

@@ -13,6 +13,7 @@
 #include "../figures/holdings.hpp"
 #include "loops.hpp"
 #include "ops.hpp"
+#include "shapes.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -30,6 +31,7 @@ struct array {
   const xla::value_entry* first;  // its values are linked from this one to the last
   const xla::value_entry* last;
   const xla::allocation* home;
+  const shape_facts* shape;  // that of its last value
   bytes size;
   xla::step_range life;  // without a last step at which another array has taken its place
   tenure place;
@@ -37,8 +39,8 @@ struct array {
 
   bool is_temporary() const { return place == tenure::arena || place == tenure::guest; }
   bool is_loop_state() const { return first != last; }
-  std::uint64_t elements() const { return last->shape.element_count().value_or(0); }
-  bool is_floating() const { return contains("fbc", last->shape.element_type().substr(0, 1)); }
+  std::uint64_t elements() const { return shape->elements; }
+  bool is_floating() const { return shape->is_floating; }
 };
 
 using array_list = std::vector<const array*>;
@@ -47,17 +49,6 @@ inline bytes total_size(const array_list& arrays) {
   bytes sum;
   for (const array* item : arrays) sum += item->size;
   return sum;
-}
-
-// Its dimensions other than 1, in order of size, so that a weight and its transpose have the same.
-inline std::vector<std::uint64_t> extents_of(shape_view shape, std::size_t skipped = 0) {
-  std::vector<std::uint64_t> extents;
-  for (const dimension_view dimension : shape.dimensions()) {
-    if (skipped == 0 && dimension.size() != 1U) extents.push_back(dimension.size().value_or(0));
-    skipped -= smaller<std::size_t>(skipped, 1);
-  }
-  std::sort(extents.begin(), extents.end());
-  return extents;
 }
 
 // An output's space can hold temporaries first, so the result is the value that lasts longest. Without ranges, it
@@ -90,6 +81,7 @@ class array_table {
         loops(dump, state_),
         array_of_(dump.values().size(), none) {
     const std::vector<ownership> owned = ownerships(doc);
+    all.reserve(doc.values().size());
     for_each_allocation(doc, [&](const xla::allocation& home, const value_list& members) {
       if (home.is_thread_local) return;
       const std::size_t first_here = all.size();
@@ -166,19 +158,29 @@ class array_table {
   }
 
   // Made at 10 and read at 12 and 90, an array pauses in 13-89. A read inside a loop counts for the whole loop.
-  maybe<pause> longest_pause(const array& item) const {
+  maybe<pause> longest_pause(const array& item) {
+    if (pauses_.empty()) pauses_.resize(all.size());
+    maybe<maybe<pause>>& known = pauses_[index(item)];
+    if (!known) known = find_longest_pause(item);
+    return *known;
+  }
+
+ private:
+  static constexpr std::uint32_t none = ~0U;
+
+  maybe<pause> find_longest_pause(const array& item) {
     if (!item.last->range || !xla_internals::knows_uses(*item.last)) return nothing;
     std::uint64_t touched = item.last->range->start;
-    std::vector<std::pair<xla::step_range, xla::node_id>> reads;
+    reads_.clear();
     for_each_reader(item, [&](xla::node_id reader) {
       if (graph[reader].step > static_cast<std::uint32_t>(touched))
-        reads.emplace_back(loops.span_of_read(*graph[reader].step, touched), reader);
+        reads_.emplace_back(loops.span_of_read(*graph[reader].step, touched), reader);
     });
-    std::sort(reads.begin(), reads.end(), [](const auto& a, const auto& b) {
+    std::sort(reads_.begin(), reads_.end(), [](const auto& a, const auto& b) {
       return std::tie(a.first.start, a.second) < std::tie(b.first.start, b.second);
     });
     maybe<pause> longest;
-    for (const auto& [span, reader] : reads) {
+    for (const auto& [span, reader] : reads_) {
       if (span.start > touched + 1 && (!longest || span.start - touched - 1 > longest->length())) {
         longest = pause{{touched + 1, span.start - 1}, reader};
       }
@@ -187,18 +189,21 @@ class array_table {
     return longest;
   }
 
- private:
-  static constexpr std::uint32_t none = ~0U;
-
   void add(const xla::value_entry& first, const xla::allocation& home, const std::vector<ownership>& owned) {
     const bool counts = doc.totals().on_device(home.color) && !home.constant;
-    array item{&first,     &first, &home,
-               first.size, {},     !counts ? tenure::fixed : home.temp ? tenure::arena : tenure::guest,
+    array item{&first,
+               &first,
+               &home,
+               nullptr,
+               first.size,
+               {},
+               !counts ? tenure::fixed : home.temp ? tenure::arena : tenure::guest,
                false};
     for_each_value(item, [&](const xla::value_entry& value) {
       array_of_[doc.index_of(value)] = static_cast<std::uint32_t>(all.size());
       item.last = &value;
     });
+    item.shape = &shapes_[item.last->shape];
     if (doc.has_live_ranges() && first.range) {
       const ownership& held = owned[doc.index_of(*item.last)];
       const bool hands_over = held.held_last * 2 < item.size;
@@ -215,6 +220,9 @@ class array_table {
   }
 
   std::vector<std::uint32_t> array_of_;
+  shape_table shapes_;
+  std::vector<maybe<maybe<pause>>> pauses_;                      // by array, and empty until it is asked for
+  std::vector<std::pair<xla::step_range, xla::node_id>> reads_;  // scratch
 };
 
 }  // namespace detail

@@ -3,27 +3,60 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
+#include "../../model/impl/string_pool.hpp"
 #include "op_name.hpp"
 #include "origins.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
+// A line of the program, as all the arrays that it makes share it.
+struct source_line {
+  frame place;
+  std::string label;  // `path:line`
+  bool is_installed = false;
+};
+
+// Holds the few labels that are not in the input word for word. Facts are views, and last as long as this does.
+class label_store {
+ public:
+  std::string_view keep(std::string_view text) { return strings_.keep(text); }
+  std::string_view unescaped(escaped_view text) {
+    return contains(text.raw(), "\\") ? keep(to_string(text)) : text.raw();
+  }
+
+  const source_line* line_of(const maybe<frame>& place) {
+    if (!place) return nullptr;
+    const auto [entry, is_new] = lines_.try_emplace({place->line, place->function.raw(), place->file.raw()});
+    if (is_new) entry->second = {*place, to_string(*place), is_installed(*place)};
+    return &entry->second;
+  }
+
+ private:
+  string_pool strings_;
+  std::map<std::tuple<std::uint64_t, std::string_view, std::string_view>, source_line> lines_;
+};
+
 struct array_facts {
-  std::string name;
+  std::string_view name;
   std::string_view kind;
-  std::string op_name;
-  maybe<frame> source;
+  std::string_view op_name;
+  const source_line* source = nullptr;
   shape_view shape;
   std::string_view opcode;
   std::uint64_t color = 0;
   bool is_argument = false;
   bool is_constant = false;
-  std::string source_line = {};  // `source` as `path:line`, or empty
+
+  // `path:line`, or empty.
+  std::string_view line() const { return source != nullptr ? std::string_view(source->label) : std::string_view(); }
+  bool has_line_of_user() const { return source != nullptr && !source->is_installed; }
 
   bool has_scope() const { return !is_argument && !scopes_of(op_name).empty(); }
 
@@ -35,7 +68,7 @@ struct array_facts {
   }
 
   std::string_view source_label() const {
-    if (source) return source_line;
+    if (source != nullptr) return line();
     return is_argument ? "(arguments)" : is_constant ? "(constants)" : "(no source)";
   }
 
@@ -55,39 +88,38 @@ struct array_facts {
     if (const std::string_view collective = collective_name(opcode); !collective.empty()) {
       path = join(path.substr(0, path.rfind('/') + 1), collective);
     }
-    return join(shape.raw().empty() ? "" : plain_shape(shape) + " ", path.empty() ? name : path);
+    return join(shape.raw().empty() ? "" : plain_shape(shape) + " ", path.empty() ? name : std::string_view(path));
   }
 };
 
-inline array_facts facts_of(const xla::document& doc, const xla::value_entry& item, const xla::origin& from) {
+inline array_facts facts_of(const xla::document& doc, const xla::value_entry& item, const xla::origin& from,
+                            label_store& labels) {
   const xla::allocation& home = doc.allocation_of(item);
-  return {label_of(item, from),
+  return {from.argument.empty() && item.index.raw().empty() ? item.name : labels.keep(label_of(item, from)),
           name_of(kind_of(home)),
-          to_string(from.op_name),
-          from.source,
+          labels.unescaped(from.op_name),
+          labels.line_of(from.source),
           item.shape,
           item.instruction.opcode(),
           home.color,
           !from.argument.empty(),
-          home.constant,
-          source_text(from)};
+          home.constant};
 }
 
-inline array_facts facts_of(const oom::buffer& item) {
+inline array_facts facts_of(const oom::buffer& item, label_store& labels) {
   const std::string_view opcode = instruction_view(item.label).opcode();
   const std::string_view name = instruction_view(item.label).name();
   array_facts facts;
   // A label is an instruction, an opcode, or words such as `register allocator spill slots`.
   const bool is_words = name.empty() && (contains(item.label, " ") || !item.number) && !item.label.empty();
-  facts.name = !name.empty() ? std::string(name)
-               : is_words    ? std::string(item.label)
-               : item.number ? join("buffer ", *item.number)
+  facts.name = !name.empty() ? name
+               : is_words    ? item.label
+               : item.number ? labels.keep(join("buffer ", *item.number))
                              : "(unnumbered buffer)";
   facts.kind = item.parameter ? "argument" : item.allocation_type;
-  facts.op_name = to_string(item.metadata.op_name());
+  facts.op_name = labels.unescaped(item.metadata.op_name());
   // A path with no line after it may be only the start of a path.
-  if (item.metadata.source_line()) facts.source = printed_frame(item.metadata);
-  facts.source_line = source_text(facts.source);
+  if (item.metadata.source_line()) facts.source = labels.line_of(origin_fields(item.metadata).printed_frame);
   facts.shape = item.shape;
   facts.opcode = !opcode.empty()                                 ? opcode
                  : is_words || cursor(item.label).front() == '%' ? std::string_view()

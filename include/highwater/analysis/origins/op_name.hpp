@@ -22,7 +22,7 @@ inline std::string_view first_op_name(std::string_view op_name) {
   return op_name.substr(0, op_name.find(join(";", op_name.substr(0, smaller<std::size_t>(root_end + 1, 256)))));
 }
 
-enum class pass { none, forward, backward, recomputed };
+enum class pass : unsigned char { none, forward, backward, recomputed };
 
 // JAX wraps a scope in `jvp(...)` for the forward pass and in `transpose(jvp(...))` for the backward one, so the order
 // of these tests matters. TensorFlow marks only its backward pass.

@@ -3,8 +3,10 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <initializer_list>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "op_name.hpp"
@@ -48,43 +50,74 @@ inline unsigned traits_in_name(std::string_view name) {
 class op_table {
  public:
   op_table(const xla::document& doc, origin_finder& origins)
-      : doc_(doc), graph_(doc.graph()), origins_(origins), traits_(graph_.size()), names_(graph_.size()) {}
+      : doc_(doc), graph_(doc.graph()), origins_(origins), known_(graph_.size()) {}
 
   bool has(xla::node_id id, op_trait trait) { return (traits(id) & trait) != 0; }
   bool is_plain_copy(xla::node_id id) { return traits(id) == copies; }
 
   // The framework's name for it. One that the compiler made up borrows that of its result's origin.
   std::string_view name(xla::node_id id) {
-    maybe<std::string_view>& known = names_[index_of(id)];
-    if (known) return *known;
-    known = graph_[id].instruction.metadata().op_name().raw();
     const xla::span<xla::value_place> made = graph_.results(id);
-    if (!contains(*known, "/") && !made.empty()) known = origins_.of(doc_[*(made.end() - 1)]).op_name.raw();
+    const xla::value_entry* const result = made.empty() ? nullptr : &doc_[*(made.end() - 1)];
+    std::string_view own = result != nullptr ? origins_.metadata_of(*result).op_name().raw() : std::string_view();
+    if (own.empty()) own = graph_[id].instruction.metadata().op_name().raw();
+    return contains(own, "/") || result == nullptr ? own : origins_.of(*result).op_name.raw();
+  }
+
+  detail::pass pass(xla::node_id id) {
+    maybe<detail::pass>& known = known_[index_of(id)].pass;
+    if (!known) known = pass_in(name(id));
     return *known;
   }
 
-  detail::pass pass(xla::node_id id) { return pass_in(name(id)); }
+  // For a caller who is about to ask of most of these. Reading them in one go is faster.
+  void look_up(const std::vector<xla::node_id>& ids) {
+    std::vector<std::pair<xla::computation_id, xla::node_id>> fusions;
+    for_each_prefetched(
+        ids.size(), [&](std::size_t i) { return graph_[ids[i]].instruction.raw(); },
+        [&](std::size_t i) {
+          if (const auto callee = body_of(ids[i])) fusions.emplace_back(*callee, ids[i]);
+        });
+    std::sort(fusions.begin(), fusions.end());  // into the order of their text
+    for (const auto& [callee, id] : fusions)
+      known_[index_of(id)].traits = static_cast<std::uint8_t>(traits_of_fusion(id, callee));
+  }
 
   // Empty for anything but a fusion, and without the module's text.
   std::vector<instruction_view> body(xla::node_id id) const {
-    const auto callees = graph_[id].opcode == "fusion" ? graph_.callees(id) : std::vector<xla::computation_id>();
-    return callees.empty() ? std::vector<instruction_view>() : graph_.instructions(callees.front());
+    const maybe<xla::computation_id> callee = body_of(id);
+    return callee ? graph_.instructions(*callee) : std::vector<instruction_view>();
   }
 
  private:
+  struct answers {
+    maybe<std::uint8_t> traits;
+    maybe<detail::pass> pass;
+  };
+
+  maybe<xla::computation_id> body_of(xla::node_id id) const {
+    const auto callees = graph_[id].opcode == "fusion" ? graph_.callees(id) : std::vector<xla::computation_id>();
+    return callees.empty() ? nothing : maybe(callees.front());
+  }
+
   unsigned traits(xla::node_id id) {
-    maybe<unsigned>& known = traits_[index_of(id)];
-    if (!known) known = find_traits(id);
+    maybe<std::uint8_t>& known = known_[index_of(id)].traits;
+    if (!known) known = static_cast<std::uint8_t>(find_traits(id));
     return *known;
   }
 
   unsigned find_traits(xla::node_id id) const {
     const xla::node& op = graph_[id];
     if (op.opcode == "custom-call") return computes | traits_in_name(op.instruction.attribute("custom_call_target"));
-    if (op.opcode != "fusion") return traits_of_opcode(op.opcode);
+    return op.opcode == "fusion" ? traits_of_fusion(id, body_of(id)) : traits_of_opcode(op.opcode);
+  }
+
+  unsigned traits_of_fusion(xla::node_id id, maybe<xla::computation_id> callee) const {
     unsigned found = 0;
-    for (const instruction_view inner : body(id)) found |= traits_of_opcode(inner.opcode());
+    for (const instruction_view inner : callee ? graph_.instructions(*callee) : std::vector<instruction_view>())
+      found |= traits_of_opcode(inner.opcode());
     if (found != 0) return found;
+    const xla::node& op = graph_[id];
     const std::string_view last_op = cursor(op.instruction.metadata().op_name().raw()).take_back_until('/');
     return computes | traits_in_name(op.name) | traits_in_name(last_op);
   }
@@ -92,8 +125,7 @@ class op_table {
   const xla::document& doc_;
   const xla::graph& graph_;
   origin_finder& origins_;
-  std::vector<maybe<unsigned>> traits_;
-  std::vector<maybe<std::string_view>> names_;
+  std::vector<answers> known_;  // by node
 };
 
 }  // namespace detail

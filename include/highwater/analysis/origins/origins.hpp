@@ -31,27 +31,37 @@ class origin_finder {
   }
 
   xla::origin of(const xla::value_entry& item) {
-    const metadata_view own = item.instruction.metadata();
+    const origin_fields own(metadata_of(item));
     xla::origin found;
-    found.op_name = own.op_name();
+    found.op_name = own.op_name;
     if (const xla::value_entry* const carried = carried_argument(item)) {
-      found.argument = argument_name(*carried, carried->instruction.metadata());
+      found.argument = argument_name(*carried);
       return found;
     }
-    if (is_argument(item)) found.argument = argument_name(item, own);
+    if (is_argument(item)) found.argument = argument_name(item);
     if (adopt(found, own) || !found.argument.empty() || doc_.allocation_of(item).constant) return found;
     // A frame that the module text does not resolve is no reason to borrow another value's.
-    if (own.stack_frame_id()) return found;
+    if (own.frame_id) return found;
 
     const lender nearest = find_lender(item);
-    if (!adopt(found, nearest.metadata)) return found;
+    const origin_fields lent(nearest.metadata);
+    if (!adopt(found, lent)) return found;
     found.inferred_from = nearest.name;
     // A name with no scope in it, such as a reducer's, says less than the lender's.
-    if (!contains(found.op_name.raw(), "/")) found.op_name = nearest.metadata.op_name();
+    if (!contains(found.op_name.raw(), "/")) found.op_name = lent.op_name;
     return found;
   }
 
-  std::vector<frame> stack(const xla::origin& item) { return stack_of(item.metadata); }
+  // The value's own. It comes late in a long line, so it is looked for only once.
+  metadata_view metadata_of(const xla::value_entry& item) {
+    if (metadata_.empty()) metadata_.resize(doc_.values().size());
+    maybe<metadata_view>& known = metadata_[doc_.index_of(item)];
+    if (!known) known = item.instruction.metadata();
+    return *known;
+  }
+
+  // `metadata` is an origin's.
+  std::vector<frame> stack(metadata_view metadata) { return stack_of(origin_fields(metadata)); }
 
   bool missed_module_text() const noexcept { return missed_module_text_; }
 
@@ -112,7 +122,8 @@ class origin_finder {
   }
 
   // Before about JAX 0.4.31, and in other frameworks, a parameter's op_name is some op's and not the user's.
-  std::string argument_name(const xla::value_entry& item, metadata_view own) const {
+  std::string argument_name(const xla::value_entry& item) {
+    const metadata_view own = metadata_of(item);
     const std::string_view name = own.op_name().raw();
     if (!name.empty() && own.op_type().empty() && name != "XLA_Args" && !contains(name, ")/")) {
       return to_string(own.op_name()) + std::string(item.index.empty() ? std::string_view() : item.index.raw());
@@ -120,31 +131,27 @@ class origin_finder {
     return join("argument ", doc_.allocation_of(item).parameter.value_or(0), item.index.raw());
   }
 
-  std::vector<frame> stack_of(metadata_view metadata) {
+  std::vector<frame> stack_of(const origin_fields& fields) {
     std::vector<frame> found;
-    const auto id = metadata.stack_frame_id();
-    if (id && has_module_) found = doc_.graph().stack(*id);
-    const auto printed = found.empty() ? printed_frame(metadata) : nothing;
-    if (printed) found.push_back(*printed);
+    if (fields.frame_id && has_module_) found = doc_.graph().stack(*fields.frame_id);
+    if (found.empty() && fields.printed_frame) found.push_back(*fields.printed_frame);
     return found;
   }
 
-  maybe<frame> source_of(metadata_view metadata) {
-    const auto id = metadata.stack_frame_id();
-    if (!id || !has_module_) {
-      const auto printed = printed_frame(metadata);
-      missed_module_text_ = missed_module_text_ || (id && !printed);
-      return printed;
+  maybe<frame> source_of(const origin_fields& fields) {
+    if (!fields.frame_id || !has_module_) {
+      missed_module_text_ = missed_module_text_ || (fields.frame_id && !fields.printed_frame);
+      return fields.printed_frame;
     }
-    const auto [entry, is_new] = sources_.try_emplace(*id);
-    if (is_new) entry->second = choose(stack_of(metadata), choice_);
+    const auto [entry, is_new] = sources_.try_emplace(*fields.frame_id);
+    if (is_new) entry->second = choose(stack_of(fields), choice_);
     missed_module_text_ = missed_module_text_ || !entry->second;
     return entry->second;
   }
 
-  bool adopt(xla::origin& found, metadata_view metadata) {
-    found.source = source_of(metadata);
-    if (found.source) found.metadata = metadata;
+  bool adopt(xla::origin& found, const origin_fields& fields) {
+    found.source = source_of(fields);
+    if (found.source) found.metadata = fields.metadata;
     return found.source.has_value();
   }
 
@@ -168,8 +175,8 @@ class origin_finder {
 
   // The instruction itself, or in its body the last one with a source that this result can come from.
   lender own_or_fused(const xla::value_entry& item) {
-    const metadata_view own = item.instruction.metadata();
-    if (source_of(own)) return {item.name, own};
+    const metadata_view own = metadata_of(item);
+    if (source_of(origin_fields(own))) return {item.name, own};
     if (!has_module_ || item.instruction.opcode() != "fusion") return {};
     const xla::graph& graph = doc_.graph();
     const std::vector<xla::computation_id> callees = graph.callees(graph.definition(doc_.place_of(item)));
@@ -187,7 +194,7 @@ class origin_finder {
     for (std::size_t tried = 0; inner != body.rend() && tried < search_limit; ++inner, ++tried) {
       if (is_shared_constant(*inner)) continue;
       const metadata_view metadata = inner->metadata();
-      if (source_of(metadata)) return {inner->name(), metadata};
+      if (source_of(origin_fields(metadata))) return {inner->name(), metadata};
     }
     return {};
   }
@@ -196,6 +203,7 @@ class origin_finder {
   frame_choice choice_;
   bool has_module_;
   std::optional<neighbour_finder> flow_;
+  std::vector<maybe<metadata_view>> metadata_;  // by value
   std::unordered_map<xla::computation_id, std::vector<instruction_view>> bodies_;
   std::unordered_map<std::uint64_t, maybe<frame>> sources_;
   std::unordered_map<const xla::value_entry*, lender> lenders_;
@@ -226,7 +234,7 @@ HIGHWATER_DETAIL_API origins::origins(const origins& other)
     : finder_(std::make_unique<detail::origin_finder>(*other.finder_)) {}
 HIGHWATER_DETAIL_API origins::~origins() = default;
 HIGHWATER_DETAIL_API origin origins::of(const value_entry& item) { return finder_->of(item); }
-HIGHWATER_DETAIL_API std::vector<frame> origins::stack(const origin& item) { return finder_->stack(item); }
+HIGHWATER_DETAIL_API std::vector<frame> origins::stack(const origin& item) { return finder_->stack(item.metadata); }
 HIGHWATER_DETAIL_API bool origins::missed_module_text() const noexcept { return finder_->missed_module_text(); }
 
 }  // namespace xla

@@ -39,7 +39,8 @@ class role_table {
                      [](auto* a, auto* b) { return a->home->parameter < b->home->parameter; });
     pair_with_outputs();
     find_turn();
-    for (const array* item : arguments) names_parameters_ = names_parameters_ || role_in_name(*item) == role::parameter;
+    names_parameters_ = std::any_of(arguments.begin(), arguments.end(),
+                                    [this](auto* item) { return role_in_name(*item) == role::parameter; });
     for (const array* item : arguments) {
       if (of(*item) == role::parameter) note_weight(item->first->shape, weights_);
     }
@@ -78,7 +79,7 @@ class role_table {
     return is_backward(idle->reader) || idle->steps.contains(*turn_) ? idle : nothing;
   }
 
-  bool has_shape_of_weight(const array& item) const { return weights_.count(extents_of(item.last->shape)) != 0; }
+  bool has_shape_of_weight(const array& item) const { return weights_.count(item.shape->extents) != 0; }
 
   // An argument other than the data, or a cast, slice or gathered copy of one.
   bool is_weight(const array& item, int depth = 0) {
@@ -143,7 +144,7 @@ class role_table {
       turn_ = last_forward_product();
     } else if (updated.size() >= 2) {
       for (const array& item : arrays_.all) {
-        if (is_product(item) && updated.count(extents_of(item.last->shape)) != 0)
+        if (is_product(item) && updated.count(item.shape->extents) != 0)
           turn_ = smaller(turn_.value_or(largest), item.life.start);
       }
     }
@@ -156,6 +157,11 @@ class role_table {
   // A few products always stray into the other pass, or have lost their mark. So the turn is where the forward ones
   // are furthest ahead in a running count.
   std::uint64_t last_forward_product() {
+    std::vector<xla::node_id> makers;
+    for (const array& item : arrays_.all) {
+      if (item.is_temporary() && item.weighs) makers.push_back(arrays_.maker(item));
+    }
+    arrays_.ops.look_up(makers);
     std::map<std::uint64_t, int> votes;
     for (const array& item : arrays_.all) {
       if (is_product(item)) votes[item.life.start] += is_backward(arrays_.maker(item)) ? -1 : 1;

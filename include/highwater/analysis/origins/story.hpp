@@ -53,7 +53,7 @@ inline outcome<xla::story> tell_story(derived& dump, std::string_view name, fram
   const xla::value_entry& item = *out.value;
   out.allocation = &doc.allocation_of(item);
   out.origin = finder.of(item);
-  out.stack = finder.stack(out.origin);
+  out.stack = finder.stack(out.origin.metadata);
   out.notes = doc.notes();
   out.document = doc;
   if (finder.missed_module_text()) out.notes.push_back(module_text_note(doc));

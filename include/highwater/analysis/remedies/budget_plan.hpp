@@ -37,8 +37,7 @@ class forecaster {
     for (const array* item : patient_.temporaries) {
       if (item->home->color != after.color || !plan.is_in_arena_at(*item, after.peak)) continue;
       const value_facts& facts = patient_.facts(*item);
-      const bool has_line = facts.source && !is_installed(*facts.source);
-      holders[has_line ? facts.source_line : plain_shape(facts.shape)] += plan.size_of(*item);
+      holders[facts.has_line_of_user() ? facts.source->label : plain_shape(facts.shape)] += plan.size_of(*item);
     }
     uncovered_peak found;
     found.time = after.peak;

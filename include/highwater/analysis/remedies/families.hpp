@@ -115,7 +115,8 @@ class family_finder {
 
   void add_member(const array& item, family& out) {
     out.is_anchored = out.is_anchored || !item.is_temporary() || arrays_.is_stacked(item) ||
-                      patient_.is_claimed(item) || !collective_name(item.first->instruction.opcode()).empty();
+                      patient_.is_claimed(item) ||
+                      !collective_name(arrays_.graph[arrays_.maker(*item.first)].opcode).empty();
     if (out.is_anchored) return;
     out.members.push_back(&item);
     out.elements = larger(out.elements, item.elements());

@@ -18,7 +18,7 @@ inline void find_idle(diagnosis& patient) {
     if (!wait || wait->length() < shortest || !wait->steps.contains(patient.peak_of(*item))) continue;
     // Loop state, and what a loop reads, only look idle where the loop's extent is not known.
     if (item->last->phi || patient.arrays.graph[wait->reader].opcode == "while") continue;
-    if (!collective_name(item->last->instruction.opcode()).empty()) continue;
+    if (!collective_name(patient.arrays.graph[patient.arrays.maker(*item)].opcode).empty()) continue;
     if (patient.roles.turn() && !(patient.roles.wait_for_backward(*item) && is_checkpoint_input(patient, *wait)))
       continue;
     idle.push_back(item);

@@ -46,10 +46,10 @@ inline bool towers_over_neighbours(diagnosis& patient, const family& found) {
 // Each layer has its own family, and a recomputed layer has two. Those of one size that share a line are one.
 inline std::vector<family> merge_repeats(diagnosis& patient, const std::vector<family>& all) {
   disjoint_sets same(all.size());
-  std::map<std::pair<std::uint64_t, std::string>, std::size_t> first_seen;
+  std::map<std::pair<std::uint64_t, std::string_view>, std::size_t> first_seen;
   for (std::size_t i = 0; i < all.size(); ++i) {
     for (const array* item : all[i].members) {
-      same.join(i, first_seen.try_emplace({all[i].elements, patient.facts(*item).source_line}, i).first->second);
+      same.join(i, first_seen.try_emplace({all[i].elements, patient.facts(*item).line()}, i).first->second);
     }
   }
   std::map<std::size_t, family> merged;
@@ -83,7 +83,7 @@ inline std::uint64_t dimension_to_cut(diagnosis& patient, const family& found) {
   std::set<std::uint64_t> in_data;
   std::set<std::uint64_t> in_results;
   const auto note = [](const array& item, std::set<std::uint64_t>& seen) {
-    for (const std::uint64_t extent : extents_of(item.last->shape)) seen.insert(extent);
+    for (const std::uint64_t extent : item.shape->extents) seen.insert(extent);
   };
   for (const array* source : found.sources) {
     if (!patient.roles.is_weight(*source)) note(*source, in_data);
@@ -95,7 +95,7 @@ inline std::uint64_t dimension_to_cut(diagnosis& patient, const family& found) {
     const bool stays = in_results.count(extent) != 0;
     return std::make_tuple(stays && in_data.count(extent) != 0, extent >= pieces, stays, extent);
   };
-  const std::vector<std::uint64_t> extents = extents_of(most_telling(found).last->shape);
+  const std::vector<std::uint64_t>& extents = most_telling(found).shape->extents;
   const auto best =
       std::max_element(extents.begin(), extents.end(), [&](auto a, auto b) { return merit(a) < merit(b); });
   return best != extents.end() ? *best : 1;

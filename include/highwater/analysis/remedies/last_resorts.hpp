@@ -12,7 +12,7 @@ namespace detail {
 // A program whose products are mostly narrow has chosen its few wide arrays on purpose.
 inline void find_precision(diagnosis& patient) {
   const auto is_wide = [](const array* item) {
-    return item->last->shape.element_type() == "f32" || item->last->shape.element_type() == "f64";
+    return item->shape->element_type == "f32" || item->shape->element_type == "f64";
   };
   array_list wide;
   bytes narrow;
@@ -25,7 +25,7 @@ inline void find_precision(diagnosis& patient) {
   for (const array* item : patient.temporaries) {
     if (is_wide(item) && patient.roles.of(*item) != role::gradient) out.change.arrays.push_back({item, 0.5});
   }
-  const bool is_double = wide.front()->last->shape.element_type() == "f64";
+  const bool is_double = wide.front()->shape->element_type == "f64";
   out.trust = confidence::bound;
   out.text.changes_results = true;
   out.least_percent = 15;

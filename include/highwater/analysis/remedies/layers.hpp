@@ -1,12 +1,11 @@
-// Finds the layers of a model that has no loop over
-//     them.They are told apart by repetition : the same line makes the same shape once in each.
+// Finds the layers of a model that has no loop over them. They are told apart by repetition: the same line makes the
+// same shape once in each.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <map>
-#include <string>
 #include <string_view>
 #include <tuple>
 #include <vector>
@@ -37,15 +36,14 @@ inline std::size_t layer_count(const std::map<std::size_t, bytes>& weight_of_cou
 // equal size as each run has large arrays, which is what saves most.
 inline std::vector<std::vector<waiting_array>> split_into_layers(diagnosis& patient,
                                                                  const std::vector<waiting_array>& waiting) {
-  using signature = std::tuple<std::string, std::string_view, std::string_view, std::string>;
+  using signature = std::tuple<std::string_view, std::string_view, std::string_view, std::string_view>;
   std::map<signature, std::vector<waiting_array>> repeats;
   bytes total;
   bytes unexplained;  // by another finding, as the logits are
   for (const waiting_array& entry : waiting) {
     const value_facts& facts = patient.facts(*entry.item);
     const std::string_view op = cursor(facts.op_name).take_back_until('/');
-    repeats[{facts.source_line, entry.item->last->shape.raw(), entry.item->last->index.raw(), std::string(op)}]
-        .push_back(entry);
+    repeats[{facts.line(), entry.item->last->shape.raw(), entry.item->last->index.raw(), op}].push_back(entry);
     total += entry.item->size;
     if (!patient.is_claimed(*entry.item)) unexplained += entry.item->size;
   }

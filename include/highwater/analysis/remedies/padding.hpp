@@ -30,7 +30,7 @@ inline void find_padding(diagnosis& patient) {
     const std::string_view shape = shape_of_id[text.value_ids.front()];
     remedy& out = patient.remedies.emplace_back();
     for (const array& item : patient.arrays.all) {
-      if (item.last->shape.raw() != shape || patient.facts(item).source_line != text.source) continue;
+      if (item.last->shape.raw() != shape || patient.facts(item).line() != text.source) continue;
       out.change.arrays.push_back({&item, changed_plan::ratio(item.size - padding_of(item.last->shape), item.size)});
     }
     out.least_percent = 1;

@@ -31,7 +31,7 @@ class padding_findings {
 
   // For sizes that are printed, which count whether or not the shape shows its tiles.
   void add(const array_facts& item, bytes padded, bytes logical, bytes held, maybe<std::uint64_t> id) {
-    group& found = groups_[{source_text(item.source), item.shape.raw()}];
+    group& found = groups_[{std::string(item.line()), item.shape.raw()}];
     found.padded = padded;
     found.logical = logical;
     found.saving += smaller(padded - logical, held);

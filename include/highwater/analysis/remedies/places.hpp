@@ -37,21 +37,18 @@ inline std::string with_numbers_folded(std::string_view text) {
 // things worse, as that line's inputs are then kept, so advice names the function.
 class place_finder {
  public:
-  place_finder(diagnosis& patient, const array_list& about) : patient_(patient) {
+  place_finder(diagnosis& patient, const array_list& about) : patient_(patient), about_(about) {
+    std::map<std::pair<maybe_number, std::string_view>, std::pair<const value_facts*, bytes>> by_stack;
     for (const array* item : about) {
       const value_facts& facts = patient.facts(*item);
-      const bytes weight = facts.origin.inferred_from.empty() ? item->size : bytes{item->size.count() / 16};
+      const bytes weight = weight_of(*item);
       total_ += weight;
-      const std::vector<std::string_view> scopes = scopes_of(facts.op_name);
-      std::string path;
-      for (std::size_t i = 0; i + 1 < scopes.size() && i < 4; ++i)
-        scopes_[path += join(i == 0 ? "" : "/", with_numbers_folded(scopes[i]))] += weight;
-      if (!facts.source || is_installed(*facts.source)) continue;
-      lines_[facts.source_line] += weight;
-      by_stack_.try_emplace({facts.origin.metadata.stack_frame_id(), facts.source_line}, &facts, bytes{})
-          .first->second.second += weight;
+      if (!facts.has_line_of_user()) continue;
+      lines_[facts.line()] += weight;
+      by_stack.try_emplace({facts.metadata.stack_frame_id(), facts.line()}, &facts, bytes{}).first->second.second +=
+          weight;
     }
-    for (const auto& [identity, item] : by_stack_) add_stack(*item.first, item.second);
+    for (const auto& [identity, item] : by_stack) add_stack(*item.first, item.second);
   }
 
   // With the stack of a loop, it is instead the outermost function inside that loop: its body.
@@ -70,25 +67,13 @@ class place_finder {
                              !starts_with(short_function(use.place), "<");
       if (is_inside && use.weight * 100 >= most * 85 && use.depth > best->depth) best = &use;
     }
-    if (best != nullptr) {
-      const std::string name = short_function(best->place);
-      out.where = join(name, name.empty() ? "" : ", ", cursor(to_string(best->place.file)).take_back_until('/'), ":",
-                       best->first_line, best->last_line != best->first_line ? join("-", best->last_line) : "");
+    if (best == nullptr) {
+      out.where = shared_scope();
       return;
     }
-    // Every line is inside a library, as with Keras, so the longest scope that most of them share must do.
-    for (const auto& [path, weight] : scopes_) {
-      if (weight * 100 >= total_ * 85 && path.size() > out.where.size()) out.where = path;
-    }
-    if (contains(out.where, "/")) return;
-    // The outermost is only the model's name, so say which of its parts is heaviest.
-    std::map<std::string, bytes> parts;
-    for (const auto& [path, weight] : scopes_) {
-      if (starts_with(path, out.where + "/") && std::count(path.begin(), path.end(), '/') == 1) parts[path] = weight;
-    }
-    if (!parts.empty())
-      out.where =
-          join(heaviest(parts), parts.size() > 1 ? join(" and ", counted(parts.size() - 1, "other scope")) : "");
+    const std::string name = short_function(best->place);
+    out.where = join(name, name.empty() ? "" : ", ", cursor(to_string(best->place.file)).take_back_until('/'), ":",
+                     best->first_line, best->last_line != best->first_line ? join("-", best->last_line) : "");
   }
 
  private:
@@ -100,10 +85,38 @@ class place_finder {
     std::uint64_t last_line = 0;
   };
 
+  // A line that was only inferred says little.
+  bytes weight_of(const array& item) const {
+    return patient_.facts(item).inferred_from.empty() ? item.size : bytes{item.size.count() / 16};
+  }
+
+  // Where every line is inside a library, as with Keras, the longest scope that most of the arrays share must do.
+  std::string shared_scope() const {
+    std::map<std::string, bytes> weights;
+    for (const array* item : about_) {
+      const std::vector<std::string_view> scopes = scopes_of(patient_.facts(*item).op_name);
+      std::string path;
+      for (std::size_t i = 0; i + 1 < scopes.size() && i < 4; ++i)
+        weights[path += join(i == 0 ? "" : "/", with_numbers_folded(scopes[i]))] += weight_of(*item);
+    }
+    std::string longest;
+    for (const auto& [path, weight] : weights) {
+      if (weight * 100 >= total_ * 85 && path.size() > longest.size()) longest = path;
+    }
+    if (contains(longest, "/")) return longest;
+    // The outermost is only the model's name, so say which of its parts is heaviest.
+    std::map<std::string, bytes> parts;
+    for (const auto& [path, weight] : weights) {
+      if (starts_with(path, longest + "/") && std::count(path.begin(), path.end(), '/') == 1) parts[path] = weight;
+    }
+    if (parts.empty()) return longest;
+    return join(heaviest(parts), parts.size() > 1 ? join(" and ", counted(parts.size() - 1, "other scope")) : "");
+  }
+
   void add_stack(const value_facts& facts, bytes weight) {
     std::set<const function_use*> counted_already;
     std::size_t depth = 0;
-    for (const frame& place : patient_.dump.values().origins.stack(facts.origin)) {
+    for (const frame& place : patient_.dump.values().origins.stack(facts.metadata)) {
       if (is_installed(place)) continue;
       function_use& use = functions_[{place.file.raw(), place.function.raw()}];
       if (!counted_already.insert(&use).second) continue;
@@ -119,10 +132,9 @@ class place_finder {
   }
 
   diagnosis& patient_;
+  const array_list& about_;
   bytes total_;
-  std::map<std::string, bytes> lines_;
-  std::map<std::string, bytes> scopes_;
-  std::map<std::pair<maybe_number, std::string>, std::pair<const value_facts*, bytes>> by_stack_;
+  std::map<std::string_view, bytes> lines_;
   std::map<std::pair<std::string_view, std::string_view>, function_use> functions_;
 };
 
@@ -138,7 +150,7 @@ inline std::string function_of(const finding& item, std::string_view otherwise) 
 }
 
 // `state['mu']['embed']` is `state` at depth 1, and `state['mu']` at depth 2.
-inline std::string argument_prefix(const std::string& name, std::size_t depth) {
+inline std::string_view argument_prefix(std::string_view name, std::size_t depth) {
   std::size_t end = 0;
   for (; depth > 0 && end != std::string::npos; --depth) end = name.find_first_of("[.{", end + 1);
   return name.substr(0, end);
@@ -150,13 +162,13 @@ inline std::vector<std::string> argument_names(diagnosis& patient, const array_l
   const std::set<const array*> is_chosen(chosen.begin(), chosen.end());
   std::vector<std::string> names;
   for (std::size_t depth = 1; depth <= deepest; ++depth) {
-    std::map<std::string, std::pair<bytes, bytes>> groups;  // what is chosen, and what is not
+    std::map<std::string_view, std::pair<bytes, bytes>> groups;  // what is chosen, and what is not
     names.clear();
     for (const array* item : patient.roles.arguments) {
-      const std::string& name = patient.facts(*item).name;
+      const std::string_view name = patient.facts(*item).name;
       if (starts_with(name, "argument ")) return {};
       auto& [inside, outside] = groups[argument_prefix(name, depth)];
-      if (is_chosen.count(item) != 0 && inside == bytes{}) names.push_back(argument_prefix(name, depth));
+      if (is_chosen.count(item) != 0 && inside == bytes{}) names.emplace_back(argument_prefix(name, depth));
       (is_chosen.count(item) != 0 ? inside : outside) += item->size + bytes{1};
     }
     const auto is_clean = [&groups](const std::string& name) { return groups[name].second * 4 <= groups[name].first; };

@@ -103,7 +103,7 @@ class diagnosis {
       const bool is_argument = item->place == tenure::argument;
       const bool has_room = added.text.values.size() < most_evidence;
       cite(added.text, (is_argument ? item->first : item->last)->id,
-           is_argument ? facts(*item).name : name_of(*item->last),
+           is_argument ? std::string(facts(*item).name) : name_of(*item->last),
            has_room ? join(plain_shape(item->last->shape), ", ", item->size, describe(*item)) : "");
     }
     return added;
@@ -111,8 +111,8 @@ class diagnosis {
 
   remedy& propose(finding_kind kind, array_list about) {
     return propose(kind, std::move(about), [this](const array& item) {
-      const std::string& line = facts(item).source_line;
-      return line.empty() ? line : ", from " + line;
+      const std::string_view line = facts(item).line();
+      return join(line.empty() ? "" : ", from ", line);
     });
   }
 

@@ -57,7 +57,7 @@ inline void find_replicated(diagnosis& patient) {
 
   const array* activation = nullptr;
   for (const array* item : patient.temporaries) {
-    const auto share = share_of_shape.find(extents_of(item->last->shape));
+    const auto share = share_of_shape.find(item->shape->extents);
     if (share == share_of_shape.end()) activation = item;
     // What a product reads must be whole. Gradients, and slices on their way to a cast, need not be.
     bool feeds_product = false;

@@ -53,7 +53,7 @@ inline void checkpoint_scan(diagnosis& patient, xla::node_id loop, const std::ve
   }
   out.layers = larger(out.layers, trips);
   out.in_scan = true;
-  out.loop_stack = patient.dump.values().origins.stack(patient.facts(first).origin);
+  out.loop_stack = patient.dump.values().origins.stack(patient.facts(first).metadata);
 }
 
 // The step by which this share of a layer's bytes has been read again.

@@ -42,7 +42,7 @@ inline void describe_top(diagnosis& patient, value_list members, finding& item) 
                    [](auto* a, auto* b) { return a->offset + a->size > b->offset + b->size; });
   for (std::size_t i = 0; i < members.size() && i < most_evidence; ++i) {
     const xla::value_entry& value = *members[i];
-    if (item.source.empty()) item.source = patient.dump.values()[value].source_line;
+    if (item.source.empty()) item.source = patient.dump.values()[value].line();
     cite(item, value.id, name_of(value),
          join(plain_shape(value.shape), ", ", value.size, ", pins the top in steps ", value.range->start, "-",
               value.range->end));

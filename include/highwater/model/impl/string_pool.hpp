@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cstddef>
-#include <deque>
-#include <string>
+#include <memory>
 #include <string_view>
+#include <vector>
 
 #include "../../base/config.hpp"
 
@@ -14,12 +14,15 @@ namespace detail {
 class string_pool {
  public:
   std::string_view keep(std::string_view text) {
-    if (blocks_.empty() || blocks_.back().capacity() - blocks_.back().size() < text.size()) {
-      blocks_.emplace_back().reserve(larger<std::size_t>(text.size(), 64 << 10));
+    if (room_ < text.size()) {
+      // Small at first, for the many pools that keep only a few words.
+      room_ = larger(text.size(), std::size_t{256} << smaller<std::size_t>(2 * blocks_.size(), 8));
+      next_ = blocks_.emplace_back(std::unique_ptr<char[]>(new char[room_])).get();
     }
-    std::string& block = blocks_.back();
-    block += text;
-    return std::string_view(block).substr(block.size() - text.size());
+    const std::string_view copy(next_, text.copy(next_, text.size()));
+    next_ += text.size();
+    room_ -= text.size();
+    return copy;
   }
 
   template <class View>
@@ -28,7 +31,9 @@ class string_pool {
   }
 
  private:
-  std::deque<std::string> blocks_;
+  std::vector<std::unique_ptr<char[]>> blocks_;
+  char* next_ = nullptr;
+  std::size_t room_ = 0;
 };
 
 }  // namespace detail

@@ -293,7 +293,9 @@ class xla_assembler : public xla_draft, public builder_base {
 
   // The few lines before a refusal would look like a small program.
   void forget_everything() {
-    *plan = xla_plan();
+    plan->allocations.clear();
+    plan->values.clear();
+    plan->totals = {};
     by_id_.clear();
     program->schedule.clear();
     program->sections = 0;

@@ -205,7 +205,7 @@ HIGHWATER_DETAIL_API document document_builder::finish() {
   dump.program->has_module = done->module_records != nullptr;
   if (done->module_records) {
     done->module_records->add_nodes();
-    dump.program->graph = detail::join_graph(dump.doc, std::move(done->module_records)).release();
+    dump.program->graph.get([&] { return detail::join_graph(dump.doc, std::move(done->module_records)); });
   }
   return dump.finish();
 }

@@ -28,6 +28,7 @@ struct xla_internals {
   };
 
   static const xla_program& program(const xla::document& doc) { return *doc.program_; }
+  static const xla_plan& plan(const xla::document& doc) { return *doc.plan_; }
 
   static mentions positions(const xla::document& doc, const xla::value_entry& item) {
     const mention* const first = doc.program_->mentions.data() + item.first_mention_;
@@ -117,36 +118,51 @@ inline xla::document read_xla_input(module_source input) {
   return is_binary ? read_xla_proto(std::move(input)) : read_xla_texts(std::move(input));
 }
 
-// Adds to the module's instructions what the dump knows: the steps, and which values each makes and reads.
-inline std::unique_ptr<const xla::graph> join_graph(const xla::document& doc, std::unique_ptr<graph_data> data) {
-  const xla_program& program = xla_internals::program(doc);
-  std::vector<xla::node_id> mentioned(program.mentions.size());
-  data->definitions.resize(doc.values().size());
-  for (const std::uint32_t place : program.by_id) {
-    const xla::value_entry& item = doc.values()[place];
-    const xla::node_id maker = data->definitions[place] = data->node_named(item.name);
-    if (data->nodes[index_of(maker)].opcode.empty()) data->set_text(maker, item.instruction);
-    for (const mention& user : xla_internals::uses(doc, item)) {
-      mentioned[static_cast<std::size_t>(&user - program.mentions.data())] = data->node_named(user.name());
-    }
+// Without the module's text, an instruction has the text that the dump prints with its values.
+inline void join_definitions(const xla::document& doc, graph_data& data) {
+  std::vector<std::string_view> names;
+  names.reserve(doc.values().size());
+  for (const xla::value_entry& item : doc.values()) names.push_back(item.name);
+  data.definitions = data.nodes_named(names);
+  for (const std::uint32_t place : xla_internals::program(doc).by_id) {
+    const xla::node_id maker = data.definitions[place];
+    const instruction_view text = doc.values()[place].instruction;
+    if (data.nodes[index_of(maker)].opcode.empty()) data.set_text(maker, text, text.opcode());
   }
-  std::vector<xla::value_place> places;
+}
+
+inline std::vector<xla::edge> join_uses(const xla::document& doc, graph_data& data) {
   std::vector<xla::edge> edges;
-  places.reserve(doc.values().size());
-  edges.reserve(mentioned.size());
+  std::vector<std::string_view> names;
+  edges.reserve(xla_internals::program(doc).mentions.size());
+  names.reserve(edges.capacity());
   for (const xla::value_entry& item : doc.values()) {
-    places.push_back(doc.place_of(item));
     for (const mention& user : xla_internals::uses(doc, item)) {
+      names.push_back(user.name());
       xla::edge& added = edges.emplace_back();
-      added.value = places.back();
-      added.reader = mentioned[static_cast<std::size_t>(&user - program.mentions.data())];
+      added.value = doc.place_of(item);
       added.operand = user.operand;
     }
   }
-  for (std::uint32_t step = 0; step < doc.schedule().size(); ++step) {
-    xla::node& scheduled = data->nodes[index_of(data->node_named(doc.schedule()[step]))];
-    if (!scheduled.step) scheduled.step = step;
-  }
+  const std::vector<xla::node_id> readers = data.nodes_named(names);
+  for (std::size_t i = 0; i < edges.size(); ++i) edges[i].reader = readers[i];
+  return edges;
+}
+
+inline void join_steps(const xla::document& doc, graph_data& data) {
+  const std::vector<xla::node_id> scheduled = data.nodes_named(doc.schedule());
+  // Backwards, so that the first step is the one that stays if a name comes twice.
+  for (auto step = static_cast<std::uint32_t>(scheduled.size()); step-- > 0;)
+    data.nodes[index_of(scheduled[step])].step = step;
+}
+
+// Adds to the module's instructions what the dump knows: the steps, and which values each makes and reads.
+inline std::unique_ptr<const xla::graph> join_graph(const xla::document& doc, std::unique_ptr<graph_data> data) {
+  join_definitions(doc, *data);
+  const std::vector<xla::edge> edges = join_uses(doc, *data);
+  join_steps(doc, *data);
+  std::vector<xla::value_place> places(doc.values().size());
+  for (std::size_t i = 0; i < places.size(); ++i) places[i] = static_cast<xla::value_place>(i);
   const std::size_t nodes = data->nodes.size();
   data->results = {places, nodes,
                    [&data](xla::value_place value) { return index_of(data->definitions[index_of(value)]); }};
@@ -165,10 +181,7 @@ inline std::unique_ptr<const xla::graph> read_graph(const xla::document& doc) {
   return join_graph(doc, std::move(data));
 }
 
-HIGHWATER_DETAIL_API xla_program::~xla_program() {
-  delete graph.load();
-  delete graph_so_far.load();
-}
+HIGHWATER_DETAIL_API xla_program::~xla_program() { delete graph_so_far.load(); }
 
 }  // namespace detail
 
@@ -196,10 +209,7 @@ HIGHWATER_DETAIL_API detail::owning_optional<std::vector<use>> document::uses(co
 }
 
 HIGHWATER_DETAIL_API const xla::graph& document::graph() const {
-  const xla::graph* kept = program_->graph.load();
-  if (kept != nullptr) return *kept;
-  std::unique_ptr<const xla::graph> built = detail::read_graph(*this);
-  return program_->graph.compare_exchange_strong(kept, built.get()) ? *built.release() : *kept;
+  return program_->graph.get([this] { return detail::read_graph(*this); });
 }
 
 HIGHWATER_DETAIL_API outcome<document> document::with_changes(const std::vector<value_change>& changes) const {

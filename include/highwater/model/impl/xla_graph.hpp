@@ -15,6 +15,7 @@
 #include "../xla_graph.hpp"
 #include "frame_tables.hpp"
 #include "name_table.hpp"
+#include "string_pool.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -79,6 +80,8 @@ struct graph_data : frame_tables {
   bool is_scheduled = false;
   name_table node_names;
   name_table computation_names;
+  // Names and opcodes are compared again and again. Copied together they stay in the cache, which the text does not.
+  string_pool words;
   std::vector<xla::node_id> definitions;
   grouped_items<xla::value_place> results;
   grouped_items<xla::edge> inputs;
@@ -137,24 +140,33 @@ struct graph_data : frame_tables {
     while (!waiting.empty()) {
       const xla::computation_id id = waiting.back();
       waiting.pop_back();
+      if (waiting.size() >= 2) prefetch(bodies[index_of(waiting[waiting.size() - 2])].text);
       if (std::exchange(bodies[index_of(id)].has_nodes, true)) continue;
       computations[index_of(id)].first = static_cast<xla::node_id>(nodes.size());
       for_each_instruction(id, [&](const hlo::instruction& item) { add_node(id, item, waiting); });
     }
+    std::vector<std::string_view> names;
+    names.reserve(nodes.size());
+    for (const xla::node& item : nodes) names.push_back(item.name);
+    const name_in<xla::node> name_at{nodes};
+    node_names.in_batches(names, name_at, [&](std::size_t i, hashed_name name) {
+      node_names.add_if_new(name, static_cast<std::uint32_t>(i), name_at);
+    });
   }
 
   void add_node(xla::computation_id owner, const hlo::instruction& item, std::vector<xla::computation_id>& waiting) {
     cursor text(item.text);
     text.skip('%');
     const std::string_view name = text.take_until(' ');
-    const std::size_t before = nodes.size();
-    if (!text.starts_with(" = ") || index_of(node_named(name)) != before) return;
-    const auto id = static_cast<xla::node_id>(before);
-    set_text(id, item.view());
+    if (!text.starts_with(" = ")) return;
+    const auto id = static_cast<xla::node_id>(nodes.size());
+    const std::string_view opcode = item.view().opcode();
+    nodes.emplace_back().name = words.keep(name);
+    set_text(id, item.view(), opcode);
     nodes.back().computation = owner;
     ++computations[index_of(owner)].size;
     if (item.root) computations[index_of(owner)].root = id;
-    const std::string_view opcode = nodes.back().opcode;
+
     if (opcode != "while" && opcode != "conditional" && opcode != "call" && opcode != "async-start") return;
     for (const xla::computation_id callee : callees(id)) {
       if (!computations[index_of(callee)].caller) computations[index_of(callee)].caller = id;
@@ -172,16 +184,23 @@ struct graph_data : frame_tables {
   }
 
   // Adds one if there is none.
-  xla::node_id node_named(std::string_view name) {
+  xla::node_id node_named(hashed_name name) {
     const auto next = static_cast<std::uint32_t>(nodes.size());
     const std::uint32_t first = node_names.add_if_new(name, next, name_in<xla::node>{nodes});
-    if (first == next) nodes.emplace_back().name = name;
+    if (first == next) nodes.emplace_back().name = words.keep(name.text);
     return xla::node_id{first};
   }
 
-  void set_text(xla::node_id id, instruction_view text) {
+  std::vector<xla::node_id> nodes_named(const std::vector<std::string_view>& names) {
+    std::vector<xla::node_id> found(names.size());
+    node_names.in_batches(names, name_in<xla::node>{nodes},
+                          [&](std::size_t i, hashed_name name) { found[i] = node_named(name); });
+    return found;
+  }
+
+  void set_text(xla::node_id id, instruction_view text, std::string_view opcode) {
     nodes[index_of(id)].instruction = text;
-    nodes[index_of(id)].opcode = text.opcode();
+    nodes[index_of(id)].opcode = words.keep(opcode);
   }
 
   std::vector<xla::computation_id> callees(xla::node_id id) const {
@@ -191,11 +210,13 @@ struct graph_data : frame_tables {
       if (key == "metadata") break;  // what follows can be huge, and names no computation
       if (key != "calls" && key != "condition" && key != "body" && key != "to_apply" && !contains(key, "_computation"))
         continue;
-      cursor value(item.value());
-      for (const operand_view callee : list_view<operand_view>(take_group(value, '{', '}').value_or(item.value()))) {
+      const std::string_view names = item.value();
+      cursor value(names);
+      for (const operand_view callee : list_view<operand_view>(take_group(value, '{', '}').value_or(names))) {
         const auto place = computation_names.find(callee.name(), name_in<xla::computation>{computations});
         if (place) found.push_back(xla::computation_id{*place});
       }
+      if (key == "calls" || key == "to_apply") break;  // an op with one of these has no other
     }
     return found;
   }

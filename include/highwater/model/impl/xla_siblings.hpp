@@ -91,6 +91,21 @@ inline bool is_same_instruction(instruction_view a, instruction_view b) {
   return agree("op_name") && agree("stack_frame_id") && agree("source_line");
 }
 
+// Of the pairs that differ, the one that comes first in the module's text, where an empty one is not found.
+inline maybe<std::size_t> first_that_differs(const std::vector<instruction_view>& in_dump,
+                                             const std::vector<instruction_view>& in_text) {
+  maybe<std::size_t> first;
+  for (std::size_t i = 0; i < in_dump.size(); ++i) {
+    if (i + turns_ahead < in_dump.size()) {
+      prefetch(in_dump[i + turns_ahead].raw());
+      prefetch(in_text[i + turns_ahead].raw());
+    }
+    if (in_text[i].raw().empty() || is_same_instruction(in_dump[i], in_text[i])) continue;
+    if (!first || in_text[i].raw().data() < in_text[*first].raw().data()) first = i;
+  }
+  return first;
+}
+
 // Why a module's HLO text cannot be that of this dump: an instruction of one name must be the same in both.
 inline std::optional<problem> find_foreign_instruction(const xla_assembler& dump, const source& text,
                                                        const graph_data& program, bool is_whole) {
@@ -99,20 +114,27 @@ inline std::optional<problem> find_foreign_instruction(const xla_assembler& dump
     return text.locate(error_code::inconsistent, line, 1,
                        join(why, ": this text comes from another run than ", doc.file(), ", and is left out"));
   };
-  std::size_t listed = 0;
-  std::size_t matched = 0;
-  for (const std::uint32_t place : dump.program->by_id) {
-    const xla::value_entry& item = doc.values()[place];
+  std::vector<std::string_view> names;
+  std::vector<instruction_view> in_dump;
+  for (const xla::value_entry& item : doc.values()) {
     if (doc.allocation_of(item).is_thread_local || !item.index.empty()) continue;
-    ++listed;
-    const auto found = program.node_names.find(item.name, name_in<xla::node>{program.nodes});
-    if (!found) continue;
-    ++matched;
-    const instruction_view printed = program.nodes[*found].instruction;
-    if (is_same_instruction(item.instruction, printed)) continue;
-    const auto lines_before = static_cast<std::uint64_t>(std::count(text.text().data(), printed.raw().data(), '\n'));
-    return foreign(lines_before + 1, join(item.name, " is another instruction in the dump"));
+    names.push_back(item.name);
+    in_dump.push_back(item.instruction);
   }
+  const name_in<xla::node> name_at{program.nodes};
+  std::vector<instruction_view> in_text(names.size());
+  std::size_t matched = 0;
+  program.node_names.in_batches(names, name_at, [&](std::size_t i, hashed_name name) {
+    const auto found = program.node_names.find(name, name_at);
+    if (found) in_text[i] = program.nodes[*found].instruction;
+    if (found) ++matched;
+  });
+  if (const maybe<std::size_t> other = first_that_differs(in_dump, in_text)) {
+    const auto lines_before = std::count(text.text().data(), in_text[*other].raw().data(), '\n');
+    return foreign(static_cast<std::uint64_t>(lines_before) + 1,
+                   join(names[*other], " is another instruction in the dump"));
+  }
+  const std::size_t listed = names.size();
   // The bodies of asynchronous ops are not printed, so a few instructions can be missing from a sound text.
   if (!is_whole || 2 * matched >= listed) return std::nullopt;
   return foreign(0, join("only ", matched, " of the dump's ", listed, " instructions are here"));

@@ -43,12 +43,11 @@ inline void put_csv(writer& out, derived& dump) {
   out.put(
       "id,name,argument,space,allocation,kind,offset,size,start,end,shape,opcode,scope,pass,source,inferred_from\n");
   for (const xla::value_entry& item : doc.values()) {
-    const value_facts facts = dump.values().look_up(item);
-    const xla::origin& from = facts.origin;
-    put_csv_row(out, item.id, name_of(item), from.argument, facts.color, item.allocation, facts.kind, item.offset,
-                item.size, item.range ? maybe(item.range->start) : nothing,
+    const value_facts& facts = dump.values()[item];
+    put_csv_row(out, item.id, name_of(item), facts.is_argument ? facts.name : "", facts.color, item.allocation,
+                facts.kind, item.offset, item.size, item.range ? maybe(item.range->start) : nothing,
                 item.range ? maybe(item.range->end) : nothing, item.shape.raw(), facts.opcode, facts.scope_path(),
-                facts.pass(), source_text(from), from.inferred_from);
+                facts.pass(), facts.line(), facts.inferred_from);
   }
 }
 
@@ -65,11 +64,11 @@ inline void put_csv(writer& out, const poplar::document& doc) {
 
 inline void put_csv(writer& out, const oom::document& doc) {
   out.put("number,name,kind,size,unpadded_size,shape,opcode,scope,pass,source\n");
+  label_store labels;
   for (const oom::buffer& item : doc.buffers()) {
-    const array_facts facts = facts_of(item);
+    const array_facts facts = facts_of(item, labels);
     put_csv_row(out, item.number, facts.name, facts.kind.empty() ? "(no kind)" : facts.kind, item.size,
-                item.unpadded_size, item.shape.raw(), facts.opcode, facts.scope_path(), facts.pass(),
-                source_text(facts.source));
+                item.unpadded_size, item.shape.raw(), facts.opcode, facts.scope_path(), facts.pass(), facts.line());
   }
 }
 

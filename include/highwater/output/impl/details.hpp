@@ -87,11 +87,11 @@ inline void put_details(json_writer& out, derived& dump) {
     if (!doc.allocation_of(item).is_thread_local) reserved.push_back(&item);
   }
   out.objects("values", reserved, [&](const xla::value_entry* item) {
-    const value_facts facts = dump.values().look_up(*item);
-    const xla::origin& from = facts.origin;
+    const value_facts& facts = dump.values()[*item];
+    const xla::origin from = dump.values().origins.of(*item);
     const auto [stack, is_new] =
         stack_numbers.try_emplace({from.metadata.stack_frame_id(), source_text(from)}, stacks.size());
-    if (is_new) stacks.push_back(dump.values().origins.stack(from));
+    if (is_new) stacks.push_back(dump.values().origins.stack(from.metadata));
     put_slice(out, *item);
     put_origin(out, from);
     out.field("held", owned[doc.index_of(*item)].held);
@@ -102,7 +102,7 @@ inline void put_details(json_writer& out, derived& dump) {
     out.field("role", name_of(dump.role_of(*item)));
     out.field("op_name", facts.op_name);
     out.field("instruction", shown_instruction(item->instruction));
-    out.field("no_source", facts.source ? "" : facts.source_label());
+    out.field("no_source", facts.source != nullptr ? "" : facts.source_label());
     out.field("stack", stack->second);
     put_uses(out, timed_uses(doc, *item));
   });
@@ -143,8 +143,9 @@ inline void put_details(json_writer& out, const oom::document& doc) {
     put_breakdown(out, doc, {key::shape});
   });
   out.key("buffers").array([&] {
+    label_store labels;
     for (const oom::buffer& item : doc.buffers()) {
-      const array_facts facts = facts_of(item);
+      const array_facts facts = facts_of(item, labels);
       out.object([&] {
         out.field("size", item.size);
         out.field("unpadded_size", item.unpadded_size);
@@ -152,8 +153,8 @@ inline void put_details(json_writer& out, const oom::document& doc) {
         out.field("op", item.parameter                                                ? "(argument)"
                         : !facts.scope_path().empty()                                 ? facts.scope_path()
                         : !facts.opcode.empty() && starts_with(facts.name, "buffer ") ? std::string(facts.opcode)
-                                                                                      : facts.name);
-        out.field("source", facts.source_line);
+                                                                                      : std::string(facts.name));
+        out.field("source", facts.line());
       });
     }
     for (const oom::unsized_buffer& item : doc.unsized_buffers()) {
