@@ -517,7 +517,7 @@ class decimal {
 namespace detail {
 
 // Reads an integer whose digits may be grouped in threes, as in 1,472 or 1 048 576.
-constexpr bool read_grouped(cursor& in, char separator, std::uint64_t& value) noexcept {
+HIGHWATER_DETAIL_HOT constexpr bool read_grouped(cursor& in, char separator, std::uint64_t& value) noexcept {
   cursor scan = in;
   if (!scan.number(value)) return false;
   while (scan.size() >= 2 && *scan.at == separator && is_digit(scan.at[1])) {
@@ -532,7 +532,7 @@ constexpr bool read_grouped(cursor& in, char separator, std::uint64_t& value) no
   return true;
 }
 
-constexpr bool read_decimal(cursor& in, decimal& value) noexcept {
+HIGHWATER_DETAIL_HOT constexpr bool read_decimal(cursor& in, decimal& value) noexcept {
   cursor scan = in;
   std::uint64_t whole = 0;
   std::uint64_t fraction = 0;
@@ -543,7 +543,9 @@ constexpr bool read_decimal(cursor& in, decimal& value) noexcept {
     if (!scan.number(fraction) || scan.at - first > 19) return false;
     places = static_cast<unsigned>(scan.at - first);
   }
-  const auto digits = add(multiply(whole, power_of_ten(places)), fraction);
+  maybe_number digits = whole;
+  for (unsigned place = 0; place < places; ++place) digits = multiply(digits, 10);
+  digits = add(digits, fraction);
   if (!digits) return false;
   value = decimal{*digits, places};
   in = scan;
@@ -999,6 +1001,7 @@ HIGHWATER_DETAIL_END
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -1018,8 +1021,22 @@ struct portable_kernel {
     return at;
   }
 
+  // These two stop at `line_end` at the latest.
+  static constexpr const char* colon(const char* at, const char* line_end, const char*) noexcept {
+    while (at != line_end && *at != ':') ++at;
+    return at;
+  }
+
+  static constexpr const char* blanks_end(const char* at, const char* line_end, const char*) noexcept {
+    return cursor(at, line_end).trim_front().at;
+  }
+
   static constexpr const char* number(const char* at, const char* end, std::uint64_t& value) noexcept {
     return read_digits(at, end, value);
+  }
+
+  static constexpr bool contains(std::string_view text, std::string_view part) noexcept {
+    return text.find(part) != std::string_view::npos;
   }
 
   // Passes the line that `at` is in and the nested lines after it, and adds them to `lines`.
@@ -1063,17 +1080,15 @@ struct block {
   }
 #endif
 
-  // As many blocks as one 64-bit mask describes.
-  static constexpr std::ptrdiff_t widest = 64 / bits_per_lane;
+  // Two blocks where one 64-bit mask can describe them. Four measure slower, as most lines are short.
+  static constexpr std::ptrdiff_t stride = bits_per_lane == 1 ? 32 : 16;
 
-  // The first byte that `test` matches, looking `Stride` bytes at a time, or where too few are left for that.
-  template <std::ptrdiff_t Stride, class Test>
+  // Moves to the first byte that `test` matches, or else to where less than a stride is left.
+  template <class Test>
   HIGHWATER_DETAIL_HOT static bool find(const char*& at, const char* end, Test test) noexcept {
-    constexpr std::ptrdiff_t stride = smaller(Stride, widest);
     for (; end - at >= stride; at += stride) {
       std::uint64_t found = mask(test(load(at)));
       if constexpr (stride > 16) found |= mask(test(load(at + 16))) << 16;
-      if constexpr (stride > 32) found |= mask(test(load(at + 32))) << 32 | mask(test(load(at + 48))) << 48;
       if (__builtin_expect(found != 0, 1)) {
         at += static_cast<unsigned>(__builtin_ctzll(found)) / bits_per_lane;
         return true;
@@ -1085,19 +1100,47 @@ struct block {
 
 struct simd_kernel {
   HIGHWATER_DETAIL_HOT static constexpr const char* line_end(const char* at, const char* end) noexcept {
-    if (!__builtin_is_constant_evaluated() && block::find<64>(at, end, newlines{})) return at;
+    if (!__builtin_is_constant_evaluated() && block::find(at, end, newlines{})) return at;
     return portable_kernel::line_end(at, end);
   }
 
   HIGHWATER_DETAIL_HOT static constexpr const char* name_end(const char* at, const char* end) noexcept {
-    if (!__builtin_is_constant_evaluated() && block::find<32>(at, end, name_stops{})) return at;
+    if (!__builtin_is_constant_evaluated() && block::find(at, end, name_stops{})) return at;
     return portable_kernel::name_end(at, end);
+  }
+
+  HIGHWATER_DETAIL_HOT static constexpr const char* colon(const char* at, const char* line_end,
+                                                          const char* end) noexcept {
+    if (!__builtin_is_constant_evaluated() && block::find(at, end, key_stops{})) return smaller(at, line_end);
+    return portable_kernel::colon(smaller(at, line_end), line_end, end);
+  }
+
+  HIGHWATER_DETAIL_HOT static constexpr const char* blanks_end(const char* at, const char* line_end,
+                                                               const char* end) noexcept {
+    if (!__builtin_is_constant_evaluated() && block::find(at, end, blank_stops{})) return smaller(at, line_end);
+    return portable_kernel::blanks_end(smaller(at, line_end), line_end, end);
   }
 
   HIGHWATER_DETAIL_HOT static constexpr const char* number(const char* at, const char* end,
                                                            std::uint64_t& value) noexcept {
     if (!__builtin_is_constant_evaluated() && end - at >= 16) return word_number(at, end, value);
     return read_digits(at, end, value);
+  }
+
+  // Looks for the part's first and last letters together, since its first alone can be as common as `t`.
+  static bool contains(std::string_view text, std::string_view part) noexcept {
+    if (part.size() < 2 || text.size() < part.size() + 15) return portable_kernel::contains(text, part);
+    const auto first = static_cast<signed char>(part.data()[0]);
+    const auto last = static_cast<signed char>(end_of(part)[-1]);
+    const char* const final_block = end_of(text) - part.size() - 15;  // it overlaps the one before
+    for (const char* at = text.data();; at = smaller(at + 16, final_block)) {
+      const lanes both = (block::load(at) == first) & (block::load(at + part.size() - 1) == last);
+      for (std::uint64_t found = block::mask(both); found != 0; found &= found - 1) {
+        if (__builtin_memcmp(at + __builtin_ctzll(found) / block::bits_per_lane, part.data(), part.size()) == 0)
+          return true;
+      }
+      if (at == final_block) return false;
+    }
   }
 
   static constexpr const char* skip_nested(const char* at, const char* end, std::uint64_t& lines) noexcept {
@@ -1110,6 +1153,16 @@ struct simd_kernel {
 
   struct newlines {
     HIGHWATER_DETAIL_HOT lanes operator()(lanes text) const noexcept { return text == '\n'; }
+  };
+
+  struct key_stops {
+    HIGHWATER_DETAIL_HOT lanes operator()(lanes text) const noexcept { return (text == ':') | (text == '\n'); }
+  };
+
+  struct blank_stops {
+    HIGHWATER_DETAIL_HOT lanes operator()(lanes text) const noexcept {
+      return (reinterpret_cast<block::unsigned_lanes>(text) > ' ') | (text == '\n');
+    }
   };
 
   struct name_stops {
@@ -2160,7 +2213,7 @@ class instruction_view {
   /// What is in the parentheses: the operands, a parameter's number or a constant's literal.
   constexpr std::string_view arguments() const noexcept {
     detail::cursor in(head().rest);
-    return detail::take_group(in, '(', ')').value_or(std::string_view());
+    return take_arguments(in).value_or(std::string_view());
   }
 
   constexpr list_view<operand_view> operands() const noexcept {
@@ -2170,7 +2223,7 @@ class instruction_view {
 
   constexpr list_view<attribute_view> attributes() const noexcept {
     detail::cursor in(head().rest);
-    return list_view<attribute_view>(detail::take_group(in, '(', ')') && in.skip(',') ? in.rest() : std::string_view());
+    return list_view<attribute_view>(take_arguments(in) && in.skip(',') ? in.rest() : std::string_view());
   }
 
   constexpr std::string_view attribute(std::string_view key) const noexcept {
@@ -2205,6 +2258,17 @@ class instruction_view {
     if (!in.empty()) found.opcode = opcode;
     found.rest = in.rest();
     return found;
+  }
+
+  // Operands seldom hold a parenthesis or a quote. Then the first `)` closes them, and no bracket needs counting.
+  static constexpr maybe<std::string_view> take_arguments(detail::cursor& in) noexcept {
+    detail::cursor plain = in;
+    if (!plain.skip('(')) return nothing;
+    const detail::cursor inside(plain.take_until(')'));
+    const auto has = [&inside](char c) { return detail::find_char(inside.at, inside.end, c) != inside.end; };
+    if (!plain.skip(')') || has('(') || has('"')) return detail::take_group(in, '(', ')');
+    in = plain;
+    return inside.rest();
   }
 
   std::string_view text_;
@@ -3600,6 +3664,89 @@ using stream = detail::basic_stream<detail::oom_grammar>;
 HIGHWATER_DETAIL_END
 #endif
 
+#ifndef HIGHWATER_DETAIL_PLAN_KEY_HPP
+#define HIGHWATER_DETAIL_PLAN_KEY_HPP
+// Joining what a dump says about one value in different places. A live range carries no id, only a name and an index.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Eight bytes at a time, in a form that compilers turn into one load.
+constexpr std::uint64_t hash_text(std::string_view text, std::uint64_t seed = 0) noexcept {
+  std::uint64_t hash = seed + text.size();
+  const auto mix = [&hash](std::uint64_t word) {
+    hash = (hash ^ word) * 0x9E3779B97F4A7C15;
+    hash ^= hash >> 32;
+  };
+  cursor in(text);
+  const auto byte = [&in](int at) { return std::uint64_t{static_cast<unsigned char>(in.at[at])} << (8 * at); };
+  const auto word = [&byte] { return byte(0) | byte(1) | byte(2) | byte(3) | byte(4) | byte(5) | byte(6) | byte(7); };
+  for (; in.size() > 8; in.at += 8) mix(word());
+  if (text.size() >= 8) {
+    in.at = in.end - 8;  // the last word overlaps the one before, which saves a loop over single bytes
+    mix(word());
+  } else {
+    std::uint64_t rest = 0;
+    for (; !in.empty(); ++in.at) rest = rest << 8 | byte(0);
+    mix(rest);
+  }
+  mix(text.size());
+  return hash;
+}
+
+constexpr std::uint32_t home_slot(std::uint32_t count, std::uint64_t hash) noexcept {
+  return static_cast<std::uint32_t>((hash >> 32) * count >> 32);
+}
+
+// An open hash table of row numbers, in the caller's memory. A slot holds a row's number plus 1, or 0 if it is free,
+// and there must always be a free one. Returns the slot of the row that `is_wanted`, or else where that belongs.
+template <class Slot, class IsWanted>
+constexpr Slot& find_slot(Slot* slots, std::uint32_t count, std::uint64_t hash, IsWanted is_wanted) noexcept {
+  std::uint32_t at = home_slot(count, hash);
+  while (slots[at] != 0 && !is_wanted(slots[at] - 1)) at = at + 1 == count ? 0 : at + 1;
+  return slots[at];
+}
+
+}  // namespace detail
+
+namespace xla {
+
+/// What names a value in its module. XLA prints one array as `<8 fusion.4 @0>` and as `fusion.4{}:2-9`, so the text
+/// of the index is no key: this one takes a missing index and `{}` as equal.
+class value_key {
+ public:
+  constexpr value_key(std::string_view name, index_view index) noexcept : name_(name), index_(index) {}
+
+  /// From a `value`, `definition`, `live_range` or any other record with a name and an index.
+  template <class Record>
+  constexpr explicit value_key(const Record& item) noexcept : value_key(item.name, item.index) {}
+
+  constexpr std::string_view name() const noexcept { return name_; }
+  constexpr index_view index() const noexcept { return index_; }
+
+  /// For a hash table. It can change between versions, so do not store it.
+  constexpr std::uint64_t hash() const noexcept {
+    return detail::hash_text(name_, index_.empty() ? 0 : detail::hash_text(index_.raw()));
+  }
+
+  friend constexpr bool operator==(value_key a, value_key b) noexcept {
+    return a.name_ == b.name_ && a.index_ == b.index_;
+  }
+  friend constexpr bool operator!=(value_key a, value_key b) noexcept { return !(a == b); }
+
+ private:
+  std::string_view name_;
+  index_view index_;
+};
+
+}  // namespace xla
+HIGHWATER_DETAIL_END
+#endif
+
 #ifndef HIGHWATER_DETAIL_POPLAR_RECORDS_HPP
 #define HIGHWATER_DETAIL_POPLAR_RECORDS_HPP
 // The records of a Poplar report. The 2017 report and the later summary share one wherever they mean the same.
@@ -3766,6 +3913,7 @@ HIGHWATER_DETAIL_END
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -3777,20 +3925,22 @@ struct poplar_line {
   cursor key;
   cursor value;
 
-  constexpr poplar_line(const char* line_start, cursor line) noexcept
-      : start(line_start), text(line.trim_front()), key(text), value(text) {
-    while (!value.empty() && *value.at != ':') ++value.at;
-    key.end = value.at;
+  template <class Kernel>
+  HIGHWATER_DETAIL_HOT constexpr explicit poplar_line(const line_cursor<Kernel>& line) noexcept
+      : start(line.start),
+        text(Kernel::blanks_end(line.at, line.end, line.readable), line.end),
+        key(text),
+        value(text) {
+    key.end = Kernel::colon(text.at, text.end, line.readable);
+    value.at = key.end == text.end ? key.end : Kernel::blanks_end(key.end + 1, text.end, line.readable);
     key.trim_back();
-    value.skip(':');
-    value.trim_front();
   }
 
   constexpr std::string_view whole() const noexcept { return between(start, text.end); }
   constexpr std::size_t indent() const noexcept { return static_cast<std::size_t>(text.at - start); }
 
   template <class Out>
-  constexpr void malformed(Out& out, const char* expected) const {
+  HIGHWATER_DETAIL_HOT constexpr void malformed(Out& out, const char* expected) const {
     out.malformed_at(start, value, expected);
   }
 };
@@ -3801,17 +3951,24 @@ struct keyword {
   Meaning meaning;
 };
 
-template <class Meaning, std::size_t Size>
-constexpr maybe<Meaning> look_up(const keyword<Meaning> (&table)[Size], cursor key) noexcept {
-  for (const auto& entry : table) {
-    if (key.is(entry.text)) return entry.meaning;
-  }
-  return nothing;
+template <const auto& Table, std::size_t... Rows>
+HIGHWATER_DETAIL_HOT constexpr auto look_up_in(cursor key, std::index_sequence<Rows...>) noexcept {
+  maybe<decltype(Table[0].meaning)> found;
+  static_cast<void>(((key.is(Table[Rows].text) && (found = Table[Rows].meaning)) || ...));
+  return found;
 }
 
-constexpr bool decode_count(cursor& in, std::uint64_t& count) noexcept { return read_grouped(in, ',', count); }
+// The table is a template's argument so that the search unrolls, and each keyword is compared as a few constant words.
+template <const auto& Table>
+HIGHWATER_DETAIL_HOT constexpr auto look_up(cursor key) noexcept {
+  return look_up_in<Table>(key, std::make_index_sequence<sizeof Table / sizeof Table[0]>());
+}
 
-constexpr bool decode_size(cursor& in, bytes& size) noexcept {
+HIGHWATER_DETAIL_HOT constexpr bool decode_count(cursor& in, std::uint64_t& count) noexcept {
+  return read_grouped(in, ',', count);
+}
+
+HIGHWATER_DETAIL_HOT constexpr bool decode_size(cursor& in, bytes& size) noexcept {
   std::uint64_t count = 0;
   if (!decode_count(in, count) || !(in.trim_front().skip("bytes") || in.skip('B'))) return false;
   size = bytes{count};
@@ -3955,7 +4112,7 @@ class poplar_memory {
   // Returns false for a line that is not about memory.
   template <class Out>
   constexpr bool read(poplar_line& in, Out& out) {
-    if (const auto group = look_up(poplar_group_headings, in.text)) {
+    if (const auto group = look_up<poplar_group_headings>(in.text)) {
       group_ = group;
       in_exchange_code_ = false;
     } else if (in.text.is("By Type:")) {
@@ -4065,6 +4222,7 @@ HIGHWATER_DETAIL_END
 #define HIGHWATER_DETAIL_POPLAR_CYCLES_HPP
 // The grammar of a report's cycles: the summary, and in 2017 a block of lines for each phase.
 
+#include <cstddef>
 #include <cstdint>
 
 HIGHWATER_DETAIL_BEGIN
@@ -4153,7 +4311,7 @@ class poplar_cycles {
   }
 
   template <class Out>
-  constexpr void open_phase(poplar_line& in, Out& out) {
+  constexpr void open_phase(poplar_line in, Out& out) {
     close(out);
     skipped_ = skipped_ || !wants_phases(out);
     if (skipped_) return;
@@ -4168,10 +4326,10 @@ class poplar_cycles {
 
   // Returns false for a line that is not about cycles.
   template <class Out>
-  constexpr bool read(poplar_line& in, Out& out) {
+  HIGHWATER_DETAIL_HOT constexpr bool read(poplar_line& in, Out& out) {
     if (body_ == body::dropped) return true;
-    if (body_ != body::none && read_part(in, out)) return true;
     if (body_ == body::phase && read_phase_figure(in, out)) return true;
+    if (body_ != body::none && read_part(in, out)) return true;
     if (in.text.is("Cycles by vertex type:")) {
       close(out);
       in_vertex_rows_ = true;
@@ -4180,9 +4338,7 @@ class poplar_cycles {
     if (!in_vertex_rows_ || !(body_ == body::none ? in.text.contains(" instances):") : in.text.ends_with("%)"))) {
       return false;
     }
-    poplar::vertex_cycles item;
-    if (body_ == body::phase) item.phase = phase_.index;
-    poplar_memory::emit_if(decode_vertex_cycles(in, item), item, in, out);
+    read_vertex_row(in, out);
     return true;
   }
 
@@ -4219,7 +4375,7 @@ class poplar_cycles {
   }
 
   template <class Out>
-  constexpr void drop(const poplar_line& in, Out& out, const char* expected) {
+  HIGHWATER_DETAIL_HOT constexpr void drop(const poplar_line& in, Out& out, const char* expected) {
     body_ = body::dropped;
     in.malformed(out, expected);
   }
@@ -4227,13 +4383,8 @@ class poplar_cycles {
   // The previous label may be gone with its chunk, so hashes stand in. Clipping moves a label's tail with the
   // length of its suffix, and then only the heads can be compared.
   constexpr void group_into_op() noexcept {
-    std::uint64_t whole = 0xCBF29CE484222325;
-    std::uint64_t head = 0;
-    std::size_t length = 0;
-    for (const char c : phase_.label) {
-      whole = (whole ^ static_cast<unsigned char>(c)) * 0x100000001B3;
-      if (++length <= 128) head = whole;
-    }
+    const std::uint64_t whole = hash_text(phase_.label);
+    const std::uint64_t head = hash_text({phase_.label.data(), smaller<std::size_t>(phase_.label.size(), 128)});
     const bool same_label = start_.clipped || previous_.clipped ? head == previous_.head : whole == previous_.whole;
     if (phase_.index != 0 && !(same_label && phase_.kind > previous_.kind)) ++op_;
     phase_.op = op_;
@@ -4241,11 +4392,18 @@ class poplar_cycles {
   }
 
   template <class Out>
-  constexpr bool read_part(poplar_line& in, Out& out) {
+  constexpr void read_vertex_row(poplar_line in, Out& out) const {
+    poplar::vertex_cycles item;
+    if (body_ == body::phase) item.phase = phase_.index;
+    poplar_memory::emit_if(decode_vertex_cycles(in, item), item, in, out);
+  }
+
+  template <class Out>
+  HIGHWATER_DETAIL_HOT constexpr bool read_part(poplar_line& in, Out& out) {
     cursor key = in.key;
     const bool summed = key.skip("Total ");
     const bool is_summary = summed || key.skip("Tile average ");
-    const auto field = is_summary ? look_up(poplar_summary_cycle_keys, key) : look_up(poplar_cycle_keys, key);
+    const auto field = is_summary ? look_up<poplar_summary_cycle_keys>(key) : look_up<poplar_cycle_keys>(key);
     if (!field) return false;
     in_vertex_rows_ = *field == &poplar::cycle_parts::compute;
     parts_.summed_over_tiles = summed;
@@ -4260,7 +4418,7 @@ class poplar_cycles {
   }
 
   template <class Out>
-  constexpr bool read_phase_figure(poplar_line& in, Out& out) {
+  HIGHWATER_DETAIL_HOT constexpr bool read_phase_figure(poplar_line& in, Out& out) {
     bool decoded = true;
     if (in.text.ends_with(" bytes")) {
       poplar::memory_row row;
@@ -4273,7 +4431,7 @@ class poplar_cycles {
       } else if (in.key.is("Exchange supervisor code")) {
         phase_.exchange_code_bytes = row.size;
         seen_ |= required::exchange_code;
-      } else if (const auto field = look_up(poplar_phase_sizes, in.key)) {
+      } else if (const auto field = look_up<poplar_phase_sizes>(in.key)) {
         phase_.** field = row.size;
       } else {
         return false;
@@ -4356,9 +4514,9 @@ class poplar_grammar {
   }
 
   template <class Line, class Out>
-  constexpr void read(const Line& line, Out& out) {
+  HIGHWATER_DETAIL_HOT constexpr void read(const Line& line, Out& out) {
     if (line.empty()) return;
-    poplar_line in(line.start, line);
+    poplar_line in(line);
     if (is_2017_ && section_ >= section::cycles && is_phase_label(in.text)) {
       if (section_ != section::phases) enter(section::phases, in, out);
       flush_left_ = in.indent() == 0;
@@ -4366,12 +4524,7 @@ class poplar_grammar {
     }
     const bool in_phase = section_ == section::phases && !in.key.is("Number of vertices");
     if (in_phase && (!poplar_cycles::wants_phases(out) || cycles_.read(in, out))) return;
-    // These sections never end in a bare number, so this one may have lost digits.
-    if (out.state().unterminated && is_digit(line.back()) &&
-        (section_ == section::target || section_ == section::histogram)) {
-      return out.error(error_code::truncated, "the rest of the last line");
-    }
-    if (!read_heading(in, out) && !read_body(in, out)) out.unknown(in.whole());
+    read_other(in, out);
   }
 
   template <class Out>
@@ -4388,6 +4541,16 @@ class poplar_grammar {
   using section = poplar::section;
 
   template <class Out>
+  constexpr void read_other(poplar_line in, Out& out) {
+    // These sections never end in a bare number, so this one may have lost digits.
+    if (out.state().unterminated && is_digit(in.text.back()) &&
+        (section_ == section::target || section_ == section::histogram)) {
+      return out.error(error_code::truncated, "the rest of the last line");
+    }
+    if (!read_heading(in, out) && !read_body(in, out)) out.unknown(in.whole());
+  }
+
+  template <class Out>
   constexpr void check_complete(Out& out) {
     cycles_.close(out);
     if (!out.state().outcome) return;
@@ -4402,7 +4565,7 @@ class poplar_grammar {
 
   // Tiles may repeat, and any section may be missing; but going back means that another report has begun.
   template <class Out>
-  constexpr bool enter(section next, const poplar_line& in, Out& out) {
+  constexpr bool enter(section next, poplar_line in, Out& out) {
     if (section_ && next <= *section_ && !(next == section::tile && section_ == section::tile)) {
       second_report(out);
       return false;
@@ -4489,7 +4652,7 @@ class poplar_grammar {
 
   template <class Out>
   constexpr bool read_body(poplar_line& in, Out& out) {
-    if (const auto kind = look_up(poplar_properties, in.key)) return read_property(*kind, in, out);
+    if (const auto kind = look_up<poplar_properties>(in.key)) return read_property(*kind, in, out);
     if (section_ == section::cycles) return cycles_.read(in, out) || read_programs(in, out);
     if (section_ == section::histogram && poplar_memory::read_histogram(in, out)) return true;
     if (section_ < section::memory || section_ > section::tile) return false;
@@ -6580,85 +6743,6 @@ class best_few {
 };
 
 }  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_PLAN_KEY_HPP
-#define HIGHWATER_DETAIL_PLAN_KEY_HPP
-// Joining what a dump says about one value in different places. A live range carries no id, only a name and an index.
-
-#include <cstddef>
-#include <cstdint>
-#include <string_view>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-// Eight bytes at a time, in a form that compilers turn into one load.
-constexpr std::uint64_t hash_text(std::string_view text, std::uint64_t seed = 0) noexcept {
-  std::uint64_t hash = seed + text.size();
-  const auto mix = [&hash](std::uint64_t word) {
-    hash = (hash ^ word) * 0x9E3779B97F4A7C15;
-    hash ^= hash >> 32;
-  };
-  cursor in(text);
-  const auto byte = [&in](int at) { return std::uint64_t{static_cast<unsigned char>(in.at[at])} << (8 * at); };
-  const auto word = [&byte] { return byte(0) | byte(1) | byte(2) | byte(3) | byte(4) | byte(5) | byte(6) | byte(7); };
-  for (; in.size() > 8; in.at += 8) mix(word());
-  if (text.size() >= 8) {
-    in.at = in.end - 8;  // the last word overlaps the one before, which saves a loop over single bytes
-    mix(word());
-  } else {
-    std::uint64_t rest = 0;
-    for (; !in.empty(); ++in.at) rest = rest << 8 | byte(0);
-    mix(rest);
-  }
-  mix(text.size());
-  return hash;
-}
-
-// An open hash table of row numbers, in the caller's memory. A slot holds a row's number plus 1, or 0 if it is free,
-// and there must always be a free one. Returns the slot of the row that `is_wanted`, or else where that belongs.
-template <class Slot, class IsWanted>
-constexpr Slot& find_slot(Slot* slots, std::uint32_t count, std::uint64_t hash, IsWanted is_wanted) noexcept {
-  auto at = static_cast<std::uint32_t>((hash >> 32) * count >> 32);
-  while (slots[at] != 0 && !is_wanted(slots[at] - 1)) at = at + 1 == count ? 0 : at + 1;
-  return slots[at];
-}
-
-}  // namespace detail
-
-namespace xla {
-
-/// What names a value in its module. XLA prints one array as `<8 fusion.4 @0>` and as `fusion.4{}:2-9`, so the text
-/// of the index is no key: this one takes a missing index and `{}` as equal.
-class value_key {
- public:
-  constexpr value_key(std::string_view name, index_view index) noexcept : name_(name), index_(index) {}
-
-  /// From a `value`, `definition`, `live_range` or any other record with a name and an index.
-  template <class Record>
-  constexpr explicit value_key(const Record& item) noexcept : value_key(item.name, item.index) {}
-
-  constexpr std::string_view name() const noexcept { return name_; }
-  constexpr index_view index() const noexcept { return index_; }
-
-  /// For a hash table. It can change between versions, so do not store it.
-  constexpr std::uint64_t hash() const noexcept {
-    return detail::hash_text(name_, index_.empty() ? 0 : detail::hash_text(index_.raw()));
-  }
-
-  friend constexpr bool operator==(value_key a, value_key b) noexcept {
-    return a.name_ == b.name_ && a.index_ == b.index_;
-  }
-  friend constexpr bool operator!=(value_key a, value_key b) noexcept { return !(a == b); }
-
- private:
-  std::string_view name_;
-  index_view index_;
-};
-
-}  // namespace xla
 HIGHWATER_DETAIL_END
 #endif
 

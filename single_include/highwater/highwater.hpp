@@ -206,100 +206,6 @@ constexpr maybe_number power_of_ten(unsigned exponent) noexcept {
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_BASE_BYTES_HPP
-#define HIGHWATER_DETAIL_BASE_BYTES_HPP
-// A number of bytes, 64 bits wide on every target.
-
-#include <cstdint>
-
-HIGHWATER_DETAIL_BEGIN
-
-/// The operators saturate at zero and at 2^64 - 1. The `checked_` functions report that instead.
-class bytes {
- public:
-  constexpr bytes() noexcept = default;
-  constexpr explicit bytes(std::uint64_t count) noexcept : count_(count) {}
-
-  constexpr std::uint64_t count() const noexcept { return count_; }
-
-  friend constexpr bytes operator+(bytes a, bytes b) noexcept {
-    return bytes{b.count_ > detail::largest - a.count_ ? detail::largest : a.count_ + b.count_};
-  }
-  friend constexpr bytes operator-(bytes a, bytes b) noexcept {
-    return bytes{b.count_ > a.count_ ? 0 : a.count_ - b.count_};
-  }
-  friend constexpr bytes operator*(bytes a, std::uint64_t factor) noexcept {
-    return bytes{detail::multiply(a.count_, factor).value_or(detail::largest)};
-  }
-  friend constexpr bytes operator*(std::uint64_t factor, bytes a) noexcept { return a * factor; }
-  constexpr bytes& operator+=(bytes other) noexcept { return *this = *this + other; }
-  constexpr bytes& operator-=(bytes other) noexcept { return *this = *this - other; }
-
-  friend constexpr bool operator==(bytes a, bytes b) noexcept { return a.count_ == b.count_; }
-  friend constexpr bool operator!=(bytes a, bytes b) noexcept { return a.count_ != b.count_; }
-  friend constexpr bool operator<(bytes a, bytes b) noexcept { return a.count_ < b.count_; }
-  friend constexpr bool operator<=(bytes a, bytes b) noexcept { return a.count_ <= b.count_; }
-  friend constexpr bool operator>(bytes a, bytes b) noexcept { return a.count_ > b.count_; }
-  friend constexpr bool operator>=(bytes a, bytes b) noexcept { return a.count_ >= b.count_; }
-
- private:
-  std::uint64_t count_ = 0;
-};
-
-namespace detail {
-
-constexpr maybe<bytes> as_bytes(maybe_number count) noexcept {
-  if (!count) return nothing;
-  return bytes{*count};
-}
-
-}  // namespace detail
-
-constexpr maybe<bytes> checked_add(bytes a, bytes b) noexcept {
-  return detail::as_bytes(detail::add(a.count(), b.count()));
-}
-
-constexpr maybe<bytes> checked_multiply(bytes a, std::uint64_t factor) noexcept {
-  return detail::as_bytes(detail::multiply(a.count(), factor));
-}
-
-/// The next multiple of `alignment`, which need not be a power of two. Empty on overflow or a zero alignment.
-constexpr maybe<bytes> align_up(bytes size, bytes alignment) noexcept {
-  return detail::as_bytes(detail::round_up(size.count(), alignment.count()));
-}
-
-/// Whether `need` is known, and at most `budget`. `need <= budget` would be true of an unknown need.
-constexpr bool known_to_fit(maybe<bytes> need, bytes budget) noexcept { return need && *need <= budget; }
-
-/// `after - before`, as a sign and a magnitude, so that it is exact for any two amounts.
-class delta {
- public:
-  constexpr delta() noexcept = default;
-  constexpr delta(std::uint64_t before, std::uint64_t after) noexcept
-      : magnitude_(after < before ? before - after : after - before), negative_(after < before) {}
-  constexpr delta(bytes before, bytes after) noexcept : delta(before.count(), after.count()) {}
-
-  constexpr std::uint64_t magnitude() const noexcept { return magnitude_; }
-  constexpr bool negative() const noexcept { return negative_; }
-
- private:
-  std::uint64_t magnitude_ = 0;
-  bool negative_ = false;
-};
-
-namespace literals {
-
-constexpr bytes operator""_B(unsigned long long n) noexcept { return bytes{n}; }
-constexpr bytes operator""_KiB(unsigned long long n) noexcept { return bytes{1ULL << 10} * n; }
-constexpr bytes operator""_MiB(unsigned long long n) noexcept { return bytes{1ULL << 20} * n; }
-constexpr bytes operator""_GiB(unsigned long long n) noexcept { return bytes{1ULL << 30} * n; }
-constexpr bytes operator""_TiB(unsigned long long n) noexcept { return bytes{1ULL << 40} * n; }
-
-}  // namespace literals
-
-HIGHWATER_DETAIL_END
-#endif
-
 #ifndef HIGHWATER_DETAIL_BASE_CURSOR_HPP
 #define HIGHWATER_DETAIL_BASE_CURSOR_HPP
 // Reading text by pointer pair. Most of string_view's own members reference a throw or an assertion routine.
@@ -472,6 +378,369 @@ constexpr maybe_number whole_number(std::string_view text) noexcept {
 HIGHWATER_DETAIL_END
 #endif
 
+#ifndef HIGHWATER_DETAIL_BASE_SCAN_HPP
+#define HIGHWATER_DETAIL_BASE_SCAN_HPP
+// The byte-level searches that the parsers spend their time in, once portably and once with SSE2 or NEON.
+// Only those two are used because every x86-64 and AArch64 build has them: a kernel chosen by wider compiler
+// flags would give one inline function two bodies, and the linker would pick either.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Looser than XLA's rule for names, and cheaper: it stops at each character that can follow one.
+constexpr bool is_name_char(char c) noexcept { return c > ',' && c < '{' && c != ':' && c != '>'; }
+
+// Every line under "Used values:" starts with one of these, and no heading does.
+constexpr bool starts_nested_line(char c) noexcept { return c == ' ' || c == '<'; }
+
+// In all of these, `end` is the end of the readable text, which may be many lines away.
+struct portable_kernel {
+  static constexpr const char* line_end(const char* at, const char* end) noexcept { return find_char(at, end, '\n'); }
+
+  static constexpr const char* name_end(const char* at, const char* end) noexcept {
+    while (at != end && is_name_char(*at)) ++at;
+    return at;
+  }
+
+  // These two stop at `line_end` at the latest.
+  static constexpr const char* colon(const char* at, const char* line_end, const char*) noexcept {
+    while (at != line_end && *at != ':') ++at;
+    return at;
+  }
+
+  static constexpr const char* blanks_end(const char* at, const char* line_end, const char*) noexcept {
+    return cursor(at, line_end).trim_front().at;
+  }
+
+  static constexpr const char* number(const char* at, const char* end, std::uint64_t& value) noexcept {
+    return read_digits(at, end, value);
+  }
+
+  static constexpr bool contains(std::string_view text, std::string_view part) noexcept {
+    return text.find(part) != std::string_view::npos;
+  }
+
+  // Passes the line that `at` is in and the nested lines after it, and adds them to `lines`.
+  static constexpr const char* skip_nested(const char* at, const char* end, std::uint64_t& lines) noexcept {
+    do {
+      at = line_end(at, end);
+      at += at != end ? 1 : 0;
+      ++lines;
+    } while (at != end && starts_nested_line(*at));
+    return at;
+  }
+};
+
+#if (defined(__SSE2__) || (defined(__aarch64__) && defined(__ARM_NEON) && !defined(__ARM_BIG_ENDIAN))) && \
+    ((defined(__clang__) && __clang_major__ >= 9) || (defined(__GNUC__) && __GNUC__ >= 9))
+
+// Sixteen bytes, through the compilers' vector extension, which costs no intrinsics header.
+struct block {
+  using lanes [[gnu::vector_size(16)]] = signed char;
+  using unsigned_lanes [[gnu::vector_size(16)]] = unsigned char;
+
+  HIGHWATER_DETAIL_HOT static lanes load(const char* at) noexcept {
+    lanes loaded;
+    __builtin_memcpy(&loaded, at, sizeof loaded);
+    return loaded;
+  }
+
+#if defined(__SSE2__)
+  static constexpr int bits_per_lane = 1;
+  HIGHWATER_DETAIL_HOT static std::uint64_t mask(lanes matches) noexcept {
+    using chars [[gnu::vector_size(16)]] = char;
+    return static_cast<unsigned>(__builtin_ia32_pmovmskb128(reinterpret_cast<chars>(matches)));
+  }
+#else
+  // NEON has no move-mask; a narrowing shift leaves four bits for each lane.
+  static constexpr int bits_per_lane = 4;
+  HIGHWATER_DETAIL_HOT static std::uint64_t mask(lanes matches) noexcept {
+    using pairs [[gnu::vector_size(16)]] = std::uint16_t;
+    using halves [[gnu::vector_size(8)]] = std::uint8_t;
+    return reinterpret_cast<std::uint64_t>(__builtin_convertvector(reinterpret_cast<pairs>(matches) >> 4, halves));
+  }
+#endif
+
+  // Two blocks where one 64-bit mask can describe them. Four measure slower, as most lines are short.
+  static constexpr std::ptrdiff_t stride = bits_per_lane == 1 ? 32 : 16;
+
+  // Moves to the first byte that `test` matches, or else to where less than a stride is left.
+  template <class Test>
+  HIGHWATER_DETAIL_HOT static bool find(const char*& at, const char* end, Test test) noexcept {
+    for (; end - at >= stride; at += stride) {
+      std::uint64_t found = mask(test(load(at)));
+      if constexpr (stride > 16) found |= mask(test(load(at + 16))) << 16;
+      if (__builtin_expect(found != 0, 1)) {
+        at += static_cast<unsigned>(__builtin_ctzll(found)) / bits_per_lane;
+        return true;
+      }
+    }
+    return false;
+  }
+};
+
+struct simd_kernel {
+  HIGHWATER_DETAIL_HOT static constexpr const char* line_end(const char* at, const char* end) noexcept {
+    if (!__builtin_is_constant_evaluated() && block::find(at, end, newlines{})) return at;
+    return portable_kernel::line_end(at, end);
+  }
+
+  HIGHWATER_DETAIL_HOT static constexpr const char* name_end(const char* at, const char* end) noexcept {
+    if (!__builtin_is_constant_evaluated() && block::find(at, end, name_stops{})) return at;
+    return portable_kernel::name_end(at, end);
+  }
+
+  HIGHWATER_DETAIL_HOT static constexpr const char* colon(const char* at, const char* line_end,
+                                                          const char* end) noexcept {
+    if (!__builtin_is_constant_evaluated() && block::find(at, end, key_stops{})) return smaller(at, line_end);
+    return portable_kernel::colon(smaller(at, line_end), line_end, end);
+  }
+
+  HIGHWATER_DETAIL_HOT static constexpr const char* blanks_end(const char* at, const char* line_end,
+                                                               const char* end) noexcept {
+    if (!__builtin_is_constant_evaluated() && block::find(at, end, blank_stops{})) return smaller(at, line_end);
+    return portable_kernel::blanks_end(smaller(at, line_end), line_end, end);
+  }
+
+  HIGHWATER_DETAIL_HOT static constexpr const char* number(const char* at, const char* end,
+                                                           std::uint64_t& value) noexcept {
+    if (!__builtin_is_constant_evaluated() && end - at >= 16) return word_number(at, end, value);
+    return read_digits(at, end, value);
+  }
+
+  // Looks for the part's first and last letters together, since its first alone can be as common as `t`.
+  static bool contains(std::string_view text, std::string_view part) noexcept {
+    if (part.size() < 2 || text.size() < part.size() + 15) return portable_kernel::contains(text, part);
+    const auto first = static_cast<signed char>(part.data()[0]);
+    const auto last = static_cast<signed char>(end_of(part)[-1]);
+    const char* const final_block = end_of(text) - part.size() - 15;  // it overlaps the one before
+    for (const char* at = text.data();; at = smaller(at + 16, final_block)) {
+      const lanes both = (block::load(at) == first) & (block::load(at + part.size() - 1) == last);
+      for (std::uint64_t found = block::mask(both); found != 0; found &= found - 1) {
+        if (__builtin_memcmp(at + __builtin_ctzll(found) / block::bits_per_lane, part.data(), part.size()) == 0)
+          return true;
+      }
+      if (at == final_block) return false;
+    }
+  }
+
+  static constexpr const char* skip_nested(const char* at, const char* end, std::uint64_t& lines) noexcept {
+    if (!__builtin_is_constant_evaluated()) at = skip_nested_blocks(at, end, lines);
+    return portable_kernel::skip_nested(at, end, lines);
+  }
+
+ private:
+  using lanes = block::lanes;
+
+  struct newlines {
+    HIGHWATER_DETAIL_HOT lanes operator()(lanes text) const noexcept { return text == '\n'; }
+  };
+
+  struct key_stops {
+    HIGHWATER_DETAIL_HOT lanes operator()(lanes text) const noexcept { return (text == ':') | (text == '\n'); }
+  };
+
+  struct blank_stops {
+    HIGHWATER_DETAIL_HOT lanes operator()(lanes text) const noexcept {
+      return (reinterpret_cast<block::unsigned_lanes>(text) > ' ') | (text == '\n');
+    }
+  };
+
+  struct name_stops {
+    // Adding 5 turns '{' and everything above it negative; setting bit 2 turns ':' into '>'.
+    HIGHWATER_DETAIL_HOT lanes operator()(lanes text) const noexcept {
+      return (reinterpret_cast<lanes>(reinterpret_cast<block::unsigned_lanes>(text) + 5) < '-' + 5) |
+             ((text | 4) == '>');
+    }
+  };
+
+  // Up to eight digits at once, with no branch on how many there are. Returns that count.
+  HIGHWATER_DETAIL_HOT static unsigned eight_digits(const char* at, std::uint64_t& value) noexcept {
+    std::uint64_t word = 0;
+    __builtin_memcpy(&word, at, sizeof word);
+    word ^= 0x3030303030303030;
+    const std::uint64_t others = ((word + 0x7676767676767676) | word) & 0x8080808080808080;
+    const unsigned count = others == 0 ? 8 : static_cast<unsigned>(__builtin_ctzll(others)) / 8;
+    word <<= (64 - 8 * count) & 63;
+    word = (word * 2561) >> 8 & 0x00FF00FF00FF00FF;
+    word = (word * 6553601) >> 16 & 0x0000FFFF0000FFFF;
+    value = (word * 42949672960001) >> 32;
+    return count;
+  }
+
+  HIGHWATER_DETAIL_HOT static const char* word_number(const char* at, const char* end, std::uint64_t& value) noexcept {
+    const unsigned count = eight_digits(at, value);
+    if (count < 8 || !is_digit(at[8])) return at + count;
+    static constexpr std::uint32_t scale[] = {1, 10, 100, 1'000, 10'000, 100'000, 1'000'000, 10'000'000};
+    std::uint64_t low = 0;
+    const unsigned more = eight_digits(at + 8, low);
+    if (more == 8) return read_digits(at, end, value);
+    value = value * scale[more] + low;
+    return at + 8 + more;
+  }
+
+  // Stops inside the last nested line or a little before it, having counted the newlines passed.
+  static const char* skip_nested_blocks(const char* at, const char* end, std::uint64_t& lines) noexcept {
+    for (bool more = true; more;) {
+      lanes counts{};
+      for (int round = 0; more && round < 31; ++round) {  // 31 rounds of 4 fit a signed lane
+        more = end - at > 64;
+        if (!more) break;
+        lanes ends{};
+        lanes stops{};
+        const auto look = [&](const char* from) {
+          const lanes is_end = block::load(from) == '\n';
+          const lanes next = block::load(from + 1);
+          ends += is_end;
+          stops |= is_end & ~((next == ' ') | (next == '<'));
+        };
+        look(at), look(at + 16), look(at + 32), look(at + 48);
+        more = block::mask(stops) == 0;
+        if (!more) break;
+        counts -= ends;
+        at += 64;
+      }
+      for (int lane = 0; lane < 16; ++lane) lines += static_cast<std::uint64_t>(counts[lane]);
+    }
+    return at;
+  }
+};
+
+using native_kernel = simd_kernel;
+#else
+using native_kernel = portable_kernel;
+#endif
+
+// One line, less its trailing blanks and carriage return, with the kernel's readers for what is on it.
+template <class Kernel>
+struct line_cursor : cursor {
+  const char* start;
+  const char* newline;   // or where it would be
+  const char* readable;  // a kernel may look this far; a line's end stops a name or a number anyway
+
+  HIGHWATER_DETAIL_HOT constexpr line_cursor(const char* first, const char* last, const char* limit) noexcept
+      : cursor(first, last), start(first), newline(last), readable(limit) {
+    trim_back();
+  }
+
+  constexpr std::string_view whole() const noexcept { return between(start, end); }
+
+  HIGHWATER_DETAIL_HOT constexpr bool number(std::uint64_t& value) noexcept {
+    const char* const first = at;
+    at = Kernel::number(at, readable, value);
+    return at != first;
+  }
+
+  HIGHWATER_DETAIL_HOT constexpr bool name(std::string_view& text) noexcept {
+    const char* const first = at;
+    at = Kernel::name_end(at, readable);
+    text = between(first, at);
+    return at != first;
+  }
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_BASE_BYTES_HPP
+#define HIGHWATER_DETAIL_BASE_BYTES_HPP
+// A number of bytes, 64 bits wide on every target.
+
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+
+/// The operators saturate at zero and at 2^64 - 1. The `checked_` functions report that instead.
+class bytes {
+ public:
+  constexpr bytes() noexcept = default;
+  constexpr explicit bytes(std::uint64_t count) noexcept : count_(count) {}
+
+  constexpr std::uint64_t count() const noexcept { return count_; }
+
+  friend constexpr bytes operator+(bytes a, bytes b) noexcept {
+    return bytes{b.count_ > detail::largest - a.count_ ? detail::largest : a.count_ + b.count_};
+  }
+  friend constexpr bytes operator-(bytes a, bytes b) noexcept {
+    return bytes{b.count_ > a.count_ ? 0 : a.count_ - b.count_};
+  }
+  friend constexpr bytes operator*(bytes a, std::uint64_t factor) noexcept {
+    return bytes{detail::multiply(a.count_, factor).value_or(detail::largest)};
+  }
+  friend constexpr bytes operator*(std::uint64_t factor, bytes a) noexcept { return a * factor; }
+  constexpr bytes& operator+=(bytes other) noexcept { return *this = *this + other; }
+  constexpr bytes& operator-=(bytes other) noexcept { return *this = *this - other; }
+
+  friend constexpr bool operator==(bytes a, bytes b) noexcept { return a.count_ == b.count_; }
+  friend constexpr bool operator!=(bytes a, bytes b) noexcept { return a.count_ != b.count_; }
+  friend constexpr bool operator<(bytes a, bytes b) noexcept { return a.count_ < b.count_; }
+  friend constexpr bool operator<=(bytes a, bytes b) noexcept { return a.count_ <= b.count_; }
+  friend constexpr bool operator>(bytes a, bytes b) noexcept { return a.count_ > b.count_; }
+  friend constexpr bool operator>=(bytes a, bytes b) noexcept { return a.count_ >= b.count_; }
+
+ private:
+  std::uint64_t count_ = 0;
+};
+
+namespace detail {
+
+constexpr maybe<bytes> as_bytes(maybe_number count) noexcept {
+  if (!count) return nothing;
+  return bytes{*count};
+}
+
+}  // namespace detail
+
+constexpr maybe<bytes> checked_add(bytes a, bytes b) noexcept {
+  return detail::as_bytes(detail::add(a.count(), b.count()));
+}
+
+constexpr maybe<bytes> checked_multiply(bytes a, std::uint64_t factor) noexcept {
+  return detail::as_bytes(detail::multiply(a.count(), factor));
+}
+
+/// The next multiple of `alignment`, which need not be a power of two. Empty on overflow or a zero alignment.
+constexpr maybe<bytes> align_up(bytes size, bytes alignment) noexcept {
+  return detail::as_bytes(detail::round_up(size.count(), alignment.count()));
+}
+
+/// Whether `need` is known, and at most `budget`. `need <= budget` would be true of an unknown need.
+constexpr bool known_to_fit(maybe<bytes> need, bytes budget) noexcept { return need && *need <= budget; }
+
+/// `after - before`, as a sign and a magnitude, so that it is exact for any two amounts.
+class delta {
+ public:
+  constexpr delta() noexcept = default;
+  constexpr delta(std::uint64_t before, std::uint64_t after) noexcept
+      : magnitude_(after < before ? before - after : after - before), negative_(after < before) {}
+  constexpr delta(bytes before, bytes after) noexcept : delta(before.count(), after.count()) {}
+
+  constexpr std::uint64_t magnitude() const noexcept { return magnitude_; }
+  constexpr bool negative() const noexcept { return negative_; }
+
+ private:
+  std::uint64_t magnitude_ = 0;
+  bool negative_ = false;
+};
+
+namespace literals {
+
+constexpr bytes operator""_B(unsigned long long n) noexcept { return bytes{n}; }
+constexpr bytes operator""_KiB(unsigned long long n) noexcept { return bytes{1ULL << 10} * n; }
+constexpr bytes operator""_MiB(unsigned long long n) noexcept { return bytes{1ULL << 20} * n; }
+constexpr bytes operator""_GiB(unsigned long long n) noexcept { return bytes{1ULL << 30} * n; }
+constexpr bytes operator""_TiB(unsigned long long n) noexcept { return bytes{1ULL << 40} * n; }
+
+}  // namespace literals
+
+HIGHWATER_DETAIL_END
+#endif
+
 #ifndef HIGHWATER_DETAIL_BASE_DECIMAL_HPP
 #define HIGHWATER_DETAIL_BASE_DECIMAL_HPP
 // Printed fractions such as 18.1, kept exactly and without floating point.
@@ -517,7 +786,7 @@ class decimal {
 namespace detail {
 
 // Reads an integer whose digits may be grouped in threes, as in 1,472 or 1 048 576.
-constexpr bool read_grouped(cursor& in, char separator, std::uint64_t& value) noexcept {
+HIGHWATER_DETAIL_HOT constexpr bool read_grouped(cursor& in, char separator, std::uint64_t& value) noexcept {
   cursor scan = in;
   if (!scan.number(value)) return false;
   while (scan.size() >= 2 && *scan.at == separator && is_digit(scan.at[1])) {
@@ -532,7 +801,7 @@ constexpr bool read_grouped(cursor& in, char separator, std::uint64_t& value) no
   return true;
 }
 
-constexpr bool read_decimal(cursor& in, decimal& value) noexcept {
+HIGHWATER_DETAIL_HOT constexpr bool read_decimal(cursor& in, decimal& value) noexcept {
   cursor scan = in;
   std::uint64_t whole = 0;
   std::uint64_t fraction = 0;
@@ -543,7 +812,9 @@ constexpr bool read_decimal(cursor& in, decimal& value) noexcept {
     if (!scan.number(fraction) || scan.at - first > 19) return false;
     places = static_cast<unsigned>(scan.at - first);
   }
-  const auto digits = add(multiply(whole, power_of_ten(places)), fraction);
+  maybe_number digits = whole;
+  for (unsigned place = 0; place < places; ++place) digits = multiply(digits, 10);
+  digits = add(digits, fraction);
   if (!digits) return false;
   value = decimal{*digits, places};
   in = scan;
@@ -1003,7 +1274,7 @@ inline bool ends_with(std::string_view text, std::string_view tail) {
   return text.size() >= tail.size() && text.substr(text.size() - tail.size()) == tail;
 }
 
-inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+inline bool contains(std::string_view text, std::string_view part) { return native_kernel::contains(text, part); }
 
 inline std::string_view trimmed(std::string_view text) { return cursor(text).trim().rest(); }
 
@@ -1454,224 +1725,6 @@ class held_text {
  private:
   std::string_view view_;
   clipping_buffer store_;
-};
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_BASE_SCAN_HPP
-#define HIGHWATER_DETAIL_BASE_SCAN_HPP
-// The byte-level searches that the parsers spend their time in, once portably and once with SSE2 or NEON.
-// Only those two are used because every x86-64 and AArch64 build has them: a kernel chosen by wider compiler
-// flags would give one inline function two bodies, and the linker would pick either.
-
-#include <cstddef>
-#include <cstdint>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-// Looser than XLA's rule for names, and cheaper: it stops at each character that can follow one.
-constexpr bool is_name_char(char c) noexcept { return c > ',' && c < '{' && c != ':' && c != '>'; }
-
-// Every line under "Used values:" starts with one of these, and no heading does.
-constexpr bool starts_nested_line(char c) noexcept { return c == ' ' || c == '<'; }
-
-// In all of these, `end` is the end of the readable text, which may be many lines away.
-struct portable_kernel {
-  static constexpr const char* line_end(const char* at, const char* end) noexcept { return find_char(at, end, '\n'); }
-
-  static constexpr const char* name_end(const char* at, const char* end) noexcept {
-    while (at != end && is_name_char(*at)) ++at;
-    return at;
-  }
-
-  static constexpr const char* number(const char* at, const char* end, std::uint64_t& value) noexcept {
-    return read_digits(at, end, value);
-  }
-
-  // Passes the line that `at` is in and the nested lines after it, and adds them to `lines`.
-  static constexpr const char* skip_nested(const char* at, const char* end, std::uint64_t& lines) noexcept {
-    do {
-      at = line_end(at, end);
-      at += at != end ? 1 : 0;
-      ++lines;
-    } while (at != end && starts_nested_line(*at));
-    return at;
-  }
-};
-
-#if (defined(__SSE2__) || (defined(__aarch64__) && defined(__ARM_NEON) && !defined(__ARM_BIG_ENDIAN))) && \
-    ((defined(__clang__) && __clang_major__ >= 9) || (defined(__GNUC__) && __GNUC__ >= 9))
-
-// Sixteen bytes, through the compilers' vector extension, which costs no intrinsics header.
-struct block {
-  using lanes [[gnu::vector_size(16)]] = signed char;
-  using unsigned_lanes [[gnu::vector_size(16)]] = unsigned char;
-
-  HIGHWATER_DETAIL_HOT static lanes load(const char* at) noexcept {
-    lanes loaded;
-    __builtin_memcpy(&loaded, at, sizeof loaded);
-    return loaded;
-  }
-
-#if defined(__SSE2__)
-  static constexpr int bits_per_lane = 1;
-  HIGHWATER_DETAIL_HOT static std::uint64_t mask(lanes matches) noexcept {
-    using chars [[gnu::vector_size(16)]] = char;
-    return static_cast<unsigned>(__builtin_ia32_pmovmskb128(reinterpret_cast<chars>(matches)));
-  }
-#else
-  // NEON has no move-mask; a narrowing shift leaves four bits for each lane.
-  static constexpr int bits_per_lane = 4;
-  HIGHWATER_DETAIL_HOT static std::uint64_t mask(lanes matches) noexcept {
-    using pairs [[gnu::vector_size(16)]] = std::uint16_t;
-    using halves [[gnu::vector_size(8)]] = std::uint8_t;
-    return reinterpret_cast<std::uint64_t>(__builtin_convertvector(reinterpret_cast<pairs>(matches) >> 4, halves));
-  }
-#endif
-
-  // As many blocks as one 64-bit mask describes.
-  static constexpr std::ptrdiff_t widest = 64 / bits_per_lane;
-
-  // The first byte that `test` matches, looking `Stride` bytes at a time, or where too few are left for that.
-  template <std::ptrdiff_t Stride, class Test>
-  HIGHWATER_DETAIL_HOT static bool find(const char*& at, const char* end, Test test) noexcept {
-    constexpr std::ptrdiff_t stride = smaller(Stride, widest);
-    for (; end - at >= stride; at += stride) {
-      std::uint64_t found = mask(test(load(at)));
-      if constexpr (stride > 16) found |= mask(test(load(at + 16))) << 16;
-      if constexpr (stride > 32) found |= mask(test(load(at + 32))) << 32 | mask(test(load(at + 48))) << 48;
-      if (__builtin_expect(found != 0, 1)) {
-        at += static_cast<unsigned>(__builtin_ctzll(found)) / bits_per_lane;
-        return true;
-      }
-    }
-    return false;
-  }
-};
-
-struct simd_kernel {
-  HIGHWATER_DETAIL_HOT static constexpr const char* line_end(const char* at, const char* end) noexcept {
-    if (!__builtin_is_constant_evaluated() && block::find<64>(at, end, newlines{})) return at;
-    return portable_kernel::line_end(at, end);
-  }
-
-  HIGHWATER_DETAIL_HOT static constexpr const char* name_end(const char* at, const char* end) noexcept {
-    if (!__builtin_is_constant_evaluated() && block::find<32>(at, end, name_stops{})) return at;
-    return portable_kernel::name_end(at, end);
-  }
-
-  HIGHWATER_DETAIL_HOT static constexpr const char* number(const char* at, const char* end,
-                                                           std::uint64_t& value) noexcept {
-    if (!__builtin_is_constant_evaluated() && end - at >= 16) return word_number(at, end, value);
-    return read_digits(at, end, value);
-  }
-
-  static constexpr const char* skip_nested(const char* at, const char* end, std::uint64_t& lines) noexcept {
-    if (!__builtin_is_constant_evaluated()) at = skip_nested_blocks(at, end, lines);
-    return portable_kernel::skip_nested(at, end, lines);
-  }
-
- private:
-  using lanes = block::lanes;
-
-  struct newlines {
-    HIGHWATER_DETAIL_HOT lanes operator()(lanes text) const noexcept { return text == '\n'; }
-  };
-
-  struct name_stops {
-    // Adding 5 turns '{' and everything above it negative; setting bit 2 turns ':' into '>'.
-    HIGHWATER_DETAIL_HOT lanes operator()(lanes text) const noexcept {
-      return (reinterpret_cast<lanes>(reinterpret_cast<block::unsigned_lanes>(text) + 5) < '-' + 5) |
-             ((text | 4) == '>');
-    }
-  };
-
-  // Up to eight digits at once, with no branch on how many there are. Returns that count.
-  HIGHWATER_DETAIL_HOT static unsigned eight_digits(const char* at, std::uint64_t& value) noexcept {
-    std::uint64_t word = 0;
-    __builtin_memcpy(&word, at, sizeof word);
-    word ^= 0x3030303030303030;
-    const std::uint64_t others = ((word + 0x7676767676767676) | word) & 0x8080808080808080;
-    const unsigned count = others == 0 ? 8 : static_cast<unsigned>(__builtin_ctzll(others)) / 8;
-    word <<= (64 - 8 * count) & 63;
-    word = (word * 2561) >> 8 & 0x00FF00FF00FF00FF;
-    word = (word * 6553601) >> 16 & 0x0000FFFF0000FFFF;
-    value = (word * 42949672960001) >> 32;
-    return count;
-  }
-
-  HIGHWATER_DETAIL_HOT static const char* word_number(const char* at, const char* end, std::uint64_t& value) noexcept {
-    const unsigned count = eight_digits(at, value);
-    if (count < 8 || !is_digit(at[8])) return at + count;
-    static constexpr std::uint32_t scale[] = {1, 10, 100, 1'000, 10'000, 100'000, 1'000'000, 10'000'000};
-    std::uint64_t low = 0;
-    const unsigned more = eight_digits(at + 8, low);
-    if (more == 8) return read_digits(at, end, value);
-    value = value * scale[more] + low;
-    return at + 8 + more;
-  }
-
-  // Stops inside the last nested line or a little before it, having counted the newlines passed.
-  static const char* skip_nested_blocks(const char* at, const char* end, std::uint64_t& lines) noexcept {
-    for (bool more = true; more;) {
-      lanes counts{};
-      for (int round = 0; more && round < 31; ++round) {  // 31 rounds of 4 fit a signed lane
-        more = end - at > 64;
-        if (!more) break;
-        lanes ends{};
-        lanes stops{};
-        const auto look = [&](const char* from) {
-          const lanes is_end = block::load(from) == '\n';
-          const lanes next = block::load(from + 1);
-          ends += is_end;
-          stops |= is_end & ~((next == ' ') | (next == '<'));
-        };
-        look(at), look(at + 16), look(at + 32), look(at + 48);
-        more = block::mask(stops) == 0;
-        if (!more) break;
-        counts -= ends;
-        at += 64;
-      }
-      for (int lane = 0; lane < 16; ++lane) lines += static_cast<std::uint64_t>(counts[lane]);
-    }
-    return at;
-  }
-};
-
-using native_kernel = simd_kernel;
-#else
-using native_kernel = portable_kernel;
-#endif
-
-// One line, less its trailing blanks and carriage return, with the kernel's readers for what is on it.
-template <class Kernel>
-struct line_cursor : cursor {
-  const char* start;
-  const char* newline;   // or where it would be
-  const char* readable;  // a kernel may look this far; a line's end stops a name or a number anyway
-
-  HIGHWATER_DETAIL_HOT constexpr line_cursor(const char* first, const char* last, const char* limit) noexcept
-      : cursor(first, last), start(first), newline(last), readable(limit) {
-    trim_back();
-  }
-
-  constexpr std::string_view whole() const noexcept { return between(start, end); }
-
-  HIGHWATER_DETAIL_HOT constexpr bool number(std::uint64_t& value) noexcept {
-    const char* const first = at;
-    at = Kernel::number(at, readable, value);
-    return at != first;
-  }
-
-  HIGHWATER_DETAIL_HOT constexpr bool name(std::string_view& text) noexcept {
-    const char* const first = at;
-    at = Kernel::name_end(at, readable);
-    text = between(first, at);
-    return at != first;
-  }
 };
 
 }  // namespace detail
@@ -2517,7 +2570,7 @@ class instruction_view {
   /// What is in the parentheses: the operands, a parameter's number or a constant's literal.
   constexpr std::string_view arguments() const noexcept {
     detail::cursor in(head().rest);
-    return detail::take_group(in, '(', ')').value_or(std::string_view());
+    return take_arguments(in).value_or(std::string_view());
   }
 
   constexpr list_view<operand_view> operands() const noexcept {
@@ -2527,7 +2580,7 @@ class instruction_view {
 
   constexpr list_view<attribute_view> attributes() const noexcept {
     detail::cursor in(head().rest);
-    return list_view<attribute_view>(detail::take_group(in, '(', ')') && in.skip(',') ? in.rest() : std::string_view());
+    return list_view<attribute_view>(take_arguments(in) && in.skip(',') ? in.rest() : std::string_view());
   }
 
   constexpr std::string_view attribute(std::string_view key) const noexcept {
@@ -2562,6 +2615,17 @@ class instruction_view {
     if (!in.empty()) found.opcode = opcode;
     found.rest = in.rest();
     return found;
+  }
+
+  // Operands seldom hold a parenthesis or a quote. Then the first `)` closes them, and no bracket needs counting.
+  static constexpr maybe<std::string_view> take_arguments(detail::cursor& in) noexcept {
+    detail::cursor plain = in;
+    if (!plain.skip('(')) return nothing;
+    const detail::cursor inside(plain.take_until(')'));
+    const auto has = [&inside](char c) { return detail::find_char(inside.at, inside.end, c) != inside.end; };
+    if (!plain.skip(')') || has('(') || has('"')) return detail::take_group(in, '(', ')');
+    in = plain;
+    return inside.rest();
   }
 
   std::string_view text_;
@@ -3559,6 +3623,89 @@ using stream = detail::basic_stream<detail::oom_grammar>;
 HIGHWATER_DETAIL_END
 #endif
 
+#ifndef HIGHWATER_DETAIL_PLAN_KEY_HPP
+#define HIGHWATER_DETAIL_PLAN_KEY_HPP
+// Joining what a dump says about one value in different places. A live range carries no id, only a name and an index.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Eight bytes at a time, in a form that compilers turn into one load.
+constexpr std::uint64_t hash_text(std::string_view text, std::uint64_t seed = 0) noexcept {
+  std::uint64_t hash = seed + text.size();
+  const auto mix = [&hash](std::uint64_t word) {
+    hash = (hash ^ word) * 0x9E3779B97F4A7C15;
+    hash ^= hash >> 32;
+  };
+  cursor in(text);
+  const auto byte = [&in](int at) { return std::uint64_t{static_cast<unsigned char>(in.at[at])} << (8 * at); };
+  const auto word = [&byte] { return byte(0) | byte(1) | byte(2) | byte(3) | byte(4) | byte(5) | byte(6) | byte(7); };
+  for (; in.size() > 8; in.at += 8) mix(word());
+  if (text.size() >= 8) {
+    in.at = in.end - 8;  // the last word overlaps the one before, which saves a loop over single bytes
+    mix(word());
+  } else {
+    std::uint64_t rest = 0;
+    for (; !in.empty(); ++in.at) rest = rest << 8 | byte(0);
+    mix(rest);
+  }
+  mix(text.size());
+  return hash;
+}
+
+constexpr std::uint32_t home_slot(std::uint32_t count, std::uint64_t hash) noexcept {
+  return static_cast<std::uint32_t>((hash >> 32) * count >> 32);
+}
+
+// An open hash table of row numbers, in the caller's memory. A slot holds a row's number plus 1, or 0 if it is free,
+// and there must always be a free one. Returns the slot of the row that `is_wanted`, or else where that belongs.
+template <class Slot, class IsWanted>
+constexpr Slot& find_slot(Slot* slots, std::uint32_t count, std::uint64_t hash, IsWanted is_wanted) noexcept {
+  std::uint32_t at = home_slot(count, hash);
+  while (slots[at] != 0 && !is_wanted(slots[at] - 1)) at = at + 1 == count ? 0 : at + 1;
+  return slots[at];
+}
+
+}  // namespace detail
+
+namespace xla {
+
+/// What names a value in its module. XLA prints one array as `<8 fusion.4 @0>` and as `fusion.4{}:2-9`, so the text
+/// of the index is no key: this one takes a missing index and `{}` as equal.
+class value_key {
+ public:
+  constexpr value_key(std::string_view name, index_view index) noexcept : name_(name), index_(index) {}
+
+  /// From a `value`, `definition`, `live_range` or any other record with a name and an index.
+  template <class Record>
+  constexpr explicit value_key(const Record& item) noexcept : value_key(item.name, item.index) {}
+
+  constexpr std::string_view name() const noexcept { return name_; }
+  constexpr index_view index() const noexcept { return index_; }
+
+  /// For a hash table. It can change between versions, so do not store it.
+  constexpr std::uint64_t hash() const noexcept {
+    return detail::hash_text(name_, index_.empty() ? 0 : detail::hash_text(index_.raw()));
+  }
+
+  friend constexpr bool operator==(value_key a, value_key b) noexcept {
+    return a.name_ == b.name_ && a.index_ == b.index_;
+  }
+  friend constexpr bool operator!=(value_key a, value_key b) noexcept { return !(a == b); }
+
+ private:
+  std::string_view name_;
+  index_view index_;
+};
+
+}  // namespace xla
+HIGHWATER_DETAIL_END
+#endif
+
 #ifndef HIGHWATER_DETAIL_POPLAR_RECORDS_HPP
 #define HIGHWATER_DETAIL_POPLAR_RECORDS_HPP
 // The records of a Poplar report. The 2017 report and the later summary share one wherever they mean the same.
@@ -3725,6 +3872,7 @@ HIGHWATER_DETAIL_END
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -3736,20 +3884,22 @@ struct poplar_line {
   cursor key;
   cursor value;
 
-  constexpr poplar_line(const char* line_start, cursor line) noexcept
-      : start(line_start), text(line.trim_front()), key(text), value(text) {
-    while (!value.empty() && *value.at != ':') ++value.at;
-    key.end = value.at;
+  template <class Kernel>
+  HIGHWATER_DETAIL_HOT constexpr explicit poplar_line(const line_cursor<Kernel>& line) noexcept
+      : start(line.start),
+        text(Kernel::blanks_end(line.at, line.end, line.readable), line.end),
+        key(text),
+        value(text) {
+    key.end = Kernel::colon(text.at, text.end, line.readable);
+    value.at = key.end == text.end ? key.end : Kernel::blanks_end(key.end + 1, text.end, line.readable);
     key.trim_back();
-    value.skip(':');
-    value.trim_front();
   }
 
   constexpr std::string_view whole() const noexcept { return between(start, text.end); }
   constexpr std::size_t indent() const noexcept { return static_cast<std::size_t>(text.at - start); }
 
   template <class Out>
-  constexpr void malformed(Out& out, const char* expected) const {
+  HIGHWATER_DETAIL_HOT constexpr void malformed(Out& out, const char* expected) const {
     out.malformed_at(start, value, expected);
   }
 };
@@ -3760,17 +3910,24 @@ struct keyword {
   Meaning meaning;
 };
 
-template <class Meaning, std::size_t Size>
-constexpr maybe<Meaning> look_up(const keyword<Meaning> (&table)[Size], cursor key) noexcept {
-  for (const auto& entry : table) {
-    if (key.is(entry.text)) return entry.meaning;
-  }
-  return nothing;
+template <const auto& Table, std::size_t... Rows>
+HIGHWATER_DETAIL_HOT constexpr auto look_up_in(cursor key, std::index_sequence<Rows...>) noexcept {
+  maybe<decltype(Table[0].meaning)> found;
+  static_cast<void>(((key.is(Table[Rows].text) && (found = Table[Rows].meaning)) || ...));
+  return found;
 }
 
-constexpr bool decode_count(cursor& in, std::uint64_t& count) noexcept { return read_grouped(in, ',', count); }
+// The table is a template's argument so that the search unrolls, and each keyword is compared as a few constant words.
+template <const auto& Table>
+HIGHWATER_DETAIL_HOT constexpr auto look_up(cursor key) noexcept {
+  return look_up_in<Table>(key, std::make_index_sequence<sizeof Table / sizeof Table[0]>());
+}
 
-constexpr bool decode_size(cursor& in, bytes& size) noexcept {
+HIGHWATER_DETAIL_HOT constexpr bool decode_count(cursor& in, std::uint64_t& count) noexcept {
+  return read_grouped(in, ',', count);
+}
+
+HIGHWATER_DETAIL_HOT constexpr bool decode_size(cursor& in, bytes& size) noexcept {
   std::uint64_t count = 0;
   if (!decode_count(in, count) || !(in.trim_front().skip("bytes") || in.skip('B'))) return false;
   size = bytes{count};
@@ -3914,7 +4071,7 @@ class poplar_memory {
   // Returns false for a line that is not about memory.
   template <class Out>
   constexpr bool read(poplar_line& in, Out& out) {
-    if (const auto group = look_up(poplar_group_headings, in.text)) {
+    if (const auto group = look_up<poplar_group_headings>(in.text)) {
       group_ = group;
       in_exchange_code_ = false;
     } else if (in.text.is("By Type:")) {
@@ -4024,6 +4181,7 @@ HIGHWATER_DETAIL_END
 #define HIGHWATER_DETAIL_POPLAR_CYCLES_HPP
 // The grammar of a report's cycles: the summary, and in 2017 a block of lines for each phase.
 
+#include <cstddef>
 #include <cstdint>
 
 HIGHWATER_DETAIL_BEGIN
@@ -4112,7 +4270,7 @@ class poplar_cycles {
   }
 
   template <class Out>
-  constexpr void open_phase(poplar_line& in, Out& out) {
+  constexpr void open_phase(poplar_line in, Out& out) {
     close(out);
     skipped_ = skipped_ || !wants_phases(out);
     if (skipped_) return;
@@ -4127,10 +4285,10 @@ class poplar_cycles {
 
   // Returns false for a line that is not about cycles.
   template <class Out>
-  constexpr bool read(poplar_line& in, Out& out) {
+  HIGHWATER_DETAIL_HOT constexpr bool read(poplar_line& in, Out& out) {
     if (body_ == body::dropped) return true;
-    if (body_ != body::none && read_part(in, out)) return true;
     if (body_ == body::phase && read_phase_figure(in, out)) return true;
+    if (body_ != body::none && read_part(in, out)) return true;
     if (in.text.is("Cycles by vertex type:")) {
       close(out);
       in_vertex_rows_ = true;
@@ -4139,9 +4297,7 @@ class poplar_cycles {
     if (!in_vertex_rows_ || !(body_ == body::none ? in.text.contains(" instances):") : in.text.ends_with("%)"))) {
       return false;
     }
-    poplar::vertex_cycles item;
-    if (body_ == body::phase) item.phase = phase_.index;
-    poplar_memory::emit_if(decode_vertex_cycles(in, item), item, in, out);
+    read_vertex_row(in, out);
     return true;
   }
 
@@ -4178,7 +4334,7 @@ class poplar_cycles {
   }
 
   template <class Out>
-  constexpr void drop(const poplar_line& in, Out& out, const char* expected) {
+  HIGHWATER_DETAIL_HOT constexpr void drop(const poplar_line& in, Out& out, const char* expected) {
     body_ = body::dropped;
     in.malformed(out, expected);
   }
@@ -4186,13 +4342,8 @@ class poplar_cycles {
   // The previous label may be gone with its chunk, so hashes stand in. Clipping moves a label's tail with the
   // length of its suffix, and then only the heads can be compared.
   constexpr void group_into_op() noexcept {
-    std::uint64_t whole = 0xCBF29CE484222325;
-    std::uint64_t head = 0;
-    std::size_t length = 0;
-    for (const char c : phase_.label) {
-      whole = (whole ^ static_cast<unsigned char>(c)) * 0x100000001B3;
-      if (++length <= 128) head = whole;
-    }
+    const std::uint64_t whole = hash_text(phase_.label);
+    const std::uint64_t head = hash_text({phase_.label.data(), smaller<std::size_t>(phase_.label.size(), 128)});
     const bool same_label = start_.clipped || previous_.clipped ? head == previous_.head : whole == previous_.whole;
     if (phase_.index != 0 && !(same_label && phase_.kind > previous_.kind)) ++op_;
     phase_.op = op_;
@@ -4200,11 +4351,18 @@ class poplar_cycles {
   }
 
   template <class Out>
-  constexpr bool read_part(poplar_line& in, Out& out) {
+  constexpr void read_vertex_row(poplar_line in, Out& out) const {
+    poplar::vertex_cycles item;
+    if (body_ == body::phase) item.phase = phase_.index;
+    poplar_memory::emit_if(decode_vertex_cycles(in, item), item, in, out);
+  }
+
+  template <class Out>
+  HIGHWATER_DETAIL_HOT constexpr bool read_part(poplar_line& in, Out& out) {
     cursor key = in.key;
     const bool summed = key.skip("Total ");
     const bool is_summary = summed || key.skip("Tile average ");
-    const auto field = is_summary ? look_up(poplar_summary_cycle_keys, key) : look_up(poplar_cycle_keys, key);
+    const auto field = is_summary ? look_up<poplar_summary_cycle_keys>(key) : look_up<poplar_cycle_keys>(key);
     if (!field) return false;
     in_vertex_rows_ = *field == &poplar::cycle_parts::compute;
     parts_.summed_over_tiles = summed;
@@ -4219,7 +4377,7 @@ class poplar_cycles {
   }
 
   template <class Out>
-  constexpr bool read_phase_figure(poplar_line& in, Out& out) {
+  HIGHWATER_DETAIL_HOT constexpr bool read_phase_figure(poplar_line& in, Out& out) {
     bool decoded = true;
     if (in.text.ends_with(" bytes")) {
       poplar::memory_row row;
@@ -4232,7 +4390,7 @@ class poplar_cycles {
       } else if (in.key.is("Exchange supervisor code")) {
         phase_.exchange_code_bytes = row.size;
         seen_ |= required::exchange_code;
-      } else if (const auto field = look_up(poplar_phase_sizes, in.key)) {
+      } else if (const auto field = look_up<poplar_phase_sizes>(in.key)) {
         phase_.** field = row.size;
       } else {
         return false;
@@ -4315,9 +4473,9 @@ class poplar_grammar {
   }
 
   template <class Line, class Out>
-  constexpr void read(const Line& line, Out& out) {
+  HIGHWATER_DETAIL_HOT constexpr void read(const Line& line, Out& out) {
     if (line.empty()) return;
-    poplar_line in(line.start, line);
+    poplar_line in(line);
     if (is_2017_ && section_ >= section::cycles && is_phase_label(in.text)) {
       if (section_ != section::phases) enter(section::phases, in, out);
       flush_left_ = in.indent() == 0;
@@ -4325,12 +4483,7 @@ class poplar_grammar {
     }
     const bool in_phase = section_ == section::phases && !in.key.is("Number of vertices");
     if (in_phase && (!poplar_cycles::wants_phases(out) || cycles_.read(in, out))) return;
-    // These sections never end in a bare number, so this one may have lost digits.
-    if (out.state().unterminated && is_digit(line.back()) &&
-        (section_ == section::target || section_ == section::histogram)) {
-      return out.error(error_code::truncated, "the rest of the last line");
-    }
-    if (!read_heading(in, out) && !read_body(in, out)) out.unknown(in.whole());
+    read_other(in, out);
   }
 
   template <class Out>
@@ -4347,6 +4500,16 @@ class poplar_grammar {
   using section = poplar::section;
 
   template <class Out>
+  constexpr void read_other(poplar_line in, Out& out) {
+    // These sections never end in a bare number, so this one may have lost digits.
+    if (out.state().unterminated && is_digit(in.text.back()) &&
+        (section_ == section::target || section_ == section::histogram)) {
+      return out.error(error_code::truncated, "the rest of the last line");
+    }
+    if (!read_heading(in, out) && !read_body(in, out)) out.unknown(in.whole());
+  }
+
+  template <class Out>
   constexpr void check_complete(Out& out) {
     cycles_.close(out);
     if (!out.state().outcome) return;
@@ -4361,7 +4524,7 @@ class poplar_grammar {
 
   // Tiles may repeat, and any section may be missing; but going back means that another report has begun.
   template <class Out>
-  constexpr bool enter(section next, const poplar_line& in, Out& out) {
+  constexpr bool enter(section next, poplar_line in, Out& out) {
     if (section_ && next <= *section_ && !(next == section::tile && section_ == section::tile)) {
       second_report(out);
       return false;
@@ -4448,7 +4611,7 @@ class poplar_grammar {
 
   template <class Out>
   constexpr bool read_body(poplar_line& in, Out& out) {
-    if (const auto kind = look_up(poplar_properties, in.key)) return read_property(*kind, in, out);
+    if (const auto kind = look_up<poplar_properties>(in.key)) return read_property(*kind, in, out);
     if (section_ == section::cycles) return cycles_.read(in, out) || read_programs(in, out);
     if (section_ == section::histogram && poplar_memory::read_histogram(in, out)) return true;
     if (section_ < section::memory || section_ > section::tile) return false;
@@ -6306,6 +6469,243 @@ constexpr result parse(borrowed_text text,
 HIGHWATER_DETAIL_END
 #endif
 
+#ifndef HIGHWATER_DETAIL_PLAN_SORT_HPP
+#define HIGHWATER_DETAIL_PLAN_SORT_HPP
+// Sorts row numbers by a 64-bit key, with no heap and no recursion. On the sizes of real dumps a radix sort also
+// takes a fraction of std::sort's time.
+
+#include <cstddef>
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Stable. `spare` must have room for twice `count` numbers: a second list, and the counters of a digit. That is why a
+// short list is sorted by narrow digits.
+template <class Key>
+constexpr void sort_by_key(std::uint32_t* rows, std::size_t count, std::uint32_t* spare, Key key) noexcept {
+  std::uint64_t varying = 0;
+  bool sorted = true;
+  for (std::size_t i = 1; i < count; ++i) {
+    const std::uint64_t before = key(rows[i - 1]);
+    const std::uint64_t here = key(rows[i]);
+    varying |= before ^ here;
+    sorted = sorted && before <= here;
+  }
+  if (sorted) return;
+
+  unsigned digit_bits = 1;
+  while (digit_bits < 11 && (std::size_t{2} << digit_bits) <= count) ++digit_bits;
+  const std::size_t digits = std::size_t{1} << digit_bits;
+  std::uint32_t* const starts = spare + count;
+  std::uint32_t* from = rows;
+  for (unsigned shift = 0; shift < 64 && (varying >> shift) != 0; shift += digit_bits) {
+    while (((varying >> shift) & 1) == 0) ++shift;  // offsets are aligned, so their low bits never vary
+    const auto digit = [&](std::uint32_t row) { return static_cast<std::size_t>(key(row) >> shift) & (digits - 1); };
+    for (std::size_t i = 0; i < digits; ++i) starts[i] = 0;
+    for (std::size_t i = 0; i < count; ++i) ++starts[digit(from[i])];
+    for (std::uint32_t i = 0, sum = 0; i < digits; ++i) {
+      sum += starts[i];
+      starts[i] = sum - starts[i];
+    }
+    std::uint32_t* const to = from == rows ? spare : rows;
+    for (std::size_t i = 0; i < count; ++i) to[starts[digit(from[i])]++] = from[i];
+    from = to;
+  }
+  for (std::size_t i = 0; from != rows && i < count; ++i) rows[i] = from[i];
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_PLAN_COVERAGE_HPP
+#define HIGHWATER_DETAIL_PLAN_COVERAGE_HPP
+// How many bytes a changing set of slices covers. Sizes cannot simply be added: at the step where an op writes over
+// its operand both are live, in the same bytes.
+//
+// The slices' edges cut memory into gaps, which are the leaves of a segment tree. A slice is counted in the few
+// nodes that together make it up, so adding or removing one takes O(log n).
+
+#include <cstddef>
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+class coverage {
+ public:
+  // Slice i has the two ends 2i and 2i + 1. This lists the ends of the slices that `counts` accepts, at the front of
+  // the scratch memory, where the caller may then reorder them. Returns how many ends there are.
+  template <class Counts>
+  static constexpr std::size_t list_ends(const slice_plan& plan, Counts counts) noexcept {
+    std::size_t ends = 0;
+    for (std::uint32_t i = 0; i < plan.count; ++i) {
+      if (plan.slices[i].size == 0 || !counts(plan.slices[i])) continue;
+      plan.narrow[ends++] = 2 * i;
+      plan.narrow[ends++] = 2 * i + 1;
+    }
+    return ends;
+  }
+
+  // Scratch that is free for sorting the list, until a coverage is made.
+  static constexpr std::uint32_t* spare(const slice_plan& plan) noexcept { return plan.narrow + 4 * plan.count; }
+
+  // Starts empty, for the slices whose ends were listed. It sorts that list by address, and leaves it to the caller.
+  constexpr coverage(const slice_plan& plan, std::size_t ends) noexcept
+      : edges_(plan.wide),
+        covered_below_(plan.wide + ends),
+        ranks_(plan.narrow + 2 * plan.count),
+        covers_(spare(plan)) {
+    const auto address = [&plan](std::uint32_t end) {
+      return plan.slices[end / 2].address + (end % 2 == 0 ? 0 : plan.slices[end / 2].size);
+    };
+    sort_by_key(plan.narrow, ends, spare(plan), address);
+    std::uint32_t edges = 0;
+    for (std::size_t i = 0; i < ends; ++i) {
+      const std::uint64_t here = address(plan.narrow[i]);
+      if (edges == 0 || edges_[edges - 1] != here) edges_[edges++] = here;
+      ranks_[plan.narrow[i]] = edges - 1;
+    }
+    leaves_ = edges == 0 ? 0 : edges - 1;
+  }
+
+  // Call this once the spare memory is no longer needed for sorting.
+  constexpr void clear() noexcept {
+    for (std::size_t node = 0; node < leaves_; ++node)
+      covered_below_[node] = covers_[node] = covers_[leaves_ + node] = 0;
+  }
+
+  // Adds or removes a slice, and returns by how much that changed the union, modulo 2^64.
+  constexpr std::uint64_t change(std::uint32_t index, bool add) noexcept {
+    std::uint64_t total = 0;
+    std::size_t low = leaves_ + ranks_[2 * index];
+    std::size_t high = leaves_ + ranks_[2 * index + 1];
+    for (unsigned level = 0; low < high; low /= 2, high /= 2, ++level) {
+      if (low % 2 == 1) total += change_node(low++, level, add);
+      if (high % 2 == 1) total += change_node(--high, level, add);
+    }
+    return total;
+  }
+
+ private:
+  constexpr std::uint64_t change_node(std::size_t node, unsigned level, bool add) noexcept {
+    const bool flips = add ? covers_[node]++ == 0 : --covers_[node] == 0;
+    if (!flips) return 0;
+    const std::uint64_t length = edges_[((node + 1) << level) - leaves_] - edges_[(node << level) - leaves_];
+    const std::uint64_t bare = length - (node < leaves_ ? covered_below_[node] : 0);
+    const std::uint64_t difference = add ? bare : 0 - bare;
+    for (node /= 2; node > 0; node /= 2) {
+      covered_below_[node] += difference;
+      if (covers_[node] > 0) return 0;  // a larger slice hides the change
+    }
+    return difference;
+  }
+
+  std::uint64_t* edges_;          // sorted addresses
+  std::uint64_t* covered_below_;  // for each inner node, by the slices that are counted in its descendants
+  std::uint32_t* ranks_;          // for each end, its place among the edges
+  std::uint32_t* covers_;         // for each node, how many slices are counted there
+  std::size_t leaves_ = 0;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_PLAN_SWEEP_HPP
+#define HIGHWATER_DETAIL_PLAN_SWEEP_HPP
+// Walks a plan from its first step to its last, and finds the peak.
+
+#include <cstddef>
+#include <cstdint>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Calls `visit(step, occupancy)` for step 0, and for each later step up to `last_step` at which a slice starts or has
+// ended. Only slices that `counts` accepts are counted. O(n log n) in the slices, however many steps there are.
+template <class Counts, class Visit>
+constexpr void sweep(const slice_plan& plan, std::uint64_t last_step, Counts counts, Visit visit) {
+  const std::size_t ends = coverage::list_ends(plan, counts);
+  coverage live(plan, ends);
+  const auto time_of = [&plan](std::uint32_t end) {
+    return end % 2 == 0 ? std::uint64_t{plan.slices[end / 2].start} : std::uint64_t{plan.slices[end / 2].end} + 1;
+  };
+  sort_by_key(plan.narrow, ends, coverage::spare(plan), time_of);
+  live.clear();
+
+  xla::occupancy now;
+  std::size_t next = 0;
+  for (std::uint64_t step = 0; step <= last_step; step = next < ends ? time_of(plan.narrow[next]) : last_step + 1) {
+    for (; next < ends && time_of(plan.narrow[next]) == step; ++next) {
+      const std::uint32_t end = plan.narrow[next];
+      bytes& part = now[static_cast<xla::memory_kind>(plan.slices[end / 2].kind)];
+      part = bytes{part.count() + live.change(end / 2, end % 2 == 0)};
+    }
+    visit(step, static_cast<const xla::occupancy&>(now));
+  }
+}
+
+// The peak is the step at which the arenas are fullest, since all other allocations are reserved whole anyway. Among
+// equals it is the one where most is live in all, and then the earliest.
+struct peak_tracker {
+  std::uint64_t time = 0;
+  bytes temp;
+  bytes total;
+  bytes most_live;
+
+  constexpr void operator()(std::uint64_t step, const xla::occupancy& now) noexcept {
+    const bytes temp_now = now[xla::memory_kind::temp];
+    const bytes total_now = now.total();
+    most_live = larger(most_live, total_now);
+    if (temp_now < temp || (temp_now == temp && total_now <= total)) return;
+    time = step;
+    temp = temp_now;
+    total = total_now;
+  }
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_MADE_ONCE_HPP
+#define HIGHWATER_DETAIL_MODEL_MADE_ONCE_HPP
+// A part of a document that is made when it is first asked for, by any of the threads that share the document.
+
+#include <atomic>
+#include <memory>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+template <class T>
+class made_once {
+ public:
+  made_once() = default;
+  // A copy is made in order to be changed, so it starts with nothing.
+  made_once(const made_once&) noexcept {}
+  made_once& operator=(const made_once&) = delete;
+  ~made_once() { delete kept_.load(); }
+
+  // Threads that ask at once may each call `make`, and what the first to finish made is kept.
+  template <class Make>
+  const T& get(Make make) const {
+    const T* kept = kept_.load();
+    if (kept != nullptr) return *kept;
+    std::unique_ptr<const T> made = make();
+    return kept_.compare_exchange_strong(kept, made.get()) ? *made.release() : *kept;
+  }
+
+ private:
+  mutable std::atomic<const T*> kept_{nullptr};
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
 #ifndef HIGHWATER_DETAIL_MODEL_FRAME_HPP
 #define HIGHWATER_DETAIL_MODEL_FRAME_HPP
 // A line of the program that was compiled.
@@ -6533,8 +6933,7 @@ struct xla_program {
   unsigned sections = 0;
   bool has_module = false;              // its text, or its records
   std::shared_ptr<const void> strings;  // those that are in no text of the document's
-  // Threads that ask at once may each build one, and the first to finish is kept.
-  mutable std::atomic<const xla::graph*> graph{nullptr};
+  made_once<xla::graph> graph;
 
   // What checking the module's text has read of it, for the first that builds a graph to take over.
   mutable std::atomic<graph_data*> graph_so_far{nullptr};
@@ -6548,6 +6947,7 @@ struct xla_plan {
   std::vector<xla::value_entry> values;
   xla::totals<most_spaces> totals;
   bool has_live_ranges = false;
+  made_once<std::vector<peak_tracker>> peaks;  // one for each space of `totals`
 };
 
 // `*optional` gives a reference even into a temporary, so a loop over `*doc.uses(value)` would dangle. This one
@@ -6866,150 +7266,6 @@ HIGHWATER_DETAIL_END
 
 #endif
 
-#ifndef HIGHWATER_DETAIL_PLAN_SORT_HPP
-#define HIGHWATER_DETAIL_PLAN_SORT_HPP
-// Sorts row numbers by a 64-bit key, with no heap and no recursion. On the sizes of real dumps a radix sort also
-// takes a fraction of std::sort's time.
-
-#include <cstddef>
-#include <cstdint>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-// Stable. `spare` must have room for twice `count` numbers: a second list, and the counters of a digit. That is why a
-// short list is sorted by narrow digits.
-template <class Key>
-constexpr void sort_by_key(std::uint32_t* rows, std::size_t count, std::uint32_t* spare, Key key) noexcept {
-  std::uint64_t varying = 0;
-  bool sorted = true;
-  for (std::size_t i = 1; i < count; ++i) {
-    const std::uint64_t before = key(rows[i - 1]);
-    const std::uint64_t here = key(rows[i]);
-    varying |= before ^ here;
-    sorted = sorted && before <= here;
-  }
-  if (sorted) return;
-
-  unsigned digit_bits = 1;
-  while (digit_bits < 11 && (std::size_t{2} << digit_bits) <= count) ++digit_bits;
-  const std::size_t digits = std::size_t{1} << digit_bits;
-  std::uint32_t* const starts = spare + count;
-  std::uint32_t* from = rows;
-  for (unsigned shift = 0; shift < 64 && (varying >> shift) != 0; shift += digit_bits) {
-    while (((varying >> shift) & 1) == 0) ++shift;  // offsets are aligned, so their low bits never vary
-    const auto digit = [&](std::uint32_t row) { return static_cast<std::size_t>(key(row) >> shift) & (digits - 1); };
-    for (std::size_t i = 0; i < digits; ++i) starts[i] = 0;
-    for (std::size_t i = 0; i < count; ++i) ++starts[digit(from[i])];
-    for (std::uint32_t i = 0, sum = 0; i < digits; ++i) {
-      sum += starts[i];
-      starts[i] = sum - starts[i];
-    }
-    std::uint32_t* const to = from == rows ? spare : rows;
-    for (std::size_t i = 0; i < count; ++i) to[starts[digit(from[i])]++] = from[i];
-    from = to;
-  }
-  for (std::size_t i = 0; from != rows && i < count; ++i) rows[i] = from[i];
-}
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_PLAN_COVERAGE_HPP
-#define HIGHWATER_DETAIL_PLAN_COVERAGE_HPP
-// How many bytes a changing set of slices covers. Sizes cannot simply be added: at the step where an op writes over
-// its operand both are live, in the same bytes.
-//
-// The slices' edges cut memory into gaps, which are the leaves of a segment tree. A slice is counted in the few
-// nodes that together make it up, so adding or removing one takes O(log n).
-
-#include <cstddef>
-#include <cstdint>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-class coverage {
- public:
-  // Slice i has the two ends 2i and 2i + 1. This lists the ends of the slices that `counts` accepts, at the front of
-  // the scratch memory, where the caller may then reorder them. Returns how many ends there are.
-  template <class Counts>
-  static constexpr std::size_t list_ends(const slice_plan& plan, Counts counts) noexcept {
-    std::size_t ends = 0;
-    for (std::uint32_t i = 0; i < plan.count; ++i) {
-      if (plan.slices[i].size == 0 || !counts(plan.slices[i])) continue;
-      plan.narrow[ends++] = 2 * i;
-      plan.narrow[ends++] = 2 * i + 1;
-    }
-    return ends;
-  }
-
-  // Scratch that is free for sorting the list, until a coverage is made.
-  static constexpr std::uint32_t* spare(const slice_plan& plan) noexcept { return plan.narrow + 4 * plan.count; }
-
-  // Starts empty, for the slices whose ends were listed. It sorts that list by address, and leaves it to the caller.
-  constexpr coverage(const slice_plan& plan, std::size_t ends) noexcept
-      : edges_(plan.wide),
-        covered_below_(plan.wide + ends),
-        ranks_(plan.narrow + 2 * plan.count),
-        covers_(spare(plan)) {
-    const auto address = [&plan](std::uint32_t end) {
-      return plan.slices[end / 2].address + (end % 2 == 0 ? 0 : plan.slices[end / 2].size);
-    };
-    sort_by_key(plan.narrow, ends, spare(plan), address);
-    std::uint32_t edges = 0;
-    for (std::size_t i = 0; i < ends; ++i) {
-      const std::uint64_t here = address(plan.narrow[i]);
-      if (edges == 0 || edges_[edges - 1] != here) edges_[edges++] = here;
-      ranks_[plan.narrow[i]] = edges - 1;
-    }
-    leaves_ = edges == 0 ? 0 : edges - 1;
-  }
-
-  // Call this once the spare memory is no longer needed for sorting.
-  constexpr void clear() noexcept {
-    for (std::size_t node = 0; node < leaves_; ++node)
-      covered_below_[node] = covers_[node] = covers_[leaves_ + node] = 0;
-  }
-
-  // Adds or removes a slice, and returns by how much that changed the union, modulo 2^64.
-  constexpr std::uint64_t change(std::uint32_t index, bool add) noexcept {
-    std::uint64_t total = 0;
-    std::size_t low = leaves_ + ranks_[2 * index];
-    std::size_t high = leaves_ + ranks_[2 * index + 1];
-    for (unsigned level = 0; low < high; low /= 2, high /= 2, ++level) {
-      if (low % 2 == 1) total += change_node(low++, level, add);
-      if (high % 2 == 1) total += change_node(--high, level, add);
-    }
-    return total;
-  }
-
- private:
-  constexpr std::uint64_t change_node(std::size_t node, unsigned level, bool add) noexcept {
-    const bool flips = add ? covers_[node]++ == 0 : --covers_[node] == 0;
-    if (!flips) return 0;
-    const std::uint64_t length = edges_[((node + 1) << level) - leaves_] - edges_[(node << level) - leaves_];
-    const std::uint64_t bare = length - (node < leaves_ ? covered_below_[node] : 0);
-    const std::uint64_t difference = add ? bare : 0 - bare;
-    for (node /= 2; node > 0; node /= 2) {
-      covered_below_[node] += difference;
-      if (covers_[node] > 0) return 0;  // a larger slice hides the change
-    }
-    return difference;
-  }
-
-  std::uint64_t* edges_;          // sorted addresses
-  std::uint64_t* covered_below_;  // for each inner node, by the slices that are counted in its descendants
-  std::uint32_t* ranks_;          // for each end, its place among the edges
-  std::uint32_t* covers_;         // for each node, how many slices are counted there
-  std::size_t leaves_ = 0;
-};
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
 #ifndef HIGHWATER_DETAIL_PLAN_HOLDERS_HPP
 #define HIGHWATER_DETAIL_PLAN_HOLDERS_HPP
 // Who holds each byte at one step, and who holds the most.
@@ -7082,142 +7338,6 @@ class best_few {
   std::size_t capacity_;
   std::size_t count_ = 0;
   Better better_;
-};
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_PLAN_KEY_HPP
-#define HIGHWATER_DETAIL_PLAN_KEY_HPP
-// Joining what a dump says about one value in different places. A live range carries no id, only a name and an index.
-
-#include <cstddef>
-#include <cstdint>
-#include <string_view>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-// Eight bytes at a time, in a form that compilers turn into one load.
-constexpr std::uint64_t hash_text(std::string_view text, std::uint64_t seed = 0) noexcept {
-  std::uint64_t hash = seed + text.size();
-  const auto mix = [&hash](std::uint64_t word) {
-    hash = (hash ^ word) * 0x9E3779B97F4A7C15;
-    hash ^= hash >> 32;
-  };
-  cursor in(text);
-  const auto byte = [&in](int at) { return std::uint64_t{static_cast<unsigned char>(in.at[at])} << (8 * at); };
-  const auto word = [&byte] { return byte(0) | byte(1) | byte(2) | byte(3) | byte(4) | byte(5) | byte(6) | byte(7); };
-  for (; in.size() > 8; in.at += 8) mix(word());
-  if (text.size() >= 8) {
-    in.at = in.end - 8;  // the last word overlaps the one before, which saves a loop over single bytes
-    mix(word());
-  } else {
-    std::uint64_t rest = 0;
-    for (; !in.empty(); ++in.at) rest = rest << 8 | byte(0);
-    mix(rest);
-  }
-  mix(text.size());
-  return hash;
-}
-
-// An open hash table of row numbers, in the caller's memory. A slot holds a row's number plus 1, or 0 if it is free,
-// and there must always be a free one. Returns the slot of the row that `is_wanted`, or else where that belongs.
-template <class Slot, class IsWanted>
-constexpr Slot& find_slot(Slot* slots, std::uint32_t count, std::uint64_t hash, IsWanted is_wanted) noexcept {
-  auto at = static_cast<std::uint32_t>((hash >> 32) * count >> 32);
-  while (slots[at] != 0 && !is_wanted(slots[at] - 1)) at = at + 1 == count ? 0 : at + 1;
-  return slots[at];
-}
-
-}  // namespace detail
-
-namespace xla {
-
-/// What names a value in its module. XLA prints one array as `<8 fusion.4 @0>` and as `fusion.4{}:2-9`, so the text
-/// of the index is no key: this one takes a missing index and `{}` as equal.
-class value_key {
- public:
-  constexpr value_key(std::string_view name, index_view index) noexcept : name_(name), index_(index) {}
-
-  /// From a `value`, `definition`, `live_range` or any other record with a name and an index.
-  template <class Record>
-  constexpr explicit value_key(const Record& item) noexcept : value_key(item.name, item.index) {}
-
-  constexpr std::string_view name() const noexcept { return name_; }
-  constexpr index_view index() const noexcept { return index_; }
-
-  /// For a hash table. It can change between versions, so do not store it.
-  constexpr std::uint64_t hash() const noexcept {
-    return detail::hash_text(name_, index_.empty() ? 0 : detail::hash_text(index_.raw()));
-  }
-
-  friend constexpr bool operator==(value_key a, value_key b) noexcept {
-    return a.name_ == b.name_ && a.index_ == b.index_;
-  }
-  friend constexpr bool operator!=(value_key a, value_key b) noexcept { return !(a == b); }
-
- private:
-  std::string_view name_;
-  index_view index_;
-};
-
-}  // namespace xla
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_PLAN_SWEEP_HPP
-#define HIGHWATER_DETAIL_PLAN_SWEEP_HPP
-// Walks a plan from its first step to its last, and finds the peak.
-
-#include <cstddef>
-#include <cstdint>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-// Calls `visit(step, occupancy)` for step 0, and for each later step up to `last_step` at which a slice starts or has
-// ended. Only slices that `counts` accepts are counted. O(n log n) in the slices, however many steps there are.
-template <class Counts, class Visit>
-constexpr void sweep(const slice_plan& plan, std::uint64_t last_step, Counts counts, Visit visit) {
-  const std::size_t ends = coverage::list_ends(plan, counts);
-  coverage live(plan, ends);
-  const auto time_of = [&plan](std::uint32_t end) {
-    return end % 2 == 0 ? std::uint64_t{plan.slices[end / 2].start} : std::uint64_t{plan.slices[end / 2].end} + 1;
-  };
-  sort_by_key(plan.narrow, ends, coverage::spare(plan), time_of);
-  live.clear();
-
-  xla::occupancy now;
-  std::size_t next = 0;
-  for (std::uint64_t step = 0; step <= last_step; step = next < ends ? time_of(plan.narrow[next]) : last_step + 1) {
-    for (; next < ends && time_of(plan.narrow[next]) == step; ++next) {
-      const std::uint32_t end = plan.narrow[next];
-      bytes& part = now[static_cast<xla::memory_kind>(plan.slices[end / 2].kind)];
-      part = bytes{part.count() + live.change(end / 2, end % 2 == 0)};
-    }
-    visit(step, static_cast<const xla::occupancy&>(now));
-  }
-}
-
-// The peak is the step at which the arenas are fullest, since all other allocations are reserved whole anyway. Among
-// equals it is the one where most is live in all, and then the earliest.
-struct peak_tracker {
-  std::uint64_t time = 0;
-  bytes temp;
-  bytes total;
-  bytes most_live;
-
-  constexpr void operator()(std::uint64_t step, const xla::occupancy& now) noexcept {
-    const bytes temp_now = now[xla::memory_kind::temp];
-    const bytes total_now = now.total();
-    most_live = larger(most_live, total_now);
-    if (temp_now < temp || (temp_now == temp && total_now <= total)) return;
-    time = step;
-    temp = temp_now;
-    total = total_now;
-  }
 };
 
 }  // namespace detail
@@ -11796,9 +11916,9 @@ HIGHWATER_DETAIL_END
 // Copies of text that never move, for views to point into.
 
 #include <cstddef>
-#include <deque>
-#include <string>
+#include <memory>
 #include <string_view>
+#include <vector>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -11806,12 +11926,15 @@ namespace detail {
 class string_pool {
  public:
   std::string_view keep(std::string_view text) {
-    if (blocks_.empty() || blocks_.back().capacity() - blocks_.back().size() < text.size()) {
-      blocks_.emplace_back().reserve(larger<std::size_t>(text.size(), 64 << 10));
+    if (room_ < text.size()) {
+      // Small at first, for the many pools that keep only a few words.
+      room_ = larger(text.size(), std::size_t{256} << smaller<std::size_t>(2 * blocks_.size(), 8));
+      next_ = blocks_.emplace_back(std::unique_ptr<char[]>(new char[room_])).get();
     }
-    std::string& block = blocks_.back();
-    block += text;
-    return std::string_view(block).substr(block.size() - text.size());
+    const std::string_view copy(next_, text.copy(next_, text.size()));
+    next_ += text.size();
+    room_ -= text.size();
+    return copy;
   }
 
   template <class View>
@@ -11820,8 +11943,43 @@ class string_pool {
   }
 
  private:
-  std::deque<std::string> blocks_;
+  std::vector<std::unique_ptr<char[]>> blocks_;
+  char* next_ = nullptr;
+  std::size_t room_ = 0;
 };
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_MODEL_IMPL_PREFETCH_HPP
+#define HIGHWATER_DETAIL_MODEL_IMPL_PREFETCH_HPP
+// Asks for text that will be read soon. A large dump does not fit the processor's cache, so a loop that hops about in
+// it spends most of its time waiting, unless it asks a few turns ahead.
+
+#include <cstddef>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline constexpr std::size_t turns_ahead = 8;
+
+// An instruction has all that an analysis reads in its first few hundred bytes.
+inline void prefetch([[maybe_unused]] std::string_view text) {
+#if defined(__GNUC__)
+  for (std::size_t at = 0; at < smaller<std::size_t>(text.size(), 384); at += 64) __builtin_prefetch(text.data() + at);
+#endif
+}
+
+// Calls `visit(i)` for each number below `count`, having asked for `text_at(i)` a few turns before.
+template <class TextAt, class Visit>
+void for_each_prefetched(std::size_t count, TextAt text_at, Visit visit) {
+  for (std::size_t i = 0; i < count + turns_ahead; ++i) {
+    if (i < count) prefetch(text_at(i));
+    if (i >= turns_ahead) visit(i - turns_ahead);
+  }
+}
 
 }  // namespace detail
 HIGHWATER_DETAIL_END
@@ -11829,7 +11987,8 @@ HIGHWATER_DETAIL_END
 
 #ifndef HIGHWATER_DETAIL_MODEL_IMPL_NAME_TABLE_HPP
 #define HIGHWATER_DETAIL_MODEL_IMPL_NAME_TABLE_HPP
-// Finds rows by name. It holds only their numbers, so it is several times faster to fill than a std::unordered_map.
+// Finds rows by name. It holds only their numbers and hashes, so it is several times faster to fill than
+// a std::unordered_map.
 
 #include <cstddef>
 #include <cstdint>
@@ -11839,12 +11998,20 @@ HIGHWATER_DETAIL_END
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
+// A key whose hash is known already.
+struct hashed_name {
+  std::string_view text;
+  std::uint32_t hash = 0;
+
+  friend bool operator==(std::string_view other, const hashed_name& name) { return other == name.text; }
+};
+
 // Its members take `key_of(row)`, which gives the name or the `value_key` of a row that was added.
 class name_table {
  public:
-  explicit name_table(std::size_t expected_rows = 0) : slots_(2 * expected_rows + 1) { hashes_.reserve(expected_rows); }
+  explicit name_table(std::size_t expected_rows = 0) : slots_(expected_rows * 9 / 4 + 1) {}
 
-  // Rows must come in rising order. Returns the first that was added with this row's key.
+  // Returns the first row that was added with this row's key.
   template <class KeyOf>
   std::uint32_t add(std::uint32_t row, KeyOf key_of) {
     return add_if_new(key_of(row), row, key_of);
@@ -11855,19 +12022,37 @@ class name_table {
   std::uint32_t add_if_new(Key key, std::uint32_t row, KeyOf key_of) {
     if (2 * (count_ + 1) > slots_.size()) grow();
     const std::uint32_t hash = hash_of(key);
-    std::uint32_t& slot = slot_of(slots_, hash, [&](std::uint32_t other) { return key_of(other) == key; });
-    if (slot != 0) return slot - 1;
-    slot = row + 1;
-    hashes_.resize(row);
-    hashes_.push_back(hash);
+    std::uint64_t& slot = slot_of(slots_, hash, [&](std::uint32_t other) { return key_of(other) == key; });
+    if (slot != 0) return row_in(slot);
+    slot = std::uint64_t{hash} << 32 | (row + 1);
     ++count_;
     return row;
   }
 
   template <class Key, class KeyOf>
   maybe<std::uint32_t> find(Key key, KeyOf key_of) const {
-    const std::uint32_t slot = slot_of(slots_, hash_of(key), [&](std::uint32_t row) { return key_of(row) == key; });
-    return slot != 0 ? maybe(slot - 1) : nothing;
+    const std::uint64_t slot = slot_of(slots_, hash_of(key), [&](std::uint32_t row) { return key_of(row) == key; });
+    return slot != 0 ? maybe(row_in(slot)) : nothing;
+  }
+
+  // Calls `visit(i, key)` for each of many names, so that it can find or add them. One lookup waits for memory three
+  // times in a row: for the slot, the row and the row's name. Here a batch of lookups takes each step together.
+  template <class KeyOf, class Visit>
+  void in_batches(const std::vector<std::string_view>& names, KeyOf key_of, Visit visit) const {
+    constexpr std::size_t batch = 32;
+    hashed_name keys[batch];
+    for (std::size_t first = 0; first < names.size(); first += batch) {
+      const std::size_t count = smaller(batch, names.size() - first);
+      for (std::size_t i = first + count; i < smaller(first + 2 * batch, names.size()); ++i) prefetch(names[i]);
+      for (std::size_t i = 0; i < count; ++i) {
+        keys[i] = {names[first + i], hash_of(names[first + i])};
+        prefetch({reinterpret_cast<const char*>(&home_of(keys[i])), sizeof(std::uint64_t)});
+      }
+      for (std::size_t i = 0; i < count; ++i) {
+        if (const std::uint64_t slot = home_of(keys[i]); slot != 0) prefetch(key_of(row_in(slot)));
+      }
+      for (std::size_t i = 0; i < count; ++i) visit(first + i, keys[i]);
+    }
   }
 
   std::size_t size() const { return count_; }
@@ -11876,23 +12061,33 @@ class name_table {
   static std::uint32_t hash_of(std::string_view name) { return static_cast<std::uint32_t>(hash_text(name) >> 32); }
   static std::uint32_t hash_of(xla::value_key key) { return static_cast<std::uint32_t>(key.hash() >> 32); }
 
+  static std::uint32_t hash_of(hashed_name name) { return name.hash; }
+
+  // Where the search for a key starts.
+  const std::uint64_t& home_of(hashed_name name) const {
+    return slots_[home_slot(static_cast<std::uint32_t>(slots_.size()), std::uint64_t{name.hash} << 32)];
+  }
+
+  static std::uint32_t hash_in(std::uint64_t slot) { return static_cast<std::uint32_t>(slot >> 32); }
+  static std::uint32_t row_in(std::uint64_t slot) { return static_cast<std::uint32_t>(slot) - 1; }
+
   // Names lie all over a large text, so one is looked at only if its hash matches.
   template <class Slots, class IsWanted>
-  auto slot_of(Slots& slots, std::uint32_t hash, IsWanted is_wanted) const -> decltype(slots[0]) {
-    return find_slot(slots.data(), static_cast<std::uint32_t>(slots.size()), std::uint64_t{hash} << 32,
-                     [&](std::uint32_t row) { return hashes_[row] == hash && is_wanted(row); });
+  static auto slot_of(Slots& slots, std::uint32_t hash, IsWanted is_wanted) -> decltype(slots[0]) {
+    return find_slot(
+        slots.data(), static_cast<std::uint32_t>(slots.size()), std::uint64_t{hash} << 32,
+        [&](std::uint64_t entry) { return hash_in(entry) == hash && is_wanted(static_cast<std::uint32_t>(entry)); });
   }
 
   void grow() {
-    std::vector<std::uint32_t> wider(4 * count_ + 16);
-    for (const std::uint32_t slot : slots_) {
-      if (slot != 0) slot_of(wider, hashes_[slot - 1], [](std::uint32_t) { return false; }) = slot;
+    std::vector<std::uint64_t> wider(4 * count_ + 16);
+    for (const std::uint64_t slot : slots_) {
+      if (slot != 0) slot_of(wider, hash_in(slot), [](std::uint32_t) { return false; }) = slot;
     }
     slots_.swap(wider);
   }
 
-  std::vector<std::uint32_t> slots_;
-  std::vector<std::uint32_t> hashes_;  // by row
+  std::vector<std::uint64_t> slots_;  // a hash in the high half, and a row's number plus 1 in the low half
   std::size_t count_ = 0;
 };
 
@@ -12191,7 +12386,9 @@ class xla_assembler : public xla_draft, public builder_base {
 
   // The few lines before a refusal would look like a small program.
   void forget_everything() {
-    *plan = xla_plan();
+    plan->allocations.clear();
+    plan->values.clear();
+    plan->totals = {};
     by_id_.clear();
     program->schedule.clear();
     program->sections = 0;
@@ -12409,6 +12606,8 @@ struct graph_data : frame_tables {
   bool is_scheduled = false;
   name_table node_names;
   name_table computation_names;
+  // Names and opcodes are compared again and again. Copied together they stay in the cache, which the text does not.
+  string_pool words;
   std::vector<xla::node_id> definitions;
   grouped_items<xla::value_place> results;
   grouped_items<xla::edge> inputs;
@@ -12467,24 +12666,33 @@ struct graph_data : frame_tables {
     while (!waiting.empty()) {
       const xla::computation_id id = waiting.back();
       waiting.pop_back();
+      if (waiting.size() >= 2) prefetch(bodies[index_of(waiting[waiting.size() - 2])].text);
       if (std::exchange(bodies[index_of(id)].has_nodes, true)) continue;
       computations[index_of(id)].first = static_cast<xla::node_id>(nodes.size());
       for_each_instruction(id, [&](const hlo::instruction& item) { add_node(id, item, waiting); });
     }
+    std::vector<std::string_view> names;
+    names.reserve(nodes.size());
+    for (const xla::node& item : nodes) names.push_back(item.name);
+    const name_in<xla::node> name_at{nodes};
+    node_names.in_batches(names, name_at, [&](std::size_t i, hashed_name name) {
+      node_names.add_if_new(name, static_cast<std::uint32_t>(i), name_at);
+    });
   }
 
   void add_node(xla::computation_id owner, const hlo::instruction& item, std::vector<xla::computation_id>& waiting) {
     cursor text(item.text);
     text.skip('%');
     const std::string_view name = text.take_until(' ');
-    const std::size_t before = nodes.size();
-    if (!text.starts_with(" = ") || index_of(node_named(name)) != before) return;
-    const auto id = static_cast<xla::node_id>(before);
-    set_text(id, item.view());
+    if (!text.starts_with(" = ")) return;
+    const auto id = static_cast<xla::node_id>(nodes.size());
+    const std::string_view opcode = item.view().opcode();
+    nodes.emplace_back().name = words.keep(name);
+    set_text(id, item.view(), opcode);
     nodes.back().computation = owner;
     ++computations[index_of(owner)].size;
     if (item.root) computations[index_of(owner)].root = id;
-    const std::string_view opcode = nodes.back().opcode;
+
     if (opcode != "while" && opcode != "conditional" && opcode != "call" && opcode != "async-start") return;
     for (const xla::computation_id callee : callees(id)) {
       if (!computations[index_of(callee)].caller) computations[index_of(callee)].caller = id;
@@ -12502,16 +12710,23 @@ struct graph_data : frame_tables {
   }
 
   // Adds one if there is none.
-  xla::node_id node_named(std::string_view name) {
+  xla::node_id node_named(hashed_name name) {
     const auto next = static_cast<std::uint32_t>(nodes.size());
     const std::uint32_t first = node_names.add_if_new(name, next, name_in<xla::node>{nodes});
-    if (first == next) nodes.emplace_back().name = name;
+    if (first == next) nodes.emplace_back().name = words.keep(name.text);
     return xla::node_id{first};
   }
 
-  void set_text(xla::node_id id, instruction_view text) {
+  std::vector<xla::node_id> nodes_named(const std::vector<std::string_view>& names) {
+    std::vector<xla::node_id> found(names.size());
+    node_names.in_batches(names, name_in<xla::node>{nodes},
+                          [&](std::size_t i, hashed_name name) { found[i] = node_named(name); });
+    return found;
+  }
+
+  void set_text(xla::node_id id, instruction_view text, std::string_view opcode) {
     nodes[index_of(id)].instruction = text;
-    nodes[index_of(id)].opcode = text.opcode();
+    nodes[index_of(id)].opcode = words.keep(opcode);
   }
 
   std::vector<xla::computation_id> callees(xla::node_id id) const {
@@ -12521,11 +12736,13 @@ struct graph_data : frame_tables {
       if (key == "metadata") break;  // what follows can be huge, and names no computation
       if (key != "calls" && key != "condition" && key != "body" && key != "to_apply" && !contains(key, "_computation"))
         continue;
-      cursor value(item.value());
-      for (const operand_view callee : list_view<operand_view>(take_group(value, '{', '}').value_or(item.value()))) {
+      const std::string_view names = item.value();
+      cursor value(names);
+      for (const operand_view callee : list_view<operand_view>(take_group(value, '{', '}').value_or(names))) {
         const auto place = computation_names.find(callee.name(), name_in<xla::computation>{computations});
         if (place) found.push_back(xla::computation_id{*place});
       }
+      if (key == "calls" || key == "to_apply") break;  // an op with one of these has no other
     }
     return found;
   }
@@ -12673,6 +12890,21 @@ inline bool is_same_instruction(instruction_view a, instruction_view b) {
   return agree("op_name") && agree("stack_frame_id") && agree("source_line");
 }
 
+// Of the pairs that differ, the one that comes first in the module's text, where an empty one is not found.
+inline maybe<std::size_t> first_that_differs(const std::vector<instruction_view>& in_dump,
+                                             const std::vector<instruction_view>& in_text) {
+  maybe<std::size_t> first;
+  for (std::size_t i = 0; i < in_dump.size(); ++i) {
+    if (i + turns_ahead < in_dump.size()) {
+      prefetch(in_dump[i + turns_ahead].raw());
+      prefetch(in_text[i + turns_ahead].raw());
+    }
+    if (in_text[i].raw().empty() || is_same_instruction(in_dump[i], in_text[i])) continue;
+    if (!first || in_text[i].raw().data() < in_text[*first].raw().data()) first = i;
+  }
+  return first;
+}
+
 // Why a module's HLO text cannot be that of this dump: an instruction of one name must be the same in both.
 inline std::optional<problem> find_foreign_instruction(const xla_assembler& dump, const source& text,
                                                        const graph_data& program, bool is_whole) {
@@ -12681,20 +12913,27 @@ inline std::optional<problem> find_foreign_instruction(const xla_assembler& dump
     return text.locate(error_code::inconsistent, line, 1,
                        join(why, ": this text comes from another run than ", doc.file(), ", and is left out"));
   };
-  std::size_t listed = 0;
-  std::size_t matched = 0;
-  for (const std::uint32_t place : dump.program->by_id) {
-    const xla::value_entry& item = doc.values()[place];
+  std::vector<std::string_view> names;
+  std::vector<instruction_view> in_dump;
+  for (const xla::value_entry& item : doc.values()) {
     if (doc.allocation_of(item).is_thread_local || !item.index.empty()) continue;
-    ++listed;
-    const auto found = program.node_names.find(item.name, name_in<xla::node>{program.nodes});
-    if (!found) continue;
-    ++matched;
-    const instruction_view printed = program.nodes[*found].instruction;
-    if (is_same_instruction(item.instruction, printed)) continue;
-    const auto lines_before = static_cast<std::uint64_t>(std::count(text.text().data(), printed.raw().data(), '\n'));
-    return foreign(lines_before + 1, join(item.name, " is another instruction in the dump"));
+    names.push_back(item.name);
+    in_dump.push_back(item.instruction);
   }
+  const name_in<xla::node> name_at{program.nodes};
+  std::vector<instruction_view> in_text(names.size());
+  std::size_t matched = 0;
+  program.node_names.in_batches(names, name_at, [&](std::size_t i, hashed_name name) {
+    const auto found = program.node_names.find(name, name_at);
+    if (found) in_text[i] = program.nodes[*found].instruction;
+    if (found) ++matched;
+  });
+  if (const maybe<std::size_t> other = first_that_differs(in_dump, in_text)) {
+    const auto lines_before = std::count(text.text().data(), in_text[*other].raw().data(), '\n');
+    return foreign(static_cast<std::uint64_t>(lines_before) + 1,
+                   join(names[*other], " is another instruction in the dump"));
+  }
+  const std::size_t listed = names.size();
   // The bodies of asynchronous ops are not printed, so a few instructions can be missing from a sound text.
   if (!is_whole || 2 * matched >= listed) return std::nullopt;
   return foreign(0, join("only ", matched, " of the dump's ", listed, " instructions are here"));
@@ -14023,6 +14262,7 @@ struct xla_internals {
   };
 
   static const xla_program& program(const xla::document& doc) { return *doc.program_; }
+  static const xla_plan& plan(const xla::document& doc) { return *doc.plan_; }
 
   static mentions positions(const xla::document& doc, const xla::value_entry& item) {
     const mention* const first = doc.program_->mentions.data() + item.first_mention_;
@@ -14112,36 +14352,51 @@ inline xla::document read_xla_input(module_source input) {
   return is_binary ? read_xla_proto(std::move(input)) : read_xla_texts(std::move(input));
 }
 
-// Adds to the module's instructions what the dump knows: the steps, and which values each makes and reads.
-inline std::unique_ptr<const xla::graph> join_graph(const xla::document& doc, std::unique_ptr<graph_data> data) {
-  const xla_program& program = xla_internals::program(doc);
-  std::vector<xla::node_id> mentioned(program.mentions.size());
-  data->definitions.resize(doc.values().size());
-  for (const std::uint32_t place : program.by_id) {
-    const xla::value_entry& item = doc.values()[place];
-    const xla::node_id maker = data->definitions[place] = data->node_named(item.name);
-    if (data->nodes[index_of(maker)].opcode.empty()) data->set_text(maker, item.instruction);
-    for (const mention& user : xla_internals::uses(doc, item)) {
-      mentioned[static_cast<std::size_t>(&user - program.mentions.data())] = data->node_named(user.name());
-    }
+// Without the module's text, an instruction has the text that the dump prints with its values.
+inline void join_definitions(const xla::document& doc, graph_data& data) {
+  std::vector<std::string_view> names;
+  names.reserve(doc.values().size());
+  for (const xla::value_entry& item : doc.values()) names.push_back(item.name);
+  data.definitions = data.nodes_named(names);
+  for (const std::uint32_t place : xla_internals::program(doc).by_id) {
+    const xla::node_id maker = data.definitions[place];
+    const instruction_view text = doc.values()[place].instruction;
+    if (data.nodes[index_of(maker)].opcode.empty()) data.set_text(maker, text, text.opcode());
   }
-  std::vector<xla::value_place> places;
+}
+
+inline std::vector<xla::edge> join_uses(const xla::document& doc, graph_data& data) {
   std::vector<xla::edge> edges;
-  places.reserve(doc.values().size());
-  edges.reserve(mentioned.size());
+  std::vector<std::string_view> names;
+  edges.reserve(xla_internals::program(doc).mentions.size());
+  names.reserve(edges.capacity());
   for (const xla::value_entry& item : doc.values()) {
-    places.push_back(doc.place_of(item));
     for (const mention& user : xla_internals::uses(doc, item)) {
+      names.push_back(user.name());
       xla::edge& added = edges.emplace_back();
-      added.value = places.back();
-      added.reader = mentioned[static_cast<std::size_t>(&user - program.mentions.data())];
+      added.value = doc.place_of(item);
       added.operand = user.operand;
     }
   }
-  for (std::uint32_t step = 0; step < doc.schedule().size(); ++step) {
-    xla::node& scheduled = data->nodes[index_of(data->node_named(doc.schedule()[step]))];
-    if (!scheduled.step) scheduled.step = step;
-  }
+  const std::vector<xla::node_id> readers = data.nodes_named(names);
+  for (std::size_t i = 0; i < edges.size(); ++i) edges[i].reader = readers[i];
+  return edges;
+}
+
+inline void join_steps(const xla::document& doc, graph_data& data) {
+  const std::vector<xla::node_id> scheduled = data.nodes_named(doc.schedule());
+  // Backwards, so that the first step is the one that stays if a name comes twice.
+  for (auto step = static_cast<std::uint32_t>(scheduled.size()); step-- > 0;)
+    data.nodes[index_of(scheduled[step])].step = step;
+}
+
+// Adds to the module's instructions what the dump knows: the steps, and which values each makes and reads.
+inline std::unique_ptr<const xla::graph> join_graph(const xla::document& doc, std::unique_ptr<graph_data> data) {
+  join_definitions(doc, *data);
+  const std::vector<xla::edge> edges = join_uses(doc, *data);
+  join_steps(doc, *data);
+  std::vector<xla::value_place> places(doc.values().size());
+  for (std::size_t i = 0; i < places.size(); ++i) places[i] = static_cast<xla::value_place>(i);
   const std::size_t nodes = data->nodes.size();
   data->results = {places, nodes,
                    [&data](xla::value_place value) { return index_of(data->definitions[index_of(value)]); }};
@@ -14160,10 +14415,7 @@ inline std::unique_ptr<const xla::graph> read_graph(const xla::document& doc) {
   return join_graph(doc, std::move(data));
 }
 
-HIGHWATER_DETAIL_API xla_program::~xla_program() {
-  delete graph.load();
-  delete graph_so_far.load();
-}
+HIGHWATER_DETAIL_API xla_program::~xla_program() { delete graph_so_far.load(); }
 
 }  // namespace detail
 
@@ -14191,10 +14443,7 @@ HIGHWATER_DETAIL_API detail::owning_optional<std::vector<use>> document::uses(co
 }
 
 HIGHWATER_DETAIL_API const xla::graph& document::graph() const {
-  const xla::graph* kept = program_->graph.load();
-  if (kept != nullptr) return *kept;
-  std::unique_ptr<const xla::graph> built = detail::read_graph(*this);
-  return program_->graph.compare_exchange_strong(kept, built.get()) ? *built.release() : *kept;
+  return program_->graph.get([this] { return detail::read_graph(*this); });
 }
 
 HIGHWATER_DETAIL_API outcome<document> document::with_changes(const std::vector<value_change>& changes) const {
@@ -14422,7 +14671,7 @@ HIGHWATER_DETAIL_API document document_builder::finish() {
   dump.program->has_module = done->module_records != nullptr;
   if (done->module_records) {
     done->module_records->add_nodes();
-    dump.program->graph = detail::join_graph(dump.doc, std::move(done->module_records)).release();
+    dump.program->graph.get([&] { return detail::join_graph(dump.doc, std::move(done->module_records)); });
   }
   return dump.finish();
 }
@@ -14571,6 +14820,9 @@ class slice_set {
 
   template <class Visit>
   void share_out(std::uint64_t step, Visit visit) {
+    // Most slots hold one value at a time, and then there is nothing to share.
+    if (slices.size() == 1 && slices[0].start <= step && step <= slices[0].end)
+      return visit(slices[0], bytes{slices[0].size});
     detail::share_out(
         plan(), step, [](const slice&) { return true; }, visit);
   }
@@ -14603,6 +14855,7 @@ HIGHWATER_DETAIL_END
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
@@ -14624,11 +14877,22 @@ inline std::vector<xla::occupancy> timeline_of(const xla::document& doc, slice_s
   return steps;
 }
 
-inline maybe<peak_tracker> peak_of(const xla::document& doc, slice_set& space) {
+// A catalog needs the peaks to rank a module, and then each analysis needs them again, so the document keeps them.
+inline maybe<peak_tracker> peak_of(const xla::document& doc, std::uint64_t color) {
   if (!doc.has_live_ranges()) return nothing;
-  peak_tracker peak;
-  space.sweep(doc.schedule().size(), [&peak](std::uint64_t step, const xla::occupancy& now) { peak(step, now); });
-  return peak;
+  const std::vector<peak_tracker>& peaks = xla_internals::plan(doc).peaks.get([&doc] {
+    auto found = std::make_unique<std::vector<peak_tracker>>();
+    for (const xla::space_totals& space : doc.totals()) {
+      peak_tracker& peak = found->emplace_back();
+      slice_set(doc, space.color).sweep(doc.schedule().size(), [&peak](std::uint64_t step, const xla::occupancy& now) {
+        peak(step, now);
+      });
+    }
+    return found;
+  });
+  std::size_t place = 0;
+  while (doc.totals().begin()[place].color != color) ++place;
+  return peaks[place];
 }
 
 }  // namespace detail
@@ -14680,9 +14944,11 @@ inline summary start_summary(const document_base& doc) {
   return out;
 }
 
-// `summarize_one(totals)` gives a space's figures, from a fresh sweep or from one that was kept.
-template <class SummarizeOne>
-summary summarize_dump(const xla::document& doc, SummarizeOne summarize_one) {
+inline space_summary figures_of(const xla::document& doc, const xla::space_totals& totals) {
+  return summarize_space(totals, doc.totals().on_device(totals.color), peak_of(doc, totals.color));
+}
+
+inline summary summarize_dump(const xla::document& doc) {
   summary out = start_summary(doc);
   out.device_bytes = doc.device_bytes();
   out.backend = doc.backend();
@@ -14696,7 +14962,7 @@ summary summarize_dump(const xla::document& doc, SummarizeOne summarize_one) {
     out.steps = doc.schedule().size();
     out.printed_peak_time = doc.printed_peak_time();
   }
-  for (const xla::space_totals& totals : doc.totals()) out.spaces.push_back(summarize_one(totals));
+  for (const xla::space_totals& totals : doc.totals()) out.spaces.push_back(figures_of(doc, totals));
   return out;
 }
 
@@ -14731,12 +14997,7 @@ inline maybe<std::uint64_t> count_tiles(const poplar::document& doc) {
 
 }  // namespace detail
 
-HIGHWATER_DETAIL_API summary summarize(const xla::document& doc) {
-  return detail::summarize_dump(doc, [&doc](const xla::space_totals& totals) {
-    detail::slice_set space(doc, totals.color);
-    return detail::summarize_space(totals, doc.totals().on_device(totals.color), detail::peak_of(doc, space));
-  });
-}
+HIGHWATER_DETAIL_API summary summarize(const xla::document& doc) { return detail::summarize_dump(doc); }
 
 HIGHWATER_DETAIL_API summary summarize(const poplar::document& doc) {
   summary out = detail::start_summary(doc);
@@ -15286,13 +15547,30 @@ inline maybe<frame> choose(const std::vector<frame>& stack, frame_choice choice)
   return own != stack.end() ? *own : stack.front();
 }
 
-inline maybe<frame> printed_frame(metadata_view metadata) {
-  frame item;
-  item.file = metadata.source_file();
-  if (item.file.empty()) return nothing;
-  item.line = metadata.source_line().value_or(0);
-  return item;
-}
+// The fields of an instruction's metadata that say where it came from, found in one pass over its text.
+struct origin_fields {
+  explicit origin_fields(metadata_view text = {}) : metadata(text) {
+    frame place;
+    for (const attribute_view field : text.fields()) {
+      cursor in(field.raw());
+      if (in.skip("op_name=")) {
+        op_name = unquoted(in.rest());
+      } else if (in.skip("stack_frame_id=")) {
+        frame_id = whole_number(in.rest());
+      } else if (in.skip("source_file=")) {
+        place.file = unquoted(in.rest());
+      } else if (in.skip("source_line=")) {
+        place.line = whole_number(in.rest()).value_or(0);
+      }
+    }
+    if (!place.file.empty()) printed_frame = place;
+  }
+
+  metadata_view metadata;
+  escaped_view op_name;
+  maybe_number frame_id;
+  maybe<frame> printed_frame;
+};
 
 }  // namespace detail
 
@@ -15760,7 +16038,7 @@ inline std::string_view first_op_name(std::string_view op_name) {
   return op_name.substr(0, op_name.find(join(";", op_name.substr(0, smaller<std::size_t>(root_end + 1, 256)))));
 }
 
-enum class pass { none, forward, backward, recomputed };
+enum class pass : unsigned char { none, forward, backward, recomputed };
 
 // JAX wraps a scope in `jvp(...)` for the forward pass and in `transpose(jvp(...))` for the backward one, so the order
 // of these tests matters. TensorFlow marks only its backward pass.
@@ -15883,8 +16161,8 @@ class loop_state_links {
     for (std::size_t i = 1; i < order.size(); ++i) {
       const xla::value_entry& earlier = *order[i - 1];
       const xla::value_entry& later = *order[i];
-      if (!in_one_slot(earlier, later) || !is_same_data(earlier, later)) continue;
       if (!later.phi && !(earlier.phi && earlier.instruction.opcode() == "parameter")) continue;
+      if (!in_one_slot(earlier, later) || !is_same_data(earlier, later)) continue;
       links_[doc.index_of(earlier)].next = &later;
       links_[doc.index_of(later)].previous = &earlier;
     }
@@ -15984,27 +16262,37 @@ class origin_finder {
   }
 
   xla::origin of(const xla::value_entry& item) {
-    const metadata_view own = item.instruction.metadata();
+    const origin_fields own(metadata_of(item));
     xla::origin found;
-    found.op_name = own.op_name();
+    found.op_name = own.op_name;
     if (const xla::value_entry* const carried = carried_argument(item)) {
-      found.argument = argument_name(*carried, carried->instruction.metadata());
+      found.argument = argument_name(*carried);
       return found;
     }
-    if (is_argument(item)) found.argument = argument_name(item, own);
+    if (is_argument(item)) found.argument = argument_name(item);
     if (adopt(found, own) || !found.argument.empty() || doc_.allocation_of(item).constant) return found;
     // A frame that the module text does not resolve is no reason to borrow another value's.
-    if (own.stack_frame_id()) return found;
+    if (own.frame_id) return found;
 
     const lender nearest = find_lender(item);
-    if (!adopt(found, nearest.metadata)) return found;
+    const origin_fields lent(nearest.metadata);
+    if (!adopt(found, lent)) return found;
     found.inferred_from = nearest.name;
     // A name with no scope in it, such as a reducer's, says less than the lender's.
-    if (!contains(found.op_name.raw(), "/")) found.op_name = nearest.metadata.op_name();
+    if (!contains(found.op_name.raw(), "/")) found.op_name = lent.op_name;
     return found;
   }
 
-  std::vector<frame> stack(const xla::origin& item) { return stack_of(item.metadata); }
+  // The value's own. It comes late in a long line, so it is looked for only once.
+  metadata_view metadata_of(const xla::value_entry& item) {
+    if (metadata_.empty()) metadata_.resize(doc_.values().size());
+    maybe<metadata_view>& known = metadata_[doc_.index_of(item)];
+    if (!known) known = item.instruction.metadata();
+    return *known;
+  }
+
+  // `metadata` is an origin's.
+  std::vector<frame> stack(metadata_view metadata) { return stack_of(origin_fields(metadata)); }
 
   bool missed_module_text() const noexcept { return missed_module_text_; }
 
@@ -16065,7 +16353,8 @@ class origin_finder {
   }
 
   // Before about JAX 0.4.31, and in other frameworks, a parameter's op_name is some op's and not the user's.
-  std::string argument_name(const xla::value_entry& item, metadata_view own) const {
+  std::string argument_name(const xla::value_entry& item) {
+    const metadata_view own = metadata_of(item);
     const std::string_view name = own.op_name().raw();
     if (!name.empty() && own.op_type().empty() && name != "XLA_Args" && !contains(name, ")/")) {
       return to_string(own.op_name()) + std::string(item.index.empty() ? std::string_view() : item.index.raw());
@@ -16073,31 +16362,27 @@ class origin_finder {
     return join("argument ", doc_.allocation_of(item).parameter.value_or(0), item.index.raw());
   }
 
-  std::vector<frame> stack_of(metadata_view metadata) {
+  std::vector<frame> stack_of(const origin_fields& fields) {
     std::vector<frame> found;
-    const auto id = metadata.stack_frame_id();
-    if (id && has_module_) found = doc_.graph().stack(*id);
-    const auto printed = found.empty() ? printed_frame(metadata) : nothing;
-    if (printed) found.push_back(*printed);
+    if (fields.frame_id && has_module_) found = doc_.graph().stack(*fields.frame_id);
+    if (found.empty() && fields.printed_frame) found.push_back(*fields.printed_frame);
     return found;
   }
 
-  maybe<frame> source_of(metadata_view metadata) {
-    const auto id = metadata.stack_frame_id();
-    if (!id || !has_module_) {
-      const auto printed = printed_frame(metadata);
-      missed_module_text_ = missed_module_text_ || (id && !printed);
-      return printed;
+  maybe<frame> source_of(const origin_fields& fields) {
+    if (!fields.frame_id || !has_module_) {
+      missed_module_text_ = missed_module_text_ || (fields.frame_id && !fields.printed_frame);
+      return fields.printed_frame;
     }
-    const auto [entry, is_new] = sources_.try_emplace(*id);
-    if (is_new) entry->second = choose(stack_of(metadata), choice_);
+    const auto [entry, is_new] = sources_.try_emplace(*fields.frame_id);
+    if (is_new) entry->second = choose(stack_of(fields), choice_);
     missed_module_text_ = missed_module_text_ || !entry->second;
     return entry->second;
   }
 
-  bool adopt(xla::origin& found, metadata_view metadata) {
-    found.source = source_of(metadata);
-    if (found.source) found.metadata = metadata;
+  bool adopt(xla::origin& found, const origin_fields& fields) {
+    found.source = source_of(fields);
+    if (found.source) found.metadata = fields.metadata;
     return found.source.has_value();
   }
 
@@ -16121,8 +16406,8 @@ class origin_finder {
 
   // The instruction itself, or in its body the last one with a source that this result can come from.
   lender own_or_fused(const xla::value_entry& item) {
-    const metadata_view own = item.instruction.metadata();
-    if (source_of(own)) return {item.name, own};
+    const metadata_view own = metadata_of(item);
+    if (source_of(origin_fields(own))) return {item.name, own};
     if (!has_module_ || item.instruction.opcode() != "fusion") return {};
     const xla::graph& graph = doc_.graph();
     const std::vector<xla::computation_id> callees = graph.callees(graph.definition(doc_.place_of(item)));
@@ -16140,7 +16425,7 @@ class origin_finder {
     for (std::size_t tried = 0; inner != body.rend() && tried < search_limit; ++inner, ++tried) {
       if (is_shared_constant(*inner)) continue;
       const metadata_view metadata = inner->metadata();
-      if (source_of(metadata)) return {inner->name(), metadata};
+      if (source_of(origin_fields(metadata))) return {inner->name(), metadata};
     }
     return {};
   }
@@ -16149,6 +16434,7 @@ class origin_finder {
   frame_choice choice_;
   bool has_module_;
   std::optional<neighbour_finder> flow_;
+  std::vector<maybe<metadata_view>> metadata_;  // by value
   std::unordered_map<xla::computation_id, std::vector<instruction_view>> bodies_;
   std::unordered_map<std::uint64_t, maybe<frame>> sources_;
   std::unordered_map<const xla::value_entry*, lender> lenders_;
@@ -16179,7 +16465,7 @@ HIGHWATER_DETAIL_API origins::origins(const origins& other)
     : finder_(std::make_unique<detail::origin_finder>(*other.finder_)) {}
 HIGHWATER_DETAIL_API origins::~origins() = default;
 HIGHWATER_DETAIL_API origin origins::of(const value_entry& item) { return finder_->of(item); }
-HIGHWATER_DETAIL_API std::vector<frame> origins::stack(const origin& item) { return finder_->stack(item); }
+HIGHWATER_DETAIL_API std::vector<frame> origins::stack(const origin& item) { return finder_->stack(item.metadata); }
 HIGHWATER_DETAIL_API bool origins::missed_module_text() const noexcept { return finder_->missed_module_text(); }
 
 }  // namespace xla
@@ -16192,24 +16478,56 @@ HIGHWATER_DETAIL_END
 // take their labels from here.
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
+// A line of the program, as all the arrays that it makes share it.
+struct source_line {
+  frame place;
+  std::string label;  // `path:line`
+  bool is_installed = false;
+};
+
+// Holds the few labels that are not in the input word for word. Facts are views, and last as long as this does.
+class label_store {
+ public:
+  std::string_view keep(std::string_view text) { return strings_.keep(text); }
+  std::string_view unescaped(escaped_view text) {
+    return contains(text.raw(), "\\") ? keep(to_string(text)) : text.raw();
+  }
+
+  const source_line* line_of(const maybe<frame>& place) {
+    if (!place) return nullptr;
+    const auto [entry, is_new] = lines_.try_emplace({place->line, place->function.raw(), place->file.raw()});
+    if (is_new) entry->second = {*place, to_string(*place), is_installed(*place)};
+    return &entry->second;
+  }
+
+ private:
+  string_pool strings_;
+  std::map<std::tuple<std::uint64_t, std::string_view, std::string_view>, source_line> lines_;
+};
+
 struct array_facts {
-  std::string name;
+  std::string_view name;
   std::string_view kind;
-  std::string op_name;
-  maybe<frame> source;
+  std::string_view op_name;
+  const source_line* source = nullptr;
   shape_view shape;
   std::string_view opcode;
   std::uint64_t color = 0;
   bool is_argument = false;
   bool is_constant = false;
-  std::string source_line = {};  // `source` as `path:line`, or empty
+
+  // `path:line`, or empty.
+  std::string_view line() const { return source != nullptr ? std::string_view(source->label) : std::string_view(); }
+  bool has_line_of_user() const { return source != nullptr && !source->is_installed; }
 
   bool has_scope() const { return !is_argument && !scopes_of(op_name).empty(); }
 
@@ -16221,7 +16539,7 @@ struct array_facts {
   }
 
   std::string_view source_label() const {
-    if (source) return source_line;
+    if (source != nullptr) return line();
     return is_argument ? "(arguments)" : is_constant ? "(constants)" : "(no source)";
   }
 
@@ -16241,39 +16559,38 @@ struct array_facts {
     if (const std::string_view collective = collective_name(opcode); !collective.empty()) {
       path = join(path.substr(0, path.rfind('/') + 1), collective);
     }
-    return join(shape.raw().empty() ? "" : plain_shape(shape) + " ", path.empty() ? name : path);
+    return join(shape.raw().empty() ? "" : plain_shape(shape) + " ", path.empty() ? name : std::string_view(path));
   }
 };
 
-inline array_facts facts_of(const xla::document& doc, const xla::value_entry& item, const xla::origin& from) {
+inline array_facts facts_of(const xla::document& doc, const xla::value_entry& item, const xla::origin& from,
+                            label_store& labels) {
   const xla::allocation& home = doc.allocation_of(item);
-  return {label_of(item, from),
+  return {from.argument.empty() && item.index.raw().empty() ? item.name : labels.keep(label_of(item, from)),
           name_of(kind_of(home)),
-          to_string(from.op_name),
-          from.source,
+          labels.unescaped(from.op_name),
+          labels.line_of(from.source),
           item.shape,
           item.instruction.opcode(),
           home.color,
           !from.argument.empty(),
-          home.constant,
-          source_text(from)};
+          home.constant};
 }
 
-inline array_facts facts_of(const oom::buffer& item) {
+inline array_facts facts_of(const oom::buffer& item, label_store& labels) {
   const std::string_view opcode = instruction_view(item.label).opcode();
   const std::string_view name = instruction_view(item.label).name();
   array_facts facts;
   // A label is an instruction, an opcode, or words such as `register allocator spill slots`.
   const bool is_words = name.empty() && (contains(item.label, " ") || !item.number) && !item.label.empty();
-  facts.name = !name.empty() ? std::string(name)
-               : is_words    ? std::string(item.label)
-               : item.number ? join("buffer ", *item.number)
+  facts.name = !name.empty() ? name
+               : is_words    ? item.label
+               : item.number ? labels.keep(join("buffer ", *item.number))
                              : "(unnumbered buffer)";
   facts.kind = item.parameter ? "argument" : item.allocation_type;
-  facts.op_name = to_string(item.metadata.op_name());
+  facts.op_name = labels.unescaped(item.metadata.op_name());
   // A path with no line after it may be only the start of a path.
-  if (item.metadata.source_line()) facts.source = printed_frame(item.metadata);
-  facts.source_line = source_text(facts.source);
+  if (item.metadata.source_line()) facts.source = labels.line_of(origin_fields(item.metadata).printed_frame);
   facts.shape = item.shape;
   facts.opcode = !opcode.empty()                                 ? opcode
                  : is_words || cursor(item.label).front() == '%' ? std::string_view()
@@ -16495,8 +16812,10 @@ HIGHWATER_DETAIL_END
 // their bodies. Without the module's text it goes by the names that the compiler and the framework gave them.
 
 #include <algorithm>
+#include <cstdint>
 #include <initializer_list>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
@@ -16537,43 +16856,74 @@ inline unsigned traits_in_name(std::string_view name) {
 class op_table {
  public:
   op_table(const xla::document& doc, origin_finder& origins)
-      : doc_(doc), graph_(doc.graph()), origins_(origins), traits_(graph_.size()), names_(graph_.size()) {}
+      : doc_(doc), graph_(doc.graph()), origins_(origins), known_(graph_.size()) {}
 
   bool has(xla::node_id id, op_trait trait) { return (traits(id) & trait) != 0; }
   bool is_plain_copy(xla::node_id id) { return traits(id) == copies; }
 
   // The framework's name for it. One that the compiler made up borrows that of its result's origin.
   std::string_view name(xla::node_id id) {
-    maybe<std::string_view>& known = names_[index_of(id)];
-    if (known) return *known;
-    known = graph_[id].instruction.metadata().op_name().raw();
     const xla::span<xla::value_place> made = graph_.results(id);
-    if (!contains(*known, "/") && !made.empty()) known = origins_.of(doc_[*(made.end() - 1)]).op_name.raw();
+    const xla::value_entry* const result = made.empty() ? nullptr : &doc_[*(made.end() - 1)];
+    std::string_view own = result != nullptr ? origins_.metadata_of(*result).op_name().raw() : std::string_view();
+    if (own.empty()) own = graph_[id].instruction.metadata().op_name().raw();
+    return contains(own, "/") || result == nullptr ? own : origins_.of(*result).op_name.raw();
+  }
+
+  detail::pass pass(xla::node_id id) {
+    maybe<detail::pass>& known = known_[index_of(id)].pass;
+    if (!known) known = pass_in(name(id));
     return *known;
   }
 
-  detail::pass pass(xla::node_id id) { return pass_in(name(id)); }
+  // For a caller who is about to ask of most of these. Reading them in one go is faster.
+  void look_up(const std::vector<xla::node_id>& ids) {
+    std::vector<std::pair<xla::computation_id, xla::node_id>> fusions;
+    for_each_prefetched(
+        ids.size(), [&](std::size_t i) { return graph_[ids[i]].instruction.raw(); },
+        [&](std::size_t i) {
+          if (const auto callee = body_of(ids[i])) fusions.emplace_back(*callee, ids[i]);
+        });
+    std::sort(fusions.begin(), fusions.end());  // into the order of their text
+    for (const auto& [callee, id] : fusions)
+      known_[index_of(id)].traits = static_cast<std::uint8_t>(traits_of_fusion(id, callee));
+  }
 
   // Empty for anything but a fusion, and without the module's text.
   std::vector<instruction_view> body(xla::node_id id) const {
-    const auto callees = graph_[id].opcode == "fusion" ? graph_.callees(id) : std::vector<xla::computation_id>();
-    return callees.empty() ? std::vector<instruction_view>() : graph_.instructions(callees.front());
+    const maybe<xla::computation_id> callee = body_of(id);
+    return callee ? graph_.instructions(*callee) : std::vector<instruction_view>();
   }
 
  private:
+  struct answers {
+    maybe<std::uint8_t> traits;
+    maybe<detail::pass> pass;
+  };
+
+  maybe<xla::computation_id> body_of(xla::node_id id) const {
+    const auto callees = graph_[id].opcode == "fusion" ? graph_.callees(id) : std::vector<xla::computation_id>();
+    return callees.empty() ? nothing : maybe(callees.front());
+  }
+
   unsigned traits(xla::node_id id) {
-    maybe<unsigned>& known = traits_[index_of(id)];
-    if (!known) known = find_traits(id);
+    maybe<std::uint8_t>& known = known_[index_of(id)].traits;
+    if (!known) known = static_cast<std::uint8_t>(find_traits(id));
     return *known;
   }
 
   unsigned find_traits(xla::node_id id) const {
     const xla::node& op = graph_[id];
     if (op.opcode == "custom-call") return computes | traits_in_name(op.instruction.attribute("custom_call_target"));
-    if (op.opcode != "fusion") return traits_of_opcode(op.opcode);
+    return op.opcode == "fusion" ? traits_of_fusion(id, body_of(id)) : traits_of_opcode(op.opcode);
+  }
+
+  unsigned traits_of_fusion(xla::node_id id, maybe<xla::computation_id> callee) const {
     unsigned found = 0;
-    for (const instruction_view inner : body(id)) found |= traits_of_opcode(inner.opcode());
+    for (const instruction_view inner : callee ? graph_.instructions(*callee) : std::vector<instruction_view>())
+      found |= traits_of_opcode(inner.opcode());
     if (found != 0) return found;
+    const xla::node& op = graph_[id];
     const std::string_view last_op = cursor(op.instruction.metadata().op_name().raw()).take_back_until('/');
     return computes | traits_in_name(op.name) | traits_in_name(last_op);
   }
@@ -16581,8 +16931,66 @@ class op_table {
   const xla::document& doc_;
   const xla::graph& graph_;
   origin_finder& origins_;
-  std::vector<maybe<unsigned>> traits_;
-  std::vector<maybe<std::string_view>> names_;
+  std::vector<answers> known_;  // by node
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_ORIGINS_SHAPES_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_ORIGINS_SHAPES_HPP
+// What a diagnosis asks about a shape. A program has thousands of arrays and few shapes, so each is read once.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <string_view>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Its dimensions other than 1, in order of size, so that a weight and its transpose have the same.
+inline std::vector<std::uint64_t> extents_of(shape_view shape, std::size_t skipped = 0) {
+  std::vector<std::uint64_t> extents;
+  for (const dimension_view dimension : shape.dimensions()) {
+    if (skipped == 0 && dimension.size() != 1U) extents.push_back(dimension.size().value_or(0));
+    skipped -= smaller<std::size_t>(skipped, 1);
+  }
+  std::sort(extents.begin(), extents.end());
+  return extents;
+}
+
+struct shape_facts {
+  explicit shape_facts(shape_view shape)
+      : text(shape.raw()),
+        element_type(shape.element_type()),
+        elements(shape.element_count().value_or(0)),
+        extents(extents_of(shape)),
+        is_floating(contains("fbc", element_type.substr(0, 1))) {}
+
+  std::string_view text;
+  std::string_view element_type;
+  std::uint64_t elements;
+  std::vector<std::uint64_t> extents;
+  bool is_floating;
+};
+
+class shape_table {
+ public:
+  // The answer lasts as long as the table.
+  const shape_facts& operator[](shape_view shape) {
+    const auto next = static_cast<std::uint32_t>(all_.size());
+    const std::uint32_t row =
+        by_text_.add_if_new(shape.raw(), next, [this](std::uint32_t other) { return all_[other].text; });
+    return row == next ? all_.emplace_back(shape) : all_[row];
+  }
+
+ private:
+  std::deque<shape_facts> all_;
+  name_table by_text_;
 };
 
 }  // namespace detail
@@ -16618,6 +17026,7 @@ struct array {
   const xla::value_entry* first;  // its values are linked from this one to the last
   const xla::value_entry* last;
   const xla::allocation* home;
+  const shape_facts* shape;  // that of its last value
   bytes size;
   xla::step_range life;  // without a last step at which another array has taken its place
   tenure place;
@@ -16625,8 +17034,8 @@ struct array {
 
   bool is_temporary() const { return place == tenure::arena || place == tenure::guest; }
   bool is_loop_state() const { return first != last; }
-  std::uint64_t elements() const { return last->shape.element_count().value_or(0); }
-  bool is_floating() const { return contains("fbc", last->shape.element_type().substr(0, 1)); }
+  std::uint64_t elements() const { return shape->elements; }
+  bool is_floating() const { return shape->is_floating; }
 };
 
 using array_list = std::vector<const array*>;
@@ -16635,17 +17044,6 @@ inline bytes total_size(const array_list& arrays) {
   bytes sum;
   for (const array* item : arrays) sum += item->size;
   return sum;
-}
-
-// Its dimensions other than 1, in order of size, so that a weight and its transpose have the same.
-inline std::vector<std::uint64_t> extents_of(shape_view shape, std::size_t skipped = 0) {
-  std::vector<std::uint64_t> extents;
-  for (const dimension_view dimension : shape.dimensions()) {
-    if (skipped == 0 && dimension.size() != 1U) extents.push_back(dimension.size().value_or(0));
-    skipped -= smaller<std::size_t>(skipped, 1);
-  }
-  std::sort(extents.begin(), extents.end());
-  return extents;
 }
 
 // An output's space can hold temporaries first, so the result is the value that lasts longest. Without ranges, it
@@ -16678,6 +17076,7 @@ class array_table {
         loops(dump, state_),
         array_of_(dump.values().size(), none) {
     const std::vector<ownership> owned = ownerships(doc);
+    all.reserve(doc.values().size());
     for_each_allocation(doc, [&](const xla::allocation& home, const value_list& members) {
       if (home.is_thread_local) return;
       const std::size_t first_here = all.size();
@@ -16754,19 +17153,29 @@ class array_table {
   }
 
   // Made at 10 and read at 12 and 90, an array pauses in 13-89. A read inside a loop counts for the whole loop.
-  maybe<pause> longest_pause(const array& item) const {
+  maybe<pause> longest_pause(const array& item) {
+    if (pauses_.empty()) pauses_.resize(all.size());
+    maybe<maybe<pause>>& known = pauses_[index(item)];
+    if (!known) known = find_longest_pause(item);
+    return *known;
+  }
+
+ private:
+  static constexpr std::uint32_t none = ~0U;
+
+  maybe<pause> find_longest_pause(const array& item) {
     if (!item.last->range || !xla_internals::knows_uses(*item.last)) return nothing;
     std::uint64_t touched = item.last->range->start;
-    std::vector<std::pair<xla::step_range, xla::node_id>> reads;
+    reads_.clear();
     for_each_reader(item, [&](xla::node_id reader) {
       if (graph[reader].step > static_cast<std::uint32_t>(touched))
-        reads.emplace_back(loops.span_of_read(*graph[reader].step, touched), reader);
+        reads_.emplace_back(loops.span_of_read(*graph[reader].step, touched), reader);
     });
-    std::sort(reads.begin(), reads.end(), [](const auto& a, const auto& b) {
+    std::sort(reads_.begin(), reads_.end(), [](const auto& a, const auto& b) {
       return std::tie(a.first.start, a.second) < std::tie(b.first.start, b.second);
     });
     maybe<pause> longest;
-    for (const auto& [span, reader] : reads) {
+    for (const auto& [span, reader] : reads_) {
       if (span.start > touched + 1 && (!longest || span.start - touched - 1 > longest->length())) {
         longest = pause{{touched + 1, span.start - 1}, reader};
       }
@@ -16775,18 +17184,21 @@ class array_table {
     return longest;
   }
 
- private:
-  static constexpr std::uint32_t none = ~0U;
-
   void add(const xla::value_entry& first, const xla::allocation& home, const std::vector<ownership>& owned) {
     const bool counts = doc.totals().on_device(home.color) && !home.constant;
-    array item{&first,     &first, &home,
-               first.size, {},     !counts ? tenure::fixed : home.temp ? tenure::arena : tenure::guest,
+    array item{&first,
+               &first,
+               &home,
+               nullptr,
+               first.size,
+               {},
+               !counts ? tenure::fixed : home.temp ? tenure::arena : tenure::guest,
                false};
     for_each_value(item, [&](const xla::value_entry& value) {
       array_of_[doc.index_of(value)] = static_cast<std::uint32_t>(all.size());
       item.last = &value;
     });
+    item.shape = &shapes_[item.last->shape];
     if (doc.has_live_ranges() && first.range) {
       const ownership& held = owned[doc.index_of(*item.last)];
       const bool hands_over = held.held_last * 2 < item.size;
@@ -16803,6 +17215,9 @@ class array_table {
   }
 
   std::vector<std::uint32_t> array_of_;
+  shape_table shapes_;
+  std::vector<maybe<maybe<pause>>> pauses_;                      // by array, and empty until it is asked for
+  std::vector<std::pair<xla::step_range, xla::node_id>> reads_;  // scratch
 };
 
 }  // namespace detail
@@ -16849,7 +17264,8 @@ class role_table {
                      [](auto* a, auto* b) { return a->home->parameter < b->home->parameter; });
     pair_with_outputs();
     find_turn();
-    for (const array* item : arguments) names_parameters_ = names_parameters_ || role_in_name(*item) == role::parameter;
+    names_parameters_ = std::any_of(arguments.begin(), arguments.end(),
+                                    [this](auto* item) { return role_in_name(*item) == role::parameter; });
     for (const array* item : arguments) {
       if (of(*item) == role::parameter) note_weight(item->first->shape, weights_);
     }
@@ -16888,7 +17304,7 @@ class role_table {
     return is_backward(idle->reader) || idle->steps.contains(*turn_) ? idle : nothing;
   }
 
-  bool has_shape_of_weight(const array& item) const { return weights_.count(extents_of(item.last->shape)) != 0; }
+  bool has_shape_of_weight(const array& item) const { return weights_.count(item.shape->extents) != 0; }
 
   // An argument other than the data, or a cast, slice or gathered copy of one.
   bool is_weight(const array& item, int depth = 0) {
@@ -16953,7 +17369,7 @@ class role_table {
       turn_ = last_forward_product();
     } else if (updated.size() >= 2) {
       for (const array& item : arrays_.all) {
-        if (is_product(item) && updated.count(extents_of(item.last->shape)) != 0)
+        if (is_product(item) && updated.count(item.shape->extents) != 0)
           turn_ = smaller(turn_.value_or(largest), item.life.start);
       }
     }
@@ -16966,6 +17382,11 @@ class role_table {
   // A few products always stray into the other pass, or have lost their mark. So the turn is where the forward ones
   // are furthest ahead in a running count.
   std::uint64_t last_forward_product() {
+    std::vector<xla::node_id> makers;
+    for (const array& item : arrays_.all) {
+      if (item.is_temporary() && item.weighs) makers.push_back(arrays_.maker(item));
+    }
+    arrays_.ops.look_up(makers);
     std::map<std::uint64_t, int> votes;
     for (const array& item : arrays_.all) {
       if (is_product(item)) votes[item.life.start] += is_backward(arrays_.maker(item)) ? -1 : 1;
@@ -17065,7 +17486,8 @@ HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
 struct value_facts : array_facts {
-  xla::origin origin;
+  metadata_view metadata;  // these two are its origin's
+  std::string_view inferred_from;
 };
 
 // The origins and labels of the values, under one choice of frame.
@@ -17076,14 +17498,22 @@ class value_catalog {
 
   const value_facts& operator[](const xla::value_entry& item) {
     const value_facts*& found = known_[doc_.index_of(item)];
-    if (found == nullptr) found = &facts_.emplace_back(look_up(item));
+    if (found != nullptr) return *found;
+    const xla::origin from = origins.of(item);
+    found = &facts_.emplace_back(value_facts{facts_of(doc_, item, from, labels_), from.metadata, from.inferred_from});
     return *found;
   }
 
-  // For a pass over all the values, which would fill memory with facts that are needed once.
-  value_facts look_up(const xla::value_entry& item) {
-    xla::origin from = origins.of(item);
-    return {facts_of(doc_, item, from), std::move(from)};
+  // Faster than asking for their values one at a time.
+  void look_up(const std::vector<holding>& holdings) {
+    value_list unknown;
+    for (const holding& held : holdings) {
+      if (held.value != nullptr && known_[static_cast<std::size_t>(held.value - doc_.values().data())] == nullptr)
+        unknown.push_back(held.value);
+    }
+    for_each_prefetched(
+        unknown.size(), [&](std::size_t i) { return unknown[i]->instruction.raw(); },
+        [&](std::size_t i) { (*this)[*unknown[i]]; });
   }
 
   void add_note_on_sources(std::vector<std::string>& notes) const {
@@ -17096,6 +17526,7 @@ class value_catalog {
   const xla::document& doc_;
   std::vector<const value_facts*> known_;
   std::deque<value_facts> facts_;
+  label_store labels_;
 };
 
 class derived {
@@ -17133,22 +17564,6 @@ class derived {
     return found.timeline;
   }
 
-  // Whoever wants the peak here nearly always wants the timeline too, so one sweep serves both.
-  space_summary figures(const xla::space_totals& totals) {
-    space& found = space_of(totals.color);
-    if (!found.peak && doc.has_live_ranges()) {
-      peak_tracker peak;
-      std::uint64_t step = 0;
-      for (const xla::occupancy& now : timeline(totals.color)) peak(step++, now);
-      found.peak = peak;
-    }
-    return summarize_space(totals, doc.totals().on_device(totals.color), found.peak);
-  }
-
-  summary summarize() {
-    return summarize_dump(doc, [this](const xla::space_totals& totals) { return figures(totals); });
-  }
-
   // One space if `color` is given, or else those of the device.
   outcome<std::vector<space_summary>> chosen_spaces(maybe<std::uint64_t> color) {
     const auto refuse = [this](std::string why) {
@@ -17159,7 +17574,8 @@ class derived {
     std::string colors;
     for (const xla::space_totals& totals : doc.totals()) {
       colors += join(colors.empty() ? "" : ", ", totals.color);
-      if (color ? totals.color == *color : doc.totals().on_device(totals.color)) chosen.push_back(figures(totals));
+      if (color ? totals.color == *color : doc.totals().on_device(totals.color))
+        chosen.push_back(figures_of(doc, totals));
     }
     if (chosen.empty() && color) return refuse(join("there is no space ", *color, "; the spaces here are: ", colors));
     return chosen;
@@ -17180,7 +17596,7 @@ class derived {
 
     space_holdings holdings;
     std::vector<xla::occupancy> timeline;
-    maybe<peak_tracker> peak;
+
     maybe<std::uint64_t> held_at;
     std::vector<holding> held;
   };
@@ -17221,8 +17637,9 @@ inline void step_by(row_builder& rows, const array_facts& item, key by, maybe_nu
   switch (by) {
     case key::kind: return step_or(item.kind, "(no kind)");
     case key::source:
-      rows.step(by, item.source_label(), item.source ? row_kind::named : otherwise);
-      return rows.name_function([&item] { return item.source ? short_function(*item.source) : std::string(); });
+      rows.step(by, item.source_label(), item.source != nullptr ? row_kind::named : otherwise);
+      return rows.name_function(
+          [&item] { return item.source != nullptr ? short_function(item.source->place) : std::string(); });
     case key::opcode: return step_or(item.opcode, "(no opcode)");
     case key::shape: return step_or(item.shape.raw().empty() ? "" : plain_shape(item.shape), "(no shape)");
     case key::type: return step_or(item.shape.element_type(), plain_shape(item.shape));
@@ -17300,7 +17717,9 @@ inline bool fill_rows(derived& dump, const std::vector<space_summary>& spaces, c
   row_builder rows;
   std::size_t most_rows_here = 100'000;
   for (const space_summary& space : spaces) {
-    for (const holding& held : dump.holdings(space, options.at)) {
+    const std::vector<holding>& holdings = dump.holdings(space, options.at);
+    values.look_up(holdings);
+    for (const holding& held : holdings) {
       if (held.value == nullptr) {
         add_rest(rows, held, out.by);
         continue;
@@ -17308,7 +17727,7 @@ inline bool fill_rows(derived& dump, const std::vector<space_summary>& spaces, c
       const value_facts& facts = values[*held.value];
       for (const key by : out.by)
         by == key::role ? step_by_role(rows, dump.role_of(*held.value)) : step_by(rows, facts, by, out.scope_depth);
-      rows.add(held.size.count(), held.value->id, !facts.origin.inferred_from.empty(),
+      rows.add(held.size.count(), held.value->id, !facts.inferred_from.empty(),
                [&facts] { return facts.description(); });
       most_rows_here += out.by.size();  // which one level of scopes never exceeds
       if (!options.scope_depth && rows.size() > most_rows_here) return false;
@@ -17348,8 +17767,9 @@ HIGHWATER_DETAIL_API outcome<breakdown> break_down(const oom::document& doc, con
         doc.unsized_buffers().empty() ? "this message has no list of buffers" : "this message's list gives no sizes");
   }
   detail::row_builder rows;
+  detail::label_store labels;
   for (const oom::buffer& item : doc.buffers()) {
-    const detail::array_facts facts = detail::facts_of(item);
+    const detail::array_facts facts = detail::facts_of(item, labels);
     for (const key by : out->by) detail::step_by(rows, facts, by, options.scope_depth);
     rows.add(item.size.count(), nothing, false, [&facts] { return facts.description(); });
   }
@@ -17392,7 +17812,7 @@ class padding_findings {
 
   // For sizes that are printed, which count whether or not the shape shows its tiles.
   void add(const array_facts& item, bytes padded, bytes logical, bytes held, maybe<std::uint64_t> id) {
-    group& found = groups_[{source_text(item.source), item.shape.raw()}];
+    group& found = groups_[{std::string(item.line()), item.shape.raw()}];
     found.padded = padded;
     found.logical = logical;
     found.saving += smaller(padded - logical, held);
@@ -17678,9 +18098,10 @@ inline maybe<bytes> unpadded_size_of(const oom::buffer& item) {
 
 inline void find_listed_padding(const oom::document& doc, bytes listed, std::vector<finding>& out) {
   padding_findings padded;
+  label_store labels;
   for (const oom::buffer& item : doc.buffers()) {
     if (const auto unpadded = unpadded_size_of(item))
-      padded.add(facts_of(item), item.size, *unpadded, item.size, nothing);
+      padded.add(facts_of(item, labels), item.size, *unpadded, item.size, nothing);
   }
   padded.finish(listed, out);
 }
@@ -17692,10 +18113,11 @@ struct buffer_group {
 
   finding make(finding_kind kind, bytes saving, std::string title, std::string suggestion) const {
     finding out = make_finding(kind, saving, std::move(title), std::move(suggestion));
+    label_store labels;
     for (const oom::buffer* item : members) {
-      const array_facts facts = facts_of(*item);
-      if (out.source.empty() && facts.source && !is_installed(*facts.source)) out.source = facts.source_line;
-      cite(out, nothing, facts.name, facts.description());
+      const array_facts facts = facts_of(*item, labels);
+      if (out.source.empty() && facts.has_line_of_user()) out.source = facts.line();
+      cite(out, nothing, std::string(facts.name), facts.description());
     }
     return out;
   }
@@ -18096,7 +18518,7 @@ class diagnosis {
       const bool is_argument = item->place == tenure::argument;
       const bool has_room = added.text.values.size() < most_evidence;
       cite(added.text, (is_argument ? item->first : item->last)->id,
-           is_argument ? facts(*item).name : name_of(*item->last),
+           is_argument ? std::string(facts(*item).name) : name_of(*item->last),
            has_room ? join(plain_shape(item->last->shape), ", ", item->size, describe(*item)) : "");
     }
     return added;
@@ -18104,8 +18526,8 @@ class diagnosis {
 
   remedy& propose(finding_kind kind, array_list about) {
     return propose(kind, std::move(about), [this](const array& item) {
-      const std::string& line = facts(item).source_line;
-      return line.empty() ? line : ", from " + line;
+      const std::string_view line = facts(item).line();
+      return join(line.empty() ? "" : ", from ", line);
     });
   }
 
@@ -18155,21 +18577,18 @@ inline std::string with_numbers_folded(std::string_view text) {
 // things worse, as that line's inputs are then kept, so advice names the function.
 class place_finder {
  public:
-  place_finder(diagnosis& patient, const array_list& about) : patient_(patient) {
+  place_finder(diagnosis& patient, const array_list& about) : patient_(patient), about_(about) {
+    std::map<std::pair<maybe_number, std::string_view>, std::pair<const value_facts*, bytes>> by_stack;
     for (const array* item : about) {
       const value_facts& facts = patient.facts(*item);
-      const bytes weight = facts.origin.inferred_from.empty() ? item->size : bytes{item->size.count() / 16};
+      const bytes weight = weight_of(*item);
       total_ += weight;
-      const std::vector<std::string_view> scopes = scopes_of(facts.op_name);
-      std::string path;
-      for (std::size_t i = 0; i + 1 < scopes.size() && i < 4; ++i)
-        scopes_[path += join(i == 0 ? "" : "/", with_numbers_folded(scopes[i]))] += weight;
-      if (!facts.source || is_installed(*facts.source)) continue;
-      lines_[facts.source_line] += weight;
-      by_stack_.try_emplace({facts.origin.metadata.stack_frame_id(), facts.source_line}, &facts, bytes{})
-          .first->second.second += weight;
+      if (!facts.has_line_of_user()) continue;
+      lines_[facts.line()] += weight;
+      by_stack.try_emplace({facts.metadata.stack_frame_id(), facts.line()}, &facts, bytes{}).first->second.second +=
+          weight;
     }
-    for (const auto& [identity, item] : by_stack_) add_stack(*item.first, item.second);
+    for (const auto& [identity, item] : by_stack) add_stack(*item.first, item.second);
   }
 
   // With the stack of a loop, it is instead the outermost function inside that loop: its body.
@@ -18188,25 +18607,13 @@ class place_finder {
                              !starts_with(short_function(use.place), "<");
       if (is_inside && use.weight * 100 >= most * 85 && use.depth > best->depth) best = &use;
     }
-    if (best != nullptr) {
-      const std::string name = short_function(best->place);
-      out.where = join(name, name.empty() ? "" : ", ", cursor(to_string(best->place.file)).take_back_until('/'), ":",
-                       best->first_line, best->last_line != best->first_line ? join("-", best->last_line) : "");
+    if (best == nullptr) {
+      out.where = shared_scope();
       return;
     }
-    // Every line is inside a library, as with Keras, so the longest scope that most of them share must do.
-    for (const auto& [path, weight] : scopes_) {
-      if (weight * 100 >= total_ * 85 && path.size() > out.where.size()) out.where = path;
-    }
-    if (contains(out.where, "/")) return;
-    // The outermost is only the model's name, so say which of its parts is heaviest.
-    std::map<std::string, bytes> parts;
-    for (const auto& [path, weight] : scopes_) {
-      if (starts_with(path, out.where + "/") && std::count(path.begin(), path.end(), '/') == 1) parts[path] = weight;
-    }
-    if (!parts.empty())
-      out.where =
-          join(heaviest(parts), parts.size() > 1 ? join(" and ", counted(parts.size() - 1, "other scope")) : "");
+    const std::string name = short_function(best->place);
+    out.where = join(name, name.empty() ? "" : ", ", cursor(to_string(best->place.file)).take_back_until('/'), ":",
+                     best->first_line, best->last_line != best->first_line ? join("-", best->last_line) : "");
   }
 
  private:
@@ -18218,10 +18625,38 @@ class place_finder {
     std::uint64_t last_line = 0;
   };
 
+  // A line that was only inferred says little.
+  bytes weight_of(const array& item) const {
+    return patient_.facts(item).inferred_from.empty() ? item.size : bytes{item.size.count() / 16};
+  }
+
+  // Where every line is inside a library, as with Keras, the longest scope that most of the arrays share must do.
+  std::string shared_scope() const {
+    std::map<std::string, bytes> weights;
+    for (const array* item : about_) {
+      const std::vector<std::string_view> scopes = scopes_of(patient_.facts(*item).op_name);
+      std::string path;
+      for (std::size_t i = 0; i + 1 < scopes.size() && i < 4; ++i)
+        weights[path += join(i == 0 ? "" : "/", with_numbers_folded(scopes[i]))] += weight_of(*item);
+    }
+    std::string longest;
+    for (const auto& [path, weight] : weights) {
+      if (weight * 100 >= total_ * 85 && path.size() > longest.size()) longest = path;
+    }
+    if (contains(longest, "/")) return longest;
+    // The outermost is only the model's name, so say which of its parts is heaviest.
+    std::map<std::string, bytes> parts;
+    for (const auto& [path, weight] : weights) {
+      if (starts_with(path, longest + "/") && std::count(path.begin(), path.end(), '/') == 1) parts[path] = weight;
+    }
+    if (parts.empty()) return longest;
+    return join(heaviest(parts), parts.size() > 1 ? join(" and ", counted(parts.size() - 1, "other scope")) : "");
+  }
+
   void add_stack(const value_facts& facts, bytes weight) {
     std::set<const function_use*> counted_already;
     std::size_t depth = 0;
-    for (const frame& place : patient_.dump.values().origins.stack(facts.origin)) {
+    for (const frame& place : patient_.dump.values().origins.stack(facts.metadata)) {
       if (is_installed(place)) continue;
       function_use& use = functions_[{place.file.raw(), place.function.raw()}];
       if (!counted_already.insert(&use).second) continue;
@@ -18237,10 +18672,9 @@ class place_finder {
   }
 
   diagnosis& patient_;
+  const array_list& about_;
   bytes total_;
-  std::map<std::string, bytes> lines_;
-  std::map<std::string, bytes> scopes_;
-  std::map<std::pair<maybe_number, std::string>, std::pair<const value_facts*, bytes>> by_stack_;
+  std::map<std::string_view, bytes> lines_;
   std::map<std::pair<std::string_view, std::string_view>, function_use> functions_;
 };
 
@@ -18256,7 +18690,7 @@ inline std::string function_of(const finding& item, std::string_view otherwise) 
 }
 
 // `state['mu']['embed']` is `state` at depth 1, and `state['mu']` at depth 2.
-inline std::string argument_prefix(const std::string& name, std::size_t depth) {
+inline std::string_view argument_prefix(std::string_view name, std::size_t depth) {
   std::size_t end = 0;
   for (; depth > 0 && end != std::string::npos; --depth) end = name.find_first_of("[.{", end + 1);
   return name.substr(0, end);
@@ -18268,13 +18702,13 @@ inline std::vector<std::string> argument_names(diagnosis& patient, const array_l
   const std::set<const array*> is_chosen(chosen.begin(), chosen.end());
   std::vector<std::string> names;
   for (std::size_t depth = 1; depth <= deepest; ++depth) {
-    std::map<std::string, std::pair<bytes, bytes>> groups;  // what is chosen, and what is not
+    std::map<std::string_view, std::pair<bytes, bytes>> groups;  // what is chosen, and what is not
     names.clear();
     for (const array* item : patient.roles.arguments) {
-      const std::string& name = patient.facts(*item).name;
+      const std::string_view name = patient.facts(*item).name;
       if (starts_with(name, "argument ")) return {};
       auto& [inside, outside] = groups[argument_prefix(name, depth)];
-      if (is_chosen.count(item) != 0 && inside == bytes{}) names.push_back(argument_prefix(name, depth));
+      if (is_chosen.count(item) != 0 && inside == bytes{}) names.emplace_back(argument_prefix(name, depth));
       (is_chosen.count(item) != 0 ? inside : outside) += item->size + bytes{1};
     }
     const auto is_clean = [&groups](const std::string& name) { return groups[name].second * 4 <= groups[name].first; };
@@ -18336,8 +18770,7 @@ class forecaster {
     for (const array* item : patient_.temporaries) {
       if (item->home->color != after.color || !plan.is_in_arena_at(*item, after.peak)) continue;
       const value_facts& facts = patient_.facts(*item);
-      const bool has_line = facts.source && !is_installed(*facts.source);
-      holders[has_line ? facts.source_line : plain_shape(facts.shape)] += plan.size_of(*item);
+      holders[facts.has_line_of_user() ? facts.source->label : plain_shape(facts.shape)] += plan.size_of(*item);
     }
     uncovered_peak found;
     found.time = after.peak;
@@ -18696,14 +19129,13 @@ HIGHWATER_DETAIL_END
 
 #ifndef HIGHWATER_DETAIL_ANALYSIS_REMEDIES_LAYERS_HPP
 #define HIGHWATER_DETAIL_ANALYSIS_REMEDIES_LAYERS_HPP
-// Finds the layers of a model that has no loop over
-//     them.They are told apart by repetition : the same line makes the same shape once in each.
+// Finds the layers of a model that has no loop over them. They are told apart by repetition: the same line makes the
+// same shape once in each.
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <map>
-#include <string>
 #include <string_view>
 #include <tuple>
 #include <vector>
@@ -18732,15 +19164,14 @@ inline std::size_t layer_count(const std::map<std::size_t, bytes>& weight_of_cou
 // equal size as each run has large arrays, which is what saves most.
 inline std::vector<std::vector<waiting_array>> split_into_layers(diagnosis& patient,
                                                                  const std::vector<waiting_array>& waiting) {
-  using signature = std::tuple<std::string, std::string_view, std::string_view, std::string>;
+  using signature = std::tuple<std::string_view, std::string_view, std::string_view, std::string_view>;
   std::map<signature, std::vector<waiting_array>> repeats;
   bytes total;
   bytes unexplained;  // by another finding, as the logits are
   for (const waiting_array& entry : waiting) {
     const value_facts& facts = patient.facts(*entry.item);
     const std::string_view op = cursor(facts.op_name).take_back_until('/');
-    repeats[{facts.source_line, entry.item->last->shape.raw(), entry.item->last->index.raw(), std::string(op)}]
-        .push_back(entry);
+    repeats[{facts.line(), entry.item->last->shape.raw(), entry.item->last->index.raw(), op}].push_back(entry);
     total += entry.item->size;
     if (!patient.is_claimed(*entry.item)) unexplained += entry.item->size;
   }
@@ -18890,7 +19321,7 @@ inline void checkpoint_scan(diagnosis& patient, xla::node_id loop, const std::ve
   }
   out.layers = larger(out.layers, trips);
   out.in_scan = true;
-  out.loop_stack = patient.dump.values().origins.stack(patient.facts(first).origin);
+  out.loop_stack = patient.dump.values().origins.stack(patient.facts(first).metadata);
 }
 
 // The step by which this share of a layer's bytes has been read again.
@@ -19019,7 +19450,7 @@ inline void find_idle(diagnosis& patient) {
     if (!wait || wait->length() < shortest || !wait->steps.contains(patient.peak_of(*item))) continue;
     // Loop state, and what a loop reads, only look idle where the loop's extent is not known.
     if (item->last->phi || patient.arrays.graph[wait->reader].opcode == "while") continue;
-    if (!collective_name(item->last->instruction.opcode()).empty()) continue;
+    if (!collective_name(patient.arrays.graph[patient.arrays.maker(*item)].opcode).empty()) continue;
     if (patient.roles.turn() && !(patient.roles.wait_for_backward(*item) && is_checkpoint_input(patient, *wait)))
       continue;
     idle.push_back(item);
@@ -19160,7 +19591,8 @@ class family_finder {
 
   void add_member(const array& item, family& out) {
     out.is_anchored = out.is_anchored || !item.is_temporary() || arrays_.is_stacked(item) ||
-                      patient_.is_claimed(item) || !collective_name(item.first->instruction.opcode()).empty();
+                      patient_.is_claimed(item) ||
+                      !collective_name(arrays_.graph[arrays_.maker(*item.first)].opcode).empty();
     if (out.is_anchored) return;
     out.members.push_back(&item);
     out.elements = larger(out.elements, item.elements());
@@ -19244,10 +19676,10 @@ inline bool towers_over_neighbours(diagnosis& patient, const family& found) {
 // Each layer has its own family, and a recomputed layer has two. Those of one size that share a line are one.
 inline std::vector<family> merge_repeats(diagnosis& patient, const std::vector<family>& all) {
   disjoint_sets same(all.size());
-  std::map<std::pair<std::uint64_t, std::string>, std::size_t> first_seen;
+  std::map<std::pair<std::uint64_t, std::string_view>, std::size_t> first_seen;
   for (std::size_t i = 0; i < all.size(); ++i) {
     for (const array* item : all[i].members) {
-      same.join(i, first_seen.try_emplace({all[i].elements, patient.facts(*item).source_line}, i).first->second);
+      same.join(i, first_seen.try_emplace({all[i].elements, patient.facts(*item).line()}, i).first->second);
     }
   }
   std::map<std::size_t, family> merged;
@@ -19281,7 +19713,7 @@ inline std::uint64_t dimension_to_cut(diagnosis& patient, const family& found) {
   std::set<std::uint64_t> in_data;
   std::set<std::uint64_t> in_results;
   const auto note = [](const array& item, std::set<std::uint64_t>& seen) {
-    for (const std::uint64_t extent : extents_of(item.last->shape)) seen.insert(extent);
+    for (const std::uint64_t extent : item.shape->extents) seen.insert(extent);
   };
   for (const array* source : found.sources) {
     if (!patient.roles.is_weight(*source)) note(*source, in_data);
@@ -19293,7 +19725,7 @@ inline std::uint64_t dimension_to_cut(diagnosis& patient, const family& found) {
     const bool stays = in_results.count(extent) != 0;
     return std::make_tuple(stays && in_data.count(extent) != 0, extent >= pieces, stays, extent);
   };
-  const std::vector<std::uint64_t> extents = extents_of(most_telling(found).last->shape);
+  const std::vector<std::uint64_t>& extents = most_telling(found).shape->extents;
   const auto best =
       std::max_element(extents.begin(), extents.end(), [&](auto a, auto b) { return merit(a) < merit(b); });
   return best != extents.end() ? *best : 1;
@@ -19413,7 +19845,7 @@ namespace detail {
 // A program whose products are mostly narrow has chosen its few wide arrays on purpose.
 inline void find_precision(diagnosis& patient) {
   const auto is_wide = [](const array* item) {
-    return item->last->shape.element_type() == "f32" || item->last->shape.element_type() == "f64";
+    return item->shape->element_type == "f32" || item->shape->element_type == "f64";
   };
   array_list wide;
   bytes narrow;
@@ -19426,7 +19858,7 @@ inline void find_precision(diagnosis& patient) {
   for (const array* item : patient.temporaries) {
     if (is_wide(item) && patient.roles.of(*item) != role::gradient) out.change.arrays.push_back({item, 0.5});
   }
-  const bool is_double = wide.front()->last->shape.element_type() == "f64";
+  const bool is_double = wide.front()->shape->element_type == "f64";
   out.trust = confidence::bound;
   out.text.changes_results = true;
   out.least_percent = 15;
@@ -19526,7 +19958,7 @@ inline void find_padding(diagnosis& patient) {
     const std::string_view shape = shape_of_id[text.value_ids.front()];
     remedy& out = patient.remedies.emplace_back();
     for (const array& item : patient.arrays.all) {
-      if (item.last->shape.raw() != shape || patient.facts(item).source_line != text.source) continue;
+      if (item.last->shape.raw() != shape || patient.facts(item).line() != text.source) continue;
       out.change.arrays.push_back({&item, changed_plan::ratio(item.size - padding_of(item.last->shape), item.size)});
     }
     out.least_percent = 1;
@@ -19596,7 +20028,7 @@ inline void find_replicated(diagnosis& patient) {
 
   const array* activation = nullptr;
   for (const array* item : patient.temporaries) {
-    const auto share = share_of_shape.find(extents_of(item->last->shape));
+    const auto share = share_of_shape.find(item->shape->extents);
     if (share == share_of_shape.end()) activation = item;
     // What a product reads must be whole. Gradients, and slices on their way to a cast, need not be.
     bool feeds_product = false;
@@ -19720,7 +20152,7 @@ inline void describe_top(diagnosis& patient, value_list members, finding& item) 
                    [](auto* a, auto* b) { return a->offset + a->size > b->offset + b->size; });
   for (std::size_t i = 0; i < members.size() && i < most_evidence; ++i) {
     const xla::value_entry& value = *members[i];
-    if (item.source.empty()) item.source = patient.dump.values()[value].source_line;
+    if (item.source.empty()) item.source = patient.dump.values()[value].line();
     cite(item, value.id, name_of(value),
          join(plain_shape(value.shape), ", ", value.size, ", pins the top in steps ", value.range->start, "-",
               value.range->end));
@@ -20764,7 +21196,7 @@ inline outcome<xla::story> tell_story(derived& dump, std::string_view name, fram
   const xla::value_entry& item = *out.value;
   out.allocation = &doc.allocation_of(item);
   out.origin = finder.of(item);
-  out.stack = finder.stack(out.origin);
+  out.stack = finder.stack(out.origin.metadata);
   out.notes = doc.notes();
   out.document = doc;
   if (finder.missed_module_text()) out.notes.push_back(module_text_note(doc));
@@ -20834,8 +21266,7 @@ inline sample sample_of(value_catalog& values, const holding& held) {
     return out;
   }
   const value_facts& facts = values[*held.value];
-  const xla::origin& from = facts.origin;
-  const std::vector<frame> frames = values.origins.stack(from);
+  const std::vector<frame> frames = values.origins.stack(facts.metadata);
   for (auto place = frames.rbegin(); place != frames.rend(); ++place) {
     stack_entry& entry = out.stack.emplace_back();
     entry.file = to_string(place->file);
@@ -20847,7 +21278,7 @@ inline sample sample_of(value_catalog& values, const holding& held) {
   out.tags.emplace_back("value", facts.name);
   out.tags.emplace_back("shape", plain_shape(facts.shape));
   out.tags.emplace_back("pass", facts.pass());
-  if (!from.inferred_from.empty()) out.tags.emplace_back("inferred_from", from.inferred_from);
+  if (!facts.inferred_from.empty()) out.tags.emplace_back("inferred_from", facts.inferred_from);
   return out;
 }
 
@@ -20928,7 +21359,7 @@ HIGHWATER_DETAIL_API analyzer& analyzer::operator=(analyzer&& other) noexcept {
 
 HIGHWATER_DETAIL_API analyzer::~analyzer() = default;
 
-HIGHWATER_DETAIL_API summary analyzer::summarize() { return dump_ ? dump_->summarize() : highwater::summarize(doc_); }
+HIGHWATER_DETAIL_API summary analyzer::summarize() { return highwater::summarize(doc_); }
 
 HIGHWATER_DETAIL_API outcome<breakdown> analyzer::break_down(const breakdown_options& options) {
   return dump_ ? detail::break_down_dump(*dump_, options) : highwater::break_down(doc_, options);
@@ -22641,12 +23072,11 @@ inline void put_csv(writer& out, derived& dump) {
   out.put(
       "id,name,argument,space,allocation,kind,offset,size,start,end,shape,opcode,scope,pass,source,inferred_from\n");
   for (const xla::value_entry& item : doc.values()) {
-    const value_facts facts = dump.values().look_up(item);
-    const xla::origin& from = facts.origin;
-    put_csv_row(out, item.id, name_of(item), from.argument, facts.color, item.allocation, facts.kind, item.offset,
-                item.size, item.range ? maybe(item.range->start) : nothing,
+    const value_facts& facts = dump.values()[item];
+    put_csv_row(out, item.id, name_of(item), facts.is_argument ? facts.name : "", facts.color, item.allocation,
+                facts.kind, item.offset, item.size, item.range ? maybe(item.range->start) : nothing,
                 item.range ? maybe(item.range->end) : nothing, item.shape.raw(), facts.opcode, facts.scope_path(),
-                facts.pass(), source_text(from), from.inferred_from);
+                facts.pass(), facts.line(), facts.inferred_from);
   }
 }
 
@@ -22663,11 +23093,11 @@ inline void put_csv(writer& out, const poplar::document& doc) {
 
 inline void put_csv(writer& out, const oom::document& doc) {
   out.put("number,name,kind,size,unpadded_size,shape,opcode,scope,pass,source\n");
+  label_store labels;
   for (const oom::buffer& item : doc.buffers()) {
-    const array_facts facts = facts_of(item);
+    const array_facts facts = facts_of(item, labels);
     put_csv_row(out, item.number, facts.name, facts.kind.empty() ? "(no kind)" : facts.kind, item.size,
-                item.unpadded_size, item.shape.raw(), facts.opcode, facts.scope_path(), facts.pass(),
-                source_text(facts.source));
+                item.unpadded_size, item.shape.raw(), facts.opcode, facts.scope_path(), facts.pass(), facts.line());
   }
 }
 
@@ -23549,11 +23979,11 @@ inline void put_details(json_writer& out, derived& dump) {
     if (!doc.allocation_of(item).is_thread_local) reserved.push_back(&item);
   }
   out.objects("values", reserved, [&](const xla::value_entry* item) {
-    const value_facts facts = dump.values().look_up(*item);
-    const xla::origin& from = facts.origin;
+    const value_facts& facts = dump.values()[*item];
+    const xla::origin from = dump.values().origins.of(*item);
     const auto [stack, is_new] =
         stack_numbers.try_emplace({from.metadata.stack_frame_id(), source_text(from)}, stacks.size());
-    if (is_new) stacks.push_back(dump.values().origins.stack(from));
+    if (is_new) stacks.push_back(dump.values().origins.stack(from.metadata));
     put_slice(out, *item);
     put_origin(out, from);
     out.field("held", owned[doc.index_of(*item)].held);
@@ -23564,7 +23994,7 @@ inline void put_details(json_writer& out, derived& dump) {
     out.field("role", name_of(dump.role_of(*item)));
     out.field("op_name", facts.op_name);
     out.field("instruction", shown_instruction(item->instruction));
-    out.field("no_source", facts.source ? "" : facts.source_label());
+    out.field("no_source", facts.source != nullptr ? "" : facts.source_label());
     out.field("stack", stack->second);
     put_uses(out, timed_uses(doc, *item));
   });
@@ -23605,8 +24035,9 @@ inline void put_details(json_writer& out, const oom::document& doc) {
     put_breakdown(out, doc, {key::shape});
   });
   out.key("buffers").array([&] {
+    label_store labels;
     for (const oom::buffer& item : doc.buffers()) {
-      const array_facts facts = facts_of(item);
+      const array_facts facts = facts_of(item, labels);
       out.object([&] {
         out.field("size", item.size);
         out.field("unpadded_size", item.unpadded_size);
@@ -23614,8 +24045,8 @@ inline void put_details(json_writer& out, const oom::document& doc) {
         out.field("op", item.parameter                                                ? "(argument)"
                         : !facts.scope_path().empty()                                 ? facts.scope_path()
                         : !facts.opcode.empty() && starts_with(facts.name, "buffer ") ? std::string(facts.opcode)
-                                                                                      : facts.name);
-        out.field("source", facts.source_line);
+                                                                                      : std::string(facts.name));
+        out.field("source", facts.line());
       });
     }
     for (const oom::unsized_buffer& item : doc.unsized_buffers()) {
@@ -24163,7 +24594,7 @@ class trace_writer {
     name_track("process_name", 1, 0, join(doc.name(), ": schedule (1 us = 1 step)"));
     for (std::size_t step = 0; step < doc.schedule().size(); ++step) slice(doc.schedule()[step], 1, 1, step, 1, [] {});
     std::uint64_t process = 1;
-    for (const space_summary& space : dump.summarize().spaces) {
+    for (const space_summary& space : summarize_dump(dump.doc).spaces) {
       name_track("process_name", ++process, 0, join("space ", space.color));
       write_counters(dump.timeline(space.color), space, process);
       write_lifetimes(doc, dump.values().origins, space.color, process);

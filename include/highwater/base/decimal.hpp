@@ -44,7 +44,7 @@ class decimal {
 namespace detail {
 
 // Reads an integer whose digits may be grouped in threes, as in 1,472 or 1 048 576.
-constexpr bool read_grouped(cursor& in, char separator, std::uint64_t& value) noexcept {
+HIGHWATER_DETAIL_HOT constexpr bool read_grouped(cursor& in, char separator, std::uint64_t& value) noexcept {
   cursor scan = in;
   if (!scan.number(value)) return false;
   while (scan.size() >= 2 && *scan.at == separator && is_digit(scan.at[1])) {
@@ -59,7 +59,7 @@ constexpr bool read_grouped(cursor& in, char separator, std::uint64_t& value) no
   return true;
 }
 
-constexpr bool read_decimal(cursor& in, decimal& value) noexcept {
+HIGHWATER_DETAIL_HOT constexpr bool read_decimal(cursor& in, decimal& value) noexcept {
   cursor scan = in;
   std::uint64_t whole = 0;
   std::uint64_t fraction = 0;
@@ -70,7 +70,9 @@ constexpr bool read_decimal(cursor& in, decimal& value) noexcept {
     if (!scan.number(fraction) || scan.at - first > 19) return false;
     places = static_cast<unsigned>(scan.at - first);
   }
-  const auto digits = add(multiply(whole, power_of_ten(places)), fraction);
+  maybe_number digits = whole;
+  for (unsigned place = 0; place < places; ++place) digits = multiply(digits, 10);
+  digits = add(digits, fraction);
   if (!digits) return false;
   value = decimal{*digits, places};
   in = scan;

@@ -1,8 +1,10 @@
 // The grammar of a report's cycles: the summary, and in 2017 a block of lines for each phase.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
+#include "../plan/key.hpp"
 #include "memory.hpp"
 
 HIGHWATER_DETAIL_BEGIN
@@ -91,7 +93,7 @@ class poplar_cycles {
   }
 
   template <class Out>
-  constexpr void open_phase(poplar_line& in, Out& out) {
+  constexpr void open_phase(poplar_line in, Out& out) {
     close(out);
     skipped_ = skipped_ || !wants_phases(out);
     if (skipped_) return;
@@ -106,10 +108,10 @@ class poplar_cycles {
 
   // Returns false for a line that is not about cycles.
   template <class Out>
-  constexpr bool read(poplar_line& in, Out& out) {
+  HIGHWATER_DETAIL_HOT constexpr bool read(poplar_line& in, Out& out) {
     if (body_ == body::dropped) return true;
-    if (body_ != body::none && read_part(in, out)) return true;
     if (body_ == body::phase && read_phase_figure(in, out)) return true;
+    if (body_ != body::none && read_part(in, out)) return true;
     if (in.text.is("Cycles by vertex type:")) {
       close(out);
       in_vertex_rows_ = true;
@@ -118,9 +120,7 @@ class poplar_cycles {
     if (!in_vertex_rows_ || !(body_ == body::none ? in.text.contains(" instances):") : in.text.ends_with("%)"))) {
       return false;
     }
-    poplar::vertex_cycles item;
-    if (body_ == body::phase) item.phase = phase_.index;
-    poplar_memory::emit_if(decode_vertex_cycles(in, item), item, in, out);
+    read_vertex_row(in, out);
     return true;
   }
 
@@ -157,7 +157,7 @@ class poplar_cycles {
   }
 
   template <class Out>
-  constexpr void drop(const poplar_line& in, Out& out, const char* expected) {
+  HIGHWATER_DETAIL_HOT constexpr void drop(const poplar_line& in, Out& out, const char* expected) {
     body_ = body::dropped;
     in.malformed(out, expected);
   }
@@ -165,13 +165,8 @@ class poplar_cycles {
   // The previous label may be gone with its chunk, so hashes stand in. Clipping moves a label's tail with the
   // length of its suffix, and then only the heads can be compared.
   constexpr void group_into_op() noexcept {
-    std::uint64_t whole = 0xCBF29CE484222325;
-    std::uint64_t head = 0;
-    std::size_t length = 0;
-    for (const char c : phase_.label) {
-      whole = (whole ^ static_cast<unsigned char>(c)) * 0x100000001B3;
-      if (++length <= 128) head = whole;
-    }
+    const std::uint64_t whole = hash_text(phase_.label);
+    const std::uint64_t head = hash_text({phase_.label.data(), smaller<std::size_t>(phase_.label.size(), 128)});
     const bool same_label = start_.clipped || previous_.clipped ? head == previous_.head : whole == previous_.whole;
     if (phase_.index != 0 && !(same_label && phase_.kind > previous_.kind)) ++op_;
     phase_.op = op_;
@@ -179,11 +174,18 @@ class poplar_cycles {
   }
 
   template <class Out>
-  constexpr bool read_part(poplar_line& in, Out& out) {
+  constexpr void read_vertex_row(poplar_line in, Out& out) const {
+    poplar::vertex_cycles item;
+    if (body_ == body::phase) item.phase = phase_.index;
+    poplar_memory::emit_if(decode_vertex_cycles(in, item), item, in, out);
+  }
+
+  template <class Out>
+  HIGHWATER_DETAIL_HOT constexpr bool read_part(poplar_line& in, Out& out) {
     cursor key = in.key;
     const bool summed = key.skip("Total ");
     const bool is_summary = summed || key.skip("Tile average ");
-    const auto field = is_summary ? look_up(poplar_summary_cycle_keys, key) : look_up(poplar_cycle_keys, key);
+    const auto field = is_summary ? look_up<poplar_summary_cycle_keys>(key) : look_up<poplar_cycle_keys>(key);
     if (!field) return false;
     in_vertex_rows_ = *field == &poplar::cycle_parts::compute;
     parts_.summed_over_tiles = summed;
@@ -198,7 +200,7 @@ class poplar_cycles {
   }
 
   template <class Out>
-  constexpr bool read_phase_figure(poplar_line& in, Out& out) {
+  HIGHWATER_DETAIL_HOT constexpr bool read_phase_figure(poplar_line& in, Out& out) {
     bool decoded = true;
     if (in.text.ends_with(" bytes")) {
       poplar::memory_row row;
@@ -211,7 +213,7 @@ class poplar_cycles {
       } else if (in.key.is("Exchange supervisor code")) {
         phase_.exchange_code_bytes = row.size;
         seen_ |= required::exchange_code;
-      } else if (const auto field = look_up(poplar_phase_sizes, in.key)) {
+      } else if (const auto field = look_up<poplar_phase_sizes>(in.key)) {
         phase_.** field = row.size;
       } else {
         return false;

@@ -4,7 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 
+#include "../base/scan.hpp"
 #include "../base/units.hpp"
 #include "records.hpp"
 
@@ -18,20 +20,22 @@ struct poplar_line {
   cursor key;
   cursor value;
 
-  constexpr poplar_line(const char* line_start, cursor line) noexcept
-      : start(line_start), text(line.trim_front()), key(text), value(text) {
-    while (!value.empty() && *value.at != ':') ++value.at;
-    key.end = value.at;
+  template <class Kernel>
+  HIGHWATER_DETAIL_HOT constexpr explicit poplar_line(const line_cursor<Kernel>& line) noexcept
+      : start(line.start),
+        text(Kernel::blanks_end(line.at, line.end, line.readable), line.end),
+        key(text),
+        value(text) {
+    key.end = Kernel::colon(text.at, text.end, line.readable);
+    value.at = key.end == text.end ? key.end : Kernel::blanks_end(key.end + 1, text.end, line.readable);
     key.trim_back();
-    value.skip(':');
-    value.trim_front();
   }
 
   constexpr std::string_view whole() const noexcept { return between(start, text.end); }
   constexpr std::size_t indent() const noexcept { return static_cast<std::size_t>(text.at - start); }
 
   template <class Out>
-  constexpr void malformed(Out& out, const char* expected) const {
+  HIGHWATER_DETAIL_HOT constexpr void malformed(Out& out, const char* expected) const {
     out.malformed_at(start, value, expected);
   }
 };
@@ -42,17 +46,24 @@ struct keyword {
   Meaning meaning;
 };
 
-template <class Meaning, std::size_t Size>
-constexpr maybe<Meaning> look_up(const keyword<Meaning> (&table)[Size], cursor key) noexcept {
-  for (const auto& entry : table) {
-    if (key.is(entry.text)) return entry.meaning;
-  }
-  return nothing;
+template <const auto& Table, std::size_t... Rows>
+HIGHWATER_DETAIL_HOT constexpr auto look_up_in(cursor key, std::index_sequence<Rows...>) noexcept {
+  maybe<decltype(Table[0].meaning)> found;
+  static_cast<void>(((key.is(Table[Rows].text) && (found = Table[Rows].meaning)) || ...));
+  return found;
 }
 
-constexpr bool decode_count(cursor& in, std::uint64_t& count) noexcept { return read_grouped(in, ',', count); }
+// The table is a template's argument so that the search unrolls, and each keyword is compared as a few constant words.
+template <const auto& Table>
+HIGHWATER_DETAIL_HOT constexpr auto look_up(cursor key) noexcept {
+  return look_up_in<Table>(key, std::make_index_sequence<sizeof Table / sizeof Table[0]>());
+}
 
-constexpr bool decode_size(cursor& in, bytes& size) noexcept {
+HIGHWATER_DETAIL_HOT constexpr bool decode_count(cursor& in, std::uint64_t& count) noexcept {
+  return read_grouped(in, ',', count);
+}
+
+HIGHWATER_DETAIL_HOT constexpr bool decode_size(cursor& in, bytes& size) noexcept {
   std::uint64_t count = 0;
   if (!decode_count(in, count) || !(in.trim_front().skip("bytes") || in.skip('B'))) return false;
   size = bytes{count};

@@ -19,9 +19,9 @@ class poplar_grammar {
   }
 
   template <class Line, class Out>
-  constexpr void read(const Line& line, Out& out) {
+  HIGHWATER_DETAIL_HOT constexpr void read(const Line& line, Out& out) {
     if (line.empty()) return;
-    poplar_line in(line.start, line);
+    poplar_line in(line);
     if (is_2017_ && section_ >= section::cycles && is_phase_label(in.text)) {
       if (section_ != section::phases) enter(section::phases, in, out);
       flush_left_ = in.indent() == 0;
@@ -29,12 +29,7 @@ class poplar_grammar {
     }
     const bool in_phase = section_ == section::phases && !in.key.is("Number of vertices");
     if (in_phase && (!poplar_cycles::wants_phases(out) || cycles_.read(in, out))) return;
-    // These sections never end in a bare number, so this one may have lost digits.
-    if (out.state().unterminated && is_digit(line.back()) &&
-        (section_ == section::target || section_ == section::histogram)) {
-      return out.error(error_code::truncated, "the rest of the last line");
-    }
-    if (!read_heading(in, out) && !read_body(in, out)) out.unknown(in.whole());
+    read_other(in, out);
   }
 
   template <class Out>
@@ -51,6 +46,16 @@ class poplar_grammar {
   using section = poplar::section;
 
   template <class Out>
+  constexpr void read_other(poplar_line in, Out& out) {
+    // These sections never end in a bare number, so this one may have lost digits.
+    if (out.state().unterminated && is_digit(in.text.back()) &&
+        (section_ == section::target || section_ == section::histogram)) {
+      return out.error(error_code::truncated, "the rest of the last line");
+    }
+    if (!read_heading(in, out) && !read_body(in, out)) out.unknown(in.whole());
+  }
+
+  template <class Out>
   constexpr void check_complete(Out& out) {
     cycles_.close(out);
     if (!out.state().outcome) return;
@@ -65,7 +70,7 @@ class poplar_grammar {
 
   // Tiles may repeat, and any section may be missing; but going back means that another report has begun.
   template <class Out>
-  constexpr bool enter(section next, const poplar_line& in, Out& out) {
+  constexpr bool enter(section next, poplar_line in, Out& out) {
     if (section_ && next <= *section_ && !(next == section::tile && section_ == section::tile)) {
       second_report(out);
       return false;
@@ -152,7 +157,7 @@ class poplar_grammar {
 
   template <class Out>
   constexpr bool read_body(poplar_line& in, Out& out) {
-    if (const auto kind = look_up(poplar_properties, in.key)) return read_property(*kind, in, out);
+    if (const auto kind = look_up<poplar_properties>(in.key)) return read_property(*kind, in, out);
     if (section_ == section::cycles) return cycles_.read(in, out) || read_programs(in, out);
     if (section_ == section::histogram && poplar_memory::read_histogram(in, out)) return true;
     if (section_ < section::memory || section_ > section::tile) return false;

@@ -34,7 +34,7 @@ class poplar_memory {
   // Returns false for a line that is not about memory.
   template <class Out>
   constexpr bool read(poplar_line& in, Out& out) {
-    if (const auto group = look_up(poplar_group_headings, in.text)) {
+    if (const auto group = look_up<poplar_group_headings>(in.text)) {
       group_ = group;
       in_exchange_code_ = false;
     } else if (in.text.is("By Type:")) {
