@@ -813,8 +813,8 @@ namespace functions_highwater_2 {
   FUNCTION(highwater::known_to_fit, bool(maybe<bytes>, bytes) noexcept)
   FUNCTION(highwater::problems_of, const std::vector<problem>&(const highwater::any_document&))
   FUNCTION(highwater::changed_file, std::optional<problem>(const highwater::any_document&))
-  FUNCTION(highwater::catalog_of, highwater::catalog(std::vector<summary>, std::string))
-  FUNCTION(highwater::find_module, outcome<std::size_t>(const highwater::catalog&, view))
+  FUNCTION(highwater::make_catalog, highwater::catalog(std::vector<summary>, std::string))
+  FUNCTION(highwater::module_index, outcome<std::size_t>(const highwater::catalog&, view))
   FUNCTION(highwater::match_modules, std::vector<maybe<std::size_t>>(const highwater::catalog&, const highwater::catalog&))
   FUNCTION(highwater::diff_modules, outcome<highwater::difference>(const highwater::catalog&, const highwater::catalog&, const highwater::diff_options&))
   FUNCTION(highwater::check_modules, outcome<std::vector<module_check>>(const highwater::catalog&, const highwater::check_options&))
@@ -849,7 +849,7 @@ namespace of_source_2 { using subject = highwater::source;
 
 namespace of_module_source_2 { using subject = highwater::module_source;
   FIELD(notes, std::vector<std::string>) FIELD(backend, maybe<xla::backend>)
-  FIELD(module_header, std::optional<source>) FIELD(usage_report, std::optional<source>)
+   FIELD(usage_report, std::optional<source>)
 }
 
 namespace of_xla_node { using subject = highwater::xla::node;
@@ -866,7 +866,7 @@ namespace of_xla_edge { using subject = highwater::xla::edge;
   FIELD(value, xla::value_place) FIELD(reader, xla::node_id) FIELD(operand, std::uint32_t)
 }
 
-namespace of_xla_alias { using subject = highwater::xla::alias;
+namespace of_xla_donation { using subject = highwater::xla::donation;
   FIELD(output, highwater::index_view) FIELD(parameter, u64) FIELD(parameter_index, highwater::index_view)
 }
 
@@ -879,7 +879,7 @@ namespace of_xla_graph { using namespace highwater::xla; using subject = highwat
   METHOD(results, span<xla::value_place>(xla::node_id) const noexcept)
   METHOD(inputs, span<xla::edge>(xla::node_id) const noexcept)
   METHOD(readers, span<xla::edge>(xla::value_place) const noexcept)
-  METHOD(aliases, const std::vector<alias>&() const noexcept) METHOD(stack, std::vector<frame>(u64) const)
+  METHOD(donations, const std::vector<donation>&() const noexcept) METHOD(stack, std::vector<frame>(u64) const)
 }
 
 namespace of_xla_value_change { using subject = highwater::xla::value_change;
@@ -888,7 +888,8 @@ namespace of_xla_value_change { using subject = highwater::xla::value_change;
 
 namespace of_xla_document_3 { using subject = highwater::xla::document;
   METHOD(backend, maybe<xla::backend>() const noexcept) METHOD(devices, maybe<u64>() const noexcept)
-  METHOD(graph, const xla::graph&() const) METHOD(place_of, xla::value_place(const xla::value_entry&) const noexcept)
+  METHOD(graph, const xla::graph&() const&) METHOD(find, maybe<xla::value_place>(u64) const noexcept)
+ METHOD(place_of, xla::value_place(const xla::value_entry&) const noexcept)
   METHOD(with_changes, outcome<xla::document>(const std::vector<xla::value_change>&) const)
 }
 
@@ -924,16 +925,16 @@ namespace of_xla_story_2 { using subject = highwater::xla::story;
 }
 
 namespace of_analyzer { using subject = highwater::analyzer;
-  METHOD(document, const highwater::any_document&() const noexcept) METHOD(summarize, highwater::summary())
+  METHOD(document, const highwater::any_document&() const& noexcept) METHOD(summarize, highwater::summary())
   METHOD(break_down, outcome<highwater::breakdown>(const highwater::breakdown_options&))
   METHOD(profile_of, outcome<highwater::profile>(const highwater::breakdown_options&))
-  METHOD(advise, advice(const advice_options&)) METHOD(timeline, const std::vector<xla::occupancy>&(u64))
+  METHOD(advise, advice(const advice_options&)) METHOD(timeline, const std::vector<xla::occupancy>&(u64) &)
   METHOD(story_of, outcome<xla::story>(view, highwater::frame_choice))
 }
 
 namespace of_catalog_entry { using subject = highwater::catalog_entry;
   FIELD(label, std::string) FIELD(summary, highwater::summary) FIELD(problems, std::vector<problem>)
-  FIELD(open, std::function<outcome<any_document>()>) FIELD(place, std::size_t) FIELD(newest, bool)
+  METHOD(open, outcome<any_document>() const) FIELD(order_found, std::size_t)
 }
 
 namespace of_catalog { using subject = highwater::catalog;
@@ -947,7 +948,7 @@ namespace of_diff_options { using subject = highwater::diff_options;
 }
 
 namespace of_check_options { using subject = highwater::check_options;
-  FIELD(budget, maybe<bytes>) FIELD(baseline, std::optional<catalog>) FIELD(growth, highwater::growth_limit)
+  FIELD(budget, maybe<bytes>) FIELD(against, std::optional<catalog>) FIELD(max_growth, highwater::growth_limit)
   FIELD(space, maybe<u64>) FIELD(module_name, std::string) FIELD(runner, highwater::task_runner)
 }
 
@@ -972,13 +973,13 @@ namespace of_finding_kind_2 { using subject = highwater::finding_kind;
   NAME(precision) NAME(optimizer) NAME(batch)
 }
 
-namespace of_uncovered_peak { using subject = highwater::uncovered_peak;
+namespace of_next_peak { using subject = highwater::next_peak;
   FIELD(time, u64) FIELD(holder, std::string) FIELD(held, bytes)
 }
 
 namespace of_finding_3 { using subject = highwater::finding;
   FIELD(expected, maybe<bytes>) FIELD(where, std::string) FIELD(cost, std::string) FIELD(changes_results, bool)
-  FIELD(next_peak, std::optional<uncovered_peak>)
+  FIELD(next_peak, std::optional<highwater::next_peak>)
 }
 
 namespace of_plan_step { using subject = highwater::plan_step;
@@ -991,7 +992,7 @@ namespace of_advice_options { using subject = highwater::advice_options;
 
 namespace of_advice_2 { using subject = highwater::advice;
   FIELD(device_bytes, maybe<bytes>) FIELD(budget, maybe<bytes>) FIELD(fits, maybe<bool>)
-  FIELD(steps, std::vector<plan_step>) FIELD(holders, std::vector<std::pair<std::string, bytes>>)
+  FIELD(steps, std::vector<plan_step>) FIELD(holders, std::vector<peak_holder>)
 }
 
 namespace of_key_2 { using subject = highwater::key;
@@ -1097,7 +1098,7 @@ namespace of_proto { namespace subject = highwater::proto;
   FIELD(heap_event::action, proto::heap_action) FIELD(heap_event::buffer_id, number)
   FUNCTION(proto::identify, proto::content(view) noexcept)
   using proto::all_records; using proto::parse;
-  static_assert(std::is_same_v<decltype(module_source::figures_only), bool>);
+  
 }
 
 namespace of_page { using subject = highwater::page_options;
@@ -1110,6 +1111,26 @@ namespace of_page { using subject = highwater::page_options;
 namespace of_scope_depth { namespace subject = highwater;
   FIELD(breakdown::scope_depth, maybe<std::uint64_t>) FIELD(breakdown_options::scope_depth, maybe<std::uint64_t>)
 }
+
+static_assert(std::is_same_v<highwater::v0_1::bytes, highwater::bytes>);
+
+namespace of_peak_holder { using subject = highwater::peak_holder;
+  FIELD(label, std::string) FIELD(held, bytes)
+}
+
+namespace parsers_of_options {
+  FUNCTION(highwater::parse_keys, outcome<std::vector<highwater::key>>(view))
+  FUNCTION(highwater::parse_budget, maybe<bytes>(view) noexcept)
+  FUNCTION(highwater::parse_growth_limit, maybe<highwater::growth_limit>(view) noexcept)
+}
+
+// What points into an object cannot be had from a temporary.
+template <class Subject, class = void> constexpr bool gives_graph = false;
+template <class Subject> constexpr bool gives_graph<Subject, std::void_t<decltype(std::declval<Subject>().graph())>> = true;
+template <class Subject, class = void> constexpr bool gives_timeline = false;
+template <class Subject> constexpr bool gives_timeline<Subject, std::void_t<decltype(std::declval<Subject>().timeline(0))>> = true;
+static_assert(gives_graph<const xla::document&> && !gives_graph<xla::document>);
+static_assert(gives_timeline<highwater::analyzer&> && !gives_timeline<highwater::analyzer>);
 
 }  // namespace public_api
 // clang-format on

@@ -20,4 +20,5 @@ set_target_properties(highwater_cli PROPERTIES OUTPUT_NAME highwater RUNTIME_OUT
 
 if(HIGHWATER_INSTALL)
   install(TARGETS highwater_cli)
+  install(FILES "${CMAKE_CURRENT_BINARY_DIR}/page.html" DESTINATION "${CMAKE_INSTALL_DATADIR}/highwater")
 endif()

@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace cli {
@@ -20,7 +21,7 @@ struct arguments {
   std::optional<std::string> module_name, against, target, output;
   hw::maybe<std::uint64_t> top;
   hw::maybe<hw::bytes> budget;
-  std::optional<hw::growth_limit> max_growth;
+  hw::maybe<hw::growth_limit> max_growth;
   hw::breakdown_options view;
   bool json = false;
   bool markdown = false;
@@ -56,28 +57,9 @@ inline bool read_integer(std::string_view text, hw::maybe<std::uint64_t>& out) {
 }
 
 inline bool read_keys(std::string_view text, std::vector<hw::key>& out) {
-  for (std::size_t start = 0; start <= text.size();) {
-    const std::size_t end = std::min(text.find(',', start), text.size());
-    const auto by = hw::parse_key(text.substr(start, end - start));
-    if (!by) return false;
-    out.push_back(*by);
-    start = end + 1;
-  }
-  return true;
-}
-
-// A bare number could be meant as a percentage, as bytes or as gigabytes.
-inline hw::maybe<hw::bytes> read_size(std::string_view text) {
-  return text == "0" || !hw::parse_decimal(text) ? hw::parse_bytes(text) : hw::nothing;
-}
-
-inline bool read_growth(std::string_view text, hw::growth_limit& out) {
-  const bool is_percent = !text.empty() && text.back() == '%';
-  const auto percent = is_percent ? hw::parse_decimal(text.substr(0, text.size() - 1)) : hw::nothing;
-  const auto size = read_size(text);
-  out.percent = percent.value_or(hw::decimal{});
-  out.size = size.value_or(hw::bytes{});
-  return percent || size;
+  auto keys = hw::parse_keys(text);
+  if (keys) out = std::move(*keys);
+  return bool(keys);
 }
 
 // Returns what the option takes, if `text` is not that.
@@ -88,9 +70,12 @@ inline const char* read_option(std::string_view name, const std::string& text, a
   if (name == "--space") return unless(read_integer(text, out.view.space), "a space's number");
   if (name == "--tile") return unless(read_integer(text, out.view.tile), "a tile's number");
   if (name == "--by") return unless(read_keys(text, out.view.by), "keys such as source,shape");
-  if (name == "--max-growth") return unless(read_growth(text, out.max_growth.emplace()), "a limit such as 5% or 64MiB");
+  if (name == "--max-growth") {
+    out.max_growth = hw::parse_growth_limit(text);
+    return unless(out.max_growth.has_value(), "a limit such as 5% or 64MiB");
+  }
   if (name == "--budget") {
-    out.budget = read_size(text);
+    out.budget = hw::parse_budget(text);
     return unless(out.budget.has_value(), "a size with its unit, such as 16GiB");
   }
   if (name == "--frame") {

@@ -35,10 +35,10 @@ inline exit_status run_check(const arguments& given) {
   if (given.against) {
     auto baseline = load(*given.against, depth::baseline, problems);
     if (!baseline) return refuse(baseline.error());
-    options.baseline = std::move(*baseline);
+    options.against = std::move(*baseline);
   }
   options.budget = given.budget;
-  options.growth = given.max_growth.value_or(hw::growth_limit());
+  options.max_growth = given.max_growth.value_or(hw::growth_limit());
   options.space = given.view.space;
   options.module_name = given.module_name.value_or("");
   options.runner = for_each_index;

@@ -53,12 +53,12 @@ inline exit_status show_value(const arguments& given, const workspace& loaded, h
 
 // A file gives the records of all that it holds; a folder gives those of its largest module.
 inline exit_status show_records(const arguments& given, const workspace& loaded, hw::analyzer& largest) {
-  std::map<std::size_t, hw::any_document> in_order{{loaded.run.modules.front().place, largest.document()}};
+  std::map<std::size_t, hw::any_document> in_order{{loaded.run.modules.front().order_found, largest.document()}};
   if (loaded.run.is_folder) tell_choice(loaded);
   for (std::size_t i = 1; i < loaded.run.modules.size() && !loaded.run.is_folder; ++i) {
     const auto doc = loaded.run.modules[i].open();
     if (!doc) return refuse(doc.error());
-    in_order.emplace(loaded.run.modules[i].place, *doc);
+    in_order.emplace(loaded.run.modules[i].order_found, *doc);
   }
   return deliver(given, loaded.problems.status(), [&in_order](const hw::sink& out) {
     const auto write = [&out](const auto& one) { return hw::write_records(out, one.input()); };

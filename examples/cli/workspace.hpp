@@ -51,7 +51,7 @@ struct workspace {
 
   // Without a name, all the modules stay.
   std::optional<hw::problem> choose(const std::optional<std::string>& name) {
-    const hw::outcome<std::size_t> place = name ? hw::find_module(run, *name) : std::size_t{0};
+    const hw::outcome<std::size_t> place = name ? hw::module_index(run, *name) : std::size_t{0};
     if (!place) return place.error();
     if (name) run.modules = {hw::catalog_entry(run.modules[*place])};
     for (const hw::catalog_entry& entry : run.modules) problems.add(entry.problems);

@@ -28,13 +28,13 @@ SOFTWARE.
 // The version, the versioned namespace and the few compiler hints that the library uses.
 
 #define HIGHWATER_VERSION_MAJOR 0
-#define HIGHWATER_VERSION_MINOR 1
+#define HIGHWATER_VERSION_MINOR 2
 #define HIGHWATER_VERSION_PATCH 0
 
 // A new field changes a record's layout, so two minor versions in one program must not share symbols.
 #define HIGHWATER_DETAIL_BEGIN \
   namespace highwater {        \
-  inline namespace v0_1 {
+  inline namespace v0_2 {
 #define HIGHWATER_DETAIL_END \
   }                          \
   }
@@ -89,6 +89,13 @@ constexpr T larger(T a, T b) noexcept {
 
 }  // namespace detail
 HIGHWATER_DETAIL_END
+
+// For a program that spells out the namespace of an earlier release.
+namespace highwater {
+inline namespace v0_1 {
+using namespace v0_2;
+}
+}  // namespace highwater
 #endif
 
 #ifndef HIGHWATER_DETAIL_BASE_MAYBE_HPP

@@ -28,13 +28,13 @@ SOFTWARE.
 // The version, the versioned namespace and the few compiler hints that the library uses.
 
 #define HIGHWATER_VERSION_MAJOR 0
-#define HIGHWATER_VERSION_MINOR 1
+#define HIGHWATER_VERSION_MINOR 2
 #define HIGHWATER_VERSION_PATCH 0
 
 // A new field changes a record's layout, so two minor versions in one program must not share symbols.
 #define HIGHWATER_DETAIL_BEGIN \
   namespace highwater {        \
-  inline namespace v0_1 {
+  inline namespace v0_2 {
 #define HIGHWATER_DETAIL_END \
   }                          \
   }
@@ -89,6 +89,13 @@ constexpr T larger(T a, T b) noexcept {
 
 }  // namespace detail
 HIGHWATER_DETAIL_END
+
+// For a program that spells out the namespace of an earlier release.
+namespace highwater {
+inline namespace v0_1 {
+using namespace v0_2;
+}
+}  // namespace highwater
 #endif
 
 #ifndef HIGHWATER_DETAIL_BASE_MAYBE_HPP
@@ -1345,7 +1352,6 @@ HIGHWATER_DETAIL_END
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
@@ -1381,7 +1387,7 @@ constexpr const char* name_of(finding_kind kind) noexcept {
 }
 
 /// Where the peak is once a change is made, and the line that holds most of the arena there.
-struct uncovered_peak : private detail::extensible {
+struct next_peak : private detail::extensible {
   std::uint64_t time = 0;
   std::string holder;  ///< `path:line`, or else a shape
   bytes held;
@@ -1403,13 +1409,19 @@ struct finding : private detail::extensible {
   std::string where;             ///< the function and its lines, such as `attend, model.py:33-35`, or else a scope
   std::string cost;              ///< in time or precision
   bool changes_results = false;  ///< it alters the arithmetic or the training
-  std::optional<uncovered_peak> next_peak;
+  std::optional<highwater::next_peak> next_peak;
 };
 
 /// A finding as one step on the way to a budget.
 struct plan_step : private detail::extensible {
   highwater::finding finding;  ///< its `next_peak` is the one after this step
   bytes device_bytes;          ///< the need that is expected after it and the steps before
+};
+
+/// A source line, or else a shape, and how much it holds at the peak.
+struct peak_holder : private detail::extensible {
+  std::string label;
+  bytes held;
 };
 
 struct advice_options : private detail::extensible {
@@ -1422,10 +1434,10 @@ struct advice : private detail::extensible {
   std::vector<std::string> notes;
   maybe<bytes> device_bytes;
   maybe<bytes> budget;
-  maybe<bool> fits;              ///< after the steps; empty without a budget, or where it cannot be told
-  std::vector<plan_step> steps;  ///< the few that reach the budget, or else all that help
-  std::vector<std::pair<std::string, bytes>> holders;  ///< what holds most of the peak, if there is no finding
-  std::vector<std::string> next_steps;                 ///< for a message: what to do about its cause
+  maybe<bool> fits;                     ///< after the steps; empty without a budget, or where it cannot be told
+  std::vector<plan_step> steps;         ///< the few that reach the budget, or else all that help
+  std::vector<peak_holder> holders;     ///< what holds most of the peak, if there is no finding
+  std::vector<std::string> next_steps;  ///< for a message: what to do about its cause
 };
 
 HIGHWATER_DETAIL_END
@@ -5849,14 +5861,15 @@ inline std::string to_string(const problem& item) {
 }
 
 struct breakdown;
+struct catalog;
 struct difference;
 struct profile;
 
 namespace detail {
 // The results that are mainly a list of rows.
 template <class T>
-inline constexpr bool is_looped_over =
-    std::is_same_v<T, breakdown> || std::is_same_v<T, difference> || std::is_same_v<T, profile>;
+inline constexpr bool is_looped_over = std::is_same_v<T, breakdown> || std::is_same_v<T, difference> ||
+                                       std::is_same_v<T, profile> || std::is_same_v<T, catalog>;
 }  // namespace detail
 
 /// A `T`, or the problem that prevented it. Test it before use.
@@ -6033,19 +6046,38 @@ constexpr const char* name_of(format kind) noexcept {
   return kind == format::xla ? "xla" : kind == format::poplar ? "poplar" : "oom";
 }
 
+namespace detail {
+
+// What a reader leaves out when only the figures are wanted.
+struct reading_shortcuts {
+  std::optional<source> module_header;  // in place of `module_text`: its first line, which counts the devices
+  bool figures_only = false;            // spares a proto the work of spelling out its instructions
+};
+
+struct module_internals {
+  template <class Module>
+  static auto& shortcuts(Module& item) {
+    return item.shortcuts_;
+  }
+};
+
+}  // namespace detail
+
 /// One compiled program, report or message.
 struct module_source : private detail::extensible {
   std::string name;
   highwater::format format = highwater::format::xla;
-  std::vector<source> texts;          ///< the files of a split dump, a proto, or the parts of a message, fullest first
-  std::optional<source> module_text;  ///< XLA's HLO text, for source lines; or a bare proto's module
-  std::vector<problem> problems;      ///< with siblings that could not be read
-  std::vector<std::string> notes;     ///< caveats that the document passes on
-  maybe<xla::backend> backend;        ///< if the file's name tells, or the caller knows
-  std::optional<source> module_header;  ///< in place of `module_text`: its first line, which counts the devices
-  std::optional<source> usage_report;   ///< XLA's memory usage report: it is held to the dump, or stands in for one
-  maybe<bytes> budget;        ///< what advice aims for by default, such as the capacity in a log of this program
-  bool figures_only = false;  ///< spares a proto the work of spelling out its instructions, which a summary never reads
+  std::vector<source> texts;           ///< the files of a split dump, a proto, or the parts of a message, fullest first
+  std::optional<source> module_text;   ///< XLA's HLO text, for source lines; or a bare proto's module
+  std::vector<problem> problems;       ///< with siblings that could not be read
+  std::vector<std::string> notes;      ///< caveats that the document passes on
+  maybe<xla::backend> backend;         ///< if the file's name tells, or the caller knows
+  std::optional<source> usage_report;  ///< XLA's memory usage report: it is held to the dump, or stands in for one
+  maybe<bytes> budget;  ///< what advice aims for by default, such as the capacity in a log of this program
+
+ private:
+  friend struct detail::module_internals;
+  detail::reading_shortcuts shortcuts_;
 };
 
 HIGHWATER_DETAIL_END
@@ -6778,8 +6810,8 @@ struct edge : private detail::extensible {
   std::uint32_t operand = 0;
 };
 
-/// An output that takes the space of a donated argument.
-struct alias : private detail::extensible {
+/// An output that takes the space of a donated argument: an entry of the module's `input_output_alias`.
+struct donation : private detail::extensible {
   index_view output;
   std::uint64_t parameter = 0;
   index_view parameter_index;
@@ -6828,7 +6860,7 @@ class graph {
   HIGHWATER_DETAIL_API span<edge> inputs(node_id id) const noexcept;
   HIGHWATER_DETAIL_API span<edge> readers(value_place value) const noexcept;
 
-  HIGHWATER_DETAIL_API const std::vector<alias>& aliases() const noexcept;
+  HIGHWATER_DETAIL_API const std::vector<donation>& donations() const noexcept;
   /// The frames under a `stack_frame_id`, innermost first and each once. Empty if the module's text lacks it.
   HIGHWATER_DETAIL_API std::vector<frame> stack(std::uint64_t frame_id) const;
 
@@ -6893,7 +6925,7 @@ struct value_entry : value {
 
 /// What is left empty stays as it is. A slice cannot grow, nor a range widen, as they would run into other values.
 struct value_change : private detail::extensible {
-  value_place value{};
+  value_place value{~0U};  ///< must be set
   maybe<bytes> size;
   maybe<step_range> range;
 };
@@ -7018,12 +7050,16 @@ class document : public detail::document_base {
   HIGHWATER_DETAIL_API detail::owning_optional<std::vector<use>> uses(const value_entry& item) const;
 
   /// Built at the first call, which a summary never makes.
-  HIGHWATER_DETAIL_API const xla::graph& graph() const;
+  HIGHWATER_DETAIL_API const xla::graph& graph() const&;
+  void graph() const&& = delete;  ///< keep the document in a variable: its graph goes with it
   /// From the graph's id of a value to the value, and back.
   const value_entry& operator[](value_place place) const noexcept {
     return plan_->values[static_cast<std::size_t>(place)];
   }
   value_place place_of(const value_entry& item) const noexcept { return value_place{item.place_}; }
+
+  /// From XLA's own id of a value, as in `finding::value_ids` and `row::value_ids`.
+  HIGHWATER_DETAIL_API maybe<value_place> find(std::uint64_t id) const noexcept;
 
   /// The same program with some values smaller or shorter-lived. It shares this one's strings and graph. Nothing is
   /// packed afresh, so the allocations keep their sizes, and what the change frees shows in `peak_bytes`.
@@ -7180,7 +7216,8 @@ HIGHWATER_DETAIL_END
 
 HIGHWATER_DETAIL_BEGIN
 
-/// What rows are grouped by. The first nine are for XLA, and messages have those that they have the facts for.
+/// What rows are grouped by. A dump takes `value` to `space`, and `role`. A message takes `value` to `pass`, and a
+/// Poplar report `category` to `activity`.
 enum class key {
   value,
   kind,
@@ -7196,7 +7233,7 @@ enum class key {
   op,
   phase,
   activity,
-  role,  ///< for XLA: parameters, optimizer state, saved activations and so on
+  role,  ///< parameters, optimizer state, saved activations and so on
 };
 
 namespace detail {
@@ -7208,6 +7245,8 @@ inline constexpr const char* key_names[] = {"value",       "kind", "source", "sc
 constexpr const char* name_of(key by) noexcept { return detail::key_names[static_cast<std::size_t>(by)]; }
 
 HIGHWATER_DETAIL_API maybe<key> parse_key(std::string_view name) noexcept;
+/// Reads `source,shape`. The error lists the keys.
+HIGHWATER_DETAIL_API outcome<std::vector<key>> parse_keys(std::string_view list);
 
 enum class unit { bytes, cycles };
 
@@ -7959,7 +7998,8 @@ class analyzer {
   HIGHWATER_DETAIL_API analyzer& operator=(analyzer&& other) noexcept;
   HIGHWATER_DETAIL_API ~analyzer();
 
-  const any_document& document() const noexcept { return doc_; }
+  const any_document& document() const& noexcept { return doc_; }
+  void document() const&& = delete;  ///< it would dangle
 
   HIGHWATER_DETAIL_API summary summarize();
   HIGHWATER_DETAIL_API outcome<breakdown> break_down(const breakdown_options& options = {});
@@ -7967,7 +8007,7 @@ class analyzer {
   HIGHWATER_DETAIL_API advice advise(const advice_options& options = {});
 
   /// Only an XLA dump has these. The timeline is empty for any other, and lasts as long as the analyzer.
-  HIGHWATER_DETAIL_API const std::vector<xla::occupancy>& timeline(std::uint64_t color);
+  HIGHWATER_DETAIL_API const std::vector<xla::occupancy>& timeline(std::uint64_t color) &;
   HIGHWATER_DETAIL_API outcome<xla::story> story_of(std::string_view name, frame_choice choice = frame_choice::user);
 
  private:
@@ -8005,6 +8045,7 @@ HIGHWATER_DETAIL_END
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 HIGHWATER_DETAIL_BEGIN
 
@@ -8024,6 +8065,13 @@ struct growth_limit : private detail::extensible {
   decimal percent;
   bytes size;
 };
+
+/// Reads `16GiB`, `1.5 GB` or `0`. Unlike `parse_bytes` it refuses any other bare number, since 16 could mean
+/// gigabytes.
+HIGHWATER_DETAIL_API maybe<bytes> parse_budget(std::string_view text) noexcept;
+
+/// Reads `5%`, or a size as `parse_budget` does.
+HIGHWATER_DETAIL_API maybe<growth_limit> parse_growth_limit(std::string_view text) noexcept;
 
 /// Measures `device_bytes`, or one space's `reserved_bytes`, or Poplar's fullest tile. What cannot be measured, such
 /// as a space that the module does not have, is an error and never a pass.
@@ -8048,6 +8096,9 @@ HIGHWATER_DETAIL_END
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
+namespace detail {
+struct catalog_internals;
+}
 
 /// Calls `task` once for each number below `count`, in any order, and returns when all are done. The library starts
 /// no thread, so this is how a caller lends it some. An empty one runs the tasks in turn.
@@ -8057,12 +8108,35 @@ struct catalog_entry : private detail::extensible {
   std::string label;  ///< as `rank` gives it: `jit_step`, `jit_step#2`
   highwater::summary summary;
   std::vector<problem> problems;
-  /// Gives the document, which a large folder reads again each time. Empty for a saved summary.
-  std::function<outcome<any_document>()> open;
-  std::size_t place = 0;  ///< in the order in which the modules were found
-  bool newest = false;    ///< true of the latest compile, where there are several of one name
-  maybe<bytes> budget;    ///< the capacity in a log that says that this program ran out of memory
+  std::size_t order_found = 0;  ///< 0 for the first in its file or folder, whatever its rank
+  maybe<bytes> budget;          ///< the capacity in a log that says that this program ran out of memory
+
+  /// A large folder keeps no documents, and reads this one again at each call. So keep the result for as long as you
+  /// use any part of it. A saved summary has no document.
+  HIGHWATER_DETAIL_API outcome<any_document> open() const;
+
+ private:
+  friend struct detail::catalog_internals;
+  std::function<outcome<any_document>()> opener_;
 };
+
+namespace detail {
+
+struct catalog_internals {
+  template <class Entry>
+  static auto& opener(Entry& entry) {
+    return entry.opener_;
+  }
+};
+
+inline bool has_document(const catalog_entry& entry) { return bool(catalog_internals::opener(entry)); }
+
+// From now on, the entry gives this document.
+inline void keep_document(catalog_entry& entry, const any_document& doc) {
+  catalog_internals::opener(entry) = [doc]() -> outcome<any_document> { return doc; };
+}
+
+}  // namespace detail
 
 struct catalog : private detail::extensible {
   std::string path;
@@ -8073,16 +8147,16 @@ struct catalog : private detail::extensible {
   std::vector<std::string> notes;      ///< what was left out, and which compile is the newest
 };
 
-/// A catalog with no documents, such as a baseline's.
-HIGHWATER_DETAIL_API catalog catalog_of(std::vector<summary> modules, std::string path = "input");
+/// A catalog with no documents, such as that of the summaries from `read_baseline`.
+HIGHWATER_DETAIL_API catalog make_catalog(std::vector<summary> modules, std::string path = "input");
 
-/// The place in `modules` of a label, or else of the start of a file's name, such as `module_0012`.
-HIGHWATER_DETAIL_API outcome<std::size_t> find_module(const catalog& run, std::string_view name);
+/// The index in `modules` of a label, or else of the start of a file's name, such as `module_0012`.
+HIGHWATER_DETAIL_API outcome<std::size_t> module_index(const catalog& run, std::string_view name);
 
 /// What an answer about the first module must say about the rest: why that is first, and the catalog's own notes.
 HIGHWATER_DETAIL_API std::vector<std::string> notes_on_first(const catalog& run);
 
-/// For each module of `after`, the place of the same program in `before`, if it is there. Modules match by name, and
+/// For each module of `after`, the index of the same program in `before`, if it is there. Modules match by name, and
 /// then by name without its counters. Several of one name match in order of size, those of one back end first.
 HIGHWATER_DETAIL_API std::vector<maybe<std::size_t>> match_modules(const catalog& before, const catalog& after);
 
@@ -8142,7 +8216,7 @@ HIGHWATER_DETAIL_BEGIN
 
 struct diff_options : private detail::extensible {
   breakdown_options view;   ///< by default, grouped by `stable_keys`
-  std::string module_name;  ///< only this one, as `find_module` takes it
+  std::string module_name;  ///< only this one, as `module_index` takes it
   task_runner runner;
   /// Called once for each problem that shows only when a module is opened, such as an HLO text from another run.
   std::function<void(const problem&)> on_problem;
@@ -8208,10 +8282,10 @@ struct module_check : private detail::extensible {
 
 struct check_options : private detail::extensible {
   maybe<bytes> budget;
-  std::optional<catalog> baseline;
-  growth_limit growth;         ///< over the baseline; by default none
-  maybe<std::uint64_t> space;  ///< a color; by default the limits are on `device_bytes`
-  std::string module_name;     ///< only this one, as `find_module` takes it
+  std::optional<catalog> against;  ///< the baseline: an earlier run, or a saved summary
+  growth_limit max_growth;         ///< over the baseline; by default none
+  maybe<std::uint64_t> space;      ///< a color; by default the limits are on `device_bytes`
+  std::string module_name;         ///< only this one, as `module_index` takes it
   task_runner runner;
 };
 
@@ -9393,9 +9467,9 @@ struct page_options : private detail::extensible {
   std::function<void(const problem&)> on_problem;
 };
 
-/// Writes `page`, with a JSON script element for each module in place of its `<!-- modules -->`. The template that the
-/// command uses is built from examples/cli/page/.
-HIGHWATER_DETAIL_API bool write_page(const sink& target, std::string_view page, const catalog& run,
+/// Writes `page_template`, with a JSON script element for each module in place of its `<!-- modules -->`. Without that
+/// mark it writes nothing and fails. The command's template is installed as share/highwater/page.html.
+HIGHWATER_DETAIL_API bool write_page(const sink& target, std::string_view page_template, const catalog& run,
                                      const page_options& options = {});
 
 HIGHWATER_DETAIL_END
@@ -11362,6 +11436,11 @@ inline problem nothing_usable(const source& input, const char* near_miss) {
                   join("this is binary data that is neither one of XLA's protos nor a profile; pass the module's *",
                        optimized_stage, ".hlo.pb or *-", allocations_part, ".txt"));
   }
+  if (const std::string_view head = trimmed(input.text().substr(0, 256));
+      starts_with(head, "{") && contains(head, "\"schema\"") && contains(head, "\"modules\"")) {
+    return refuse(error_code::wrong_format,
+                  "this is a saved summary, which has only totals: it can serve only as the baseline of a check");
+  }
   if (!contains(input.text(), "\n") && (ends_with(input.text(), ".txt") || contains(input.text(), "/"))) {
     return refuse(error_code::wrong_format, "this looks like a path, where a file's contents were expected");
   }
@@ -12601,7 +12680,7 @@ struct graph_data : frame_tables {
   std::vector<xla::node> nodes;
   std::vector<xla::computation> computations;
   std::vector<body> bodies;  // for each computation
-  std::vector<xla::alias> aliases;
+  std::vector<xla::donation> donations;
   maybe<xla::computation_id> entry;
   bool is_scheduled = false;
   name_table node_names;
@@ -12616,21 +12695,21 @@ struct graph_data : frame_tables {
   void operator()(const hlo::header& item) {
     is_scheduled = value_of(item.attributes, "is_scheduled") == "true";
     for (const attribute_view other : item.attributes) {
-      if (other.key() == "input_output_alias") read_aliases(other.value());
+      if (other.key() == "input_output_alias") read_donations(other.value());
       if (other.key() != "is_scheduled") break;  // the aliases come next or not at all, and the rest is long
     }
   }
 
   // `{ {0}: (1, {}, may-alias), ... }`
-  void read_aliases(std::string_view text) {
+  void read_donations(std::string_view text) {
     cursor in(text);
     for (const attribute_view entry_text : list_view<attribute_view>(take_group(in, '{', '}').value_or({}))) {
       cursor pair(entry_text.raw());
-      xla::alias found;
+      xla::donation found;
       found.output = index_view(pair.take_until(':'));
       if (!pair.skip(": (") || !pair.number(found.parameter) || !pair.skip(", ")) continue;
       found.parameter_index = index_view(take_balanced(pair, ','));
-      aliases.push_back(found);
+      donations.push_back(found);
     }
   }
 
@@ -12794,7 +12873,7 @@ HIGHWATER_DETAIL_API span<edge> graph::inputs(node_id id) const noexcept { retur
 HIGHWATER_DETAIL_API span<edge> graph::readers(value_place value) const noexcept {
   return data_->readers[detail::index_of(value)];
 }
-HIGHWATER_DETAIL_API const std::vector<alias>& graph::aliases() const noexcept { return data_->aliases; }
+HIGHWATER_DETAIL_API const std::vector<donation>& graph::donations() const noexcept { return data_->donations; }
 HIGHWATER_DETAIL_API std::vector<frame> graph::stack(std::uint64_t frame_id) const { return data_->stack(frame_id); }
 
 }  // namespace xla
@@ -13016,7 +13095,7 @@ inline void consult_siblings(xla_assembler& dump) {
   const bool has_plan = dump.doc.device_bytes().has_value();
   if (has_plan && input.module_text && !check_module_text(dump, *input.module_text)) input.module_text.reset();
   dump.program->has_module = input.module_text.has_value();
-  if (const auto& header = input.module_text ? input.module_text : input.module_header) {
+  if (const auto& header = input.module_text ? input.module_text : module_internals::shortcuts(input).module_header) {
     static_cast<void>(hlo::parse(cursor(header->text()).take_until('\n'),
                                  [&dump](const hlo::header& line) { count_devices(line, *dump.program); }));
   }
@@ -14000,7 +14079,9 @@ namespace detail {
 class proto_filler {
  public:
   explicit proto_filler(xla_assembler& dump)
-      : dump_(dump), bytes_(dump.input().texts.front()), program_(!dump.input().figures_only) {
+      : dump_(dump),
+        bytes_(dump.input().texts.front()),
+        program_(!module_internals::shortcuts(dump.input()).figures_only) {
     dump.program->strings = strings_;
     dump.start_text(blank_);
     if (dump.input().backend) dump.plan->totals.set_backend(*dump.input().backend);
@@ -14025,7 +14106,7 @@ class proto_filler {
     describe_devices();
     // A bare assignment has no name but its file's.
     if (module_bytes_.data() != bytes_.text().data()) dump_.input().name = program_.header->name;
-    const bool with_sources = !dump_.input().figures_only;
+    const bool with_sources = !module_internals::shortcuts(dump_.input()).figures_only;
     std::unique_ptr<graph_data> graph = with_sources ? make_graph() : nullptr;
     if (with_sources) add_definitions(flow.mentions);
     if (steps.is_scheduled) add_live_ranges(steps.order, flow);
@@ -14142,7 +14223,7 @@ class proto_filler {
         },
         [&](const diagnostic& item) { dump_.report(problem_in_proto(bytes_, item)); }));
     for (const proto::donation& item : program_.donations) {
-      xla::alias& added = graph->aliases.emplace_back();
+      xla::donation& added = graph->donations.emplace_back();
       added.output = index_of(item.output_index);
       added.parameter = item.parameter;
       added.parameter_index = index_of(item.parameter_index);
@@ -14442,15 +14523,23 @@ HIGHWATER_DETAIL_API detail::owning_optional<std::vector<use>> document::uses(co
   return found;
 }
 
-HIGHWATER_DETAIL_API const xla::graph& document::graph() const {
+HIGHWATER_DETAIL_API const xla::graph& document::graph() const& {
   return program_->graph.get([this] { return detail::read_graph(*this); });
+}
+
+HIGHWATER_DETAIL_API maybe<value_place> document::find(std::uint64_t id) const noexcept {
+  const std::vector<std::uint32_t>& order = program_->by_id;
+  const auto found =
+      std::partition_point(order.begin(), order.end(), [&](std::uint32_t place) { return values()[place].id < id; });
+  return found != order.end() && values()[*found].id == id ? maybe(value_place{*found}) : nothing;
 }
 
 HIGHWATER_DETAIL_API outcome<document> document::with_changes(const std::vector<value_change>& changes) const {
   auto changed = std::make_shared<detail::xla_plan>(*plan_);
   for (const value_change& change : changes) {
     const auto refuse = [this](std::string why) { return problem(error_code::bad_request, file(), std::move(why)); };
-    if (detail::index_of(change.value) >= values().size()) return refuse("there is no such value");
+    if (detail::index_of(change.value) >= values().size())
+      return refuse("a change must name one of this document's values");
     value_entry& item = changed->values[detail::index_of(change.value)];
     const bool narrows =
         !change.range || (item.range && change.range->start <= change.range->end &&
@@ -14460,7 +14549,11 @@ HIGHWATER_DETAIL_API outcome<document> document::with_changes(const std::vector<
     item.size = change.size.value_or(item.size);
     if (change.range) item.range = change.range;
   }
-  return document(input(), std::move(changed), program_);
+  module_source noted = input();
+  const std::string_view note =
+      "This plan was changed, and not packed afresh: what the change frees shows as slack, and in `peak_bytes`.";
+  if (std::find(notes().begin(), notes().end(), note) == notes().end()) noted.notes.emplace_back(note);
+  return document(std::move(noted), std::move(changed), program_);
 }
 
 }  // namespace xla
@@ -14615,7 +14708,7 @@ HIGHWATER_DETAIL_API void document_builder::operator()(const diagnostic& item) {
 HIGHWATER_DETAIL_API void document_builder::module_callback::operator()(const hlo::header& item) const {
   detail::record_keeper& keeper = *owner_.keeper_;
   detail::count_devices(item, *keeper.dump.program);
-  keeper.graph().read_aliases(keeper.strings->keep(detail::value_of(item.attributes, "input_output_alias")));
+  keeper.graph().read_donations(keeper.strings->keep(detail::value_of(item.attributes, "input_output_alias")));
 }
 
 HIGHWATER_DETAIL_API void document_builder::module_callback::operator()(const hlo::file_name& item) const {
@@ -15319,6 +15412,20 @@ inline outcome<verdict> measure_growth(const summary& before, const summary& aft
 
 }  // namespace detail
 
+HIGHWATER_DETAIL_API maybe<bytes> parse_budget(std::string_view text) noexcept {
+  return text == "0" || !parse_decimal(text) ? parse_bytes(text) : nothing;
+}
+
+HIGHWATER_DETAIL_API maybe<growth_limit> parse_growth_limit(std::string_view text) noexcept {
+  detail::cursor number(text);
+  const maybe<decimal> percent = number.skip_back("%") ? parse_decimal(number.rest()) : nothing;
+  const maybe<bytes> size = parse_budget(text);
+  growth_limit limit;
+  limit.percent = percent.value_or({});
+  limit.size = size.value_or({});
+  return percent || size ? maybe(limit) : nothing;
+}
+
 HIGHWATER_DETAIL_API outcome<verdict> check_budget(const summary& item, bytes budget, maybe<std::uint64_t> space) {
   auto out = detail::measure_against(item, budget, space);
   if (out && !detail::has_space(item, space)) return detail::no_such_space(item.file, *space);
@@ -15373,7 +15480,7 @@ inline void rank_entries(catalog& run) {
   for (ranked_module& item : rank(summaries_of(run))) {
     ranked.push_back(std::move(run.modules[item.index]));
     ranked.back().label = std::move(item.label);
-    ranked.back().place = item.index;
+    ranked.back().order_found = item.index;
   }
   run.modules = std::move(ranked);
 }
@@ -15394,7 +15501,11 @@ inline std::string without_counters(std::string_view name) {
 
 }  // namespace detail
 
-HIGHWATER_DETAIL_API catalog catalog_of(std::vector<summary> modules, std::string path) {
+HIGHWATER_DETAIL_API outcome<any_document> catalog_entry::open() const {
+  return opener_ ? opener_() : problem(error_code::bad_request, summary.file, "a saved summary has only totals");
+}
+
+HIGHWATER_DETAIL_API catalog make_catalog(std::vector<summary> modules, std::string path) {
   catalog out;
   out.path = std::move(path);
   for (summary& item : modules) out.modules.emplace_back().summary = std::move(item);
@@ -15402,7 +15513,7 @@ HIGHWATER_DETAIL_API catalog catalog_of(std::vector<summary> modules, std::strin
   return out;
 }
 
-HIGHWATER_DETAIL_API outcome<std::size_t> find_module(const catalog& run, std::string_view name) {
+HIGHWATER_DETAIL_API outcome<std::size_t> module_index(const catalog& run, std::string_view name) {
   const std::string file_start = detail::join("/", name, ".");
   for (const bool by_label : {true, false}) {
     for (std::size_t i = 0; i < run.modules.size(); ++i) {
@@ -15600,6 +15711,23 @@ HIGHWATER_DETAIL_API maybe<key> parse_key(std::string_view name) noexcept {
     if (name == detail::key_names[i]) return static_cast<key>(i);
   }
   return nothing;
+}
+
+HIGHWATER_DETAIL_API outcome<std::vector<key>> parse_keys(std::string_view list) {
+  std::vector<key> keys;
+  detail::cursor in(list);
+  do {
+    const std::string_view name = in.take_until(',');
+    const maybe<key> by = parse_key(name);
+    if (by) {
+      keys.push_back(*by);
+      continue;
+    }
+    std::string names;
+    for (const char* const other : detail::key_names) names += detail::join(names.empty() ? "" : ", ", other);
+    return problem(error_code::bad_request, "", detail::join("there is no key `", name, "`; the keys are ", names));
+  } while (in.skip(','));
+  return keys;
 }
 
 namespace detail {
@@ -18764,7 +18892,7 @@ class forecaster {
   }
   bytes need(const changed_plan& plan) const { return patient_.device - saving(plan.sweep()); }
 
-  std::optional<uncovered_peak> peak_of(const changed_plan& plan) const {
+  std::optional<next_peak> peak_of(const changed_plan& plan) const {
     const forecast after = plan.sweep();
     std::map<std::string, bytes> holders;
     for (const array* item : patient_.temporaries) {
@@ -18772,7 +18900,7 @@ class forecaster {
       const value_facts& facts = patient_.facts(*item);
       holders[facts.has_line_of_user() ? facts.source->label : plain_shape(facts.shape)] += plan.size_of(*item);
     }
-    uncovered_peak found;
+    next_peak found;
     found.time = after.peak;
     found.holder = heaviest(holders);
     found.held = holders[found.holder];
@@ -18905,10 +19033,9 @@ inline bool is_read_while_rebuilt(diagnosis& patient, const array& argument, con
 
 // Whether an element of the result can depend on an element at another place in the operand.
 inline bool mixes_elements(std::string_view opcode) {
-  constexpr std::array<std::string_view, 12> mixing = {"concatenate",   "convolution", "dot",        "fft",
-                                                       "gather",        "pad",         "ragged-dot", "reduce",
-                                                       "reduce-window", "reverse",     "slice",      "transpose"};
-  return std::find(mixing.begin(), mixing.end(), opcode) != mixing.end();
+  constexpr std::array<std::string_view, 6> moving = {"concatenate", "fft", "pad", "reverse", "slice", "transpose"};
+  return (traits_of_opcode(opcode) & (multiplies | reduces | looks_up)) != 0 ||
+         std::find(moving.begin(), moving.end(), opcode) != moving.end();
 }
 
 // Follows one operand of a fusion through the body, and says whether it reaches the result by way of such an op. In a
@@ -18940,6 +19067,13 @@ inline bool reads_out_of_place(diagnosis& patient, const array& argument, xla::n
   return false;
 }
 
+// `("a", "b")`, or `("a",)`.
+inline std::string python_tuple(const std::vector<std::string>& words) {
+  std::string items;
+  for (const std::string& word : words) items += join(items.empty() ? "" : ", ", "\"", word, "\"");
+  return join("(", items, words.size() == 1 ? ",)" : ")");
+}
+
 inline void find_donation(diagnosis& patient) {
   array_list donated;
   plan_change change;
@@ -18961,12 +19095,9 @@ inline void find_donation(diagnosis& patient) {
   out.text.saving = total_size(donated);
   out.text.title = join("Both the old and the new value of ", arguments_in_words(patient, donated), " are held, ",
                         out.text.saving, " each");
-  std::string names;
-  for (const std::string& name : argument_names(patient, donated, 1)) names += join("\"", name, "\", ");
-  const std::string with_jit = names.empty()
-                                   ? "jax.jit(f, donate_argnums=...)."
-                                   : join("jax.jit(f, donate_argnames=(",
-                                          names.substr(0, names.size() - (contains(names, ", \"") ? 2 : 1)), ")).");
+  const std::vector<std::string> names = argument_names(patient, donated, 1);
+  const std::string with_jit =
+      join("jax.jit(f, ", names.empty() ? "donate_argnums=..." : "donate_argnames=" + python_tuple(names), ").");
   out.text.suggestion =
       "If the caller is done with the old, let the new take its space: " +
       patient.say({with_jit, "keep it in a tf.Variable, and assign to that inside the function.",
@@ -20221,7 +20352,8 @@ inline void name_holders(derived& dump, advice& out) {
   const auto peak = break_down_dump(dump, {});
   for (std::size_t i = 0; peak && i < peak->rows.size() && i < most_evidence; ++i) {
     if (i != 0 && peak->rows[i].amount < peak->total / 100) break;
-    out.holders.emplace_back(peak->rows[i].label, bytes{peak->rows[i].amount});
+    out.holders.emplace_back().label = peak->rows[i].label;
+    out.holders.back().held = bytes{peak->rows[i].amount};
   }
 }
 
@@ -20482,8 +20614,8 @@ namespace detail {
 // A space that only the other side has counts as empty here.
 inline outcome<breakdown> break_down_entry(const catalog_entry& entry, const breakdown_options& view,
                                            std::vector<problem>* found = nullptr) {
-  if (!entry.open) return problem(error_code::bad_request, entry.summary.file, "a saved summary has only totals");
-  if (entry.summary.format == format::xla && !has_space(entry.summary, view.space)) return breakdown();
+  if (has_document(entry) && entry.summary.format == format::xla && !has_space(entry.summary, view.space))
+    return breakdown();
   const auto doc = entry.open();
   if (!doc) return doc.error();
   if (found != nullptr) *found = problems_of(*doc);
@@ -20552,8 +20684,8 @@ class diff_pairing {
 
   // The name need only be on one side, if the other has a match for it.
   std::optional<problem> choose_named(const std::string& name) {
-    const auto in_old = find_module(before_, name);
-    const auto in_new = find_module(after_, name);
+    const auto in_old = module_index(before_, name);
+    const auto in_new = module_index(after_, name);
     const maybe<std::size_t> old_place = in_old ? *in_old : in_new ? matches_[*in_new] : nothing;
     const maybe<std::size_t> new_place = in_new ? *in_new : in_old ? match_of_old(*in_old) : nothing;
     if (!old_place || !new_place) return old_place ? in_new.error() : in_old.error();
@@ -21001,7 +21133,7 @@ inline void check_soundness(const catalog_entry& entry, module_check& out) {
   out.problems = entry.problems;
   out.notes = entry.summary.notes;
   const auto fail = [&](error_code code, const char* why) { out.problems.emplace_back(code, entry.summary.file, why); };
-  if (entry.open) {
+  if (has_document(entry)) {
     const auto doc = entry.open();
     out.problems = doc ? verify(*doc) : std::vector<problem>{doc.error()};
     if (auto change = doc ? changed_file(*doc) : std::nullopt) out.problems.push_back(std::move(*change));
@@ -21025,7 +21157,7 @@ inline void name_culprits(const catalog_entry& entry, const catalog_entry* grew_
   breakdown_options view;
   view.space = space;
   if (entry.summary.worst_tile) view.tile = entry.summary.worst_tile->index;
-  if (grew_from != nullptr && grew_from->open) {
+  if (grew_from != nullptr && has_document(*grew_from)) {
     auto changes = diff_sides(
         with_stable_keys(view, entry.summary.format),
         [grew_from](const breakdown_options& keys) { return break_down_entry(*grew_from, keys); },
@@ -21043,10 +21175,10 @@ inline std::optional<problem> check_limits(const catalog_entry& entry, const cat
   std::vector<outcome<verdict>> verdicts;
   const maybe<bytes> budget = options.budget || options.space ? options.budget : entry.budget;
   if (budget) verdicts.push_back(measure_against(entry.summary, *budget, options.space));
-  if (options.baseline) {
-    const catalog_entry& held_to = match != nullptr ? *match : options.baseline->modules.front();
+  if (options.against) {
+    const catalog_entry& held_to = match != nullptr ? *match : options.against->modules.front();
     summary before = held_to.summary;
-    before.file = held_to.open ? before.file : options.baseline->path;
+    before.file = has_document(held_to) ? before.file : options.against->path;
     if (match == nullptr) {
       if (before.backend != entry.summary.backend) before.backend = nothing;
       out.notes.push_back(
@@ -21055,7 +21187,7 @@ inline std::optional<problem> check_limits(const catalog_entry& entry, const cat
       out.notes.push_back(join("The baseline ran on ", counted(*before.devices, "device"), ", and this on ",
                                *entry.summary.devices, "."));
     }
-    verdicts.push_back(measure_growth(before, entry.summary, options.growth, options.space));
+    verdicts.push_back(measure_growth(before, entry.summary, options.max_growth, options.space));
   }
   for (const outcome<verdict>& found : verdicts) {
     if (!found) return found.error();
@@ -21064,7 +21196,7 @@ inline std::optional<problem> check_limits(const catalog_entry& entry, const cat
   const auto passed = [](const verdict& item) { return item.passed(); };
   if (std::all_of(out.verdicts.begin(), out.verdicts.end(), passed)) return std::nullopt;
   name_culprits(entry, out.verdicts.back().passed() ? nullptr : match, options.space, out);
-  if (budget && !out.verdicts.front().passed() && !options.space && entry.summary.format == format::xla && entry.open) {
+  if (budget && !out.verdicts.front().passed() && !options.space && entry.summary.format == format::xla) {
     advice_options goal;
     goal.budget = budget;
     if (const auto doc = entry.open()) out.advice = advise(*doc, goal);
@@ -21078,18 +21210,18 @@ inline std::optional<problem> refuse_check(const catalog& run, const summary& ch
     return std::any_of(side.modules.begin(), side.modules.end(),
                        [&](const catalog_entry& entry) { return has_space(entry.summary, options.space); });
   };
-  if (!uses_space(run) && !(options.baseline && uses_space(*options.baseline)))
+  if (!uses_space(run) && !(options.against && uses_space(*options.against)))
     return no_such_space(run.path, *options.space);
   // With only warnings there is nothing to hold to a limit, and a check that could not look does not pass.
-  if (chosen.failed == false && (options.budget || options.baseline))
+  if (chosen.failed == false && (options.budget || options.against))
     return problem(error_code::bad_request, chosen.file, "a warning cannot be held to a limit: that needs a dump");
-  if (!options.baseline) return std::nullopt;
-  const std::vector<catalog_entry>& earlier = options.baseline->modules;
-  if (earlier.empty()) return problem(error_code::bad_request, options.baseline->path, "the baseline has no module");
+  if (!options.against) return std::nullopt;
+  const std::vector<catalog_entry>& earlier = options.against->modules;
+  if (earlier.empty()) return problem(error_code::bad_request, options.against->path, "the baseline has no module");
   const auto is_foreign = [&chosen](const catalog_entry& entry) { return backends_differ(entry.summary, chosen); };
   if (!std::all_of(earlier.begin(), earlier.end(), is_foreign)) return std::nullopt;
   problem foreign = other_backend(earlier.front().summary, chosen);
-  foreign.file = options.baseline->path;
+  foreign.file = options.against->path;
   return foreign;
 }
 
@@ -21099,12 +21231,12 @@ HIGHWATER_DETAIL_API outcome<std::vector<module_check>> check_modules(const cata
                                                                       const check_options& options) {
   if (run.modules.empty()) return problem(error_code::bad_request, run.path, "there is no module to check");
   const bool named = !options.module_name.empty();
-  const outcome<std::size_t> first = named ? find_module(run, options.module_name) : std::size_t{0};
+  const outcome<std::size_t> first = named ? module_index(run, options.module_name) : std::size_t{0};
   if (!first) return first.error();
   if (auto refusal = detail::refuse_check(run, run.modules[*first].summary, options)) return std::move(*refusal);
 
   std::optional<detail::baseline_pairing> pairs;
-  if (options.baseline) pairs.emplace(*options.baseline, run);
+  if (options.against) pairs.emplace(*options.against, run);
   std::vector<module_check> results(named ? 1 : run.modules.size());
   std::vector<std::optional<problem>> obstacles(results.size());
   detail::run_tasks(options.runner, results.size(), [&](std::size_t index) {
@@ -21122,15 +21254,15 @@ HIGHWATER_DETAIL_API outcome<std::vector<module_check>> check_modules(const cata
   // Whoever names one module, or gives its file, asks about that one alone.
   const bool chosen = named || (pairs && detail::baseline_pairing::is_named_file(run) && pairs->match_of(0) != nullptr);
   if (pairs && !chosen && !pairs->has_largest()) {
-    const std::string& label = options.baseline->modules.front().label;
+    const std::string& label = options.against->modules.front().label;
     results.push_back(detail::failed_check(
         label, {error_code::inconsistent, run.path,
                 detail::join("the baseline's largest module, ", label, ", is not in this run, which may have stopped ",
                              "early; if it is gone for good, save a new baseline, or pass --module")}));
   }
   for (const problem& item : run.unreadable) results.push_back(detail::failed_check(item.file, item));
-  for (std::size_t i = 0; options.baseline && i < options.baseline->unreadable.size(); ++i) {
-    results.push_back(detail::failed_check(options.baseline->unreadable[i].file, options.baseline->unreadable[i]));
+  for (std::size_t i = 0; options.against && i < options.against->unreadable.size(); ++i) {
+    results.push_back(detail::failed_check(options.against->unreadable[i].file, options.against->unreadable[i]));
   }
   return results;
 }
@@ -21373,7 +21505,7 @@ HIGHWATER_DETAIL_API advice analyzer::advise(const advice_options& options) {
   return dump_ ? detail::advise_dump(*dump_, options) : highwater::advise(doc_, options);
 }
 
-HIGHWATER_DETAIL_API const std::vector<xla::occupancy>& analyzer::timeline(std::uint64_t color) {
+HIGHWATER_DETAIL_API const std::vector<xla::occupancy>& analyzer::timeline(std::uint64_t color) & {
   static const std::vector<xla::occupancy> none;
   return dump_ ? dump_->timeline(color) : none;
 }
@@ -21789,8 +21921,8 @@ inline void put_named_module_first(catalog& run) {
                              budget ? join(", with the capacity of ", *budget, " as its budget") : "", ". --module '",
                              message.label, "' shows the message."));
     named->budget = budget;
-    if (named->open) {
-      named->open = [open = named->open, budget] {
+    if (auto& opener = catalog_internals::opener(*named)) {
+      opener = [open = opener, budget] {
         outcome<any_document> doc = open();
         if (doc) set_budget(*doc, budget);
         return doc;
@@ -21822,7 +21954,8 @@ inline outcome<std::vector<module_source>> modules_in_file(const std::string& pa
   auto text = read_file(path, options);
   if (!text) return text.error();
   auto found = find_modules(std::move(*text));
-  for (std::size_t i = 0; found && i < found->size(); ++i) (*found)[i].figures_only = !options.module_text;
+  for (std::size_t i = 0; found && i < found->size(); ++i)
+    module_internals::shortcuts((*found)[i]).figures_only = !options.module_text;
   return found;
 }
 
@@ -21865,7 +21998,8 @@ inline void join_companions(module_source& dump, const file_group& group, const 
     auto text =
         options.module_text ? read_file(group.module_text, options) : head_of(group.module_text, longest_line, true);
     if (text) text = clean_module_text(std::move(*text));
-    if (text) (options.module_text ? dump.module_text : dump.module_header) = std::move(*text);
+    if (text)
+      (options.module_text ? dump.module_text : module_internals::shortcuts(dump).module_header) = std::move(*text);
     if (!text) dump.problems.push_back(text.error());
   }
   if (group.usage_report.empty()) return;
@@ -21963,8 +22097,8 @@ inline void add_modules(outcome<std::vector<module_source>> found, const file_gr
     std::optional<module_source> later;
     if (found->size() > 1 && is_proto((*found)[i].texts.front().text())) {
       later = (*found)[i];
-      later->figures_only = !options.module_text;
-      (*found)[i].figures_only = true;
+      module_internals::shortcuts(*later).figures_only = !options.module_text;
+      module_internals::shortcuts((*found)[i]).figures_only = true;
     }
     const any_document doc = make_document(std::move((*found)[i]));
     catalog_entry entry;
@@ -21975,34 +22109,29 @@ inline void add_modules(outcome<std::vector<module_source>> found, const file_gr
     } else if (entry.summary.damaged && !size_of(entry.summary) && !entry.summary.buffers) {
       out.unreadable.insert(out.unreadable.end(), entry.problems.begin(), entry.problems.end());
     } else {
-      entry.open = [doc]() -> outcome<any_document> { return doc; };
-      if (later) entry.open = [later]() -> outcome<any_document> { return make_document(*later); };
-      if (!keep && found->size() == 1) entry.open = reopening(files, options, entry.summary.device_bytes);
+      keep_document(entry, doc);
+      auto& opener = catalog_internals::opener(entry);
+      if (later) opener = [later]() -> outcome<any_document> { return make_document(*later); };
+      if (!keep && found->size() == 1) opener = reopening(files, options, entry.summary.device_bytes);
       out.modules.push_back(std::move(entry));
     }
   }
 }
 
 // XLA's numbers start again in each process, so they only break a tie between the files' times.
-inline void mark_newest(catalog& run) {
-  std::map<std::string_view, std::vector<catalog_entry*>> by_name;
-  for (catalog_entry& entry : run.modules) {
-    if (entry.summary.name != base_name(entry.summary.file)) by_name[entry.summary.name].push_back(&entry);
+// Only the first module gets the note: every program has dozens of `jit_broadcast_in_dim`, and nobody asks about those.
+inline void note_newest(catalog& run) {
+  std::map<std::pair<std::filesystem::file_time_type, std::size_t>, const catalog_entry*> by_time;
+  const std::string& name = run.modules.front().summary.name;
+  for (const catalog_entry& entry : run.modules) {
+    if (entry.summary.name != name || name == base_name(entry.summary.file)) continue;
+    std::error_code ignored;
+    by_time[{std::filesystem::last_write_time(entry.summary.file, ignored), entry.order_found}] = &entry;
   }
-  for (const auto& [name, compiles] : by_name) {
-    if (compiles.size() < 2) continue;
-    std::map<std::pair<std::filesystem::file_time_type, std::size_t>, catalog_entry*> by_time;
-    for (catalog_entry* entry : compiles) {
-      std::error_code ignored;
-      by_time[{std::filesystem::last_write_time(entry->summary.file, ignored), entry->place}] = entry;
-    }
-    catalog_entry& newest = *by_time.rbegin()->second;
-    newest.newest = true;
-    // Every program has dozens of `jit_broadcast_in_dim`, and nobody asks which is the newest of those.
-    if (name != run.modules.front().summary.name) continue;
-    run.notes.push_back(join("There are ", grouped(compiles.size()), " compiles of ", name, " here. The newest needs ",
-                             size_of(newest.summary).value_or(bytes{}), "; --module '", newest.label, "' chooses it."));
-  }
+  if (by_time.size() < 2) return;
+  const catalog_entry& newest = *by_time.rbegin()->second;
+  run.notes.push_back(join("There are ", grouped(by_time.size()), " compiles of ", name, " here. The newest needs ",
+                           size_of(newest.summary).value_or(bytes{}), "; --module '", newest.label, "' chooses it."));
 }
 
 inline std::string left_out_note(const std::vector<problem>& unreadable) {
@@ -22050,7 +22179,7 @@ inline outcome<catalog> read_summary_or_dump(const std::string& path, const read
     return out;
   }
   if (!saved) return saved.error();
-  out = catalog_of(std::move(*saved));
+  out = make_catalog(std::move(*saved));
   out.files = {path};
   return out;
 }
@@ -22107,7 +22236,7 @@ inline outcome<catalog> finish_catalog(catalog out, std::string path, bool is_ba
   rank_entries(out);
   if (!out.unreadable.empty()) out.notes.push_back(left_out_note(out.unreadable));
   if (!is_baseline) put_named_module_first(out);  // a baseline is known by its largest module
-  if (out.modules.front().open) mark_newest(out);
+  if (has_document(out.modules.front())) note_newest(out);
   return out;
 }
 
@@ -22919,7 +23048,7 @@ inline std::string no_remedy_text(const advice& all) {
     text += join(i == 0                        ? " Most of the memory is held by "
                  : i + 1 == all.holders.size() ? " and "
                                                : ", ",
-                 all.holders[i].first, " with ", all.holders[i].second);
+                 all.holders[i].label, " with ", all.holders[i].held);
   }
   return all.holders.empty() ? text : text + ".";
 }
@@ -23419,9 +23548,9 @@ inline void put_fields(json_writer& out, const advice& all) {
     put_fields(out, step.finding);
     out.field("device_bytes", step.device_bytes);
   });
-  out.objects("holders", all.holders, [&out](const auto& holder) {
-    out.field("label", holder.first);
-    out.field("bytes", holder.second);
+  out.objects("holders", all.holders, [&out](const peak_holder& holder) {
+    out.field("label", holder.label);
+    out.field("bytes", holder.held);
   });
   out.field("next_steps", all.next_steps);
   out.field("notes", all.notes);
@@ -24518,8 +24647,7 @@ class page_writer {
   }
 
   std::optional<any_document> open(const catalog_entry& entry, details_context& context) const {
-    auto doc = entry.open ? entry.open()
-                          : problem(error_code::bad_request, entry.summary.file, "a saved summary has nothing to draw");
+    auto doc = entry.open();
     if (doc) return std::move(*doc);
     tell(context.problems.emplace_back(doc.error()));
     return std::nullopt;
@@ -24554,12 +24682,18 @@ class page_writer {
 
 }  // namespace detail
 
-HIGHWATER_DETAIL_API bool write_page(const sink& target, std::string_view page, const catalog& run,
+HIGHWATER_DETAIL_API bool write_page(const sink& target, std::string_view page_template, const catalog& run,
                                      const page_options& options) {
-  constexpr std::string_view marker = "<!-- modules -->";
-  const std::size_t at = detail::smaller(page.find(marker), page.size());
-  return target(page.substr(0, at)) && detail::page_writer(run, options).write(target) &&
-         target(page.substr(detail::smaller(at + marker.size(), page.size())));
+  constexpr std::string_view mark = "<!-- modules -->";
+  const std::size_t at = page_template.find(mark);
+  if (at == std::string_view::npos) {
+    if (options.on_problem)
+      options.on_problem(
+          {error_code::bad_request, "", detail::join("a page's template is HTML with ", mark, " in it")});
+    return false;
+  }
+  return target(page_template.substr(0, at)) && detail::page_writer(run, options).write(target) &&
+         target(page_template.substr(at + mark.size()));
 }
 
 HIGHWATER_DETAIL_END

@@ -107,4 +107,12 @@ TEST(Breakdown, OfAMessage) {
             (amounts{{"app/score.py:18", 6ULL << 30}, {"(arguments)", 1U << 29}}));
 }
 
+TEST(Keys, AListIsReadWholeOrRefusedWithTheKeys) {
+  EXPECT_EQ(*hw::parse_keys("role,shape"), (std::vector{hw::key::role, hw::key::shape}));
+  EXPECT_FALSE(hw::parse_keys("role,"));
+  EXPECT_FALSE(hw::parse_keys(""));
+  EXPECT_TRUE(
+      support::has(hw::parse_keys("role,line").error().message, "no key `line`; the keys are value, kind, source"));
+}
+
 }  // namespace

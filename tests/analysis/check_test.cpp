@@ -19,7 +19,7 @@ hw::catalog run_of(const sized_names& modules, hw::xla::backend backend = hw::xl
     item.verified = true;
     item.backend = backend;
   }
-  hw::catalog run = hw::catalog_of(std::move(summaries), "dump");
+  hw::catalog run = hw::make_catalog(std::move(summaries), "dump");
   run.is_folder = true;
   return run;
 }
@@ -27,7 +27,7 @@ hw::catalog run_of(const sized_names& modules, hw::xla::backend backend = hw::xl
 // Each entry with its limit, and `!` if it failed.
 std::string gated(const hw::catalog& before, const hw::catalog& after, const std::string& module_name = "") {
   hw::check_options options;
-  options.baseline = before;
+  options.against = before;
   options.module_name = module_name;
   const auto results = hw::check_modules(after, options);
   if (!results) return results.error().message;
@@ -86,6 +86,21 @@ TEST(Gate, WhatCouldNotBeReadFailsAndSoDoesNothingAtAll) {
   EXPECT_EQ(gated(run_of({{"step", 90}}), after), "step<=90 !locked<=?");
   EXPECT_FALSE(hw::check_modules(hw::catalog()));
   EXPECT_FALSE(hw::all_passed({}));
+}
+
+TEST(Limits, ABareNumberIsNoSizeUnlessItIsZero) {
+  EXPECT_EQ(hw::parse_budget("1.5 KiB"), 1536_B);
+  EXPECT_EQ(hw::parse_budget("0"), 0_B);
+  EXPECT_FALSE(hw::parse_budget("16"));
+  EXPECT_EQ(hw::parse_growth_limit("2.5%").value_or({}).percent, hw::decimal(25, 1));
+  EXPECT_EQ(hw::parse_growth_limit("2KiB").value_or({}).size, 2048_B);
+  EXPECT_FALSE(hw::parse_growth_limit("5"));
+  EXPECT_FALSE(hw::parse_growth_limit("%"));
+}
+
+TEST(Limits, ASavedSummaryHasNoDocument) {
+  const hw::catalog saved = run_of({{"jit_step", 100}});
+  EXPECT_EQ(saved.modules.at(0).open().error().message, "a saved summary has only totals");
 }
 
 }  // namespace

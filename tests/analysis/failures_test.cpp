@@ -13,7 +13,7 @@ std::vector<hw::summary> messages_in(const std::string& log) {
   std::vector<hw::summary> found;
   for (std::size_t i = 0; modules && i < modules->size(); ++i)
     found.push_back(hw::summarize(hw::make_document((*modules)[i])));
-  return hw::detail::summaries_of(hw::catalog_of(found));
+  return hw::detail::summaries_of(hw::make_catalog(found));
 }
 
 // `failed 5 cause` for each message, with its size in GiB, in the order of their ranking.

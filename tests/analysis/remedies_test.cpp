@@ -110,8 +110,8 @@ TEST(Remedies, SpeakTheUsersFramework) {
 TEST(Remedies, SayWhatHoldsThePeakWhenNoneApplies) {
   const hw::advice all = advice_on("waves_fixed");
   EXPECT_TRUE(all.findings.empty());
-  EXPECT_EQ(all.holders.at(0).first, "programs.py:148");
-  EXPECT_EQ(all.holders.at(0).second, 2000_MiB + hw::bytes{16});
+  EXPECT_EQ(all.holders.at(0).label, "programs.py:148");
+  EXPECT_EQ(all.holders.at(0).held, 2000_MiB + hw::bytes{16});
 }
 
 std::vector<kind> kinds_of(const std::vector<hw::plan_step>& steps) {
@@ -149,6 +149,13 @@ TEST(BudgetPlan, ShowsWhatAStepUncovers) {
   ASSERT_EQ(kinds_of(all.steps), std::vector{kind::scores});
   EXPECT_EQ(all.steps[0].finding.next_peak->holder, "programs.py:117");
   EXPECT_EQ(all.steps[0].finding.next_peak->held, 784_MiB);
+}
+
+TEST(Donation, NoKindOfProductWorksInPlace) {
+  for (const char* opcode : {"dot", "scaled-dot", "convolution", "reduce", "gather", "transpose"})
+    EXPECT_TRUE(hw::detail::mixes_elements(opcode)) << opcode;
+  for (const char* opcode : {"add", "copy", "dynamic-update-slice"})
+    EXPECT_FALSE(hw::detail::mixes_elements(opcode)) << opcode;
 }
 
 }  // namespace

@@ -40,7 +40,7 @@ highwater_input of_bytes(const std::string& bytes) {
   return input;
 }
 
-// The answer, or else `status: message`.
+// The answer, after `status: message` if that is not HIGHWATER_OK.
 std::string ask(const report& subject, const char* answer, std::vector<const char*> options = {},
                 const highwater_report* against = nullptr) {
   std::string text;
@@ -51,7 +51,7 @@ std::string ask(const report& subject, const char* answer, std::vector<const cha
   const highwater_question question = {sizeof question, answer, options.data(), against, append, &text};
   auto error = sized<highwater_error>();
   const highwater_status status = highwater_ask(subject.get(), &question, &error);
-  return status == HIGHWATER_OK ? text : std::to_string(status) + ": " + error.message;
+  return status == HIGHWATER_OK ? text : std::to_string(status) + ": " + error.message + text;
 }
 
 TEST(CInterface, GivesTheTotalsAndThePeak) {
@@ -71,11 +71,35 @@ TEST(CInterface, GivesTheTotalsAndThePeak) {
   EXPECT_EQ(totals.device_bytes, HIGHWATER_UNKNOWN);
 }
 
-TEST(CInterface, AShorterStructIsNotWrittenPastItsEnd) {
-  highwater_totals totals = {offsetof(highwater_totals, steps), 0, 77, 0, 0};
-  highwater_get_totals(open_data("scan_mlp").get(), &totals, nullptr);
-  EXPECT_EQ(totals.device_bytes, 271440U);
-  EXPECT_EQ(totals.steps, 77U);
+TEST(CInterface, AStructWithoutItsSizeIsRefused) {
+  const report dump = open_data("scan_mlp");
+  highwater_totals totals = {};
+  highwater_space space = {};
+  const highwater_visitor visitor = {};
+  auto error = sized<highwater_error>();
+  EXPECT_EQ(highwater_get_totals(dump.get(), &totals, &error), HIGHWATER_BAD_REQUEST);
+  EXPECT_STREQ(error.message, "this needs a report and a highwater_totals, with its struct_size set");
+  EXPECT_EQ(highwater_get_space(dump.get(), 0, &space, nullptr), HIGHWATER_BAD_REQUEST);
+  EXPECT_EQ(highwater_visit(dump.get(), &visitor, nullptr), HIGHWATER_BAD_REQUEST);
+}
+
+TEST(CInterface, ANewerCallersStructKeepsItsSizeAndItsOwnFields) {
+  struct {
+    highwater_totals known;
+    int newer;
+  } totals = {{sizeof totals, 0, 0, 0, 0}, 77};
+  EXPECT_EQ(highwater_get_totals(open_data("scan_mlp").get(), &totals.known, nullptr), HIGHWATER_OK);
+  EXPECT_EQ(totals.known.device_bytes, 271440U);
+  EXPECT_EQ(totals.known.struct_size, sizeof totals);
+  EXPECT_EQ(totals.newer, 77);
+}
+
+TEST(CInterface, AMistypedBudgetAdmitsNothing) {
+  uint64_t budget = 1;
+  EXPECT_EQ(highwater_parse_budget("1.5KiB", &budget, nullptr), HIGHWATER_OK);
+  EXPECT_EQ(budget, 1536U);
+  EXPECT_EQ(highwater_parse_budget("1 meg", &budget, nullptr), HIGHWATER_BAD_REQUEST);
+  EXPECT_EQ(budget, 0U);
 }
 
 TEST(CInterface, BytesAreCopiedAndABareAssignmentJoinsItsModule) {
@@ -121,19 +145,27 @@ TEST(CInterface, AnswersAndRefusals) {
       {ask(dump, "value", {"name", "weights"}), "f32[4,64,64]"},
       {ask(dump, "advise", {"budget", "200KiB"}), "within the budget of 200.0KiB"},
       {ask(dump, "check", {"budget", "1KiB", "format", "json"}), "\"passed\": false"},
+      {ask(dump, "check", {"budget", "1KiB"}), "7: the check failed"},
+      {ask(dump, "check", {"max-growth", "5%"}), "4: `max-growth` needs a baseline"},
+      {ask(dump, "check", {"budget", "1KiB", "budget", "1TiB"}), "4: `budget` is given twice"},
+      {ask(dump, "check", {"against", "memory.json"}, dump.get()), "4: give `against` as a report or as a path"},
+      {ask(dump, "advise", {"space", "7"}), "4: advise does not take `space`; it takes format top width budget"},
+      {ask(dump, "peak", {}, dump.get()), "4: peak takes no earlier run"},
+      {ask(dump, "peak", {"at"}), "4: `at` needs a value"},
+      {ask(dump, "value"), "4: value needs the option `name`"},
+      {ask(dump, "report", {"template", "page.html"}), "4: a page's template is HTML with <!-- modules --> in it"},
       {ask(dump, "check", {"max-growth", "1KiB"}, dump.get()), "1.0KiB under"},
       {ask(dump, "diff", {"format", "markdown"}, open_data("remedies/lstm").get()), "|"},
       {ask(dump, "folded"), "workloads.py:24"},
-      {ask(dump, "page", {"template", "<b><!-- modules --></b>"}), "</script>\n</b>"},
+      {ask(dump, "report", {"template", "<b><!-- modules --></b>"}), "</script>\n</b>"},
       {ask(dump, "diff"), "4: diff needs the earlier run"},
-      {ask(dump, "peak", {"by", "colour"}), "4: `by` is no option, or does not take `colour`"},
-      {ask(dump, "advise", {"budget", "16"}), "4: `budget`"},
-      {ask(dump, "csv", {"format", "json"}), "4: csv has only one form"},
+      {ask(dump, "peak", {"by", "colour"}), "4: there is no key `colour`; the keys are value, kind"},
+      {ask(dump, "advise", {"budget", "16"}), "4: `budget` takes a size with its unit, such as 16GiB, not `16`"},
+      {ask(dump, "csv", {"format", "json"}), "4: csv does not take `format`; it takes no option"},
       {ask(dump, "why"), "4: there is no answer `why`"},
       {ask({nullptr, highwater_close}, "peak"), "4: this needs a report"}};
   for (const auto& [answer, words] : cases) EXPECT_TRUE(support::has(answer, words)) << answer;
-  EXPECT_EQ(highwater_parse_size("1.5KiB"), 1536U);
-  EXPECT_EQ(highwater_parse_size("16"), HIGHWATER_UNKNOWN);
+  EXPECT_EQ(ask(dump, "check", {"budget", "1MiB"}).substr(0, 2), "ok");
 }
 
 TEST(CInterface, DamageHasItsFileLineAndCause) {

@@ -164,4 +164,9 @@ TEST(FileNames, GiveTheModulesName) {
   for (const auto& [path, name] : cases) EXPECT_EQ(hw::detail::module_name(path), name);
 }
 
+TEST(FindModules, SaysWhatASavedSummaryIs) {
+  const auto found = hw::find_modules(hw::source(support::fixture("baselines/schema-1.json")));
+  EXPECT_TRUE(support::has(found.error().message, "this is a saved summary")) << found.error().message;
+}
+
 }  // namespace

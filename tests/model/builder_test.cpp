@@ -25,7 +25,7 @@ TEST(Builder, ChunksAndModuleRecordsGiveTheSameDocumentAsFiles) {
   EXPECT_EQ(support::lines_of(doc.problems()) + support::lines_of(doc.notes()), "");
   EXPECT_EQ(doc.name(), "jit_step");
   EXPECT_EQ(doc.devices(), 1U);
-  EXPECT_EQ(doc.graph().aliases().size(), 1U);
+  EXPECT_EQ(doc.graph().donations().size(), 1U);
   EXPECT_EQ(csv_of(doc), csv_of(std::get<hw::xla::document>(support::open_data("scan_mlp"))));
   EXPECT_FALSE(builder.finish());
 }
@@ -64,16 +64,25 @@ TEST(ChangedPlan, SharesTheGraphAndLeavesTheOriginal) {
   hw::xla::value_change halved;
   halved.value = doc.place_of(doc.values().at(7));
   halved.size = 2_KiB;
+  ASSERT_EQ(hw::summarize(doc).spaces.at(0).peak_bytes, 12308_B);  // which the document then keeps
   const auto changed = doc.with_changes({halved});
   ASSERT_TRUE(changed);
   EXPECT_EQ(hw::summarize(*changed).spaces.at(0).peak_bytes, 12308_B - 2_KiB);
   EXPECT_EQ(hw::summarize(doc).spaces.at(0).peak_bytes, 12308_B);
   EXPECT_EQ(&changed->graph(), &doc.graph());
+  EXPECT_TRUE(support::has(changed->notes().back(), "not packed afresh"));
+  EXPECT_FALSE(doc.with_changes({hw::xla::value_change()}));
 
   halved.range = hw::xla::step_range{5, 6};
   EXPECT_EQ(hw::summarize(*doc.with_changes({halved})).spaces.at(0).peak_bytes, 12308_B - 4_KiB);
   halved.range = hw::xla::step_range{3, 6};
   EXPECT_FALSE(doc.with_changes({halved}));
+}
+
+TEST(Document, FindsAValueByItsId) {
+  const hw::xla::document doc(support::fixture("xla/2026.txt"));
+  for (const hw::xla::value_entry& item : doc.values()) EXPECT_EQ(doc.find(item.id), doc.place_of(item));
+  EXPECT_FALSE(doc.find(1'000'000));
 }
 
 }  // namespace

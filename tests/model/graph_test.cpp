@@ -27,9 +27,9 @@ TEST(Graph, KnowsOperandsComputationsAndAliases) {
   EXPECT_EQ(graph[*graph.find("copy.15")].computation, callees[1]);
   EXPECT_EQ(graph[*graph.find("x.1")].instruction.attribute("sharding"), "{replicated}");
   EXPECT_EQ(graph.instructions(graph.callees(*graph.find("loop_broadcast_fusion.1")).at(0)).back().opcode(), "tuple");
-  ASSERT_EQ(graph.aliases().size(), 1U);
-  EXPECT_EQ(graph.aliases()[0].output.raw(), "{0}");
-  EXPECT_EQ(graph.aliases()[0].parameter, 0U);
+  ASSERT_EQ(graph.donations().size(), 1U);
+  EXPECT_EQ(graph.donations()[0].output.raw(), "{0}");
+  EXPECT_EQ(graph.donations()[0].parameter, 0U);
 }
 
 TEST(Graph, JoinsValuesToTheirMakersAndReadersWithoutTheModuleText) {

@@ -24,7 +24,8 @@ class analyzer {
   HIGHWATER_DETAIL_API analyzer& operator=(analyzer&& other) noexcept;
   HIGHWATER_DETAIL_API ~analyzer();
 
-  const any_document& document() const noexcept { return doc_; }
+  const any_document& document() const& noexcept { return doc_; }
+  void document() const&& = delete;  ///< it would dangle
 
   HIGHWATER_DETAIL_API summary summarize();
   HIGHWATER_DETAIL_API outcome<breakdown> break_down(const breakdown_options& options = {});
@@ -32,7 +33,7 @@ class analyzer {
   HIGHWATER_DETAIL_API advice advise(const advice_options& options = {});
 
   /// Only an XLA dump has these. The timeline is empty for any other, and lasts as long as the analyzer.
-  HIGHWATER_DETAIL_API const std::vector<xla::occupancy>& timeline(std::uint64_t color);
+  HIGHWATER_DETAIL_API const std::vector<xla::occupancy>& timeline(std::uint64_t color) &;
   HIGHWATER_DETAIL_API outcome<xla::story> story_of(std::string_view name, frame_choice choice = frame_choice::user);
 
  private:

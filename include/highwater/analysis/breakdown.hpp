@@ -12,7 +12,8 @@
 
 HIGHWATER_DETAIL_BEGIN
 
-/// What rows are grouped by. The first nine are for XLA, and messages have those that they have the facts for.
+/// What rows are grouped by. A dump takes `value` to `space`, and `role`. A message takes `value` to `pass`, and a
+/// Poplar report `category` to `activity`.
 enum class key {
   value,
   kind,
@@ -28,7 +29,7 @@ enum class key {
   op,
   phase,
   activity,
-  role,  ///< for XLA: parameters, optimizer state, saved activations and so on
+  role,  ///< parameters, optimizer state, saved activations and so on
 };
 
 namespace detail {
@@ -40,6 +41,8 @@ inline constexpr const char* key_names[] = {"value",       "kind", "source", "sc
 constexpr const char* name_of(key by) noexcept { return detail::key_names[static_cast<std::size_t>(by)]; }
 
 HIGHWATER_DETAIL_API maybe<key> parse_key(std::string_view name) noexcept;
+/// Reads `source,shape`. The error lists the keys.
+HIGHWATER_DETAIL_API outcome<std::vector<key>> parse_keys(std::string_view list);
 
 enum class unit { bytes, cycles };
 

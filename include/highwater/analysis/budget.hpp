@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "summary.hpp"
 
@@ -24,6 +25,13 @@ struct growth_limit : private detail::extensible {
   decimal percent;
   bytes size;
 };
+
+/// Reads `16GiB`, `1.5 GB` or `0`. Unlike `parse_bytes` it refuses any other bare number, since 16 could mean
+/// gigabytes.
+HIGHWATER_DETAIL_API maybe<bytes> parse_budget(std::string_view text) noexcept;
+
+/// Reads `5%`, or a size as `parse_budget` does.
+HIGHWATER_DETAIL_API maybe<growth_limit> parse_growth_limit(std::string_view text) noexcept;
 
 /// Measures `device_bytes`, or one space's `reserved_bytes`, or Poplar's fullest tile. What cannot be measured, such
 /// as a space that the module does not have, is an error and never a pass.

@@ -10,6 +10,9 @@
 #include "summary.hpp"
 
 HIGHWATER_DETAIL_BEGIN
+namespace detail {
+struct catalog_internals;
+}
 
 /// Calls `task` once for each number below `count`, in any order, and returns when all are done. The library starts
 /// no thread, so this is how a caller lends it some. An empty one runs the tasks in turn.
@@ -19,12 +22,35 @@ struct catalog_entry : private detail::extensible {
   std::string label;  ///< as `rank` gives it: `jit_step`, `jit_step#2`
   highwater::summary summary;
   std::vector<problem> problems;
-  /// Gives the document, which a large folder reads again each time. Empty for a saved summary.
-  std::function<outcome<any_document>()> open;
-  std::size_t place = 0;  ///< in the order in which the modules were found
-  bool newest = false;    ///< true of the latest compile, where there are several of one name
-  maybe<bytes> budget;    ///< the capacity in a log that says that this program ran out of memory
+  std::size_t order_found = 0;  ///< 0 for the first in its file or folder, whatever its rank
+  maybe<bytes> budget;          ///< the capacity in a log that says that this program ran out of memory
+
+  /// A large folder keeps no documents, and reads this one again at each call. So keep the result for as long as you
+  /// use any part of it. A saved summary has no document.
+  HIGHWATER_DETAIL_API outcome<any_document> open() const;
+
+ private:
+  friend struct detail::catalog_internals;
+  std::function<outcome<any_document>()> opener_;
 };
+
+namespace detail {
+
+struct catalog_internals {
+  template <class Entry>
+  static auto& opener(Entry& entry) {
+    return entry.opener_;
+  }
+};
+
+inline bool has_document(const catalog_entry& entry) { return bool(catalog_internals::opener(entry)); }
+
+// From now on, the entry gives this document.
+inline void keep_document(catalog_entry& entry, const any_document& doc) {
+  catalog_internals::opener(entry) = [doc]() -> outcome<any_document> { return doc; };
+}
+
+}  // namespace detail
 
 struct catalog : private detail::extensible {
   std::string path;
@@ -35,16 +61,16 @@ struct catalog : private detail::extensible {
   std::vector<std::string> notes;      ///< what was left out, and which compile is the newest
 };
 
-/// A catalog with no documents, such as a baseline's.
-HIGHWATER_DETAIL_API catalog catalog_of(std::vector<summary> modules, std::string path = "input");
+/// A catalog with no documents, such as that of the summaries from `read_baseline`.
+HIGHWATER_DETAIL_API catalog make_catalog(std::vector<summary> modules, std::string path = "input");
 
-/// The place in `modules` of a label, or else of the start of a file's name, such as `module_0012`.
-HIGHWATER_DETAIL_API outcome<std::size_t> find_module(const catalog& run, std::string_view name);
+/// The index in `modules` of a label, or else of the start of a file's name, such as `module_0012`.
+HIGHWATER_DETAIL_API outcome<std::size_t> module_index(const catalog& run, std::string_view name);
 
 /// What an answer about the first module must say about the rest: why that is first, and the catalog's own notes.
 HIGHWATER_DETAIL_API std::vector<std::string> notes_on_first(const catalog& run);
 
-/// For each module of `after`, the place of the same program in `before`, if it is there. Modules match by name, and
+/// For each module of `after`, the index of the same program in `before`, if it is there. Modules match by name, and
 /// then by name without its counters. Several of one name match in order of size, those of one back end first.
 HIGHWATER_DETAIL_API std::vector<maybe<std::size_t>> match_modules(const catalog& before, const catalog& after);
 

@@ -30,10 +30,10 @@ struct module_check : private detail::extensible {
 
 struct check_options : private detail::extensible {
   maybe<bytes> budget;
-  std::optional<catalog> baseline;
-  growth_limit growth;         ///< over the baseline; by default none
-  maybe<std::uint64_t> space;  ///< a color; by default the limits are on `device_bytes`
-  std::string module_name;     ///< only this one, as `find_module` takes it
+  std::optional<catalog> against;  ///< the baseline: an earlier run, or a saved summary
+  growth_limit max_growth;         ///< over the baseline; by default none
+  maybe<std::uint64_t> space;      ///< a color; by default the limits are on `device_bytes`
+  std::string module_name;         ///< only this one, as `module_index` takes it
   task_runner runner;
 };
 

@@ -13,7 +13,7 @@ HIGHWATER_DETAIL_BEGIN
 
 struct diff_options : private detail::extensible {
   breakdown_options view;   ///< by default, grouped by `stable_keys`
-  std::string module_name;  ///< only this one, as `find_module` takes it
+  std::string module_name;  ///< only this one, as `module_index` takes it
   task_runner runner;
   /// Called once for each problem that shows only when a module is opened, such as an HLO text from another run.
   std::function<void(const problem&)> on_problem;

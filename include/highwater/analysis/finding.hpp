@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "../input/strings.hpp"
@@ -43,7 +42,7 @@ constexpr const char* name_of(finding_kind kind) noexcept {
 }
 
 /// Where the peak is once a change is made, and the line that holds most of the arena there.
-struct uncovered_peak : private detail::extensible {
+struct next_peak : private detail::extensible {
   std::uint64_t time = 0;
   std::string holder;  ///< `path:line`, or else a shape
   bytes held;
@@ -65,13 +64,19 @@ struct finding : private detail::extensible {
   std::string where;             ///< the function and its lines, such as `attend, model.py:33-35`, or else a scope
   std::string cost;              ///< in time or precision
   bool changes_results = false;  ///< it alters the arithmetic or the training
-  std::optional<uncovered_peak> next_peak;
+  std::optional<highwater::next_peak> next_peak;
 };
 
 /// A finding as one step on the way to a budget.
 struct plan_step : private detail::extensible {
   highwater::finding finding;  ///< its `next_peak` is the one after this step
   bytes device_bytes;          ///< the need that is expected after it and the steps before
+};
+
+/// A source line, or else a shape, and how much it holds at the peak.
+struct peak_holder : private detail::extensible {
+  std::string label;
+  bytes held;
 };
 
 struct advice_options : private detail::extensible {
@@ -84,10 +89,10 @@ struct advice : private detail::extensible {
   std::vector<std::string> notes;
   maybe<bytes> device_bytes;
   maybe<bytes> budget;
-  maybe<bool> fits;              ///< after the steps; empty without a budget, or where it cannot be told
-  std::vector<plan_step> steps;  ///< the few that reach the budget, or else all that help
-  std::vector<std::pair<std::string, bytes>> holders;  ///< what holds most of the peak, if there is no finding
-  std::vector<std::string> next_steps;                 ///< for a message: what to do about its cause
+  maybe<bool> fits;                     ///< after the steps; empty without a budget, or where it cannot be told
+  std::vector<plan_step> steps;         ///< the few that reach the budget, or else all that help
+  std::vector<peak_holder> holders;     ///< what holds most of the peak, if there is no finding
+  std::vector<std::string> next_steps;  ///< for a message: what to do about its cause
 };
 
 HIGHWATER_DETAIL_END

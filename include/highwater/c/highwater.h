@@ -1,8 +1,8 @@
 /* highwater's C99 interface. Link the CMake target highwater::c, or compile one C++ file that includes
  * <highwater/c/src.hpp>.
  *
- * Structs grow at their ends. In one that you own, set `struct_size` to its `sizeof`. Text is UTF-8 with a final zero.
- * A report is for one thread at a time, and different reports share nothing that changes. */
+ * Structs grow at their ends. In one that you own, set `struct_size` to its `sizeof`, or the call is refused. Text is
+ * UTF-8 with a final zero. A report is for one thread at a time, and different reports share nothing that changes. */
 #ifndef HIGHWATER_C_HIGHWATER_H
 #define HIGHWATER_C_HIGHWATER_H
 
@@ -30,7 +30,8 @@ typedef enum highwater_status {
   HIGHWATER_DAMAGED = 3,      /* it is cut short, malformed, inconsistent or past a limit */
   HIGHWATER_BAD_REQUEST = 4,  /* the arguments are wrong, or do not fit this input */
   HIGHWATER_STOPPED = 5,      /* by one of your callbacks */
-  HIGHWATER_INTERNAL = 6      /* out of memory, or a callback threw */
+  HIGHWATER_INTERNAL = 6,     /* out of memory, or a callback threw */
+  HIGHWATER_CHECK_FAILED = 7  /* the answer to "check" was written whole, and says why */
 } highwater_status;
 
 /* Every function that takes one accepts NULL. */
@@ -126,24 +127,25 @@ typedef int (*highwater_writer)(void* context, const char* bytes, size_t size);
 
 typedef struct highwater_question {
   size_t struct_size;
-  /* "overview", "summary", "peak", "value", "advise", "diff", "check", "records", "csv", "perfetto", "pprof", "folded"
-   * or "page" */
+  /* The command's name, or an export's: "overview" (the one screen), "summary", "peak", "value", "advise", "diff",
+   * "check", "records", "report", "csv", "perfetto", "pprof" or "folded" */
   const char* answer;
-  /* Optional: names and values by turns, ending in NULL, such as {"by", "scope", "format", "json", NULL}. The names are
-   * the command's: by, at, space, tile, frame, top, budget, max-growth. There are also format (text, json or
-   * markdown), width, name (of a value), baseline (a path, for "check") and template (HTML, for "page"). */
+  /* Optional: names and values by turns, ending in NULL, such as {"by", "scope", "format", "json", NULL}. Each answer
+   * takes the options of its command: by, at, space, tile, frame, top, budget, max-growth, and for "check" against (a
+   * path). There are also format (text, json or markdown), width, name (for "value") and template (for "report": the
+   * contents of share/highwater/page.html). */
   const char* const* options;
-  const highwater_report* against; /* the earlier run: needed by "diff", and optional for "check" and "page" */
+  const highwater_report* against; /* the earlier run: needed by "diff", and optional for "check" and "report" */
   highwater_writer write;
   void* context;
 } highwater_question;
 
-/* A check that fails is an answer, and no error: its JSON says whether it passed. */
+/* "check" returns HIGHWATER_OK only if it passed. */
 HIGHWATER_C_API highwater_status highwater_ask(highwater_report* report, const highwater_question* question,
                                                highwater_error* error);
 
-/* Reads "16GiB", "1.5 GB" or "4096B". Anything else is HIGHWATER_UNKNOWN. */
-HIGHWATER_C_API uint64_t highwater_parse_size(const char* text);
+/* Reads "16GiB", "1.5 GB" or "4096B". For anything else it fails and gives 0, a budget that nothing fits. */
+HIGHWATER_C_API highwater_status highwater_parse_budget(const char* text, uint64_t* budget, highwater_error* error);
 
 HIGHWATER_C_API const char* highwater_version(void);
 

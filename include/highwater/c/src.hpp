@@ -20,7 +20,8 @@ highwater_status highwater_open(const highwater_input* input, highwater_report**
   return guarded(error, [&] {
     if (report == nullptr) return tell_c(bad_call("there is no place for the report"), error);
     *report = nullptr;
-    auto opened = open_from_c(copy_in(input));
+    if (!is_sized(input)) return refuse_arguments("a highwater_input", error);
+    auto opened = open_from_c(*input);
     if (!opened) return tell_c(opened.error(), error);
     *report = new highwater_report{std::move(*opened)};
     return HIGHWATER_OK;
@@ -41,7 +42,7 @@ highwater_status highwater_get_totals(const highwater_report* report, highwater_
                                       highwater_error* error) {
   using namespace highwater::detail;
   return guarded(error, [&] {
-    if (report == nullptr || totals == nullptr) return tell_c(bad_call("this needs a report and a struct"), error);
+    if (report == nullptr || !is_sized(totals)) return refuse_arguments("a report and a highwater_totals", error);
     const highwater::summary& item = report->inner.run.modules.front().summary;
     copy_out(
         {0, for_c(item.device_bytes), for_c(item.steps), item.spaces.size(), item.verified && !item.damaged ? 1 : 0},
@@ -54,9 +55,10 @@ highwater_status highwater_get_space(const highwater_report* report, size_t inde
                                      highwater_error* error) {
   using namespace highwater::detail;
   return guarded(error, [&] {
-    if (report == nullptr || space == nullptr) return tell_c(bad_call("this needs a report and a struct"), error);
+    if (report == nullptr || !is_sized(space)) return refuse_arguments("a report and a highwater_space", error);
     const highwater::summary& item = report->inner.run.modules.front().summary;
-    if (index >= item.spaces.size()) return tell_c(bad_call(join("there are ", item.spaces.size(), " spaces")), error);
+    if (index >= item.spaces.size())
+      return tell_c(bad_call(join("this module has ", counted(item.spaces.size(), "space"))), error);
     copy_out(space_for_c(item.spaces[index]), space);
     return HIGHWATER_OK;
   });
@@ -66,8 +68,8 @@ highwater_status highwater_visit(const highwater_report* report, const highwater
                                  highwater_error* error) {
   using namespace highwater::detail;
   return guarded(error, [&] {
-    if (report == nullptr || visitor == nullptr) return tell_c(bad_call("this needs a report and a visitor"), error);
-    const auto visit = [to = copy_in(visitor)](const auto& doc) { return visit_from_c(doc, to); };
+    if (report == nullptr || !is_sized(visitor)) return refuse_arguments("a report and a highwater_visitor", error);
+    const auto visit = [visitor](const auto& doc) { return visit_from_c(doc, *visitor); };
     return std::visit(visit, report->inner.first.document())
                ? HIGHWATER_OK
                : tell_c(HIGHWATER_STOPPED, error, "a callback stopped the visit");
@@ -77,18 +79,25 @@ highwater_status highwater_visit(const highwater_report* report, const highwater
 highwater_status highwater_ask(highwater_report* report, const highwater_question* question, highwater_error* error) {
   using namespace highwater::detail;
   return guarded(error, [&] {
-    const highwater_question asked = copy_in(question);
-    if (report == nullptr || asked.answer == nullptr || asked.write == nullptr)
-      return tell_c(bad_call("this needs a report, and a question with an answer's name and a writer"), error);
-    const auto written = ask_from_c(report->inner, asked.against != nullptr ? &asked.against->inner : nullptr, asked);
-    if (!written) return tell_c(written.error(), error);
-    return *written ? HIGHWATER_OK : tell_c(HIGHWATER_STOPPED, error, "the writer stopped the answer");
+    if (report == nullptr || !is_sized(question)) return refuse_arguments("a report and a highwater_question", error);
+    if (question->answer == nullptr || question->write == nullptr)
+      return tell_c(bad_call("a question needs an answer's name and a writer"), error);
+    return ask_from_c(report->inner, question->against != nullptr ? &question->against->inner : nullptr, *question,
+                      error);
   });
 }
 
-uint64_t highwater_parse_size(const char* text) {
-  const bool has_unit = text != nullptr && !highwater::parse_decimal(text);
-  return highwater::detail::for_c(has_unit ? highwater::parse_bytes(text) : highwater::maybe<highwater::bytes>());
+highwater_status highwater_parse_budget(const char* text, uint64_t* budget, highwater_error* error) {
+  using namespace highwater::detail;
+  return guarded(error, [&] {
+    if (budget != nullptr) *budget = 0;
+    if (text == nullptr || budget == nullptr)
+      return tell_c(bad_call("this needs a text and a place for the size"), error);
+    const auto size = highwater::parse_budget(text);
+    if (!size) return tell_c(bad_call(join("expected ", size_wanted, ", not `", text, "`")), error);
+    *budget = size->count();
+    return HIGHWATER_OK;
+  });
 }
 
 #define HIGHWATER_DETAIL_QUOTE(major, minor, patch) #major "." #minor "." #patch

@@ -16,19 +16,38 @@ constexpr const char* name_of(format kind) noexcept {
   return kind == format::xla ? "xla" : kind == format::poplar ? "poplar" : "oom";
 }
 
+namespace detail {
+
+// What a reader leaves out when only the figures are wanted.
+struct reading_shortcuts {
+  std::optional<source> module_header;  // in place of `module_text`: its first line, which counts the devices
+  bool figures_only = false;            // spares a proto the work of spelling out its instructions
+};
+
+struct module_internals {
+  template <class Module>
+  static auto& shortcuts(Module& item) {
+    return item.shortcuts_;
+  }
+};
+
+}  // namespace detail
+
 /// One compiled program, report or message.
 struct module_source : private detail::extensible {
   std::string name;
   highwater::format format = highwater::format::xla;
-  std::vector<source> texts;          ///< the files of a split dump, a proto, or the parts of a message, fullest first
-  std::optional<source> module_text;  ///< XLA's HLO text, for source lines; or a bare proto's module
-  std::vector<problem> problems;      ///< with siblings that could not be read
-  std::vector<std::string> notes;     ///< caveats that the document passes on
-  maybe<xla::backend> backend;        ///< if the file's name tells, or the caller knows
-  std::optional<source> module_header;  ///< in place of `module_text`: its first line, which counts the devices
-  std::optional<source> usage_report;   ///< XLA's memory usage report: it is held to the dump, or stands in for one
-  maybe<bytes> budget;        ///< what advice aims for by default, such as the capacity in a log of this program
-  bool figures_only = false;  ///< spares a proto the work of spelling out its instructions, which a summary never reads
+  std::vector<source> texts;           ///< the files of a split dump, a proto, or the parts of a message, fullest first
+  std::optional<source> module_text;   ///< XLA's HLO text, for source lines; or a bare proto's module
+  std::vector<problem> problems;       ///< with siblings that could not be read
+  std::vector<std::string> notes;      ///< caveats that the document passes on
+  maybe<xla::backend> backend;         ///< if the file's name tells, or the caller knows
+  std::optional<source> usage_report;  ///< XLA's memory usage report: it is held to the dump, or stands in for one
+  maybe<bytes> budget;  ///< what advice aims for by default, such as the capacity in a log of this program
+
+ private:
+  friend struct detail::module_internals;
+  detail::reading_shortcuts shortcuts_;
 };
 
 HIGHWATER_DETAIL_END

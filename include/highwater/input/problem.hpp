@@ -32,14 +32,15 @@ inline std::string to_string(const problem& item) {
 }
 
 struct breakdown;
+struct catalog;
 struct difference;
 struct profile;
 
 namespace detail {
 // The results that are mainly a list of rows.
 template <class T>
-inline constexpr bool is_looped_over =
-    std::is_same_v<T, breakdown> || std::is_same_v<T, difference> || std::is_same_v<T, profile>;
+inline constexpr bool is_looped_over = std::is_same_v<T, breakdown> || std::is_same_v<T, difference> ||
+                                       std::is_same_v<T, profile> || std::is_same_v<T, catalog>;
 }  // namespace detail
 
 /// A `T`, or the problem that prevented it. Test it before use.

@@ -55,7 +55,7 @@ struct value_entry : value {
 
 /// What is left empty stays as it is. A slice cannot grow, nor a range widen, as they would run into other values.
 struct value_change : private detail::extensible {
-  value_place value{};
+  value_place value{~0U};  ///< must be set
   maybe<bytes> size;
   maybe<step_range> range;
 };
@@ -180,12 +180,16 @@ class document : public detail::document_base {
   HIGHWATER_DETAIL_API detail::owning_optional<std::vector<use>> uses(const value_entry& item) const;
 
   /// Built at the first call, which a summary never makes.
-  HIGHWATER_DETAIL_API const xla::graph& graph() const;
+  HIGHWATER_DETAIL_API const xla::graph& graph() const&;
+  void graph() const&& = delete;  ///< keep the document in a variable: its graph goes with it
   /// From the graph's id of a value to the value, and back.
   const value_entry& operator[](value_place place) const noexcept {
     return plan_->values[static_cast<std::size_t>(place)];
   }
   value_place place_of(const value_entry& item) const noexcept { return value_place{item.place_}; }
+
+  /// From XLA's own id of a value, as in `finding::value_ids` and `row::value_ids`.
+  HIGHWATER_DETAIL_API maybe<value_place> find(std::uint64_t id) const noexcept;
 
   /// The same program with some values smaller or shorter-lived. It shares this one's strings and graph. Nothing is
   /// packed afresh, so the allocations keep their sizes, and what the change frees shows in `peak_bytes`.

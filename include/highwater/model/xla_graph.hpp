@@ -51,8 +51,8 @@ struct edge : private detail::extensible {
   std::uint32_t operand = 0;
 };
 
-/// An output that takes the space of a donated argument.
-struct alias : private detail::extensible {
+/// An output that takes the space of a donated argument: an entry of the module's `input_output_alias`.
+struct donation : private detail::extensible {
   index_view output;
   std::uint64_t parameter = 0;
   index_view parameter_index;
@@ -101,7 +101,7 @@ class graph {
   HIGHWATER_DETAIL_API span<edge> inputs(node_id id) const noexcept;
   HIGHWATER_DETAIL_API span<edge> readers(value_place value) const noexcept;
 
-  HIGHWATER_DETAIL_API const std::vector<alias>& aliases() const noexcept;
+  HIGHWATER_DETAIL_API const std::vector<donation>& donations() const noexcept;
   /// The frames under a `stack_frame_id`, innermost first and each once. Empty if the module's text lacks it.
   HIGHWATER_DETAIL_API std::vector<frame> stack(std::uint64_t frame_id) const;
 

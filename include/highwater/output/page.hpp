@@ -19,9 +19,9 @@ struct page_options : private detail::extensible {
   std::function<void(const problem&)> on_problem;
 };
 
-/// Writes `page`, with a JSON script element for each module in place of its `<!-- modules -->`. The template that the
-/// command uses is built from examples/cli/page/.
-HIGHWATER_DETAIL_API bool write_page(const sink& target, std::string_view page, const catalog& run,
+/// Writes `page_template`, with a JSON script element for each module in place of its `<!-- modules -->`. Without that
+/// mark it writes nothing and fails. The command's template is installed as share/highwater/page.html.
+HIGHWATER_DETAIL_API bool write_page(const sink& target, std::string_view page_template, const catalog& run,
                                      const page_options& options = {});
 
 HIGHWATER_DETAIL_END

@@ -18,7 +18,7 @@ class Problem:
 
 
 class Error(Exception):
-    """The base of all the others."""
+    """The base of the package's own exceptions."""
 
 
 class InputError(Error):

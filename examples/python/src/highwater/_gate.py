@@ -10,9 +10,9 @@ def assert_fits(report: Report, budget: Size, *, space: int | None = None) -> No
         raise AssertionError(str(result))
 
 
-def assert_no_growth(report: Report, baseline: Report | AnyPath, max_growth: Size = 0) -> None:
-    """`baseline` is usually a file from `Report.save_baseline`. `max_growth` is a size, or a share such as "5%"."""
+def assert_no_growth(report: Report, against: Report | AnyPath, max_growth: Size = 0) -> None:
+    """`against` is usually a file from `Report.save_baseline`. `max_growth` is a size, or a share such as "5%"."""
     __tracebackhide__ = True
-    if not (result := report.check(against=baseline, max_growth=max_growth)):
+    if not (result := report.check(against=against, max_growth=max_growth)):
         advice = report.advise()
         raise AssertionError(f"{result}\n\nWhat could help:\n{advice}" if advice.findings else str(result))

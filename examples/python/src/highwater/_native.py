@@ -12,7 +12,7 @@ from typing import Any
 from ._errors import Error, InputError, Problem, UsageError
 
 PACKAGE = Path(__file__).parent
-_BAD_REQUEST, _INTERNAL = 4, 6
+_OK, _BAD_REQUEST, _INTERNAL, _CHECK_FAILED = 0, 4, 6, 7
 _UNKNOWN = 2**64 - 1
 
 
@@ -38,15 +38,21 @@ _Value = _struct(
 _Range = _struct(("value_id start end", c_uint64))
 _OnValue = ctypes.CFUNCTYPE(c_int, c_void_p, POINTER(_Value))
 _OnRange = ctypes.CFUNCTYPE(c_int, c_void_p, POINTER(_Range))
-_Visitor = _struct(_SIZE, ("context allocation", c_void_p), ("value", _OnValue), ("live_range", _OnRange))
+_Visitor = _struct(
+    _SIZE, ("context allocation", c_void_p), ("value", _OnValue), ("live_range", _OnRange), ("phase", c_void_p)
+)
 _Writer = ctypes.CFUNCTYPE(c_int, c_void_p, c_void_p, c_size_t)
 _Question = _struct(
-    _SIZE, ("answer", c_char_p), ("options", POINTER(c_char_p)), ("against", c_void_p), ("write", _Writer)
+    _SIZE,
+    ("answer", c_char_p),
+    ("options", POINTER(c_char_p)),
+    ("against", c_void_p),
+    ("write", _Writer),
+    ("context", c_void_p),
 )
 
 _c = ctypes.CDLL(str(next(path for path in PACKAGE.glob("*highwater.*") if path.suffix in (".so", ".dylib", ".dll"))))
 _c.highwater_version.restype = c_char_p
-_c.highwater_parse_size.restype = c_uint64
 
 
 def _text(raw: bytes) -> str:
@@ -68,7 +74,7 @@ def _call(function: Any, *arguments: Any) -> None:
     status = function(*arguments, byref(error))
     if status == _BAD_REQUEST:
         raise UsageError(str(_problem(error)))
-    if status != 0:
+    if status not in (_OK, _CHECK_FAILED):  # a failed check is an answer
         raise Error(str(_problem(error))) if status == _INTERNAL else InputError(_problem(error))
 
 
@@ -78,10 +84,13 @@ def version() -> str:
 
 def size_in_bytes(size: int | str) -> int:
     """An integer counts bytes, and a string needs its unit."""
-    count = _c.highwater_parse_size(_c_string(size)) if isinstance(size, str) else size
-    if not isinstance(count, int) or not 0 <= count < _UNKNOWN:
+    if isinstance(size, str):
+        count = c_uint64()
+        _call(_c.highwater_parse_budget, _c_string(size), byref(count))
+        return count.value
+    if not isinstance(size, int) or not 0 <= size < _UNKNOWN:
         raise UsageError(f"expected a whole number of bytes, or a size such as '16GiB', and got {size!r}")
-    return count
+    return size
 
 
 class Handle:

@@ -69,9 +69,9 @@ class Report:
         """What would shrink it. With a budget, also the steps that would get there."""
         return self._answer(Advice, "advise", {"budget": _size(budget)})
 
-    def diff(self, old: Report | AnyPath, by: Keys | None = None) -> Difference:
-        """What changed from `old` to this."""
-        return self._answer(Difference, "diff", {"by": _keys(by)}, _opened(old))
+    def diff(self, against: Report | AnyPath, by: Keys | None = None) -> Difference:
+        """What changed from `against` to this."""
+        return self._answer(Difference, "diff", {"by": _keys(by)}, _opened(against))
 
     def check(
         self,
@@ -82,12 +82,10 @@ class Report:
         space: int | None = None,
     ) -> Check:
         """The gate. `against` is a report, or the path of a saved baseline or a dump. `max_growth` can be "5%"."""
-        if max_growth is not None and against is None:
-            raise UsageError("max_growth needs a baseline, in `against`")
         earlier, path = (against, None) if isinstance(against, Report) else (None, against)
         growth = max_growth if isinstance(max_growth, str) else _size(max_growth)
         baseline = None if path is None else os.fspath(path)
-        options = {"budget": _size(budget), "max-growth": growth, "space": space, "baseline": baseline}
+        options = {"budget": _size(budget), "max-growth": growth, "space": space, "against": baseline}
         return self._answer(Check, "check", options, earlier)
 
     def save_baseline(self, path: AnyPath) -> None:
@@ -100,8 +98,6 @@ class Report:
         """Returns the export, and writes it too if there is a path."""
         if to not in ("pprof", "perfetto", "folded", "csv"):
             raise UsageError(f"the exports are pprof, perfetto, folded and csv, and not {to!r}")
-        if by is not None and to in ("perfetto", "csv"):
-            raise UsageError(f"{to} has the whole module, and takes no keys")
         data = self._handle.ask(to, {"by": _keys(by)})
         if path is not None:
             Path(path).write_bytes(data)
@@ -110,7 +106,7 @@ class Report:
     def html(self, *, against: Report | AnyPath | None = None, budget: Size | None = None) -> str:
         """The report page, whole and offline."""
         options = {"template": (PACKAGE / "page.html").read_text(encoding="utf-8"), "budget": _size(budget)}
-        return self._handle.ask("page", options, None if against is None else _opened(against)._handle).decode()
+        return self._handle.ask("report", options, None if against is None else _opened(against)._handle).decode()
 
     def __repr__(self) -> str:
         return self._handle.ask("overview", {"width": 100}).decode().rstrip("\n")

@@ -195,7 +195,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Step(Finding):
+class PlanStep(Finding):
     """A finding on the way to a budget, with the need that is expected after it."""
 
     device_bytes: int
@@ -217,7 +217,7 @@ class Advice(_Printed):
     device_bytes: int | None
     budget_bytes: int | None
     fits: bool | None
-    steps: list[Step]
+    steps: list[PlanStep]
     holders: list[Holder]
     next_steps: list[str]
     notes: list[str]

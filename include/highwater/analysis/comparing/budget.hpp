@@ -79,6 +79,20 @@ inline outcome<verdict> measure_growth(const summary& before, const summary& aft
 
 }  // namespace detail
 
+HIGHWATER_DETAIL_API maybe<bytes> parse_budget(std::string_view text) noexcept {
+  return text == "0" || !parse_decimal(text) ? parse_bytes(text) : nothing;
+}
+
+HIGHWATER_DETAIL_API maybe<growth_limit> parse_growth_limit(std::string_view text) noexcept {
+  detail::cursor number(text);
+  const maybe<decimal> percent = number.skip_back("%") ? parse_decimal(number.rest()) : nothing;
+  const maybe<bytes> size = parse_budget(text);
+  growth_limit limit;
+  limit.percent = percent.value_or({});
+  limit.size = size.value_or({});
+  return percent || size ? maybe(limit) : nothing;
+}
+
 HIGHWATER_DETAIL_API outcome<verdict> check_budget(const summary& item, bytes budget, maybe<std::uint64_t> space) {
   auto out = detail::measure_against(item, budget, space);
   if (out && !detail::has_space(item, space)) return detail::no_such_space(item.file, *space);

@@ -36,7 +36,7 @@ inline void rank_entries(catalog& run) {
   for (ranked_module& item : rank(summaries_of(run))) {
     ranked.push_back(std::move(run.modules[item.index]));
     ranked.back().label = std::move(item.label);
-    ranked.back().place = item.index;
+    ranked.back().order_found = item.index;
   }
   run.modules = std::move(ranked);
 }
@@ -57,7 +57,11 @@ inline std::string without_counters(std::string_view name) {
 
 }  // namespace detail
 
-HIGHWATER_DETAIL_API catalog catalog_of(std::vector<summary> modules, std::string path) {
+HIGHWATER_DETAIL_API outcome<any_document> catalog_entry::open() const {
+  return opener_ ? opener_() : problem(error_code::bad_request, summary.file, "a saved summary has only totals");
+}
+
+HIGHWATER_DETAIL_API catalog make_catalog(std::vector<summary> modules, std::string path) {
   catalog out;
   out.path = std::move(path);
   for (summary& item : modules) out.modules.emplace_back().summary = std::move(item);
@@ -65,7 +69,7 @@ HIGHWATER_DETAIL_API catalog catalog_of(std::vector<summary> modules, std::strin
   return out;
 }
 
-HIGHWATER_DETAIL_API outcome<std::size_t> find_module(const catalog& run, std::string_view name) {
+HIGHWATER_DETAIL_API outcome<std::size_t> module_index(const catalog& run, std::string_view name) {
   const std::string file_start = detail::join("/", name, ".");
   for (const bool by_label : {true, false}) {
     for (std::size_t i = 0; i < run.modules.size(); ++i) {

@@ -88,7 +88,7 @@ inline void check_soundness(const catalog_entry& entry, module_check& out) {
   out.problems = entry.problems;
   out.notes = entry.summary.notes;
   const auto fail = [&](error_code code, const char* why) { out.problems.emplace_back(code, entry.summary.file, why); };
-  if (entry.open) {
+  if (has_document(entry)) {
     const auto doc = entry.open();
     out.problems = doc ? verify(*doc) : std::vector<problem>{doc.error()};
     if (auto change = doc ? changed_file(*doc) : std::nullopt) out.problems.push_back(std::move(*change));
@@ -112,7 +112,7 @@ inline void name_culprits(const catalog_entry& entry, const catalog_entry* grew_
   breakdown_options view;
   view.space = space;
   if (entry.summary.worst_tile) view.tile = entry.summary.worst_tile->index;
-  if (grew_from != nullptr && grew_from->open) {
+  if (grew_from != nullptr && has_document(*grew_from)) {
     auto changes = diff_sides(
         with_stable_keys(view, entry.summary.format),
         [grew_from](const breakdown_options& keys) { return break_down_entry(*grew_from, keys); },
@@ -130,10 +130,10 @@ inline std::optional<problem> check_limits(const catalog_entry& entry, const cat
   std::vector<outcome<verdict>> verdicts;
   const maybe<bytes> budget = options.budget || options.space ? options.budget : entry.budget;
   if (budget) verdicts.push_back(measure_against(entry.summary, *budget, options.space));
-  if (options.baseline) {
-    const catalog_entry& held_to = match != nullptr ? *match : options.baseline->modules.front();
+  if (options.against) {
+    const catalog_entry& held_to = match != nullptr ? *match : options.against->modules.front();
     summary before = held_to.summary;
-    before.file = held_to.open ? before.file : options.baseline->path;
+    before.file = has_document(held_to) ? before.file : options.against->path;
     if (match == nullptr) {
       if (before.backend != entry.summary.backend) before.backend = nothing;
       out.notes.push_back(
@@ -142,7 +142,7 @@ inline std::optional<problem> check_limits(const catalog_entry& entry, const cat
       out.notes.push_back(join("The baseline ran on ", counted(*before.devices, "device"), ", and this on ",
                                *entry.summary.devices, "."));
     }
-    verdicts.push_back(measure_growth(before, entry.summary, options.growth, options.space));
+    verdicts.push_back(measure_growth(before, entry.summary, options.max_growth, options.space));
   }
   for (const outcome<verdict>& found : verdicts) {
     if (!found) return found.error();
@@ -151,7 +151,7 @@ inline std::optional<problem> check_limits(const catalog_entry& entry, const cat
   const auto passed = [](const verdict& item) { return item.passed(); };
   if (std::all_of(out.verdicts.begin(), out.verdicts.end(), passed)) return std::nullopt;
   name_culprits(entry, out.verdicts.back().passed() ? nullptr : match, options.space, out);
-  if (budget && !out.verdicts.front().passed() && !options.space && entry.summary.format == format::xla && entry.open) {
+  if (budget && !out.verdicts.front().passed() && !options.space && entry.summary.format == format::xla) {
     advice_options goal;
     goal.budget = budget;
     if (const auto doc = entry.open()) out.advice = advise(*doc, goal);
@@ -165,18 +165,18 @@ inline std::optional<problem> refuse_check(const catalog& run, const summary& ch
     return std::any_of(side.modules.begin(), side.modules.end(),
                        [&](const catalog_entry& entry) { return has_space(entry.summary, options.space); });
   };
-  if (!uses_space(run) && !(options.baseline && uses_space(*options.baseline)))
+  if (!uses_space(run) && !(options.against && uses_space(*options.against)))
     return no_such_space(run.path, *options.space);
   // With only warnings there is nothing to hold to a limit, and a check that could not look does not pass.
-  if (chosen.failed == false && (options.budget || options.baseline))
+  if (chosen.failed == false && (options.budget || options.against))
     return problem(error_code::bad_request, chosen.file, "a warning cannot be held to a limit: that needs a dump");
-  if (!options.baseline) return std::nullopt;
-  const std::vector<catalog_entry>& earlier = options.baseline->modules;
-  if (earlier.empty()) return problem(error_code::bad_request, options.baseline->path, "the baseline has no module");
+  if (!options.against) return std::nullopt;
+  const std::vector<catalog_entry>& earlier = options.against->modules;
+  if (earlier.empty()) return problem(error_code::bad_request, options.against->path, "the baseline has no module");
   const auto is_foreign = [&chosen](const catalog_entry& entry) { return backends_differ(entry.summary, chosen); };
   if (!std::all_of(earlier.begin(), earlier.end(), is_foreign)) return std::nullopt;
   problem foreign = other_backend(earlier.front().summary, chosen);
-  foreign.file = options.baseline->path;
+  foreign.file = options.against->path;
   return foreign;
 }
 
@@ -186,12 +186,12 @@ HIGHWATER_DETAIL_API outcome<std::vector<module_check>> check_modules(const cata
                                                                       const check_options& options) {
   if (run.modules.empty()) return problem(error_code::bad_request, run.path, "there is no module to check");
   const bool named = !options.module_name.empty();
-  const outcome<std::size_t> first = named ? find_module(run, options.module_name) : std::size_t{0};
+  const outcome<std::size_t> first = named ? module_index(run, options.module_name) : std::size_t{0};
   if (!first) return first.error();
   if (auto refusal = detail::refuse_check(run, run.modules[*first].summary, options)) return std::move(*refusal);
 
   std::optional<detail::baseline_pairing> pairs;
-  if (options.baseline) pairs.emplace(*options.baseline, run);
+  if (options.against) pairs.emplace(*options.against, run);
   std::vector<module_check> results(named ? 1 : run.modules.size());
   std::vector<std::optional<problem>> obstacles(results.size());
   detail::run_tasks(options.runner, results.size(), [&](std::size_t index) {
@@ -209,15 +209,15 @@ HIGHWATER_DETAIL_API outcome<std::vector<module_check>> check_modules(const cata
   // Whoever names one module, or gives its file, asks about that one alone.
   const bool chosen = named || (pairs && detail::baseline_pairing::is_named_file(run) && pairs->match_of(0) != nullptr);
   if (pairs && !chosen && !pairs->has_largest()) {
-    const std::string& label = options.baseline->modules.front().label;
+    const std::string& label = options.against->modules.front().label;
     results.push_back(detail::failed_check(
         label, {error_code::inconsistent, run.path,
                 detail::join("the baseline's largest module, ", label, ", is not in this run, which may have stopped ",
                              "early; if it is gone for good, save a new baseline, or pass --module")}));
   }
   for (const problem& item : run.unreadable) results.push_back(detail::failed_check(item.file, item));
-  for (std::size_t i = 0; options.baseline && i < options.baseline->unreadable.size(); ++i) {
-    results.push_back(detail::failed_check(options.baseline->unreadable[i].file, options.baseline->unreadable[i]));
+  for (std::size_t i = 0; options.against && i < options.against->unreadable.size(); ++i) {
+    results.push_back(detail::failed_check(options.against->unreadable[i].file, options.against->unreadable[i]));
   }
   return results;
 }

@@ -21,8 +21,8 @@ namespace detail {
 // A space that only the other side has counts as empty here.
 inline outcome<breakdown> break_down_entry(const catalog_entry& entry, const breakdown_options& view,
                                            std::vector<problem>* found = nullptr) {
-  if (!entry.open) return problem(error_code::bad_request, entry.summary.file, "a saved summary has only totals");
-  if (entry.summary.format == format::xla && !has_space(entry.summary, view.space)) return breakdown();
+  if (has_document(entry) && entry.summary.format == format::xla && !has_space(entry.summary, view.space))
+    return breakdown();
   const auto doc = entry.open();
   if (!doc) return doc.error();
   if (found != nullptr) *found = problems_of(*doc);
@@ -91,8 +91,8 @@ class diff_pairing {
 
   // The name need only be on one side, if the other has a match for it.
   std::optional<problem> choose_named(const std::string& name) {
-    const auto in_old = find_module(before_, name);
-    const auto in_new = find_module(after_, name);
+    const auto in_old = module_index(before_, name);
+    const auto in_new = module_index(after_, name);
     const maybe<std::size_t> old_place = in_old ? *in_old : in_new ? matches_[*in_new] : nothing;
     const maybe<std::size_t> new_place = in_new ? *in_new : in_old ? match_of_old(*in_old) : nothing;
     if (!old_place || !new_place) return old_place ? in_new.error() : in_old.error();

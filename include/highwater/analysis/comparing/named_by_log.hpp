@@ -36,8 +36,8 @@ inline void put_named_module_first(catalog& run) {
                              budget ? join(", with the capacity of ", *budget, " as its budget") : "", ". --module '",
                              message.label, "' shows the message."));
     named->budget = budget;
-    if (named->open) {
-      named->open = [open = named->open, budget] {
+    if (auto& opener = catalog_internals::opener(*named)) {
+      opener = [open = opener, budget] {
         outcome<any_document> doc = open();
         if (doc) set_budget(*doc, budget);
         return doc;

@@ -56,7 +56,7 @@ HIGHWATER_DETAIL_API advice analyzer::advise(const advice_options& options) {
   return dump_ ? detail::advise_dump(*dump_, options) : highwater::advise(doc_, options);
 }
 
-HIGHWATER_DETAIL_API const std::vector<xla::occupancy>& analyzer::timeline(std::uint64_t color) {
+HIGHWATER_DETAIL_API const std::vector<xla::occupancy>& analyzer::timeline(std::uint64_t color) & {
   static const std::vector<xla::occupancy> none;
   return dump_ ? dump_->timeline(color) : none;
 }

@@ -26,6 +26,23 @@ HIGHWATER_DETAIL_API maybe<key> parse_key(std::string_view name) noexcept {
   return nothing;
 }
 
+HIGHWATER_DETAIL_API outcome<std::vector<key>> parse_keys(std::string_view list) {
+  std::vector<key> keys;
+  detail::cursor in(list);
+  do {
+    const std::string_view name = in.take_until(',');
+    const maybe<key> by = parse_key(name);
+    if (by) {
+      keys.push_back(*by);
+      continue;
+    }
+    std::string names;
+    for (const char* const other : detail::key_names) names += detail::join(names.empty() ? "" : ", ", other);
+    return problem(error_code::bad_request, "", detail::join("there is no key `", name, "`; the keys are ", names));
+  } while (in.skip(','));
+  return keys;
+}
+
 namespace detail {
 
 inline constexpr const char* own_amount_label = "(self)";

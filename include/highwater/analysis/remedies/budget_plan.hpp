@@ -31,7 +31,7 @@ class forecaster {
   }
   bytes need(const changed_plan& plan) const { return patient_.device - saving(plan.sweep()); }
 
-  std::optional<uncovered_peak> peak_of(const changed_plan& plan) const {
+  std::optional<next_peak> peak_of(const changed_plan& plan) const {
     const forecast after = plan.sweep();
     std::map<std::string, bytes> holders;
     for (const array* item : patient_.temporaries) {
@@ -39,7 +39,7 @@ class forecaster {
       const value_facts& facts = patient_.facts(*item);
       holders[facts.has_line_of_user() ? facts.source->label : plain_shape(facts.shape)] += plan.size_of(*item);
     }
-    uncovered_peak found;
+    next_peak found;
     found.time = after.peak;
     found.holder = heaviest(holders);
     found.held = holders[found.holder];

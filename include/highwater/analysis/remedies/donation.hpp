@@ -26,10 +26,9 @@ inline bool is_read_while_rebuilt(diagnosis& patient, const array& argument, con
 
 // Whether an element of the result can depend on an element at another place in the operand.
 inline bool mixes_elements(std::string_view opcode) {
-  constexpr std::array<std::string_view, 12> mixing = {"concatenate",   "convolution", "dot",        "fft",
-                                                       "gather",        "pad",         "ragged-dot", "reduce",
-                                                       "reduce-window", "reverse",     "slice",      "transpose"};
-  return std::find(mixing.begin(), mixing.end(), opcode) != mixing.end();
+  constexpr std::array<std::string_view, 6> moving = {"concatenate", "fft", "pad", "reverse", "slice", "transpose"};
+  return (traits_of_opcode(opcode) & (multiplies | reduces | looks_up)) != 0 ||
+         std::find(moving.begin(), moving.end(), opcode) != moving.end();
 }
 
 // Follows one operand of a fusion through the body, and says whether it reaches the result by way of such an op. In a
@@ -61,6 +60,13 @@ inline bool reads_out_of_place(diagnosis& patient, const array& argument, xla::n
   return false;
 }
 
+// `("a", "b")`, or `("a",)`.
+inline std::string python_tuple(const std::vector<std::string>& words) {
+  std::string items;
+  for (const std::string& word : words) items += join(items.empty() ? "" : ", ", "\"", word, "\"");
+  return join("(", items, words.size() == 1 ? ",)" : ")");
+}
+
 inline void find_donation(diagnosis& patient) {
   array_list donated;
   plan_change change;
@@ -82,12 +88,9 @@ inline void find_donation(diagnosis& patient) {
   out.text.saving = total_size(donated);
   out.text.title = join("Both the old and the new value of ", arguments_in_words(patient, donated), " are held, ",
                         out.text.saving, " each");
-  std::string names;
-  for (const std::string& name : argument_names(patient, donated, 1)) names += join("\"", name, "\", ");
-  const std::string with_jit = names.empty()
-                                   ? "jax.jit(f, donate_argnums=...)."
-                                   : join("jax.jit(f, donate_argnames=(",
-                                          names.substr(0, names.size() - (contains(names, ", \"") ? 2 : 1)), ")).");
+  const std::vector<std::string> names = argument_names(patient, donated, 1);
+  const std::string with_jit =
+      join("jax.jit(f, ", names.empty() ? "donate_argnums=..." : "donate_argnames=" + python_tuple(names), ").");
   out.text.suggestion =
       "If the caller is done with the old, let the new take its space: " +
       patient.say({with_jit, "keep it in a tf.Variable, and assign to that inside the function.",

@@ -46,7 +46,8 @@ inline void name_holders(derived& dump, advice& out) {
   const auto peak = break_down_dump(dump, {});
   for (std::size_t i = 0; peak && i < peak->rows.size() && i < most_evidence; ++i) {
     if (i != 0 && peak->rows[i].amount < peak->total / 100) break;
-    out.holders.emplace_back(peak->rows[i].label, bytes{peak->rows[i].amount});
+    out.holders.emplace_back().label = peak->rows[i].label;
+    out.holders.back().held = bytes{peak->rows[i].amount};
   }
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -26,19 +25,18 @@ inline highwater_status status_of(error_code code) {
   }
 }
 
-// An older caller's struct is shorter. The fields that it lacks read as zero, and are never written.
+// A struct whose size was left at 0 would be passed over in silence, and its zeros taken for figures. A newer caller's
+// can be longer. When one of these grows, an older caller's must still be accepted: compare with the size it has now.
 template <class Struct>
-Struct copy_in(const Struct* given) {
-  Struct whole = {};
-  if (given != nullptr) std::memcpy(&whole, given, smaller(given->struct_size, sizeof whole));
-  return whole;
+bool is_sized(const Struct* given) {
+  return given != nullptr && given->struct_size >= sizeof(Struct);
 }
 
 template <class Struct>
 void copy_out(Struct whole, Struct* given) {
-  if (given == nullptr) return;
+  if (!is_sized(given)) return;
   whole.struct_size = given->struct_size;
-  std::memcpy(given, &whole, smaller(given->struct_size, sizeof whole));
+  *given = whole;
 }
 
 inline highwater_status tell_c(highwater_status status, highwater_error* out, std::string_view message,
@@ -59,6 +57,10 @@ inline highwater_status tell_c(const problem& why, highwater_error* out) {
 }
 
 inline problem bad_call(std::string why) { return {error_code::bad_request, "", std::move(why)}; }
+
+inline highwater_status refuse_arguments(std::string_view needed, highwater_error* out) {
+  return tell_c(bad_call(join("this needs ", needed, ", with its struct_size set")), out);
+}
 
 template <class Work>
 highwater_status guarded(highwater_error* error, Work work) noexcept {

@@ -40,14 +40,14 @@ inline outcome<c_report> open_from_c(const highwater_input& input) {
   auto run = catalog_from_c(input);
   if (!run) return run.error();
   if (input.module_name != nullptr) {
-    const auto place = find_module(*run, input.module_name);
+    const auto place = module_index(*run, input.module_name);
     if (!place) return place.error();
     run->modules = {catalog_entry(run->modules[*place])};
   }
   const auto doc = run->modules.front().open();
   if (!doc) return doc.error();
   // The files may be gone by the time of the next question.
-  run->modules.front().open = [first = *doc]() -> outcome<any_document> { return first; };
+  keep_document(run->modules.front(), *doc);
   std::vector<problem> problems = problems_of(*doc);
   for (std::size_t i = 1; i < run->modules.size(); ++i)
     problems.insert(problems.end(), run->modules[i].problems.begin(), run->modules[i].problems.end());

@@ -49,8 +49,8 @@ inline void add_modules(outcome<std::vector<module_source>> found, const file_gr
     std::optional<module_source> later;
     if (found->size() > 1 && is_proto((*found)[i].texts.front().text())) {
       later = (*found)[i];
-      later->figures_only = !options.module_text;
-      (*found)[i].figures_only = true;
+      module_internals::shortcuts(*later).figures_only = !options.module_text;
+      module_internals::shortcuts((*found)[i]).figures_only = true;
     }
     const any_document doc = make_document(std::move((*found)[i]));
     catalog_entry entry;
@@ -61,34 +61,29 @@ inline void add_modules(outcome<std::vector<module_source>> found, const file_gr
     } else if (entry.summary.damaged && !size_of(entry.summary) && !entry.summary.buffers) {
       out.unreadable.insert(out.unreadable.end(), entry.problems.begin(), entry.problems.end());
     } else {
-      entry.open = [doc]() -> outcome<any_document> { return doc; };
-      if (later) entry.open = [later]() -> outcome<any_document> { return make_document(*later); };
-      if (!keep && found->size() == 1) entry.open = reopening(files, options, entry.summary.device_bytes);
+      keep_document(entry, doc);
+      auto& opener = catalog_internals::opener(entry);
+      if (later) opener = [later]() -> outcome<any_document> { return make_document(*later); };
+      if (!keep && found->size() == 1) opener = reopening(files, options, entry.summary.device_bytes);
       out.modules.push_back(std::move(entry));
     }
   }
 }
 
 // XLA's numbers start again in each process, so they only break a tie between the files' times.
-inline void mark_newest(catalog& run) {
-  std::map<std::string_view, std::vector<catalog_entry*>> by_name;
-  for (catalog_entry& entry : run.modules) {
-    if (entry.summary.name != base_name(entry.summary.file)) by_name[entry.summary.name].push_back(&entry);
+// Only the first module gets the note: every program has dozens of `jit_broadcast_in_dim`, and nobody asks about those.
+inline void note_newest(catalog& run) {
+  std::map<std::pair<std::filesystem::file_time_type, std::size_t>, const catalog_entry*> by_time;
+  const std::string& name = run.modules.front().summary.name;
+  for (const catalog_entry& entry : run.modules) {
+    if (entry.summary.name != name || name == base_name(entry.summary.file)) continue;
+    std::error_code ignored;
+    by_time[{std::filesystem::last_write_time(entry.summary.file, ignored), entry.order_found}] = &entry;
   }
-  for (const auto& [name, compiles] : by_name) {
-    if (compiles.size() < 2) continue;
-    std::map<std::pair<std::filesystem::file_time_type, std::size_t>, catalog_entry*> by_time;
-    for (catalog_entry* entry : compiles) {
-      std::error_code ignored;
-      by_time[{std::filesystem::last_write_time(entry->summary.file, ignored), entry->place}] = entry;
-    }
-    catalog_entry& newest = *by_time.rbegin()->second;
-    newest.newest = true;
-    // Every program has dozens of `jit_broadcast_in_dim`, and nobody asks which is the newest of those.
-    if (name != run.modules.front().summary.name) continue;
-    run.notes.push_back(join("There are ", grouped(compiles.size()), " compiles of ", name, " here. The newest needs ",
-                             size_of(newest.summary).value_or(bytes{}), "; --module '", newest.label, "' chooses it."));
-  }
+  if (by_time.size() < 2) return;
+  const catalog_entry& newest = *by_time.rbegin()->second;
+  run.notes.push_back(join("There are ", grouped(by_time.size()), " compiles of ", name, " here. The newest needs ",
+                           size_of(newest.summary).value_or(bytes{}), "; --module '", newest.label, "' chooses it."));
 }
 
 inline std::string left_out_note(const std::vector<problem>& unreadable) {
@@ -136,7 +131,7 @@ inline outcome<catalog> read_summary_or_dump(const std::string& path, const read
     return out;
   }
   if (!saved) return saved.error();
-  out = catalog_of(std::move(*saved));
+  out = make_catalog(std::move(*saved));
   out.files = {path};
   return out;
 }
@@ -193,7 +188,7 @@ inline outcome<catalog> finish_catalog(catalog out, std::string path, bool is_ba
   rank_entries(out);
   if (!out.unreadable.empty()) out.notes.push_back(left_out_note(out.unreadable));
   if (!is_baseline) put_named_module_first(out);  // a baseline is known by its largest module
-  if (out.modules.front().open) mark_newest(out);
+  if (has_document(out.modules.front())) note_newest(out);
   return out;
 }
 

@@ -18,7 +18,8 @@ inline outcome<std::vector<module_source>> modules_in_file(const std::string& pa
   auto text = read_file(path, options);
   if (!text) return text.error();
   auto found = find_modules(std::move(*text));
-  for (std::size_t i = 0; found && i < found->size(); ++i) (*found)[i].figures_only = !options.module_text;
+  for (std::size_t i = 0; found && i < found->size(); ++i)
+    module_internals::shortcuts((*found)[i]).figures_only = !options.module_text;
   return found;
 }
 
@@ -61,7 +62,8 @@ inline void join_companions(module_source& dump, const file_group& group, const 
     auto text =
         options.module_text ? read_file(group.module_text, options) : head_of(group.module_text, longest_line, true);
     if (text) text = clean_module_text(std::move(*text));
-    if (text) (options.module_text ? dump.module_text : dump.module_header) = std::move(*text);
+    if (text)
+      (options.module_text ? dump.module_text : module_internals::shortcuts(dump).module_header) = std::move(*text);
     if (!text) dump.problems.push_back(text.error());
   }
   if (group.usage_report.empty()) return;

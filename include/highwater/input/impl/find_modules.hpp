@@ -51,6 +51,11 @@ inline problem nothing_usable(const source& input, const char* near_miss) {
                   join("this is binary data that is neither one of XLA's protos nor a profile; pass the module's *",
                        optimized_stage, ".hlo.pb or *-", allocations_part, ".txt"));
   }
+  if (const std::string_view head = trimmed(input.text().substr(0, 256));
+      starts_with(head, "{") && contains(head, "\"schema\"") && contains(head, "\"modules\"")) {
+    return refuse(error_code::wrong_format,
+                  "this is a saved summary, which has only totals: it can serve only as the baseline of a check");
+  }
   if (!contains(input.text(), "\n") && (ends_with(input.text(), ".txt") || contains(input.text(), "/"))) {
     return refuse(error_code::wrong_format, "this looks like a path, where a file's contents were expected");
   }

@@ -149,7 +149,7 @@ HIGHWATER_DETAIL_API void document_builder::operator()(const diagnostic& item) {
 HIGHWATER_DETAIL_API void document_builder::module_callback::operator()(const hlo::header& item) const {
   detail::record_keeper& keeper = *owner_.keeper_;
   detail::count_devices(item, *keeper.dump.program);
-  keeper.graph().read_aliases(keeper.strings->keep(detail::value_of(item.attributes, "input_output_alias")));
+  keeper.graph().read_donations(keeper.strings->keep(detail::value_of(item.attributes, "input_output_alias")));
 }
 
 HIGHWATER_DETAIL_API void document_builder::module_callback::operator()(const hlo::file_name& item) const {

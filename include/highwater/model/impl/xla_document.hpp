@@ -208,15 +208,23 @@ HIGHWATER_DETAIL_API detail::owning_optional<std::vector<use>> document::uses(co
   return found;
 }
 
-HIGHWATER_DETAIL_API const xla::graph& document::graph() const {
+HIGHWATER_DETAIL_API const xla::graph& document::graph() const& {
   return program_->graph.get([this] { return detail::read_graph(*this); });
+}
+
+HIGHWATER_DETAIL_API maybe<value_place> document::find(std::uint64_t id) const noexcept {
+  const std::vector<std::uint32_t>& order = program_->by_id;
+  const auto found =
+      std::partition_point(order.begin(), order.end(), [&](std::uint32_t place) { return values()[place].id < id; });
+  return found != order.end() && values()[*found].id == id ? maybe(value_place{*found}) : nothing;
 }
 
 HIGHWATER_DETAIL_API outcome<document> document::with_changes(const std::vector<value_change>& changes) const {
   auto changed = std::make_shared<detail::xla_plan>(*plan_);
   for (const value_change& change : changes) {
     const auto refuse = [this](std::string why) { return problem(error_code::bad_request, file(), std::move(why)); };
-    if (detail::index_of(change.value) >= values().size()) return refuse("there is no such value");
+    if (detail::index_of(change.value) >= values().size())
+      return refuse("a change must name one of this document's values");
     value_entry& item = changed->values[detail::index_of(change.value)];
     const bool narrows =
         !change.range || (item.range && change.range->start <= change.range->end &&
@@ -226,7 +234,11 @@ HIGHWATER_DETAIL_API outcome<document> document::with_changes(const std::vector<
     item.size = change.size.value_or(item.size);
     if (change.range) item.range = change.range;
   }
-  return document(input(), std::move(changed), program_);
+  module_source noted = input();
+  const std::string_view note =
+      "This plan was changed, and not packed afresh: what the change frees shows as slack, and in `peak_bytes`.";
+  if (std::find(notes().begin(), notes().end(), note) == notes().end()) noted.notes.emplace_back(note);
+  return document(std::move(noted), std::move(changed), program_);
 }
 
 }  // namespace xla

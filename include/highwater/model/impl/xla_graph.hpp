@@ -75,7 +75,7 @@ struct graph_data : frame_tables {
   std::vector<xla::node> nodes;
   std::vector<xla::computation> computations;
   std::vector<body> bodies;  // for each computation
-  std::vector<xla::alias> aliases;
+  std::vector<xla::donation> donations;
   maybe<xla::computation_id> entry;
   bool is_scheduled = false;
   name_table node_names;
@@ -90,21 +90,21 @@ struct graph_data : frame_tables {
   void operator()(const hlo::header& item) {
     is_scheduled = value_of(item.attributes, "is_scheduled") == "true";
     for (const attribute_view other : item.attributes) {
-      if (other.key() == "input_output_alias") read_aliases(other.value());
+      if (other.key() == "input_output_alias") read_donations(other.value());
       if (other.key() != "is_scheduled") break;  // the aliases come next or not at all, and the rest is long
     }
   }
 
   // `{ {0}: (1, {}, may-alias), ... }`
-  void read_aliases(std::string_view text) {
+  void read_donations(std::string_view text) {
     cursor in(text);
     for (const attribute_view entry_text : list_view<attribute_view>(take_group(in, '{', '}').value_or({}))) {
       cursor pair(entry_text.raw());
-      xla::alias found;
+      xla::donation found;
       found.output = index_view(pair.take_until(':'));
       if (!pair.skip(": (") || !pair.number(found.parameter) || !pair.skip(", ")) continue;
       found.parameter_index = index_view(take_balanced(pair, ','));
-      aliases.push_back(found);
+      donations.push_back(found);
     }
   }
 
@@ -268,7 +268,7 @@ HIGHWATER_DETAIL_API span<edge> graph::inputs(node_id id) const noexcept { retur
 HIGHWATER_DETAIL_API span<edge> graph::readers(value_place value) const noexcept {
   return data_->readers[detail::index_of(value)];
 }
-HIGHWATER_DETAIL_API const std::vector<alias>& graph::aliases() const noexcept { return data_->aliases; }
+HIGHWATER_DETAIL_API const std::vector<donation>& graph::donations() const noexcept { return data_->donations; }
 HIGHWATER_DETAIL_API std::vector<frame> graph::stack(std::uint64_t frame_id) const { return data_->stack(frame_id); }
 
 }  // namespace xla

@@ -217,7 +217,7 @@ inline void consult_siblings(xla_assembler& dump) {
   const bool has_plan = dump.doc.device_bytes().has_value();
   if (has_plan && input.module_text && !check_module_text(dump, *input.module_text)) input.module_text.reset();
   dump.program->has_module = input.module_text.has_value();
-  if (const auto& header = input.module_text ? input.module_text : input.module_header) {
+  if (const auto& header = input.module_text ? input.module_text : module_internals::shortcuts(input).module_header) {
     static_cast<void>(hlo::parse(cursor(header->text()).take_until('\n'),
                                  [&dump](const hlo::header& line) { count_devices(line, *dump.program); }));
   }

@@ -20,7 +20,9 @@ namespace detail {
 class proto_filler {
  public:
   explicit proto_filler(xla_assembler& dump)
-      : dump_(dump), bytes_(dump.input().texts.front()), program_(!dump.input().figures_only) {
+      : dump_(dump),
+        bytes_(dump.input().texts.front()),
+        program_(!module_internals::shortcuts(dump.input()).figures_only) {
     dump.program->strings = strings_;
     dump.start_text(blank_);
     if (dump.input().backend) dump.plan->totals.set_backend(*dump.input().backend);
@@ -45,7 +47,7 @@ class proto_filler {
     describe_devices();
     // A bare assignment has no name but its file's.
     if (module_bytes_.data() != bytes_.text().data()) dump_.input().name = program_.header->name;
-    const bool with_sources = !dump_.input().figures_only;
+    const bool with_sources = !module_internals::shortcuts(dump_.input()).figures_only;
     std::unique_ptr<graph_data> graph = with_sources ? make_graph() : nullptr;
     if (with_sources) add_definitions(flow.mentions);
     if (steps.is_scheduled) add_live_ranges(steps.order, flow);
@@ -162,7 +164,7 @@ class proto_filler {
         },
         [&](const diagnostic& item) { dump_.report(problem_in_proto(bytes_, item)); }));
     for (const proto::donation& item : program_.donations) {
-      xla::alias& added = graph->aliases.emplace_back();
+      xla::donation& added = graph->donations.emplace_back();
       added.output = index_of(item.output_index);
       added.parameter = item.parameter;
       added.parameter_index = index_of(item.parameter_index);

@@ -67,7 +67,7 @@ inline std::string no_remedy_text(const advice& all) {
     text += join(i == 0                        ? " Most of the memory is held by "
                  : i + 1 == all.holders.size() ? " and "
                                                : ", ",
-                 all.holders[i].first, " with ", all.holders[i].second);
+                 all.holders[i].label, " with ", all.holders[i].held);
   }
   return all.holders.empty() ? text : text + ".";
 }

@@ -164,9 +164,9 @@ inline void put_fields(json_writer& out, const advice& all) {
     put_fields(out, step.finding);
     out.field("device_bytes", step.device_bytes);
   });
-  out.objects("holders", all.holders, [&out](const auto& holder) {
-    out.field("label", holder.first);
-    out.field("bytes", holder.second);
+  out.objects("holders", all.holders, [&out](const peak_holder& holder) {
+    out.field("label", holder.label);
+    out.field("bytes", holder.held);
   });
   out.field("next_steps", all.next_steps);
   out.field("notes", all.notes);

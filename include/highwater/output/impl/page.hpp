@@ -66,8 +66,7 @@ class page_writer {
   }
 
   std::optional<any_document> open(const catalog_entry& entry, details_context& context) const {
-    auto doc = entry.open ? entry.open()
-                          : problem(error_code::bad_request, entry.summary.file, "a saved summary has nothing to draw");
+    auto doc = entry.open();
     if (doc) return std::move(*doc);
     tell(context.problems.emplace_back(doc.error()));
     return std::nullopt;
@@ -102,12 +101,18 @@ class page_writer {
 
 }  // namespace detail
 
-HIGHWATER_DETAIL_API bool write_page(const sink& target, std::string_view page, const catalog& run,
+HIGHWATER_DETAIL_API bool write_page(const sink& target, std::string_view page_template, const catalog& run,
                                      const page_options& options) {
-  constexpr std::string_view marker = "<!-- modules -->";
-  const std::size_t at = detail::smaller(page.find(marker), page.size());
-  return target(page.substr(0, at)) && detail::page_writer(run, options).write(target) &&
-         target(page.substr(detail::smaller(at + marker.size(), page.size())));
+  constexpr std::string_view mark = "<!-- modules -->";
+  const std::size_t at = page_template.find(mark);
+  if (at == std::string_view::npos) {
+    if (options.on_problem)
+      options.on_problem(
+          {error_code::bad_request, "", detail::join("a page's template is HTML with ", mark, " in it")});
+    return false;
+  }
+  return target(page_template.substr(0, at)) && detail::page_writer(run, options).write(target) &&
+         target(page_template.substr(at + mark.size()));
 }
 
 HIGHWATER_DETAIL_END
