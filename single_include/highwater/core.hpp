@@ -346,7 +346,7 @@ constexpr std::string_view between(const char* first, const char* last) noexcept
 
 constexpr const char* end_of(std::string_view text) noexcept { return text.data() + text.size(); }
 
-constexpr const char* find_char(const char* at, const char* end, char wanted) noexcept {
+HIGHWATER_DETAIL_HOT constexpr const char* find_char(const char* at, const char* end, char wanted) noexcept {
   if (at == end) return end;
   const char* found = std::char_traits<char>::find(at, static_cast<std::size_t>(end - at), wanted);
   return found != nullptr ? found : end;
@@ -437,7 +437,7 @@ struct cursor {
   }
   constexpr bool contains(literal text) const noexcept { return cursor(*this).skip_past(text); }
 
-  constexpr cursor& trim_front() noexcept {
+  HIGHWATER_DETAIL_HOT constexpr cursor& trim_front() noexcept {
     while (!empty() && is_blank(*at)) ++at;
     return *this;
   }
@@ -448,7 +448,7 @@ struct cursor {
   constexpr cursor& trim() noexcept { return trim_front().trim_back(); }
 
   // Takes the text before the first `stop`, or all of it.
-  constexpr std::string_view take_until(char stop) noexcept {
+  HIGHWATER_DETAIL_HOT constexpr std::string_view take_until(char stop) noexcept {
     const char* const first = at;
     at = find_char(at, end, stop);
     return between(first, at);
