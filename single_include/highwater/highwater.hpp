@@ -14871,12 +14871,17 @@ inline bool share_bytes(const xla::value_entry& a, const xla::value_entry& b) {
 // The values that take space, by slot and then by time.
 inline value_list in_slot_order(const xla::document& doc) {
   value_list order;
-  for (const xla::value_entry& item : doc.values()) {
-    if (takes_space(doc, item)) order.push_back(&item);
-  }
-  std::sort(order.begin(), order.end(), [](const xla::value_entry* a, const xla::value_entry* b) {
-    return in_one_slot(*a, *b) ? starts_before(a, b)
-                               : std::tie(a->allocation, a->offset) < std::tie(b->allocation, b->offset);
+  order.reserve(doc.values().size());
+  const auto comes_first = [](const xla::value_entry* a, const xla::value_entry* b) {
+    return a->offset != b->offset ? a->offset < b->offset : starts_before(a, b);
+  };
+  for_each_allocation(doc, [&](const xla::allocation&, const value_list& members) {
+    const auto first = static_cast<std::ptrdiff_t>(order.size());
+    for (const xla::value_entry* item : members) {
+      if (takes_space(doc, *item)) order.push_back(item);
+    }
+    if (!std::is_sorted(order.begin() + first, order.end(), comes_first))
+      std::sort(order.begin() + first, order.end(), comes_first);
   });
   return order;
 }
@@ -16785,7 +16790,7 @@ class space_holdings {
       live.push_back({&doc.allocation_of(value), &value, held, false});
     });
     const auto by_home = [](const holding& a, const holding& b) { return a.home < b.home; };
-    std::stable_sort(live.begin(), live.end(), by_home);
+    if (!std::is_sorted(live.begin(), live.end(), by_home)) std::stable_sort(live.begin(), live.end(), by_home);
 
     std::vector<holding> found;
     found.reserve(live.size() + homes_.size());
@@ -16819,9 +16824,10 @@ inline std::vector<ownership> ownerships(const xla::document& doc) {
   std::vector<ownership> owned(doc.values().size());
   const value_list order = doc.has_live_ranges() ? in_slot_order(doc) : value_list();
   slice_set live;
+  std::vector<std::uint64_t> steps;
   for (auto first = order.begin(); first != order.end();) {
     const auto last = std::find_if(first, order.end(), [&](auto* item) { return !in_one_slot(**first, *item); });
-    std::vector<std::uint64_t> steps;
+    steps.clear();
     for (auto item = first; item != last; ++item)
       steps.insert(steps.end(), {(*item)->range->start, (*item)->range->end});
     std::sort(steps.begin(), steps.end());
@@ -18529,6 +18535,7 @@ class changed_plan {
       if (arena_of(*extra.beside) == color) add(scaled(extra.size, *extra.beside).count(), extra.life);
     }
     std::vector<bytes> curve;
+    curve.reserve(changes.size());
     std::uint64_t level = 0;
     for (std::size_t step = 0; step + 1 < changes.size(); ++step) curve.emplace_back(level += changes[step]);
     return curve;

@@ -53,7 +53,7 @@ class space_holdings {
       live.push_back({&doc.allocation_of(value), &value, held, false});
     });
     const auto by_home = [](const holding& a, const holding& b) { return a.home < b.home; };
-    std::stable_sort(live.begin(), live.end(), by_home);
+    if (!std::is_sorted(live.begin(), live.end(), by_home)) std::stable_sort(live.begin(), live.end(), by_home);
 
     std::vector<holding> found;
     found.reserve(live.size() + homes_.size());
@@ -87,9 +87,10 @@ inline std::vector<ownership> ownerships(const xla::document& doc) {
   std::vector<ownership> owned(doc.values().size());
   const value_list order = doc.has_live_ranges() ? in_slot_order(doc) : value_list();
   slice_set live;
+  std::vector<std::uint64_t> steps;
   for (auto first = order.begin(); first != order.end();) {
     const auto last = std::find_if(first, order.end(), [&](auto* item) { return !in_one_slot(**first, *item); });
-    std::vector<std::uint64_t> steps;
+    steps.clear();
     for (auto item = first; item != last; ++item)
       steps.insert(steps.end(), {(*item)->range->start, (*item)->range->end});
     std::sort(steps.begin(), steps.end());

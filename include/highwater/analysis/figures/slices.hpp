@@ -48,12 +48,17 @@ inline bool share_bytes(const xla::value_entry& a, const xla::value_entry& b) {
 // The values that take space, by slot and then by time.
 inline value_list in_slot_order(const xla::document& doc) {
   value_list order;
-  for (const xla::value_entry& item : doc.values()) {
-    if (takes_space(doc, item)) order.push_back(&item);
-  }
-  std::sort(order.begin(), order.end(), [](const xla::value_entry* a, const xla::value_entry* b) {
-    return in_one_slot(*a, *b) ? starts_before(a, b)
-                               : std::tie(a->allocation, a->offset) < std::tie(b->allocation, b->offset);
+  order.reserve(doc.values().size());
+  const auto comes_first = [](const xla::value_entry* a, const xla::value_entry* b) {
+    return a->offset != b->offset ? a->offset < b->offset : starts_before(a, b);
+  };
+  for_each_allocation(doc, [&](const xla::allocation&, const value_list& members) {
+    const auto first = static_cast<std::ptrdiff_t>(order.size());
+    for (const xla::value_entry* item : members) {
+      if (takes_space(doc, *item)) order.push_back(item);
+    }
+    if (!std::is_sorted(order.begin() + first, order.end(), comes_first))
+      std::sort(order.begin() + first, order.end(), comes_first);
   });
   return order;
 }

@@ -160,6 +160,7 @@ class changed_plan {
       if (arena_of(*extra.beside) == color) add(scaled(extra.size, *extra.beside).count(), extra.life);
     }
     std::vector<bytes> curve;
+    curve.reserve(changes.size());
     std::uint64_t level = 0;
     for (std::size_t step = 0; step + 1 < changes.size(); ++step) curve.emplace_back(level += changes[step]);
     return curve;
