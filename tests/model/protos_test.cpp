@@ -167,6 +167,18 @@ TEST(Protos, ACallGraphCanBeDeepOrCyclic) {
   EXPECT_EQ(doc.values().at(0).range->start, depth - 1);
 }
 
+TEST(Protos, TuplesNestAsDeepAsTheLimitAndNoDeeper) {
+  const auto with_tuples = [](int depth) {
+    std::string shape = field(2, 11);
+    for (; depth > 0; --depth) shape = field(2, 13) + field(4, shape);
+    program_writer program;
+    program.add("custom-call", {}, true, field(3, shape));
+    return program.read();
+  };
+  EXPECT_TRUE(with_tuples(64));
+  EXPECT_FALSE(with_tuples(65));
+}
+
 TEST(Protos, IdsThatLeadNowhereAreProblems) {
   program_writer lost;
   lost.add("negate", {77});

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <string_view>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -57,21 +58,21 @@ class op_table {
 
   // The framework's name for it. One that the compiler made up borrows that of its result's origin.
   std::string_view name(xla::node_id id) {
-    const xla::span<xla::value_place> made = graph_.results(id);
-    const xla::value_entry* const result = made.empty() ? nullptr : &doc_[*(made.end() - 1)];
-    std::string_view own = result != nullptr ? origins_.metadata_of(*result).op_name().raw() : std::string_view();
-    if (own.empty()) own = graph_[id].instruction.metadata().op_name().raw();
-    return contains(own, "/") || result == nullptr ? own : origins_.of(*result).op_name.raw();
+    const auto [entry, is_new] = names_.try_emplace(id);
+    if (is_new) entry->second = find_name(id);
+    return entry->second;
   }
 
   detail::pass pass(xla::node_id id) {
     maybe<detail::pass>& known = known_[index_of(id)].pass;
-    if (!known) known = pass_in(name(id));
+    if (!known) known = pass_in(find_name(id));
     return *known;
   }
 
-  // For a caller who is about to ask of most of these. Reading them in one go is faster.
-  void look_up(const std::vector<xla::node_id>& ids) {
+  // For a caller who is about to ask for the traits of most of these. Reading them in one go is faster.
+  void look_up(std::vector<xla::node_id> ids) {
+    std::sort(ids.begin(), ids.end());
+    ids.erase(std::unique(ids.begin(), ids.end()), ids.end());  // one fusion can make thousands of arrays
     std::vector<std::pair<xla::computation_id, xla::node_id>> fusions;
     for_each_prefetched(
         ids.size(), [&](std::size_t i) { return graph_[ids[i]].instruction.raw(); },
@@ -94,6 +95,14 @@ class op_table {
     maybe<std::uint8_t> traits;
     maybe<detail::pass> pass;
   };
+
+  std::string_view find_name(xla::node_id id) {
+    const xla::span<xla::value_place> made = graph_.results(id);
+    const xla::value_entry* const result = made.empty() ? nullptr : &doc_[*(made.end() - 1)];
+    std::string_view own = result != nullptr ? origins_.metadata_of(*result).op_name().raw() : std::string_view();
+    if (own.empty()) own = graph_[id].instruction.metadata().op_name().raw();
+    return contains(own, "/") || result == nullptr ? own : origins_.of(*result).op_name.raw();
+  }
 
   maybe<xla::computation_id> body_of(xla::node_id id) const {
     const auto callees = graph_[id].opcode == "fusion" ? graph_.callees(id) : std::vector<xla::computation_id>();
@@ -125,7 +134,8 @@ class op_table {
   const xla::document& doc_;
   const xla::graph& graph_;
   origin_finder& origins_;
-  std::vector<answers> known_;  // by node
+  std::vector<answers> known_;                                // by node
+  std::unordered_map<xla::node_id, std::string_view> names_;  // few are asked for
 };
 
 }  // namespace detail

@@ -13,6 +13,7 @@
 #include <string>
 #include <string_view>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "arrays.hpp"
@@ -161,7 +162,7 @@ class role_table {
     for (const array& item : arrays_.all) {
       if (item.is_temporary() && item.weighs) makers.push_back(arrays_.maker(item));
     }
-    arrays_.ops.look_up(makers);
+    arrays_.ops.look_up(std::move(makers));
     std::map<std::uint64_t, int> votes;
     for (const array& item : arrays_.all) {
       if (is_product(item)) votes[item.life.start] += is_backward(arrays_.maker(item)) ? -1 : 1;
