@@ -51,7 +51,7 @@ inline std::string check_peak_finder(std::string_view text) {
   static_cast<void>(stream.finish(finder, builder));
   const hw::xla::document built = builder.finish();
   const bool is_known = finder.why_unknown() == nullptr;
-  if (!doc || !doc.has_live_ranges()) return {};
+  if (!doc || !doc.has_live_ranges() || !doc.device_bytes()) return {};
   const auto fits = [](const hw::xla::value_entry& item) { return item.id >> 32 == 0; };
   if (!is_known)
     return std::all_of(doc.values().begin(), doc.values().end(), fits) && doc.saw(hw::xla::section::printed_peak)
