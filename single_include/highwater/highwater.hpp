@@ -797,9 +797,11 @@ HIGHWATER_DETAIL_HOT constexpr bool read_grouped(cursor& in, char separator, std
   cursor scan = in;
   if (!scan.number(value)) return false;
   while (scan.size() >= 2 && *scan.at == separator && is_digit(scan.at[1])) {
-    const char* const first = ++scan.at;
-    std::uint64_t group = 0;
-    if (!scan.number(group) || scan.at - first != 3) return false;
+    const char* const digits = scan.at + 1;
+    if (scan.size() < 4 || !is_digit(digits[1]) || !is_digit(digits[2])) return false;
+    scan.at += 4;
+    if (is_digit(scan.front())) return false;
+    const auto group = static_cast<std::uint64_t>((digits[0] - '0') * 100 + (digits[1] - '0') * 10 + (digits[2] - '0'));
     const auto sum = add(multiply(value, 1000), group);
     if (!sum) return false;
     value = *sum;
@@ -5004,7 +5006,7 @@ HIGHWATER_DETAIL_HOT constexpr bool decode_peak_entry(Line& in, xla::printed_pea
   return true;
 }
 
-constexpr bool decode_spaced_size(cursor& in, bytes& size) noexcept {
+HIGHWATER_DETAIL_HOT constexpr bool decode_spaced_size(cursor& in, bytes& size) noexcept {
   std::uint64_t number = 0;
   if (!read_grouped(in, ' ', number) || !in.skip(" bytes")) return false;
   size = bytes{number};
@@ -5013,7 +5015,10 @@ constexpr bool decode_spaced_size(cursor& in, bytes& size) noexcept {
 
 // The label is raw text, so the figures are found from the right.
 constexpr bool decode_stack_entry(cursor in, xla::printed_stack_entry& item) noexcept {
-  cursor figures(in.take_back_until('('));
+  cursor figures = in;
+  // Searching forwards for the last `(` is faster than walking back to it.
+  for (cursor rest = in; rest.take_until('('), rest.skip('(');) figures = rest;
+  in.end = figures.at;
   if (!in.skip_back(" (")) return false;
   item.percent = parse_decimal(figures.take_until('%'));
   bytes remaining;

@@ -48,9 +48,11 @@ HIGHWATER_DETAIL_HOT constexpr bool read_grouped(cursor& in, char separator, std
   cursor scan = in;
   if (!scan.number(value)) return false;
   while (scan.size() >= 2 && *scan.at == separator && is_digit(scan.at[1])) {
-    const char* const first = ++scan.at;
-    std::uint64_t group = 0;
-    if (!scan.number(group) || scan.at - first != 3) return false;
+    const char* const digits = scan.at + 1;
+    if (scan.size() < 4 || !is_digit(digits[1]) || !is_digit(digits[2])) return false;
+    scan.at += 4;
+    if (is_digit(scan.front())) return false;
+    const auto group = static_cast<std::uint64_t>((digits[0] - '0') * 100 + (digits[1] - '0') * 10 + (digits[2] - '0'));
     const auto sum = add(multiply(value, 1000), group);
     if (!sum) return false;
     value = *sum;

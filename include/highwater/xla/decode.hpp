@@ -153,7 +153,7 @@ HIGHWATER_DETAIL_HOT constexpr bool decode_peak_entry(Line& in, xla::printed_pea
   return true;
 }
 
-constexpr bool decode_spaced_size(cursor& in, bytes& size) noexcept {
+HIGHWATER_DETAIL_HOT constexpr bool decode_spaced_size(cursor& in, bytes& size) noexcept {
   std::uint64_t number = 0;
   if (!read_grouped(in, ' ', number) || !in.skip(" bytes")) return false;
   size = bytes{number};
@@ -162,7 +162,10 @@ constexpr bool decode_spaced_size(cursor& in, bytes& size) noexcept {
 
 // The label is raw text, so the figures are found from the right.
 constexpr bool decode_stack_entry(cursor in, xla::printed_stack_entry& item) noexcept {
-  cursor figures(in.take_back_until('('));
+  cursor figures = in;
+  // Searching forwards for the last `(` is faster than walking back to it.
+  for (cursor rest = in; rest.take_until('('), rest.skip('(');) figures = rest;
+  in.end = figures.at;
   if (!in.skip_back(" (")) return false;
   item.percent = parse_decimal(figures.take_until('%'));
   bytes remaining;
