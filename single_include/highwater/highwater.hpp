@@ -8805,6 +8805,41 @@ class proto_assignment_reader {
 HIGHWATER_DETAIL_END
 #endif
 
+#ifndef HIGHWATER_DETAIL_BASE_PREFETCH_HPP
+#define HIGHWATER_DETAIL_BASE_PREFETCH_HPP
+// Asks for text that will be read soon. A large dump does not fit the processor's cache, so a loop that hops about in
+// it spends most of its time waiting, unless it asks ahead.
+
+#include <cstddef>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline constexpr std::size_t turns_ahead = 8;
+
+// By default only the start, since an instruction has all that an analysis reads in its first few hundred bytes.
+HIGHWATER_DETAIL_HOT constexpr void prefetch([[maybe_unused]] std::string_view text,
+                                             [[maybe_unused]] std::size_t most = 384) noexcept {
+#if (defined(__clang__) && __clang_major__ >= 9) || (defined(__GNUC__) && __GNUC__ >= 9)
+  if (__builtin_is_constant_evaluated()) return;
+  for (std::size_t at = 0; at < smaller(text.size(), most); at += 64) __builtin_prefetch(text.data() + at);
+#endif
+}
+
+// Calls `visit(i)` for each number below `count`, having asked for `text_at(i)` a few turns before.
+template <class TextAt, class Visit>
+void for_each_prefetched(std::size_t count, TextAt text_at, Visit visit) {
+  for (std::size_t i = 0; i < count + turns_ahead; ++i) {
+    if (i < count) prefetch(text_at(i));
+    if (i >= turns_ahead) visit(i - turns_ahead);
+  }
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
 #ifndef HIGHWATER_DETAIL_PROTO_MODULE_READER_HPP
 #define HIGHWATER_DETAIL_PROTO_MODULE_READER_HPP
 // Reads an `HloModuleProto`. The numbers are those of its fields.
@@ -8855,6 +8890,7 @@ class proto_module_reader {
   }
 
   constexpr void read_computation(std::string_view message) const {
+    prefetch(message, 8192);  // its own fields come after its instructions, each of which must be hopped over
     proto::computation item;
     walk_.each(message, [&item](const wire_field& field) {
       if (field.number == 1) item.name = field.bytes;
@@ -12036,39 +12072,6 @@ class string_pool {
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_MODEL_IMPL_PREFETCH_HPP
-#define HIGHWATER_DETAIL_MODEL_IMPL_PREFETCH_HPP
-// Asks for text that will be read soon. A large dump does not fit the processor's cache, so a loop that hops about in
-// it spends most of its time waiting, unless it asks a few turns ahead.
-
-#include <cstddef>
-#include <string_view>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-inline constexpr std::size_t turns_ahead = 8;
-
-// An instruction has all that an analysis reads in its first few hundred bytes.
-inline void prefetch([[maybe_unused]] std::string_view text) {
-#if defined(__GNUC__)
-  for (std::size_t at = 0; at < smaller<std::size_t>(text.size(), 384); at += 64) __builtin_prefetch(text.data() + at);
-#endif
-}
-
-// Calls `visit(i)` for each number below `count`, having asked for `text_at(i)` a few turns before.
-template <class TextAt, class Visit>
-void for_each_prefetched(std::size_t count, TextAt text_at, Visit visit) {
-  for (std::size_t i = 0; i < count + turns_ahead; ++i) {
-    if (i < count) prefetch(text_at(i));
-    if (i >= turns_ahead) visit(i - turns_ahead);
-  }
-}
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
 #ifndef HIGHWATER_DETAIL_MODEL_IMPL_NAME_TABLE_HPP
 #define HIGHWATER_DETAIL_MODEL_IMPL_NAME_TABLE_HPP
 // Finds rows by name. It holds only their numbers and hashes, so it is several times faster to fill than
@@ -12081,6 +12084,11 @@ HIGHWATER_DETAIL_END
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
+
+// For a std::unordered_map. On short texts it is several times faster than std::hash.
+struct text_hash {
+  std::size_t operator()(std::string_view text) const { return static_cast<std::size_t>(hash_text(text)); }
+};
 
 // A key whose hash is known already.
 struct hashed_name {
@@ -13245,6 +13253,7 @@ class proto_program {
     ++programs;
     // Growing would copy every row, and pages that are never touched cost nothing.
     const std::size_t rows = smaller<std::size_t>(item.bytes.size() / 100, 1 << 20);
+    computations.reserve(rows / 8);
     nodes.reserve(rows);
     details.reserve(rows);
     slots.reserve(rows);
@@ -14056,7 +14065,7 @@ class proto_printer {
   const proto_program& program_;
   string_pool& strings_;
   std::string text_;
-  std::unordered_map<std::string_view, std::string_view> shapes_;
+  std::unordered_map<std::string_view, std::string_view, text_hash> shapes_;
   std::map<std::pair<const char*, row_id>, std::string_view>
       indices_;  // by the outer index's text, and one more number
 };

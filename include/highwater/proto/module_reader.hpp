@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "../base/prefetch.hpp"
 #include "messages.hpp"
 
 HIGHWATER_DETAIL_BEGIN
@@ -49,6 +50,7 @@ class proto_module_reader {
   }
 
   constexpr void read_computation(std::string_view message) const {
+    prefetch(message, 8192);  // its own fields come after its instructions, each of which must be hopped over
     proto::computation item;
     walk_.each(message, [&item](const wire_field& field) {
       if (field.number == 1) item.name = field.bytes;

@@ -207,7 +207,7 @@ class proto_printer {
   const proto_program& program_;
   string_pool& strings_;
   std::string text_;
-  std::unordered_map<std::string_view, std::string_view> shapes_;
+  std::unordered_map<std::string_view, std::string_view, text_hash> shapes_;
   std::map<std::pair<const char*, row_id>, std::string_view>
       indices_;  // by the outer index's text, and one more number
 };

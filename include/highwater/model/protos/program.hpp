@@ -128,6 +128,7 @@ class proto_program {
     ++programs;
     // Growing would copy every row, and pages that are never touched cost nothing.
     const std::size_t rows = smaller<std::size_t>(item.bytes.size() / 100, 1 << 20);
+    computations.reserve(rows / 8);
     nodes.reserve(rows);
     details.reserve(rows);
     slots.reserve(rows);
