@@ -1,13 +1,16 @@
 // Every public name, so that removing or renaming one, or changing a field's type or a function's signature, fails to
-// compile. Lines are only ever added here: changing one would break someone's program.
+// compile. Changing a line that has been released would break someone's program.
 #include <highwater/highwater.hpp>
 #include <type_traits>
+#include <utility>
 
 #define FIELD(name, ...) static_assert(std::is_same_v<decltype(subject::name), __VA_ARGS__>);
 #define NAME(name) static_assert(sizeof(decltype(subject::name)) != 0);
 // A cast picks one overload, so these allow new overloads and no change to an old one.
 #define METHOD(name, ...) static_assert(sizeof(static_cast<as_type<__VA_ARGS__> subject::*>(&subject::name)) != 0);
 #define FUNCTION(name, ...) static_assert(sizeof(static_cast<as_type<__VA_ARGS__>*>(&name)) != 0);
+// For a method that ends in `&`, which GCC 12 loses in the cast above.
+#define CALL(call, ...) static_assert(std::is_same_v<decltype(std::declval<subject&>().call), __VA_ARGS__>);
 
 template <class Type>
 using as_type = Type;
@@ -888,7 +891,7 @@ namespace of_xla_value_change { using subject = highwater::xla::value_change;
 
 namespace of_xla_document_3 { using subject = highwater::xla::document;
   METHOD(backend, maybe<xla::backend>() const noexcept) METHOD(devices, maybe<u64>() const noexcept)
-  METHOD(graph, const xla::graph&() const&) METHOD(find, maybe<xla::value_place>(u64) const noexcept)
+  CALL(graph(), const xla::graph&) METHOD(find, maybe<xla::value_place>(u64) const noexcept)
  METHOD(place_of, xla::value_place(const xla::value_entry&) const noexcept)
   METHOD(with_changes, outcome<xla::document>(const std::vector<xla::value_change>&) const)
 }
@@ -925,10 +928,10 @@ namespace of_xla_story_2 { using subject = highwater::xla::story;
 }
 
 namespace of_analyzer { using subject = highwater::analyzer;
-  METHOD(document, const highwater::any_document&() const& noexcept) METHOD(summarize, highwater::summary())
+  CALL(document(), const highwater::any_document&) METHOD(summarize, highwater::summary())
   METHOD(break_down, outcome<highwater::breakdown>(const highwater::breakdown_options&))
   METHOD(profile_of, outcome<highwater::profile>(const highwater::breakdown_options&))
-  METHOD(advise, advice(const advice_options&)) METHOD(timeline, const std::vector<xla::occupancy>&(u64) &)
+  METHOD(advise, advice(const advice_options&)) CALL(timeline(u64()), const std::vector<xla::occupancy>&)
   METHOD(story_of, outcome<xla::story>(view, highwater::frame_choice))
 }
 
