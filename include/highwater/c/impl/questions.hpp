@@ -101,7 +101,7 @@ class c_answerer {
       if (item.file.empty()) wrong_template = item;
     };
     const bool is_whole = write_page(out_, options_.page_template, report_.run, options);
-    if (wrong_template) return *wrong_template;
+    if (!is_whole && wrong_template) return *wrong_template;
     return is_whole;
   }
 
