@@ -4,7 +4,6 @@ file(GLOB page_files CONFIGURE_DEPENDS page/*)
 add_custom_command(
   OUTPUT page.inc
   BYPRODUCTS page.html
-
   COMMAND "${CMAKE_COMMAND}" "-DPAGE_DIR=${CMAKE_CURRENT_SOURCE_DIR}/page" -DOUTPUT=page.inc -DHTML=page.html
           -P "${CMAKE_CURRENT_SOURCE_DIR}/embed_page.cmake"
   DEPENDS ${page_files} embed_page.cmake

@@ -1,4 +1,4 @@
-// Sets up the command's heap. A run takes milliseconds and touches each page of it once, so without this a third of
+// Sets up the command's heap. A run takes milliseconds and touches each page of it once, so without this a fifth of
 // the time goes to the kernel's handing out 4 KiB at a time.
 #pragma once
 

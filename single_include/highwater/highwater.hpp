@@ -12085,11 +12085,6 @@ HIGHWATER_DETAIL_END
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-// For a std::unordered_map. On short texts it is several times faster than std::hash.
-struct text_hash {
-  std::size_t operator()(std::string_view text) const { return static_cast<std::size_t>(hash_text(text)); }
-};
-
 // A key whose hash is known already.
 struct hashed_name {
   std::string_view text;
@@ -12205,6 +12200,15 @@ HIGHWATER_DETAIL_END
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
+
+// Where the value with this id is in `by_id`, which lists the values' places in the order of their ids.
+inline maybe<std::size_t> rank_of_id(const std::vector<xla::value_entry>& values,
+                                     const std::vector<std::uint32_t>& by_id, std::uint64_t id) {
+  const auto found =
+      std::partition_point(by_id.begin(), by_id.end(), [&](std::uint32_t place) { return values[place].id < id; });
+  if (found == by_id.end() || values[*found].id != id) return nothing;
+  return static_cast<std::size_t>(found - by_id.begin());
+}
 
 // A base, so that the document is there before `builder_base` refers to it.
 struct xla_draft {
@@ -12451,10 +12455,9 @@ class xla_assembler : public xla_draft, public builder_base {
   }
 
   xla::value_entry* find_by_id(std::uint64_t id) {
-    const auto found =
-        std::partition_point(by_id_.begin(), by_id_.end(), [&](auto place) { return plan->values[place].id < id; });
-    if (found == by_id_.end() || plan->values[*found].id != id) return nullptr;
-    next_ = static_cast<std::size_t>(found - by_id_.begin());
+    const maybe<std::size_t> rank = rank_of_id(plan->values, by_id_, id);
+    if (!rank) return nullptr;
+    next_ = *rank;
     return &entry(next_++);
   }
 
@@ -13874,6 +13877,11 @@ HIGHWATER_DETAIL_END
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
+// For a std::unordered_map. On short texts it is several times faster than std::hash.
+struct text_hash {
+  std::size_t operator()(std::string_view text) const { return static_cast<std::size_t>(hash_text(text)); }
+};
+
 inline void put_numbers(std::string& out, proto::numbers_view numbers) {
   const char* separator = "";
   for (const std::uint64_t number : numbers) {
@@ -14542,10 +14550,8 @@ HIGHWATER_DETAIL_API const xla::graph& document::graph() const& {
 }
 
 HIGHWATER_DETAIL_API maybe<value_place> document::find(std::uint64_t id) const noexcept {
-  const std::vector<std::uint32_t>& order = program_->by_id;
-  const auto found =
-      std::partition_point(order.begin(), order.end(), [&](std::uint32_t place) { return values()[place].id < id; });
-  return found != order.end() && values()[*found].id == id ? maybe(value_place{*found}) : nothing;
+  const maybe<std::size_t> rank = detail::rank_of_id(values(), program_->by_id, id);
+  return rank ? maybe(value_place{program_->by_id[*rank]}) : nothing;
 }
 
 HIGHWATER_DETAIL_API outcome<document> document::with_changes(const std::vector<value_change>& changes) const {
@@ -15060,24 +15066,6 @@ inline space_summary figures_of(const xla::document& doc, const xla::space_total
   return summarize_space(totals, doc.totals().on_device(totals.color), peak_of(doc, totals.color));
 }
 
-inline summary summarize_dump(const xla::document& doc) {
-  summary out = start_summary(doc);
-  out.device_bytes = doc.device_bytes();
-  out.backend = doc.backend();
-  out.devices = doc.devices();
-  if (!out.device_bytes && doc.printed_total()) {
-    out.notes.push_back(join("All allocations together, of any kind and space, take ", *doc.printed_total(), "."));
-  }
-  out.verified = out.device_bytes && doc.totals().verified();
-  if (!out.device_bytes) out.device_bytes = xla_internals::program(doc).reported_device_bytes;
-  if (!doc.schedule().empty() && doc.saw(xla::section::live_ranges)) {
-    out.steps = doc.schedule().size();
-    out.printed_peak_time = doc.printed_peak_time();
-  }
-  for (const xla::space_totals& totals : doc.totals()) out.spaces.push_back(figures_of(doc, totals));
-  return out;
-}
-
 // The space whose peak stands for the module's: the device's largest arena.
 inline const space_summary* main_space(const std::vector<space_summary>& spaces) {
   const auto weight = [](const space_summary& space) { return std::make_pair(space.on_device, space.temp_bytes); };
@@ -15109,7 +15097,24 @@ inline maybe<std::uint64_t> count_tiles(const poplar::document& doc) {
 
 }  // namespace detail
 
-HIGHWATER_DETAIL_API summary summarize(const xla::document& doc) { return detail::summarize_dump(doc); }
+HIGHWATER_DETAIL_API summary summarize(const xla::document& doc) {
+  summary out = detail::start_summary(doc);
+  out.device_bytes = doc.device_bytes();
+  out.backend = doc.backend();
+  out.devices = doc.devices();
+  if (!out.device_bytes && doc.printed_total()) {
+    out.notes.push_back(
+        detail::join("All allocations together, of any kind and space, take ", *doc.printed_total(), "."));
+  }
+  out.verified = out.device_bytes && doc.totals().verified();
+  if (!out.device_bytes) out.device_bytes = detail::xla_internals::program(doc).reported_device_bytes;
+  if (!doc.schedule().empty() && doc.saw(xla::section::live_ranges)) {
+    out.steps = doc.schedule().size();
+    out.printed_peak_time = doc.printed_peak_time();
+  }
+  for (const xla::space_totals& totals : doc.totals()) out.spaces.push_back(detail::figures_of(doc, totals));
+  return out;
+}
 
 HIGHWATER_DETAIL_API summary summarize(const poplar::document& doc) {
   summary out = detail::start_summary(doc);
@@ -15732,23 +15737,6 @@ HIGHWATER_DETAIL_API maybe<key> parse_key(std::string_view name) noexcept {
   return nothing;
 }
 
-HIGHWATER_DETAIL_API outcome<std::vector<key>> parse_keys(std::string_view list) {
-  std::vector<key> keys;
-  detail::cursor in(list);
-  do {
-    const std::string_view name = in.take_until(',');
-    const maybe<key> by = parse_key(name);
-    if (by) {
-      keys.push_back(*by);
-      continue;
-    }
-    std::string names;
-    for (const char* const other : detail::key_names) names += detail::join(names.empty() ? "" : ", ", other);
-    return problem(error_code::bad_request, "", detail::join("there is no key `", name, "`; the keys are ", names));
-  } while (in.skip(','));
-  return keys;
-}
-
 namespace detail {
 
 inline constexpr const char* own_amount_label = "(self)";
@@ -15860,6 +15848,19 @@ class row_builder {
   std::size_t current_ = 0;
 };
 
+// For an error: `the keys are source, value, kind`.
+inline std::string keys_in_words(const std::vector<key>& keys) {
+  std::string names;
+  for (const key by : keys) names += join(names.empty() ? "" : ", ", name_of(by));
+  return "the keys are " + names;
+}
+
+inline std::vector<key> all_keys() {
+  std::vector<key> keys(std::size(key_names));
+  for (std::size_t i = 0; i < keys.size(); ++i) keys[i] = static_cast<key>(i);
+  return keys;
+}
+
 // Starts a breakdown by the keys asked for, or says which ones there are.
 inline outcome<breakdown> start_breakdown(const document_base& doc, const breakdown_options& options,
                                           std::initializer_list<key> allowed) {
@@ -15874,14 +15875,27 @@ inline outcome<breakdown> start_breakdown(const document_base& doc, const breakd
     if (std::count(out.by.begin(), out.by.end(), by) > 1)
       return refuse(join("the key ", name_of(by), " is given twice"));
     if (std::find(allowed.begin(), allowed.end(), by) != allowed.end()) continue;
-    std::string names;
-    for (const key other : allowed) names += join(names.empty() ? "" : ", ", name_of(other));
-    return refuse(join("cannot group by ", name_of(by), " here; the keys are ", names));
+    return refuse(join("cannot group by ", name_of(by), " here; ", keys_in_words(allowed)));
   }
   return out;
 }
 
 }  // namespace detail
+
+HIGHWATER_DETAIL_API outcome<std::vector<key>> parse_keys(std::string_view list) {
+  std::vector<key> keys;
+  detail::cursor in(list);
+  do {
+    const std::string_view name = in.take_until(',');
+    const maybe<key> by = parse_key(name);
+    if (!by) {
+      return problem(error_code::bad_request, "",
+                     detail::join("there is no key `", name, "`; ", detail::keys_in_words(detail::all_keys())));
+    }
+    keys.push_back(*by);
+  } while (in.skip(','));
+  return keys;
+}
 
 HIGHWATER_DETAIL_API void add_module(breakdown& folder, const std::string& label, breakdown part) {
   row item;
@@ -17667,8 +17681,7 @@ class value_catalog {
   void look_up(const std::vector<holding>& holdings) {
     value_list unknown;
     for (const holding& held : holdings) {
-      if (held.value != nullptr && known_[static_cast<std::size_t>(held.value - doc_.values().data())] == nullptr)
-        unknown.push_back(held.value);
+      if (held.value != nullptr && known_[doc_.index_of(*held.value)] == nullptr) unknown.push_back(held.value);
     }
     for_each_prefetched(
         unknown.size(), [&](std::size_t i) { return unknown[i]->instruction.raw(); },
@@ -17755,7 +17768,6 @@ class derived {
 
     space_holdings holdings;
     std::vector<xla::occupancy> timeline;
-
     maybe<std::uint64_t> held_at;
     std::vector<holding> held;
   };
@@ -24760,7 +24772,7 @@ class trace_writer {
     name_track("process_name", 1, 0, join(doc.name(), ": schedule (1 us = 1 step)"));
     for (std::size_t step = 0; step < doc.schedule().size(); ++step) slice(doc.schedule()[step], 1, 1, step, 1, [] {});
     std::uint64_t process = 1;
-    for (const space_summary& space : summarize_dump(dump.doc).spaces) {
+    for (const space_summary& space : summarize(dump.doc).spaces) {
       name_track("process_name", ++process, 0, join("space ", space.color));
       write_counters(dump.timeline(space.color), space, process);
       write_lifetimes(doc, dump.values().origins, space.color, process);

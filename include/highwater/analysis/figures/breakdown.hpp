@@ -26,23 +26,6 @@ HIGHWATER_DETAIL_API maybe<key> parse_key(std::string_view name) noexcept {
   return nothing;
 }
 
-HIGHWATER_DETAIL_API outcome<std::vector<key>> parse_keys(std::string_view list) {
-  std::vector<key> keys;
-  detail::cursor in(list);
-  do {
-    const std::string_view name = in.take_until(',');
-    const maybe<key> by = parse_key(name);
-    if (by) {
-      keys.push_back(*by);
-      continue;
-    }
-    std::string names;
-    for (const char* const other : detail::key_names) names += detail::join(names.empty() ? "" : ", ", other);
-    return problem(error_code::bad_request, "", detail::join("there is no key `", name, "`; the keys are ", names));
-  } while (in.skip(','));
-  return keys;
-}
-
 namespace detail {
 
 inline constexpr const char* own_amount_label = "(self)";
@@ -154,6 +137,19 @@ class row_builder {
   std::size_t current_ = 0;
 };
 
+// For an error: `the keys are source, value, kind`.
+inline std::string keys_in_words(const std::vector<key>& keys) {
+  std::string names;
+  for (const key by : keys) names += join(names.empty() ? "" : ", ", name_of(by));
+  return "the keys are " + names;
+}
+
+inline std::vector<key> all_keys() {
+  std::vector<key> keys(std::size(key_names));
+  for (std::size_t i = 0; i < keys.size(); ++i) keys[i] = static_cast<key>(i);
+  return keys;
+}
+
 // Starts a breakdown by the keys asked for, or says which ones there are.
 inline outcome<breakdown> start_breakdown(const document_base& doc, const breakdown_options& options,
                                           std::initializer_list<key> allowed) {
@@ -168,14 +164,27 @@ inline outcome<breakdown> start_breakdown(const document_base& doc, const breakd
     if (std::count(out.by.begin(), out.by.end(), by) > 1)
       return refuse(join("the key ", name_of(by), " is given twice"));
     if (std::find(allowed.begin(), allowed.end(), by) != allowed.end()) continue;
-    std::string names;
-    for (const key other : allowed) names += join(names.empty() ? "" : ", ", name_of(other));
-    return refuse(join("cannot group by ", name_of(by), " here; the keys are ", names));
+    return refuse(join("cannot group by ", name_of(by), " here; ", keys_in_words(allowed)));
   }
   return out;
 }
 
 }  // namespace detail
+
+HIGHWATER_DETAIL_API outcome<std::vector<key>> parse_keys(std::string_view list) {
+  std::vector<key> keys;
+  detail::cursor in(list);
+  do {
+    const std::string_view name = in.take_until(',');
+    const maybe<key> by = parse_key(name);
+    if (!by) {
+      return problem(error_code::bad_request, "",
+                     detail::join("there is no key `", name, "`; ", detail::keys_in_words(detail::all_keys())));
+    }
+    keys.push_back(*by);
+  } while (in.skip(','));
+  return keys;
+}
 
 HIGHWATER_DETAIL_API void add_module(breakdown& folder, const std::string& label, breakdown part) {
   row item;

@@ -41,8 +41,7 @@ class value_catalog {
   void look_up(const std::vector<holding>& holdings) {
     value_list unknown;
     for (const holding& held : holdings) {
-      if (held.value != nullptr && known_[static_cast<std::size_t>(held.value - doc_.values().data())] == nullptr)
-        unknown.push_back(held.value);
+      if (held.value != nullptr && known_[doc_.index_of(*held.value)] == nullptr) unknown.push_back(held.value);
     }
     for_each_prefetched(
         unknown.size(), [&](std::size_t i) { return unknown[i]->instruction.raw(); },
@@ -129,7 +128,6 @@ class derived {
 
     space_holdings holdings;
     std::vector<xla::occupancy> timeline;
-
     maybe<std::uint64_t> held_at;
     std::vector<holding> held;
   };

@@ -41,24 +41,6 @@ inline space_summary figures_of(const xla::document& doc, const xla::space_total
   return summarize_space(totals, doc.totals().on_device(totals.color), peak_of(doc, totals.color));
 }
 
-inline summary summarize_dump(const xla::document& doc) {
-  summary out = start_summary(doc);
-  out.device_bytes = doc.device_bytes();
-  out.backend = doc.backend();
-  out.devices = doc.devices();
-  if (!out.device_bytes && doc.printed_total()) {
-    out.notes.push_back(join("All allocations together, of any kind and space, take ", *doc.printed_total(), "."));
-  }
-  out.verified = out.device_bytes && doc.totals().verified();
-  if (!out.device_bytes) out.device_bytes = xla_internals::program(doc).reported_device_bytes;
-  if (!doc.schedule().empty() && doc.saw(xla::section::live_ranges)) {
-    out.steps = doc.schedule().size();
-    out.printed_peak_time = doc.printed_peak_time();
-  }
-  for (const xla::space_totals& totals : doc.totals()) out.spaces.push_back(figures_of(doc, totals));
-  return out;
-}
-
 // The space whose peak stands for the module's: the device's largest arena.
 inline const space_summary* main_space(const std::vector<space_summary>& spaces) {
   const auto weight = [](const space_summary& space) { return std::make_pair(space.on_device, space.temp_bytes); };
@@ -90,7 +72,24 @@ inline maybe<std::uint64_t> count_tiles(const poplar::document& doc) {
 
 }  // namespace detail
 
-HIGHWATER_DETAIL_API summary summarize(const xla::document& doc) { return detail::summarize_dump(doc); }
+HIGHWATER_DETAIL_API summary summarize(const xla::document& doc) {
+  summary out = detail::start_summary(doc);
+  out.device_bytes = doc.device_bytes();
+  out.backend = doc.backend();
+  out.devices = doc.devices();
+  if (!out.device_bytes && doc.printed_total()) {
+    out.notes.push_back(
+        detail::join("All allocations together, of any kind and space, take ", *doc.printed_total(), "."));
+  }
+  out.verified = out.device_bytes && doc.totals().verified();
+  if (!out.device_bytes) out.device_bytes = detail::xla_internals::program(doc).reported_device_bytes;
+  if (!doc.schedule().empty() && doc.saw(xla::section::live_ranges)) {
+    out.steps = doc.schedule().size();
+    out.printed_peak_time = doc.printed_peak_time();
+  }
+  for (const xla::space_totals& totals : doc.totals()) out.spaces.push_back(detail::figures_of(doc, totals));
+  return out;
+}
 
 HIGHWATER_DETAIL_API summary summarize(const poplar::document& doc) {
   summary out = detail::start_summary(doc);

@@ -13,11 +13,6 @@
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-// For a std::unordered_map. On short texts it is several times faster than std::hash.
-struct text_hash {
-  std::size_t operator()(std::string_view text) const { return static_cast<std::size_t>(hash_text(text)); }
-};
-
 // A key whose hash is known already.
 struct hashed_name {
   std::string_view text;

@@ -21,6 +21,15 @@
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
+// Where the value with this id is in `by_id`, which lists the values' places in the order of their ids.
+inline maybe<std::size_t> rank_of_id(const std::vector<xla::value_entry>& values,
+                                     const std::vector<std::uint32_t>& by_id, std::uint64_t id) {
+  const auto found =
+      std::partition_point(by_id.begin(), by_id.end(), [&](std::uint32_t place) { return values[place].id < id; });
+  if (found == by_id.end() || values[*found].id != id) return nothing;
+  return static_cast<std::size_t>(found - by_id.begin());
+}
+
 // A base, so that the document is there before `builder_base` refers to it.
 struct xla_draft {
   std::shared_ptr<xla_plan> plan;
@@ -266,10 +275,9 @@ class xla_assembler : public xla_draft, public builder_base {
   }
 
   xla::value_entry* find_by_id(std::uint64_t id) {
-    const auto found =
-        std::partition_point(by_id_.begin(), by_id_.end(), [&](auto place) { return plan->values[place].id < id; });
-    if (found == by_id_.end() || plan->values[*found].id != id) return nullptr;
-    next_ = static_cast<std::size_t>(found - by_id_.begin());
+    const maybe<std::size_t> rank = rank_of_id(plan->values, by_id_, id);
+    if (!rank) return nullptr;
+    next_ = *rank;
     return &entry(next_++);
   }
 

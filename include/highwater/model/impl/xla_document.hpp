@@ -213,10 +213,8 @@ HIGHWATER_DETAIL_API const xla::graph& document::graph() const& {
 }
 
 HIGHWATER_DETAIL_API maybe<value_place> document::find(std::uint64_t id) const noexcept {
-  const std::vector<std::uint32_t>& order = program_->by_id;
-  const auto found =
-      std::partition_point(order.begin(), order.end(), [&](std::uint32_t place) { return values()[place].id < id; });
-  return found != order.end() && values()[*found].id == id ? maybe(value_place{*found}) : nothing;
+  const maybe<std::size_t> rank = detail::rank_of_id(values(), program_->by_id, id);
+  return rank ? maybe(value_place{program_->by_id[*rank]}) : nothing;
 }
 
 HIGHWATER_DETAIL_API outcome<document> document::with_changes(const std::vector<value_change>& changes) const {

@@ -16,6 +16,11 @@
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
+// For a std::unordered_map. On short texts it is several times faster than std::hash.
+struct text_hash {
+  std::size_t operator()(std::string_view text) const { return static_cast<std::size_t>(hash_text(text)); }
+};
+
 inline void put_numbers(std::string& out, proto::numbers_view numbers) {
   const char* separator = "";
   for (const std::uint64_t number : numbers) {

@@ -30,7 +30,7 @@ class trace_writer {
     name_track("process_name", 1, 0, join(doc.name(), ": schedule (1 us = 1 step)"));
     for (std::size_t step = 0; step < doc.schedule().size(); ++step) slice(doc.schedule()[step], 1, 1, step, 1, [] {});
     std::uint64_t process = 1;
-    for (const space_summary& space : summarize_dump(dump.doc).spaces) {
+    for (const space_summary& space : summarize(dump.doc).spaces) {
       name_track("process_name", ++process, 0, join("space ", space.color));
       write_counters(dump.timeline(space.color), space, process);
       write_lifetimes(doc, dump.values().origins, space.color, process);
