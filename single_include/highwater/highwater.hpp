@@ -6291,7 +6291,7 @@ HIGHWATER_DETAIL_END
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-inline constexpr std::size_t turns_ahead = 8;
+inline constexpr std::size_t prefetch_distance = 8;
 
 // By default only the start, since an instruction has all that an analysis reads in its first few hundred bytes.
 HIGHWATER_DETAIL_HOT constexpr void prefetch([[maybe_unused]] std::string_view text,
@@ -6300,15 +6300,6 @@ HIGHWATER_DETAIL_HOT constexpr void prefetch([[maybe_unused]] std::string_view t
   if (__builtin_is_constant_evaluated()) return;
   for (std::size_t at = 0; at < smaller(text.size(), most); at += 64) __builtin_prefetch(text.data() + at);
 #endif
-}
-
-// Calls `visit(i)` for each number below `count`, having asked for `text_at(i)` a few turns before.
-template <class TextAt, class Visit>
-void for_each_prefetched(std::size_t count, TextAt text_at, Visit visit) {
-  for (std::size_t i = 0; i < count + turns_ahead; ++i) {
-    if (i < count) prefetch(text_at(i));
-    if (i >= turns_ahead) visit(i - turns_ahead);
-  }
 }
 
 }  // namespace detail
@@ -8547,7 +8538,7 @@ class lean_vector : vector_block {
   }
 
   void make_room(std::size_t more) {
-    if (more > capacity_ - size_) reserve(size_ + larger(size_, more));
+    if (more > capacity_ - size_) reserve(larger(size_ + larger(size_, more), 32 / item_size));
   }
 
   void shrink_to(std::size_t count) noexcept {
@@ -8562,12 +8553,337 @@ class lean_vector : vector_block {
 HIGHWATER_DETAIL_END
 #endif
 
+#ifndef HIGHWATER_DETAIL_SUPPORT_IDS_HPP
+#define HIGHWATER_DETAIL_SUPPORT_IDS_HPP
+// Tables whose rows are known by typed ids. An id is an `enum class` over the row's place, so the compiler refuses an
+// op's id where an array's is wanted.
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+template <class Id>
+constexpr std::size_t index_of(Id id) noexcept {
+  return static_cast<std::size_t>(id);
+}
+
+// Stands for no row, in any table.
+struct no_id_type {
+  template <class Id>
+  using if_id = std::enable_if_t<std::is_enum_v<Id> && sizeof(Id) == sizeof(std::uint32_t), int>;
+
+  template <class Id, if_id<Id> = 0>
+  constexpr operator Id() const noexcept {
+    return static_cast<Id>(~0U);
+  }
+
+  template <class Id, if_id<Id> = 0>
+  friend constexpr bool operator==(Id id, no_id_type) noexcept {
+    return id == static_cast<Id>(~0U);
+  }
+
+  template <class Id, if_id<Id> = 0>
+  friend constexpr bool operator!=(Id id, no_id_type) noexcept {
+    return id != static_cast<Id>(~0U);
+  }
+};
+
+inline constexpr no_id_type no_id;
+
+// For a count or a place that is known to be small. Documents limit their rows to far fewer.
+constexpr std::uint32_t narrow(std::uint64_t number) noexcept { return static_cast<std::uint32_t>(number); }
+
+// Consecutive ids, for range-for.
+template <class Id>
+struct id_range {
+  Id first{};
+  std::uint32_t count = 0;
+
+  template <bool IsReversed>
+  struct iterator {
+    std::uint32_t at;
+
+    Id operator*() const { return static_cast<Id>(IsReversed ? at - 1 : at); }
+    void operator++() { IsReversed ? --at : ++at; }
+    bool operator!=(iterator other) const { return at != other.at; }
+    bool operator==(iterator other) const { return at == other.at; }
+  };
+
+  struct reversed_range {
+    id_range ids;
+
+    iterator<true> begin() const { return {ids.end().at}; }
+    iterator<true> end() const { return {ids.begin().at}; }
+  };
+
+  iterator<false> begin() const { return {static_cast<std::uint32_t>(first)}; }
+  iterator<false> end() const { return {static_cast<std::uint32_t>(first) + count}; }
+  reversed_range reversed() const { return {*this}; }
+  std::size_t size() const { return count; }
+  bool empty() const { return count == 0; }
+  bool has(Id id) const { return index_of(id) - index_of(first) < count; }
+  Id back() const { return (*this)[count - 1]; }
+
+  Id operator[](std::size_t place) const {
+    expect(place < count);
+    return static_cast<Id>(index_of(first) + place);
+  }
+};
+
+template <class Id, class Item>
+struct id_vector : lean_vector<Item> {
+  using lean_vector<Item>::lean_vector;
+
+  Item& operator[](Id id) noexcept { return lean_vector<Item>::operator[](index_of(id)); }
+  const Item& operator[](Id id) const noexcept { return lean_vector<Item>::operator[](index_of(id)); }
+  id_range<Id> ids() const noexcept { return {Id{}, narrow(this->size())}; }
+  Id next_id() const noexcept { return static_cast<Id>(this->size()); }
+  Id id_of(const Item& item) const noexcept { return static_cast<Id>(&item - this->data()); }
+
+  Id add(Item item) {
+    this->push_back(std::move(item));
+    return static_cast<Id>(this->size() - 1);
+  }
+};
+
+// Items that lie together in a vector.
+template <class Item>
+struct items_view {
+  const Item* first;
+  std::size_t count;
+
+  const Item* begin() const { return first; }
+  const Item* end() const { return first + count; }
+  std::size_t size() const { return count; }
+  bool empty() const { return count == 0; }
+  const Item& back() const { return (*this)[count - 1]; }
+
+  const Item& operator[](std::size_t place) const {
+    expect(place < count);
+    return first[place];
+  }
+
+  bool has(Item wanted) const {
+    for (const Item& item : *this) {
+      if (item == wanted) return true;
+    }
+    return false;
+  }
+};
+
+using number_list = items_view<std::uint64_t>;
+
+template <class Items>
+auto view_of(const Items& items) {
+  return items_view<typename Items::value_type>{items.data(), items.size()};
+}
+
+// Where one row's list is, in a vector that holds the lists of all the rows. Unlike a view, it survives growth.
+struct list_place {
+  std::uint32_t first = 0;
+  std::uint32_t count = 0;
+
+  // What `all` has gained since it had `size` items.
+  template <class Items>
+  static list_place since(std::size_t size, const Items& all) {
+    return {narrow(size), narrow(all.size() - size)};
+  }
+
+  template <class Item>
+  items_view<Item> in(const lean_vector<Item>& all) const {
+    expect(first + count <= all.size());
+    return {all.data() + first, count};
+  }
+};
+
+// A list of items for each id, in one block of memory.
+template <class Id, class Item>
+class grouped_items {
+ public:
+  grouped_items() = default;
+
+  // `list(add)` is called twice, and must call `add(id, item)` for the same items each time.
+  template <class List>
+  grouped_items(std::size_t groups, const List& list) : starts_(groups + 2) {
+    list([this](Id id, const Item&) { ++starts_[index_of(id) + 2]; });
+    for (std::size_t i = 2; i < starts_.size(); ++i) starts_[i] += starts_[i - 1];
+    items_.resize(starts_.back());
+    list([this](Id id, const Item& item) { items_[starts_[index_of(id) + 1]++] = item; });
+  }
+
+  items_view<Item> operator[](Id id) const {
+    return {items_.data() + starts_[index_of(id)], starts_[index_of(id) + 1] - starts_[index_of(id)]};
+  }
+
+ private:
+  lean_vector<Item> items_;
+  lean_vector<std::uint32_t> starts_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_SUPPORT_ALGORITHMS_HPP
+#define HIGHWATER_DETAIL_SUPPORT_ALGORITHMS_HPP
+// Searching and sorting whole containers. The standard library's algorithms instantiate six templates a call, and its
+// sorts take several kilobytes for each type and comparison. Here only the comparison and the moves are compiled
+// afresh.
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <utility>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+template <class Items, class Test>
+auto first_where(Items& items, const Test& test) {
+  auto at = items.begin();
+  while (at != items.end() && !test(*at)) ++at;
+  return at;
+}
+
+template <class Items, class Test>
+bool any_in(const Items& items, const Test& test) {
+  return first_where(items, test) != items.end();
+}
+
+template <class Items, class Test>
+bool all_in(const Items& items, const Test& test) {
+  auto at = items.begin();
+  while (at != items.end() && test(*at)) ++at;
+  return at == items.end();
+}
+
+template <class Items, class Test>
+std::size_t count_in(const Items& items, const Test& test) {
+  std::size_t count = 0;
+  for (const auto& item : items) count += test(item) ? 1U : 0U;
+  return count;
+}
+
+template <class Items, class Test>
+void erase_where(Items& items, const Test& test) {
+  auto kept = first_where(items, test);
+  for (auto at = kept; at != items.end() && ++at != items.end();) {
+    if (!test(*at)) *kept++ = std::move(*at);
+  }
+  items.erase(kept, items.end());
+}
+
+template <class Items, class More>
+void append_all(Items& items, const More& more) {
+  for (const auto& item : more) items.push_back(item);
+}
+
+// The numbers below `count`, in the order that `comes_first` gives them. Empty if that is the order that they are in.
+HIGHWATER_DETAIL_SHARED inline lean_vector<std::size_t> sorted_order(
+    std::size_t count, bool (*comes_first)(const void*, std::size_t, std::size_t), const void* context) {
+  std::size_t in_order = 1;
+  while (in_order < count && !comes_first(context, in_order, in_order - 1)) ++in_order;
+  if (in_order >= count) return {};
+  lean_vector<std::size_t> order(count);
+  lean_vector<std::size_t> merged(count);
+  for (std::size_t i = 0; i < count; ++i) order[i] = i;
+  for (std::size_t width = 1; width < count; width *= 2, order.swap(merged)) {
+    for (std::size_t start = 0; start < count; start += 2 * width) {
+      const std::size_t middle = smaller(start + width, count);
+      const std::size_t end = smaller(middle + width, count);
+      const bool overlap = middle < end && comes_first(context, order[middle], order[middle - 1]);
+      std::size_t to = start;
+      std::size_t left = start;
+      std::size_t right = middle;
+      while (overlap && left < middle && right < end)
+        merged[to++] = order[comes_first(context, order[right], order[left]) ? right++ : left++];
+      while (left < middle) merged[to++] = order[left++];
+      while (right < end) merged[to++] = order[right++];
+    }
+  }
+  return order;
+}
+
+template <class Item>
+HIGHWATER_DETAIL_COLD void put_in_order(Item* items, lean_vector<std::size_t> order) {
+  for (std::size_t first = 0; first < order.size(); ++first) {
+    if (order[first] == first) continue;
+    Item held = std::move(items[first]);
+    std::size_t at = first;
+    for (; order[at] != first; at = std::exchange(order[at], at)) items[at] = std::move(items[order[at]]);
+    items[at] = std::move(held);
+    order[at] = at;
+  }
+}
+
+template <class Item, class ComesFirst>
+void sort_items(Item* items, std::size_t count, const ComesFirst& comes_first) {
+  struct comparison {
+    const Item* items;
+    const ComesFirst& comes_first;
+
+    static bool call(const void* self, std::size_t a, std::size_t b) {
+      const comparison& given = *static_cast<const comparison*>(self);
+      return given.comes_first(given.items[a], given.items[b]);
+    }
+  };
+  const comparison context{items, comes_first};
+  put_in_order(items, sorted_order(count, &comparison::call, &context));
+}
+
+template <class Items, class ComesFirst>
+void sort_items(Items& items, const ComesFirst& comes_first) {
+  sort_items(items.data(), items.size(), comes_first);
+}
+
+HIGHWATER_DETAIL_SHARED inline lean_vector<std::uint32_t> order_of(const lean_vector<std::uint64_t>& keys) {
+  lean_vector<std::uint32_t> order(keys.size());
+  lean_vector<std::uint32_t> spare(2 * keys.size());
+  for (std::uint32_t i = 0; i < order.size(); ++i) order[i] = i;
+  sort_by_key(order.data(), order.size(), spare.data(), [&keys](std::uint32_t place) { return keys[place]; });
+  return order;
+}
+
+// A list of ids in the order of `key(id)`, a number. It is a stable radix sort, for lists as long as a program.
+template <class Ids, class Key>
+auto sorted_by_key(const Ids& ids, const Key& key) {
+  lean_vector<std::uint64_t> keys(ids.size());
+  for (std::size_t i = 0; i < keys.size(); ++i) keys[i] = key(ids[i]);
+  lean_vector<std::decay_t<decltype(ids[0])>> sorted;
+  sorted.reserve(keys.size());
+  for (const std::uint32_t place : order_of(keys)) sorted.push_back(ids[place]);
+  return sorted;
+}
+
+// Compares two lists of numbers, the first that differ deciding. std::tie does that at far greater cost to compile.
+inline bool is_before(std::initializer_list<std::uint64_t> a, std::initializer_list<std::uint64_t> b) noexcept {
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    if (a.begin()[i] != b.begin()[i]) return a.begin()[i] < b.begin()[i];
+  }
+  return false;
+}
+
+template <class Items>
+void sort_items(Items& items) {
+  sort_items(items, [](const auto& a, const auto& b) { return a < b; });
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
 #ifndef HIGHWATER_DETAIL_SUPPORT_STRINGS_HPP
 #define HIGHWATER_DETAIL_SUPPORT_STRINGS_HPP
 // String helpers for the layers that have a heap.
 
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -8590,6 +8906,15 @@ inline std::string_view trimmed(std::string_view text) { return cursor(text).tri
 inline std::string upper_case(std::string text) {
   for (char& c : text) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 32) : c;
   return text;
+}
+
+// `layer_12/mlp` becomes `layer_*/mlp`.
+inline std::string with_numbers_folded(std::string_view text) {
+  std::string out;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (!is_digit(text[i]) || i == 0 || !is_digit(text[i - 1])) out += is_digit(text[i]) ? '*' : text[i];
+  }
+  return out;
 }
 
 // Takes a line and its newline, and returns the line.
@@ -8651,6 +8976,15 @@ HIGHWATER_DETAIL_HOT inline std::string join(const Parts&... parts) {
   return join_pieces({piece(parts)...});
 }
 
+// `word(item)` for each item, with a separator between them.
+template <class Items, class Word>
+std::string joined(const Items& items, std::string_view separator, const Word& word) {
+  std::string text;
+  std::string_view next;
+  for (const auto& item : items) text += join(std::exchange(next, separator), word(item));
+  return text;
+}
+
 // 1,066,676
 HIGHWATER_DETAIL_SHARED inline std::string grouped(std::uint64_t number) {
   std::string text = join(number);
@@ -8682,6 +9016,35 @@ HIGHWATER_DETAIL_SHARED inline std::string to_string(escaped_view text) {
   return out;
 }
 
+namespace detail {
+
+// Copies of text that never move, for views to point into.
+class string_pool {
+ public:
+  std::string_view keep(std::string_view text) {
+    if (room_ < text.size()) {
+      // Small at first, for the many pools that keep only a few words.
+      room_ = larger(text.size(), std::size_t{256} << smaller<std::size_t>(2 * blocks_.size(), 8));
+      next_ = blocks_.emplace_back(std::unique_ptr<char[]>(new char[room_])).get();
+    }
+    const std::string_view copy(next_, text.copy(next_, text.size()));
+    next_ += text.size();
+    room_ -= text.size();
+    return copy;
+  }
+
+  template <class View>
+  void keep_view(View& view) {
+    view = View(keep(view.raw()));
+  }
+
+ private:
+  lean_vector<std::unique_ptr<char[]>> blocks_;
+  char* next_ = nullptr;
+  std::size_t room_ = 0;
+};
+
+}  // namespace detail
 HIGHWATER_DETAIL_END
 #endif
 
@@ -8716,7 +9079,6 @@ HIGHWATER_DETAIL_END
 // Errors that name their file, and a value or an error.
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -8760,32 +9122,32 @@ inline constexpr bool is_looped_over = std::is_same_v<T, breakdown> || std::is_s
 template <class T>
 class HIGHWATER_DETAIL_NODISCARD_TYPE outcome {
  public:
-  outcome(T value) : value_(std::move(value)) {}
+  outcome(T value) { value_.push_back(std::move(value)); }
   outcome(problem error) : error_(std::move(error)) {}
 
-  explicit operator bool() const noexcept { return value_.has_value(); }
+  explicit operator bool() const noexcept { return !value_.empty(); }
   const problem& error() const noexcept HIGHWATER_DETAIL_BORROWED { return error_; }
 
-  T& operator*() & noexcept { return *value_; }
-  const T& operator*() const& noexcept { return *value_; }
-  T operator*() && { return std::move(*value_); }
-  T* operator->() & noexcept { return &*value_; }
-  const T* operator->() const& noexcept { return &*value_; }
+  T& operator*() & noexcept { return value_[0]; }
+  const T& operator*() const& noexcept { return value_[0]; }
+  T operator*() && { return std::move(value_[0]); }
+  T* operator->() & noexcept { return value_.data(); }
+  const T* operator->() const& noexcept { return value_.data(); }
 
   template <class U = T, std::enable_if_t<!detail::is_looped_over<U>, int> = 0>
   T* operator->() && noexcept HIGHWATER_DETAIL_BORROWED {
-    return &*value_;
+    return value_.data();
   }
 
   /// C++ gives `->` no way to keep a temporary alive, so `for (auto& r : break_down(doc)->rows)` dangles.
   template <class U = T, std::enable_if_t<detail::is_looped_over<U>, int> = 0>
   [[deprecated("keep this result in a variable: a loop over a list inside the temporary would dangle")]] T*
   operator->() && noexcept {
-    return &*value_;
+    return value_.data();
   }
 
  private:
-  std::optional<T> value_;
+  detail::lean_vector<T> value_;  // one or none. A std::optional of each result costs far more to compile.
   problem error_;
 };
 
@@ -8843,6 +9205,11 @@ class source {
 
   /// Where a line of `text()` stood before the log around it and its prefixes were removed.
   std::uint64_t original_line(std::uint64_t line) const noexcept { return origin_of(line).line; }
+
+  /// The line of `text()` that a character of it is on.
+  std::uint64_t line_at(const char* at) const noexcept {
+    return 1 + detail::count_in(detail::between(text_.data(), at), [](char c) { return c == '\n'; });
+  }
 
   /// A problem at a line and column of `text()`.
   HIGHWATER_DETAIL_COLD problem locate(error_code code, std::uint64_t line, std::uint64_t column,
@@ -9010,15 +9377,17 @@ HIGHWATER_DETAIL_END
 
 #endif
 
-#ifndef HIGHWATER_DETAIL_PROGRAM_FRAME_HPP
-#define HIGHWATER_DETAIL_PROGRAM_FRAME_HPP
-// A line of the program that was compiled.
+#ifndef HIGHWATER_DETAIL_PROGRAM_NODE_HPP
+#define HIGHWATER_DETAIL_PROGRAM_NODE_HPP
+// The public face of a module's rows and of its stack frames, which `xla::graph` hands out.
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 HIGHWATER_DETAIL_BEGIN
 
+/// A line of the program that was compiled.
 struct frame : private detail::extensible {
   escaped_view file;
   escaped_view function;  ///< empty if the dump gives only a line
@@ -9028,6 +9397,44 @@ struct frame : private detail::extensible {
 /// `path:line`
 inline std::string to_string(const frame& item) { return detail::join(to_string(item.file), ":", item.line); }
 
+namespace xla {
+
+enum class node_id : std::uint32_t {};
+enum class computation_id : std::uint32_t {};
+
+/// Both ends are inclusive.
+struct step_range {
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+
+  constexpr bool contains(std::uint64_t step) const noexcept { return start <= step && step <= end; }
+};
+
+/// One instruction.
+struct node : private detail::extensible {
+  std::string_view name;
+  std::string_view opcode;       ///< empty if only the name is known
+  instruction_view instruction;  ///< for its shape, metadata and other attributes, such as `sharding`
+  maybe<computation_id> computation;
+  maybe<std::uint32_t> step;  ///< empty inside a reducer
+};
+
+struct computation : private detail::extensible {
+  std::string_view name;
+  node_id first{};  ///< its `size` nodes have consecutive ids. A fusion's body has none.
+  std::uint32_t size = 0;
+  maybe<node_id> root;
+  maybe<node_id> caller;  ///< the first `while`, `conditional` or `call` that runs it
+};
+
+/// An output that takes the space of a donated argument: an entry of the module's `input_output_alias`.
+struct donation : private detail::extensible {
+  index_view output;
+  std::uint64_t parameter = 0;
+  index_view parameter_index;
+};
+
+}  // namespace xla
 HIGHWATER_DETAIL_END
 #endif
 
@@ -9035,7 +9442,6 @@ HIGHWATER_DETAIL_END
 #define HIGHWATER_DETAIL_MODEL_DOCUMENT_BASE_HPP
 // What the documents of all formats share: their text, their problems and their notes.
 
-#include <cstdint>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -9043,8 +9449,6 @@ HIGHWATER_DETAIL_END
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
-
-class builder_base;
 
 // A document borrows a string that is in a variable. It has a constructor for just that case, so that Clang can warn
 // where it outlives the string.
@@ -9080,7 +9484,8 @@ class document_base {
   ~document_base() = default;
 
  private:
-  friend class detail::builder_base;
+  // For those that fill a document in, before anyone else sees it.
+  friend module_source& input_of(document_base& doc) { return doc.input_; }
 
   module_source input_;
   std::string file_;
@@ -9236,7 +9641,6 @@ HIGHWATER_DETAIL_END
 
 #include <cstdint>
 #include <map>
-#include <utility>
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
@@ -9310,12 +9714,84 @@ HIGHWATER_DETAIL_END
 
 #endif
 
+#ifndef HIGHWATER_DETAIL_INPUT_SHARED_EVERY_RECORD_HPP
+#define HIGHWATER_DETAIL_INPUT_SHARED_EVERY_RECORD_HPP
+// Parsing with a callback that is chosen at run time. A parser is compiled afresh for each set of callbacks, at 30 kB a
+// time. Whatever checks every line takes every record anyway, so all of those share one copy, at one call a record.
+
+#include <cstddef>
+#include <string_view>
+#include <type_traits>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+template <class Records>
+class record_callback;
+
+template <class... Records>
+class record_callback<records<Records...>> {
+ public:
+  using handles = records<Records...>;
+
+  // `target` takes each of the records, and must outlive this.
+  template <class Target>
+  static record_callback of(Target& target) {
+    static constexpr entry table[] = {call<Target, Records>...};
+    return record_callback(&target, table);
+  }
+
+  template <class Record>
+  flow operator()(const Record& item) const {
+    constexpr std::size_t place = place_of<Record>();
+    return table_[place](target_, item);
+  }
+
+ private:
+  using entry = flow (*)(void*, const record&);
+
+  record_callback(void* target, const entry* table) : target_(target), table_(table) {}
+
+  template <class Record>
+  static constexpr std::size_t place_of() {
+    std::size_t place = 0;
+    static_cast<void>(((std::is_base_of_v<Records, Record> || ++place == 0) || ...));
+    return place;
+  }
+
+  template <class Target, class Record>
+  static flow call([[maybe_unused]] void* target, [[maybe_unused]] const record& item) {
+    if constexpr (steers<Target>) {
+      return (*static_cast<Target*>(target))(static_cast<const Record&>(item));
+    } else {
+      if constexpr (detail::handles<Target, Record>) (*static_cast<Target*>(target))(static_cast<const Record&>(item));
+      return flow::next;
+    }
+  }
+
+  void* target_;
+  const entry* table_;
+};
+
+HIGHWATER_DETAIL_API result parse_with(std::string_view text, record_callback<xla::all_records> callback);
+HIGHWATER_DETAIL_API result parse_with(std::string_view text, record_callback<poplar::all_records> callback);
+HIGHWATER_DETAIL_API result parse_with(std::string_view text, record_callback<oom::all_records> callback);
+
+// `Records` is a format's `all_records`. Errors arrive as records too.
+template <class Records, class Target>
+result parse_every_record(std::string_view text, Target& target) {
+  return parse_with(text, record_callback<Records>::of(target));
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
 #ifndef HIGHWATER_DETAIL_SUPPORT_MADE_ONCE_HPP
 #define HIGHWATER_DETAIL_SUPPORT_MADE_ONCE_HPP
-// A part of a document that is made when it is first asked for, by any of the threads that share the document.
+// A part of a document or of an analysis that is made when it is first asked for, by any thread.
 
 #include <atomic>
-#include <memory>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -9327,71 +9803,25 @@ class made_once {
   // A copy is made in order to be changed, so it starts with nothing.
   made_once(const made_once&) noexcept {}
   made_once& operator=(const made_once&) = delete;
-  ~made_once() { delete kept_.load(); }
+  ~made_once() { delete static_cast<T*>(kept_.load()); }
 
   // Threads that ask at once may each call `make`, and what the first to finish made is kept.
   template <class Make>
-  const T& get(Make make) const {
-    const T* kept = kept_.load();
-    if (kept != nullptr) return *kept;
-    std::unique_ptr<const T> made = make();
-    return kept_.compare_exchange_strong(kept, made.get()) ? *made.release() : *kept;
+  T& get(const Make& make) const {
+    void* kept = kept_.load();
+    if (kept == nullptr) {
+      T* const made = new T(make());
+      if (kept_.compare_exchange_strong(kept, made)) return *made;
+      delete made;
+    }
+    return *static_cast<T*>(kept);
   }
 
  private:
-  mutable std::atomic<const T*> kept_{nullptr};
+  mutable std::atomic<void*> kept_{nullptr};
 };
 
 }  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_PROGRAM_NODE_HPP
-#define HIGHWATER_DETAIL_PROGRAM_NODE_HPP
-// The public face of a module's rows, which `xla::graph` hands out.
-
-#include <cstdint>
-#include <string_view>
-
-HIGHWATER_DETAIL_BEGIN
-namespace xla {
-
-enum class node_id : std::uint32_t {};
-enum class computation_id : std::uint32_t {};
-
-/// Both ends are inclusive.
-struct step_range {
-  std::uint64_t start = 0;
-  std::uint64_t end = 0;
-
-  constexpr bool contains(std::uint64_t step) const noexcept { return start <= step && step <= end; }
-};
-
-/// One instruction.
-struct node : private detail::extensible {
-  std::string_view name;
-  std::string_view opcode;       ///< empty if only the name is known
-  instruction_view instruction;  ///< for its shape, metadata and other attributes, such as `sharding`
-  maybe<computation_id> computation;
-  maybe<std::uint32_t> step;  ///< empty inside a reducer
-};
-
-struct computation : private detail::extensible {
-  std::string_view name;
-  node_id first{};  ///< its `size` nodes have consecutive ids. A fusion's body has none.
-  std::uint32_t size = 0;
-  maybe<node_id> root;
-  maybe<node_id> caller;  ///< the first `while`, `conditional` or `call` that runs it
-};
-
-/// An output that takes the space of a donated argument: an entry of the module's `input_output_alias`.
-struct donation : private detail::extensible {
-  index_view output;
-  std::uint64_t parameter = 0;
-  index_view parameter_index;
-};
-
-}  // namespace xla
 HIGHWATER_DETAIL_END
 #endif
 
@@ -9429,19 +9859,7 @@ struct edge : private detail::extensible {
 
 /// Items that lie together in a graph, for range-for.
 template <class Item>
-class span {
- public:
-  constexpr span(const Item* first, const Item* last) noexcept : first_(first), last_(last) {}
-
-  constexpr const Item* begin() const noexcept { return first_; }
-  constexpr const Item* end() const noexcept { return last_; }
-  constexpr std::size_t size() const noexcept { return static_cast<std::size_t>(last_ - first_); }
-  constexpr bool empty() const noexcept { return first_ == last_; }
-
- private:
-  const Item* first_;
-  const Item* last_;
-};
+using span = detail::items_view<Item>;
 
 /// Never changes, and lasts as long as its document.
 class graph {
@@ -9717,7 +10135,8 @@ HIGHWATER_DETAIL_END
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 class record_keeper;
-}
+struct module_printer;
+}  // namespace detail
 
 namespace xla {
 
@@ -9729,51 +10148,19 @@ namespace xla {
 /// part after the allocations can be left out. Records that disagree become the document's problems.
 class document_builder {
  public:
-  using handles = records<allocation, value, total, definition, position, use, no_uses, instruction, schedule,
-                          schedule_entry, live_range, printed_peak, heading, unknown_line, diagnostic>;
+  using handles = all_records;
 
   /// `name` stands for the file in problems. If it is one of XLA's, it also gives the module's name and back end.
   HIGHWATER_DETAIL_API explicit document_builder(std::string name = "input");
   HIGHWATER_DETAIL_API ~document_builder();
 
-  HIGHWATER_DETAIL_API void operator()(const allocation& item);
-  HIGHWATER_DETAIL_API void operator()(const value& item);
-  HIGHWATER_DETAIL_API void operator()(const total& item);
-  HIGHWATER_DETAIL_API void operator()(const definition& item);
-  HIGHWATER_DETAIL_API void operator()(const position& item);
-  HIGHWATER_DETAIL_API void operator()(const use& item);
-  HIGHWATER_DETAIL_API void operator()(const no_uses& item);
-  HIGHWATER_DETAIL_API void operator()(const instruction& item);
-  HIGHWATER_DETAIL_API void operator()(const schedule& item);
-  HIGHWATER_DETAIL_API void operator()(const schedule_entry& item);
-  HIGHWATER_DETAIL_API void operator()(const live_range& item);
-  HIGHWATER_DETAIL_API void operator()(const printed_peak& item);
-  HIGHWATER_DETAIL_API void operator()(const heading& item);
-  HIGHWATER_DETAIL_API void operator()(const unknown_line& item);
-  HIGHWATER_DETAIL_API void operator()(const diagnostic& item);
+  template <class Record>
+  void operator()(const Record& item) {
+    callback()(item);
+  }
 
   /// The callback for the module's own records, which give the graph and the source lines.
-  class module_callback {
-   public:
-    using handles = records<hlo::header, hlo::file_name, hlo::function_name, hlo::file_location, hlo::stack_frame,
-                            hlo::computation, hlo::instruction, diagnostic>;
-
-    HIGHWATER_DETAIL_API void operator()(const hlo::header& item) const;
-    HIGHWATER_DETAIL_API void operator()(const hlo::file_name& item) const;
-    HIGHWATER_DETAIL_API void operator()(const hlo::function_name& item) const;
-    HIGHWATER_DETAIL_API void operator()(const hlo::file_location& item) const;
-    HIGHWATER_DETAIL_API void operator()(const hlo::stack_frame& item) const;
-    HIGHWATER_DETAIL_API void operator()(const hlo::computation& item) const;
-    HIGHWATER_DETAIL_API void operator()(const hlo::instruction& item) const;
-    HIGHWATER_DETAIL_API void operator()(const diagnostic& item) const;
-
-   private:
-    friend class document_builder;
-    explicit module_callback(const document_builder& owner) : owner_(owner) {}
-    const document_builder& owner_;
-  };
-
-  module_callback for_module() const { return module_callback(*this); }
+  HIGHWATER_DETAIL_API detail::record_callback<hlo::all_records> for_module() const;
 
   HIGHWATER_DETAIL_API void set_backend(backend kind);
 
@@ -9781,7 +10168,10 @@ class document_builder {
   HIGHWATER_DETAIL_API document finish();
 
  private:
+  HIGHWATER_DETAIL_API detail::record_callback<all_records> callback() const;
+
   std::unique_ptr<detail::record_keeper> keeper_;
+  std::unique_ptr<detail::module_printer> module_;
 };
 
 }  // namespace xla
@@ -9794,7 +10184,6 @@ HIGHWATER_DETAIL_END
 // A document of whichever format the input turned out to have.
 
 #include <optional>
-#include <string>
 #include <variant>
 #include <vector>
 
@@ -9832,9 +10221,6 @@ inline const document_base& base_of(const any_document& doc) {
   return visit_document(doc, [](const document_base& base) -> const document_base& { return base; });
 }
 
-HIGHWATER_DETAIL_API void set_budget(any_document& doc, maybe<bytes> budget);
-HIGHWATER_DETAIL_API void add_note(any_document& doc, std::string note);
-
 }  // namespace detail
 HIGHWATER_DETAIL_END
 
@@ -9847,7 +10233,6 @@ HIGHWATER_DETAIL_END
 #include <cstddef>
 #include <cstdint>
 #include <string>
-#include <utility>
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
@@ -9855,6 +10240,13 @@ HIGHWATER_DETAIL_BEGIN
 struct tile_summary : private detail::extensible {
   std::uint64_t index = 0;
   bytes size;
+};
+
+/// A figure that a message prints, or what one device of a snapshot holds.
+struct named_size {
+  std::string name;
+  maybe<bytes> size;
+  std::string parent;  ///< the one that it is a part of, if any
 };
 
 /// The figures of other formats, and those that the input does not give, are empty.
@@ -9897,9 +10289,8 @@ struct summary : private detail::extensible {
   maybe<bytes> used_bytes;  ///< what the program needs
   maybe<bytes> capacity_bytes;
   maybe<std::uint64_t> buffers;
-  std::vector<std::pair<std::string, maybe<bytes>>> statistics;
-  std::vector<std::string> statistic_parents;  ///< for each of those, the one that it is a part of, or nothing
-  maybe<bool> failed;                          ///< false for a warning that the run may have survived
+  std::vector<named_size> statistics;
+  maybe<bool> failed;  ///< false for a warning that the run may have survived
   maybe<oom::cause> cause;
   std::string memory;                 ///< `hbm`, `vmem`, `smem`, `tile` and so on
   std::string program;                ///< the module's name
@@ -10039,6 +10430,27 @@ HIGHWATER_DETAIL_API std::vector<std::string> notes_on_first(const catalog& run)
 /// then by name without its counters. Several of one name match in order of size, those of one back end first.
 HIGHWATER_DETAIL_API std::vector<maybe<std::size_t>> match_modules(const catalog& before, const catalog& after);
 
+namespace detail {
+
+inline void run_tasks(const task_runner& runner, std::size_t count, const std::function<void(std::size_t)>& task) {
+  if (runner) return runner(count, task);
+  for (std::size_t index = 0; index < count; ++index) task(index);
+}
+
+inline std::vector<summary> summaries_of(const catalog& run) {
+  std::vector<summary> all;
+  all.reserve(run.modules.size());
+  for (const catalog_entry& entry : run.modules) all.push_back(entry.summary);
+  return all;
+}
+
+// Puts the largest first, and gives each its label.
+HIGHWATER_DETAIL_API void rank_entries(catalog& run);
+
+// Where a log in the catalog says which program ran out of memory.
+HIGHWATER_DETAIL_API void put_named_module_first(catalog& run);
+
+}  // namespace detail
 HIGHWATER_DETAIL_END
 
 #endif
@@ -10107,6 +10519,12 @@ HIGHWATER_DETAIL_API bool would_overwrite(const std::string& path, const catalog
 /// other files could not be read, its notes say so.
 HIGHWATER_DETAIL_API outcome<any_document> read_document(const std::string& path, const read_options& options = {});
 
+namespace detail {
+
+// For a catalog that outlasts a change of the working folder.
+HIGHWATER_DETAIL_API void make_files_absolute(catalog& run);
+
+}  // namespace detail
 HIGHWATER_DETAIL_END
 
 #endif
@@ -10156,36 +10574,6 @@ HIGHWATER_DETAIL_BEGIN
 
 HIGHWATER_DETAIL_END
 
-#endif
-
-#ifndef HIGHWATER_DETAIL_SUPPORT_SEARCHING_HPP
-#define HIGHWATER_DETAIL_SUPPORT_SEARCHING_HPP
-// Searches of a whole container. The standard library's unroll their loops, and instantiate six templates a call.
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-template <class Items, class Test>
-auto first_where(Items& items, const Test& test) {
-  auto at = items.begin();
-  while (at != items.end() && !test(*at)) ++at;
-  return at;
-}
-
-template <class Items, class Test>
-bool any_in(const Items& items, const Test& test) {
-  return first_where(items, test) != items.end();
-}
-
-template <class Items, class Test>
-bool all_in(const Items& items, const Test& test) {
-  auto at = items.begin();
-  while (at != items.end() && test(*at)) ++at;
-  return at == items.end();
-}
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
 #endif
 
 #ifndef HIGHWATER_DETAIL_ANALYSIS_ORIGINS_HPP
@@ -10391,7 +10779,7 @@ struct profile : private detail::extensible {
 };
 
 /// Without keys, an XLA module gives each value under its recorded stack. Otherwise the stacks are a breakdown's rows.
-HIGHWATER_DETAIL_API outcome<profile> profile_of(const any_document& doc, breakdown_options options = {});
+HIGHWATER_DETAIL_API outcome<profile> profile_of(const any_document& doc, const breakdown_options& options = {});
 
 HIGHWATER_DETAIL_END
 
@@ -10459,6 +10847,7 @@ HIGHWATER_DETAIL_END
 // it could not see counts against the run.
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10862,7 +11251,6 @@ HIGHWATER_DETAIL_END
 
 #include <cstdint>
 #include <optional>
-#include <utility>
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
@@ -11015,8 +11403,6 @@ HIGHWATER_DETAIL_API bool has_trace(const any_document& doc);
 /// the phases, and how many tiles each keeps busy. For a message: a trace with no events.
 HIGHWATER_DETAIL_API bool write_perfetto(const sink& target, analyzer& subject);
 HIGHWATER_DETAIL_API bool write_perfetto(const sink& target, const any_document& doc);
-HIGHWATER_DETAIL_API bool write_perfetto(const sink& target, const xla::document& doc);
-HIGHWATER_DETAIL_API bool write_perfetto(const sink& target, const poplar::document& doc);
 
 HIGHWATER_DETAIL_API bool write_pprof(const sink& target, const profile& item);
 
@@ -11279,268 +11665,6 @@ struct ordered_set : ordered_map<Key, bool> {
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_SUPPORT_SORTING_HPP
-#define HIGHWATER_DETAIL_SUPPORT_SORTING_HPP
-// One stable sort for all the layers that have a heap. std::sort and std::stable_sort are compiled afresh for each type
-// and comparison, at several kilobytes each. Here only the comparison and the moves are.
-
-#include <cstddef>
-#include <cstdint>
-#include <initializer_list>
-#include <utility>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-// The numbers below `count`, in the order that `comes_first` gives them. Empty if that is the order that they are in.
-HIGHWATER_DETAIL_SHARED inline lean_vector<std::size_t> sorted_order(
-    std::size_t count, bool (*comes_first)(const void*, std::size_t, std::size_t), const void* context) {
-  std::size_t in_order = 1;
-  while (in_order < count && !comes_first(context, in_order, in_order - 1)) ++in_order;
-  if (in_order >= count) return {};
-  lean_vector<std::size_t> order(count);
-  lean_vector<std::size_t> merged(count);
-  for (std::size_t i = 0; i < count; ++i) order[i] = i;
-  for (std::size_t width = 1; width < count; width *= 2, order.swap(merged)) {
-    for (std::size_t start = 0; start < count; start += 2 * width) {
-      const std::size_t middle = smaller(start + width, count);
-      const std::size_t end = smaller(middle + width, count);
-      const bool overlap = middle < end && comes_first(context, order[middle], order[middle - 1]);
-      std::size_t to = start;
-      std::size_t left = start;
-      std::size_t right = middle;
-      while (overlap && left < middle && right < end)
-        merged[to++] = order[comes_first(context, order[right], order[left]) ? right++ : left++];
-      while (left < middle) merged[to++] = order[left++];
-      while (right < end) merged[to++] = order[right++];
-    }
-  }
-  return order;
-}
-
-template <class Item>
-HIGHWATER_DETAIL_COLD void put_in_order(Item* items, lean_vector<std::size_t> order) {
-  for (std::size_t first = 0; first < order.size(); ++first) {
-    if (order[first] == first) continue;
-    Item held = std::move(items[first]);
-    std::size_t at = first;
-    for (; order[at] != first; at = std::exchange(order[at], at)) items[at] = std::move(items[order[at]]);
-    items[at] = std::move(held);
-    order[at] = at;
-  }
-}
-
-template <class Item, class ComesFirst>
-void sort_items(Item* items, std::size_t count, const ComesFirst& comes_first) {
-  struct comparison {
-    const Item* items;
-    const ComesFirst& comes_first;
-
-    static bool call(const void* self, std::size_t a, std::size_t b) {
-      const comparison& given = *static_cast<const comparison*>(self);
-      return given.comes_first(given.items[a], given.items[b]);
-    }
-  };
-  const comparison context{items, comes_first};
-  put_in_order(items, sorted_order(count, &comparison::call, &context));
-}
-
-template <class Items, class ComesFirst>
-void sort_items(Items& items, const ComesFirst& comes_first) {
-  sort_items(items.data(), items.size(), comes_first);
-}
-
-// Compares two lists of numbers, the first that differ deciding. std::tie does that at far greater cost to compile.
-inline bool is_before(std::initializer_list<std::uint64_t> a, std::initializer_list<std::uint64_t> b) noexcept {
-  for (std::size_t i = 0; i < a.size(); ++i) {
-    if (a.begin()[i] != b.begin()[i]) return a.begin()[i] < b.begin()[i];
-  }
-  return false;
-}
-
-template <class Item>
-bool is_less(const Item& a, const Item& b) {
-  return a < b;
-}
-
-template <class Items>
-void sort_items(Items& items) {
-  sort_items(items, is_less<typename Items::value_type>);
-}
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_SUPPORT_IDS_HPP
-#define HIGHWATER_DETAIL_SUPPORT_IDS_HPP
-// Tables whose rows are known by typed ids. An id is an `enum class` over the row's place, so the compiler refuses an
-// op's id where an array's is wanted.
-
-#include <cstddef>
-#include <cstdint>
-#include <type_traits>
-#include <utility>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-template <class Id>
-constexpr std::size_t index_of(Id id) noexcept {
-  return static_cast<std::size_t>(id);
-}
-
-// Stands for no row, in any table.
-struct no_id_type {
-  template <class Id>
-  using if_id = std::enable_if_t<std::is_enum_v<Id> && sizeof(Id) == sizeof(std::uint32_t), int>;
-
-  template <class Id, if_id<Id> = 0>
-  constexpr operator Id() const noexcept {
-    return static_cast<Id>(~0U);
-  }
-
-  template <class Id, if_id<Id> = 0>
-  friend constexpr bool operator==(Id id, no_id_type) noexcept {
-    return id == static_cast<Id>(~0U);
-  }
-
-  template <class Id, if_id<Id> = 0>
-  friend constexpr bool operator!=(Id id, no_id_type) noexcept {
-    return id != static_cast<Id>(~0U);
-  }
-};
-
-inline constexpr no_id_type no_id;
-
-// For a count or a place that is known to be small. Documents limit their rows to far fewer.
-constexpr std::uint32_t narrow(std::uint64_t number) noexcept { return static_cast<std::uint32_t>(number); }
-
-// Consecutive ids, for range-for.
-template <class Id>
-struct id_range {
-  Id first{};
-  std::uint32_t count = 0;
-
-  template <bool IsReversed>
-  struct iterator {
-    std::uint32_t at;
-
-    Id operator*() const { return static_cast<Id>(IsReversed ? at - 1 : at); }
-    void operator++() { IsReversed ? --at : ++at; }
-    bool operator!=(iterator other) const { return at != other.at; }
-    bool operator==(iterator other) const { return at == other.at; }
-  };
-
-  struct reversed_range {
-    id_range ids;
-
-    iterator<true> begin() const { return {ids.end().at}; }
-    iterator<true> end() const { return {ids.begin().at}; }
-  };
-
-  iterator<false> begin() const { return {static_cast<std::uint32_t>(first)}; }
-  iterator<false> end() const { return {static_cast<std::uint32_t>(first) + count}; }
-  reversed_range reversed() const { return {*this}; }
-  bool empty() const { return count == 0; }
-  bool has(Id id) const { return index_of(id) - index_of(first) < count; }
-  Id back() const { return (*this)[count - 1]; }
-
-  Id operator[](std::size_t place) const {
-    expect(place < count);
-    return static_cast<Id>(index_of(first) + place);
-  }
-};
-
-template <class Id, class Item>
-struct id_vector : lean_vector<Item> {
-  using lean_vector<Item>::lean_vector;
-
-  Item& operator[](Id id) noexcept { return lean_vector<Item>::operator[](index_of(id)); }
-  const Item& operator[](Id id) const noexcept { return lean_vector<Item>::operator[](index_of(id)); }
-  id_range<Id> ids() const noexcept { return {Id{}, narrow(this->size())}; }
-  Id next_id() const noexcept { return static_cast<Id>(this->size()); }
-  Id id_of(const Item& item) const noexcept { return static_cast<Id>(&item - this->data()); }
-
-  Id add(Item item) {
-    this->push_back(std::move(item));
-    return static_cast<Id>(this->size() - 1);
-  }
-};
-
-// Items that lie together in a vector.
-template <class Item>
-struct items_view {
-  const Item* first;
-  std::size_t count;
-
-  const Item* begin() const { return first; }
-  const Item* end() const { return first + count; }
-  std::size_t size() const { return count; }
-  bool empty() const { return count == 0; }
-  const Item& back() const { return (*this)[count - 1]; }
-
-  const Item& operator[](std::size_t place) const {
-    expect(place < count);
-    return first[place];
-  }
-
-  bool has(Item wanted) const {
-    for (const Item& item : *this) {
-      if (item == wanted) return true;
-    }
-    return false;
-  }
-};
-
-using number_list = items_view<std::uint64_t>;
-
-// Where one row's list is, in a vector that holds the lists of all the rows. Unlike a view, it survives growth.
-struct list_place {
-  std::uint32_t first = 0;
-  std::uint32_t count = 0;
-
-  // What `all` has gained since it had `size` items.
-  template <class Items>
-  static list_place since(std::size_t size, const Items& all) {
-    return {narrow(size), narrow(all.size() - size)};
-  }
-
-  template <class Item>
-  items_view<Item> in(const lean_vector<Item>& all) const {
-    expect(first + count <= all.size());
-    return {all.data() + first, count};
-  }
-};
-
-// A list of items for each id, in one block of memory.
-template <class Id, class Item>
-class grouped_items {
- public:
-  grouped_items() = default;
-
-  // `list(add)` is called twice, and must call `add(id, item)` for the same items each time.
-  template <class List>
-  grouped_items(std::size_t groups, const List& list) : starts_(groups + 2) {
-    list([this](Id id, const Item&) { ++starts_[index_of(id) + 2]; });
-    for (std::size_t i = 2; i < starts_.size(); ++i) starts_[i] += starts_[i - 1];
-    items_.resize(starts_.back());
-    list([this](Id id, const Item& item) { items_[starts_[index_of(id) + 1]++] = item; });
-  }
-
-  items_view<Item> operator[](Id id) const {
-    return {items_.data() + starts_[index_of(id)], starts_[index_of(id) + 1] - starts_[index_of(id)]};
-  }
-
- private:
-  lean_vector<Item> items_;
-  lean_vector<std::uint32_t> starts_;
-};
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
 #ifndef HIGHWATER_DETAIL_MODEL_SHARED_XLA_INTERNALS_HPP
 #define HIGHWATER_DETAIL_MODEL_SHARED_XLA_INTERNALS_HPP
 // The rows of an XLA document, as it keeps them.
@@ -11550,25 +11674,15 @@ namespace detail {
 
 // For the analyses, which walk millions of uses and cannot afford a vector for each value.
 struct xla_internals {
-  struct mentions {
-    const mention* first;
-    const mention* last;
-
-    const mention* begin() const { return first; }
-    const mention* end() const { return last; }
-  };
-
   static const xla_program& program(const xla::document& doc) { return *doc.program_; }
   static const xla_plan& plan(const xla::document& doc) { return *doc.plan_; }
 
-  static mentions positions(const xla::document& doc, const xla::value_entry& item) {
-    const mention* const first = doc.program_->mentions.data() + item.first_mention_;
-    return {first, first + item.positions_};
+  static items_view<mention> positions(const xla::document& doc, const xla::value_entry& item) {
+    return list_place{item.first_mention_, item.positions_}.in(doc.program_->mentions);
   }
 
-  static mentions uses(const xla::document& doc, const xla::value_entry& item) {
-    const mention* const first = positions(doc, item).last;
-    return {first, first + item.uses_};
+  static items_view<mention> uses(const xla::document& doc, const xla::value_entry& item) {
+    return list_place{item.first_mention_ + item.positions_, item.uses_}.in(doc.program_->mentions);
   }
 
   static bool knows_uses(const xla::value_entry& item) { return item.uses_known_; }
@@ -11593,12 +11707,11 @@ HIGHWATER_DETAIL_END
 // Walking a dump's values and spaces.
 
 #include <string_view>
-#include <vector>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-using value_list = std::vector<const xla::value_entry*>;
+using value_list = lean_vector<const xla::value_entry*>;
 
 inline bool takes_space(const xla::document& doc, const xla::value_entry& item) {
   return item.range && item.size != bytes{} && !doc.allocation_of(item).is_thread_local;
@@ -11737,7 +11850,6 @@ HIGHWATER_DETAIL_END
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
@@ -11763,9 +11875,9 @@ inline std::vector<xla::occupancy> timeline_of(const xla::document& doc, slice_s
 inline maybe<peak_tracker> peak_of(const xla::document& doc, std::uint64_t color) {
   if (!doc.has_live_ranges()) return nothing;
   const lean_vector<peak_tracker>& peaks = xla_internals::plan(doc).peaks.get([&doc] {
-    auto found = std::make_unique<lean_vector<peak_tracker>>();
+    lean_vector<peak_tracker> found;
     for (const xla::space_totals& space : doc.totals()) {
-      peak_tracker& peak = found->emplace_back();
+      peak_tracker& peak = found.emplace_back();
       slice_set(doc, space.color).sweep(doc.schedule().size(), [&peak](std::uint64_t step, const xla::occupancy& now) {
         peak(step, now);
       });
@@ -11817,10 +11929,8 @@ inline bool backends_differ(const summary& a, const summary& b) {
 }
 
 inline maybe<bytes> statistic_of(const summary& failure, std::string_view wanted) {
-  for (const auto& [name, size] : failure.statistics) {
-    if (name == wanted) return size;
-  }
-  return nothing;
+  const auto found = first_where(failure.statistics, [wanted](const named_size& item) { return item.name == wanted; });
+  return found != failure.statistics.end() ? found->size : nothing;
 }
 
 // Whether a failed program's arguments are three quarters of what it needs.
@@ -11874,6 +11984,7 @@ HIGHWATER_DETAIL_END
 #include <initializer_list>
 #include <string>
 #include <string_view>
+#include <vector>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -12094,16 +12205,13 @@ inline void summarize_failure(const oom::document& doc, summary& out) {
   if (out.op.empty()) out.op = autotuned_op(doc);
   out.tile = said.tile;
   out.buffers = doc.buffers().size() + doc.unsized_buffers().size();
-  for (const oom::statistic& item : doc.statistics()) {
-    out.statistics.emplace_back(item.name, item.size);
-    out.statistic_parents.emplace_back(item.parent);
-  }
+  for (const oom::statistic& item : doc.statistics())
+    out.statistics.push_back({std::string(item.name), item.size, std::string(item.parent)});
   read_pool(doc, out);
   if (const auto device = doc.failed() ? nothing : warning_of(doc, oom::warning_kind::device_statistics)) {
     out.in_use_bytes = device->used;
     out.capacity_bytes = device->capacity;
-    out.statistics.emplace_back("the most so far", device->peak);
-    out.statistic_parents.emplace_back();
+    out.statistics.push_back({"the most so far", device->peak, {}});
   }
   out.cause = find_cause(doc, out);
   out.excess_bytes = said.excess ? said.excess : find_excess(out);
@@ -12118,12 +12226,10 @@ HIGHWATER_DETAIL_END
 // Works out each format's totals, and ranks modules by them. For a dump that takes one sweep of each space, and never
 // the graph.
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
 #include <utility>
-#include <variant>
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
@@ -12238,8 +12344,7 @@ HIGHWATER_DETAIL_API summary summarize(const arrays::document& doc) {
   (doc ? out.in_use_bytes : out.at_least_bytes) = fullest.in_use;
   out.buffers = fullest.count;
   out.devices = doc.devices().size();
-  for (const arrays::device& item : doc.devices()) out.statistics.emplace_back(item.name, item.in_use);
-  out.statistic_parents.resize(out.statistics.size());
+  for (const arrays::device& item : doc.devices()) out.statistics.push_back({item.name, item.in_use, {}});
   return out;
 }
 
@@ -12418,161 +12523,97 @@ inline std::string plain_shape(shape_view shape) {
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_SUPPORT_NAME_TABLE_HPP
-#define HIGHWATER_DETAIL_SUPPORT_NAME_TABLE_HPP
-// Finds rows by name. It holds only their numbers and hashes, so it is several times faster to fill than
-// a std::unordered_map.
+#ifndef HIGHWATER_DETAIL_SUPPORT_KEY_INDEX_HPP
+#define HIGHWATER_DETAIL_SUPPORT_KEY_INDEX_HPP
+// Numbers keys in the order in which they come, and finds a key's number. The rows of a table are found by name or by
+// id that way, several times faster than with a std::unordered_map.
 
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
-#include <vector>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-// A key whose hash is known already.
-struct hashed_name {
-  std::string_view text;
-  std::uint32_t hash = 0;
+inline std::uint64_t hash_of(std::string_view name) { return hash_text(name); }
+inline std::uint64_t hash_of(xla::value_key key) { return key.hash(); }
+inline std::uint64_t hash_of(std::uint64_t id) { return (id ^ id >> 29) * 0x9E3779B97F4A7C15; }
 
-  friend bool operator==(std::string_view other, const hashed_name& name) { return other == name.text; }
-};
-
-// The `key_of` for rows that have a `name`.
-template <class Row>
-auto name_in(const lean_vector<Row>& rows) {
-  return [&rows](std::uint32_t row) { return rows[row].name; };
-}
-
-// Its members take `key_of(row)`, which gives the name, the number or the `value_key` of a row that was added.
-class name_table {
+template <class Key>
+class key_index {
  public:
-  explicit name_table(std::size_t expected_rows = 0) : slots_(expected_rows != 0 ? expected_rows * 9 / 4 + 1 : 0) {}
-
-  // Returns the first row that was added with this row's key.
-  template <class KeyOf>
-  std::uint32_t add(std::uint32_t row, KeyOf key_of) {
-    return add_if_new(key_of(row), row, key_of);
+  std::uint32_t size() const { return narrow(keys_.size()); }
+  void reserve(std::size_t count) {
+    keys_.reserve(count);
+    if (2 * count > slots_.size()) spread_over(count * 9 / 4 + 16);
   }
 
-  // The same for a row that is not there yet, and that the caller makes if it gets its own number back.
-  template <class Key, class KeyOf>
-  std::uint32_t add_if_new(Key key, std::uint32_t row, KeyOf key_of) {
-    if (2 * (count_ + 1) > slots_.size()) grow();
-    const std::uint32_t hash = hash_of(key);
-    std::uint64_t& slot = slot_of(slots_, hash, [&](std::uint32_t other) { return key_of(other) == key; });
-    if (slot != 0) return row_in(slot);
-    slot = std::uint64_t{hash} << 32 | (row + 1);
-    ++count_;
-    return row;
+  // The first row that has the key. A new key gets the next row.
+  std::uint32_t row_for(Key key) { return row_for(key, hash_of(key)); }
+  // Gives the key the next row in any case. Returns false if an earlier row has it too, which is the one to be found.
+  bool add(Key key) {
+    const std::uint32_t next = size();
+    if (row_for(key) == next) return true;
+    keys_.push_back(key);
+    return false;
+  }
+  maybe<std::uint32_t> find(Key key) const {
+    const std::uint64_t slot = slots_.empty() ? 0 : slot_of(slots_, key, hash_of(key));
+    return slot != 0 ? maybe(narrow(slot - 1)) : nothing;
   }
 
-  template <class Key, class KeyOf>
-  maybe<std::uint32_t> find(Key key, KeyOf key_of) const {
-    if (count_ == 0) return nothing;
-    const std::uint64_t slot = slot_of(slots_, hash_of(key), [&](std::uint32_t row) { return key_of(row) == key; });
-    return slot != 0 ? maybe(row_in(slot)) : nothing;
-  }
-
-  // Calls `visit(i, key)` for each of many names, so that it can find or add them. One lookup waits for memory three
-  // times in a row: for the slot, the row and the row's name. Here a batch of lookups takes each step together.
-  template <class KeyOf, class Visit>
-  void in_batches(const std::vector<std::string_view>& names, KeyOf key_of, Visit visit) const {
+  // `row_for` of many names. One lookup waits for memory three times in a row: for the slot, the key and its text.
+  // Here a batch of lookups takes each step together.
+  lean_vector<std::uint32_t> rows_for(items_view<Key> names) {
     constexpr std::size_t batch = 32;
-    hashed_name keys[batch];
+    std::uint64_t hashes[batch];
+    lean_vector<std::uint32_t> rows(names.size());
+    reserve(size() + 1);
     for (std::size_t first = 0; first < names.size(); first += batch) {
       const std::size_t count = smaller(batch, names.size() - first);
+      const auto slot = [&](std::size_t i) { return &slots_[first_slot(narrow(slots_.size()), hashes[i])]; };
       for (std::size_t i = first + count; i < smaller(first + 2 * batch, names.size()); ++i) prefetch(names[i]);
       for (std::size_t i = 0; i < count; ++i) {
-        keys[i] = {names[first + i], hash_of(names[first + i])};
-        if (count_ != 0) prefetch({reinterpret_cast<const char*>(&first_slot_of(keys[i])), sizeof(std::uint64_t)});
+        hashes[i] = hash_of(names[first + i]);
+        prefetch({reinterpret_cast<const char*>(slot(i)), 1});
       }
-      for (std::size_t i = 0; i < count && count_ != 0; ++i) {
-        if (const std::uint64_t slot = first_slot_of(keys[i]); slot != 0) prefetch(key_of(row_in(slot)));
-      }
-      for (std::size_t i = 0; i < count; ++i) visit(first + i, keys[i]);
+      for (std::size_t i = 0; i < count; ++i) *slot(i) != 0 ? prefetch(keys_[narrow(*slot(i) - 1)]) : void();
+      for (std::size_t i = 0; i < count; ++i) rows[first + i] = row_for(names[first + i], hashes[i]);
     }
+    return rows;
   }
-
-  std::size_t size() const { return count_; }
 
  private:
-  static std::uint32_t hash_of(std::string_view name) { return static_cast<std::uint32_t>(hash_text(name) >> 32); }
-  static std::uint32_t hash_of(xla::value_key key) { return static_cast<std::uint32_t>(key.hash() >> 32); }
-
-  static std::uint32_t hash_of(hashed_name name) { return name.hash; }
-  static std::uint32_t hash_of(std::uint64_t id) {
-    return static_cast<std::uint32_t>(((id ^ id >> 29) * 0x9E3779B97F4A7C15) >> 32);
+  std::uint32_t row_for(Key key, std::uint64_t hash) {
+    if (2 * (keys_.size() + 1) > slots_.size()) spread_over(4 * keys_.size() + 16);
+    std::uint64_t& slot = slot_of(slots_, key, hash);
+    if (slot == 0) {
+      keys_.push_back(key);
+      slot = hash >> 32 << 32 | size();
+    }
+    return narrow(slot - 1);
   }
-
-  // Where the search for a key starts.
-  const std::uint64_t& first_slot_of(hashed_name name) const {
-    return slots_[first_slot(static_cast<std::uint32_t>(slots_.size()), std::uint64_t{name.hash} << 32)];
-  }
-
-  static std::uint32_t hash_in(std::uint64_t slot) { return static_cast<std::uint32_t>(slot >> 32); }
-  static std::uint32_t row_in(std::uint64_t slot) { return static_cast<std::uint32_t>(slot) - 1; }
 
   // Names lie all over a large text, so one is looked at only if its hash matches.
-  template <class Slots, class IsWanted>
-  static auto slot_of(Slots& table, std::uint32_t hash, IsWanted is_wanted) -> decltype(table[0]) {
-    return find_slot(
-        table.data(), static_cast<std::uint32_t>(table.size()), std::uint64_t{hash} << 32,
-        [&](std::uint64_t entry) { return hash_in(entry) == hash && is_wanted(static_cast<std::uint32_t>(entry)); });
+  template <class Slots>
+  auto& slot_of(Slots& table, Key key, std::uint64_t hash) const {
+    return find_slot(table.data(), narrow(table.size()), hash,
+                     [&](std::uint64_t entry) { return entry >> 32 == hash >> 32 && keys_[narrow(entry)] == key; });
   }
 
-  void grow() {
-    std::vector<std::uint64_t> wider(4 * count_ + 16);
+  HIGHWATER_DETAIL_COLD void spread_over(std::size_t count) {
+    lean_vector<std::uint64_t> wider(count);
     for (const std::uint64_t slot : slots_) {
-      if (slot != 0) slot_of(wider, hash_in(slot), [](std::uint32_t) { return false; }) = slot;
+      if (slot != 0) find_slot(wider.data(), narrow(count), slot, [](std::uint64_t) { return false; }) = slot;
     }
     slots_.swap(wider);
   }
 
-  std::vector<std::uint64_t> slots_;  // a hash in the high half, and a row's number plus 1 in the low half
-  std::size_t count_ = 0;
+  lean_vector<Key> keys_;
+  lean_vector<std::uint64_t> slots_;  // half of a hash in the high half, and a row plus 1 in the low half
 };
 
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_SUPPORT_STRING_POOL_HPP
-#define HIGHWATER_DETAIL_SUPPORT_STRING_POOL_HPP
-// Copies of text that never move, for views to point into.
-
-#include <cstddef>
-#include <memory>
-#include <string_view>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-class string_pool {
- public:
-  std::string_view keep(std::string_view text) {
-    if (room_ < text.size()) {
-      // Small at first, for the many pools that keep only a few words.
-      room_ = larger(text.size(), std::size_t{256} << smaller<std::size_t>(2 * blocks_.size(), 8));
-      next_ = blocks_.emplace_back(std::unique_ptr<char[]>(new char[room_])).get();
-    }
-    const std::string_view copy(next_, text.copy(next_, text.size()));
-    next_ += text.size();
-    room_ -= text.size();
-    return copy;
-  }
-
-  template <class View>
-  void keep_view(View& view) {
-    view = View(keep(view.raw()));
-  }
-
- private:
-  lean_vector<std::unique_ptr<char[]>> blocks_;
-  char* next_ = nullptr;
-  std::size_t room_ = 0;
-};
+using name_index = key_index<std::string_view>;
 
 }  // namespace detail
 HIGHWATER_DETAIL_END
@@ -12702,18 +12743,21 @@ class frame_tables {
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_ANALYSIS_SHARED_FRAMES_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_SHARED_FRAMES_HPP
-// Tells the user's own frames from those of installed libraries, by their paths.
+#ifndef HIGHWATER_DETAIL_ANALYSIS_SHARED_FACTS_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_SHARED_FACTS_HPP
+// What is known about one array, for a value of a dump and a buffer of a message alike. Rows, exports and advice all
+// take their labels from here.
 
-#include <algorithm>
+#include <cstdint>
 #include <initializer_list>
+#include <string>
 #include <string_view>
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
+// The user's own frames are told from those of installed libraries by their paths.
 inline bool is_installed(std::string_view path) {
   // A checkout of one of the frameworks is known by its folders.
   const std::initializer_list<const char*> marks = {"site-packages", "dist-packages",     "/lib/python3", "jax/_src/",
@@ -12726,14 +12770,130 @@ inline bool is_installed(const frame& item) { return is_installed(item.file.raw(
 
 inline maybe<frame> choose(const std::vector<frame>& stack, frame_choice choice) {
   if (stack.empty()) return nothing;
-  const auto own = choice == frame_choice::user ? std::find_if_not(stack.begin(), stack.end(),
-                                                                   [](const frame& item) { return is_installed(item); })
-                                                : stack.end();
-  return own != stack.end() ? *own : stack.front();
+  const auto own = first_where(stack, [](const frame& item) { return !is_installed(item); });
+  return choice == frame_choice::user && own != stack.end() ? *own : stack.front();
+}
+
+// A line of the program, as all the arrays that it makes share it.
+struct source_line {
+  frame place;
+  std::string label;  // `path:line`
+  bool is_installed = false;
+};
+
+// Holds the few labels that are not in the input word for word. Facts are views, and last as long as this does.
+class label_store {
+ public:
+  std::string_view keep(std::string_view text) { return strings_.keep(text); }
+  std::string_view unescaped(escaped_view text) {
+    return contains(text.raw(), "\\") ? keep(to_string(text)) : text.raw();
+  }
+
+  const source_line* line_of(const maybe<frame>& place) {
+    if (!place) return nullptr;
+    const auto [entry, is_new] = lines_.try_emplace({place->line, place->function.raw(), place->file.raw()});
+    if (is_new) entry->second = {*place, to_string(*place), is_installed(*place)};
+    return &entry->second;
+  }
+
+ private:
+  struct line_key {
+    std::uint64_t line;
+    std::string_view function;
+    std::string_view file;
+
+    bool operator<(const line_key& other) const {
+      return line != other.line           ? line < other.line
+             : function != other.function ? function < other.function
+                                          : file < other.file;
+    }
+  };
+
+  string_pool strings_;
+  ordered_map<line_key, source_line> lines_;
+};
+
+struct array_facts {
+  std::string_view name;
+  std::string_view kind;
+  std::string_view op_name;
+  const source_line* source = nullptr;
+  shape_view shape;
+  std::string_view opcode;
+  std::uint64_t color = 0;
+  bool is_argument = false;
+  bool is_constant = false;
+  bool has_name = true;  // false if `name` only numbers it, as `argument 3` and `buffer 7` do
+
+  // `path:line`, or empty.
+  std::string_view line() const { return source != nullptr ? std::string_view(source->label) : std::string_view(); }
+  bool has_line_of_user() const { return source != nullptr && !source->is_installed; }
+
+  bool has_scope() const { return !is_argument && !scopes_of(op_name).empty(); }
+
+  std::vector<std::string_view> scopes() const {
+    std::vector<std::string_view> parts = is_argument ? argument_path(name) : scopes_of(op_name);
+    if (is_argument) parts.insert(parts.begin(), "(arguments)");
+    if (parts.empty()) parts.emplace_back(is_constant ? "(constants)" : "(no scope)");
+    return parts;
+  }
+
+  std::string_view source_label() const {
+    if (source != nullptr) return line();
+    return is_argument ? "(arguments)" : is_constant ? "(constants)" : "(no source)";
+  }
+
+  const char* pass() const { return is_argument ? "none" : pass_of(op_name); }
+
+  std::string scope_path() const {
+    return is_argument ? "" : joined(scopes_of(op_name), "/", [](std::string_view part) { return part; });
+  }
+
+  std::string description() const {
+    std::string path = scope_path();
+    // The compiler puts a collective in by itself, under the name of whatever op needed it.
+    if (const std::string_view collective = collective_name(opcode); !collective.empty()) {
+      path = join(path.substr(0, path.rfind('/') + 1), collective);
+    }
+    return join(shape.raw().empty() ? "" : plain_shape(shape) + " ", path.empty() ? name : std::string_view(path));
+  }
+};
+
+struct value_facts : array_facts {
+  metadata_view metadata;  // these two are its origin's
+  std::string_view inferred_from;
+};
+
+inline std::string label_of(const xla::value_entry& item, const xla::origin& from) {
+  return from.argument.empty() ? name_of(item) : from.argument;
+}
+
+inline std::string source_text(const maybe<frame>& place) { return place ? to_string(*place) : std::string(); }
+
+inline array_facts facts_of(const oom::buffer& item, label_store& labels) {
+  const std::string_view opcode = instruction_view(item.label).opcode();
+  const std::string_view name = instruction_view(item.label).name();
+  array_facts facts;
+  // A label is an instruction, an opcode, or words such as `register allocator spill slots`.
+  const bool is_words = name.empty() && (contains(item.label, " ") || !item.number) && !item.label.empty();
+  facts.name = !name.empty() ? name
+               : is_words    ? item.label
+               : item.number ? labels.keep(join("buffer ", *item.number))
+                             : "(unnumbered buffer)";
+  facts.has_name = !name.empty() || is_words || !item.number;
+  facts.kind = item.parameter ? "argument" : item.allocation_type;
+  facts.op_name = labels.unescaped(item.metadata.op_name());
+  // A path with no line after it may be only the start of a path.
+  if (item.metadata.source_line()) facts.source = labels.line_of(origin_fields(item.metadata).printed_frame);
+  facts.shape = item.shape;
+  facts.opcode = !opcode.empty()                                 ? opcode
+                 : is_words || cursor(item.label).front() == '%' ? std::string_view()
+                                                                 : item.label;
+  facts.is_argument = item.parameter;
+  return facts;
 }
 
 }  // namespace detail
-
 HIGHWATER_DETAIL_END
 #endif
 
@@ -12747,7 +12907,6 @@ HIGHWATER_DETAIL_END
 #include <cstdint>
 #include <initializer_list>
 #include <iterator>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -12783,12 +12942,10 @@ class row_builder {
     lookup_.assign(reinterpret_cast<const char*>(&current_), sizeof current_);
     lookup_ += static_cast<char>(by);
     lookup_ += label;
-    const auto next = static_cast<std::uint32_t>(nodes_.size());
-    const std::uint32_t found =
-        index_.add_if_new(std::string_view(lookup_), next, [this](std::uint32_t at) { return nodes_[at].lookup; });
-    if (found == next) {
+    const std::size_t found = 1 + index_.find(lookup_).value_or(index_.size());
+    if (found == nodes_.size()) {
+      index_.add(lookups_.keep(lookup_));
       nodes_.emplace_back().parent = current_;
-      nodes_.back().lookup = lookups_.keep(lookup_);
       nodes_.back().item.label = label;
       nodes_.back().item.key = by;
       nodes_.back().item.kind = kind;
@@ -12809,15 +12966,15 @@ class row_builder {
   void add(std::uint64_t amount, maybe<std::uint64_t> value_id, bool inferred, Describe describe,
            std::uint64_t count = 1) {
     if (value_id) nodes_[current_].item.value_ids.push_back(*value_id);
-    std::optional<std::string> description;
+    std::string description;
     for (std::size_t at = current_; at != 0; at = nodes_[at].parent) {
       node& sum = nodes_[at];
       sum.item.count = saturating_add(sum.item.count, count);
       if (inferred) sum.item.inferred += amount;
       if (amount <= sum.largest) continue;
-      if (!description) description = describe();
+      if (description.empty()) description = describe();
       sum.largest = amount;
-      sum.item.largest = *description;
+      sum.item.largest = description;
     }
     add(amount);
   }
@@ -12845,7 +13002,6 @@ class row_builder {
  private:
   struct node {
     row item;
-    std::string_view lookup;  // its parent, its key and its label
     std::size_t parent = 0;
     std::uint64_t largest = 0;
     std::size_t latest_child = 0;
@@ -12873,24 +13029,11 @@ class row_builder {
   }
 
   lean_vector<node> nodes_{1};
-  name_table index_;
+  name_index index_;  // each node but the root, by its parent, its key and its label
   string_pool lookups_;
   std::string lookup_;
   std::size_t current_ = 0;
 };
-
-// For an error: `the keys are source, value, kind`.
-inline std::string keys_in_words(const std::vector<key>& keys) {
-  std::string names;
-  for (const key by : keys) names += join(names.empty() ? "" : ", ", name_of(by));
-  return join("the keys are ", names);
-}
-
-inline std::vector<key> all_keys() {
-  std::vector<key> keys(std::size(key_names));
-  for (std::size_t i = 0; i < keys.size(); ++i) keys[i] = static_cast<key>(i);
-  return keys;
-}
 
 // Starts a breakdown by the keys asked for, or says which ones there are.
 inline outcome<breakdown> start_breakdown(const document_base& doc, const breakdown_options& options,
@@ -12908,7 +13051,8 @@ inline outcome<breakdown> start_breakdown(const document_base& doc, const breakd
     if (std::count(out.by.begin(), out.by.end(), by) > 1)
       return refuse(join("the key ", name_of(by), " is given twice"));
     if (std::find(allowed.begin(), allowed.end(), by) != allowed.end()) continue;
-    return refuse(join("cannot group by ", name_of(by), " here; ", keys_in_words(allowed)));
+    return refuse(join("cannot group by ", name_of(by), " here; the keys are ",
+                       joined(allowed, ", ", [](key own) { return name_of(own); })));
   }
   return out;
 }
@@ -12923,7 +13067,8 @@ HIGHWATER_DETAIL_API outcome<std::vector<key>> parse_keys(std::string_view list)
     const maybe<key> by = parse_key(name);
     if (!by) {
       return problem(error_code::bad_request, "",
-                     detail::join("there is no key `", name, "`; ", detail::keys_in_words(detail::all_keys())));
+                     detail::join("there is no key `", name, "`; the keys are ",
+                                  detail::joined(detail::key_names, ", ", [](const char* known) { return known; })));
     }
     keys.push_back(*by);
   } while (in.skip(','));
@@ -13322,9 +13467,7 @@ HIGHWATER_DETAIL_END
 #define HIGHWATER_DETAIL_INPUT_SHARED_LIMITS_HPP
 // What documents refuse, far above anything real. The parsers alone have no limits: they use no memory.
 
-#include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <optional>
 #include <string_view>
 
@@ -13354,8 +13497,7 @@ inline std::optional<problem> check_size_limits(const source& input) {
   for (std::size_t start = 0; text.size() - start > longest_line;) {
     const std::size_t newline = text.substr(start, longest_line + 1).find_last_of("\n\r");
     if (newline == std::string_view::npos) {
-      const auto line = static_cast<std::uint64_t>(std::count(text.data(), text.data() + start, '\n')) + 1;
-      return input.locate(error_code::limit_exceeded, line, 1,
+      return input.locate(error_code::limit_exceeded, input.line_at(text.data() + start), 1,
                           join("the line is longer than the limit of ", bytes{longest_line}));
     }
     start += newline + 1;
@@ -13422,16 +13564,11 @@ class shape_table {
 
   // The text must outlive the table. Gives `no_id` for tuples that nest too deep.
   shape_id add(std::string_view text, std::size_t depth = 0) {
-    const maybe<std::uint32_t> known = by_text_.find(text, text_at{*this});
+    const maybe<std::uint32_t> known = by_text_.find(text);
     return known ? shape_id{*known} : add_new(shape_view(text), depth);
   }
 
  private:
-  struct text_at {
-    const shape_table& table;
-    std::string_view operator()(std::uint32_t row) const { return table[shape_id{row}].text.raw(); }
-  };
-
   HIGHWATER_DETAIL_COLD shape_id add_new(shape_view text, std::size_t depth) {
     lean_vector<shape_id> parts;
     for (const shape_view member : text.elements()) {
@@ -13450,9 +13587,8 @@ class shape_table {
       for (std::size_t i = 0; i < all_slots(part).size(); ++i) slots_.push_back(all_slots(part)[i]);
     }
     row.all_slots = list_place::since(row.all_slots.first, slots_);
-    const shape_id id = rows_.add(row);
-    by_text_.add(narrow(index_of(id)), text_at{*this});
-    return id;
+    by_text_.add(text.raw());
+    return rows_.add(row);
   }
 
   void describe_array(typed_shape& row) {
@@ -13478,7 +13614,7 @@ class shape_table {
   }
 
   id_vector<shape_id, typed_shape> rows_;
-  name_table by_text_;
+  name_index by_text_;
   lean_vector<std::uint64_t> numbers_;
   lean_vector<shape_id> slots_;
 };
@@ -13594,7 +13730,7 @@ struct hlo_module {
   id_vector<computation_id, hlo_computation> computations;
   id_vector<instruction_id, hlo_instruction> instructions;
   shape_table shapes;
-  name_table computation_names;
+  name_index computation_names;
   lean_vector<instruction_id> operand_lists;
   lean_vector<computation_id> callee_lists;
   lean_vector<attribute_entry> attribute_lists;
@@ -13617,13 +13753,13 @@ struct hlo_module {
   }
 
   maybe<computation_id> find_computation(std::string_view wanted) const {
-    const maybe<std::uint32_t> row = computation_names.find(wanted, name_in(computations));
+    const maybe<std::uint32_t> row = computation_names.find(wanted);
     return row ? maybe(computation_id{*row}) : nothing;
   }
 
   computation_id add_computation(std::string_view new_name) {
     computations.emplace_back().name = new_name;
-    computation_names.add(narrow(computations.size() - 1), name_in(computations));
+    computation_names.add(new_name);
     return computations.ids().back();
   }
 
@@ -13667,6 +13803,7 @@ struct flow_op {
   name_id name{};
   std::uint32_t place = 0;  // its stack frame's id, or else its line
   bool has_frame = false;
+  detail::mixes mixes = mixes::all;
   const hlo_instruction* source = nullptr;
 
   std::string_view opcode() const { return source->opcode; }
@@ -13869,7 +14006,7 @@ class flow_reader {
   // The ops of one line come together, so most have the name of the one before.
   name_id name_of(std::string_view text) {
     if (!flow_.names.empty() && flow_.names[last_name_].name == text) return last_name_;
-    last_name_ = name_id{names_.add_if_new(text, narrow(flow_.names.size()), name_in(flow_.names))};
+    last_name_ = name_id{names_.row_for(text)};
     if (last_name_ == flow_.names.next_id()) flow_.names.push_back({text, pass_in(text), is_under_checkpoint(text)});
     return last_name_;
   }
@@ -13878,6 +14015,7 @@ class flow_reader {
   void add_op(op_kind kind, const hlo_instruction& item, std::size_t first_operand) {
     flow_op& op = flow_.ops.emplace_back();
     op.kind = kind;
+    op.mixes = item.rule.mixes;
     op.branches = branches_;
     op.operands = list_place::since(first_operand, flow_.operands);
     op.results.first = flow_.arrays.next_id();
@@ -14033,7 +14171,7 @@ class flow_reader {
   const hlo_module& hlo_;
   const clone_origins& originals_;
   data_flow& flow_;
-  name_table names_;
+  name_index names_;
   name_id last_name_{};
   const hlo_instruction* described_ = nullptr;  // a loop makes an op for each array of its state
   origin_fields origin_;                        // of that instruction
@@ -14328,6 +14466,7 @@ class factor_table {
     while (nodes_[at].parent != at) at = nodes_[at].parent = nodes_[nodes_[at].parent].parent;
     return at;
   }
+  bool is_same(dimension_id a, dimension_id b) const { return find(a) == find(b); }
 
   // The most major first. There are under 64, as each is at least 2.
   template <class Visit>
@@ -14374,7 +14513,9 @@ class factor_table {
 
   // Dimensions of different extents are left apart.
   void join(dimension_id a, dimension_id b) {
-    if (extent(a) != extent(b) || find(a) == find(b)) return;
+    a = find(a), b = find(b);
+    if (a == b || extent(a) != extent(b)) return;
+    if (is_factor(a) || is_factor(b)) return is_factor(a) ? link(a, b) : link(b, a);
     join_products({a}, {b});
     if (find(a) != find(b)) link(find(a), find(b));
   }
@@ -14518,6 +14659,9 @@ struct program_axes {
 
   // A library's workspace has those of the operand that it grows with.
   items_view<dimension_id> of(array_id array) const { return range_of_array[array].in(all_dimensions); }
+  bool has(array_id array, dimension_id wanted) const {
+    return any_in(of(array), [&](dimension_id own) { return factors.is_same(own, wanted); });
+  }
 
   // An operand's as that op sees them, which differ from the array's own across a `shared` link.
   items_view<dimension_id> of_operand(const flow_op& op, std::size_t operand) const {
@@ -14571,7 +14715,7 @@ class axis_op {
     return found;
   }
 
-  static dimensions_view view(const lean_vector<dimension_id>& list) { return {list.data(), list.size()}; }
+  static dimensions_view view(const lean_vector<dimension_id>& list) { return view_of(list); }
 
   HIGHWATER_DETAIL_SHARED void join_all(dimensions_view a, dimensions_view b) {
     for (std::size_t i = 0; i < a.size() && i < b.size(); ++i) factors_.join(a[i], b[i]);
@@ -14814,7 +14958,7 @@ class matmul_axes : protected axis_op {
   // R is the first k rows of what a QR leaves. Of a square input that is all of them, so XLA drops the slice.
   dimension_id triangle_of_qr(array_id array, dimension_id dimension) const {
     const auto found = square_qrs_.empty() ? square_qrs_.end() : square_qrs_.find(source_of(flow_, array));
-    const bool is_rows = found != square_qrs_.end() && factors_.find(found->second.first) == factors_.find(dimension);
+    const bool is_rows = found != square_qrs_.end() && factors_.is_same(found->second.first, dimension);
     return is_rows ? found->second.second : dimension;
   }
 
@@ -14869,8 +15013,8 @@ class axis_finder : matmul_axes {
   void run() {
     axes_.range_of_array.reserve(flow_.arrays.size());
     axes_.range_of_use.resize(flow_.operands.size());
-    axes_.all_dimensions.reserve(4 * flow_.arrays.size());
-    factors_.reserve(4 * flow_.arrays.size());
+    axes_.all_dimensions.reserve(inside_ == nullptr ? 4 * flow_.arrays.size() : 0);
+    factors_.reserve(inside_ == nullptr ? 3 * flow_.arrays.size() : 0);
     for (const flow_op& op : flow_.ops) note_split_sum(op);
     for (const flow_op& op : flow_.ops) {
       if (inside_ != nullptr && !touches_inside(op)) {
@@ -14885,6 +15029,8 @@ class axis_finder : matmul_axes {
       if (op.kind == op_kind::loop_state) join_all(axes_.of(op.results.first), axes_.of(flow_.inputs(op)[1]));
     }
     for (const auto& [a, b] : factors_.equal_products) axes_.links.push_back({link::product, a, b});
+    // The classes are few, so what follows finds them in the cache.
+    for (dimension_id& dimension : axes_.all_dimensions) dimension = factors_.find(dimension);
   }
 
  private:
@@ -15227,7 +15373,6 @@ HIGHWATER_DETAIL_END
 
 #include <cstddef>
 #include <cstdint>
-#include <string_view>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -15285,12 +15430,11 @@ class lineage_tracer {
     for (const array_id array : flow_.outputs)
       mark(array, is_returned | updates_output | (out_.has(array, from_gradient) ? updates_weight : 0));
     for (const op_id op : flow_.ops.ids().reversed()) trace_backwards(op);
-    std::size_t trained = 0;
-    for (const array_id array : flow_.arrays.ids()) {
-      const bool is_matrix = flow_.maker(array).kind == op_kind::argument && flow_.extents(array).size() > 1;
-      if (is_matrix && out_.has(array, updates_weight | is_multiplied) && !out_.has(array, is_patched)) ++trained;
-    }
-    out_.is_training = out_.is_marked || trained >= 2;
+    const auto is_trained_matrix = [this](array_id array) {
+      return flow_.maker(array).kind == op_kind::argument && flow_.extents(array).size() > 1 &&
+             out_.has(array, updates_weight | is_multiplied) && !out_.has(array, is_patched);
+    };
+    out_.is_training = out_.is_marked || count_in(flow_.arrays.ids(), is_trained_matrix) >= 2;
   }
 
  private:
@@ -15551,17 +15695,18 @@ class batch_finder {
     maybe<std::size_t> batch_place;
     for (const array_id array : others_) {
       const items_view<dimension_id> dimensions = axes_.of(array);
-      std::size_t sample_axes = 0;
-      for (const dimension_id dimension : dimensions)
-        sample_axes += is_plain && weight_as_data(dimension) * 2 > most ? 1U : 0U;
+      const std::size_t sample_axes =
+          count_in(dimensions, [&](dimension_id own) { return is_plain && weight_as_data(own) * 2 > most; });
       for (std::size_t i = 0; i < dimensions.size() && sample_axes != 0; ++i) {
         if (weight_as_data(dimensions[i]) * 2 <= most) continue;
         // With no lineage to tell, a matrix's columns are more likely a weight's than a batch.
         if (!has_trained_weights_ && i != 0 && i + 1 == dimensions.size() && flow_.shape(array).is_floating) continue;
-        // A mixture of experts sums over all tokens to dispatch them. There the batch is the first of two.
-        const std::uint64_t kind = is_unmixed(dimensions[i])                           ? 2
-                                   : i == 0 && sample_axes > 1 && !repeats(dimensions) ? 1
-                                                                                       : 0;
+        // A mixture of experts sums over all tokens to dispatch them. There the batch is the first of two, unless
+        // those are one length twice, as a mask's are.
+        const std::uint64_t kind = is_unmixed(dimensions[i]) ? 2
+                                   : i == 0 && sample_axes > 1 && !axes_.factors.is_same(dimensions[0], dimensions[1])
+                                       ? 1
+                                       : 0;
         const std::uint64_t score = kind << 48 | std::uint64_t{weight_as_data(dimensions[i])} << 8 | (64 - i);
         if (kind == 2) add(dimensions[i], {0, 0, is_main});
         if (score <= best) continue;
@@ -15587,11 +15732,6 @@ class batch_finder {
       batch.push_back(dimensions[place]);
       add(dimensions[place], {0, 0, is_main});
     }
-  }
-
-  // As a mask's length does.
-  bool repeats(items_view<dimension_id> dimensions) const {
-    return axes_.factors.find(dimensions[0]) == axes_.factors.find(dimensions[1]);
   }
 
   const data_flow& flow_;
@@ -15651,6 +15791,7 @@ class call_splitter {
 
   // The function is at `level` of each op's path.
   lean_vector<members> split(std::size_t level) {
+    if (count_in(group_, [this](op_id op) { return ops_[op].is_forward() && multiplies(op); }) < 2) return {group_};
     for (std::uint32_t i = 0; i < group_.size(); ++i) places_[group_[i]] = i;
     find_depths();
     const bool shares_weights = find_anchors_by_weight();
@@ -15981,20 +16122,20 @@ class region_finder {
   std::uint32_t scope_key(const flow_op& op) {
     std::uint32_t& known = scope_keys_[op.name].of[op.has_frame ? 1 : 0];
     if (known != no_site) return known;
-    std::string key(flow_.name_of(op));
-    if (op.has_frame) key.erase(std::remove_if(key.begin(), key.end(), [](char c) { return is_digit(c); }), key.end());
-    const auto [entry, is_new] = keys_by_name_.try_emplace(key);
-    if (!is_new) return known = entry->second;
+    std::string name(flow_.name_of(op));
+    if (op.has_frame) erase_where(name, is_digit);
+    if (const maybe<std::uint32_t> row = op.has_frame ? names_.find(name) : nothing) return known = key_of_name_[*row];
     std::string scopes;
-    for (const std::string_view part : scopes_of(key)) scopes.append(part) += '/';
-    return known = entry->second = keys_.try_emplace(scopes, narrow(keys_.size())).first->second;
+    for (const std::string_view part : scopes_of(name)) scopes.append(part) += '/';
+    known = keys_.row_for(keys_.find(scopes) ? std::string_view(scopes) : strings_.keep(scopes));
+    if (op.has_frame && names_.add(strings_.keep(name))) key_of_name_.push_back(known);
+    return known;
   }
 
   std::uint32_t site_of(const flow_op& op) {
     if (!op.has_frame && !contains(flow_.name_of(op), "/")) return no_site;
-    const auto [entry, is_new] =
-        sites_.try_emplace(std::uint64_t{op.place} << 32 | scope_key(op), narrow(paths_.size()));
-    if (!is_new) return entry->second;
+    const std::uint32_t site = sites_.row_for(std::uint64_t{op.place} << 32 | scope_key(op));
+    if (site != paths_.size()) return site;
     call_path& path = paths_.emplace_back();
     const std::vector<frame> stack = op.has_frame ? flow_.hlo->frames.stack(op.place) : std::vector<frame>();
     for (std::size_t i = smaller(stack.size(), deepest_scope); i-- > 0;)
@@ -16002,7 +16143,7 @@ class region_finder {
     const std::vector<std::string_view> parts =
         op.has_frame ? std::vector<std::string_view>() : scopes_of(flow_.name_of(op));
     for (std::size_t i = 0; i + 1 < parts.size(); ++i) path.push_back({parts[i], {}});
-    return entry->second;
+    return site;
   }
 
   void note_op(const flow_op& op) {
@@ -16018,9 +16159,7 @@ class region_finder {
   }
 
   std::size_t count_differentiated(const members& ops) const {
-    std::size_t count = 0;
-    for (const op_id op : ops) count += ops_[op].pass != pass::none ? 1U : 0U;
-    return count;
+    return count_in(ops, [this](op_id op) { return ops_[op].pass != pass::none; });
   }
 
   static bool is_same_place(const path_level& a, const path_level& b) {
@@ -16136,9 +16275,11 @@ class region_finder {
   std::uint32_t first_backward_step_ = ~0U;
   lean_vector<call_path> paths_;  // by site
   id_vector<name_id, key_pair> scope_keys_;
-  ordered_map<std::string, std::uint32_t> keys_by_name_;
-  ordered_map<std::string, std::uint32_t> keys_;
-  ordered_map<std::uint64_t, std::uint32_t> sites_;  // by frame or line, and key
+  string_pool strings_;
+  name_index names_;  // of ops that have frames, without their digits
+  lean_vector<std::uint32_t> key_of_name_;
+  name_index keys_;
+  key_index<std::uint64_t> sites_;  // by frame or line, and key
 };
 
 inline program_regions find_regions(const data_flow& flow) {
@@ -16157,8 +16298,6 @@ HIGHWATER_DETAIL_END
 // when it is first asked for, so an answer pays only for what it uses. It is the program as written, without what XLA
 // added to recompute values.
 
-#include <optional>
-
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
@@ -16172,30 +16311,23 @@ class program_model {
   const data_flow flow;
 
   HIGHWATER_DETAIL_SHARED const program_axes& axes() {
-    if (!axes_) axes_.emplace(find_axes(flow));
-    return *axes_;
+    return axes_.get([this] { return find_axes(flow); });
   }
-
   HIGHWATER_DETAIL_SHARED const program_lineage& lineage() {
-    if (!lineage_) lineage_.emplace(trace_lineage(flow));
-    return *lineage_;
+    return lineage_.get([this] { return trace_lineage(flow); });
   }
-
   HIGHWATER_DETAIL_SHARED const batch_finder& data_axes() {
-    if (!data_axes_) data_axes_.emplace(flow, axes(), lineage());
-    return *data_axes_;
+    return data_axes_.get([this] { return batch_finder(flow, axes(), lineage()); });
   }
-
   HIGHWATER_DETAIL_SHARED const program_regions& regions() {
-    if (!regions_) regions_.emplace(find_regions(flow));
-    return *regions_;
+    return regions_.get([this] { return find_regions(flow); });
   }
 
  private:
-  std::optional<program_axes> axes_;
-  std::optional<program_lineage> lineage_;
-  std::optional<batch_finder> data_axes_;
-  std::optional<program_regions> regions_;
+  made_once<program_axes> axes_;
+  made_once<program_lineage> lineage_;
+  made_once<batch_finder> data_axes_;
+  made_once<program_regions> regions_;
 };
 
 }  // namespace detail
@@ -16310,7 +16442,7 @@ class module_builder {
     item_.operands.first = narrow(out_.operand_lists.size());
     item_.callees.first = narrow(out_.callee_lists.size());
     item_.attributes.first = narrow(out_.attribute_lists.size());
-    const maybe<std::uint32_t> known = opcode_names_.find(opcode, name_in(opcodes_));
+    const maybe<std::uint32_t> known = opcode_names_.find(opcode);
     const known_opcode& found = known ? opcodes_[*known] : add_opcode(opcode);
     item_.opcode = found.name;
     item_.rule = found.rule;
@@ -16471,7 +16603,7 @@ class module_builder {
     if (!rule && !out_.has_bodies) out_.unknown_opcodes.push_back(opcode);
     // Opcodes are compared again and again. Copied together they stay in the cache, which the text does not.
     opcodes_.push_back({strings_.keep(opcode), rule.value_or({})});
-    opcode_names_.add(narrow(opcodes_.size() - 1), name_in(opcodes_));
+    opcode_names_.add(opcodes_.back().name);
     return opcodes_.back();
   }
 
@@ -16503,7 +16635,7 @@ class module_builder {
   }
 
   lean_vector<known_opcode> opcodes_;
-  name_table opcode_names_;
+  name_index opcode_names_;
   ordered_map<std::string_view, op_rule> targets_;
 };
 
@@ -16573,7 +16705,8 @@ class text_reader : module_builder {
     out_.partitions = out_.replica_count = 1;
     for (const attribute_view item : header.attributes) {
       if (item.key() == "is_scheduled") out_.is_scheduled = item.value() == "true";
-      if (item.key() == "input_output_alias") read_donations(cursor(item.value()));
+      if (item.key() == "input_output_alias")
+        for_each_alias(cursor(item.value()), [this](const xla::donation& found) { out_.donations.push_back(found); });
       if (item.key() == "num_partitions") out_.partitions = whole_number(item.value());
       if (item.key() == "replica_count") out_.replica_count = whole_number(item.value());
     }
@@ -16610,14 +16743,9 @@ class text_reader : module_builder {
     }
   }
 
-  void read_donations(cursor in) {
-    for_each_alias(in, [this](const xla::donation& found) { out_.donations.push_back(found); });
-  }
-
   void read(computation_id id) {
     start_computation(id);
-    names_ = name_table(0);
-    named_ = out_.instructions.size();
+    names_ = {};
     if (const auto wrapped = wrapped_.find(id); wrapped != wrapped_.end()) read_wrapped(wrapped->second);
     std::string_view previous;
     for_each_line(out_[id].text, [&](const hlo::instruction& line) {
@@ -16682,7 +16810,7 @@ class text_reader : module_builder {
     for (in.skip('('); !in.skip(')'); in.skip(", ")) {
       if (in.starts_with("/*")) in.skip_past("*/");
       cursor ahead = in;
-      if (in.front() != '%' && (in.front() == '(' || ends_in_bracket(take_name(ahead)))) {
+      if (in.front() != '%' && (in.front() == '(' || contains(take_name(ahead), "["))) {
         take_shape(in);
         in.skip(' ');
       }
@@ -16698,8 +16826,6 @@ class text_reader : module_builder {
     }
   }
 
-  static bool ends_in_bracket(std::string_view word) { return word.find('[') != std::string_view::npos; }
-
   // Most computations are fusions of a few lines, which a search from the end serves best.
   instruction_id find(std::string_view name) {
     constexpr std::size_t most_searched = 24;
@@ -16710,8 +16836,10 @@ class text_reader : module_builder {
       }
       return no_id;
     }
-    while (named_ < out_.instructions.size()) names_.add(narrow(named_++), name_in(out_.instructions));
-    return instruction_id{names_.find(name, name_in(out_.instructions)).value_or(~0U)};
+    while (first + names_.size() < out_.instructions.size())
+      names_.add(out_[instruction_id{narrow(first + names_.size())}].name);
+    const maybe<std::uint32_t> place = names_.find(name);
+    return place ? instruction_id{narrow(first + *place)} : no_id;
   }
 
   // From JAX 0.11 the text leaves out each `get-tuple-element`, and an operand reads `%while#1`.
@@ -16907,8 +17035,7 @@ class text_reader : module_builder {
 
   std::string_view text_;
   lean_vector<instruction_id> operands_;
-  name_table names_;       // of the computation that is being read, once it is long
-  std::size_t named_ = 0;  // how many instructions that table has seen
+  name_index names_;  // of the computation that is being read, once it is long
   ordered_map<computation_id, wrapped_op> wrapped_;
 };
 
@@ -16922,9 +17049,7 @@ HIGHWATER_DETAIL_END
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <string_view>
-#include <vector>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -16934,7 +17059,7 @@ struct graph_data {
 
   // The other nodes: what the dump names and the module lacks. Without the module that is all of them.
   lean_vector<xla::node> others;
-  name_table names;
+  name_index names;  // by node
 
   id_vector<xla::value_place, xla::node_id> definitions;
   grouped_items<xla::node_id, xla::value_place> results;
@@ -16956,39 +17081,35 @@ struct graph_data {
   const hlo_module& whole_module() const {
     if (hlo.has_bodies || !hlo.entry || hlo[*hlo.entry].text.empty()) return hlo;
     return whole_.get([this] {
-      auto whole = std::make_unique<hlo_module>(hlo);
-      text_reader(*whole).read_bodies();
+      hlo_module whole = hlo;
+      text_reader(whole).read_bodies();
       return whole;
     });
   }
 
   maybe<xla::node_id> find(std::string_view name) const {
-    const maybe<std::uint32_t> row = names.find(name, name_at{*this});
+    const maybe<std::uint32_t> row = names.find(name);
     return row ? maybe(xla::node_id{*row}) : nothing;
   }
 
   // Adds a node for each name that has none.
-  lean_vector<xla::node_id> nodes_named(const std::vector<std::string_view>& wanted) {
-    lean_vector<xla::node_id> found(wanted.size());
-    names.in_batches(wanted, name_at{*this}, [&](std::size_t i, hashed_name name) {
-      found[i] = xla::node_id{names.add_if_new(name, narrow(size()), name_at{*this})};
-      if (index_of(found[i]) == size()) others.emplace_back().name = name.text;
-    });
+  lean_vector<xla::node_id> nodes_named(items_view<std::string_view> wanted) {
+    lean_vector<xla::node_id> found;
+    found.reserve(wanted.size());
+    for (const std::uint32_t row : names.rows_for(wanted)) {
+      if (row == size()) others.emplace_back().name = wanted[found.size()];
+      found.push_back(xla::node_id{row});
+    }
     return found;
   }
 
   // Once the outline is read.
   void list_names(std::size_t expected_nodes) {
-    names = name_table(larger(expected_nodes, hlo.outline_size));
-    for (std::uint32_t row = 0; row < hlo.outline_size; ++row) names.add(row, name_at{*this});
+    names.reserve(larger(expected_nodes, hlo.outline_size));
+    while (names.size() < hlo.outline_size) names.add(hlo[instruction_id{names.size()}].name);
   }
 
  private:
-  struct name_at {
-    const graph_data& data;
-    std::string_view operator()(std::uint32_t row) const { return data[xla::node_id{row}].name; }
-  };
-
   made_once<hlo_module> whole_;
 };
 
@@ -17374,9 +17495,8 @@ class module_values {
   }
 
   bool is_complete = false;
-  id_vector<value_id, value_definition> all;            // by computation, and then depth first from its root
-  lean_vector<std::pair<value_id, value_id>> aliases;   // what a loop or a conditional merges
-  id_vector<instruction_id, std::uint32_t> post_order;  // each instruction's place in that walk of its computation
+  id_vector<value_id, value_definition> all;           // by computation, and then depth first from its root
+  lean_vector<std::pair<value_id, value_id>> aliases;  // what a loop or a conditional merges
 
   // One for each slot of the result. Empty inside a fusion.
   items_view<value_id> at(instruction_id id) const {
@@ -17436,7 +17556,6 @@ class module_values {
     source_.resize(all_slots);
     for (const slot_id slot : source_.ids()) source_[slot] = slot;
     is_phi_.resize(all_slots);
-    post_order.resize(hlo_.instructions.size());
     return true;
   }
 
@@ -17570,7 +17689,6 @@ class module_values {
     for (const instruction_id id : body.instructions) {
       for (const instruction_id operand : hlo_.operands(hlo_[id])) mark(operand) = is_read;
     }
-    std::uint32_t place = 0;
     lean_vector<instruction_id> stack;
     for (const instruction_id sink : body.instructions) {
       if (mark(sink) == 0) stack.push_back(sink);
@@ -17578,9 +17696,7 @@ class module_values {
         const instruction_id id = stack.back();
         if (mark(id) >= is_entered) {
           stack.pop_back();
-          if (std::exchange(mark(id), is_done) == is_done) continue;
-          post_order[id] = place++;
-          define(id);
+          if (std::exchange(mark(id), is_done) != is_done) define(id);
           continue;
         }
         mark(id) = is_entered;
@@ -17760,16 +17876,12 @@ class lowering {
       sizes.push_back(
           {size_on(backend_, text), narrow(smaller<std::uint64_t>(text.layout().memory_space().value_or(0), ~0U))});
     }
-    lean_vector<std::uint32_t> order(values_.all.size());
-    lean_vector<std::uint32_t> spare(2 * order.size());
-    for (std::uint32_t i = 0; i < order.size(); ++i) order[i] = i;
-    sort_by_key(order.data(), order.size(), spare.data(), [this](std::uint32_t value) {
-      const computation_id own = *hlo_[values_.all[value_id{value}].instruction].computation;
+    const auto rank = [this](value_id id) {
+      const computation_id own = *hlo_[values_.all[id].instruction].computation;
       return own == hlo_.entry ? 0 : hlo_.computations.size() - index_of(own);
-    });
-    out_.values.assign(order.size(), {no_id, no_id});
-    for (const std::uint32_t place : order) {
-      const value_id id{place};
+    };
+    out_.values.assign(values_.all.size(), {no_id, no_id});
+    for (const value_id id : sorted_by_key(values_.all.ids(), rank)) {
       const value_definition& value = values_.all[id];
       buffer_id& shared = out_.values[find(id)].buffer;
       if (shared == no_id) shared = out_.buffers.add({0, sizes[value.shape].color});
@@ -17842,147 +17954,6 @@ class lowering {
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_ANALYSIS_SHARED_FACTS_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_SHARED_FACTS_HPP
-// What is known about one array, for a value of a dump and a buffer of a message alike. Rows, exports and advice all
-// take their labels from here.
-
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-// A line of the program, as all the arrays that it makes share it.
-struct source_line {
-  frame place;
-  std::string label;  // `path:line`
-  bool is_installed = false;
-};
-
-// Holds the few labels that are not in the input word for word. Facts are views, and last as long as this does.
-class label_store {
- public:
-  std::string_view keep(std::string_view text) { return strings_.keep(text); }
-  std::string_view unescaped(escaped_view text) {
-    return contains(text.raw(), "\\") ? keep(to_string(text)) : text.raw();
-  }
-
-  const source_line* line_of(const maybe<frame>& place) {
-    if (!place) return nullptr;
-    const auto [entry, is_new] = lines_.try_emplace({place->line, place->function.raw(), place->file.raw()});
-    if (is_new) entry->second = {*place, to_string(*place), is_installed(*place)};
-    return &entry->second;
-  }
-
- private:
-  struct line_key {
-    std::uint64_t line;
-    std::string_view function;
-    std::string_view file;
-
-    bool operator<(const line_key& other) const {
-      return line != other.line           ? line < other.line
-             : function != other.function ? function < other.function
-                                          : file < other.file;
-    }
-  };
-
-  string_pool strings_;
-  ordered_map<line_key, source_line> lines_;
-};
-
-struct array_facts {
-  std::string_view name;
-  std::string_view kind;
-  std::string_view op_name;
-  const source_line* source = nullptr;
-  shape_view shape;
-  std::string_view opcode;
-  std::uint64_t color = 0;
-  bool is_argument = false;
-  bool is_constant = false;
-  bool has_name = true;  // false if `name` only numbers it, as `argument 3` and `buffer 7` do
-
-  // `path:line`, or empty.
-  std::string_view line() const { return source != nullptr ? std::string_view(source->label) : std::string_view(); }
-  bool has_line_of_user() const { return source != nullptr && !source->is_installed; }
-
-  bool has_scope() const { return !is_argument && !scopes_of(op_name).empty(); }
-
-  std::vector<std::string_view> scopes() const {
-    std::vector<std::string_view> parts = is_argument ? argument_path(name) : scopes_of(op_name);
-    if (is_argument) parts.insert(parts.begin(), "(arguments)");
-    if (parts.empty()) parts.emplace_back(is_constant ? "(constants)" : "(no scope)");
-    return parts;
-  }
-
-  std::string_view source_label() const {
-    if (source != nullptr) return line();
-    return is_argument ? "(arguments)" : is_constant ? "(constants)" : "(no source)";
-  }
-
-  const char* pass() const { return is_argument ? "none" : pass_of(op_name); }
-
-  std::string scope_path() const {
-    std::string path;
-    for (const std::string_view part : is_argument ? std::vector<std::string_view>() : scopes_of(op_name)) {
-      path += join(path.empty() ? "" : "/", part);
-    }
-    return path;
-  }
-
-  std::string description() const {
-    std::string path = scope_path();
-    // The compiler puts a collective in by itself, under the name of whatever op needed it.
-    if (const std::string_view collective = collective_name(opcode); !collective.empty()) {
-      path = join(path.substr(0, path.rfind('/') + 1), collective);
-    }
-    return join(shape.raw().empty() ? "" : plain_shape(shape) + " ", path.empty() ? name : std::string_view(path));
-  }
-};
-
-struct value_facts : array_facts {
-  metadata_view metadata;  // these two are its origin's
-  std::string_view inferred_from;
-};
-
-inline std::string label_of(const xla::value_entry& item, const xla::origin& from) {
-  return from.argument.empty() ? name_of(item) : from.argument;
-}
-
-inline std::string source_text(const maybe<frame>& place) { return place ? to_string(*place) : std::string(); }
-inline std::string source_text(const xla::origin& from) { return source_text(from.source); }
-
-inline array_facts facts_of(const oom::buffer& item, label_store& labels) {
-  const std::string_view opcode = instruction_view(item.label).opcode();
-  const std::string_view name = instruction_view(item.label).name();
-  array_facts facts;
-  // A label is an instruction, an opcode, or words such as `register allocator spill slots`.
-  const bool is_words = name.empty() && (contains(item.label, " ") || !item.number) && !item.label.empty();
-  facts.name = !name.empty() ? name
-               : is_words    ? item.label
-               : item.number ? labels.keep(join("buffer ", *item.number))
-                             : "(unnumbered buffer)";
-  facts.has_name = !name.empty() || is_words || !item.number;
-  facts.kind = item.parameter ? "argument" : item.allocation_type;
-  facts.op_name = labels.unescaped(item.metadata.op_name());
-  // A path with no line after it may be only the start of a path.
-  if (item.metadata.source_line()) facts.source = labels.line_of(origin_fields(item.metadata).printed_frame);
-  facts.shape = item.shape;
-  facts.opcode = !opcode.empty()                                 ? opcode
-                 : is_words || cursor(item.label).front() == '%' ? std::string_view()
-                                                                 : item.label;
-  facts.is_argument = item.parameter;
-  return facts;
-}
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
 #ifndef HIGHWATER_DETAIL_ANALYSIS_SHARED_LISTING_HPP
 #define HIGHWATER_DETAIL_ANALYSIS_SHARED_LISTING_HPP
 // What the writers that list every value ask of the analyses, beyond the public questions. Each body is beside the
@@ -18032,11 +18003,8 @@ HIGHWATER_DETAIL_END
 #define HIGHWATER_DETAIL_ANALYSIS_OCCUPANCY_HOLDINGS_HPP
 // Accounts for each reserved byte of a space at one step: to the value that holds it, or else to its allocation.
 
-#include <algorithm>
-#include <cstddef>
 #include <cstdint>
 #include <string>
-#include <vector>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -18110,22 +18078,19 @@ HIGHWATER_DETAIL_API lean_vector<ownership> ownerships(const xla::document& doc)
   lean_vector<ownership> owned(doc.values().size());
   const value_list order = doc.has_live_ranges() ? in_slot_order(doc) : value_list();
   slice_set live;
-  std::vector<std::uint64_t> steps;
-  for (auto first = order.begin(); first != order.end();) {
-    const auto last = std::find_if(first, order.end(), [&](auto* item) { return !in_one_slot(**first, *item); });
-    steps.clear();
+  for (auto first = order.begin(), last = first; first != order.end(); first = last) {
+    while (last != order.end() && in_one_slot(**first, **last)) ++last;
     // Most slots hold values that never meet, and then each holds all of its bytes.
     auto apart = first + 1;
     while (apart != last && (*(apart - 1))->range->end < (*apart)->range->start) ++apart;
     for (; apart == last && first != last; ++first) owned[doc.index_of(**first)] = {(*first)->size, (*first)->size};
+    ordered_set<std::uint64_t> steps;
     for (auto item = first; item != last; ++item)
-      steps.insert(steps.end(), {(*item)->range->start, (*item)->range->end});
-    sort_items(steps);
-    steps.erase(std::unique(steps.begin(), steps.end()), steps.end());
+      steps.insert((*item)->range->start), steps.insert((*item)->range->end);
     live.slices.clear();
-    for (const std::uint64_t step : steps) {
-      const auto has_ended = [step](const slice& item) { return item.end < step; };
-      live.slices.erase(std::remove_if(live.slices.begin(), live.slices.end(), has_ended), live.slices.end());
+    for (const auto& entry : steps) {
+      const std::uint64_t step = entry.first;
+      erase_where(live.slices, [step](const slice& item) { return item.end < step; });
       // A plan with hundreds live in one slot is unsound, and following it would take quadratic time.
       if (live.slices.size() > 256) live.slices.clear();
       for (; first != last && (*first)->range->start == step; ++first) live.add(doc, **first, 0);
@@ -18802,8 +18767,6 @@ HIGHWATER_DETAIL_END
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -18822,8 +18785,7 @@ class origin_finder {
       : doc_(doc), choice_(choice), has_module_(xla_internals::program(doc).has_module) {}
 
   neighbour_finder& flow() {
-    if (!flow_) flow_.emplace(doc_);
-    return *flow_;
+    return flow_.get([this] { return neighbour_finder(doc_); });
   }
 
   found_origin of(const xla::value_entry& item) {
@@ -19001,7 +18963,7 @@ class origin_finder {
   xla::document doc_;
   frame_choice choice_;
   bool has_module_;
-  std::optional<neighbour_finder> flow_;
+  made_once<neighbour_finder> flow_;
   lean_vector<maybe<metadata_view>> metadata_;  // by value
   ordered_map<xla::node_id, metadata_view> shared_metadata_;
   ordered_map<xla::computation_id, std::vector<instruction_view>> bodies_;
@@ -19132,10 +19094,8 @@ HIGHWATER_DETAIL_END
 // the values and their readers: an argument that comes back as an output is a parameter if it reaches a matmul, and
 // otherwise optimizer state. What nothing settles is left unknown.
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -19152,6 +19112,8 @@ constexpr const char* name_of(role kind) noexcept {
                                    "cache",      "(role unknown)"};
   return names[static_cast<std::size_t>(kind)];
 }
+
+constexpr bool is_of_weights(role kind) { return kind == role::parameter || kind == role::optimizer_state; }
 
 class role_table {
  public:
@@ -19280,7 +19242,7 @@ class role_table {
     maybe<role> found;
     for (const std::string_view part : argument_path(name)) {
       const auto is = [part](std::initializer_list<std::string_view> words) {
-        return std::find(words.begin(), words.end(), part) != words.end();
+        return any_in(words, [part](std::string_view word) { return word == part; });
       };
       if (starts_with(part, "opt") || is({"mu", "nu", "moment", "moments", "momentum", "velocity"}))
         return role::optimizer_state;
@@ -19363,8 +19325,9 @@ class role_table {
     if (item.place == placement::argument) return role_of_argument(item);
     if (item.place == placement::output) return role::output;
     if (item.place != placement::temporary || !xla_internals::knows_uses(*item.last)) return role::unknown;
-    if (!lives_) lives_.emplace(arrays_.program(), ranges_.emplace(arrays_.program()));
-    if (wait_for_backward(*lives_, arrays_.all.id_of(item), item)) return role::saved;
+    const live_ranges& ranges = ranges_.get([this] { return live_ranges(arrays_.program()); });
+    const buffer_lives& lives = lives_.get([&] { return buffer_lives(arrays_.program(), ranges); });
+    if (wait_for_backward(lives, arrays_.all.id_of(item), item)) return role::saved;
     if (is_gradient(item)) return role::gradient;
     // A loop fills its stack in one layout, and XLA may transpose that into the result afterwards.
     const array_id state = item.is_loop_state ? flow_array_of(arrays_.doc, model_.flow, *item.last) : no_id;
@@ -19375,8 +19338,8 @@ class role_table {
   op_table& ops_;
   origin_finder& origins_;
   program_model& model_;
-  std::optional<live_ranges> ranges_;
-  std::optional<buffer_lives> lives_;
+  made_once<live_ranges> ranges_;
+  made_once<buffer_lives> lives_;
   id_vector<buffer_id, maybe<role>> roles_;
   ordered_map<const array*, const array*> twins_;
   shape_set weights_;  // only without the module
@@ -19396,7 +19359,6 @@ HIGHWATER_DETAIL_END
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -19431,7 +19393,7 @@ class value_catalog {
   value_catalog(const xla::document& doc, frame_choice choice)
       : origins(doc, choice), doc_(doc), known_(doc.values().size()) {}
 
-  const value_facts& operator[](const xla::value_entry& item) {
+  HIGHWATER_DETAIL_SHARED const value_facts& operator[](const xla::value_entry& item) {
     const value_facts*& found = known_[doc_.index_of(item)];
     if (found != nullptr) return *found;
     const found_origin from = origins.of(item);
@@ -19447,9 +19409,10 @@ class value_catalog {
     for (const holding& held : holdings) {
       if (held.value != nullptr && known_[doc_.index_of(*held.value)] == nullptr) unknown.push_back(held.value);
     }
-    for_each_prefetched(
-        unknown.size(), [&](std::size_t i) { return unknown[i]->instruction.raw(); },
-        [&](std::size_t i) { (*this)[*unknown[i]]; });
+    for (std::size_t i = 0; i < unknown.size(); ++i) {
+      prefetch(unknown[smaller(i + prefetch_distance, unknown.size() - 1)]->instruction.raw());
+      (*this)[*unknown[i]];
+    }
   }
 
   void add_note_on_sources(std::vector<std::string>& notes) const {
@@ -19474,32 +19437,23 @@ class derived {
   const xla::document doc;
 
   value_catalog& values(frame_choice choice = frame_choice::user) {
-    return values_.try_emplace(choice, doc, choice).first->second;
+    return values_[static_cast<std::size_t>(choice)].get([&] { return value_catalog(doc, choice); });
   }
 
-  const array_table& arrays() {
-    if (!arrays_) arrays_.emplace(doc, values().origins.flow().state());
-    return *arrays_;
+  HIGHWATER_DETAIL_SHARED const array_table& arrays() {
+    return arrays_.get([this] { return array_table(doc, values().origins.flow().state()); });
   }
-
-  op_table& ops() {
-    if (!ops_) ops_.emplace(doc, values().origins, model().flow);
-    return *ops_;
+  HIGHWATER_DETAIL_SHARED op_table& ops() {
+    return ops_.get([this] { return op_table(doc, values().origins, model().flow); });
   }
-
-  const clone_table& clones() {
-    if (!clones_) clones_.emplace(doc.graph());
-    return *clones_;
+  HIGHWATER_DETAIL_SHARED const clone_table& clones() {
+    return clones_.get([this] { return clone_table(doc.graph()); });
   }
-
-  program_model& model() {
-    if (!model_) model_.emplace(graph_data::of(doc.graph()).whole_module(), clones().originals);
-    return *model_;
+  HIGHWATER_DETAIL_SHARED program_model& model() {
+    return model_.get([this] { return program_model(graph_data::of(doc.graph()).whole_module(), clones().originals); });
   }
-
-  role_table& roles() {
-    if (!roles_) roles_.emplace(arrays(), ops(), values().origins, model());
-    return *roles_;
+  HIGHWATER_DETAIL_SHARED role_table& roles() {
+    return roles_.get([this] { return role_table(arrays(), ops(), values().origins, model()); });
   }
 
   array_id flow_array(const array& item) { return flow_array_of(doc, model().flow, item.value()); }
@@ -19524,13 +19478,13 @@ class derived {
     };
     if (!doc.device_bytes_read()) return refuse(join("this needs the allocations, from *-", allocations_part, ".txt"));
     std::vector<space_summary> chosen;
-    std::string colors;
     for (const xla::space_totals& totals : doc.totals()) {
-      colors += join(colors.empty() ? "" : ", ", totals.color);
       if (color ? totals.color == *color : doc.totals().on_device(totals.color))
         chosen.push_back(figures_of(doc, totals));
     }
-    if (chosen.empty() && color) return refuse(join("there is no space ", *color, "; the spaces here are: ", colors));
+    if (chosen.empty() && color)
+      return refuse(join("there is no space ", *color, "; the spaces here are: ",
+                         joined(doc.totals(), ", ", [](const xla::space_totals& own) { return own.color; })));
     return chosen;
   }
 
@@ -19570,12 +19524,12 @@ class derived {
   space& space_of(std::uint64_t color) { return spaces_.try_emplace(color, doc, color).first->second; }
 
   ordered_map<std::uint64_t, space> spaces_;
-  ordered_map<frame_choice, value_catalog> values_;
-  std::optional<array_table> arrays_;
-  std::optional<op_table> ops_;
-  std::optional<clone_table> clones_;
-  std::optional<program_model> model_;
-  std::optional<role_table> roles_;
+  made_once<value_catalog> values_[2];
+  made_once<array_table> arrays_;
+  made_once<op_table> ops_;
+  made_once<clone_table> clones_;
+  made_once<program_model> model_;
+  made_once<role_table> roles_;
 };
 
 }  // namespace detail
@@ -19586,7 +19540,6 @@ HIGHWATER_DETAIL_END
 #define HIGHWATER_DETAIL_ANALYSIS_FIGURES_XLA_BREAKDOWN_HPP
 // Labels each holding of a dump, or each buffer of a message, by the keys that were asked for.
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -19596,7 +19549,8 @@ HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
 // Takes the array one level down the rows, or for a scope as many levels as that has parts.
-inline void step_by(row_builder& rows, const array_facts& item, key by, maybe_number scope_depth) {
+HIGHWATER_DETAIL_SHARED inline void step_by(row_builder& rows, const array_facts& item, key by,
+                                            maybe_number scope_depth) {
   const row_kind otherwise = item.is_argument   ? row_kind::arguments
                              : item.is_constant ? row_kind::constants
                                                 : row_kind::unlabelled;
@@ -19854,7 +19808,6 @@ HIGHWATER_DETAIL_END
 #define HIGHWATER_DETAIL_ADVICE_REMEDIES_FINDING_HPP
 // What all advice shares: the size below which a saving is not worth a word, and the order of findings.
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -19910,896 +19863,12 @@ inline advice rank_findings(std::vector<finding> findings, std::vector<std::stri
   out.notes = std::move(notes);
   for (finding& item : findings) {
     const auto same_kind = [&item](const finding& other) { return other.kind == item.kind; };
-    const auto earlier = static_cast<std::size_t>(std::count_if(out.findings.begin(), out.findings.end(), same_kind));
-    if (earlier < most_of_a_kind) out.findings.push_back(std::move(item));
+    if (count_in(out.findings, same_kind) < most_of_a_kind) out.findings.push_back(std::move(item));
   }
   return out;
 }
 
 }  // namespace detail
-
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_ADVICE_REMEDIES_PADDING_ADVICE_HPP
-#define HIGHWATER_DETAIL_ADVICE_REMEDIES_PADDING_ADVICE_HPP
-// Finds arrays that a TPU's tiles inflate. With tiles of 8 by 128, f32[64,1024,4] takes the room of f32[64,1024,128].
-
-#include <cstdint>
-#include <string>
-#include <tuple>
-#include <utility>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-// From the shape alone, since a slice's printed size can be a slot-mate's.
-inline bytes padding_of(shape_view shape) {
-  if (!shape.is_tiled()) return {};
-  const auto tiled = shape.tiled_size();
-  const auto logical = shape.size();
-  return tiled && logical ? *tiled - *logical : bytes{};
-}
-
-// Arrays of one shape from one line make one finding.
-class padding_findings {
- public:
-  void add(const array_facts& item, bytes held, maybe<std::uint64_t> id = nothing) {
-    add(item, item.shape.tiled_size().value_or(bytes{}), item.shape.size().value_or(bytes{}), held, id);
-  }
-
-  // For sizes that are printed, which count whether or not the shape shows its tiles.
-  void add(const array_facts& item, bytes padded, bytes logical, bytes held, maybe<std::uint64_t> id) {
-    group& found = groups_[{std::string(item.line()), item.shape.raw()}];
-    found.padded = padded;
-    found.logical = logical;
-    found.saving += smaller(padded - logical, held);
-    found.arrays.emplace_back(id, item.name, item.description());
-  }
-
-  void finish(bytes whole, std::vector<finding>& out) const {
-    for (const auto& [identity, found] : groups_) {
-      if (!matters(found.saving, whole, threshold::percent_for(finding_kind::padding))) continue;
-      const shape_view shape(identity.second);
-      finding item = make_finding(
-          finding_kind::padding, found.saving,
-          join("Tiles pad ", counted(found.arrays.size(), "array"), " of ", plain_shape(shape), " ",
-               ratio_text(found.padded.count(), found.logical.count()), "x, from ", found.logical, " to ",
-               found.padded),
-          "Make the padded dimension a multiple of its tile, or reshape or transpose so that a larger one is minor.");
-      item.source = identity.first;
-      describe_dimensions(shape, item.evidence);
-      for (const auto& [id, name, description] : found.arrays) cite(item, id, name, description);
-      out.push_back(std::move(item));
-    }
-  }
-
- private:
-  struct group {
-    bytes saving, padded, logical;
-    lean_vector<std::tuple<maybe<std::uint64_t>, std::string, std::string>> arrays;
-  };
-
-  static void describe_dimensions(shape_view shape, std::vector<std::string>& evidence) {
-    std::size_t remaining = shape.layout().tile().size();
-    for (const number_view number : shape.layout().minor_to_major()) {
-      if (remaining-- == 0) break;
-      const std::uint64_t index = number.value().value_or(largest);
-      const auto dimension = shape.dimensions().at(index);
-      const maybe_number size = dimension ? dimension->size() : nothing;
-      const maybe_number padded = round_up(size, shape.tile_extent(index));
-      if (!padded || padded == size) continue;
-      evidence.push_back(
-          join("dimension ", index, " grows from ", *size, " to ", *padded, " in ", shape.layout().raw()));
-    }
-  }
-
-  ordered_map<std::pair<std::string, std::string_view>, group> groups_;
-};
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_ADVICE_REMEDIES_FRAMEWORK_HPP
-#define HIGHWATER_DETAIL_ADVICE_REMEDIES_FRAMEWORK_HPP
-// Which framework a program came from, so that advice can use its words. JAX's would mislead someone who writes Keras.
-
-#include <string>
-#include <string_view>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-enum class framework { jax, tensorflow, pytorch, other };
-
-// `shows(mark)` says whether the program's text has these words.
-template <class Shows>
-framework framework_of(std::string_view program, Shows shows) {
-  if (starts_with(program, "jit_") || starts_with(program, "pjit_") || shows("op_name=\"jit(")) return framework::jax;
-  if (starts_with(program, "SyncTensorsGraph") || shows("op_type=\"aten__")) return framework::pytorch;
-  const bool is_tensorflow =
-      starts_with(program, "a_inference") || starts_with(program, "cluster_") || shows("XLA_Args");
-  return is_tensorflow ? framework::tensorflow : framework::other;
-}
-
-// The same advice for each.
-struct phrasing {
-  std::string_view jax, tensorflow, pytorch, other;
-
-  std::string in(framework which) const {
-    return std::string(which == framework::jax          ? jax
-                       : which == framework::tensorflow ? tensorflow
-                       : which == framework::pytorch    ? pytorch
-                                                        : other);
-  }
-};
-
-inline constexpr phrasing checkpoint_call{"jax.checkpoint", "tf.recompute_grad", "torch_xla.utils.checkpoint",
-                                          "gradient checkpointing"};
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_ADVICE_FAILURES_NEXT_STEPS_HPP
-#define HIGHWATER_DETAIL_ADVICE_FAILURES_NEXT_STEPS_HPP
-// What to do after a failure, for its cause and in its framework's words.
-
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-inline framework framework_of(const oom::document& doc) {
-  const auto shows = [&doc](std::string_view mark) { return message_shows(doc, mark); };
-  const oom::message& said = doc.message();
-  if (const framework named = framework_of(said.program, shows); named != framework::other) return named;
-  if (shows("jax.errors") || shows("jaxlib") || shows("XlaRuntimeError") ||
-      warning_of(doc, oom::warning_kind::unusable_donation) || warning_of(doc, oom::warning_kind::captured_constants))
-    return framework::jax;
-  if (shows("Bad StatusOr access") || shows("torch_xla")) return framework::pytorch;
-  // JAX leaves the allocator's `requested by op` empty.
-  const bool names_op = said.reporter == oom::reporter::allocator && !said.op.empty();
-  return names_op || said.reporter == oom::reporter::tensorflow || shows("tensorflow.python") || shows("op_type=\"")
-             ? framework::tensorflow
-             : framework::other;
-}
-
-// False only where JAX names ops and none is differentiated. Other frameworks' names do not tell.
-inline bool may_have_backward_pass(const oom::document& doc) {
-  return !message_shows(doc, "op_name=\"jit(") || message_shows(doc, "jvp(") || message_shows(doc, "transpose(");
-}
-
-class step_chooser {
- public:
-  step_chooser(const oom::document& doc, const summary& known)
-      : doc_(doc), said_(doc.message()), known_(known), framework_(framework_of(doc)) {}
-
-  std::vector<std::string> choose() {
-    using oom::cause;
-    if (!doc_.failed()) {
-      after_a_warning();
-    } else if (said_.reporter == oom::reporter::poplar) {
-      for_poplar();
-    } else if (known_.cause == cause::outside_the_pool) {
-      for_the_driver();
-    } else if (known_.memory == "unified" ||
-               (known_.memory == "host" && said_.reporter != oom::reporter::cpu &&
-                said_.reporter != oom::reporter::tpu && said_.reporter != oom::reporter::tensorflow)) {
-      for_the_host();
-    } else if (known_.memory == "FFT scratch") {
-      add("That limit is XLA's own, whatever the device has. Transform a part of the batch at a time, as with "
-          "jax.lax.map.");
-    } else if (contains(said_.text, "workspace for") || said_.op == "An FFT") {
-      add("Its workspace comes from the pool while the program runs, so no dump shows it, and a smaller pool makes it "
-          "worse. Give it a smaller batch at a time, as with jax.lax.map, or leave more of the pool free.");
-    } else if (contains(said_.text, "Dst tensor")) {
-      add("If that is the whole data set, feed it in batches, from tf.data or a generator. If not, look for what else "
-          "holds the GPU.");
-    } else if (known_.cause == cause::kernel_too_large || (known_.cause && is_small_memory())) {
-      for_a_kernel();
-    } else if (known_.cause == cause::already_held) {
-      for_held_memory();
-    } else if (known_.cause == cause::fragmented) {
-      for_fragments();
-    } else {
-      for_too_much();
-    }
-    if (doc_.failed() && (known_.memory.empty() || known_.memory == "hbm")) name_the_launchers_setting();
-    return std::move(steps_);
-  }
-
- private:
-  void add(std::string step) { steps_.push_back(std::move(step)); }
-
-  std::string say(const phrasing& words) const { return words.in(framework_); }
-
-  bool is_small_memory() const { return known_.memory == "vmem" || known_.memory == "smem"; }
-
-  // TensorFlow's own ops never go through XLA, so a dump would be empty.
-  bool is_compiled_by_xla() const {
-    const bool is_eager = said_.reporter == oom::reporter::tensorflow ||
-                          (framework_ == framework::tensorflow &&
-                           (said_.reporter == oom::reporter::allocator || said_.reporter == oom::reporter::driver));
-    return !is_eager && said_.reporter != oom::reporter::neuron;
-  }
-
-  void suggest_dump() {
-    if (!is_compiled_by_xla()) return;
-    add(join("For what holds the peak and what each remedy would save, run again with XLA_FLAGS=--xla_dump_to=DIR",
-             said_.reporter == oom::reporter::tpu ? " on a device where it fits, or with a smaller batch," : "",
-             " and pass DIR, with this log in it",
-             known_.program.empty() || known_.program_may_be_later
-                 ? "."
-                 : join(". The module to look at is ", known_.program, ".")));
-  }
-
-  void after_a_warning() {
-    if (known_.estimate_bytes || known_.used_bytes) {
-      add(join("If the run went on, it has little room to spare",
-               known_.estimate_bytes ? ", and recomputes values to get by" : "", "."));
-      suggest_dump();
-    } else if (warning_of(doc_, oom::warning_kind::autotuner)) {
-      add("Nothing, unless convolutions are slow: the autotuner passed over one algorithm, and took the best of the "
-          "others.");
-    } else if (warning_of(doc_, oom::warning_kind::refused_on_host)) {
-      for_the_host();
-    } else if (warning_of(doc_, oom::warning_kind::refused)) {
-      add("If the run went on, there is nothing to do. If not, look for another process on the GPU.");
-    }
-  }
-
-  void name_the_launchers_setting() {
-    const std::string_view launcher = module_internals::launcher(doc_.input());
-    if (launcher == "vllm/")
-      add("In vLLM, lower --gpu-memory-utilization, which sizes the cache, or --max-num-batched-tokens or "
-          "--max-model-len.");
-    if (launcher == "sgl_jax/") add("In SGLang, lower --mem-fraction-static, or --chunked-prefill-size.");
-    if (launcher == "MaxText/" || launcher == "maxtext/")
-      add("In MaxText, lower per_device_batch_size, or set remat_policy=full, or raise gradient_accumulation_steps.");
-    if (launcher == "alphafold")
-      add("AlphaFold can spill to the host, with TF_FORCE_UNIFIED_MEMORY=true and XLA_CLIENT_MEM_FRACTION over 1.");
-  }
-
-  void for_the_host() {
-    add(known_.memory == "unified" ? "The host backs unified memory, and has too little. Lower "
-                                     "XLA_CLIENT_MEM_FRACTION, which sizes it, or give the job more RAM."
-        : contains(said_.allocator, "xla_gpu_host") || contains(said_.text, "Out of host memory")
-            ? "This is the host's pinned memory, and not the GPU's. Raise XLA_PJRT_GPU_HOST_MEMORY_LIMIT_GB if the "
-              "machine has more, or offload less."
-            : "This is the host's pinned memory, and not the GPU's. Keep less there, or give the job more RAM.");
-  }
-
-  void for_the_driver() {
-    if (said_.op == "A constant") add(pass_as_arguments);
-    const std::string for_jax = "lower XLA_CLIENT_MEM_FRACTION (in older releases, XLA_PYTHON_CLIENT_MEM_FRACTION)";
-    add(join("Make the pool smaller, so that kernels and libraries have room beside it",
-             say({join(": ", for_jax, ", or set XLA_PYTHON_CLIENT_PREALLOCATE=false"),
-                  ": set TF_FORCE_GPU_ALLOW_GROWTH=true", "",
-                  join(": ", for_jax, " for JAX, or set TF_FORCE_GPU_ALLOW_GROWTH=true for TensorFlow")}),
-             ". A smaller batch will not help."));
-    if (contains(said_.text, "command buffer") || contains(said_.text, "CUDA graph"))
-      add("Or turn command buffers off: XLA_FLAGS=--xla_gpu_enable_command_buffer= with nothing after it.");
-    add("Look for another process on the GPU, or a second framework in this one: each takes a pool of its own.");
-  }
-
-  void for_poplar() {
-    if (known_.memory == "stream")
-      return add(
-          "A host stream's buffer is too large, and no tile is at fault: transfer less at a time, with fewer device "
-          "iterations or a smaller batch.");
-    add(join(
-        contains(said_.text, "_poplar_start") ? "The tile has too much code. Reuse it: outline repeated layers as "
-                                                "functions, and use loops in place of unrolled steps."
-        : said_.op.empty()
-            ? "Lower the micro-batch size or availableMemoryProportion, recompute activations, or spread the model "
-              "over more IPUs."
-            : "That exchange sends one tile more than it can hold. Split the op, or map its result over more tiles."));
-    add(join("To see what fills the tile, ",
-             said_.profile.empty() ? "" : join("open ", said_.profile, " in PopVision, or "),
-             "set debug.allowOutOfMemory in POPLAR_ENGINE_OPTIONS, print the profile summary, and pass that text."));
-  }
-
-  void for_a_kernel() {
-    if (known_.memory == "shared" || known_.memory == "tensor" || known_.memory == "SparseCore")
-      return add("Use smaller blocks, or fewer pipeline stages, in that kernel. A smaller batch will not help.");
-    if (known_.memory == "smem")
-      return add(
-          "Pass fewer scalars to the kernel, or split it: smem holds its scalar arguments and its grid's indices.");
-    add("In a Pallas kernel, use smaller blocks or less scratch. More HBM, or a smaller batch, seldom helps.");
-    if (contains(said_.text, "Scoped"))
-      add("Or raise the limit: vmem_limit_bytes in the kernel's compiler parameters, or "
-          "--xla_tpu_scoped_vmem_limit_kib in LIBTPU_INIT_ARGS.");
-  }
-
-  void for_held_memory() {
-    if (is_held_outside_pool(doc_, known_))
-      return add("The pool was allowed to grow and the driver refused, so look for another process on the GPU.");
-    add(join("Find the arrays that are still alive, and free those that are done with: ",
-             say({"highwater.live_arrays() gives the lines that made them, and so does the file of "
-                  "jax.profiler.save_device_memory_profile(). donate_argnums lets a step reuse its old state",
-                  "look for a dataset held as one tensor, and call tf.keras.backend.clear_session() between models",
-                  "look for tensors kept from earlier steps, such as losses in a list",
-                  "look for an old copy of the model, a cache, or results kept from earlier steps"}),
-             "."));
-    add("A dump of one program will not show them.");
-  }
-
-  void for_fragments() {
-    if (said_.reporter == oom::reporter::tpu)
-      return add(
-          "Load the largest programs and arrays first, and free short-lived arrays before making long-lived ones.");
-    if (known_at_most(known_.requested_bytes, holes_of(doc_).value_or({}).largest_one) &&
-        message_shows(doc_, "usable by"))
-      return add(
-          "Arrays take the pool's lower end and collective buffers its upper end, and the hole that would serve is the "
-          "other end's. Let them share: XLA_FLAGS=--xla_gpu_enable_allocator_spatial_partitioning=false.");
-    if (framework_ != framework::pytorch)
-      add(join("Use an allocator that can join holes: ",
-               say({"XLA_PYTHON_CLIENT_ALLOCATOR=cuda_async", "TF_GPU_ALLOCATOR=cuda_malloc_async", "",
-                    "XLA_PYTHON_CLIENT_ALLOCATOR=cuda_async for JAX, or "
-                    "TF_GPU_ALLOCATOR=cuda_malloc_async for TensorFlow"}),
-               "."));
-    add("Let the pool take its memory at once and not grow, and make the large arrays first.");
-  }
-
-  void for_too_much() {
-    using oom::cause;
-    if (!known_.cause && known_at_most(known_.requested_bytes, known_.free_bytes))
-      return add(
-          "Keep the allocator's whole dump, whose chunks show the holes, and look for another process on the GPU.");
-    if (known_.cause == cause::arguments_too_large) {
-      add(join("Shard the arguments over more devices, donate those that are returned (",
-               say({"donate_argnums", "tf.Variable", "in-place updates", "input-output aliasing"}),
-               "), or store them in a smaller type. Rematerialization cannot help."));
-    } else if (known_.cause == cause::program_too_large && is_mostly_arguments(known_)) {
-      add("Shard the arguments over more devices, or shrink them: fewer bits for the weights, a smaller cache or "
-          "optimizer state.");
-    } else if (known_.cause == cause::array_too_large || starts_with(known_.op, "The autotuner") ||
-               said_.reporter == oom::reporter::tensorflow) {
-      add("Make that array smaller: use a smaller batch, work on it in pieces, or shard it.");
-    } else if (known_.cause == cause::program_too_large) {
-      add(join(
-          "Use a smaller batch",
-          may_have_backward_pass(doc_) ? join(", recompute activations (", checkpoint_call.in(framework_), ")") : "",
-          ", or shard over more devices."));
-    } else if (doc_.buffers().empty() && said_.requested) {
-      add(join("Compare the request with the ", known_.memory == "host" ? "machine" : "device",
-               "'s memory. If it is a small part, other arrays hold the rest",
-               say({": highwater.live_arrays() gives the lines that made them.", ".", ".", "."})));
-    } else if (doc_.buffers().empty() && !said_.used) {
-      add("Keep the whole error: its next lines have the figures.");
-    }
-    if (contains(said_.text, "Aborting compilation early"))
-      add("For a list of the largest buffers, put --xla_tpu_impure_oom_fast_exit_threshold=-1 in LIBTPU_INIT_ARGS.");
-    suggest_dump();
-  }
-
-  const oom::document& doc_;
-  const oom::message& said_;
-  const summary& known_;
-  framework framework_;
-  std::vector<std::string> steps_;
-};
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_ADVICE_FAILURES_LIST_ADVICE_HPP
-#define HIGHWATER_DETAIL_ADVICE_FAILURES_LIST_ADVICE_HPP
-// The advice that a list of buffers supports. A list has shapes and names but no graph and no steps, so these findings
-// have a bound and never an estimate.
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-// A hundredth is within what the printed sizes round away.
-inline maybe<bytes> unpadded_size_of(const oom::buffer& item) {
-  const maybe<bytes> unpadded = item.unpadded_size      ? item.unpadded_size
-                                : item.shape.is_tiled() ? item.shape.size()
-                                                        : nothing;
-  return unpadded && item.size - *unpadded > bytes{item.size.count() / 100} ? unpadded : nothing;
-}
-
-inline void find_listed_padding(const oom::document& doc, bytes listed, std::vector<finding>& out) {
-  padding_findings padded;
-  label_store labels;
-  for (const oom::buffer& item : doc.buffers()) {
-    if (const auto unpadded = unpadded_size_of(item))
-      padded.add(facts_of(item, labels), item.size, *unpadded, item.size, nothing);
-  }
-  padded.finish(listed, out);
-  // The totals tell even where the list is cut off.
-  const maybe<bytes> padding = padding_of_temporaries(doc);
-  if (out.empty() && padding && doc.find("HLO temp") && matters(*padding, *doc.find("HLO temp"), 25)) {
-    out.push_back(
-        make_finding(finding_kind::padding, *padding,
-                     join("Tiles pad the temporaries by ", *padding, ", of ", *doc.find("HLO temp"), " in all"),
-                     "Look for arrays whose last dimension is far under 128, or whose last but one is under 8, and "
-                     "reshape or transpose them. The whole list of buffers would name them."));
-  }
-}
-
-// Listed buffers that have one number of elements, largest first.
-struct buffer_group {
-  lean_vector<const oom::buffer*> members;
-  bytes size;
-
-  finding make(finding_kind kind, bytes saving, std::string title, std::string suggestion) const {
-    finding out = make_finding(kind, saving, std::move(title), std::move(suggestion));
-    label_store labels;
-    for (const oom::buffer* item : members) {
-      const array_facts facts = facts_of(*item, labels);
-      if (out.source.empty() && facts.has_line_of_user()) out.source = facts.line();
-      cite(out, nothing, std::string(facts.name), facts.description());
-    }
-    return out;
-  }
-
-  bool any_op_has(std::string_view word) const {
-    return any_in(members, [word](auto* item) { return contains(item->metadata.op_name().raw(), word); });
-  }
-};
-
-// A donated argument is in the sums of both the arguments and the outputs, and once in the total.
-inline maybe<bytes> donated_bytes(const oom::document& doc) {
-  const maybe<bytes> parts[] = {doc.find("parameter allocation"), doc.find("maybe_live_out allocation"),
-                                doc.find("preallocated temp allocation")};
-  const maybe<bytes> total = doc.find("total allocation");
-  return parts[0] && parts[1] && parts[2] && total ? maybe(*parts[0] + *parts[1] + *parts[2] - *total) : nothing;
-}
-
-// No argument is larger than this. One that is not listed is smaller than the last buffer that is, unless it is
-// donated: then the list shows it under the name of the result that replaces it.
-inline maybe<bytes> largest_argument(const oom::document& doc) {
-  const maybe<bytes> all = doc.find("parameter allocation");
-  if (all && known_below(bytes{all->count() / 10}, donated_bytes(doc))) return all;
-  for (const oom::buffer& item : doc.buffers()) {
-    if (item.parameter) return item.size;
-  }
-  return all ? smaller(*all, doc.buffers().back().size) : doc.find("arguments");
-}
-
-// Batch, head, query and key, or the first two merged.
-inline bool has_shape_of_scores(shape_view shape) {
-  const std::size_t rank = shape.dimensions().size();
-  if (rank < 3) return false;
-  const maybe_number keys = shape.dimensions().at(rank - 1)->size();
-  return keys >= 512U && keys == shape.dimensions().at(rank - 2)->size();
-}
-
-// Tokens by vocabulary.
-inline bool has_shape_of_logits(shape_view shape) {
-  const std::size_t rank = shape.dimensions().size();
-  return rank >= 2 && shape.dimensions().at(rank - 1)->size() >= 8192U && !has_shape_of_scores(shape);
-}
-
-// An argument's copy has the argument's path for its name, where any op has a scope.
-inline bool is_copy_of_argument(const oom::buffer& item) {
-  const std::string_view name = item.metadata.op_name().raw();
-  return !name.empty() && !contains(name, "/") && (contains(item.label, " copy(") || item.label == "copy");
-}
-
-inline void find_listed_copies(const buffer_group& copies, bytes listed, std::vector<finding>& out) {
-  if (!matters(copies.size, listed, 25)) return;
-  out.push_back(copies.make(
-      finding_kind::copy, copies.size,
-      join("The program copies ", counted(copies.members.size(), "argument"), " into another layout at each call"),
-      "Put them on the device in the layout that it wants: compile with in_shardings=Format(Layout.AUTO), from "
-      "jax.experimental.layout, and pass compiled.input_formats to jax.device_put."));
-}
-
-inline void find_listed_waste(const oom::document& doc, const buffer_group& group, bytes listed,
-                              std::vector<finding>& out) {
-  const framework words = framework_of(doc);
-  const oom::buffer& first = *group.members.front();
-  const std::string shape = join(plain_shape(first.shape), " of ", first.size);
-  const bool is_training = group.any_op_has("jvp(") || group.any_op_has("gradient_tape/");
-  const auto is_forward = [](const oom::buffer* item) {
-    return pass_in(item->metadata.op_name().raw()) == pass::forward;
-  };
-  const auto forward = static_cast<std::size_t>(std::count_if(group.members.begin(), group.members.end(), is_forward));
-  const std::string looping = phrasing{is_training ? "lax.map(jax.checkpoint(f), pieces)" : "lax.map(f, pieces)",
-                                       "tf.map_fn", "a loop", "a loop"}
-                                  .in(words);
-  const maybe<bytes> argument = largest_argument(doc);
-
-  if (matters(group.size, listed, 25) && has_shape_of_scores(first.shape) &&
-      (group.any_op_has("softmax") || group.any_op_has("ttention") || group.any_op_has("attn"))) {
-    out.push_back(group.make(
-        finding_kind::scores, group.size, join("Attention holds its scores whole, ", shape),
-        join("Use a fused attention kernel, or attend to a piece of the queries at a time: ", looping, ".")));
-  } else if (matters(group.size, listed, 25) && has_shape_of_logits(first.shape) &&
-             (group.any_op_has("softmax") || group.any_op_has("logsumexp") || group.any_op_has("logits") ||
-              group.any_op_has("cross_entropy"))) {
-    out.push_back(group.make(
-        finding_kind::logits, group.size, join("The logits are held whole, ", shape),
-        join("Compute the loss for a piece of the tokens at a time, from the last matmul on: ", looping, ".")));
-  } else if (matters(group.size, listed, 25) && forward >= 4) {
-    out.push_back(group.make(
-        finding_kind::saved, group.size - first.size,
-        join("The forward pass holds ", forward, " arrays like ", shape, ", most likely for the backward pass"),
-        join("Recompute them: put ", checkpoint_call.in(words), " around each layer.")));
-  } else if (matters(group.size, listed, 40) && argument && first.size >= *argument * 6) {
-    // With no temps, the program is a single op that was run by itself, and this is its result.
-    const bool is_result = doc.find("preallocated temp allocation").value_or(bytes{}) < bytes{first.size.count() / 2} &&
-                           known_at_most(bytes{first.size.count() / 100 * 99}, doc.find("maybe_live_out allocation"));
-    out.push_back(
-        group.make(finding_kind::intermediate, group.size,
-                   join(is_result ? "A result, " : "An intermediate, ", shape, ", is far larger than any argument"),
-                   join(is_result ? join("Compile the code that uses it too (",
-                                         phrasing{"jax.jit", "jit_compile=True", "one graph", "one jit"}.in(words),
-                                         "), so that it need not be stored, or work")
-                                  : "Work",
-                        " on a piece at a time: ", looping, ".",
-                        first.shape.element_type() == "f64" ? " In f32 it would be half the size." : "")));
-  }
-}
-
-// A TPU makes room for what a scan stacks over its trips with this call, which has no source.
-inline bool is_stacked_by_scan(const oom::document& doc, const oom::buffer& item) {
-  return contains(item.label, "AllocateBuffer") && item.shape.dimensions().size() >= 3 && message_shows(doc, "jvp(");
-}
-
-inline void find_listed_stacks(const oom::document& doc, const buffer_group& stacks, bytes listed,
-                               std::vector<finding>& out) {
-  if (!matters(stacks.size, listed, 25)) return;
-  const shape_view shape = stacks.members.front()->shape;
-  out.push_back(
-      stacks.make(finding_kind::saved, stacks.size,
-                  join("A scan over ", shape.dimensions().at(0)->size().value_or(0), " layers saves ",
-                       counted(stacks.members.size(), "array"), " like ", plain_shape(shape), " for the backward pass"),
-                  join("Put ", checkpoint_call.in(framework_of(doc)),
-                       " around the scanned layer, with a policy that saves less. If it saves only its input already, "
-                       "nest two scans and checkpoint the inner one.")));
-}
-
-// JAX names each array as `bfloat16[1024,32]`, and until 2025 put `ShapedArray(...)` around that.
-inline void find_unusable_donation(cursor text, std::vector<finding>& out) {
-  bytes size;
-  std::string shapes;
-  std::size_t count = 0;
-  for (text.skip_past("usable:"); text.contains("]"); text.skip(']')) {
-    cursor type(text.take_until('['));
-    type = cursor(cursor(type.take_back_until(' ')).take_back_until('('));
-    text.skip('[');
-    const std::string_view dimensions = text.take_until(']');
-    if (++count <= most_evidence) shapes += join(count == 1 ? "" : ", ", type.rest(), "[", dimensions, "]");
-    const bool is_bool = type.is("bool");
-    std::uint64_t bits = 8;
-    while (is_letter(type.front())) ++type.at;
-    if (is_bool || type.number(bits)) size += size_of_array(bits, dimensions).value_or(bytes{});
-  }
-  if (count > most_evidence) shapes += join(" and ", count - most_evidence, " more");
-  if (size != bytes{})
-    out.push_back(make_finding(finding_kind::donation, size,
-                               join(size, " was donated and could not be reused: ", shapes),
-                               "An output reuses an argument only if it has its shape, type and sharding. Return one "
-                               "that does, with out_shardings as in_shardings."));
-}
-
-inline void find_in_warnings(const oom::document& doc, std::vector<finding>& out) {
-  for (const oom::warning& item : doc.warnings()) {
-    if (item.kind == oom::warning_kind::unusable_donation) find_unusable_donation(cursor(item.text), out);
-    if (item.kind == oom::warning_kind::captured_constants && item.used)
-      out.push_back(
-          make_finding(finding_kind::constant, *item.used,
-                       join("The program closes over ", *item.used, " of arrays, which are built into it as constants"),
-                       pass_as_arguments));
-  }
-}
-
-inline void find_listed_donation(const oom::document& doc, std::vector<finding>& out) {
-  const maybe<bytes> donated = donated_bytes(doc);
-  const maybe<bytes> arguments = doc.find("parameter allocation");
-  const maybe<bytes> outputs = doc.find("maybe_live_out allocation");
-  if (!donated || !matters(*outputs, *doc.find("total allocation"), 10)) return;
-  const bool is_state = *outputs <= *arguments && *outputs >= bytes{arguments->count() / 10 * 8};
-  if (!is_state || *donated > bytes{outputs->count() / 10}) return;
-  out.push_back(make_finding(finding_kind::donation, *outputs,
-                             join("It takes ", *arguments, " and returns ", *outputs, ", and the two share no memory"),
-                             join("If it returns a new version of its state, let that replace the old: ",
-                                  phrasing{"jax.jit(f, donate_argnums=...)", "keep the state in a tf.Variable",
-                                           "update it in place", "donate it"}
-                                      .in(framework_of(doc)),
-                                  ".")));
-}
-
-}  // namespace detail
-
-HIGHWATER_DETAIL_API advice advise(const oom::document& doc) {
-  bytes listed;
-  detail::ordered_map<std::uint64_t, detail::buffer_group> groups;
-  detail::buffer_group stacks;
-  detail::buffer_group copies;
-  for (const oom::buffer& item : doc.buffers()) {
-    listed += item.size;
-    const bool is_mostly_padding = detail::unpadded_size_of(item).value_or(item.size) * 2 < item.size;
-    if (item.parameter || is_mostly_padding || !item.shape.element_count()) continue;
-    detail::buffer_group& group = detail::is_stacked_by_scan(doc, item) ? stacks
-                                  : detail::is_copy_of_argument(item)   ? copies
-                                                                        : groups[*item.shape.element_count()];
-    group.members.push_back(&item);
-    group.size += item.size;
-  }
-  std::vector<finding> findings;
-  detail::find_listed_padding(doc, listed, findings);
-  detail::find_listed_donation(doc, findings);
-  detail::find_listed_stacks(doc, stacks, listed, findings);
-  detail::find_listed_copies(copies, listed, findings);
-  detail::find_in_warnings(doc, findings);
-  for (const auto& entry : groups) detail::find_listed_waste(doc, entry.second, listed, findings);
-  advice out = detail::rank_findings(std::move(findings), doc.notes());
-  const summary known = summarize(doc);
-  out.next_steps = detail::step_chooser(doc, known).choose();
-  return out;
-}
-
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_ANALYSIS_FIGURES_ARRAYS_BREAKDOWN_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_FIGURES_ARRAYS_BREAKDOWN_HPP
-// Which lines of a program hold the arrays of a snapshot.
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <string>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-// `3 arrays of 4.00MiB`. A profile does not have their shapes.
-inline std::string description_of(const arrays::group& item) {
-  return join(counted(item.count, "array"), " of ", bytes{item.size.count() / larger<std::uint64_t>(item.count, 1)});
-}
-
-// The device that the options ask about: the fullest, or none in particular if the rows are by device.
-inline maybe<std::size_t> chosen_device(const arrays::document& doc, const breakdown_options& options) {
-  if (options.space) return static_cast<std::size_t>(*options.space);
-  return std::count(options.by.begin(), options.by.end(), key::device) != 0 ? nothing : doc.fullest_device();
-}
-
-}  // namespace detail
-
-HIGHWATER_DETAIL_API outcome<breakdown> break_down(const arrays::document& doc, const breakdown_options& options) {
-  auto out = detail::start_breakdown(doc, options, {key::source, key::value, key::device});
-  if (!out) return out;
-  if (options.space >= doc.devices().size()) {
-    return problem(error_code::bad_request, doc.file(),
-                   detail::join("a snapshot's spaces are its devices, from 0, and it has ", doc.devices().size()));
-  }
-  const maybe<std::size_t> device = detail::chosen_device(doc, options);
-  detail::row_builder rows;
-  for (const arrays::group& item : doc.groups()) {
-    if (device && item.device != *device) continue;
-    const maybe<frame> place = detail::choose(item.stack, options.frame);
-    for (const key by : out->by) {
-      if (by == key::device) rows.step(by, doc.devices()[item.device].name);
-      if (by == key::value) rows.step(by, detail::description_of(item));
-      if (by != key::source) continue;
-      rows.step(by, place ? to_string(*place) : "(no source)", place ? row_kind::named : row_kind::unlabelled);
-      if (place) rows.place_at(*place);
-    }
-    rows.add(
-        item.size.count(), nothing, false, [&item] { return detail::description_of(item); }, item.count);
-  }
-  rows.finish(*out);
-  out->subject = device ? detail::join("the arrays on ", doc.devices()[*device].name) : "the arrays on all devices";
-  return out;
-}
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_ANALYSIS_FIGURES_PROFILE_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_FIGURES_PROFILE_HPP
-// Turns holdings or rows into weighted stacks. Values and live arrays go under their recorded Python stacks; anything
-// else goes under the labels of its rows.
-
-#include <cstdint>
-#include <string>
-#include <utility>
-#include <variant>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-inline stack_entry named_entry(std::string name) {
-  stack_entry entry;
-  entry.name = std::move(name);
-  return entry;
-}
-
-inline void add_samples(const std::vector<row>& rows, std::vector<stack_entry>& path, std::vector<sample>& out) {
-  for (const row& item : rows) {
-    path.push_back(named_entry(item.label));
-    add_samples(item.children, path, out);
-    if (item.children.empty()) {
-      out.emplace_back().stack = path;
-      out.back().amount = item.amount;
-    }
-    path.pop_back();
-  }
-}
-
-// `frames` has the innermost first.
-inline void add_frames(const std::vector<frame>& frames, sample& out) {
-  for (auto place = frames.rbegin(); place != frames.rend(); ++place) {
-    stack_entry& entry = out.stack.emplace_back();
-    entry.file = to_string(place->file);
-    entry.name = place->function.empty() ? std::string(base_name(entry.file)) : to_string(place->function);
-    entry.line = place->line;
-  }
-}
-
-inline sample sample_of(value_catalog& values, const holding& held) {
-  sample out;
-  out.amount = held.size.count();
-  out.tags = {{"kind", kind_label(held)}, {"space", join(held.allocation->color)}};
-  if (held.value == nullptr) {
-    out.stack.push_back(named_entry(label_of_rest(held)));
-    return out;
-  }
-  const value_facts& facts = values[*held.value];
-  const std::vector<frame> frames = values.origins.stack(facts.metadata);
-  add_frames(frames, out);
-  if (frames.empty()) out.stack.push_back(named_entry(std::string(facts.source_label())));
-  out.stack.push_back(named_entry(facts.description()));
-  out.tags.emplace_back("value", facts.name);
-  out.tags.emplace_back("shape", plain_shape(facts.shape));
-  out.tags.emplace_back("pass", facts.pass());
-  if (!facts.inferred_from.empty()) out.tags.emplace_back("inferred_from", facts.inferred_from);
-  return out;
-}
-
-inline outcome<profile> profile_of_rows(const std::string& name, const outcome<breakdown>& rows) {
-  if (!rows) return rows.error();
-  profile out;
-  out.name = name;
-  out.subject = rows->subject;
-  out.unit = rows->unit;
-  std::vector<stack_entry> path;
-  add_samples(rows->rows, path, out.samples);
-  return out;
-}
-
-inline outcome<profile> profile_of_dump(derived& dump, const breakdown_options& options) {
-  if (!options.by.empty()) return profile_of_rows(dump.doc.name(), break_down_dump(dump, options));
-  std::vector<space_summary> spaces;
-  auto out = profile_of_rows(dump.doc.name(), start_breakdown(dump, options, spaces));
-  for (std::size_t i = 0; out && i < spaces.size(); ++i) {
-    for (const holding& held : dump.holdings(spaces[i], options.at))
-      out->samples.push_back(sample_of(dump.values(options.frame), held));
-  }
-  return out;
-}
-
-inline outcome<profile> profile_of_snapshot(const arrays::document& doc, const breakdown_options& options) {
-  auto out = profile_of_rows(doc.name(), break_down(doc, options));
-  if (!out || !options.by.empty()) return out;
-  out->samples.clear();
-  for (const arrays::group& item : doc.groups()) {
-    if (item.device != chosen_device(doc, options)) continue;
-    sample& added = out->samples.emplace_back();
-    added.amount = item.size.count();
-    added.tags = {{"device", doc.devices()[item.device].name}};
-    add_frames(item.stack, added);
-    added.stack.push_back(named_entry(description_of(item)));
-  }
-  return out;
-}
-
-}  // namespace detail
-
-HIGHWATER_DETAIL_API outcome<profile> profile_of(
-    const any_document& doc,
-    breakdown_options options) {  // NOLINT(performance-unnecessary-value-param)
-  if (const auto* snapshot = std::get_if<arrays::document>(&doc))
-    return detail::profile_of_snapshot(*snapshot, options);
-  const auto* const plan = std::get_if<xla::document>(&doc);
-  if (plan == nullptr) return detail::profile_of_rows(detail::base_of(doc).name(), break_down(doc, options));
-  detail::derived dump(*plan);
-  return detail::profile_of_dump(dump, options);
-}
-
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_ANALYSIS_FIGURES_STORY_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_FIGURES_STORY_HPP
-// Finds a value by any of its names, and gathers its origin, its uses in order of time, and the values that share its
-// bytes.
-
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-
-namespace detail {
-
-inline maybe<std::uint64_t> step_of(const xla::graph& graph, std::string_view instruction) {
-  const auto id = graph.find(instruction);
-  return id && graph[*id].step ? maybe<std::uint64_t>(*graph[*id].step) : nothing;
-}
-
-HIGHWATER_DETAIL_API std::optional<std::vector<xla::timed_use>> timed_uses(const xla::document& doc,
-                                                                           const xla::value_entry& item) {
-  const auto uses = doc.uses(item);
-  if (!uses) return std::nullopt;
-  std::vector<xla::timed_use> timed;
-  for (const xla::use& usage : *uses) timed.push_back({usage, step_of(doc.graph(), usage.name)});
-  sort_items(timed, [](const auto& a, const auto& b) { return a.time < b.time; });
-  return timed;
-}
-
-inline const xla::value_entry* find_value(const xla::document& doc, origin_finder& origins, std::string_view wanted) {
-  if (starts_with(wanted, "%")) wanted.remove_prefix(1);
-  const maybe_number id = whole_number(wanted);
-  const xla::value_entry* best = nullptr;
-  for (const xla::value_entry& item : doc.values()) {
-    if (item.id == id || (starts_with(wanted, item.name) && wanted.substr(item.name.size()) == item.index.raw()))
-      return &item;
-    // A tuple's name alone means its largest element.
-    if (item.name == wanted && (best == nullptr || item.size > best->size)) best = &item;
-    if (best == nullptr && doc.allocation_of(item).parameter && origins.of(item).argument == wanted) best = &item;
-  }
-  return best;
-}
-
-inline outcome<xla::story> tell_story(derived& dump, std::string_view name, frame_choice choice) {
-  const xla::document& doc = dump.doc;
-  origin_finder& finder = dump.values(choice).origins;
-  xla::story out;
-  out.value = name.empty() ? nullptr : find_value(doc, finder, name);
-  if (out.value == nullptr) return problem(error_code::bad_request, doc.file(), join("there is no value `", name, "`"));
-  const xla::value_entry& item = *out.value;
-  out.allocation = &doc.allocation_of(item);
-  out.origin = finder.of(item);
-  out.role = name_of(dump.role_of(item));
-  out.stack = finder.stack(out.origin.metadata);
-  out.notes = doc.notes();
-  out.document = doc;
-  if (finder.missed_module_text()) out.notes.push_back(module_text_note(doc));
-  out.time = step_of(doc.graph(), item.name);
-  out.positions = doc.positions(item);
-  out.uses = timed_uses(doc, item);
-  for (const xla::value_entry& other : doc.values()) {
-    if (&other != &item && share_bytes(item, other)) out.slot_mates.push_back(&other);
-  }
-  const auto start = [](const xla::value_entry* other) { return other->range ? other->range->start : largest; };
-  sort_items(out.slot_mates, [&](auto* a, auto* b) { return start(a) < start(b); });
-  return out;
-}
-
-}  // namespace detail
-
-namespace xla {
-
-HIGHWATER_DETAIL_API outcome<story> story_of(const document& doc, std::string_view name, frame_choice choice) {
-  detail::derived dump(doc);
-  return detail::tell_story(dump, name, choice);
-}
-
-}  // namespace xla
 
 HIGHWATER_DETAIL_END
 #endif
@@ -20843,31 +19912,31 @@ class allocator {
 
   // The largest come first, and among equals the outputs.
   planned_allocations run() {
-    lean_vector<std::uint32_t> order(program_.buffers.size());
-    lean_vector<std::uint32_t> spare(2 * order.size());
-    std::size_t outputs = 0;
-    for (std::uint32_t i = 0; i < order.size(); ++i)
-      outputs += program_.buffers[buffer_id{order[i] = i}].is_output ? 1U : 0U;
-    sort_by_key(order.data(), order.size(), spare.data(), [this](std::uint32_t place) {
-      const scheduled_buffer& buffer = program_.buffers[buffer_id{place}];
-      return ~(2 * buffer.size + (buffer.is_output ? 1 : 0));
-    });
+    const std::size_t outputs =
+        count_in(program_.buffers, [](const scheduled_buffer& buffer) { return buffer.is_output; });
     while (leaves_ < outputs) leaves_ *= 2;
     gaps_.resize(2 * leaves_);
-    out_.of_buffer.assign(order.size(), in_arena);
-    lender_of_.assign(order.size(), no_lender);
-    for (const std::uint32_t place : order) assign(buffer_id{place});
+    out_.of_buffer.assign(program_.buffers.size(), in_arena);
+    lender_of_.assign(program_.buffers.size(), no_lender);
+    const auto rank = [this](buffer_id id) {
+      return ~(2 * program_.buffers[id].size + (program_.buffers[id].is_output ? 1 : 0));
+    };
+    for (const buffer_id id : sorted_by_key(program_.buffers.ids(), rank)) assign(id);
     return std::move(out_);
   }
 
  private:
   static constexpr std::uint32_t no_lender = ~0U;
 
+  struct held_value : tick_range {
+    value_id value;
+  };
+
   // An output's allocation, with all the values that it holds by their starts.
   struct lender {
     allocation_id allocation;
     std::uint32_t color;
-    lean_vector<value_id> values;
+    lean_vector<held_value> values;
   };
 
   // No idle stretch of the lenders under a node of the tree starts earlier, ends later or is longer.
@@ -20927,12 +19996,12 @@ class allocator {
     if (from.color != program_.buffers[id].color) return false;
     for (const value_id value : ranges_.values_of[id]) {
       const tick_range own = ranges_.of[value];
-      const value_id* other = std::partition_point(from.values.begin(), from.values.end(),
-                                                   [&](value_id held) { return ranges_.of[held].end < own.start; });
-      for (; other != from.values.end() && ranges_.of[*other].start <= own.end; ++other) {
-        const bool hands_over = own.end == ranges_.of[*other].start
-                                    ? overwritten_by_[*other].has(value)
-                                    : own.start == ranges_.of[*other].end && overwritten_by_[value].has(*other);
+      const held_value* other = std::partition_point(from.values.begin(), from.values.end(),
+                                                     [&](const held_value& held) { return held.end < own.start; });
+      for (; other != from.values.end() && other->start <= own.end; ++other) {
+        const bool hands_over = own.end == other->start
+                                    ? overwritten_by_[other->value].has(value)
+                                    : own.start == other->end && overwritten_by_[value].has(other->value);
         if (!hands_over) return false;
       }
     }
@@ -20940,19 +20009,16 @@ class allocator {
   }
 
   void lend(std::uint32_t number, buffer_id id) {
-    lean_vector<value_id>& held = lenders_[number].values;
+    lean_vector<held_value>& held = lenders_[number].values;
     const std::size_t before = held.size();
     out_.of_buffer[id] = lenders_[number].allocation;
     lender_of_[id] = number;
     for (const value_id value : ranges_.values_of[id]) {
-      const tick_range own = ranges_.of[value];
-      held.push_back(value);
-      value_id* const place = std::partition_point(held.begin(), held.end() - 1, [&](value_id other) {
-        return ranges_.of[other].start != own.start ? ranges_.of[other].start < own.start
-                                                    : ranges_.of[other].end <= own.end;
-      });
-      std::copy_backward(place, held.end() - 1, held.end());
-      *place = value;
+      const held_value own = held.emplace_back(held_value{ranges_.of[value], value});
+      held_value* place = &held.back();
+      for (; place != held.begin() && is_before({own.start, own.end}, {place[-1].start, place[-1].end}); --place)
+        *place = place[-1];
+      *place = own;
     }
     // Old bounds stay true as the gaps fill, so a long list is measured again only when it has doubled.
     if (before < 16 || (before ^ held.size()) > before) measure_gaps(number);
@@ -20962,8 +20028,7 @@ class allocator {
     std::size_t node = leaves_ + number;
     gaps_[node] = {};
     std::uint32_t free_from = 0;
-    for (const value_id value : lenders_[number].values) {
-      const tick_range own = ranges_.of[value];
+    for (const tick_range own : lenders_[number].values) {
       if (own.start > free_from) gaps_[node].take_in({free_from, own.start, own.start - free_from});
       free_from = larger(free_from, own.end);
     }
@@ -21011,20 +20076,17 @@ struct arena_chains {
 // Replays the ticks, each with its births and then its deaths.
 inline arena_chains find_chains(const scheduled_program& program, const live_ranges& ranges,
                                 const planned_allocations& allocations, std::uint32_t color) {
-  lean_vector<std::uint32_t> births;
+  lean_vector<value_id> births;
   for (const value_id id : program.values.ids()) {
     const buffer_id own = program.values[id].buffer;
     const scheduled_buffer& buffer = program.buffers[own];
     if (program.values[id].start != no_id && allocations.of_buffer[own] == in_arena &&
         buffer.kind == buffer_kind::array && buffer.color == color && buffer.size != 0)
-      births.push_back(narrow(index_of(id)));
+      births.push_back(id);
   }
-  const auto range_of = [&ranges](std::uint32_t value) { return ranges.of[value_id{value}]; };
-  lean_vector<std::uint32_t> spare(2 * births.size());
-  sort_by_key(births.data(), births.size(), spare.data(),
-              [&](std::uint32_t value) { return std::uint64_t{range_of(value).start} << 32 | range_of(value).end; });
-  lean_vector<std::uint32_t> deaths = births;
-  sort_by_key(deaths.data(), deaths.size(), spare.data(), [&](std::uint32_t value) { return range_of(value).end; });
+  births =
+      sorted_by_key(births, [&](value_id id) { return std::uint64_t{ranges.of[id].start} << 32 | ranges.of[id].end; });
+  const lean_vector<value_id> deaths = sorted_by_key(births, [&](value_id id) { return ranges.of[id].end; });
   const grouped_items<value_id, value_id> overwritten_by(program.values.size(), [&](const auto& add) {
     for (const overwrite& pair : program.overwrites) {
       if (pair.in_arena && ranges.of[pair.operand].end == ranges.of[pair.result].start) add(pair.result, pair.operand);
@@ -21038,11 +20100,10 @@ inline arena_chains find_chains(const scheduled_program& program, const live_ran
   const auto is_alone = [&](value_id id) { return ranges.values_of[program.values[id].buffer].size() == 1; };
   std::uint32_t moment = 0;
   const auto bury = [&](chain_link& link) { link.death = link.death == none ? moment++ : link.death; };
-  const std::uint32_t* dying = deaths.begin();
-  for (const std::uint32_t born : births) {
-    const value_id id{born};
+  const value_id* dying = deaths.begin();
+  for (const value_id id : births) {
     const buffer_id buffer = program.values[id].buffer;
-    for (; range_of(*dying).end < range_of(born).start; ++dying) bury(out.links[link_of[value_id{*dying}]]);
+    for (; ranges.of[*dying].end < ranges.of[id].start; ++dying) bury(out.links[link_of[*dying]]);
     std::uint32_t earlier = latest_link[buffer];
     for (const value_id operand : is_alone(id) ? overwritten_by[id] : items_view<value_id>{}) {
       if (earlier == none && link_of[operand] != none && is_alone(operand) && out.links[link_of[operand]].death == none)
@@ -21050,12 +20111,12 @@ inline arena_chains find_chains(const scheduled_program& program, const live_ran
     }
     if (earlier == none) out.sizes.push_back(0);
     const std::uint32_t chain = earlier != none ? out.links[earlier].chain : narrow(out.sizes.size() - 1);
-    const bool is_handed_over = earlier != none && ranges.of[out.links[earlier].value].end >= range_of(born).start;
+    const bool is_handed_over = earlier != none && ranges.of[out.links[earlier].value].end >= ranges.of[id].start;
     out.sizes[chain] = larger(out.sizes[chain], program.buffers[buffer].size);
     latest_link[buffer] = link_of[id] = narrow(out.links.size());
     out.links.push_back({id, chain, moment++, none, is_handed_over});
   }
-  for (; dying != deaths.end(); ++dying) bury(out.links[link_of[value_id{*dying}]]);
+  for (; dying != deaths.end(); ++dying) bury(out.links[link_of[*dying]]);
   return out;
 }
 
@@ -21159,20 +20220,18 @@ class best_fit {
 
   // It stops once it has reached the size to beat.
   std::uint64_t pack(bool longest_first, std::uint64_t to_beat) {
-    lean_vector<std::uint32_t> order(chains_.sizes.size());
-    lean_vector<std::uint32_t> spare(2 * order.size());
-    for (std::uint32_t i = 0; i < order.size(); ++i) order[i] = i;
-    const auto sort_by = [&](const auto& key) { sort_by_key(order.data(), order.size(), spare.data(), key); };
     // XLA measures a chain by its first link alone in the one order, and by all of them in the other.
     const auto by_length = [&](std::uint32_t chain) {
       std::uint32_t death = lives_[chain][0].link->death;
       for (const life& one : longest_first ? lives_[chain] : items_view<life>{}) death = larger(death, one.link->death);
       return ~std::uint64_t{death - lives_[chain][0].link->birth};
     };
-    sort_by([this](std::uint32_t chain) { return index_of(lives_[chain][0].link->value); });
-    if (!longest_first) sort_by(by_length);
-    sort_by([this](std::uint32_t chain) { return ~chains_.sizes[chain]; });
-    if (longest_first) sort_by(by_length);
+    lean_vector<std::uint32_t> order =
+        sorted_by_key(id_range<std::uint32_t>{0, narrow(chains_.sizes.size())},
+                      [this](std::uint32_t chain) { return index_of(lives_[chain][0].link->value); });
+    if (!longest_first) order = sorted_by_key(order, by_length);
+    order = sorted_by_key(order, [this](std::uint32_t chain) { return ~chains_.sizes[chain]; });
+    if (longest_first) order = sorted_by_key(order, by_length);
 
     for (node& one : tree_) one.throughout.ranges.clear(), one.at_times.ranges.clear();
     offsets.assign(order.size(), 0);
@@ -21582,12 +20641,12 @@ inline treatment in_convolution(const data_flow& flow, const flow_op& op, std::s
 }
 
 inline treatment treatment_of(const data_flow& flow, const flow_op& op, std::size_t operand, std::size_t place) {
+  if (op.mixes == mixes::none) return treatment::apart;
   const number_list extents = flow.extents(flow.inputs(op)[operand]);
   const number_list result = flow.extents(op.results.first);
   const bool is_whole = place < result.size() && place < extents.size() && result[place] == extents[place];
   const bool is_named = flow(op, dimensions).has(place);
-  switch (op.source->rule.mixes) {
-    case mixes::none: return treatment::apart;
+  switch (op.mixes) {
     case mixes::named: return apart_if(!is_named);
     case mixes::reduced: return is_named ? treatment::summed : treatment::apart;
     case mixes::sliced: return apart_if(is_whole);
@@ -21610,7 +20669,7 @@ inline treatment treatment_of(const data_flow& flow, const flow_op& op, std::siz
                                                                                                    : treatment::apart;
     case mixes::convolved: return in_convolution(flow, op, operand, place);
     case mixes::attended: return apart_if(operand > 2 || flow(op, right_batch).has(place));
-    case mixes::all: break;
+    default: break;
   }
   return treatment::mixed;
 }
@@ -21634,6 +20693,14 @@ class axis_tracker {
       if (has_factor_.size() <= index_of(factor) / 64) has_factor_.resize(index_of(factor) / 64 + 1);
       has_factor_[index_of(factor) / 64] |= std::uint64_t{1} << index_of(factor) % 64;
     });
+  }
+
+  // What is broadcast along the axis, such as a weight or a loop's first state, has it only by its readers.
+  void add_broadcasts() {
+    for (std::size_t i = axes_.links.size(); i-- > 0;) {
+      const axis_link& link = axes_.links[i];
+      if (link.how == axis_link::kind::shared && extent_in(link.to) == axes_.factors.extent(link.to)) add(link.from);
+    }
   }
 
   // A reshape may lose factors, as long as this much of the axis is left. Samples that were regrouped with their tokens
@@ -22055,12 +21122,7 @@ class sample_checker {
       if (link.how == axis_link::kind::product && is_from != (samples_.extent_in(link.to) > 1))
         axis_.add(is_from ? link.to : link.from);
     }
-    // A weight that is broadcast to the batch has it only by its readers.
-    for (std::size_t i = axes.links.size(); i-- > 0;) {
-      const axis_link& link = axes.links[i];
-      if (link.how == axis_link::kind::shared && axis_.extent_in(link.to) == axes.factors.extent(link.to))
-        axis_.add(link.from);
-    }
+    axis_.add_broadcasts();
   }
 
   sample_mixing run() {
@@ -22252,8 +21314,6 @@ HIGHWATER_DETAIL_END
 #define HIGHWATER_DETAIL_PROGRAM_PIECES_PIECES_HPP
 // What in a program can be taken a piece at a time. Only advice asks, so this is kept apart from the model.
 
-#include <optional>
-
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
@@ -22262,34 +21322,35 @@ class program_pieces {
   explicit program_pieces(program_model& model) : model_(model) {}
 
   // The program must have a batch.
-  const sample_mixing& samples() {
-    if (!samples_)
-      samples_.emplace(sample_checker(model_.flow, model_.axes(), model_.lineage(), model_.data_axes().batch).run());
-    return *samples_;
+  const sample_mixing& samples() const {
+    return samples_.get([this] {
+      return sample_checker(model_.flow, model_.axes(), model_.lineage(), model_.data_axes().batch).run();
+    });
   }
 
   // Of the arrays that `large_arrays()` gives, which is called once.
   template <class Seeds>
-  const lean_vector<family>& families(const Seeds& large_arrays) {
-    if (families_) return *families_;
+  const lean_vector<family>& families(const Seeds& large_arrays) const {
+    return families_.get([&] { return find_families(large_arrays()); });
+  }
+
+ private:
+  lean_vector<family> find_families(const lean_vector<array_id>& large_arrays) const {
     lean_vector<array_id> seeds;
-    for (const array_id array : large_arrays()) {
+    for (const array_id array : large_arrays) {
       // A loop's stack is of its slices' family, and is no measure for that.
       const op_kind kind = model_.flow.maker(first_source_of(model_.flow, array)).kind;
       if (kind != op_kind::loop_state && kind != op_kind::dynamic_update_slice) seeds.push_back(array);
     }
-    sort_items(seeds, [this](array_id a, array_id b) {
-      return model_.flow.shape(a).elements > model_.flow.shape(b).elements;
-    });
-    families_.emplace(family_finder(model_.flow, model_.lineage(), model_.data_axes()).find(seeds));
-    if (!families_->empty()) cut_finder(model_.flow, model_.lineage(), model_.data_axes()).run(*families_);
-    return *families_;
+    seeds = sorted_by_key(seeds, [this](array_id array) { return ~model_.flow.shape(array).elements; });
+    lean_vector<family> found = family_finder(model_.flow, model_.lineage(), model_.data_axes()).find(seeds);
+    if (!found.empty()) cut_finder(model_.flow, model_.lineage(), model_.data_axes()).run(found);
+    return found;
   }
 
- private:
   program_model& model_;
-  std::optional<lean_vector<family>> families_;
-  std::optional<sample_mixing> samples_;
+  made_once<lean_vector<family>> families_;
+  made_once<sample_mixing> samples_;
 };
 
 }  // namespace detail
@@ -22521,7 +21582,6 @@ HIGHWATER_DETAIL_END
 // A dump's scheduled program, and the transforms that remedies and predictions are made of. Each edits the ops, their
 // order or their sizes, and none knows XLA's rules: the planner gives the live ranges again. So transforms compose.
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -22706,9 +21766,7 @@ class changed_program {
       for (std::size_t i = 0; is_dropped[op] && i < own.size(); ++i) original_of[own[i]] = first[i];
     }
     const auto follow = [&original_of](value_id& id) { id = original_of[id] != no_id ? original_of[id] : id; };
-    program.uses.erase(std::remove_if(program.uses.begin(), program.uses.end(),
-                                      [&](const value_use& use) { return is_dropped[use.op]; }),
-                       program.uses.end());
+    erase_where(program.uses, [&](const value_use& use) { return is_dropped[use.op]; });
     for (value_use& use : program.uses) follow(use.value);
     for (overwrite& pair : program.overwrites) follow(pair.operand);
     for (const value_id id : original_of.ids())
@@ -22738,7 +21796,6 @@ HIGHWATER_DETAIL_END
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <utility>
 
 HIGHWATER_DETAIL_BEGIN
@@ -22774,25 +21831,26 @@ struct planned_need {
 class written_program {
  public:
   explicit written_program(derived& dump)
-      : doc_(dump.doc), start_(dump.arrays(), dump.model().flow, dump.model().axes()), pieces_(dump.model()) {
-    is_rewritten_ = dump.clones().is_rewritten && doc_.has_live_ranges() && doc_;
-    if (is_rewritten_ && !dump.clones().originals.empty()) start_.merge_clones(dump.clones().originals, doc_.graph());
+      : doc_(dump.doc),
+        is_rewritten_(dump.clones().is_rewritten && doc_.has_live_ranges() && doc_),
+        start_(as_written(dump)),
+        pieces_(dump.model()),
+        need_(plan(start_, is_rewritten_)) {
     for (const xla::space_totals& space : doc_.totals())
       temp_ += doc_.totals().on_device(space.color) ? static_cast<double>(space.temp_bytes.count()) : 0;
-    need_.emplace(plan(start_, is_rewritten_));
-    rest_ = static_cast<double>(doc_.device_bytes_read().value_or(bytes{}).count()) - temp_ -
-            (need_->device - need_->arenas);
-    if (is_rewritten_) temp_ = larger(temp_, need_->arenas);
-    peak_ = peak_bytes(need_->plan);
-    need_->device += rest_ + temp_ - std::exchange(need_->arenas, temp_);
+    rest_ =
+        static_cast<double>(doc_.device_bytes_read().value_or(bytes{}).count()) - temp_ - (need_.device - need_.arenas);
+    if (is_rewritten_) temp_ = larger(temp_, need_.arenas);
+    peak_ = peak_bytes(need_.plan);
+    need_.device += rest_ + temp_ - std::exchange(need_.arenas, temp_);
   }
 
   const changed_program& start() const { return start_; }
-  const planned_need& need() const { return *need_; }
-  program_pieces& pieces() const { return pieces_; }
+  const planned_need& need() const { return need_; }
+  const program_pieces& pieces() const { return pieces_; }
 
   // Empty unless XLA rewrote it.
-  maybe<bytes> written_bytes() const { return is_rewritten_ ? maybe(bytes{rounded(need_->device)}) : nothing; }
+  maybe<bytes> written_bytes() const { return is_rewritten_ ? maybe(bytes{rounded(need_.device)}) : nothing; }
 
   // For a trial. The arenas are taken to pack as well as they do now, but for the first few kilobytes of their slack,
   // which are alignment and tuples.
@@ -22818,11 +21876,17 @@ class written_program {
     double arenas = found.arenas * *packing_error_;
     // Where nothing grew, the dump's own offsets still serve, so a worse packing is only the luck of the order.
     if (has_only_shrunk(changed))
-      arenas = smaller(arenas, larger(peak_bytes(found.plan), need_->device - rest_ - (found.device - found.arenas)));
+      arenas = smaller(arenas, larger(peak_bytes(found.plan), need_.device - rest_ - (found.device - found.arenas)));
     return with_arenas(std::move(found), arenas);
   }
 
  private:
+  changed_program as_written(derived& dump) const {
+    changed_program found(dump.arrays(), dump.model().flow, dump.model().axes());
+    if (is_rewritten_ && !dump.clones().originals.empty()) found.merge_clones(dump.clones().originals, doc_.graph());
+    return found;
+  }
+
   planned_need with_arenas(planned_need found, double arenas) const {
     found.device += rest_ + arenas - std::exchange(found.arenas, arenas);
     return found;
@@ -22857,10 +21921,10 @@ class written_program {
   }
 
   const xla::document& doc_;
+  bool is_rewritten_;
   changed_program start_;
-  mutable program_pieces pieces_;  // worked out when first asked for
-  std::optional<planned_need> need_;
-  bool is_rewritten_ = false;
+  program_pieces pieces_;
+  planned_need need_;
   double temp_ = 0;  // the size of its arenas
   double peak_ = 0;  // and the most that is live in them
   double rest_ = 0;  // what the dump has in other allocations, less what the planner gives
@@ -22871,943 +21935,46 @@ class written_program {
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_ADVICE_TRANSFORMS_READINGS_HPP
-#define HIGHWATER_DETAIL_ADVICE_TRANSFORMS_READINGS_HPP
-// The program at other extents: under the likeliest reading of the dump, and under the one that needs most.
-
-#include <cstddef>
-#include <cstdint>
-#include <utility>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-// A smaller extent that no argument gives is a count of channels, corners or the like, and follows no axis.
-inline constexpr std::uint64_t least_free_extent = 16;
-
-// XLA's own trees of sums differ a little from one reading to the next. Within this share, nothing is in doubt.
-inline constexpr double doubt_share = 0.02;
-
-struct sized_program {
-  changed_program changed;
-  planned_need need;
-};
-
-class resizer {
- public:
-  resizer(derived& dump, written_program& written) : dump_(dump), model_(dump.model()), written_(written) {}
-
-  sized_program likeliest(const lean_vector<new_extent>& changes) const {
-    return planned(written_.start().resized(changes));
-  }
-
-  // `likely` is what `likeliest` gave, and is the answer where nothing is in doubt.
-  sized_program highest(const lean_vector<new_extent>& changes, sized_program likely) {
-    const program_axes& axes = model_.axes();
-    id_vector<dimension_id, bool> is_pinned(axes.factors.size());
-    for (const array_id array : model_.flow.arrays.ids()) {
-      if (model_.flow.maker(array).kind != op_kind::argument) continue;
-      for (const dimension_id dimension : axes.of(array)) {
-        if (likely.changed.scales().of_dimension(dimension) == 1)
-          axes.factors.for_each_factor(dimension, [&](dimension_id factor) { is_pinned[factor] = true; });
-      }
-    }
-    reading how;
-    how.is_pinned = &is_pinned;
-    how.free_factors = &free_factors();
-    for (const new_extent& change : changes) {
-      const std::uint64_t extent = axes.factors.extent(change.dimension);
-      const double scale = static_cast<double>(change.extent) / static_cast<double>(extent);
-      if (scale <= how.free_scale || is_plain_batch(change.dimension)) continue;
-      how.free_scale = scale;
-      how.axis_extent = extent;
-    }
-    double least = likely.need.device * (1 + doubt_share);
-    for (const std::size_t skipped : {0U, 1U, 64U}) {
-      how.skipped_factors = skipped;
-      sized_program other = planned(written_.start().resized(changes, how));
-      // Where a link leads back to another factor of the axis, both grow, and the reading is no program.
-      const auto overshoots = [&other](const new_extent& change) {
-        return other.changed.scales().extent_of(change.dimension) > 1.01 * static_cast<double>(change.extent);
-      };
-      if (other.need.device <= least || any_in(changes, overshoots)) continue;
-      least = other.need.device;
-      likely = std::move(other);
-    }
-    return likely;
-  }
-
- private:
-  sized_program planned(changed_program changed) const {
-    drop_copies(changed);
-    planned_need need = written_.pack(changed);
-    if (need.device > written_.need().device && written_.has_only_shrunk(changed)) {
-      keep_room_for_borrowers(changed);
-      need = written_.pack(changed);
-    }
-    return {std::move(changed), std::move(need)};
-  }
-
-  // A smaller axis never needs more. It would seem to where an output of f32[2047,2048] can no longer lend its space to
-  // a temporary of f32[2048,2048].
-  void keep_room_for_borrowers(changed_program& changed) const {
-    const planned_allocations& before = written_.need().plan.allocations;
-    for (const buffer_id id : before.of_buffer.ids()) {
-      if (index_of(before.of_buffer[id]) >= before.owners.size()) continue;
-      std::uint64_t& room = changed.program.buffers[before.owners[before.of_buffer[id]]].size;
-      room = larger(room, changed.program.buffers[id].size);
-    }
-  }
-
-  // XLA copies an array that an op overwrites while another has yet to read it. Once that other's result is far the
-  // smaller, as a tall QR's R is, the scheduler runs it first and no copy is made.
-  void drop_copies(changed_program& changed) const {
-    constexpr std::uint64_t far_smaller = 4;
-
-    lean_vector<std::pair<buffer_id, std::uint64_t>> last_reads;
-    for (const buffer_id id : changed.labels.ids()) {
-      const array* const item = changed.labels[id].origin;
-      if (item == nullptr || item->place != placement::temporary || item->is_loop_state ||
-          lives_.readers[id].size() < 2)
-        continue;
-      maybe<std::uint64_t> copied;
-      bool others_shrink = true;
-      for (const step_id reader : lives_.readers[id]) {
-        if (reader <= lives_.maker(id)) continue;  // an update in place
-        if (!copied && dump_.doc.graph()[lives_.instruction_of(reader)].opcode == "copy") {
-          copied = lives_.step_of(reader);
-          continue;
-        }
-        for (const buffer_id made : lives_.results[reader]) {
-          others_shrink =
-              others_shrink && (changed.labels[made].origin == nullptr ||
-                                (changed.program.buffers[made].size <= changed.program.buffers[id].size / far_smaller &&
-                                 lives_.program.buffers[made].size > item->size.count() / far_smaller));
-        }
-      }
-      if (copied && others_shrink && *copied > lives_.life(id).start && *copied < lives_.life(id).end)
-        last_reads.push_back({id, *copied - 1});
-    }
-    if (!last_reads.empty()) changed.stop_reading(last_reads);
-  }
-
-  // Where no op moves data from one sample to another, no extent has a reason to follow their number.
-  bool is_plain_batch(dimension_id dimension) const {
-    const factor_table& factors = model_.axes().factors;
-    return any_in(model_.data_axes().batch,
-                  [&](dimension_id own) { return factors.find(own) == factors.find(dimension); }) &&
-           written_.pieces().samples().how < sample_mixing::kind::mixed;
-  }
-
-  // Those that no argument gives. A mask or an iota is not free, as it has the extent that its readers need.
-  const lean_vector<dimension_id>& free_factors() {
-    if (std::exchange(has_free_factors_, true)) return free_factors_;
-    const program_axes& axes = model_.axes();
-    id_vector<dimension_id, bool> is_tied(axes.factors.size());
-    const auto is_free = [&](dimension_id factor) {
-      return !is_tied[factor] && (axes.factors.traits(factor) & from_argument) == 0;
-    };
-    for (std::size_t i = axes.links.size(); i-- > 0;) {
-      bool has_free = false;
-      axes.factors.for_each_factor(axes.links[i].to,
-                                   [&](dimension_id factor) { has_free = has_free || is_free(factor); });
-      if (!has_free)
-        axes.factors.for_each_factor(axes.links[i].from, [&](dimension_id factor) { is_tied[factor] = true; });
-    }
-    for (const axis_link& link : axes.links) {
-      if (link.how == axis_link::kind::shared && is_tied[axes.factors.growing_factor(link.from)])
-        axes.factors.for_each_factor(link.to, [&](dimension_id factor) { is_tied[factor] = true; });
-    }
-    // Of a dimension's free factors only one grows, so they are taken by the dimensions that have them.
-    id_vector<dimension_id, bool> is_taken(axes.factors.size());
-    for (const dimension_id dimension : axes.all_dimensions) {
-      dimension_id first = no_id;
-      std::uint64_t extent = 1;
-      bool is_new = true;
-      axes.factors.for_each_factor(dimension, [&](dimension_id factor) {
-        if (!is_free(factor)) return;
-        if (first == no_id) first = factor;
-        extent *= axes.factors.extent(factor);
-        is_new = is_new && !is_taken[factor];
-      });
-      if (extent < least_free_extent || !is_new) continue;
-      free_factors_.push_back(first);
-      is_taken[first] = true;
-    }
-    return free_factors_;
-  }
-
-  derived& dump_;
-  program_model& model_;
-  written_program& written_;
-  const buffer_lives lives_{written_.start().program, written_.need().plan.ranges};
-  lean_vector<dimension_id> free_factors_;
-  bool has_free_factors_ = false;
-};
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_ADVICE_PREDICTION_AXIS_NAMES_HPP
-#define HIGHWATER_DETAIL_ADVICE_PREDICTION_AXIS_NAMES_HPP
-// Axes as a person spells them: by an argument that has one, and the place of the dimension in its shape.
-
-#include <cstddef>
-#include <cstdint>
-#include <string>
-#include <string_view>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-struct named_argument {
-  const array* item;
-  array_id row;      // its array in the data flow
-  std::string name;  // its number, if the dump has no name for it
-};
-
-struct argument_dimension {
-  const named_argument* argument;
-  std::size_t place;
-  dimension_id dimension;
-
-  std::string name() const { return join(argument->name, ":", place); }
-};
-
-// One axis, or several that a name stands for, such as the length of each layer's cache. Their extents are equal.
-using axis_members = lean_vector<argument_dimension>;
-
-class axis_names {
- public:
-  explicit axis_names(derived& dump) : dump_(dump), axes_(dump.model().axes()) {
-    for (const dimension_id dimension : dump.model().data_axes().batch) batch_.insert(identity_of(dimension));
-    for (const array* item : dump.roles().arguments) {
-      const found_origin from = dump.values().origins.of(*item->first);
-      const array_id array = dump.flow_array(*item);
-      if (array == no_id || from.argument.empty()) continue;
-      arguments.push_back(
-          {item, array,
-           from.is_numbered ? join(dump.arrays().parameter_number(*item), item->first->index.raw()) : from.argument});
-    }
-  }
-
-  lean_vector<named_argument> arguments;
-
-  template <class Visit>
-  void for_each_dimension(const Visit& visit) const {
-    for (const named_argument& argument : arguments) {
-      const items_view<dimension_id> dimensions = axes_.of(argument.row);
-      for (std::size_t i = 0; i < dimensions.size(); ++i) {
-        if (dimensions[i] != factor_table::unit) visit(argument_dimension{&argument, i, dimensions[i]});
-      }
-    }
-  }
-
-  // Equal for dimensions that are one axis.
-  using identity = std::pair<dimension_id, std::uint64_t>;
-  identity identity_of(dimension_id dimension) const {
-    return {axes_.factors.growing_factor(dimension), axes_.factors.extent(dimension)};
-  }
-
-  ordered_set<identity> identities_of(const axis_members& members) const {
-    ordered_set<identity> all;
-    for (const argument_dimension& member : members) all.insert(identity_of(member.dimension));
-    return all;
-  }
-
-  outcome<axis_members> find(std::string_view spelling) const {
-    if (spelling == "batch") return find_batch();
-    const std::size_t colon = spelling.rfind(':');
-    const maybe_number place =
-        colon == std::string_view::npos || colon == 0 ? nothing : whole_number(spelling.substr(colon + 1));
-    if (!place) return refuse(join("`", spelling, "` is no axis: write `batch`, or ARGUMENT:DIMENSION", examples()));
-    const std::string_view wanted = spelling.substr(0, colon);
-    axis_members found;
-    for (int rule = 0; rule < 5 && found.empty(); ++rule) {
-      for (const named_argument& argument : arguments) {
-        if (!matches(argument, wanted, rule)) continue;
-        const items_view<dimension_id> dimensions = axes_.of(argument.row);
-        if (*place >= dimensions.size())
-          return refuse(join("there is no axis `", spelling, "`: ", argument.name, " is ", shape_of(argument),
-                             ", and dimensions count from 0"));
-        found.push_back({&argument, static_cast<std::size_t>(*place), dimensions[static_cast<std::size_t>(*place)]});
-        if (extent_of(found.back()) != extent_of(found.front()))
-          return refuse(join("`", spelling, "` is ambiguous: ", found.front().name(), " has an extent of ",
-                             extent_of(found.front()), ", and ", found.back().name(), " of ", extent_of(found.back())));
-      }
-    }
-    if (found.empty()) return refuse(join("no argument is called `", wanted, "`", examples()));
-    if (found.front().dimension == factor_table::unit)
-      return refuse(join("`", spelling,
-                         "` has an extent of 1 here, and XLA removes such an axis; dump the program with 2 or more"));
-    return found;
-  }
-
-  // The shortest spelling for this dimension, and for the same one of each other layer: `up:1` for `params[0]['up']`.
-  std::string short_name(const argument_dimension& member) const {
-    const std::string place = join(":", member.place);
-    const std::string& whole = member.argument->name;
-    const std::string pattern = with_stars(whole);
-    const auto layers = find(pattern + place);
-    const bool has_layers = layers && pattern != "*" && all_in(*layers, [&](const argument_dimension& other) {
-                              return dump_.arrays().sorted_extents(*other.argument->item) ==
-                                     dump_.arrays().sorted_extents(*member.argument->item);
-                            });
-    const ordered_set<identity> meant = identities_of(has_layers ? *layers : axis_members{member});
-    const std::vector<std::string_view> parts = argument_path(whole);
-    for (std::size_t i = parts.size(); i-- > 0;) {
-      const auto named = is_digit(parts[i].front()) ? refuse({}) : find(join(parts[i], place));
-      if (named && identities_of(*named).size() == meant.size() && all_in(*named, [&](const argument_dimension& other) {
-            return meant.count(identity_of(other.dimension)) != 0;
-          }))
-        return join(parts[i], place);
-    }
-    // A number is easier to type in a shell than brackets and quotes are.
-    const array& item = *member.argument->item;
-    return join(meant.size() > 1                                    ? pattern
-                : contains(whole, "[") && item.first->index.empty() ? join(dump_.arrays().parameter_number(item))
-                                                                    : whole,
-                place);
-  }
-
-  bool is_batch(const argument_dimension& member) const { return batch_.count(identity_of(member.dimension)) != 0; }
-  std::uint64_t extent_of(const argument_dimension& member) const { return axes_.factors.extent(member.dimension); }
-  static std::string shape_of(const named_argument& argument) { return plain_shape(argument.item->first->shape); }
-
- private:
-  outcome<axis_members> refuse(std::string why) const {
-    return problem(error_code::bad_request, dump_.doc.file(), std::move(why));
-  }
-
-  // `layers[*].up` for `layers[12].up`
-  static std::string with_stars(std::string_view name) {
-    std::string out;
-    for (std::size_t i = 0; i < name.size(); ++i) {
-      if (!is_digit(name[i]) || i == 0 || !is_digit(name[i - 1])) out += is_digit(name[i]) ? '*' : name[i];
-    }
-    return out;
-  }
-
-  // The first rule that any argument meets counts, so `x` is not every name with an x in it.
-  bool matches(const named_argument& argument, std::string_view wanted, int rule) const {
-    if (rule == 0) return argument.name == wanted;
-    if (rule == 1) return whole_number(wanted) == dump_.arrays().parameter_number(*argument.item);
-    if (rule == 2) return contains(wanted, "*") && with_stars(argument.name) == wanted;
-    if (rule == 4 && contains(wanted, "*")) return contains(with_stars(argument.name), wanted);
-    if (!contains(argument.name, wanted) || whole_number(wanted)) return false;
-    return rule == 4 ||
-           any_in(argument_path(argument.name), [wanted](std::string_view part) { return part == wanted; });
-  }
-
-  outcome<axis_members> find_batch() const {
-    axis_members found;
-    for_each_dimension([&](const argument_dimension& member) {
-      if (is_batch(member)) found.push_back(member);
-    });
-    return found.empty()
-               ? refuse(join(
-                     "this program has no batch that we can tell (XLA removes one of 1), so write ARGUMENT:DIMENSION",
-                     examples()))
-               : found;
-  }
-
-  // For an error. The data comes first, as that is what people resize.
-  std::string examples() const {
-    std::string text;
-    std::size_t count = 0;
-    for (const bool wants_weights : {false, true}) {
-      for (const named_argument& argument : arguments) {
-        const role kind = dump_.roles().of(*argument.item);
-        const bool is_weight = kind == role::parameter || kind == role::optimizer_state;
-        if (is_weight == wants_weights && !axes_.of(argument.row).empty() && ++count <= 4)
-          text += join(text.empty() ? "; the arguments are " : ", ", argument.name, " (", shape_of(argument), ")");
-      }
-    }
-    return count > 4 ? join(text, " and ", grouped(count - 4), " more") : text;
-  }
-
-  derived& dump_;
-  const program_axes& axes_;
-  ordered_set<identity> batch_;
-};
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_ADVICE_PREDICTION_PLANNED_PEAK_HPP
-#define HIGHWATER_DETAIL_ADVICE_PREDICTION_PLANNED_PEAK_HPP
-// What holds the memory of a changed program at its peak.
-
-#include <cstddef>
-#include <cstdint>
-#include <string>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-// Calls `visit(buffer, bytes)` for the temporaries in each arena at its peak, and for what each other allocation is
-// there for.
-template <class Visit>
-void for_each_at_peak(const xla::document& doc, const changed_program& changed, const planned_need& need,
-                      const Visit& visit) {
-  id_vector<buffer_id, bool> holds = need.at_peak(changed.program, doc);
-  for (const buffer_id owner : need.plan.allocations.owners)
-    holds[owner] = doc.totals().on_device(changed.program.buffers[owner].color);
-  for (const buffer_id id : holds.ids()) {
-    if (holds[id] && changed.labels[id].origin != nullptr)
-      visit(id, static_cast<double>(changed.program.buffers[id].size));
-  }
-}
-
-// `f32[64,512]`
-inline std::string planned_shape(program_model& model, const scaling& scales, array_id array, shape_view shape) {
-  const number_list extents = model.flow.extents(array);
-  const items_view<dimension_id> dimensions = model.axes().of(array);
-  if (model.flow.shape(array).elements == 0) return plain_shape(shape);
-  const bool is_workspace = extents.size() == 1;
-  std::string text = join(shape.element_type(), "[");
-  for (std::size_t i = 0; i < extents.size() && (is_workspace || i < dimensions.size()); ++i) {
-    const double scale = is_workspace ? scales.of_array(array) : scales.of_dimension(dimensions[i]);
-    text += join(i == 0 ? "" : ",", larger<std::uint64_t>(rounded(static_cast<double>(extents[i]) * scale), 1));
-  }
-  return text + "]";
-}
-
-// `out` has its keys. The rows add up to `total`, as the slack takes what rounding leaves.
-inline void fill_planned_peak(derived& dump, const changed_program& changed, const planned_need& need, breakdown& out) {
-  row_builder rows;
-  std::optional<buffer_lives> lives;
-  const auto role_of = [&](buffer_id id, const array& item) {
-    if (!lives) lives.emplace(changed.program, need.plan.ranges);
-    return item.place == placement::temporary && dump.roles().wait_for_backward(*lives, id, item)
-               ? role::saved
-               : dump.roles().of(item);
-  };
-  for_each_at_peak(dump.doc, changed, need, [&](buffer_id id, double size) {
-    const buffer_label& label = changed.labels[id];
-    value_facts facts = dump.values()[label.origin->value()];
-    const std::string shape = label.shape_source != no_id
-                                  ? planned_shape(dump.model(), changed.scales(), label.shape_source, facts.shape)
-                                  : plain_shape(facts.shape);
-    facts.shape = shape_view(shape);
-    for (const key by : out.by)
-      by == key::role ? step_by_role(rows, role_of(id, *label.origin)) : step_by(rows, facts, by, nothing);
-    rows.add(rounded(size), label.origin->value().id, !facts.inferred_from.empty(),
-             [&facts] { return facts.description(); });
-  });
-  const std::uint64_t total = rounded(need.device);
-  const auto arena = first_where(dump.doc.allocations(), [&](const xla::allocation& allocation) {
-    return allocation.temp && dump.doc.totals().on_device(allocation.color);
-  });
-  xla::allocation new_arena;
-  new_arena.temp = true;
-  if (total > rows.total())
-    add_rest(rows,
-             {arena != dump.doc.allocations().end() ? &*arena : &new_arena, nullptr, bytes{total - rows.total()}, true},
-             out.by);
-  rows.finish(out);
-}
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_ADVICE_PREDICTION_AXIS_LIST_HPP
-#define HIGHWATER_DETAIL_ADVICE_PREDICTION_AXIS_LIST_HPP
-// The axes that are worth a person's look, and how much of the peak grows with each.
-
-#include <cstddef>
-#include <cstdint>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-inline lean_vector<new_extent> extents_for(const axis_members& members, std::uint64_t extent) {
-  lean_vector<new_extent> changes;
-  for (const argument_dimension& member : members) changes.push_back({member.dimension, extent});
-  return changes;
-}
-
-class axis_lister {
- public:
-  // `written` is null without live ranges.
-  axis_lister(derived& dump, const axis_names& names, const written_program* written)
-      : dump_(dump), model_(dump.model()), names_(names), is_timed_(written != nullptr) {
-    if (written == nullptr) return;
-    for_each_at_peak(dump.doc, written->start(), written->need(), [&](buffer_id id, double size) {
-      if (const array_id array = written->start().labels[id].shape_source; array != no_id)
-        at_peak_.push_back({array, size});
-    });
-  }
-
-  // `scales` is the change that was asked for. A model has hundreds of axes in its weights, and each costs a pass.
-  std::vector<program_axis> list(const scaling& scales) {
-    constexpr std::size_t most[] = {12, 4};
-    std::size_t counts[2] = {};
-    ordered_set<axis_names::identity> listed;
-    std::vector<program_axis> axes;
-    for (const candidate& next : candidates()) {
-      const std::size_t group = next.is_weight ? 1 : 0;
-      if (counts[group] == most[group] || listed.count(names_.identity_of(next.member.dimension)) != 0) continue;
-      ++counts[group];
-      program_axis& axis = axes.emplace_back();
-      axis.name = next.is_batch ? "batch" : names_.short_name(next.member);
-      const auto named = names_.find(axis.name);
-      const axis_members members = named ? *named : axis_members{next.member};
-      for (const argument_dimension& member : members) listed.insert(names_.identity_of(member.dimension));
-      axis.extent = names_.extent_of(next.member);
-      axis.is_batch = next.is_batch;
-      axis.is_of_weights = next.is_weight;
-      if (const std::uint64_t extent = rounded(scales.extent_of(next.member.dimension)); extent != axis.extent)
-        axis.new_extent = extent;
-      axis.arguments.push_back(next.member.name());
-      add_arguments(members, axis);
-      if (is_timed_) measure(members, axis);
-      // Such as the two words of a random key.
-      const bool is_trifle = axis.linear_bytes && (*axis.linear_bytes + *axis.squared_bytes).count() <
-                                                      dump_.doc.device_bytes_read()->count() / 1000;
-      if (is_trifle && axes.size() > 1 && !axis.new_extent) axes.pop_back();
-    }
-    sort_items(axes, [](const program_axis& a, const program_axis& b) {
-      const auto size = [](const program_axis& axis) {
-        return ~(axis.linear_bytes.value_or(bytes{}) + axis.squared_bytes.value_or(bytes{})).count();
-      };
-      return is_before({!a.is_batch, a.is_of_weights, size(a)}, {!b.is_batch, b.is_of_weights, size(b)});
-    });
-    return axes;
-  }
-
- private:
-  struct candidate {
-    argument_dimension member;
-    bool is_batch;
-    bool is_weight;  // some weight has it, and this argument is no input
-    std::uint64_t size;
-  };
-
-  bool is_weight(const named_argument& argument) const {
-    const role kind = dump_.roles().of(*argument.item);
-    return kind == role::parameter || kind == role::optimizer_state;
-  }
-
-  // Each axis goes by the first argument here that has it: the data's before a weight's, and that before its
-  // optimizer's.
-  lean_vector<candidate> candidates() const {
-    const factor_table& factors = model_.axes().factors;
-    id_vector<dimension_id, double> sizes(factors.size());
-    for (const auto& [array, size] : at_peak_) {
-      for (const dimension_id dimension : model_.axes().of(array))
-        factors.for_each_factor(dimension, [&, more = size](dimension_id factor) { sizes[factor] += more; });
-    }
-    id_vector<dimension_id, bool> of_weight(factors.size());
-    names_.for_each_dimension([&](const argument_dimension& member) {
-      if (is_weight(*member.argument))
-        factors.for_each_factor(member.dimension, [&](dimension_id factor) { of_weight[factor] = true; });
-    });
-    lean_vector<candidate> all;
-    names_.for_each_dimension([&](const argument_dimension& member) {
-      const axis_names::identity axis = names_.identity_of(member.dimension);
-      all.push_back({member, names_.is_batch(member),
-                     of_weight[axis.first] && dump_.roles().of(*member.argument->item) != role::input,
-                     rounded(sizes[axis.first])});
-    });
-    const auto rank = [this](const candidate& item) -> std::uint64_t {
-      const role kind = dump_.roles().of(*item.member.argument->item);
-      return kind == role::optimizer_state ? 3 : kind == role::parameter ? 2 : kind == role::cache ? 1 : 0;
-    };
-    sort_items(all, [&](const candidate& a, const candidate& b) {
-      return is_before({!a.is_batch, ~a.size, rank(a), ~a.member.argument->item->size.count()},
-                       {!b.is_batch, ~b.size, rank(b), ~b.member.argument->item->size.count()});
-    });
-    return all;
-  }
-
-  void add_arguments(const axis_members& members, program_axis& axis) const {
-    const ordered_set<axis_names::identity> meant = names_.identities_of(members);
-    names_.for_each_dimension([&](const argument_dimension& other) {
-      if (meant.count(names_.identity_of(other.dimension)) == 0) return;
-      if (other.name() != axis.arguments.front()) axis.arguments.push_back(other.name());
-      const number_list tiles = model_.flow(model_.flow.maker(other.argument->row), shards);
-      if (other.place < tiles.size()) axis.shards = larger(axis.shards, tiles[other.place]);
-    });
-  }
-
-  // Doubled, an array that has the axis once takes twice the bytes, and one that has it twice four times.
-  void measure(const axis_members& members, program_axis& axis) const {
-    const scaling doubled(model_.flow, model_.axes(), extents_for(members, saturating_add(axis.extent, axis.extent)));
-    double linear = 0;
-    double squared = 0;
-    double lost = 0;
-    for (const auto& [array, size] : at_peak_) {
-      const double scale = doubled.of_array(array);
-      if (scale > 1.4) (scale > 2.8 ? squared : linear) += size;
-      if (doubled.array_lost_at(array) != no_id) lost += size;
-    }
-    if (lost > lost_share * static_cast<double>(dump_.doc.device_bytes_read()->count())) return;
-    axis.linear_bytes = bytes{rounded(linear)};
-    axis.squared_bytes = bytes{rounded(squared)};
-  }
-
-  derived& dump_;
-  program_model& model_;
-  const axis_names& names_;
-  bool is_timed_;
-  lean_vector<std::pair<array_id, double>> at_peak_;
-};
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_ADVICE_PREDICTION_PREDICT_HPP
-#define HIGHWATER_DETAIL_ADVICE_PREDICTION_PREDICT_HPP
-// Resizes the program as the options say, plans it, and words what the figure rests on.
-
-#include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <utility>
-#include <variant>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-// The largest extent for which `need` is at most `budget`, or 0. The need is close to a line or a parabola, so a
-// secant through the last two tries finds it in a few sweeps. Bisection takes over where that is slow.
-template <class Need>
-std::uint64_t largest_within(double budget, std::uint64_t first_try, const Need& need) {
-  std::uint64_t fits = 0;
-  std::uint64_t fails = most_extent + 1;
-  std::pair<double, double> earlier{0, 0};
-  std::uint64_t next = smaller(first_try, most_extent);
-  for (int tries = 0; fails - fits > 1; ++tries) {
-    const std::pair<double, double> point{static_cast<double>(next), need(next)};
-    (point.second <= budget ? fits : fails) = next;
-    const double slope = (point.second - earlier.second) / (point.first - earlier.first);
-    const bool can_aim = slope > 0 && (tries < 12 || fails > most_extent);
-    const double aim = can_aim ? point.first + (budget - point.second) / slope : 0;
-    next = tries < 24 && can_aim ? rounded(aim) : fails > most_extent ? 2 * fits : fits + (fails - fits) / 2;
-    next = smaller(larger(next, fits + 1), fails - 1);
-    earlier = point;
-  }
-  return fits;
-}
-
-class predictor {
- public:
-  predictor(derived& dump, const prediction_options& options) : dump_(dump), doc_(dump.doc), options_(options) {}
-
-  outcome<prediction> run() {
-    breakdown_options view;
-    view.by = options_.by;
-    auto peak = start_breakdown(dump_, view, spaces_);
-    if (!peak) return peak.error();
-    if (!options_.largest_axis.empty() && !options_.budget) return refuse("the largest extent needs a budget");
-    out_.compiled_bytes = *doc_.device_bytes_read();
-    out_.set = options_.set;
-    out_.largest_axis = options_.largest_axis;
-    out_.budget = options_.budget;
-    if (!doc_) {
-      out_.notes.push_back("The input is damaged, so it needs at least that, and nothing is predicted.");
-      return std::move(out_);
-    }
-    if (!changes_anything()) out_.high_bytes = out_.device_bytes = out_.compiled_bytes;
-    if (!dump_.model().flow.is_known) {
-      out_.notes.push_back(
-          xla_internals::program(doc_).has_module
-              ? "The module's HLO text could not be followed from its arguments to its results, so its axes are "
-                "unknown."
-              : join("Axes need the module's HLO text, ", sibling_for_people(doc_.file(), {}), ", beside the dump."));
-    } else if (auto error = resize(*peak)) {
-      return std::move(*error);
-    }
-    // Between the two readings it cannot be told.
-    if (known_below(out_.budget, out_.device_bytes)) out_.fits = false;
-    if (known_at_most(out_.high_bytes, out_.budget)) out_.fits = true;
-    return std::move(out_);
-  }
-
- private:
-  bool changes_anything() const { return !options_.set.empty() || !options_.largest_axis.empty(); }
-  problem refuse(std::string why) const { return {error_code::bad_request, doc_.file(), std::move(why)}; }
-
-  struct request {
-    std::string_view name;
-    axis_members members;
-    std::uint64_t extent;
-  };
-
-  std::optional<problem> add_request(const axis_names& names, std::string_view name, std::uint64_t extent) {
-    auto members = names.find(name);
-    if (!members) return members.error();
-    if (extent == 0) return refuse(join("`", name, "` needs an extent of 1 or more"));
-    if (extent > most_extent) return refuse("at that extent the sizes overflow");
-    requests_.push_back({name, std::move(*members), extent});
-    return std::nullopt;
-  }
-
-  std::optional<problem> resize(breakdown& peak) {
-    const axis_names names(dump_);
-    for (const axis_setting& setting : options_.set) {
-      if (auto error = add_request(names, setting.axis, setting.extent)) return error;
-    }
-    program_model& model = dump_.model();
-    if (auto error = options_.largest_axis.empty() ? std::nullopt : add_request(names, options_.largest_axis, 1))
-      return error;
-    if (auto error = refuse_conflicts(names)) return error;
-    if (!doc_.has_live_ranges()) {
-      out_.axes = axis_lister(dump_, names, nullptr).list(scaling(model.flow, model.axes(), {}));
-      out_.notes.push_back("A prediction needs live ranges, and this dump has none.");
-      return std::nullopt;
-    }
-    written_program written(dump_);
-    resizer sizes(dump_, written);
-    out_.written_bytes = written.written_bytes();
-    if (out_.written_bytes)
-      out_.notes.push_back(
-          join("XLA recomputed values to fit this dump into less. Predictions are for the program as written, which "
-               "needs about ",
-               *out_.written_bytes, " at this size."));
-    if (!options_.largest_axis.empty()) {
-      request& open = requests_.back();
-      const auto need_at = [&](std::uint64_t extent) {
-        open.extent = extent;
-        return static_cast<double>(rounded(sizes.highest(extents(), sizes.likeliest(extents())).need.device));
-      };
-      out_.largest =
-          largest_within(static_cast<double>(options_.budget->count()), names.extent_of(open.members.front()), need_at);
-      open.extent = larger<std::uint64_t>(*out_.largest, 1);
-    }
-    const sized_program likely = sizes.likeliest(extents());
-    out_.axes = axis_lister(dump_, names, &written).list(likely.changed.scales());
-    if (any_in(out_.axes, [](const program_axis& axis) { return axis.shards > 1; }))
-      out_.notes.push_back("Extents are for one device.");
-    if (!changes_anything()) return std::nullopt;
-    const sized_program high = sizes.highest(extents(), likely);
-    if (!(high.need.device < static_cast<double>(most_planned_bytes)) || out_.largest == most_extent)
-      return refuse("at that extent the sizes overflow");
-    list_resized(names, likely.changed.scales());
-    if (const op_id op = op_that_loses_axis(names, written, likely.changed); op != no_id) {
-      out_.largest = nothing;
-      out_.notes.push_back(join("The axis is lost at ", describe(model.flow.ops[op]),
-                                ": nothing says how the results of that op grow."));
-      return std::nullopt;
-    }
-    peak.time = nothing;
-    peak.subject = "device memory at the predicted peak";
-    fill_planned_peak(dump_, likely.changed, likely.need, peak);
-    out_.high_bytes = out_.device_bytes = bytes{peak.total};
-    out_.peak = std::move(peak);
-    if (high.need.device > likely.need.device) note_doubt(likely, high);
-    if (may_be_rewritten(*out_.device_bytes))
-      out_.notes.push_back(
-          "Near the device's size XLA recomputes values by itself, so the compiled program may need less, and run "
-          "slower.");
-    out_.notes.push_back(
-        "This assumes today's order of ops, which XLA sometimes changes with the size. Compile to be sure.");
-    return std::nullopt;
-  }
-
-  // XLA rewrites what needs more than about 70% of the device. A dump does not give the device's size, but a file's
-  // name gives its generation: from the H100 on they have 80 GB or more, and earlier ones as little as 16.
-  bool may_be_rewritten(bytes need) const {
-    if (doc_.backend() == xla::backend::cpu) return false;
-    const bool is_large = contains(doc_.file(), ".sm_9.") || contains(doc_.file(), ".sm_10.");
-    return need > bytes{std::uint64_t{is_large ? 56U : 11U} << 30} ||
-           (out_.written_bytes && need > out_.compiled_bytes);
-  }
-
-  // The array that decides is the one at the higher peak that differs most.
-  void note_doubt(const sized_program& likely, const sized_program& high) {
-    out_.high_bytes = larger(bytes{rounded(high.need.device)}, *out_.device_bytes);
-    std::pair<double, buffer_id> most{-1, no_id};
-    const auto size_in = [](const sized_program& which, buffer_id id) {
-      return which.changed.program.buffers[id].size;
-    };
-    for_each_at_peak(doc_, high.changed, high.need, [&](buffer_id id, double size) {
-      most = larger(most, {size - static_cast<double>(size_in(likely, id)), id});
-    });
-    if (most.second == no_id) return;
-    const buffer_label& item = high.changed.labels[most.second];
-    const value_facts& facts = dump_.values()[item.origin->value()];
-    const auto shape_in = [&](const sized_program& which) {
-      return item.shape_source != no_id
-                 ? planned_shape(dump_.model(), which.changed.scales(), item.shape_source, facts.shape)
-                 : join(bytes{size_in(which, most.second)});
-    };
-    out_.doubt = join("The dump fits two programs. In the likelier, ",
-                      join(facts.name, facts.line().empty() ? "" : " from ", facts.line()), " would be ",
-                      shape_in(likely), ", and in the other ", shape_in(high), ". A dump at a second size would tell.");
-  }
-
-  lean_vector<new_extent> extents() const {
-    lean_vector<new_extent> all;
-    for (const request& item : requests_) {
-      const lean_vector<new_extent> more = extents_for(item.members, item.extent);
-      all.append(more.begin(), more.end());
-    }
-    return all;
-  }
-
-  // `text:0` and `labels:0` are one axis, and cannot have two extents.
-  std::optional<problem> refuse_conflicts(const axis_names& names) const {
-    ordered_map<dimension_id, const request*> owners;
-    for (const request& item : requests_) {
-      for (const argument_dimension& member : item.members) {
-        const request& other = *owners.try_emplace(names.identity_of(member.dimension).first, &item).first->second;
-        const bool is_open = !options_.largest_axis.empty() && &item == &requests_.back();
-        if (&other != &item && (is_open || other.extent != item.extent))
-          return refuse(join("`", other.name, "` and `", item.name, "` are one axis, which can have only one extent"));
-      }
-    }
-    return std::nullopt;
-  }
-
-  // A batch that reaches a weight is a mistake of ours, and a length that reaches one may be a table of positions.
-  void list_resized(const axis_names& names, const scaling& scales) {
-    const auto is_weight = [this](const named_argument& argument) {
-      return dump_.roles().of(*argument.item) == role::parameter;
-    };
-    bool warns = all_in(requests_, [&](const request& item) {
-      return !any_in(item.members, [&](const argument_dimension& member) { return is_weight(*member.argument); });
-    });
-    for (const named_argument& argument : names.arguments) {
-      resized_argument change;
-      change.name = argument.name;
-      change.shape = plain_shape(argument.item->first->shape);
-      change.new_shape = planned_shape(dump_.model(), scales, argument.row, argument.item->first->shape);
-      if (scales.of_array(argument.row) == 1 || change.new_shape == change.shape) continue;
-      if (is_weight(argument) && std::exchange(warns, false))
-        out_.notes.push_back(join("This resizes the weight ", argument.name,
-                                  " too. If yours would stay as it is, the figure may be wrong."));
-      out_.resized.push_back(std::move(change));
-    }
-    const factor_table& factors = dump_.model().axes().factors;
-    for (const request& item : requests_) {
-      const dimension_id major = factors.growing_factor(item.members.front().dimension);
-      const std::uint64_t piece = names.extent_of(item.members.front()) / factors.extent(major);
-      if (piece > 1 && (factors.traits(major) & is_trips) != 0)
-        out_.notes.push_back(join("A loop takes ", item.name, " in pieces of ", piece,
-                                  ". This assumes more such pieces, and not larger ones."));
-    }
-  }
-
-  // An array beyond an op with no rule may or may not grow. That matters if growing them all would move the figure.
-  op_id op_that_loses_axis(const axis_names& names, const written_program& written,
-                           const changed_program& changed) const {
-    double ratio = 1;
-    for (const request& item : requests_) {
-      const double scale =
-          static_cast<double>(item.extent) / static_cast<double>(names.extent_of(item.members.front()));
-      ratio *= larger(scale, 1 / scale);
-    }
-    changed_program guess = changed;
-    std::pair<std::uint64_t, op_id> largest_lost{0, no_id};
-    for (const buffer_id id : changed.labels.ids()) {
-      const array_id array = changed.labels[id].shape_source;
-      const op_id op = array != no_id ? changed.scales().array_lost_at(array) : no_id;
-      if (op == no_id) continue;
-      if (changed.program.buffers[id].size >= largest_lost.first) largest_lost = {changed.program.buffers[id].size, op};
-      guess.scale(id, ratio);
-    }
-    const bool matters =
-        largest_lost.second != no_id && written.sweep(guess).device > written.sweep(changed).device * (1 + lost_share);
-    return matters ? largest_lost.second : no_id;
-  }
-
-  static std::string describe(const flow_op& op) {
-    return join(op.source->name, " (", library_target(op).empty() ? op.opcode() : library_target(op), ")");
-  }
-
-  derived& dump_;
-  const xla::document& doc_;
-  const prediction_options& options_;
-  std::vector<space_summary> spaces_;
-  lean_vector<request> requests_;  // that for the largest comes last
-  prediction out_;
-};
-
-inline outcome<prediction> predict_dump(derived& dump, const prediction_options& options) {
-  return predictor(dump, options).run();
-}
-
-}  // namespace detail
-
-HIGHWATER_DETAIL_API outcome<prediction> predict(const any_document& doc, const prediction_options& options) {
-  const auto* const plan = std::get_if<xla::document>(&doc);
-  if (plan == nullptr)
-    return problem(error_code::bad_request, detail::base_of(doc).file(), "only an XLA dump can be resized");
-  detail::derived dump(*plan);
-  return detail::predict_dump(dump, options);
-}
-
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_ADVICE_SHARED_LISTING_HPP
-#define HIGHWATER_DETAIL_ADVICE_SHARED_LISTING_HPP
-// What the writers that list every value ask of an analyzer, beyond the public questions.
-
-#include <cstdint>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-
-class analyzer;
-
-namespace detail {
-
-// A value with the size that it would have after a change, or else what a label sums up.
-struct planned_holding {
-  maybe<std::uint64_t> value;
-  const char* label;
-  bytes held;
-};
-
-// For a picture of the advice: what the main space is expected to need at each step, after each finding or step.
-struct advice_curves {
-  maybe<std::uint64_t> color;
-  std::vector<std::vector<bytes>> of_findings;  // empty for one with no estimate
-  std::vector<std::vector<bytes>> of_steps;
-  std::vector<std::vector<planned_holding>> holders;  // of the peak after each step, which add up to its `device_bytes`
-};
-
-// The value is one of the analyzer's document.
-HIGHWATER_DETAIL_API const value_facts& facts_of(analyzer& subject, const xla::value_entry& item);
-HIGHWATER_DETAIL_API xla::origin origin_of(analyzer& subject, const xla::value_entry& item);
-HIGHWATER_DETAIL_API std::vector<frame> stack_of(analyzer& subject, const xla::origin& from);
-HIGHWATER_DETAIL_API const char* role_name_of(analyzer& subject, const xla::value_entry& item);
-
-HIGHWATER_DETAIL_API advice advise_with_curves(analyzer& subject, const advice_options& options, advice_curves& curves);
-
-inline std::string rewritten_note(bytes written, bytes compiled) {
-  if ((written - compiled) * 100 < compiled)
-    return "XLA recomputed some values, which costs time and saves little here.";
-  return join("XLA recomputed values to get it this low, which costs time. As written it needs about ", written,
-              ", and the advice is for that program.");
-}
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
 #ifndef HIGHWATER_DETAIL_ADVICE_REMEDIES_DIALECT_HPP
 #define HIGHWATER_DETAIL_ADVICE_REMEDIES_DIALECT_HPP
-// Which library a program was written with, so that advice can give code that runs there. `jax.checkpoint` raises an
-// error on a module of NNX, and so does linen's `nn.remat`.
+// Which framework and which library a program was written with, so that advice can use its words and give code that
+// runs there. JAX's words would mislead someone who writes Keras, and `jax.checkpoint` raises an error on a module of
+// NNX.
 
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <vector>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
+
+enum class framework { jax, tensorflow, pytorch, other };
+
+// `shows(mark)` says whether the program's text has these words.
+template <class Shows>
+framework framework_of(std::string_view program, Shows shows) {
+  if (starts_with(program, "jit_") || starts_with(program, "pjit_") || shows("op_name=\"jit(")) return framework::jax;
+  if (starts_with(program, "SyncTensorsGraph") || shows("op_type=\"aten__")) return framework::pytorch;
+  const bool is_tensorflow =
+      starts_with(program, "a_inference") || starts_with(program, "cluster_") || shows("XLA_Args");
+  return is_tensorflow ? framework::tensorflow : framework::other;
+}
+
+// The same advice for each.
+struct phrasing {
+  std::string_view jax, tensorflow, pytorch, other;
+
+  std::string in(framework which) const {
+    return std::string(which == framework::jax          ? jax
+                       : which == framework::tensorflow ? tensorflow
+                       : which == framework::pytorch    ? pytorch
+                                                        : other);
+  }
+};
+
+inline constexpr phrasing checkpoint_call{"jax.checkpoint", "tf.recompute_grad", "torch_xla.utils.checkpoint",
+                                          "gradient checkpointing"};
 
 enum class library { jax, linen, nnx, equinox, haiku, tensorflow, pytorch, other };
 
@@ -23906,6 +22073,7 @@ HIGHWATER_DETAIL_END
 // 4. Word it for the user.
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -24113,6 +22281,1770 @@ inline void mark_as_last_resort(finding& text) {
 HIGHWATER_DETAIL_END
 #endif
 
+#ifndef HIGHWATER_DETAIL_ADVICE_REMEDIES_PADDING_HPP
+#define HIGHWATER_DETAIL_ADVICE_REMEDIES_PADDING_HPP
+// Arrays that a TPU's tiles inflate. With tiles of 8 by 128, f32[64,1024,4] takes the room of f32[64,1024,128].
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// From the shape alone, since a slice's printed size can be a slot-mate's.
+inline bytes padding_of(shape_view shape) {
+  if (!shape.is_tiled()) return {};
+  const auto tiled = shape.tiled_size();
+  const auto logical = shape.size();
+  return tiled && logical ? *tiled - *logical : bytes{};
+}
+
+// Arrays of one shape from one line make one finding.
+class padding_findings {
+ public:
+  // A message prints both sizes, which count whether or not the shape shows its tiles.
+  void add(const array_facts& item, bytes padded, bytes logical, bytes held, maybe<std::uint64_t> id) {
+    group& found = groups_[{std::string(item.line()), item.shape.raw()}];
+    found.padded = padded;
+    found.logical = logical;
+    found.saving += smaller(padded - logical, held);
+    cite(found.cited, id, std::string(item.name), item.description());
+  }
+
+  void finish(bytes whole, std::vector<finding>& out) const {
+    for (const auto& [identity, found] : groups_) {
+      if (!matters(found.saving, whole, threshold::percent_for(finding_kind::padding))) continue;
+      const shape_view shape(identity.second);
+      finding item = make_finding(
+          finding_kind::padding, found.saving,
+          join("Tiles pad ", counted(found.cited.values.size(), "array"), " of ", plain_shape(shape), " ",
+               ratio_text(found.padded.count(), found.logical.count()), "x, from ", found.logical, " to ",
+               found.padded),
+          "Make the padded dimension a multiple of its tile, or reshape or transpose so that a larger one is minor.");
+      item.source = identity.first;
+      describe_dimensions(shape, item.evidence);
+      append_all(item.evidence, found.cited.evidence);
+      item.values = found.cited.values;
+      item.value_ids = found.cited.value_ids;
+      out.push_back(std::move(item));
+    }
+  }
+
+ private:
+  struct group {
+    bytes saving, padded, logical;
+    finding cited;
+  };
+
+  static void describe_dimensions(shape_view shape, std::vector<std::string>& evidence) {
+    std::size_t remaining = shape.layout().tile().size();
+    for (const number_view number : shape.layout().minor_to_major()) {
+      if (remaining-- == 0) break;
+      const std::uint64_t index = number.value().value_or(largest);
+      const auto dimension = shape.dimensions().at(index);
+      const maybe_number size = dimension ? dimension->size() : nothing;
+      const maybe_number padded = round_up(size, shape.tile_extent(index));
+      if (!padded || padded == size) continue;
+      evidence.push_back(
+          join("dimension ", index, " grows from ", *size, " to ", *padded, " in ", shape.layout().raw()));
+    }
+  }
+
+  ordered_map<std::pair<std::string, std::string_view>, group> groups_;
+};
+
+// Those at the peak make the finding, and every array of the same shape would shrink with them.
+inline void find_padding(remedy_search& search) {
+  padding_findings padded;
+  ordered_map<std::uint64_t, std::string_view> shape_of_id;
+  for (const space_summary& space : *search.dump.chosen_spaces(nothing)) {
+    for (const holding& held : search.dump.holdings(space)) {
+      if (held.value == nullptr || padding_of(held.value->shape) == bytes{}) continue;
+      padded.add(search.dump.values()[*held.value], *held.value->shape.tiled_size(), *held.value->shape.size(),
+                 held.size, held.value->id);
+      shape_of_id[held.value->id] = held.value->shape.raw();
+    }
+  }
+  std::vector<finding> findings;
+  padded.finish(search.device, findings);
+  for (finding& text : findings) {
+    const std::string_view shape = shape_of_id[text.value_ids.front()];
+    const auto is_taken = [&text](const remedy& step) { return step.text.value_ids == text.value_ids; };
+    if (any_in(search.earlier, is_taken)) continue;
+    const buffer_ids alike = search.buffers_where([&](const live_buffer& item) {
+      return item.origin->last->shape.raw() == shape && search.facts(*item.origin).line() == text.source;
+    });
+    const double padded_size = static_cast<double>(shape_view(shape).tiled_size().value_or(bytes{1}).count());
+    remedy& out = search.remedies.emplace_back(remedy{
+        finding(), search.scaled(alike, 1 - static_cast<double>(padding_of(shape_view(shape)).count()) / padded_size),
+        threshold::percent_for(finding_kind::padding)});
+    out.text = std::move(text);
+  }
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ADVICE_FAILURES_NEXT_STEPS_HPP
+#define HIGHWATER_DETAIL_ADVICE_FAILURES_NEXT_STEPS_HPP
+// What to do after a failure, for its cause and in its framework's words.
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline framework framework_of(const oom::document& doc) {
+  const auto shows = [&doc](std::string_view mark) { return message_shows(doc, mark); };
+  const oom::message& said = doc.message();
+  if (const framework named = framework_of(said.program, shows); named != framework::other) return named;
+  if (shows("jax.errors") || shows("jaxlib") || shows("XlaRuntimeError") ||
+      warning_of(doc, oom::warning_kind::unusable_donation) || warning_of(doc, oom::warning_kind::captured_constants))
+    return framework::jax;
+  if (shows("Bad StatusOr access") || shows("torch_xla")) return framework::pytorch;
+  // JAX leaves the allocator's `requested by op` empty.
+  const bool names_op = said.reporter == oom::reporter::allocator && !said.op.empty();
+  return names_op || said.reporter == oom::reporter::tensorflow || shows("tensorflow.python") || shows("op_type=\"")
+             ? framework::tensorflow
+             : framework::other;
+}
+
+// False only where JAX names ops and none is differentiated. Other frameworks' names do not tell.
+inline bool may_have_backward_pass(const oom::document& doc) {
+  return !message_shows(doc, "op_name=\"jit(") || message_shows(doc, "jvp(") || message_shows(doc, "transpose(");
+}
+
+class step_chooser {
+ public:
+  step_chooser(const oom::document& doc, const summary& known)
+      : doc_(doc), said_(doc.message()), known_(known), framework_(framework_of(doc)) {}
+
+  std::vector<std::string> choose() {
+    using oom::cause;
+    if (!doc_.failed()) {
+      after_a_warning();
+    } else if (said_.reporter == oom::reporter::poplar) {
+      for_poplar();
+    } else if (known_.cause == cause::outside_the_pool) {
+      for_the_driver();
+    } else if (known_.memory == "unified" ||
+               (known_.memory == "host" && said_.reporter != oom::reporter::cpu &&
+                said_.reporter != oom::reporter::tpu && said_.reporter != oom::reporter::tensorflow)) {
+      for_the_host();
+    } else if (known_.memory == "FFT scratch") {
+      add("That limit is XLA's own, whatever the device has. Transform a part of the batch at a time, as with "
+          "jax.lax.map.");
+    } else if (contains(said_.text, "workspace for") || said_.op == "An FFT") {
+      add("Its workspace comes from the pool while the program runs, so no dump shows it, and a smaller pool makes it "
+          "worse. Give it a smaller batch at a time, as with jax.lax.map, or leave more of the pool free.");
+    } else if (contains(said_.text, "Dst tensor")) {
+      add("If that is the whole data set, feed it in batches, from tf.data or a generator. If not, look for what else "
+          "holds the GPU.");
+    } else if (known_.cause == cause::kernel_too_large || (known_.cause && is_small_memory())) {
+      for_a_kernel();
+    } else if (known_.cause == cause::already_held) {
+      for_held_memory();
+    } else if (known_.cause == cause::fragmented) {
+      for_fragments();
+    } else {
+      for_too_much();
+    }
+    if (doc_.failed() && (known_.memory.empty() || known_.memory == "hbm")) name_the_launchers_setting();
+    return std::move(steps_);
+  }
+
+ private:
+  void add(std::string step) { steps_.push_back(std::move(step)); }
+
+  std::string say(const phrasing& words) const { return words.in(framework_); }
+
+  bool is_small_memory() const { return known_.memory == "vmem" || known_.memory == "smem"; }
+
+  // TensorFlow's own ops never go through XLA, so a dump would be empty.
+  bool is_compiled_by_xla() const {
+    const bool is_eager = said_.reporter == oom::reporter::tensorflow ||
+                          (framework_ == framework::tensorflow &&
+                           (said_.reporter == oom::reporter::allocator || said_.reporter == oom::reporter::driver));
+    return !is_eager && said_.reporter != oom::reporter::neuron;
+  }
+
+  void suggest_dump() {
+    if (!is_compiled_by_xla()) return;
+    add(join("For what holds the peak and what each remedy would save, run again with XLA_FLAGS=--xla_dump_to=DIR",
+             said_.reporter == oom::reporter::tpu ? " on a device where it fits, or with a smaller batch," : "",
+             " and pass DIR, with this log in it",
+             known_.program.empty() || known_.program_may_be_later
+                 ? "."
+                 : join(". The module to look at is ", known_.program, ".")));
+  }
+
+  void after_a_warning() {
+    if (known_.estimate_bytes || known_.used_bytes) {
+      add(join("If the run went on, it has little room to spare",
+               known_.estimate_bytes ? ", and recomputes values to get by" : "", "."));
+      suggest_dump();
+    } else if (warning_of(doc_, oom::warning_kind::autotuner)) {
+      add("Nothing, unless convolutions are slow: the autotuner passed over one algorithm, and took the best of the "
+          "others.");
+    } else if (warning_of(doc_, oom::warning_kind::refused_on_host)) {
+      for_the_host();
+    } else if (warning_of(doc_, oom::warning_kind::refused)) {
+      add("If the run went on, there is nothing to do. If not, look for another process on the GPU.");
+    }
+  }
+
+  void name_the_launchers_setting() {
+    const std::string_view launcher = module_internals::launcher(doc_.input());
+    if (launcher == "vllm/")
+      add("In vLLM, lower --gpu-memory-utilization, which sizes the cache, or --max-num-batched-tokens or "
+          "--max-model-len.");
+    if (launcher == "sgl_jax/") add("In SGLang, lower --mem-fraction-static, or --chunked-prefill-size.");
+    if (launcher == "MaxText/" || launcher == "maxtext/")
+      add("In MaxText, lower per_device_batch_size, or set remat_policy=full, or raise gradient_accumulation_steps.");
+    if (launcher == "alphafold")
+      add("AlphaFold can spill to the host, with TF_FORCE_UNIFIED_MEMORY=true and XLA_CLIENT_MEM_FRACTION over 1.");
+  }
+
+  void for_the_host() {
+    add(known_.memory == "unified" ? "The host backs unified memory, and has too little. Lower "
+                                     "XLA_CLIENT_MEM_FRACTION, which sizes it, or give the job more RAM."
+        : contains(said_.allocator, "xla_gpu_host") || contains(said_.text, "Out of host memory")
+            ? "This is the host's pinned memory, and not the GPU's. Raise XLA_PJRT_GPU_HOST_MEMORY_LIMIT_GB if the "
+              "machine has more, or offload less."
+            : "This is the host's pinned memory, and not the GPU's. Keep less there, or give the job more RAM.");
+  }
+
+  void for_the_driver() {
+    if (said_.op == "A constant") add(pass_as_arguments);
+    const std::string for_jax = "lower XLA_CLIENT_MEM_FRACTION (in older releases, XLA_PYTHON_CLIENT_MEM_FRACTION)";
+    add(join("Make the pool smaller, so that kernels and libraries have room beside it",
+             say({join(": ", for_jax, ", or set XLA_PYTHON_CLIENT_PREALLOCATE=false"),
+                  ": set TF_FORCE_GPU_ALLOW_GROWTH=true", "",
+                  join(": ", for_jax, " for JAX, or set TF_FORCE_GPU_ALLOW_GROWTH=true for TensorFlow")}),
+             ". A smaller batch will not help."));
+    if (contains(said_.text, "command buffer") || contains(said_.text, "CUDA graph"))
+      add("Or turn command buffers off: XLA_FLAGS=--xla_gpu_enable_command_buffer= with nothing after it.");
+    add("Look for another process on the GPU, or a second framework in this one: each takes a pool of its own.");
+  }
+
+  void for_poplar() {
+    if (known_.memory == "stream")
+      return add(
+          "A host stream's buffer is too large, and no tile is at fault: transfer less at a time, with fewer device "
+          "iterations or a smaller batch.");
+    add(join(
+        contains(said_.text, "_poplar_start") ? "The tile has too much code. Reuse it: outline repeated layers as "
+                                                "functions, and use loops in place of unrolled steps."
+        : said_.op.empty()
+            ? "Lower the micro-batch size or availableMemoryProportion, recompute activations, or spread the model "
+              "over more IPUs."
+            : "That exchange sends one tile more than it can hold. Split the op, or map its result over more tiles."));
+    add(join("To see what fills the tile, ",
+             said_.profile.empty() ? "" : join("open ", said_.profile, " in PopVision, or "),
+             "set debug.allowOutOfMemory in POPLAR_ENGINE_OPTIONS, print the profile summary, and pass that text."));
+  }
+
+  void for_a_kernel() {
+    if (known_.memory == "shared" || known_.memory == "tensor" || known_.memory == "SparseCore")
+      return add("Use smaller blocks, or fewer pipeline stages, in that kernel. A smaller batch will not help.");
+    if (known_.memory == "smem")
+      return add(
+          "Pass fewer scalars to the kernel, or split it: smem holds its scalar arguments and its grid's indices.");
+    add("In a Pallas kernel, use smaller blocks or less scratch. More HBM, or a smaller batch, seldom helps.");
+    if (contains(said_.text, "Scoped"))
+      add("Or raise the limit: vmem_limit_bytes in the kernel's compiler parameters, or "
+          "--xla_tpu_scoped_vmem_limit_kib in LIBTPU_INIT_ARGS.");
+  }
+
+  void for_held_memory() {
+    if (is_held_outside_pool(doc_, known_))
+      return add("The pool was allowed to grow and the driver refused, so look for another process on the GPU.");
+    add(join("Find the arrays that are still alive, and free those that are done with: ",
+             say({"highwater.live_arrays() gives the lines that made them, and so does the file of "
+                  "jax.profiler.save_device_memory_profile(). donate_argnums lets a step reuse its old state",
+                  "look for a dataset held as one tensor, and call tf.keras.backend.clear_session() between models",
+                  "look for tensors kept from earlier steps, such as losses in a list",
+                  "look for an old copy of the model, a cache, or results kept from earlier steps"}),
+             "."));
+    add("A dump of one program will not show them.");
+  }
+
+  void for_fragments() {
+    if (said_.reporter == oom::reporter::tpu)
+      return add(
+          "Load the largest programs and arrays first, and free short-lived arrays before making long-lived ones.");
+    if (known_at_most(known_.requested_bytes, holes_of(doc_).value_or({}).largest_one) &&
+        message_shows(doc_, "usable by"))
+      return add(
+          "Arrays take the pool's lower end and collective buffers its upper end, and the hole that would serve is the "
+          "other end's. Let them share: XLA_FLAGS=--xla_gpu_enable_allocator_spatial_partitioning=false.");
+    if (framework_ != framework::pytorch)
+      add(join("Use an allocator that can join holes: ",
+               say({"XLA_PYTHON_CLIENT_ALLOCATOR=cuda_async", "TF_GPU_ALLOCATOR=cuda_malloc_async", "",
+                    "XLA_PYTHON_CLIENT_ALLOCATOR=cuda_async for JAX, or "
+                    "TF_GPU_ALLOCATOR=cuda_malloc_async for TensorFlow"}),
+               "."));
+    add("Let the pool take its memory at once and not grow, and make the large arrays first.");
+  }
+
+  void for_too_much() {
+    using oom::cause;
+    if (!known_.cause && known_at_most(known_.requested_bytes, known_.free_bytes))
+      return add(
+          "Keep the allocator's whole dump, whose chunks show the holes, and look for another process on the GPU.");
+    if (known_.cause == cause::arguments_too_large) {
+      add(join("Shard the arguments over more devices, donate those that are returned (",
+               say({"donate_argnums", "tf.Variable", "in-place updates", "input-output aliasing"}),
+               "), or store them in a smaller type. Rematerialization cannot help."));
+    } else if (known_.cause == cause::program_too_large && is_mostly_arguments(known_)) {
+      add("Shard the arguments over more devices, or shrink them: fewer bits for the weights, a smaller cache or "
+          "optimizer state.");
+    } else if (known_.cause == cause::array_too_large || starts_with(known_.op, "The autotuner") ||
+               said_.reporter == oom::reporter::tensorflow) {
+      add("Make that array smaller: use a smaller batch, work on it in pieces, or shard it.");
+    } else if (known_.cause == cause::program_too_large) {
+      add(join(
+          "Use a smaller batch",
+          may_have_backward_pass(doc_) ? join(", recompute activations (", checkpoint_call.in(framework_), ")") : "",
+          ", or shard over more devices."));
+    } else if (doc_.buffers().empty() && said_.requested) {
+      add(join("Compare the request with the ", known_.memory == "host" ? "machine" : "device",
+               "'s memory. If it is a small part, other arrays hold the rest",
+               say({": highwater.live_arrays() gives the lines that made them.", ".", ".", "."})));
+    } else if (doc_.buffers().empty() && !said_.used) {
+      add("Keep the whole error: its next lines have the figures.");
+    }
+    if (contains(said_.text, "Aborting compilation early"))
+      add("For a list of the largest buffers, put --xla_tpu_impure_oom_fast_exit_threshold=-1 in LIBTPU_INIT_ARGS.");
+    suggest_dump();
+  }
+
+  const oom::document& doc_;
+  const oom::message& said_;
+  const summary& known_;
+  framework framework_;
+  std::vector<std::string> steps_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ADVICE_FAILURES_LIST_ADVICE_HPP
+#define HIGHWATER_DETAIL_ADVICE_FAILURES_LIST_ADVICE_HPP
+// The advice that a list of buffers supports. A list has shapes and names but no graph and no steps, so these findings
+// have a bound and never an estimate.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// A hundredth is within what the printed sizes round away.
+inline maybe<bytes> unpadded_size_of(const oom::buffer& item) {
+  const maybe<bytes> unpadded = item.unpadded_size      ? item.unpadded_size
+                                : item.shape.is_tiled() ? item.shape.size()
+                                                        : nothing;
+  return unpadded && item.size - *unpadded > bytes{item.size.count() / 100} ? unpadded : nothing;
+}
+
+inline void find_listed_padding(const oom::document& doc, bytes listed, std::vector<finding>& out) {
+  padding_findings padded;
+  label_store labels;
+  for (const oom::buffer& item : doc.buffers()) {
+    if (const auto unpadded = unpadded_size_of(item))
+      padded.add(facts_of(item, labels), item.size, *unpadded, item.size, nothing);
+  }
+  padded.finish(listed, out);
+  // The totals tell even where the list is cut off.
+  const maybe<bytes> padding = padding_of_temporaries(doc);
+  if (out.empty() && padding && doc.find("HLO temp") && matters(*padding, *doc.find("HLO temp"), 25)) {
+    out.push_back(
+        make_finding(finding_kind::padding, *padding,
+                     join("Tiles pad the temporaries by ", *padding, ", of ", *doc.find("HLO temp"), " in all"),
+                     "Look for arrays whose last dimension is far under 128, or whose last but one is under 8, and "
+                     "reshape or transpose them. The whole list of buffers would name them."));
+  }
+}
+
+// Listed buffers that have one number of elements, largest first.
+struct buffer_group {
+  lean_vector<const oom::buffer*> members;
+  bytes size;
+
+  finding make(finding_kind kind, bytes saving, std::string title, std::string suggestion) const {
+    finding out = make_finding(kind, saving, std::move(title), std::move(suggestion));
+    label_store labels;
+    for (const oom::buffer* item : members) {
+      const array_facts facts = facts_of(*item, labels);
+      if (out.source.empty() && facts.has_line_of_user()) out.source = facts.line();
+      cite(out, nothing, std::string(facts.name), facts.description());
+    }
+    return out;
+  }
+
+  bool any_op_has(std::string_view word) const {
+    return any_in(members, [word](auto* item) { return contains(item->metadata.op_name().raw(), word); });
+  }
+};
+
+// A donated argument is in the sums of both the arguments and the outputs, and once in the total.
+inline maybe<bytes> donated_bytes(const oom::document& doc) {
+  const maybe<bytes> parts[] = {doc.find("parameter allocation"), doc.find("maybe_live_out allocation"),
+                                doc.find("preallocated temp allocation")};
+  const maybe<bytes> total = doc.find("total allocation");
+  return parts[0] && parts[1] && parts[2] && total ? maybe(*parts[0] + *parts[1] + *parts[2] - *total) : nothing;
+}
+
+// No argument is larger than this. One that is not listed is smaller than the last buffer that is, unless it is
+// donated: then the list shows it under the name of the result that replaces it.
+inline maybe<bytes> largest_argument(const oom::document& doc) {
+  const maybe<bytes> all = doc.find("parameter allocation");
+  if (all && known_below(bytes{all->count() / 10}, donated_bytes(doc))) return all;
+  for (const oom::buffer& item : doc.buffers()) {
+    if (item.parameter) return item.size;
+  }
+  return all ? smaller(*all, doc.buffers().back().size) : doc.find("arguments");
+}
+
+// Batch, head, query and key, or the first two merged.
+inline bool has_shape_of_scores(shape_view shape) {
+  const std::size_t rank = shape.dimensions().size();
+  if (rank < 3) return false;
+  const maybe_number keys = shape.dimensions().at(rank - 1)->size();
+  return keys >= 512U && keys == shape.dimensions().at(rank - 2)->size();
+}
+
+// Tokens by vocabulary.
+inline bool has_shape_of_logits(shape_view shape) {
+  const std::size_t rank = shape.dimensions().size();
+  return rank >= 2 && shape.dimensions().at(rank - 1)->size() >= 8192U && !has_shape_of_scores(shape);
+}
+
+// An argument's copy has the argument's path for its name, where any op has a scope.
+inline bool is_copy_of_argument(const oom::buffer& item) {
+  const std::string_view name = item.metadata.op_name().raw();
+  return !name.empty() && !contains(name, "/") && (contains(item.label, " copy(") || item.label == "copy");
+}
+
+inline void find_listed_copies(const buffer_group& copies, bytes listed, std::vector<finding>& out) {
+  if (!matters(copies.size, listed, 25)) return;
+  out.push_back(copies.make(
+      finding_kind::copy, copies.size,
+      join("The program copies ", counted(copies.members.size(), "argument"), " into another layout at each call"),
+      "Put them on the device in the layout that it wants: compile with in_shardings=Format(Layout.AUTO), from "
+      "jax.experimental.layout, and pass compiled.input_formats to jax.device_put."));
+}
+
+inline void find_listed_waste(const oom::document& doc, const buffer_group& group, bytes listed,
+                              std::vector<finding>& out) {
+  const framework words = framework_of(doc);
+  const oom::buffer& first = *group.members.front();
+  const std::string shape = join(plain_shape(first.shape), " of ", first.size);
+  const bool is_training = group.any_op_has("jvp(") || group.any_op_has("gradient_tape/");
+  const auto is_forward = [](const oom::buffer* item) {
+    return pass_in(item->metadata.op_name().raw()) == pass::forward;
+  };
+  const std::size_t forward = count_in(group.members, is_forward);
+  const std::string looping = phrasing{is_training ? "lax.map(jax.checkpoint(f), pieces)" : "lax.map(f, pieces)",
+                                       "tf.map_fn", "a loop", "a loop"}
+                                  .in(words);
+  const maybe<bytes> argument = largest_argument(doc);
+
+  if (matters(group.size, listed, 25) && has_shape_of_scores(first.shape) &&
+      (group.any_op_has("softmax") || group.any_op_has("ttention") || group.any_op_has("attn"))) {
+    out.push_back(group.make(
+        finding_kind::scores, group.size, join("Attention holds its scores whole, ", shape),
+        join("Use a fused attention kernel, or attend to a piece of the queries at a time: ", looping, ".")));
+  } else if (matters(group.size, listed, 25) && has_shape_of_logits(first.shape) &&
+             (group.any_op_has("softmax") || group.any_op_has("logsumexp") || group.any_op_has("logits") ||
+              group.any_op_has("cross_entropy"))) {
+    out.push_back(group.make(
+        finding_kind::logits, group.size, join("The logits are held whole, ", shape),
+        join("Compute the loss for a piece of the tokens at a time, from the last matmul on: ", looping, ".")));
+  } else if (matters(group.size, listed, 25) && forward >= 4) {
+    out.push_back(group.make(
+        finding_kind::saved, group.size - first.size,
+        join("The forward pass holds ", forward, " arrays like ", shape, ", most likely for the backward pass"),
+        join("Recompute them: put ", checkpoint_call.in(words), " around each layer.")));
+  } else if (matters(group.size, listed, 40) && argument && first.size >= *argument * 6) {
+    // With no temps, the program is a single op that was run by itself, and this is its result.
+    const bool is_result = doc.find("preallocated temp allocation").value_or(bytes{}) < bytes{first.size.count() / 2} &&
+                           known_at_most(bytes{first.size.count() / 100 * 99}, doc.find("maybe_live_out allocation"));
+    out.push_back(
+        group.make(finding_kind::intermediate, group.size,
+                   join(is_result ? "A result, " : "An intermediate, ", shape, ", is far larger than any argument"),
+                   join(is_result ? join("Compile the code that uses it too (",
+                                         phrasing{"jax.jit", "jit_compile=True", "one graph", "one jit"}.in(words),
+                                         "), so that it need not be stored, or work")
+                                  : "Work",
+                        " on a piece at a time: ", looping, ".",
+                        first.shape.element_type() == "f64" ? " In f32 it would be half the size." : "")));
+  }
+}
+
+// A TPU makes room for what a scan stacks over its trips with this call, which has no source.
+inline bool is_stacked_by_scan(const oom::document& doc, const oom::buffer& item) {
+  return contains(item.label, "AllocateBuffer") && item.shape.dimensions().size() >= 3 && message_shows(doc, "jvp(");
+}
+
+inline void find_listed_stacks(const oom::document& doc, const buffer_group& stacks, bytes listed,
+                               std::vector<finding>& out) {
+  if (!matters(stacks.size, listed, 25)) return;
+  const shape_view shape = stacks.members.front()->shape;
+  out.push_back(
+      stacks.make(finding_kind::saved, stacks.size,
+                  join("A scan over ", shape.dimensions().at(0)->size().value_or(0), " layers saves ",
+                       counted(stacks.members.size(), "array"), " like ", plain_shape(shape), " for the backward pass"),
+                  join("Put ", checkpoint_call.in(framework_of(doc)),
+                       " around the scanned layer, with a policy that saves less. If it saves only its input already, "
+                       "nest two scans and checkpoint the inner one.")));
+}
+
+// JAX names each array as `bfloat16[1024,32]`, and until 2025 put `ShapedArray(...)` around that.
+inline void find_unusable_donation(cursor text, std::vector<finding>& out) {
+  bytes size;
+  std::string shapes;
+  std::size_t count = 0;
+  for (text.skip_past("usable:"); text.contains("]"); text.skip(']')) {
+    cursor type(text.take_until('['));
+    type = cursor(cursor(type.take_back_until(' ')).take_back_until('('));
+    text.skip('[');
+    const std::string_view dimensions = text.take_until(']');
+    if (++count <= most_evidence) shapes += join(count == 1 ? "" : ", ", type.rest(), "[", dimensions, "]");
+    const bool is_bool = type.is("bool");
+    std::uint64_t bits = 8;
+    while (is_letter(type.front())) ++type.at;
+    if (is_bool || type.number(bits)) size += size_of_array(bits, dimensions).value_or(bytes{});
+  }
+  if (count > most_evidence) shapes += join(" and ", count - most_evidence, " more");
+  if (size != bytes{})
+    out.push_back(make_finding(finding_kind::donation, size,
+                               join(size, " was donated and could not be reused: ", shapes),
+                               "An output reuses an argument only if it has its shape, type and sharding. Return one "
+                               "that does, with out_shardings as in_shardings."));
+}
+
+inline void find_in_warnings(const oom::document& doc, std::vector<finding>& out) {
+  for (const oom::warning& item : doc.warnings()) {
+    if (item.kind == oom::warning_kind::unusable_donation) find_unusable_donation(cursor(item.text), out);
+    if (item.kind == oom::warning_kind::captured_constants && item.used)
+      out.push_back(
+          make_finding(finding_kind::constant, *item.used,
+                       join("The program closes over ", *item.used, " of arrays, which are built into it as constants"),
+                       pass_as_arguments));
+  }
+}
+
+inline void find_listed_donation(const oom::document& doc, std::vector<finding>& out) {
+  const maybe<bytes> donated = donated_bytes(doc);
+  const maybe<bytes> arguments = doc.find("parameter allocation");
+  const maybe<bytes> outputs = doc.find("maybe_live_out allocation");
+  if (!donated || !matters(*outputs, *doc.find("total allocation"), 10)) return;
+  const bool is_state = *outputs <= *arguments && *outputs >= bytes{arguments->count() / 10 * 8};
+  if (!is_state || *donated > bytes{outputs->count() / 10}) return;
+  out.push_back(make_finding(finding_kind::donation, *outputs,
+                             join("It takes ", *arguments, " and returns ", *outputs, ", and the two share no memory"),
+                             join("If it returns a new version of its state, let that replace the old: ",
+                                  phrasing{"jax.jit(f, donate_argnums=...)", "keep the state in a tf.Variable",
+                                           "update it in place", "donate it"}
+                                      .in(framework_of(doc)),
+                                  ".")));
+}
+
+}  // namespace detail
+
+HIGHWATER_DETAIL_API advice advise(const oom::document& doc) {
+  bytes listed;
+  detail::ordered_map<std::uint64_t, detail::buffer_group> groups;
+  detail::buffer_group stacks;
+  detail::buffer_group copies;
+  for (const oom::buffer& item : doc.buffers()) {
+    listed += item.size;
+    const bool is_mostly_padding = detail::unpadded_size_of(item).value_or(item.size) * 2 < item.size;
+    if (item.parameter || is_mostly_padding || !item.shape.element_count()) continue;
+    detail::buffer_group& group = detail::is_stacked_by_scan(doc, item) ? stacks
+                                  : detail::is_copy_of_argument(item)   ? copies
+                                                                        : groups[*item.shape.element_count()];
+    group.members.push_back(&item);
+    group.size += item.size;
+  }
+  std::vector<finding> findings;
+  detail::find_listed_padding(doc, listed, findings);
+  detail::find_listed_donation(doc, findings);
+  detail::find_listed_stacks(doc, stacks, listed, findings);
+  detail::find_listed_copies(copies, listed, findings);
+  detail::find_in_warnings(doc, findings);
+  for (const auto& entry : groups) detail::find_listed_waste(doc, entry.second, listed, findings);
+  advice out = detail::rank_findings(std::move(findings), doc.notes());
+  const summary known = summarize(doc);
+  out.next_steps = detail::step_chooser(doc, known).choose();
+  return out;
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_FIGURES_ARRAYS_BREAKDOWN_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_FIGURES_ARRAYS_BREAKDOWN_HPP
+// Which lines of a program hold the arrays of a snapshot.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// `3 arrays of 4.00MiB`. A profile does not have their shapes.
+inline std::string description_of(const arrays::group& item) {
+  return join(counted(item.count, "array"), " of ", bytes{item.size.count() / larger<std::uint64_t>(item.count, 1)});
+}
+
+// The device that the options ask about: the fullest, or none in particular if the rows are by device.
+inline maybe<std::size_t> chosen_device(const arrays::document& doc, const breakdown_options& options) {
+  if (options.space) return static_cast<std::size_t>(*options.space);
+  return std::count(options.by.begin(), options.by.end(), key::device) != 0 ? nothing : doc.fullest_device();
+}
+
+}  // namespace detail
+
+HIGHWATER_DETAIL_API outcome<breakdown> break_down(const arrays::document& doc, const breakdown_options& options) {
+  auto out = detail::start_breakdown(doc, options, {key::source, key::value, key::device});
+  if (!out) return out;
+  if (options.space >= doc.devices().size()) {
+    return problem(error_code::bad_request, doc.file(),
+                   detail::join("a snapshot's spaces are its devices, from 0, and it has ", doc.devices().size()));
+  }
+  const maybe<std::size_t> device = detail::chosen_device(doc, options);
+  detail::row_builder rows;
+  for (const arrays::group& item : doc.groups()) {
+    if (device && item.device != *device) continue;
+    const maybe<frame> place = detail::choose(item.stack, options.frame);
+    for (const key by : out->by) {
+      if (by == key::device) rows.step(by, doc.devices()[item.device].name);
+      if (by == key::value) rows.step(by, detail::description_of(item));
+      if (by != key::source) continue;
+      rows.step(by, place ? to_string(*place) : "(no source)", place ? row_kind::named : row_kind::unlabelled);
+      if (place) rows.place_at(*place);
+    }
+    rows.add(
+        item.size.count(), nothing, false, [&item] { return detail::description_of(item); }, item.count);
+  }
+  rows.finish(*out);
+  out->subject = device ? detail::join("the arrays on ", doc.devices()[*device].name) : "the arrays on all devices";
+  return out;
+}
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_FIGURES_PROFILE_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_FIGURES_PROFILE_HPP
+// Turns holdings or rows into weighted stacks. Values and live arrays go under their recorded Python stacks; anything
+// else goes under the labels of its rows.
+
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline stack_entry named_entry(std::string name) {
+  stack_entry entry;
+  entry.name = std::move(name);
+  return entry;
+}
+
+inline void add_samples(const std::vector<row>& rows, std::vector<stack_entry>& path, std::vector<sample>& out) {
+  for (const row& item : rows) {
+    path.push_back(named_entry(item.label));
+    add_samples(item.children, path, out);
+    if (item.children.empty()) {
+      out.emplace_back().stack = path;
+      out.back().amount = item.amount;
+    }
+    path.pop_back();
+  }
+}
+
+// `frames` has the innermost first.
+inline void add_frames(const std::vector<frame>& frames, sample& out) {
+  for (auto place = frames.rbegin(); place != frames.rend(); ++place) {
+    stack_entry& entry = out.stack.emplace_back();
+    entry.file = to_string(place->file);
+    entry.name = place->function.empty() ? std::string(base_name(entry.file)) : to_string(place->function);
+    entry.line = place->line;
+  }
+}
+
+inline sample sample_of(value_catalog& values, const holding& held) {
+  sample out;
+  out.amount = held.size.count();
+  out.tags = {{"kind", kind_label(held)}, {"space", join(held.allocation->color)}};
+  if (held.value == nullptr) {
+    out.stack.push_back(named_entry(label_of_rest(held)));
+    return out;
+  }
+  const value_facts& facts = values[*held.value];
+  const std::vector<frame> frames = values.origins.stack(facts.metadata);
+  add_frames(frames, out);
+  if (frames.empty()) out.stack.push_back(named_entry(std::string(facts.source_label())));
+  out.stack.push_back(named_entry(facts.description()));
+  out.tags.emplace_back("value", facts.name);
+  out.tags.emplace_back("shape", plain_shape(facts.shape));
+  out.tags.emplace_back("pass", facts.pass());
+  if (!facts.inferred_from.empty()) out.tags.emplace_back("inferred_from", facts.inferred_from);
+  return out;
+}
+
+inline outcome<profile> profile_of_rows(const std::string& name, const outcome<breakdown>& rows) {
+  if (!rows) return rows.error();
+  profile out;
+  out.name = name;
+  out.subject = rows->subject;
+  out.unit = rows->unit;
+  std::vector<stack_entry> path;
+  add_samples(rows->rows, path, out.samples);
+  return out;
+}
+
+inline outcome<profile> profile_of_dump(derived& dump, const breakdown_options& options) {
+  if (!options.by.empty()) return profile_of_rows(dump.doc.name(), break_down_dump(dump, options));
+  std::vector<space_summary> spaces;
+  auto out = profile_of_rows(dump.doc.name(), start_breakdown(dump, options, spaces));
+  for (std::size_t i = 0; out && i < spaces.size(); ++i) {
+    for (const holding& held : dump.holdings(spaces[i], options.at))
+      out->samples.push_back(sample_of(dump.values(options.frame), held));
+  }
+  return out;
+}
+
+inline outcome<profile> profile_of_snapshot(const arrays::document& doc, const breakdown_options& options) {
+  auto out = profile_of_rows(doc.name(), break_down(doc, options));
+  if (!out || !options.by.empty()) return out;
+  out->samples.clear();
+  for (const arrays::group& item : doc.groups()) {
+    if (item.device != chosen_device(doc, options)) continue;
+    sample& added = out->samples.emplace_back();
+    added.amount = item.size.count();
+    added.tags = {{"device", doc.devices()[item.device].name}};
+    add_frames(item.stack, added);
+    added.stack.push_back(named_entry(description_of(item)));
+  }
+  return out;
+}
+
+}  // namespace detail
+
+HIGHWATER_DETAIL_API outcome<profile> profile_of(const any_document& doc, const breakdown_options& options) {
+  if (const auto* snapshot = std::get_if<arrays::document>(&doc))
+    return detail::profile_of_snapshot(*snapshot, options);
+  const auto* const plan = std::get_if<xla::document>(&doc);
+  if (plan == nullptr) return detail::profile_of_rows(detail::base_of(doc).name(), break_down(doc, options));
+  detail::derived dump(*plan);
+  return detail::profile_of_dump(dump, options);
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ANALYSIS_FIGURES_STORY_HPP
+#define HIGHWATER_DETAIL_ANALYSIS_FIGURES_STORY_HPP
+// Finds a value by any of its names, and gathers its origin, its uses in order of time, and the values that share its
+// bytes.
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+namespace detail {
+
+inline maybe<std::uint64_t> step_of(const xla::graph& graph, std::string_view instruction) {
+  const auto id = graph.find(instruction);
+  return id && graph[*id].step ? maybe<std::uint64_t>(*graph[*id].step) : nothing;
+}
+
+HIGHWATER_DETAIL_API std::optional<std::vector<xla::timed_use>> timed_uses(const xla::document& doc,
+                                                                           const xla::value_entry& item) {
+  const auto uses = doc.uses(item);
+  if (!uses) return std::nullopt;
+  std::vector<xla::timed_use> timed;
+  for (const xla::use& usage : *uses) timed.push_back({usage, step_of(doc.graph(), usage.name)});
+  sort_items(timed, [](const auto& a, const auto& b) { return a.time < b.time; });
+  return timed;
+}
+
+inline const xla::value_entry* find_value(const xla::document& doc, origin_finder& origins, std::string_view wanted) {
+  if (starts_with(wanted, "%")) wanted.remove_prefix(1);
+  const maybe_number id = whole_number(wanted);
+  const xla::value_entry* best = nullptr;
+  for (const xla::value_entry& item : doc.values()) {
+    if (item.id == id || (starts_with(wanted, item.name) && wanted.substr(item.name.size()) == item.index.raw()))
+      return &item;
+    // A tuple's name alone means its largest element.
+    if (item.name == wanted && (best == nullptr || item.size > best->size)) best = &item;
+    if (best == nullptr && doc.allocation_of(item).parameter && origins.of(item).argument == wanted) best = &item;
+  }
+  return best;
+}
+
+inline outcome<xla::story> tell_story(derived& dump, std::string_view name, frame_choice choice) {
+  const xla::document& doc = dump.doc;
+  origin_finder& finder = dump.values(choice).origins;
+  xla::story out;
+  out.value = name.empty() ? nullptr : find_value(doc, finder, name);
+  if (out.value == nullptr) return problem(error_code::bad_request, doc.file(), join("there is no value `", name, "`"));
+  const xla::value_entry& item = *out.value;
+  out.allocation = &doc.allocation_of(item);
+  out.origin = finder.of(item);
+  out.role = name_of(dump.role_of(item));
+  out.stack = finder.stack(out.origin.metadata);
+  out.notes = doc.notes();
+  out.document = doc;
+  if (finder.missed_module_text()) out.notes.push_back(module_text_note(doc));
+  out.time = step_of(doc.graph(), item.name);
+  out.positions = doc.positions(item);
+  out.uses = timed_uses(doc, item);
+  for (const xla::value_entry& other : doc.values()) {
+    if (&other != &item && share_bytes(item, other)) out.slot_mates.push_back(&other);
+  }
+  const auto start = [](const xla::value_entry* other) { return other->range ? other->range->start : largest; };
+  sort_items(out.slot_mates, [&](auto* a, auto* b) { return start(a) < start(b); });
+  return out;
+}
+
+}  // namespace detail
+
+namespace xla {
+
+HIGHWATER_DETAIL_API outcome<story> story_of(const document& doc, std::string_view name, frame_choice choice) {
+  detail::derived dump(doc);
+  return detail::tell_story(dump, name, choice);
+}
+
+}  // namespace xla
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ADVICE_TRANSFORMS_READINGS_HPP
+#define HIGHWATER_DETAIL_ADVICE_TRANSFORMS_READINGS_HPP
+// The program at other extents: under the likeliest reading of the dump, and under the one that needs most.
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// A smaller extent that no argument gives is a count of channels, corners or the like, and follows no axis.
+inline constexpr std::uint64_t least_free_extent = 16;
+
+// XLA's own trees of sums differ a little from one reading to the next. Within this share, nothing is in doubt.
+inline constexpr double doubt_share = 0.02;
+
+struct sized_program {
+  changed_program changed;
+  planned_need need;
+};
+
+class resizer {
+ public:
+  resizer(derived& dump, written_program& written) : dump_(dump), model_(dump.model()), written_(written) {}
+
+  sized_program likeliest(const lean_vector<new_extent>& changes) const {
+    return planned(written_.start().resized(changes));
+  }
+
+  // `likely` is what `likeliest` gave, and is the answer where nothing is in doubt.
+  sized_program highest(const lean_vector<new_extent>& changes, sized_program likely) {
+    const program_axes& axes = model_.axes();
+    id_vector<dimension_id, bool> is_pinned(axes.factors.size());
+    for (const array_id array : model_.flow.arrays.ids()) {
+      if (model_.flow.maker(array).kind != op_kind::argument) continue;
+      for (const dimension_id dimension : axes.of(array)) {
+        if (likely.changed.scales().of_dimension(dimension) == 1)
+          axes.factors.for_each_factor(dimension, [&](dimension_id factor) { is_pinned[factor] = true; });
+      }
+    }
+    reading how;
+    how.is_pinned = &is_pinned;
+    how.free_factors = &free_factors();
+    for (const new_extent& change : changes) {
+      const std::uint64_t extent = axes.factors.extent(change.dimension);
+      const double scale = static_cast<double>(change.extent) / static_cast<double>(extent);
+      if (scale <= how.free_scale || is_plain_batch(change.dimension)) continue;
+      how.free_scale = scale;
+      how.axis_extent = extent;
+    }
+    double least = likely.need.device * (1 + doubt_share);
+    for (const std::size_t skipped : {0U, 1U, 64U}) {
+      how.skipped_factors = skipped;
+      sized_program other = planned(written_.start().resized(changes, how));
+      // Where a link leads back to another factor of the axis, both grow, and the reading is no program.
+      const auto overshoots = [&other](const new_extent& change) {
+        return other.changed.scales().extent_of(change.dimension) > 1.01 * static_cast<double>(change.extent);
+      };
+      if (other.need.device <= least || any_in(changes, overshoots)) continue;
+      least = other.need.device;
+      likely = std::move(other);
+    }
+    return likely;
+  }
+
+ private:
+  sized_program planned(changed_program changed) const {
+    drop_copies(changed);
+    planned_need need = written_.pack(changed);
+    if (need.device > written_.need().device && written_.has_only_shrunk(changed)) {
+      keep_room_for_borrowers(changed);
+      need = written_.pack(changed);
+    }
+    return {std::move(changed), std::move(need)};
+  }
+
+  // A smaller axis never needs more. It would seem to where an output of f32[2047,2048] can no longer lend its space to
+  // a temporary of f32[2048,2048].
+  void keep_room_for_borrowers(changed_program& changed) const {
+    const planned_allocations& before = written_.need().plan.allocations;
+    for (const buffer_id id : before.of_buffer.ids()) {
+      if (index_of(before.of_buffer[id]) >= before.owners.size()) continue;
+      std::uint64_t& room = changed.program.buffers[before.owners[before.of_buffer[id]]].size;
+      room = larger(room, changed.program.buffers[id].size);
+    }
+  }
+
+  // XLA copies an array that an op overwrites while another has yet to read it. Once that other's result is far the
+  // smaller, as a tall QR's R is, the scheduler runs it first and no copy is made.
+  void drop_copies(changed_program& changed) const {
+    constexpr std::uint64_t far_smaller = 4;
+
+    lean_vector<std::pair<buffer_id, std::uint64_t>> last_reads;
+    for (const buffer_id id : changed.labels.ids()) {
+      const array* const item = changed.labels[id].origin;
+      if (item == nullptr || item->place != placement::temporary || item->is_loop_state ||
+          lives_.readers[id].size() < 2)
+        continue;
+      maybe<std::uint64_t> copied;
+      bool others_shrink = true;
+      for (const step_id reader : lives_.readers[id]) {
+        if (reader <= lives_.maker(id)) continue;  // an update in place
+        if (!copied && dump_.doc.graph()[lives_.instruction_of(reader)].opcode == "copy") {
+          copied = lives_.step_of(reader);
+          continue;
+        }
+        for (const buffer_id made : lives_.results[reader]) {
+          others_shrink =
+              others_shrink && (changed.labels[made].origin == nullptr ||
+                                (changed.program.buffers[made].size <= changed.program.buffers[id].size / far_smaller &&
+                                 lives_.program.buffers[made].size > item->size.count() / far_smaller));
+        }
+      }
+      if (copied && others_shrink && *copied > lives_.life(id).start && *copied < lives_.life(id).end)
+        last_reads.push_back({id, *copied - 1});
+    }
+    if (!last_reads.empty()) changed.stop_reading(last_reads);
+  }
+
+  // Where no op moves data from one sample to another, no extent has a reason to follow their number.
+  bool is_plain_batch(dimension_id dimension) const {
+    const factor_table& factors = model_.axes().factors;
+    return any_in(model_.data_axes().batch, [&](dimension_id own) { return factors.is_same(own, dimension); }) &&
+           written_.pieces().samples().how < sample_mixing::kind::mixed;
+  }
+
+  // Those that no argument gives. A mask or an iota is not free, as it has the extent that its readers need.
+  const lean_vector<dimension_id>& free_factors() {
+    if (std::exchange(has_free_factors_, true)) return free_factors_;
+    const program_axes& axes = model_.axes();
+    id_vector<dimension_id, bool> is_tied(axes.factors.size());
+    const auto is_free = [&](dimension_id factor) {
+      return !is_tied[factor] && (axes.factors.traits(factor) & from_argument) == 0;
+    };
+    for (std::size_t i = axes.links.size(); i-- > 0;) {
+      bool has_free = false;
+      axes.factors.for_each_factor(axes.links[i].to,
+                                   [&](dimension_id factor) { has_free = has_free || is_free(factor); });
+      if (!has_free)
+        axes.factors.for_each_factor(axes.links[i].from, [&](dimension_id factor) { is_tied[factor] = true; });
+    }
+    for (const axis_link& link : axes.links) {
+      if (link.how == axis_link::kind::shared && is_tied[axes.factors.growing_factor(link.from)])
+        axes.factors.for_each_factor(link.to, [&](dimension_id factor) { is_tied[factor] = true; });
+    }
+    // Of a dimension's free factors only one grows, so they are taken by the dimensions that have them.
+    id_vector<dimension_id, bool> is_taken(axes.factors.size());
+    for (const dimension_id dimension : axes.all_dimensions) {
+      dimension_id first = no_id;
+      std::uint64_t extent = 1;
+      bool is_new = true;
+      axes.factors.for_each_factor(dimension, [&](dimension_id factor) {
+        if (!is_free(factor)) return;
+        if (first == no_id) first = factor;
+        extent *= axes.factors.extent(factor);
+        is_new = is_new && !is_taken[factor];
+      });
+      if (extent < least_free_extent || !is_new) continue;
+      free_factors_.push_back(first);
+      is_taken[first] = true;
+    }
+    return free_factors_;
+  }
+
+  derived& dump_;
+  program_model& model_;
+  written_program& written_;
+  const buffer_lives lives_{written_.start().program, written_.need().plan.ranges};
+  lean_vector<dimension_id> free_factors_;
+  bool has_free_factors_ = false;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ADVICE_PREDICTION_AXIS_NAMES_HPP
+#define HIGHWATER_DETAIL_ADVICE_PREDICTION_AXIS_NAMES_HPP
+// Axes as a person spells them: by an argument that has one, and the place of the dimension in its shape.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+struct named_argument {
+  const array* item;
+  array_id row;      // its array in the data flow
+  std::string name;  // its number, if the dump has no name for it
+};
+
+struct argument_dimension {
+  const named_argument* argument;
+  std::size_t place;
+  dimension_id dimension;
+
+  std::string name() const { return join(argument->name, ":", place); }
+};
+
+// One axis, or several that a name stands for, such as the length of each layer's cache. Their extents are equal.
+using axis_members = lean_vector<argument_dimension>;
+
+class axis_names {
+ public:
+  explicit axis_names(derived& dump) : dump_(dump), axes_(dump.model().axes()) {
+    for (const dimension_id dimension : dump.model().data_axes().batch) batch_.insert(identity_of(dimension));
+    for (const array* item : dump.roles().arguments) {
+      const found_origin from = dump.values().origins.of(*item->first);
+      const array_id array = dump.flow_array(*item);
+      if (array == no_id || from.argument.empty()) continue;
+      arguments.push_back(
+          {item, array,
+           from.is_numbered ? join(dump.arrays().parameter_number(*item), item->first->index.raw()) : from.argument});
+    }
+  }
+
+  lean_vector<named_argument> arguments;
+
+  template <class Visit>
+  void for_each_dimension(const Visit& visit) const {
+    for (const named_argument& argument : arguments) {
+      const items_view<dimension_id> dimensions = axes_.of(argument.row);
+      for (std::size_t i = 0; i < dimensions.size(); ++i) {
+        if (dimensions[i] != factor_table::unit) visit(argument_dimension{&argument, i, dimensions[i]});
+      }
+    }
+  }
+
+  // Equal for dimensions that are one axis.
+  using identity = std::pair<dimension_id, std::uint64_t>;
+  identity identity_of(dimension_id dimension) const {
+    return {axes_.factors.growing_factor(dimension), axes_.factors.extent(dimension)};
+  }
+
+  ordered_set<identity> identities_of(const axis_members& members) const {
+    ordered_set<identity> all;
+    for (const argument_dimension& member : members) all.insert(identity_of(member.dimension));
+    return all;
+  }
+
+  outcome<axis_members> find(std::string_view spelling) const {
+    if (spelling == "batch") return find_batch();
+    const std::size_t colon = spelling.rfind(':');
+    const maybe_number place =
+        colon == std::string_view::npos || colon == 0 ? nothing : whole_number(spelling.substr(colon + 1));
+    if (!place) return refuse(join("`", spelling, "` is no axis: write `batch`, or ARGUMENT:DIMENSION", examples()));
+    const std::string_view wanted = spelling.substr(0, colon);
+    axis_members found;
+    for (int rule = 0; rule < 5 && found.empty(); ++rule) {
+      for (const named_argument& argument : arguments) {
+        if (!matches(argument, wanted, rule)) continue;
+        const items_view<dimension_id> dimensions = axes_.of(argument.row);
+        if (*place >= dimensions.size())
+          return refuse(join("there is no axis `", spelling, "`: ", argument.name, " is ", shape_of(argument),
+                             ", and dimensions count from 0"));
+        found.push_back({&argument, static_cast<std::size_t>(*place), dimensions[static_cast<std::size_t>(*place)]});
+        if (extent_of(found.back()) != extent_of(found.front()))
+          return refuse(join("`", spelling, "` is ambiguous: ", found.front().name(), " has an extent of ",
+                             extent_of(found.front()), ", and ", found.back().name(), " of ", extent_of(found.back())));
+      }
+    }
+    if (found.empty()) return refuse(join("no argument is called `", wanted, "`", examples()));
+    if (found.front().dimension == factor_table::unit)
+      return refuse(join("`", spelling,
+                         "` has an extent of 1 here, and XLA removes such an axis; dump the program with 2 or more"));
+    return found;
+  }
+
+  // The shortest spelling for this dimension, and for the same one of each other layer: `up:1` for `params[0]['up']`.
+  std::string short_name(const argument_dimension& member) const {
+    const std::string place = join(":", member.place);
+    const std::string& whole = member.argument->name;
+    const std::string pattern = with_numbers_folded(whole);
+    const auto layers = find(pattern + place);
+    const bool has_layers = layers && pattern != "*" && all_in(*layers, [&](const argument_dimension& other) {
+                              return dump_.arrays().sorted_extents(*other.argument->item) ==
+                                     dump_.arrays().sorted_extents(*member.argument->item);
+                            });
+    const ordered_set<identity> meant = identities_of(has_layers ? *layers : axis_members{member});
+    const std::vector<std::string_view> parts = argument_path(whole);
+    for (std::size_t i = parts.size(); i-- > 0;) {
+      const auto named = is_digit(parts[i].front()) ? refuse({}) : find(join(parts[i], place));
+      if (named && identities_of(*named).size() == meant.size() && all_in(*named, [&](const argument_dimension& other) {
+            return meant.count(identity_of(other.dimension)) != 0;
+          }))
+        return join(parts[i], place);
+    }
+    // A number is easier to type in a shell than brackets and quotes are.
+    const array& item = *member.argument->item;
+    return join(meant.size() > 1                                    ? pattern
+                : contains(whole, "[") && item.first->index.empty() ? join(dump_.arrays().parameter_number(item))
+                                                                    : whole,
+                place);
+  }
+
+  bool is_batch(const argument_dimension& member) const { return batch_.count(identity_of(member.dimension)) != 0; }
+  std::uint64_t extent_of(const argument_dimension& member) const { return axes_.factors.extent(member.dimension); }
+  static std::string shape_of(const named_argument& argument) { return plain_shape(argument.item->first->shape); }
+
+ private:
+  outcome<axis_members> refuse(std::string why) const {
+    return problem(error_code::bad_request, dump_.doc.file(), std::move(why));
+  }
+
+  // The first rule that any argument meets counts, so `x` is not every name with an x in it.
+  bool matches(const named_argument& argument, std::string_view wanted, int rule) const {
+    if (rule == 0) return argument.name == wanted;
+    if (rule == 1) return whole_number(wanted) == dump_.arrays().parameter_number(*argument.item);
+    if (rule == 2) return contains(wanted, "*") && with_numbers_folded(argument.name) == wanted;
+    if (rule == 4 && contains(wanted, "*")) return contains(with_numbers_folded(argument.name), wanted);
+    if (!contains(argument.name, wanted) || whole_number(wanted)) return false;
+    return rule == 4 ||
+           any_in(argument_path(argument.name), [wanted](std::string_view part) { return part == wanted; });
+  }
+
+  outcome<axis_members> find_batch() const {
+    axis_members found;
+    for_each_dimension([&](const argument_dimension& member) {
+      if (is_batch(member)) found.push_back(member);
+    });
+    return found.empty()
+               ? refuse(join(
+                     "this program has no batch that we can tell (XLA removes one of 1), so write ARGUMENT:DIMENSION",
+                     examples()))
+               : found;
+  }
+
+  // For an error. The data comes first, as that is what people resize.
+  std::string examples() const {
+    std::string text;
+    std::size_t count = 0;
+    for (const bool wants_weights : {false, true}) {
+      for (const named_argument& argument : arguments) {
+        if (is_of_weights(dump_.roles().of(*argument.item)) == wants_weights && !axes_.of(argument.row).empty() &&
+            ++count <= 4)
+          text += join(text.empty() ? "; the arguments are " : ", ", argument.name, " (", shape_of(argument), ")");
+      }
+    }
+    return count > 4 ? join(text, " and ", grouped(count - 4), " more") : text;
+  }
+
+  derived& dump_;
+  const program_axes& axes_;
+  ordered_set<identity> batch_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ADVICE_PREDICTION_PLANNED_PEAK_HPP
+#define HIGHWATER_DETAIL_ADVICE_PREDICTION_PLANNED_PEAK_HPP
+// What holds the memory of a changed program at its peak.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// Calls `visit(buffer, bytes)` for the temporaries in each arena at its peak, and for what each other allocation is
+// there for.
+template <class Visit>
+void for_each_at_peak(const xla::document& doc, const changed_program& changed, const planned_need& need,
+                      const Visit& visit) {
+  id_vector<buffer_id, bool> holds = need.at_peak(changed.program, doc);
+  for (const buffer_id owner : need.plan.allocations.owners)
+    holds[owner] = doc.totals().on_device(changed.program.buffers[owner].color);
+  for (const buffer_id id : holds.ids()) {
+    if (holds[id] && changed.labels[id].origin != nullptr)
+      visit(id, static_cast<double>(changed.program.buffers[id].size));
+  }
+}
+
+// `f32[64,512]`
+inline std::string planned_shape(program_model& model, const scaling& scales, array_id array, shape_view shape) {
+  const number_list extents = model.flow.extents(array);
+  const items_view<dimension_id> dimensions = model.axes().of(array);
+  if (model.flow.shape(array).elements == 0) return plain_shape(shape);
+  const bool is_workspace = extents.size() == 1;
+  std::string text = join(shape.element_type(), "[");
+  for (std::size_t i = 0; i < extents.size() && (is_workspace || i < dimensions.size()); ++i) {
+    const double scale = is_workspace ? scales.of_array(array) : scales.of_dimension(dimensions[i]);
+    text += join(i == 0 ? "" : ",", larger<std::uint64_t>(rounded(static_cast<double>(extents[i]) * scale), 1));
+  }
+  return text + "]";
+}
+
+// `out` has its keys. The rows add up to `total`, as the slack takes what rounding leaves.
+inline void fill_planned_peak(derived& dump, const changed_program& changed, const planned_need& need, breakdown& out) {
+  row_builder rows;
+  const buffer_lives lives(changed.program, need.plan.ranges);
+  const auto role_of = [&](buffer_id id, const array& item) {
+    return item.place == placement::temporary && dump.roles().wait_for_backward(lives, id, item)
+               ? role::saved
+               : dump.roles().of(item);
+  };
+  for_each_at_peak(dump.doc, changed, need, [&](buffer_id id, double size) {
+    const buffer_label& label = changed.labels[id];
+    value_facts facts = dump.values()[label.origin->value()];
+    const std::string shape = label.shape_source != no_id
+                                  ? planned_shape(dump.model(), changed.scales(), label.shape_source, facts.shape)
+                                  : plain_shape(facts.shape);
+    facts.shape = shape_view(shape);
+    for (const key by : out.by)
+      by == key::role ? step_by_role(rows, role_of(id, *label.origin)) : step_by(rows, facts, by, nothing);
+    rows.add(rounded(size), label.origin->value().id, !facts.inferred_from.empty(),
+             [&facts] { return facts.description(); });
+  });
+  const std::uint64_t total = rounded(need.device);
+  const auto arena = first_where(dump.doc.allocations(), [&](const xla::allocation& allocation) {
+    return allocation.temp && dump.doc.totals().on_device(allocation.color);
+  });
+  xla::allocation new_arena;
+  new_arena.temp = true;
+  if (total > rows.total())
+    add_rest(rows,
+             {arena != dump.doc.allocations().end() ? &*arena : &new_arena, nullptr, bytes{total - rows.total()}, true},
+             out.by);
+  rows.finish(out);
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ADVICE_PREDICTION_AXIS_LIST_HPP
+#define HIGHWATER_DETAIL_ADVICE_PREDICTION_AXIS_LIST_HPP
+// The axes that are worth a person's look, and how much of the peak grows with each.
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+inline lean_vector<new_extent> extents_for(const axis_members& members, std::uint64_t extent) {
+  lean_vector<new_extent> changes;
+  for (const argument_dimension& member : members) changes.push_back({member.dimension, extent});
+  return changes;
+}
+
+class axis_lister {
+ public:
+  // `written` is null without live ranges.
+  axis_lister(derived& dump, const axis_names& names, const written_program* written)
+      : dump_(dump), model_(dump.model()), names_(names), is_timed_(written != nullptr) {
+    if (written == nullptr) return;
+    for_each_at_peak(dump.doc, written->start(), written->need(), [&](buffer_id id, double size) {
+      if (const array_id array = written->start().labels[id].shape_source; array != no_id)
+        at_peak_.push_back({array, size});
+    });
+  }
+
+  // `scales` is the change that was asked for. A model has hundreds of axes in its weights, and each costs a pass.
+  std::vector<program_axis> list(const scaling& scales) {
+    constexpr std::size_t most[] = {12, 4};
+    std::size_t counts[2] = {};
+    ordered_set<axis_names::identity> listed;
+    std::vector<program_axis> axes;
+    for (const candidate& next : candidates()) {
+      const std::size_t group = next.is_weight ? 1 : 0;
+      if (counts[group] == most[group] || listed.count(names_.identity_of(next.member.dimension)) != 0) continue;
+      ++counts[group];
+      program_axis& axis = axes.emplace_back();
+      axis.name = next.is_batch ? "batch" : names_.short_name(next.member);
+      const auto named = names_.find(axis.name);
+      const axis_members members = named ? *named : axis_members{next.member};
+      for (const argument_dimension& member : members) listed.insert(names_.identity_of(member.dimension));
+      axis.extent = names_.extent_of(next.member);
+      axis.is_batch = next.is_batch;
+      axis.is_of_weights = next.is_weight;
+      if (const std::uint64_t extent = rounded(scales.extent_of(next.member.dimension)); extent != axis.extent)
+        axis.new_extent = extent;
+      axis.arguments.push_back(next.member.name());
+      add_arguments(members, axis);
+      if (is_timed_) measure(members, axis);
+      // Such as the two words of a random key.
+      const bool is_trifle = axis.linear_bytes && (*axis.linear_bytes + *axis.squared_bytes).count() <
+                                                      dump_.doc.device_bytes_read()->count() / 1000;
+      if (is_trifle && axes.size() > 1 && !axis.new_extent) axes.pop_back();
+    }
+    sort_items(axes, [](const program_axis& a, const program_axis& b) {
+      const auto size = [](const program_axis& axis) {
+        return ~(axis.linear_bytes.value_or(bytes{}) + axis.squared_bytes.value_or(bytes{})).count();
+      };
+      return is_before({!a.is_batch, a.is_of_weights, size(a)}, {!b.is_batch, b.is_of_weights, size(b)});
+    });
+    return axes;
+  }
+
+ private:
+  struct candidate {
+    argument_dimension member;
+    bool is_batch;
+    bool is_weight;  // some weight has it, and this argument is no input
+    std::uint64_t size;
+  };
+
+  // Each axis goes by the first argument here that has it: the data's before a weight's, and that before its
+  // optimizer's.
+  lean_vector<candidate> candidates() const {
+    const factor_table& factors = model_.axes().factors;
+    id_vector<dimension_id, double> sizes(factors.size());
+    for (const auto& [array, size] : at_peak_) {
+      for (const dimension_id dimension : model_.axes().of(array))
+        factors.for_each_factor(dimension, [&, more = size](dimension_id factor) { sizes[factor] += more; });
+    }
+    id_vector<dimension_id, bool> of_weight(factors.size());
+    names_.for_each_dimension([&](const argument_dimension& member) {
+      if (is_of_weights(dump_.roles().of(*member.argument->item)))
+        factors.for_each_factor(member.dimension, [&](dimension_id factor) { of_weight[factor] = true; });
+    });
+    lean_vector<candidate> all;
+    names_.for_each_dimension([&](const argument_dimension& member) {
+      const axis_names::identity axis = names_.identity_of(member.dimension);
+      all.push_back({member, names_.is_batch(member),
+                     of_weight[axis.first] && dump_.roles().of(*member.argument->item) != role::input,
+                     rounded(sizes[axis.first])});
+    });
+    const auto rank = [this](const candidate& item) -> std::uint64_t {
+      const role kind = dump_.roles().of(*item.member.argument->item);
+      return kind == role::optimizer_state ? 3 : kind == role::parameter ? 2 : kind == role::cache ? 1 : 0;
+    };
+    sort_items(all, [&](const candidate& a, const candidate& b) {
+      return is_before({!a.is_batch, ~a.size, rank(a), ~a.member.argument->item->size.count()},
+                       {!b.is_batch, ~b.size, rank(b), ~b.member.argument->item->size.count()});
+    });
+    return all;
+  }
+
+  void add_arguments(const axis_members& members, program_axis& axis) const {
+    const ordered_set<axis_names::identity> meant = names_.identities_of(members);
+    names_.for_each_dimension([&](const argument_dimension& other) {
+      if (meant.count(names_.identity_of(other.dimension)) == 0) return;
+      if (other.name() != axis.arguments.front()) axis.arguments.push_back(other.name());
+      const number_list tiles = model_.flow(model_.flow.maker(other.argument->row), shards);
+      if (other.place < tiles.size()) axis.shards = larger(axis.shards, tiles[other.place]);
+    });
+  }
+
+  // Doubled, an array that has the axis once takes twice the bytes, and one that has it twice four times.
+  void measure(const axis_members& members, program_axis& axis) const {
+    const scaling doubled(model_.flow, model_.axes(), extents_for(members, saturating_add(axis.extent, axis.extent)));
+    double linear = 0;
+    double squared = 0;
+    double lost = 0;
+    for (const auto& [array, size] : at_peak_) {
+      const double scale = doubled.of_array(array);
+      if (scale > 1.4) (scale > 2.8 ? squared : linear) += size;
+      if (doubled.array_lost_at(array) != no_id) lost += size;
+    }
+    if (lost > lost_share * static_cast<double>(dump_.doc.device_bytes_read()->count())) return;
+    axis.linear_bytes = bytes{rounded(linear)};
+    axis.squared_bytes = bytes{rounded(squared)};
+  }
+
+  derived& dump_;
+  program_model& model_;
+  const axis_names& names_;
+  bool is_timed_;
+  lean_vector<std::pair<array_id, double>> at_peak_;
+};
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ADVICE_PREDICTION_PREDICT_HPP
+#define HIGHWATER_DETAIL_ADVICE_PREDICTION_PREDICT_HPP
+// Resizes the program as the options say, plans it, and words what the figure rests on.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// The largest extent for which `need` is at most `budget`, or 0. The need is close to a line or a parabola, so a
+// secant through the last two tries finds it in a few sweeps. Bisection takes over where that is slow.
+template <class Need>
+std::uint64_t largest_within(double budget, std::uint64_t first_try, const Need& need) {
+  std::uint64_t fits = 0;
+  std::uint64_t fails = most_extent + 1;
+  std::pair<double, double> earlier{0, 0};
+  std::uint64_t next = smaller(first_try, most_extent);
+  for (int tries = 0; fails - fits > 1; ++tries) {
+    const std::pair<double, double> point{static_cast<double>(next), need(next)};
+    (point.second <= budget ? fits : fails) = next;
+    const double slope = (point.second - earlier.second) / (point.first - earlier.first);
+    const bool can_aim = slope > 0 && (tries < 12 || fails > most_extent);
+    const double aim = can_aim ? point.first + (budget - point.second) / slope : 0;
+    next = tries < 24 && can_aim ? rounded(aim) : fails > most_extent ? 2 * fits : fits + (fails - fits) / 2;
+    next = smaller(larger(next, fits + 1), fails - 1);
+    earlier = point;
+  }
+  return fits;
+}
+
+class predictor {
+ public:
+  predictor(derived& dump, const prediction_options& options) : dump_(dump), doc_(dump.doc), options_(options) {}
+
+  outcome<prediction> run() {
+    breakdown_options view;
+    view.by = options_.by;
+    auto peak = start_breakdown(dump_, view, spaces_);
+    if (!peak) return peak.error();
+    if (!options_.largest_axis.empty() && !options_.budget) return refuse("the largest extent needs a budget");
+    out_.compiled_bytes = *doc_.device_bytes_read();
+    out_.set = options_.set;
+    out_.largest_axis = options_.largest_axis;
+    out_.budget = options_.budget;
+    if (!doc_) {
+      out_.notes.push_back("The input is damaged, so it needs at least that, and nothing is predicted.");
+      return std::move(out_);
+    }
+    if (!changes_anything()) out_.high_bytes = out_.device_bytes = out_.compiled_bytes;
+    if (!dump_.model().flow.is_known) {
+      out_.notes.push_back(
+          xla_internals::program(doc_).has_module
+              ? "The module's HLO text could not be followed from its arguments to its results, so its axes are "
+                "unknown."
+              : join("Axes need the module's HLO text, ", sibling_for_people(doc_.file(), {}), ", beside the dump."));
+    } else if (auto error = resize(*peak)) {
+      return std::move(*error);
+    }
+    // Between the two readings it cannot be told.
+    if (known_below(out_.budget, out_.device_bytes)) out_.fits = false;
+    if (known_at_most(out_.high_bytes, out_.budget)) out_.fits = true;
+    return std::move(out_);
+  }
+
+ private:
+  bool changes_anything() const { return !options_.set.empty() || !options_.largest_axis.empty(); }
+  problem refuse(std::string why) const { return {error_code::bad_request, doc_.file(), std::move(why)}; }
+
+  struct request {
+    std::string_view name;
+    axis_members members;
+    std::uint64_t extent;
+  };
+
+  std::optional<problem> add_request(const axis_names& names, std::string_view name, std::uint64_t extent) {
+    auto members = names.find(name);
+    if (!members) return members.error();
+    if (extent == 0) return refuse(join("`", name, "` needs an extent of 1 or more"));
+    if (extent > most_extent) return refuse("at that extent the sizes overflow");
+    requests_.push_back({name, std::move(*members), extent});
+    return std::nullopt;
+  }
+
+  std::optional<problem> resize(breakdown& peak) {
+    const axis_names names(dump_);
+    for (const axis_setting& setting : options_.set) {
+      if (auto error = add_request(names, setting.axis, setting.extent)) return error;
+    }
+    program_model& model = dump_.model();
+    if (auto error = options_.largest_axis.empty() ? std::nullopt : add_request(names, options_.largest_axis, 1))
+      return error;
+    if (auto error = refuse_conflicts(names)) return error;
+    if (!doc_.has_live_ranges()) {
+      out_.axes = axis_lister(dump_, names, nullptr).list(scaling(model.flow, model.axes(), {}));
+      out_.notes.push_back("A prediction needs live ranges, and this dump has none.");
+      return std::nullopt;
+    }
+    written_program written(dump_);
+    resizer sizes(dump_, written);
+    out_.written_bytes = written.written_bytes();
+    if (out_.written_bytes)
+      out_.notes.push_back(
+          join("XLA recomputed values to fit this dump into less. Predictions are for the program as written, which "
+               "needs about ",
+               *out_.written_bytes, " at this size."));
+    if (!options_.largest_axis.empty()) {
+      request& open = requests_.back();
+      const auto need_at = [&](std::uint64_t extent) {
+        open.extent = extent;
+        return static_cast<double>(rounded(sizes.highest(extents(), sizes.likeliest(extents())).need.device));
+      };
+      out_.largest =
+          largest_within(static_cast<double>(options_.budget->count()), names.extent_of(open.members.front()), need_at);
+      open.extent = larger<std::uint64_t>(*out_.largest, 1);
+    }
+    const sized_program likely = sizes.likeliest(extents());
+    out_.axes = axis_lister(dump_, names, &written).list(likely.changed.scales());
+    if (any_in(out_.axes, [](const program_axis& axis) { return axis.shards > 1; }))
+      out_.notes.push_back("Extents are for one device.");
+    if (!changes_anything()) return std::nullopt;
+    const sized_program high = sizes.highest(extents(), likely);
+    if (!(high.need.device < static_cast<double>(most_planned_bytes)) || out_.largest == most_extent)
+      return refuse("at that extent the sizes overflow");
+    list_resized(names, likely.changed.scales());
+    if (const op_id op = op_that_loses_axis(names, written, likely.changed); op != no_id) {
+      out_.largest = nothing;
+      out_.notes.push_back(join("The axis is lost at ", describe(model.flow.ops[op]),
+                                ": nothing says how the results of that op grow."));
+      return std::nullopt;
+    }
+    peak.time = nothing;
+    peak.subject = "device memory at the predicted peak";
+    fill_planned_peak(dump_, likely.changed, likely.need, peak);
+    out_.high_bytes = out_.device_bytes = bytes{peak.total};
+    out_.peak = std::move(peak);
+    if (high.need.device > likely.need.device) note_doubt(likely, high);
+    if (may_be_rewritten(*out_.device_bytes))
+      out_.notes.push_back(
+          "Near the device's size XLA recomputes values by itself, so the compiled program may need less, and run "
+          "slower.");
+    out_.notes.push_back(
+        "This assumes today's order of ops, which XLA sometimes changes with the size. Compile to be sure.");
+    return std::nullopt;
+  }
+
+  // XLA rewrites what needs more than about 70% of the device. A dump does not give the device's size, but a file's
+  // name gives its generation: from the H100 on they have 80 GB or more, and earlier ones as little as 16.
+  bool may_be_rewritten(bytes need) const {
+    if (doc_.backend() == xla::backend::cpu) return false;
+    const bool is_large = contains(doc_.file(), ".sm_9.") || contains(doc_.file(), ".sm_10.");
+    return need > bytes{std::uint64_t{is_large ? 56U : 11U} << 30} ||
+           (out_.written_bytes && need > out_.compiled_bytes);
+  }
+
+  // The array that decides is the one at the higher peak that differs most.
+  void note_doubt(const sized_program& likely, const sized_program& high) {
+    out_.high_bytes = larger(bytes{rounded(high.need.device)}, *out_.device_bytes);
+    std::pair<double, buffer_id> most{-1, no_id};
+    const auto size_in = [](const sized_program& which, buffer_id id) {
+      return which.changed.program.buffers[id].size;
+    };
+    for_each_at_peak(doc_, high.changed, high.need, [&](buffer_id id, double size) {
+      most = larger(most, {size - static_cast<double>(size_in(likely, id)), id});
+    });
+    if (most.second == no_id) return;
+    const buffer_label& item = high.changed.labels[most.second];
+    const value_facts& facts = dump_.values()[item.origin->value()];
+    const auto shape_in = [&](const sized_program& which) {
+      return item.shape_source != no_id
+                 ? planned_shape(dump_.model(), which.changed.scales(), item.shape_source, facts.shape)
+                 : join(bytes{size_in(which, most.second)});
+    };
+    out_.doubt = join("The dump fits two programs. In the likelier, ",
+                      join(facts.name, facts.line().empty() ? "" : " from ", facts.line()), " would be ",
+                      shape_in(likely), ", and in the other ", shape_in(high), ". A dump at a second size would tell.");
+  }
+
+  lean_vector<new_extent> extents() const {
+    lean_vector<new_extent> all;
+    for (const request& item : requests_) append_all(all, extents_for(item.members, item.extent));
+    return all;
+  }
+
+  // `text:0` and `labels:0` are one axis, and cannot have two extents.
+  std::optional<problem> refuse_conflicts(const axis_names& names) const {
+    ordered_map<dimension_id, const request*> owners;
+    for (const request& item : requests_) {
+      for (const argument_dimension& member : item.members) {
+        const request& other = *owners.try_emplace(names.identity_of(member.dimension).first, &item).first->second;
+        const bool is_open = !options_.largest_axis.empty() && &item == &requests_.back();
+        if (&other != &item && (is_open || other.extent != item.extent))
+          return refuse(join("`", other.name, "` and `", item.name, "` are one axis, which can have only one extent"));
+      }
+    }
+    return std::nullopt;
+  }
+
+  // A batch that reaches a weight is a mistake of ours, and a length that reaches one may be a table of positions.
+  void list_resized(const axis_names& names, const scaling& scales) {
+    const auto is_weight = [this](const named_argument& argument) {
+      return dump_.roles().of(*argument.item) == role::parameter;
+    };
+    bool warns = all_in(requests_, [&](const request& item) {
+      return !any_in(item.members, [&](const argument_dimension& member) { return is_weight(*member.argument); });
+    });
+    for (const named_argument& argument : names.arguments) {
+      resized_argument change;
+      change.name = argument.name;
+      change.shape = plain_shape(argument.item->first->shape);
+      change.new_shape = planned_shape(dump_.model(), scales, argument.row, argument.item->first->shape);
+      if (scales.of_array(argument.row) == 1 || change.new_shape == change.shape) continue;
+      if (is_weight(argument) && std::exchange(warns, false))
+        out_.notes.push_back(join("This resizes the weight ", argument.name,
+                                  " too. If yours would stay as it is, the figure may be wrong."));
+      out_.resized.push_back(std::move(change));
+    }
+    const factor_table& factors = dump_.model().axes().factors;
+    for (const request& item : requests_) {
+      const dimension_id major = factors.growing_factor(item.members.front().dimension);
+      const std::uint64_t piece = names.extent_of(item.members.front()) / factors.extent(major);
+      if (piece > 1 && (factors.traits(major) & is_trips) != 0)
+        out_.notes.push_back(join("A loop takes ", item.name, " in pieces of ", piece,
+                                  ". This assumes more such pieces, and not larger ones."));
+    }
+  }
+
+  // An array beyond an op with no rule may or may not grow. That matters if growing them all would move the figure.
+  op_id op_that_loses_axis(const axis_names& names, const written_program& written,
+                           const changed_program& changed) const {
+    double ratio = 1;
+    for (const request& item : requests_) {
+      const double scale =
+          static_cast<double>(item.extent) / static_cast<double>(names.extent_of(item.members.front()));
+      ratio *= larger(scale, 1 / scale);
+    }
+    changed_program guess = changed;
+    std::pair<std::uint64_t, op_id> largest_lost{0, no_id};
+    for (const buffer_id id : changed.labels.ids()) {
+      const array_id array = changed.labels[id].shape_source;
+      const op_id op = array != no_id ? changed.scales().array_lost_at(array) : no_id;
+      if (op == no_id) continue;
+      if (changed.program.buffers[id].size >= largest_lost.first) largest_lost = {changed.program.buffers[id].size, op};
+      guess.scale(id, ratio);
+    }
+    const bool matters =
+        largest_lost.second != no_id && written.sweep(guess).device > written.sweep(changed).device * (1 + lost_share);
+    return matters ? largest_lost.second : no_id;
+  }
+
+  static std::string describe(const flow_op& op) {
+    return join(op.source->name, " (", library_target(op).empty() ? op.opcode() : library_target(op), ")");
+  }
+
+  derived& dump_;
+  const xla::document& doc_;
+  const prediction_options& options_;
+  std::vector<space_summary> spaces_;
+  lean_vector<request> requests_;  // that for the largest comes last
+  prediction out_;
+};
+
+}  // namespace detail
+
+HIGHWATER_DETAIL_API outcome<prediction> predict(const any_document& doc, const prediction_options& options) {
+  const auto* const plan = std::get_if<xla::document>(&doc);
+  if (plan == nullptr)
+    return problem(error_code::bad_request, detail::base_of(doc).file(), "only an XLA dump can be resized");
+  detail::derived dump(*plan);
+  return detail::predictor(dump, options).run();
+}
+
+HIGHWATER_DETAIL_END
+#endif
+
+#ifndef HIGHWATER_DETAIL_ADVICE_SHARED_LISTING_HPP
+#define HIGHWATER_DETAIL_ADVICE_SHARED_LISTING_HPP
+// What the writers that list every value ask of an analyzer, beyond the public questions.
+
+#include <cstdint>
+#include <vector>
+
+HIGHWATER_DETAIL_BEGIN
+
+class analyzer;
+
+namespace detail {
+
+// A value with the size that it would have after a change, or else what a label sums up.
+struct planned_holding {
+  maybe<std::uint64_t> value;
+  const char* label;
+  bytes held;
+};
+
+// For a picture of the advice: what the main space is expected to need at each step, after each finding or step.
+struct advice_curves {
+  maybe<std::uint64_t> color;
+  std::vector<std::vector<bytes>> of_findings;  // empty for one with no estimate
+  std::vector<std::vector<bytes>> of_steps;
+  std::vector<std::vector<planned_holding>> holders;  // of the peak after each step, which add up to its `device_bytes`
+};
+
+// The value is one of the analyzer's document.
+HIGHWATER_DETAIL_API const value_facts& facts_of(analyzer& subject, const xla::value_entry& item);
+HIGHWATER_DETAIL_API std::vector<frame> stack_of(analyzer& subject, metadata_view metadata);
+HIGHWATER_DETAIL_API const char* role_name_of(analyzer& subject, const xla::value_entry& item);
+
+HIGHWATER_DETAIL_API advice advise_with_curves(analyzer& subject, const advice_options& options, advice_curves& curves);
+
+inline std::string rewritten_note(bytes written, bytes compiled) {
+  if ((written - compiled) * 100 < compiled)
+    return "XLA recomputed some values, which costs time and saves little here.";
+  return join("XLA recomputed values to get it this low, which costs time. As written it needs about ", written,
+              ", and the advice is for that program.");
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
 #ifndef HIGHWATER_DETAIL_ADVICE_REMEDIES_PLACES_HPP
 #define HIGHWATER_DETAIL_ADVICE_REMEDIES_PLACES_HPP
 // Says where a set of arrays comes from, in words that can be acted on: a function and its lines, or arguments by name.
@@ -24132,16 +24064,6 @@ inline std::string heaviest(const ordered_map<std::string, double>& weights) {
   auto best = weights.begin();
   for (auto at = weights.begin(); at != weights.end(); ++at) best = at->second > best->second ? at : best;
   return best != weights.end() ? best->first : std::string();
-}
-
-// `layer_12/mlp` becomes `layer_*/mlp`.
-inline std::string with_numbers_folded(std::string_view text) {
-  std::string out;
-  for (cursor in(text); !in.empty();) {
-    out += is_digit(*in.at) ? '*' : *in.at;
-    for (++in.at; out.back() == '*' && is_digit(in.front());) ++in.at;
-  }
-  return out;
 }
 
 // `attend, model.py:33-35`
@@ -24256,6 +24178,12 @@ HIGHWATER_DETAIL_SHARED inline void locate(remedy_search& search, const buffer_i
   places.fill(out, function);
 }
 
+inline void locate(remedy_search& search, const flow_op& op, finding& out) {
+  place_finder places(search);
+  places.add(op.metadata(), 1);
+  places.fill(out);
+}
+
 // A wrapper such as Equinox's has its own names for the user's arguments.
 inline bool has_users_name(const value_facts& argument) {
   return argument.has_name && !starts_with(argument.name, "dynamic_") && !starts_with(argument.name, "flat_args");
@@ -24314,7 +24242,6 @@ HIGHWATER_DETAIL_END
 // Two remedies that resize the batch. `accumulate` takes the same batch in parts and adds up their gradients, and
 // `batch` takes a smaller one.
 
-#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <utility>
@@ -24379,20 +24306,15 @@ class batch_resizer {
       if (row == no_id || !search_.model.data_axes().carries_data(row) ||
           (search_.lineage.is_trained(row) && item->is_floating()))
         continue;
-      const auto is_the_batch = [this](dimension_id dimension) {
-        return search_.model.axes().factors.find(dimension) == search_.model.axes().factors.find(batch_.front());
-      };
-      const std::pair merit(any_in(search_.model.axes().of(row), is_the_batch), item->size);
+      const std::pair merit(search_.model.axes().has(row, batch_.front()), item->size);
       if (found == nullptr || merit > best) found = item, best = merit;
     }
     return found;
   }
 
   bool is_first_dimension() const {
-    const program_axes& axes = search_.model.axes();
-    const dimension_id first = axes.of(search_.dump.flow_array(*data()))[0];
-    return any_in(batch_,
-                  [&](dimension_id dimension) { return axes.factors.find(dimension) == axes.factors.find(first); });
+    const dimension_id first = search_.model.axes().of(search_.dump.flow_array(*data()))[0];
+    return any_in(batch_, [&](dimension_id own) { return search_.model.axes().factors.is_same(own, first); });
   }
 
   std::string title() const {
@@ -24454,10 +24376,8 @@ inline std::string accumulation_code(remedy_search& search, std::uint64_t parts,
 }
 
 inline std::string why_gradient_changes(remedy_search& search, const sample_mixing& found) {
-  place_finder places(search);
-  places.add(search.flow.ops[found.op].metadata(), 1);
   finding place;
-  places.fill(place);
+  locate(search, search.flow.ops[found.op], place);
   const std::string at = place.source.empty() ? "" : " at " + place.source;
   switch (found.how) {
     case sample_mixing::kind::position: return join("A sample's result depends on its place in the batch", at);
@@ -24827,7 +24747,6 @@ HIGHWATER_DETAIL_END
 
 #include <cstddef>
 #include <cstdint>
-#include <utility>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -25084,9 +25003,9 @@ inline std::string donation_code(remedy_search& search, const buffer_ids& donate
     const std::vector<std::string_view> path = argument_path(search.facts(*search[number].origin).name);
     if (is_starred && path.size() > 1) items.insert(std::string(path[1]));
   }
-  std::string list;
-  for (const auto& [item, unused] : items) list += join(list.empty() ? "" : ", ", item);
-  for (std::size_t i = 0; i < names.size() && !is_starred; ++i) list += join(i == 0 ? "\"" : ", \"", names[i], "\"");
+  const std::string list = is_starred
+                               ? joined(items, ", ", [](const auto& item) { return item.first; })
+                               : joined(names, ", ", [](const std::string& name) { return join("\"", name, "\""); });
   return join("`jax.jit(step, ", is_starred ? "donate_argnums=(" : "donate_argnames=(", list,
               contains(list, ",") ? "" : ",", "))`.");
 }
@@ -25200,9 +25119,7 @@ HIGHWATER_DETAIL_END
 // Copies that hold a second version of something large. The costly case is a cache that a loop rebuilds slice by slice
 // beside the old one. The rest are XLA's own copies at the peak.
 
-#include <cstddef>
 #include <string>
-#include <utility>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -25330,9 +25247,7 @@ inline void word_output(remedy_search& search, const buffer_ids& outputs, findin
 
 inline void word_returned_stacks(remedy_search& search, const buffer_ids& stacks, finding& text) {
   const live_buffer& shown = search.largest_of(stacks);
-  place_finder places(search);
-  places.add(search.flow.maker(first_source_of(search.flow, shown.shape_source)).metadata(), 1);
-  places.fill(text);
+  locate(search, search.flow.maker(first_source_of(search.flow, shown.shape_source)), text);
   text.title = join("A loop's result for every trip is returned, ", search.size_of(stacks),
                     " with its copies, the largest ", search.shape_of(*shown.origin));
   text.suggestion =
@@ -25432,9 +25347,7 @@ inline void find_factorization(remedy_search& search) {
   });
   if (matrices.size() < 2) return;
   finding& text = name_holders(search, finding_kind::factorization, matrices);
-  place_finder places(search);
-  places.add(solver->metadata(), 1);
-  places.fill(text);
+  locate(search, *solver, text);
   text.title =
       join(name_of_solver(*solver), search.lineage.is_marked ? " and its gradient hold " : " holds ", matrices.size(),
            " matrices like ", search.shape_of(*search.largest_of(matrices).origin), " at once");
@@ -25454,9 +25367,7 @@ HIGHWATER_DETAIL_END
 #define HIGHWATER_DETAIL_ADVICE_REMEDIES_NARROWER_HPP
 // Three remedies that keep the same arrays in fewer bits: the temporaries, the optimizer's state and a decoder's cache.
 
-#include <cstddef>
 #include <string_view>
-#include <utility>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -25570,11 +25481,8 @@ HIGHWATER_DETAIL_END
 // Large arguments that every device holds whole. Sharded, each device holds its part of them and of their gradients,
 // and gathers a weight only to use it.
 
-#include <cstddef>
 #include <cstdint>
 #include <string>
-#include <string_view>
-#include <utility>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -25660,7 +25568,6 @@ HIGHWATER_DETAIL_END
 #include <cstddef>
 #include <cstdint>
 #include <string>
-#include <utility>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -25762,7 +25669,6 @@ HIGHWATER_DETAIL_END
 // On a CPU, XLA orders ops so that many can run at once, and starts each as soon as its inputs are there. So what a
 // checkpoint should recompute late is made early, and waits just as if it had been saved.
 
-#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <utility>
@@ -25824,8 +25730,6 @@ HIGHWATER_DETAIL_END
 // Large values that no sharper remedy explains, and that nothing reads anywhere near the peak. What waits for a
 // backward pass is left to the remedies for that.
 
-#include <cstddef>
-#include <cstdint>
 #include <utility>
 
 HIGHWATER_DETAIL_BEGIN
@@ -25898,7 +25802,7 @@ inline double work_of(const data_flow& flow, const flow_op& op) {
   const auto extent = [](number_list extents, std::uint64_t place) {
     return place < extents.size() ? static_cast<double>(extents[narrow(place)]) : 1;
   };
-  if (op.source->rule.mixes == mixes::convolved) {
+  if (op.mixes == mixes::convolved) {
     // In the roles of the forward pass, whichever of them this op computes.
     const array_id kernel = op.kind == op_kind::convolution_of_kernel ? op.results.first : flow.inputs(op)[1];
     const array_id output = op.kind == op_kind::convolution
@@ -26454,13 +26358,6 @@ class piece_cutter {
     return changed;
   }
 
-  std::string shape_of(array_id array) const {
-    const shape_view shape = flow_.shape(array).text;
-    std::string text = join(shape.element_type(), "[");
-    for (const std::uint64_t extent : flow_.extents(array)) text += join(text.back() == '[' ? "" : ",", extent);
-    return text + "]";
-  }
-
   // "the 200,000 rows of `x`". Empty if no argument that has a name has the axis.
   std::string axis_in_words(const family& found) const {
     const program_axes& axes = search_.model.axes();
@@ -26488,7 +26385,7 @@ class piece_cutter {
   std::string title_of(const group& next) const {
     const family& found = *next.families.front();
     const typed_shape& stored = *search_.largest_of(next.buffers).origin->shape;
-    const std::string shown = shape_of(found.shown);
+    const std::string shown = plain_shape(flow_.shape(found.shown).text);
     const std::string what =
         join(stored.element_type, shown.substr(shown.find('[')), " of ",
              bytes{rounded(static_cast<double>(flow_.shape(found.shown).elements) * stored.bits / 8)});
@@ -26504,15 +26401,12 @@ class piece_cutter {
     const program_axes& axes = search_.model.axes();
     const items_view<dimension_id> both = axes.of(found.shown);
     if (both.size() != 2 || axes.factors.extent(both[0]) != axes.factors.extent(both[1]) ||
-        axes.factors.find(both[0]) == axes.factors.find(both[1]))
+        axes.factors.is_same(both[0], both[1]))
       return false;
     return any_in(search_.roles.arguments, [&](const array* item) {
       const array_id array = search_.dump.flow_array(*item);
       return item->elements() == axes.factors.extent(both[0]) && array != no_id &&
-             any_in(axes.of(array), [&](dimension_id own) {
-               return axes.factors.find(own) == axes.factors.find(both[0]) ||
-                      axes.factors.find(own) == axes.factors.find(both[1]);
-             });
+             (axes.has(array, both[0]) || axes.has(array, both[1]));
     });
   }
 
@@ -26767,7 +26661,6 @@ HIGHWATER_DETAIL_END
 #define HIGHWATER_DETAIL_ADVICE_REMEDIES_OFFLOAD_HPP
 // The inputs of checkpointed layers, which are all that such layers still save. They can wait in the host's memory.
 
-#include <cstddef>
 #include <utility>
 
 HIGHWATER_DETAIL_BEGIN
@@ -26892,9 +26785,7 @@ class one_hot_finder {
 };
 
 inline void word_one_hot(remedy_search& search, const buffer_ids& tables, const flow_op& matmul, finding& text) {
-  place_finder places(search);
-  places.add(matmul.metadata(), 1);
-  places.fill(text);
+  locate(search, matmul, text);
   const array& shown = *search.largest_of(tables).origin;
   text.title = join("A matmul reads a one-hot table, ", search.shape_of(shown), " of ", shown.size,
                     ", which is nearly all zeros");
@@ -26924,50 +26815,6 @@ inline void find_one_hot(remedy_search& search) {
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_ADVICE_REMEDIES_PADDING_HPP
-#define HIGHWATER_DETAIL_ADVICE_REMEDIES_PADDING_HPP
-// Arrays of a dump that a TPU's tiles inflate. Those at the peak make the finding, and every array of the same shape
-// would shrink with them.
-
-#include <cstdint>
-#include <string_view>
-#include <utility>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-inline void find_padding(remedy_search& search) {
-  padding_findings padded;
-  ordered_map<std::uint64_t, std::string_view> shape_of_id;
-  for (const space_summary& space : *search.dump.chosen_spaces(nothing)) {
-    for (const holding& held : search.dump.holdings(space)) {
-      if (held.value == nullptr || padding_of(held.value->shape) == bytes{}) continue;
-      padded.add(search.dump.values()[*held.value], held.size, held.value->id);
-      shape_of_id[held.value->id] = held.value->shape.raw();
-    }
-  }
-  std::vector<finding> findings;
-  padded.finish(search.device, findings);
-  for (finding& text : findings) {
-    const std::string_view shape = shape_of_id[text.value_ids.front()];
-    const auto is_taken = [&text](const remedy& step) { return step.text.value_ids == text.value_ids; };
-    if (any_in(search.earlier, is_taken)) continue;
-    const buffer_ids alike = search.buffers_where([&](const live_buffer& item) {
-      return item.origin->last->shape.raw() == shape && search.facts(*item.origin).line() == text.source;
-    });
-    const double padded_size = static_cast<double>(shape_view(shape).tiled_size().value_or(bytes{1}).count());
-    remedy& out = search.remedies.emplace_back(remedy{
-        finding(), search.scaled(alike, 1 - static_cast<double>(padding_of(shape_view(shape)).count()) / padded_size),
-        threshold::percent_for(finding_kind::padding)});
-    out.text = std::move(text);
-  }
-}
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
 #ifndef HIGHWATER_DETAIL_ADVICE_REMEDIES_PER_EXAMPLE_HPP
 #define HIGHWATER_DETAIL_ADVICE_REMEDIES_PER_EXAMPLE_HPP
 // A gradient of the shared weights for each example, which is only summed afterwards. `vmap` around a function with its
@@ -26990,9 +26837,7 @@ inline bool sums_examples(remedy_search& search, const flow_op& op) {
 
 inline void word_per_example(remedy_search& search, const buffer_ids& gradients, const flow_op& sum,
                              std::uint64_t examples, finding& text) {
-  place_finder places(search);
-  places.add(sum.metadata(), 1);
-  places.fill(text);
+  locate(search, sum, text);
   text.title = join("Each of ", grouped(examples), " examples has its own gradient of the shared weights, such as ",
                     search.shape_of(*search.largest_of(gradients).origin));
   text.suggestion =
@@ -27052,12 +26897,7 @@ inline treatment treatment_of_rows(const data_flow& flow, const program_axes& ax
                                    dimension_id rows) {
   axis_tracker axis(flow, axes, lineage);
   axis.add(rows);
-  // What is broadcast to the rows, such as a loop's first state, has them only by its readers.
-  for (std::size_t i = axes.links.size(); i-- > 0;) {
-    const axis_link& link = axes.links[i];
-    if (link.how == axis_link::kind::shared && axis.extent_in(link.to) == axes.factors.extent(link.to))
-      axis.add(link.from);
-  }
+  axis.add_broadcasts();
   id_vector<op_id, treatment> treatments;
   lean_vector<array_id> after_sum;
   for (const op_id id : flow.ops.ids()) {
@@ -27105,11 +26945,8 @@ namespace detail {
 
 // The arguments that have the dimension `rows`.
 inline buffer_ids arguments_with(remedy_search& search, dimension_id rows) {
-  const program_axes& axes = search.model.axes();
   return search.buffers_where([&](const live_buffer& item) {
-    return item.is_own_argument() && item.has_shape() && any_in(axes.of(item.shape_source), [&](dimension_id own) {
-             return axes.factors.find(own) == axes.factors.find(rows);
-           });
+    return item.is_own_argument() && item.has_shape() && search.model.axes().has(item.shape_source, rows);
   });
 }
 
@@ -27145,7 +26982,7 @@ inline void find_rows(remedy_search& search) {
   for (const dimension_id rows : axes.of(search.largest_of(held).shape_source)) {
     const buffer_ids arguments = arguments_with(search, rows);
     const auto starts_with_rows = [&](buffer_id id) {
-      return axes.factors.find(axes.of(search[id].shape_source)[0]) == axes.factors.find(rows);
+      return axes.factors.is_same(axes.of(search[id].shape_source)[0], rows);
     };
     const std::uint64_t extent = axes.factors.extent(rows);
     if (extent < threshold::row_pieces || arguments.empty() || !all_in(arguments, starts_with_rows)) continue;
@@ -27169,7 +27006,7 @@ HIGHWATER_DETAIL_END
 // more than once, and on each loop's body. Where that is checkpointed already, it is the policy that saves them.
 
 #include <cstddef>
-#include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -27442,7 +27279,6 @@ HIGHWATER_DETAIL_END
 // An arena of which a good part is never live at once. That is the compiler's packing, so no change to the arrays
 // stands for it, and the finding has only a bound.
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -27471,10 +27307,8 @@ inline void describe_holes(const xla::allocation& arena, const value_list& membe
 
 // Tuple tables sit at the very top and weigh nothing, so it is the highest large values that pin it.
 inline void describe_top(remedy_search& search, value_list members, finding& item) {
-  const auto is_light = [&item](const xla::value_entry* value) {
-    return value->size * 100 < item.saving || !value->range;
-  };
-  members.erase(std::remove_if(members.begin(), members.end(), is_light), members.end());
+  erase_where(members,
+              [&item](const xla::value_entry* value) { return value->size * 100 < item.saving || !value->range; });
   sort_items(members, [](auto* a, auto* b) { return a->offset + a->size > b->offset + b->size; });
   for (std::size_t i = 0; i < members.size() && i < most_evidence; ++i) {
     const xla::value_entry& value = *members[i];
@@ -27517,10 +27351,8 @@ HIGHWATER_DETAIL_END
 #define HIGHWATER_DETAIL_ADVICE_REMEDIES_FINDERS_HPP
 // Runs every remedy over one program, and estimates what each would save.
 
-#include <cstddef>
 #include <optional>
 #include <string>
-#include <utility>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -27545,35 +27377,19 @@ void for_each_holder(remedy_search& search, const changed_program& changed, cons
   }
 }
 
-// Under the labels that `peak` gives.
-inline ordered_map<std::string, double> holders_of(remedy_search& search, const changed_program& changed,
-                                                   const planned_need& need) {
-  ordered_map<std::string_view, double> by_line;
+// The holder goes by the label that `peak` gives.
+inline std::optional<next_peak> peak_of(remedy_search& search, const changed_program& changed,
+                                        const planned_need& need) {
   ordered_map<std::string, double> holders;
   for_each_holder(search, changed, need, [&](const array& item, double size) {
     const value_facts& facts = search.facts(item);
-    (facts.source != nullptr ? by_line[facts.line()] : holders[plain_shape(facts.shape)]) += size;
+    holders[facts.source != nullptr ? facts.source->label : plain_shape(facts.shape)] += size;
   });
-  for (const auto& [line, size] : by_line) holders[std::string(line)] = size;
-  return holders;
-}
-
-inline std::optional<next_peak> peak_of(remedy_search& search, const changed_program& changed,
-                                        const planned_need& need) {
-  ordered_map<std::string, double> holders = holders_of(search, changed, need);
   next_peak found;
   found.time = need.peak_step();
   found.holder = heaviest(holders);
   found.held = bytes{rounded(holders[found.holder])};
   return found.held != bytes{} ? std::optional(found) : std::nullopt;
-}
-
-// The most that an arena holds at any op that runs at or just before each step.
-inline lean_vector<std::uint64_t> live_by_step(const planned_need& need, const planned_arena& arena) {
-  lean_vector<std::uint64_t> live(need.plan.ranges.step_at.back() + 1);
-  for (std::size_t tick = 0; tick < arena.live.size(); ++tick)
-    live[need.plan.ranges.step_at[tick]] = larger(live[need.plan.ranges.step_at[tick]], arena.live[tick]);
-  return live;
 }
 
 // XLA fuses and orders the ops afresh after these, so they can save more than they free here. They cannot save more
@@ -27721,8 +27537,6 @@ HIGHWATER_DETAIL_END
 #define HIGHWATER_DETAIL_ADVICE_IMPL_XLA_ADVICE_HPP
 // The advice for a dump: the remedies that matter, and with a budget the steps that would reach it.
 
-#include <algorithm>
-#include <string>
 #include <utility>
 #include <vector>
 
@@ -27738,7 +27552,8 @@ inline void list_holders(derived& dump, advice& out) {
   }
 }
 
-// What the main space would need at each step: its arena's live bytes, on top of all its other allocations.
+// What the main space would need at each step: the most that its arena holds at any op that runs at or just before
+// that, on top of all its other allocations.
 inline std::vector<bytes> need_by_step(remedy_search& search, const changed_program& changed, std::uint64_t color) {
   const planned_need need = search.written.sweep(changed);
   std::uint64_t fixed = 0;
@@ -27746,9 +27561,10 @@ inline std::vector<bytes> need_by_step(remedy_search& search, const changed_prog
     fixed += changed.program.buffers[owner].color == color ? changed.program.buffers[owner].size : 0;
   std::vector<bytes> curve(changed.program.steps + 1, bytes{fixed});
   for (const planned_arena& arena : need.plan.arenas) {
-    const lean_vector<std::uint64_t> live =
-        arena.color == color ? live_by_step(need, arena) : lean_vector<std::uint64_t>();
-    for (std::size_t step = 0; step < live.size(); ++step) curve[step] += bytes{live[step]};
+    for (std::size_t tick = 0; arena.color == color && tick < arena.live.size(); ++tick) {
+      bytes& most = curve[need.plan.ranges.step_at[tick]];
+      most = larger(most, bytes{fixed + arena.live[tick]});
+    }
   }
   return curve;
 }
@@ -27894,12 +27710,8 @@ HIGHWATER_DETAIL_API const value_facts& facts_of(analyzer& subject, const xla::v
   return analyzer_internals::dump(subject)->values()[item];
 }
 
-HIGHWATER_DETAIL_API xla::origin origin_of(analyzer& subject, const xla::value_entry& item) {
-  return analyzer_internals::dump(subject)->values().origins.of(item);
-}
-
-HIGHWATER_DETAIL_API std::vector<frame> stack_of(analyzer& subject, const xla::origin& from) {
-  return analyzer_internals::dump(subject)->values().origins.stack(from.metadata);
+HIGHWATER_DETAIL_API std::vector<frame> stack_of(analyzer& subject, metadata_view metadata) {
+  return analyzer_internals::dump(subject)->values().origins.stack(metadata);
 }
 
 HIGHWATER_DETAIL_API const char* role_name_of(analyzer& subject, const xla::value_entry& item) {
@@ -27948,7 +27760,7 @@ HIGHWATER_DETAIL_API advice analyzer::advise(const advice_options& options) {
 }
 
 HIGHWATER_DETAIL_API outcome<prediction> analyzer::predict(const prediction_options& options) {
-  return dump_ ? detail::predict_dump(*dump_, options) : highwater::predict(doc_, options);
+  return dump_ ? detail::predictor(*dump_, options).run() : highwater::predict(doc_, options);
 }
 
 namespace detail {
@@ -27958,39 +27770,6 @@ HIGHWATER_DETAIL_API advice advise_with_curves(analyzer& subject, const advice_o
   derived* const dump = analyzer_internals::dump(subject);
   return dump != nullptr ? advise_dump(*dump, options, &curves) : subject.advise(options);
 }
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_ANALYSIS_SHARED_RUNS_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_SHARED_RUNS_HPP
-// Building a catalog, and going through one.
-
-#include <cstddef>
-#include <functional>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-inline void run_tasks(const task_runner& runner, std::size_t count, const std::function<void(std::size_t)>& task) {
-  if (runner) return runner(count, task);
-  for (std::size_t index = 0; index < count; ++index) task(index);
-}
-
-inline std::vector<summary> summaries_of(const catalog& run) {
-  std::vector<summary> all;
-  all.reserve(run.modules.size());
-  for (const catalog_entry& entry : run.modules) all.push_back(entry.summary);
-  return all;
-}
-
-// Puts the largest first, and gives each its label.
-HIGHWATER_DETAIL_API void rank_entries(catalog& run);
-
-// Where a log in the catalog says which program ran out of memory.
-HIGHWATER_DETAIL_API void put_named_module_first(catalog& run);
 
 }  // namespace detail
 HIGHWATER_DETAIL_END
@@ -28058,7 +27837,7 @@ HIGHWATER_DETAIL_API void put_named_module_first(catalog& run) {
     if (auto& opener = catalog_internals::opener(*named)) {
       opener = [open = opener, budget] {
         outcome<any_document> doc = open();
-        if (doc) set_budget(*doc, budget);
+        if (doc) input_of(base_of(*doc)).budget = budget;
         return doc;
       };
     }
@@ -28077,8 +27856,6 @@ HIGHWATER_DETAIL_END
 // strictest key to the loosest, and each round takes only what the ones before left over.
 
 #include <cstddef>
-#include <cstdint>
-#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -28245,7 +28022,6 @@ HIGHWATER_DETAIL_END
 
 #include <algorithm>
 #include <cstdint>
-#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -28772,22 +28548,6 @@ class json_reader {
 HIGHWATER_DETAIL_END
 #endif
 
-#ifndef HIGHWATER_DETAIL_ANALYSIS_SHARED_SCHEMA_HPP
-#define HIGHWATER_DETAIL_ANALYSIS_SHARED_SCHEMA_HPP
-// The version of every JSON answer.
-
-#include <cstdint>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-// Goes up only when the meaning of a key changes. Keys can be added without that.
-inline constexpr std::uint64_t json_schema = 1;
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
 #ifndef HIGHWATER_DETAIL_ANALYSIS_SHARED_STORED_HPP
 #define HIGHWATER_DETAIL_ANALYSIS_SHARED_STORED_HPP
 // The stored format of a summary. The JSON writer and the reader of baselines both go through these tables, so the two
@@ -28798,6 +28558,9 @@ HIGHWATER_DETAIL_END
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
+
+// The version of every JSON answer. It goes up only when the meaning of a key changes. Keys can be added without that.
+inline constexpr std::uint64_t json_schema = 1;
 
 template <class Owner, class Type>
 struct stored_field {
@@ -28870,8 +28633,6 @@ HIGHWATER_DETAIL_END
 #define HIGHWATER_DETAIL_ANALYSIS_COMPARING_BASELINE_HPP
 // Reads a saved summary.
 
-#include <algorithm>
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -28927,8 +28688,7 @@ inline bool read_summary(const json_value& stored, summary& item) {
   }
   for (const json_value& note : items_at(stored, "notes")) item.notes.push_back(note.text);
   for (const json_value& line : items_at(stored, "statistics")) {
-    item.statistics.emplace_back(line.string("name"), as_bytes(line.number("bytes")));
-    item.statistic_parents.push_back(line.string("parent"));
+    item.statistics.push_back({line.string("name"), as_bytes(line.number("bytes")), line.string("parent")});
   }
   for (const json_value& space : items_at(stored, "spaces")) {
     if (!read_space(space, item.spaces.emplace_back())) return false;
@@ -28961,8 +28721,7 @@ HIGHWATER_DETAIL_API outcome<std::vector<summary>> read_baseline(const source& t
   if (!reader.read(root)) {
     detail::cursor before(decoded->text().data(), reader.position());
     const std::size_t column = before.take_back_until('\n').size() + 1;
-    const auto line = static_cast<std::uint64_t>(std::count(before.at, before.end, '\n')) + 1;
-    return decoded->locate(error_code::malformed_line, line, column, "this is not valid JSON");
+    return decoded->locate(error_code::malformed_line, decoded->line_at(before.end), column, "this is not valid JSON");
   }
   const auto schema = root.number("schema");
   if (schema > detail::json_schema) {
@@ -29143,7 +28902,6 @@ HIGHWATER_DETAIL_END
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -29165,7 +28923,7 @@ class checkout_map {
     ordered_set<std::string_view> new_files;
     collect(before, old_files);
     collect(after, new_files);
-    ordered_map<std::string_view, std::vector<std::string_view>> candidates;
+    ordered_map<std::string_view, lean_vector<std::string_view>> candidates;
     for (const auto& file : new_files) {
       if (old_files.count(file.first) == 0) candidates[base_name(file.first)].push_back(file.first);
     }
@@ -29182,20 +28940,14 @@ class checkout_map {
   }
 
   std::string label_of(const row& item) const {
-    const auto found = renamed_.find(file_of(item));
+    const auto found = renamed_.find(item.file);
     return found == renamed_.end() ? item.label : join(found->second, item.label.substr(found->first.size()));
   }
 
  private:
-  // A row that a caller made, as before it had a `file`, may have only its label.
-  static std::string_view file_of(const row& item) {
-    const bool is_bare = item.file.empty() && item.key == key::source && item.kind == row_kind::named;
-    return std::string_view(item.label).substr(0, is_bare ? item.label.rfind(':') : item.file.size());
-  }
-
   static void collect(const std::vector<row>& rows, ordered_set<std::string_view>& files) {
     for (const row& item : rows) {
-      if (!file_of(item).empty()) files.insert(file_of(item));
+      if (!item.file.empty()) files.insert(item.file);
       collect(item.children, files);
     }
   }
@@ -29359,7 +29111,6 @@ HIGHWATER_DETAIL_END
 // Compares two runs: chooses the modules of each side, breaks each down, and diffs the two sums.
 
 #include <cstddef>
-#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -29746,7 +29497,6 @@ HIGHWATER_DETAIL_END
 #define HIGHWATER_DETAIL_ANALYSIS_COMPARING_VERIFY_HPP
 // Adds to a document's own problems those that take an analysis to find.
 
-#include <variant>
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
@@ -29829,13 +29579,13 @@ inline bool has_largest_of_baseline(const run_pairing& pairs, const catalog& bas
   if (!pairs.later_of(0)) return false;
   const std::string family = without_counters(baseline.modules.front().summary.name);
   const auto sizes_in_family = [&family](const catalog& side) {
-    std::vector<bytes> sizes;
+    lean_vector<bytes> sizes;
     for (const catalog_entry& entry : side.modules) {
       if (without_counters(entry.summary.name) == family) sizes.push_back(size_of(entry.summary).value_or(bytes{}));
     }
     return sizes;
   };
-  const std::vector<bytes> before = sizes_in_family(baseline);
+  const lean_vector<bytes> before = sizes_in_family(baseline);
   if (before.size() < 2 || sizes_in_family(run).size() >= before.size()) return true;
   const bytes found = size_of(run.modules[*pairs.later_of(0)].summary).value_or(bytes{});
   return before[0] - found <= found - before[1];
@@ -29964,7 +29714,7 @@ HIGHWATER_DETAIL_API outcome<std::vector<gate_result>> run_gate(const catalog& r
   for (std::size_t index = 1; index < results.size(); ++index) {
     if (obstacles[index]) results[index].problems.push_back(std::move(*obstacles[index]));
   }
-  results.front().notes.insert(results.front().notes.end(), run.notes.begin(), run.notes.end());
+  detail::append_all(results.front().notes, run.notes);
 
   // Whoever names one module, or gives its file, asks about that one alone.
   const bool chosen = named || (pairs && detail::run_pairing::is_named_file(run) && pairs->earlier_of(0));
@@ -30032,7 +29782,6 @@ HIGHWATER_DETAIL_END
 // Turns a serialized executable into bytes that a document can read with no more unpacking, or says why it cannot.
 
 #include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -30458,7 +30207,6 @@ HIGHWATER_DETAIL_END
 
 #include <algorithm>
 #include <filesystem>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -31002,7 +30750,7 @@ inline void drop_copies_in_protos(std::vector<catalog_entry>& modules) {
     return is_copyable(entry) && !item.damaged &&
            file_of.try_emplace(identity(item), item.file).first->second != item.file;
   };
-  modules.erase(std::remove_if(modules.begin(), modules.end(), is_copy), modules.end());
+  erase_where(modules, is_copy);
 }
 
 inline catalog read_groups(const std::vector<file_group>& groups, const catalog_options& options) {
@@ -31016,8 +30764,8 @@ inline catalog read_groups(const std::vector<file_group>& groups, const catalog_
   catalog out;
   for (catalog& part : parts) {
     for (catalog_entry& entry : part.modules) out.modules.push_back(std::move(entry));
-    for (problem& item : part.unreadable) out.unreadable.push_back(std::move(item));
-    for (std::string& path : part.files) out.files.push_back(std::move(path));
+    append_all(out.unreadable, part.unreadable);
+    append_all(out.files, part.files);
   }
   drop_copies_in_protos(out.modules);
   return out;
@@ -31091,18 +30839,6 @@ HIGHWATER_DETAIL_API bool would_overwrite(const std::string& path, const catalog
   });
 }
 
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_FILES_IMPL_READ_DOCUMENT_HPP
-#define HIGHWATER_DETAIL_FILES_IMPL_READ_DOCUMENT_HPP
-// Takes the largest module of a catalog.
-
-#include <string>
-#include <utility>
-#include <vector>
-
-HIGHWATER_DETAIL_BEGIN
 HIGHWATER_DETAIL_API outcome<any_document> read_document(const std::string& path, const read_options& options) {
   const auto is_folder = detail::is_folder(path);
   if (!is_folder) return is_folder.error();
@@ -31122,7 +30858,8 @@ HIGHWATER_DETAIL_API outcome<any_document> read_document(const std::string& path
     detail::rank_entries(found);
   }
   auto doc = found.modules.front().open();
-  if (doc && !found.unreadable.empty()) detail::add_note(*doc, detail::left_out_note(found.unreadable));
+  if (doc && !found.unreadable.empty())
+    input_of(detail::base_of(*doc)).notes.push_back(detail::left_out_note(found.unreadable));
   return doc;
 }
 
@@ -31410,7 +31147,6 @@ HIGHWATER_DETAIL_END
 #define HIGHWATER_DETAIL_INPUT_IMPL_FIELDS_HPP
 // Reads the fields of JSON and of tables. Each reader calls `visit(field's name, its text, the line that it is on)`.
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -31540,7 +31276,7 @@ void for_each_cell(std::string_view text, char separator, std::size_t columns, V
     } else if (!trimmed(whole).empty()) {
       visit(plain_line, whole, number);
     }
-    number += static_cast<std::uint64_t>(std::count(whole.begin(), whole.end(), '\n'));
+    number += count_in(whole, [](char c) { return c == '\n'; });
   }
 }
 
@@ -31633,6 +31369,8 @@ struct line_copier {
     text += line_with_ending.substr(removed);
     origins.push_back({number, removed});
   }
+  // `input` is what the lines' numbers refer to.
+  source in_place_of(const source& input) { return source_editor::rewrite(input, std::move(text), std::move(origins)); }
 };
 
 // Calls `visit(line with its ending, its number, the length of its prefix)` until that returns false.
@@ -31670,7 +31408,7 @@ inline source without_prefixes(const source& input) {
     out.add(line, number, removed);
     return true;
   });
-  return source_editor::rewrite(input, std::move(out.text), std::move(out.origins));
+  return out.in_place_of(input);
 }
 
 }  // namespace detail
@@ -31687,7 +31425,6 @@ HIGHWATER_DETAIL_END
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <utility>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -31812,7 +31549,7 @@ source log_in_fields(const source& input, Reader for_each_field) {
   // The parsers distrust a number at the end of a text that was cut, so such a text must still look cut.
   const char last = cursor(input.text()).back();
   if (ends_inside_a_field && keeps_order && last != '\n' && last != '}' && last != ']') out.text.pop_back();
-  return source_editor::rewrite(input, std::move(out.text), std::move(out.origins));
+  return out.in_place_of(input);
 }
 
 // Python prints an exception inside a tuple or a dictionary on one line, with `\n` for each of its line breaks.
@@ -31841,7 +31578,7 @@ inline source with_escaped_lines_split(const source& input) {
       out.add(between(first, parts.at), number, 0);
     }
   }
-  return source_editor::rewrite(input, std::move(out.text), std::move(out.origins));
+  return out.in_place_of(input);
 }
 
 inline source out_of_container(const source& input) {
@@ -31863,7 +31600,6 @@ HIGHWATER_DETAIL_END
 #define HIGHWATER_DETAIL_INPUT_IMPL_DECORATION_HPP
 // What terminals, chat and web pages add inside a line. XLA escapes both in its own names, so neither is content.
 
-#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -31923,7 +31659,7 @@ inline source with_returns_as_line_breaks(const source& input) {
       if (!drawn.empty()) out.add(drawn, number, 0);
     }
   }
-  return source_editor::rewrite(input, std::move(out.text), std::move(out.origins));
+  return out.in_place_of(input);
 }
 
 inline source without_colors(source input) {
@@ -32042,104 +31778,6 @@ class dumped_files {
   ordered_set<std::string> compiles_;
   lean_vector<waiting_text> waiting_texts_;
 };
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_INPUT_SHARED_EVERY_RECORD_HPP
-#define HIGHWATER_DETAIL_INPUT_SHARED_EVERY_RECORD_HPP
-// Parsing with a callback that is chosen at run time. A parser is compiled afresh for each set of callbacks, at 30 kB a
-// time. Whatever checks every line takes every record anyway, so all of those share one copy, at one call a record.
-
-#include <cstddef>
-#include <string_view>
-#include <type_traits>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-template <class Records>
-class record_callback;
-
-template <class... Records>
-class record_callback<records<Records...>> {
- public:
-  using handles = records<Records...>;
-
-  // `target` takes each of the records, and must outlive this.
-  template <class Target>
-  static record_callback of(Target& target) {
-    static constexpr entry table[] = {call<Target, Records>...};
-    return record_callback(&target, table);
-  }
-
-  template <class Record>
-  flow operator()(const Record& item) const {
-    constexpr std::size_t place = place_of<Record>();
-    return table_[place](target_, item);
-  }
-
- private:
-  using entry = flow (*)(void*, const record&);
-
-  record_callback(void* target, const entry* table) : target_(target), table_(table) {}
-
-  template <class Record>
-  static constexpr std::size_t place_of() {
-    std::size_t place = 0;
-    static_cast<void>(((std::is_same_v<Record, Records> || ++place == 0) || ...));
-    return place;
-  }
-
-  template <class Target, class Record>
-  static flow call([[maybe_unused]] void* target, [[maybe_unused]] const record& item) {
-    if constexpr (steers<Target>) {
-      return (*static_cast<Target*>(target))(static_cast<const Record&>(item));
-    } else {
-      if constexpr (detail::handles<Target, Record>) (*static_cast<Target*>(target))(static_cast<const Record&>(item));
-      return flow::next;
-    }
-  }
-
-  void* target_;
-  const entry* table_;
-};
-
-HIGHWATER_DETAIL_API result parse_with(std::string_view text, record_callback<xla::all_records> callback);
-HIGHWATER_DETAIL_API result parse_with(std::string_view text, record_callback<poplar::all_records> callback);
-HIGHWATER_DETAIL_API result parse_with(std::string_view text, record_callback<oom::all_records> callback);
-
-// `Records` is a format's `all_records`. Errors arrive as records too.
-template <class Records, class Target>
-result parse_every_record(std::string_view text, Target& target) {
-  return parse_with(text, record_callback<Records>::of(target));
-}
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_INPUT_IMPL_EVERY_RECORD_HPP
-#define HIGHWATER_DETAIL_INPUT_IMPL_EVERY_RECORD_HPP
-// The one copy of each text parser that documents and writers share.
-
-#include <string_view>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-HIGHWATER_DETAIL_API result parse_with(std::string_view text, record_callback<xla::all_records> callback) {
-  return xla::parse(text, callback);
-}
-
-HIGHWATER_DETAIL_API result parse_with(std::string_view text, record_callback<poplar::all_records> callback) {
-  return poplar::parse(text, callback);
-}
-
-HIGHWATER_DETAIL_API result parse_with(std::string_view text, record_callback<oom::all_records> callback) {
-  return oom::parse(text, callback);
-}
 
 }  // namespace detail
 HIGHWATER_DETAIL_END
@@ -32512,7 +32150,6 @@ HIGHWATER_DETAIL_END
 // so the format's parser then reads on from there and tells how many lines are its own (see extent.hpp). Those
 // become a module, and the walk goes on after them. An anchor that leads to nothing was an ordinary log line.
 
-#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -32724,7 +32361,6 @@ HIGHWATER_DETAIL_END
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <utility>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -32930,7 +32566,7 @@ inline source without_far_lines(const source& input, std::ptrdiff_t reach = 1 <<
       out.add(between(first, lines.at), number, 0);
     }
   }
-  return source_editor::rewrite(input, std::move(out.text), std::move(out.origins));
+  return out.in_place_of(input);
 }
 
 }  // namespace detail
@@ -32942,7 +32578,6 @@ HIGHWATER_DETAIL_END
 // Joins lines that a terminal or a paste broke in two. A wrong join would invent a path or a number, so each needs
 // evidence. What stays broken is left out by the parsers, and noted.
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -32958,8 +32593,7 @@ inline std::string_view without_return(std::string_view line) {
 
 // In characters, since a copy of a terminal has its tabs as spaces.
 inline std::size_t width_of(std::string_view line) {
-  const auto continues_character = [](char c) { return (static_cast<unsigned char>(c) & 0xC0) == 0x80; };
-  return line.size() - static_cast<std::size_t>(std::count_if(line.begin(), line.end(), continues_character));
+  return count_in(line, [](char c) { return (static_cast<unsigned char>(c) & 0xC0) != 0x80; });
 }
 
 inline bool is_open(std::string_view text) {
@@ -33074,7 +32708,7 @@ source with_lines_joined(const source& input, Glue glue) {
     if (is_copying) out.add(line, first, 0);
     if (is_copying && lines.at[-1] == '\n') out.text += '\n';
   }
-  return is_copying ? source_editor::rewrite(input, std::move(out.text), std::move(out.origins)) : input;
+  return is_copying ? out.in_place_of(input) : input;
 }
 
 // A terminal breaks a line with its prefix, so this comes before the prefixes go.
@@ -33107,7 +32741,6 @@ HIGHWATER_DETAIL_END
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -33145,7 +32778,7 @@ inline std::string_view short_tag(std::string_view line) {
 
 inline std::string without_digits(std::string_view tag) {
   std::string form(tag);
-  form.erase(std::remove_if(form.begin(), form.end(), is_digit), form.end());
+  erase_where(form, is_digit);
   return form;
 }
 
@@ -33193,7 +32826,7 @@ source sorted_by(const source& input, WriterOf writer_of) {
   sort_items(entries, [](const entry& a, const entry& b) { return a.writer < b.writer; });
   line_copier out;
   for (const entry& item : entries) out.add(item.line, item.number, 0);
-  return source_editor::rewrite(input, std::move(out.text), std::move(out.origins));
+  return out.in_place_of(input);
 }
 
 inline source sorted_by_writer(const source& input) {
@@ -33216,11 +32849,25 @@ HIGHWATER_DETAIL_END
 // and loggers did to it and split it into modules. If there are none, this also works out what the text is instead.
 
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
+
+// The one copy of each text parser that documents and writers share.
+HIGHWATER_DETAIL_API result parse_with(std::string_view text, record_callback<xla::all_records> callback) {
+  return xla::parse(text, callback);
+}
+
+HIGHWATER_DETAIL_API result parse_with(std::string_view text, record_callback<poplar::all_records> callback) {
+  return poplar::parse(text, callback);
+}
+
+HIGHWATER_DETAIL_API result parse_with(std::string_view text, record_callback<oom::all_records> callback) {
+  return oom::parse(text, callback);
+}
 
 // Colors go last, since a prefix can have them and its length is part of every column.
 inline source cleaned(source text) {
@@ -33494,8 +33141,7 @@ class builder_base {
     if (unknown_lines_++ == 0) first_unknown_ = join(text_->name(), ":", text_->original_line(item.line));
   }
 
-  void note(std::string caveat) { base_.input_.notes.push_back(std::move(caveat)); }
-  void set_budget(maybe<bytes> budget) { base_.input_.budget = budget; }
+  void note(std::string caveat) { input_of(base_).notes.push_back(std::move(caveat)); }
 
  protected:
   // Returns whether the text is within the limits.
@@ -33509,7 +33155,7 @@ class builder_base {
   const source& text() const { return *text_; }
 
   void report(problem found) {
-    std::vector<problem>& problems = base_.input_.problems;
+    std::vector<problem>& problems = input_of(base_).problems;
     if (problems.size() < most_problems) problems.push_back(std::move(found));
     ++problem_count_;
   }
@@ -33531,7 +33177,7 @@ class builder_base {
     if (has_room(rows, row)) rows.push_back(row);
   }
 
-  module_source& input() { return base_.input_; }
+  module_source& input() { return input_of(base_); }
 
   void finish() {
     if (unknown_lines_ != 0)
@@ -33684,8 +33330,6 @@ HIGHWATER_DETAIL_END
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <optional>
-#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -33699,7 +33343,7 @@ struct message_part {
                           oom::pool_map, oom::buffer, oom::unsized_buffer, diagnostic>;
 
   const source* text = nullptr;
-  std::optional<oom::message> message;
+  maybe<oom::message> message;
   std::vector<oom::warning> warnings;
   std::vector<oom::statistic> statistics;
   std::vector<oom::chunk> chunks;
@@ -33726,8 +33370,10 @@ struct message_part {
   }
 
   void operator()(const oom::culprit& item) {
-    if (message && message->program.empty()) message->program = item.program;
-    if (message && !item.op.empty()) message->op = item.op;
+    oom::message named = *message;
+    if (named.program.empty()) named.program = item.program;
+    if (!item.op.empty()) named.op = item.op;
+    if (message) message = named;
   }
 
   bool is_dump() const {
@@ -33805,9 +33451,7 @@ class document::builder : public detail::builder_base {
     repeats_a_line_ = repeats_a_line_ || part.repeats_a_line;
     for (const warning& item : part.warnings) {
       if (item.kind == warning_kind::pool && !item.capacity) continue;
-      const auto same_kind = [&item](const warning& other) { return other.kind == item.kind; };
-      doc_.warnings_.erase(std::remove_if(doc_.warnings_.begin(), doc_.warnings_.end(), same_kind),
-                           doc_.warnings_.end());
+      detail::erase_where(doc_.warnings_, [&item](const warning& other) { return other.kind == item.kind; });
       if (item.kind != warning_kind::usage) doc_.warnings_.push_back(item);
     }
     if (part.message) {
@@ -33836,7 +33480,7 @@ class document::builder : public detail::builder_base {
     doc_.chunk_counts_ = std::move(pool_.chunk_counts);
     doc_.pool_map_ = pool_.pool_map;
     doc_.statistics_ = std::move(list_.statistics);
-    doc_.statistics_.insert(doc_.statistics_.end(), pool_.statistics.begin(), pool_.statistics.end());
+    detail::append_all(doc_.statistics_, pool_.statistics);
   }
 
   void take_list() {
@@ -33859,16 +33503,16 @@ class document::builder : public detail::builder_base {
   void list_the_one_array() {
     const oom::message& said = doc_.message_;
     if (!said.requested || (said.element_type.empty() && said.shape.raw().empty())) return;
-    const auto texts = std::make_shared<std::pair<std::string, std::string>>();
-    texts->first = said.element_type.empty() ? std::string(said.shape.raw())
-                                             : detail::join(said.element_type, "[", said.dimensions, "]");
+    const auto texts = std::make_shared<detail::string_pool>();
     const bool op_is_a_scope = said.reporter == reporter::tensorflow && !detail::contains(said.op, "\"");
-    if (op_is_a_scope && !said.op.empty()) texts->second = detail::join("op_name=\"", said.op, "\"");
     buffer& only = doc_.buffers_.emplace_back();
     only.line = said.line;
     only.size = *said.requested;
-    only.shape = shape_view(texts->first);
-    only.metadata = metadata_view(texts->second);
+    only.shape = said.element_type.empty()
+                     ? said.shape
+                     : shape_view(texts->keep(detail::join(said.element_type, "[", said.dimensions, "]")));
+    if (op_is_a_scope && !said.op.empty())
+      only.metadata = metadata_view(texts->keep(detail::join("op_name=\"", said.op, "\"")));
     only.label = said.op;
     only.complete = true;
     doc_.strings_ = texts;
@@ -33932,7 +33576,6 @@ HIGHWATER_DETAIL_END
 // Fills a Poplar report's document from its parser's records.
 
 #include <utility>
-#include <vector>
 
 HIGHWATER_DETAIL_BEGIN
 namespace poplar {
@@ -34006,10 +33649,10 @@ namespace detail {
 
 // Without the module's text, an instruction has the text that the dump prints with its values.
 inline void join_definitions(const xla::document& doc, graph_data& data) {
-  std::vector<std::string_view> names;
+  lean_vector<std::string_view> names;
   names.reserve(doc.values().size());
   for (const xla::value_entry& item : doc.values()) names.push_back(item.name);
-  const lean_vector<xla::node_id> makers = data.nodes_named(names);
+  const lean_vector<xla::node_id> makers = data.nodes_named(view_of(names));
   data.definitions.append(makers.begin(), makers.end());
   for (const std::uint32_t place : xla_internals::program(doc).by_id) {
     xla::node& maker = data[makers[place]];
@@ -34021,7 +33664,7 @@ inline void join_definitions(const xla::document& doc, graph_data& data) {
 
 inline lean_vector<xla::edge> join_uses(const xla::document& doc, graph_data& data) {
   lean_vector<xla::edge> edges;
-  std::vector<std::string_view> names;
+  lean_vector<std::string_view> names;
   edges.reserve(xla_internals::program(doc).mentions.size());
   names.reserve(edges.capacity());
   for (const xla::value_entry& item : doc.values()) {
@@ -34032,25 +33675,25 @@ inline lean_vector<xla::edge> join_uses(const xla::document& doc, graph_data& da
       added.operand = user.operand;
     }
   }
-  const lean_vector<xla::node_id> readers = data.nodes_named(names);
+  const lean_vector<xla::node_id> readers = data.nodes_named(view_of(names));
   for (std::size_t i = 0; i < edges.size(); ++i) edges[i].reader = readers[i];
   return edges;
 }
 
 inline void join_steps(const xla::document& doc, graph_data& data) {
-  const lean_vector<xla::node_id> scheduled = data.nodes_named(doc.schedule());
+  const lean_vector<xla::node_id> scheduled = data.nodes_named(view_of(doc.schedule()));
   // Backwards, so that the first step is the one that stays if a name comes twice.
   for (std::uint32_t step = narrow(scheduled.size()); step-- > 0;) data[scheduled[step]].step = step;
 }
 
-inline std::unique_ptr<const xla::graph> read_graph(const xla::document& doc) {
+inline xla::graph read_graph(const xla::document& doc) {
   std::unique_ptr<graph_data> data(xla_internals::program(doc).graph_so_far.exchange(nullptr));
   if (!data) {
     data = std::make_unique<graph_data>();
     if (doc.input().module_text && !is_proto(doc.input().module_text->text()))
       static_cast<void>(text_reader(data->hlo).read_outline(doc.input().module_text->text()));  // errors were reported
   }
-  if (data->names.size() == 0) data->list_names(larger(doc.values().size(), doc.schedule().size()));
+  data->list_names(larger(doc.values().size(), doc.schedule().size()));
   join_definitions(doc, *data);
   const lean_vector<xla::edge> edges = join_uses(doc, *data);
   join_steps(doc, *data);
@@ -34063,12 +33706,7 @@ inline std::unique_ptr<const xla::graph> read_graph(const xla::document& doc) {
   data->readers = {doc.values().size(), [&edges](const auto& add) {
                      for (const xla::edge& item : edges) add(item.value, item);
                    }};
-  return std::make_unique<const xla::graph>(std::move(data));
-}
-
-template <class Item>
-xla::span<Item> as_span(items_view<Item> items) noexcept {
-  return {items.begin(), items.end()};
+  return xla::graph(std::move(data));
 }
 
 }  // namespace detail
@@ -34112,11 +33750,9 @@ HIGHWATER_DETAIL_API std::vector<instruction_view> graph::instructions(computati
 }
 
 HIGHWATER_DETAIL_API node_id graph::definition(value_place value) const noexcept { return data_->definitions[value]; }
-HIGHWATER_DETAIL_API span<value_place> graph::results(node_id id) const noexcept { return as_span(data_->results[id]); }
-HIGHWATER_DETAIL_API span<edge> graph::inputs(node_id id) const noexcept { return as_span(data_->inputs[id]); }
-HIGHWATER_DETAIL_API span<edge> graph::readers(value_place value) const noexcept {
-  return as_span(data_->readers[value]);
-}
+HIGHWATER_DETAIL_API span<value_place> graph::results(node_id id) const noexcept { return data_->results[id]; }
+HIGHWATER_DETAIL_API span<edge> graph::inputs(node_id id) const noexcept { return data_->inputs[id]; }
+HIGHWATER_DETAIL_API span<edge> graph::readers(value_place value) const noexcept { return data_->readers[value]; }
 HIGHWATER_DETAIL_API const std::vector<donation>& graph::donations() const noexcept { return data_->hlo.donations; }
 HIGHWATER_DETAIL_API std::vector<frame> graph::stack(std::uint64_t frame_id) const {
   return data_->hlo.frames.stack(frame_id);
@@ -34138,28 +33774,6 @@ HIGHWATER_DETAIL_END
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
-
-// A proto's ids are 64 bits wide and come from the input, so they are looked up, and never index anything.
-class id_index {
- public:
-  // Returns false if the id has a row already.
-  bool add(std::uint64_t id) {
-    const std::uint32_t row = narrow(ids_.size());
-    ids_.push_back(id);
-    return table_.add(row, id_at{ids_}) == row;
-  }
-
-  maybe<std::uint32_t> operator[](std::uint64_t id) const { return table_.find(id, id_at{ids_}); }
-
- private:
-  struct id_at {
-    const lean_vector<std::uint64_t>& ids;
-    std::uint64_t operator()(std::uint32_t row) const { return ids[row]; }
-  };
-
-  lean_vector<std::uint64_t> ids_;
-  name_table table_;
-};
 
 // A callback for `proto::parse`. Call `finish` when that has seen everything.
 class proto_module_filler : module_builder {
@@ -34200,7 +33814,7 @@ class proto_module_filler : module_builder {
   }
 
   void operator()(const proto::sequence& item) {
-    if (const auto owner = computation_ids_[item.computation_id]) bodies_[*owner].sequence = item.instruction_ids;
+    if (const auto owner = computation_ids_.find(item.computation_id)) bodies_[*owner].sequence = item.instruction_ids;
   }
 
   void operator()(const proto::donation& item) {
@@ -34216,7 +33830,7 @@ class proto_module_filler : module_builder {
   void operator()(const proto::stack_frame& row) { out_.frames.add_frame(row); }
 
   void finish() {
-    const maybe<std::uint32_t> entry = computation_ids_[header->entry_id];
+    const maybe<std::uint32_t> entry = computation_ids_.find(header->entry_id);
     if (!entry) out_.fail(nullptr, "the module has no entry computation");
     if (!out_.fault.empty()) return;
     out_.name = header->name;
@@ -34238,7 +33852,7 @@ class proto_module_filler : module_builder {
   }
 
   instruction_id find(std::uint64_t id) const {
-    const maybe<std::uint32_t> place = instruction_ids_[id];
+    const maybe<std::uint32_t> place = instruction_ids_.find(id);
     return place ? rows_[*place] : no_id;
   }
 
@@ -34267,7 +33881,7 @@ class proto_module_filler : module_builder {
     const stored_body& body = bodies_[index_of(id)];
     start_computation(id);
     for (const std::uint64_t next : body.sequence.value_or({})) {
-      const std::uint32_t place = instruction_ids_[next].value_or(~0U);
+      const std::uint32_t place = instruction_ids_.find(next).value_or(~0U);
       if (place - body.stored.first >= body.stored.count || rows_[place] != no_id) break;
       read_instruction(place, body.root_id);
     }
@@ -34307,7 +33921,7 @@ class proto_module_filler : module_builder {
       if (is_here(find(id))) add_predecessor(find(id));
     }
     for (const std::uint64_t id : item.called_ids)
-      computation_ids_[id] ? add_callee(computation_id{*computation_ids_[id]}) : void(is_sound = false);
+      computation_ids_.find(id) ? add_callee(computation_id{*computation_ids_.find(id)}) : void(is_sound = false);
     if (!is_sound) out_.fail(nullptr, join(item.name, " refers to what is not in the module"));
     // A loop lists its body first, and runs its condition first.
     if (item_.rule.forwards == forwards::loop && item_.callees.count == 2)
@@ -34318,10 +33932,10 @@ class proto_module_filler : module_builder {
   const proto::instruction* wrapped_by(const proto::instruction& item) const {
     if (item.opcode != "async-start" && item.opcode != "async-done") return nullptr;
     const maybe<std::uint32_t> place =
-        instruction_ids_[item.opcode == "async-done" ? *item.operand_ids.begin() : item.id];
+        instruction_ids_.find(item.opcode == "async-done" ? *item.operand_ids.begin() : item.id);
     if (!place || stored[*place].opcode != "async-start") return nullptr;
-    const maybe<std::uint32_t> callee = computation_ids_[*stored[*place].called_ids.begin()];
-    const maybe<std::uint32_t> root = callee ? instruction_ids_[bodies_[*callee].root_id] : nothing;
+    const maybe<std::uint32_t> callee = computation_ids_.find(*stored[*place].called_ids.begin());
+    const maybe<std::uint32_t> root = callee ? instruction_ids_.find(bodies_[*callee].root_id) : nothing;
     std::uint32_t count = 1;
     for ([[maybe_unused]] const std::uint64_t id : stored[*place].operand_ids) ++count;
     return root && bodies_[*callee].stored.count == count ? &stored[*root] : nullptr;
@@ -34329,11 +33943,11 @@ class proto_module_filler : module_builder {
 
   // A module has few shapes, and each very often.
   shape_id shape_of(std::string_view message) {
-    const std::uint32_t row = shape_rows_.add_if_new(message, narrow(shapes_.size()), name_in(shapes_));
-    if (row != shapes_.size()) return shapes_[row].id;
+    const std::uint32_t row = shape_rows_.row_for(message);
+    if (row != shapes_.size()) return shapes_[row];
     text_.clear();
     const bool is_sound = put_shape(text_, message);
-    return shapes_.emplace_back(known_shape{message, is_sound ? out_.shapes.add(strings_.keep(text_)) : no_id}).id;
+    return shapes_.emplace_back(is_sound ? out_.shapes.add(strings_.keep(text_)) : no_id);
   }
 
   void add_numbers(attribute key, proto::numbers_view numbers) {
@@ -34464,19 +34078,15 @@ class proto_module_filler : module_builder {
     item_.instruction = instruction_view(strings_.keep(text_));
   }
 
-  struct known_shape {
-    std::string_view name;  // its message
-    shape_id id;
-  };
-
   bool figures_only_;
   lean_vector<std::string_view> payloads_;
   lean_vector<stored_body> bodies_;
-  id_index computation_ids_;
-  id_index instruction_ids_;
+  // Ids are 64 bits wide and come from the input, so they are looked up, and never index anything.
+  key_index<std::uint64_t> computation_ids_;
+  key_index<std::uint64_t> instruction_ids_;
   lean_vector<instruction_id> rows_;  // for each that is stored
-  lean_vector<known_shape> shapes_;
-  name_table shape_rows_;
+  lean_vector<shape_id> shapes_;
+  name_index shape_rows_;
   std::string text_;
 };
 
@@ -34492,7 +34102,6 @@ HIGHWATER_DETAIL_END
 #include <cstddef>
 #include <cstdint>
 #include <utility>
-#include <vector>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -34567,11 +34176,10 @@ class overlap_finder {
   }
 
   lean_vector<collision> run() {
-    lean_vector<std::uint32_t> by_end(slices_.size());
-    for (std::uint32_t i = 0; i < by_end.size(); ++i) by_end[i] = i;
-    by_end = sorted(std::move(by_end), [](const slice& item) { return item.life.end; });
-    const lean_vector<std::uint32_t> by_start = sorted(by_end, [](const slice& item) { return item.life.start; });
-    check_each_slot(sorted(by_start, [](const slice& item) { return item.address; }));
+    const auto by_end = sorted_by_key(id_range<std::uint32_t>{0, narrow(slices_.size())},
+                                      [this](std::uint32_t i) { return slices_[i].life.end; });
+    const auto by_start = sorted_by_key(by_end, [this](std::uint32_t i) { return slices_[i].life.start; });
+    check_each_slot(sorted_by_key(by_start, [this](std::uint32_t i) { return slices_[i].address; }));
     // The live slots are kept apart, so a new slice can only collide with its neighbours.
     number_set live(slots_.size());
     const std::uint32_t* ended = by_end.begin();
@@ -34621,13 +34229,6 @@ class overlap_finder {
     }
   };
 
-  template <class Key>
-  lean_vector<std::uint32_t> sorted(lean_vector<std::uint32_t> order, const Key& key) {
-    spare_.resize(2 * order.size());
-    sort_by_key(order.data(), order.size(), spare_.data(), [&](std::uint32_t number) { return key(slices_[number]); });
-    return order;
-  }
-
   void check_each_slot(const lean_vector<std::uint32_t>& order) {
     const slice* longest = nullptr;
     for (const std::uint32_t number : order) {
@@ -34644,7 +34245,6 @@ class overlap_finder {
 
   lean_vector<slice> slices_;
   lean_vector<slot> slots_;
-  lean_vector<std::uint32_t> spare_;
   lean_vector<collision> found_;
 };
 
@@ -34662,7 +34262,6 @@ HIGHWATER_DETAIL_END
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -34913,14 +34512,10 @@ class xla_assembler : public xla_draft, public builder_base {
   void index_by_id() {
     next_ = 0;
     if (!by_id_.empty()) return;
-    by_id_.reserve(plan->values.size());
-    for (const xla::value_entry& item : plan->values) by_id_.push_back(item.place_);
-    // The sort reads each key several times, and a list of them stays in the cache where the rows do not.
-    std::vector<std::uint64_t> ids;
-    ids.reserve(by_id_.size());
+    lean_vector<std::uint64_t> ids;
+    ids.reserve(plan->values.size());
     for (const xla::value_entry& item : plan->values) ids.push_back(item.id);
-    lean_vector<std::uint32_t> spare(2 * by_id_.size());
-    sort_by_key(by_id_.data(), by_id_.size(), spare.data(), [&ids](std::uint32_t place) { return ids[place]; });
+    by_id_ = order_of(ids);
     for (std::size_t rank = 1; rank < by_id_.size() && !lost_something_; ++rank) {
       if (ids[by_id_[rank]] == ids[by_id_[rank - 1]]) report_value(entry(rank), "has the id of another value");
     }
@@ -34936,14 +34531,12 @@ class xla_assembler : public xla_draft, public builder_base {
   // A range has no id, only a name and an index. The table is built once a range is not the next value's.
   xla::value_entry* find_owner(const xla::live_range& item) {
     const xla::value_key key(item);
-    const auto key_at = [this](std::uint32_t place) { return xla::value_key(plan->values[place]); };
-    if (!by_key_) {
+    if (by_key_.size() == 0) {
       while (next_ < by_id_.size() && doc.allocation_of(entry(next_)).is_thread_local) ++next_;
-      if (next_ < by_id_.size() && key == key_at(by_id_[next_])) return &entry(next_++);
-      by_key_.emplace(plan->values.size());
-      for (const xla::value_entry& other : plan->values) by_key_->add(other.place_, key_at);
+      if (next_ < by_id_.size() && key == xla::value_key(entry(next_))) return &entry(next_++);
+      for (const xla::value_entry& other : plan->values) by_key_.add(xla::value_key(other));
     }
-    const auto found = by_key_->find(key, key_at);
+    const auto found = by_key_.find(key);
     return found ? &plan->values[*found] : nullptr;
   }
 
@@ -35019,19 +34612,15 @@ class xla_assembler : public xla_draft, public builder_base {
   }
 
   bool is_scheduled(std::string_view name) {
-    const auto name_at = [this](std::uint32_t step) { return program->schedule[step]; };
-    if (!scheduled_) {
-      scheduled_.emplace(program->schedule.size());
-      for (std::uint32_t step = 0; step < program->schedule.size(); ++step) scheduled_->add(step, name_at);
-    }
-    return scheduled_->find(name, name_at).has_value();
+    while (scheduled_.size() < program->schedule.size()) scheduled_.add(program->schedule[scheduled_.size()]);
+    return scheduled_.find(name).has_value();
   }
 
   const source* first_text_ = nullptr;
   const source* blocks_text_ = nullptr;
   lean_vector<std::uint32_t>& by_id_ = program->by_id;
-  std::optional<name_table> by_key_;
-  std::optional<name_table> scheduled_;
+  key_index<xla::value_key> by_key_;
+  name_index scheduled_;
   xla::value_entry* defined_ = nullptr;  // the value whose block is being read
   maybe<std::uint64_t> steps_;
   std::size_t next_ = 0;  // in `by_id_`
@@ -35084,29 +34673,20 @@ inline constexpr backend_mark backend_marks[] = {
     {"\"scoped_memory_configs\"", xla::backend::tpu},
 };
 
-// Marks are on a good share of the instructions or on none, so an even sample of their texts finds them.
-struct backend_guess {
-  maybe<xla::backend> marked;
-  bool has_input_fusion = false;
-
-  void look_at(std::string_view text) {
+// Marks are on a good share of the instructions or on none, so a sample of their texts finds them.
+template <class TextAt>
+void guess_backend(xla_assembler& dump, std::size_t count, const TextAt& text_at) {
+  maybe<xla::backend> marked = dump.input().backend;
+  bool has_input_fusion = false;  // a TPU makes those too, and a CPU never does
+  for (std::size_t i = 0; !marked && i < count; i += i < 128 ? 1 : 1 + count / 512) {
+    const auto text = text_at(i);
     for (const backend_mark& mark : backend_marks) {
       if (!marked && contains(text, mark.text)) marked = mark.kind;
     }
     has_input_fusion = has_input_fusion || contains(text, ", kind=kInput");
   }
-
-  // A TPU makes input fusions too, and a CPU never does.
-  maybe<xla::backend> settle(const xla::document& doc) const {
-    return marked ? marked : has_input_fusion && !doc.backend() ? xla::backend::gpu : doc.backend();
-  }
-};
-
-inline maybe<xla::backend> backend_in_content(const xla::document& doc) {
-  backend_guess guess;
-  for (std::size_t i = 0; !guess.marked && i < doc.values().size(); i += 1 + doc.values().size() / 512)
-    guess.look_at(doc.values()[i].instruction.raw());
-  return guess.settle(doc);
+  if (marked || (has_input_fusion && !dump.doc.backend()))
+    dump.plan->totals.set_backend(marked.value_or(xla::backend::gpu));
 }
 
 // Some releases print the two with different options, such as operands with and without their shapes. The quick ways
@@ -35128,21 +34708,6 @@ inline bool is_same_instruction(instruction_view a, instruction_view b) {
   return agree("op_name") && agree("stack_frame_id") && agree("source_line");
 }
 
-// Of the pairs that differ, the one that comes first in the module's text, where an empty one is not found.
-inline maybe<std::size_t> first_that_differs(const std::vector<instruction_view>& in_dump,
-                                             const std::vector<instruction_view>& in_text) {
-  maybe<std::size_t> first;
-  for (std::size_t i = 0; i < in_dump.size(); ++i) {
-    if (i + turns_ahead < in_dump.size()) {
-      prefetch(in_dump[i + turns_ahead].raw());
-      prefetch(in_text[i + turns_ahead].raw());
-    }
-    if (in_text[i].raw().empty() || is_same_instruction(in_dump[i], in_text[i])) continue;
-    if (!first || in_text[i].raw().data() < in_text[*first].raw().data()) first = i;
-  }
-  return first;
-}
-
 // Why a module's HLO text cannot be that of this dump: an instruction of one name must be the same in both.
 inline std::optional<problem> find_foreign_instruction(const xla_assembler& dump, const source& text,
                                                        const graph_data& program, bool is_whole) {
@@ -35151,34 +34716,31 @@ inline std::optional<problem> find_foreign_instruction(const xla_assembler& dump
     return text.locate(error_code::inconsistent, line, 1,
                        join(why, ": this text comes from another run than ", doc.file(), ", and is left out"));
   };
-  std::vector<std::string_view> names;
-  std::vector<instruction_view> in_dump;
-  // A constant has an allocation even inside a comparator or a reducer, and the instructions there have no node.
-  lean_vector<bool> is_constant;
+  lean_vector<std::pair<const xla::value_entry*, instruction_view>> pairs;
+  std::size_t listed = 0;
   for (const xla::value_entry& item : doc.values()) {
     if (doc.allocation_of(item).is_thread_local || !item.index.empty()) continue;
-    names.push_back(item.name);
-    in_dump.push_back(item.instruction);
-    is_constant.push_back(doc.allocation_of(item).constant);
+    const maybe<xla::node_id> found = program.find(item.name);
+    if (found) pairs.push_back({&item, program[*found].instruction});
+    // A constant has an allocation even inside a comparator or a reducer, and the instructions there have no node.
+    if (found || !doc.allocation_of(item).constant) ++listed;
   }
-
-  std::vector<instruction_view> in_text(names.size());
-  std::size_t matched = 0;
-  std::size_t listed = 0;
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    const maybe<xla::node_id> found = program.find(names[i]);
-    if (found) in_text[i] = program[*found].instruction;
-    if (found) ++matched;
-    if (found || !is_constant[i]) ++listed;
+  std::pair<const xla::value_entry*, const char*> first{nullptr,
+                                                        end_of(text.text())};  // in the text, of those that differ
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    const auto& [ahead, ahead_in_text] = pairs[smaller(i + prefetch_distance, pairs.size() - 1)];
+    prefetch(ahead->instruction.raw());
+    prefetch(ahead_in_text.raw());
+    const auto& [item, in_text] = pairs[i];
+    if (!in_text.raw().empty() && in_text.raw().data() < first.second &&
+        !is_same_instruction(item->instruction, in_text))
+      first = {item, in_text.raw().data()};
   }
-  if (const maybe<std::size_t> other = first_that_differs(in_dump, in_text)) {
-    const auto lines_before = std::count(text.text().data(), in_text[*other].raw().data(), '\n');
-    return foreign(static_cast<std::uint64_t>(lines_before) + 1,
-                   join(names[*other], " is another instruction in the dump"));
-  }
+  if (first.first != nullptr)
+    return foreign(text.line_at(first.second), join(first.first->name, " is another instruction in the dump"));
   // The bodies of asynchronous ops are not printed, so a few instructions can be missing from a sound text.
-  if (!is_whole || 2 * matched >= listed) return std::nullopt;
-  return foreign(0, join("only ", matched, " of the dump's ", listed, " instructions are here"));
+  if (!is_whole || 2 * pairs.size() >= listed) return std::nullopt;
+  return foreign(0, join("only ", pairs.size(), " of the dump's ", listed, " instructions are here"));
 }
 
 // A scheduled module prints its instructions in the order of the steps. Returns the first of the entry's that the
@@ -35290,8 +34852,8 @@ inline void consult_siblings(xla_assembler& dump) {
     static_cast<void>(text_reader(first_line).read_outline(cursor(header->text()).take_until('\n')));
     count_devices(first_line, *dump.program);
   }
-  if (const auto kind = input.backend ? input.backend : backend_in_content(dump.doc))
-    dump.plan->totals.set_backend(*kind);
+  guess_backend(dump, dump.doc.values().size(),
+                [&dump](std::size_t i) { return dump.doc.values()[i].instruction.raw(); });
   if (const auto twin = std::exchange(module_internals::twin(input), nullptr); twin && has_plan && dump.doc)
     check_proto_twin(dump, *twin);
   if (dump.program->sections == 0 && input.usage_report) take_figure_from_usage_report(dump, *input.usage_report);
@@ -35326,14 +34888,6 @@ struct listed_value {
   std::uint32_t slot;
   value_id value;
 };
-
-// Marks are on a good share of the instructions or on none, so a sample finds them.
-template <class TextAt>
-void guess_backend(xla_assembler& dump, std::size_t count, const TextAt& text_at) {
-  backend_guess guess{dump.input().backend};
-  for (std::size_t i = 0; !guess.marked && i < count; i += i < 128 ? 1 : 1 + count / 512) guess.look_at(text_at(i));
-  if (const auto kind = guess.settle(dump.doc)) dump.plan->totals.set_backend(*kind);
-}
 
 class module_records {
  public:
@@ -35444,9 +34998,7 @@ HIGHWATER_DETAIL_END
 #define HIGHWATER_DETAIL_MODEL_IMPL_XLA_PLANNED_HPP
 // Fills an XLA document from a module that came without its assignment, by planning it.
 
-#include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <string>
 #include <utility>
@@ -35505,8 +35057,7 @@ inline void plan_module(xla_assembler& dump, const hlo_module& hlo, const source
   const auto refuse = [&](error_code code, const char* at, std::string why) {
     const bool has_line =
         at != nullptr && !is_proto(text.text()) && at >= text.text().data() && at <= end_of(text.text());
-    dump.damage(has_line ? text.locate(code, static_cast<std::uint64_t>(std::count(text.text().data(), at, '\n')) + 1,
-                                       1, std::move(why))
+    dump.damage(has_line ? text.locate(code, text.line_at(at), 1, std::move(why))
                          : problem(code, text.name(), std::move(why)));
   };
   if (!hlo.fault.empty()) return refuse(error_code::inconsistent, hlo.fault_at, hlo.fault);
@@ -35692,13 +35243,11 @@ class proto_filler {
   // Old releases name the instruction, and later ones give its id.
   listed_value value_at(std::uint64_t id, const proto::location& where) {
     if (!where.instruction_name.empty() && by_name_.size() == 0) {
-      for (const instruction_id row : hlo_.instructions.ids())
-        by_name_.add(narrow(index_of(row)), name_in(hlo_.instructions));
+      for (const instruction_id row : hlo_.instructions.ids()) by_name_.add(hlo_[row].name);
     }
-    const instruction_id maker =
-        where.instruction_name.empty()
-            ? module_->find(where.instruction_id)
-            : instruction_id{by_name_.find(where.instruction_name, name_in(hlo_.instructions)).value_or(~0U)};
+    const instruction_id maker = where.instruction_name.empty()
+                                     ? module_->find(where.instruction_id)
+                                     : instruction_id{by_name_.find(where.instruction_name).value_or(~0U)};
     const auto slot =
         maker != no_id ? hlo_.shapes.slot_at(hlo_[maker].shape, module_->index_text(where.index)) : nothing;
     return {id, maker, slot.value_or(0),
@@ -35757,7 +35306,7 @@ class proto_filler {
       dump_(allocation);
       sum.size += allocation.size;
       for (; slice != stored_.slices.end() && slice->allocation == allocation.index; ++slice) {
-        const maybe<std::uint32_t> row = buffer_ids_[slice->id];
+        const maybe<std::uint32_t> row = buffer_ids_.find(slice->id);
         if (!row) {
           fail(error_code::inconsistent,
                join("allocation ", allocation.index, " holds logical buffer ", slice->id, ", which is not listed"));
@@ -35770,7 +35319,7 @@ class proto_filler {
         assigned_.push_back(listed_[*row]);
       }
     }
-    sort_items(assigned_, [](const listed_value& a, const listed_value& b) { return a.id < b.id; });
+    assigned_ = sorted_by_key(assigned_, [](const listed_value& item) { return item.id; });
     if (!dump_.doc && !stored_.total) return false;
     // A bare assignment has no length, but it lists its logical buffers first: if each has its slice, none is lost.
     if (!stored_.total && assigned_.size() < listed_.size()) {
@@ -35786,7 +35335,7 @@ class proto_filler {
   void add_live_ranges() {
     lowering lowered(hlo_, records_->schedule, records_->values, dump_.doc.backend().value_or(xla::backend::cpu));
     for (const proto::buffer_alias& alias : stored_.aliases) {
-      const maybe<std::uint32_t> row = buffer_ids_[alias.id];
+      const maybe<std::uint32_t> row = buffer_ids_.find(alias.id);
       const value_id other = row ? value_at(0, alias.other).value : no_id;
       if (other != no_id) lowered.must_share(listed_[*row].value, other);
     }
@@ -35802,7 +35351,7 @@ class proto_filler {
     std::uint32_t now = 0;
     lean_vector<const listed_value*> freed, too_short, too_long;
     for (const proto::heap_event& event : stored_.heap_events) {
-      const maybe<std::uint32_t> row = buffer_ids_[event.buffer_id];
+      const maybe<std::uint32_t> row = buffer_ids_.find(event.buffer_id);
       if (!event.whole_module || !row || !records_->schedule.has(listed_[*row].instruction)) continue;
       if (std::exchange(trace, event.trace) != event.trace) freed.clear(), now = 0;
       tick_range& own = ranges.of[listed_[*row].value];
@@ -35839,11 +35388,11 @@ class proto_filler {
   std::optional<proto_module_filler> module_;
   std::optional<module_records> records_;  // only with a module
   proto_assignment stored_;
-  id_index buffer_ids_;
+  key_index<std::uint64_t> buffer_ids_;
   lean_vector<listed_value> listed_;    // for each logical buffer
   lean_vector<listed_value> assigned_;  // those that have a slice, by their ids
   id_vector<value_id, bool> is_listed_;
-  name_table by_name_;
+  name_index by_name_;
   std::size_t input_size_ = 0;
   bool has_module_apart_ = false;
 };
@@ -36022,61 +35571,143 @@ HIGHWATER_DETAIL_END
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
 class record_keeper {
  public:
-  explicit record_keeper(std::string name) : place(std::string_view(), std::move(name)), dump(input_for(place.name())) {
-    dump.program->strings.push_back(strings);
+  using handles = xla::all_records;
+
+  explicit record_keeper(std::string name)
+      : place(std::string_view(), std::move(name)), dump(make_module(place.name(), format::xla, place)) {
+    dump.program->strings.push_back(strings_);
     dump.start_text(place);
   }
 
+  source place;  // has no text, and names the file in problems
+  xla_assembler dump;
+
+  void operator()(const record&) {}
+  void operator()(const unknown_line& item) { dump(item); }
+  void operator()(const diagnostic& item) { dump(item); }
+  void operator()(const xla::heading& item) { reach(item.section, item); }
+  void operator()(const xla::definition& item) { add(section::used_values, item); }
+  void operator()(const xla::position& item) { add_named(section::used_values, item); }
+  void operator()(const xla::use& item) { add_named(section::used_values, item); }
+  void operator()(const xla::no_uses& item) { add(section::used_values, item); }
+  void operator()(const xla::schedule& item) { add(section::schedule, item); }
+  void operator()(const xla::printed_peak& item) { add(section::printed_peak, item); }
+
+  void operator()(xla::allocation item) {
+    const std::vector<xla::allocation>& earlier = dump.doc.allocations();
+    if (!checked_add(allocated_, item.size) || (!earlier.empty() && item.index <= earlier.back().index))
+      return dump.damage(error_code::inconsistent, item, "allocations must count up, and their sum fit 64 bits");
+    allocated_ += item.size;
+    strings_->keep_view(item.parameter_shape);
+    strings_->keep_view(item.parameter_index);
+    strings_->keep_view(item.output_shape);
+    add(section::allocations, item);
+  }
+
+  void operator()(xla::value item) {
+    if (dump.doc.allocations().empty() || dump.doc.allocations().back().index != item.allocation)
+      return dump.damage(error_code::out_of_order, item, name_of(item) + " does not follow its allocation");
+    strings_->keep_view(item.shape);
+    add_named(section::allocations, item);
+  }
+
+  void operator()(const xla::total& item) {
+    add(section::total, item);
+    if (dump.doc && dump.doc.saw(section::allocations) && item.size != allocated_)
+      dump.damage(error_code::inconsistent, item, "the total is not the sum of the allocations");
+  }
+
+  void operator()(xla::instruction item) {
+    item.text = strings_->keep(item.text);
+    add(section::used_values, item);
+  }
+
+  void operator()(xla::schedule_entry item) {
+    if (dump.doc && item.time != dump.doc.schedule().size())
+      dump.damage(error_code::out_of_order, item, "steps must count up from 0");
+    item.name = strings_->keep(item.name);
+    add(section::schedule, item);
+  }
+
+  void operator()(const xla::live_range& item) {
+    if (item.start > item.end || item.end > dump.doc.schedule().size())
+      return dump.damage(error_code::inconsistent, item, "a range must run forwards, within the schedule");
+    add(section::live_ranges, item);
+  }
+
+ private:
+  using section = xla::section;
+
   // Returns false for a record that comes too late.
-  bool reach(xla::section part, const record& where) {
+  bool reach(section part, const record& where) {
     if (section_ && part < *section_) {
       dump.damage(error_code::out_of_order, where, "this record belongs to an earlier section");
       return false;
     }
-    if (section_ != part) dump.enter(part);
-    section_ = part;
+    if (std::exchange(section_, part) != part) dump.enter(part);
     return true;
   }
 
   template <class Record>
-  void add(xla::section part, const Record& item) {
+  void add(section part, const Record& item) {
     if (reach(part, item)) dump(item);
   }
 
   template <class Record>
-  void add_named(xla::section part, Record item) {
-    item.name = strings->keep(item.name);
-    strings->keep_view(item.index);
+  void add_named(section part, Record item) {
+    item.name = strings_->keep(item.name);
+    strings_->keep_view(item.index);
     add(part, item);
   }
 
-  // The module's records are spelt out again, so that one reader serves them and a file alike.
-  void add_to_module(std::string_view heading, const std::string& line) {
-    if (module_text.empty() && !starts_with(line, "HloModule ")) module_text = "HloModule unnamed\n";
-    if (std::exchange(heading_, heading) != heading && !heading.empty()) module_text.append(heading) += '\n';
-    module_text.append(line) += '\n';
-  }
+  std::shared_ptr<string_pool> strings_ = std::make_shared<string_pool>();
+  bytes allocated_;
+  maybe<section> section_;
+};
 
-  source place;  // has no text, and names the file in problems
-  std::shared_ptr<string_pool> strings = std::make_shared<string_pool>();
-  xla_assembler dump;
-  std::string module_text;
+// Spells a module's records out again, so that one reader serves them and a file alike.
+struct module_printer {
+  using handles = hlo::all_records;
+
+  std::string text;
+  lean_vector<diagnostic> errors;
+  std::string_view heading;  // of the last of the frame tables
   bool is_in_computation = false;
-  bytes allocated;
 
- private:
-  static module_source input_for(const std::string& name) {
-    return make_module(name, format::xla, source(std::string_view(), name));
+  void operator()(const record&) {}
+  void operator()(const diagnostic& item) { errors.push_back(item); }
+  void operator()(const hlo::file_name& item) { add("FileNames", join(item.id, " \"", item.name.raw(), "\"")); }
+  void operator()(const hlo::function_name& item) { add("FunctionNames", join(item.id, " \"", item.name.raw(), "\"")); }
+  void operator()(const hlo::instruction& item) { add({}, join(item.root ? "  ROOT " : "  ", item.text)); }
+  void operator()(const hlo::header& item) {
+    std::string line = join("HloModule ", item.name);
+    for (const attribute_view attribute : item.attributes) line.append(", ").append(attribute.raw());
+    add({}, line);
+  }
+  void operator()(const hlo::file_location& item) {
+    add("FileLocations", join(item.id, " {file_name_id=", item.file_name_id,
+                              " function_name_id=", item.function_name_id, " line=", item.source_line, "}"));
+  }
+  void operator()(const hlo::stack_frame& item) {
+    add("StackFrames", join(item.id, " {file_location_id=", item.file_location_id,
+                            " parent_frame_id=", item.parent_frame_id + 1, "}"));
+  }
+  void operator()(const hlo::computation& item) {
+    add({}, join(std::exchange(is_in_computation, true) ? "}\n" : "", item.entry ? "ENTRY %" : "%", item.name, " {"));
   }
 
-  maybe<xla::section> section_;
-  std::string_view heading_;  // of the last of the frame tables
+  void add(std::string_view table, const std::string& line) {
+    if (text.empty() && !starts_with(line, "HloModule ")) text = "HloModule unnamed\n";
+    if (std::exchange(heading, table) != table && !table.empty()) text.append(table) += '\n';
+    text.append(line) += '\n';
+  }
 };
 
 }  // namespace detail
@@ -36084,136 +35715,30 @@ class record_keeper {
 namespace xla {
 
 HIGHWATER_DETAIL_API document_builder::document_builder(std::string name)
-    : keeper_(std::make_unique<detail::record_keeper>(std::move(name))) {}
+    : keeper_(new detail::record_keeper(std::move(name))), module_(new detail::module_printer) {}
 HIGHWATER_DETAIL_API document_builder::~document_builder() = default;
-
-HIGHWATER_DETAIL_API void document_builder::operator()(const allocation& item) {
-  const std::vector<allocation>& earlier = keeper_->dump.doc.allocations();
-  const maybe<bytes> sum = checked_add(keeper_->allocated, item.size);
-  if (!sum || (!earlier.empty() && item.index <= earlier.back().index)) {
-    return keeper_->dump.damage(error_code::inconsistent, item, "allocations must count up, and their sum fit 64 bits");
-  }
-  keeper_->allocated = *sum;
-  allocation copy = item;
-  keeper_->strings->keep_view(copy.parameter_shape);
-  keeper_->strings->keep_view(copy.parameter_index);
-  keeper_->strings->keep_view(copy.output_shape);
-  keeper_->add(section::allocations, copy);
-}
-
-HIGHWATER_DETAIL_API void document_builder::operator()(const value& item) {
-  const std::vector<allocation>& allocations = keeper_->dump.doc.allocations();
-  if (allocations.empty() || allocations.back().index != item.allocation) {
-    return keeper_->dump.damage(error_code::out_of_order, item, name_of(item) + " does not follow its allocation");
-  }
-  value copy = item;
-  keeper_->strings->keep_view(copy.shape);
-  keeper_->add_named(section::allocations, copy);
-}
-
-HIGHWATER_DETAIL_API void document_builder::operator()(const total& item) {
-  keeper_->add(section::total, item);
-  if (keeper_->dump.doc && keeper_->dump.doc.saw(section::allocations) && item.size != keeper_->allocated) {
-    keeper_->dump.damage(error_code::inconsistent, item, "the total is not the sum of the allocations");
-  }
-}
-
-HIGHWATER_DETAIL_API void document_builder::operator()(const definition& item) {
-  keeper_->add(section::used_values, item);
-}
-HIGHWATER_DETAIL_API void document_builder::operator()(const position& item) {
-  keeper_->add_named(section::used_values, item);
-}
-HIGHWATER_DETAIL_API void document_builder::operator()(const use& item) {
-  keeper_->add_named(section::used_values, item);
-}
-HIGHWATER_DETAIL_API void document_builder::operator()(const no_uses& item) {
-  keeper_->add(section::used_values, item);
-}
-
-HIGHWATER_DETAIL_API void document_builder::operator()(const instruction& item) {
-  instruction copy = item;
-  copy.text = keeper_->strings->keep(item.text);
-  keeper_->add(section::used_values, copy);
-}
-
-HIGHWATER_DETAIL_API void document_builder::operator()(const schedule& item) { keeper_->add(section::schedule, item); }
-
-HIGHWATER_DETAIL_API void document_builder::operator()(const schedule_entry& item) {
-  if (keeper_->dump.doc && item.time != keeper_->dump.doc.schedule().size()) {
-    keeper_->dump.damage(error_code::out_of_order, item, "steps must count up from 0");
-  }
-  schedule_entry copy = item;
-  copy.name = keeper_->strings->keep(item.name);
-  keeper_->add(section::schedule, copy);
-}
-
-HIGHWATER_DETAIL_API void document_builder::operator()(const live_range& item) {
-  if (item.start > item.end || item.end > keeper_->dump.doc.schedule().size()) {
-    return keeper_->dump.damage(error_code::inconsistent, item, "a range must run forwards, within the schedule");
-  }
-  keeper_->add(section::live_ranges, item);
-}
-
-HIGHWATER_DETAIL_API void document_builder::operator()(const printed_peak& item) {
-  keeper_->add(section::printed_peak, item);
-}
-HIGHWATER_DETAIL_API void document_builder::operator()(const heading& item) { keeper_->reach(item.section, item); }
-HIGHWATER_DETAIL_API void document_builder::operator()(const unknown_line& item) { keeper_->dump(item); }
-HIGHWATER_DETAIL_API void document_builder::operator()(const diagnostic& item) { keeper_->dump(item); }
-
-HIGHWATER_DETAIL_API void document_builder::module_callback::operator()(const hlo::header& item) const {
-  std::string line = detail::join("HloModule ", item.name);
-  for (const attribute_view attribute : item.attributes) line.append(", ").append(attribute.raw());
-  owner_.keeper_->add_to_module({}, line);
-}
-
-HIGHWATER_DETAIL_API void document_builder::module_callback::operator()(const hlo::file_name& item) const {
-  owner_.keeper_->add_to_module("FileNames", detail::join(item.id, " \"", item.name.raw(), "\""));
-}
-
-HIGHWATER_DETAIL_API void document_builder::module_callback::operator()(const hlo::function_name& item) const {
-  owner_.keeper_->add_to_module("FunctionNames", detail::join(item.id, " \"", item.name.raw(), "\""));
-}
-
-HIGHWATER_DETAIL_API void document_builder::module_callback::operator()(const hlo::file_location& item) const {
-  owner_.keeper_->add_to_module(
-      "FileLocations", detail::join(item.id, " {file_name_id=", item.file_name_id,
-                                    " function_name_id=", item.function_name_id, " line=", item.source_line, "}"));
-}
-
-HIGHWATER_DETAIL_API void document_builder::module_callback::operator()(const hlo::stack_frame& item) const {
-  owner_.keeper_->add_to_module("StackFrames", detail::join(item.id, " {file_location_id=", item.file_location_id,
-                                                            " parent_frame_id=", item.parent_frame_id + 1, "}"));
-}
-
-HIGHWATER_DETAIL_API void document_builder::module_callback::operator()(const hlo::computation& item) const {
-  const bool follows_another = std::exchange(owner_.keeper_->is_in_computation, true);
-  owner_.keeper_->add_to_module(
-      {}, detail::join(follows_another ? "}\n" : "", item.entry ? "ENTRY %" : "%", item.name, " {"));
-}
-
-HIGHWATER_DETAIL_API void document_builder::module_callback::operator()(const hlo::instruction& item) const {
-  owner_.keeper_->add_to_module({}, detail::join(item.root ? "  ROOT " : "  ", item.text));
-}
-
-HIGHWATER_DETAIL_API void document_builder::module_callback::operator()(const diagnostic& item) const {
-  const source module_text(std::string_view(), "the module of " + owner_.keeper_->place.name());
-  owner_.keeper_->dump.report(module_text.locate(item));
-}
-
 HIGHWATER_DETAIL_API void document_builder::set_backend(backend kind) { keeper_->dump.input().backend = kind; }
+
+HIGHWATER_DETAIL_API detail::record_callback<all_records> document_builder::callback() const {
+  return detail::record_callback<all_records>::of(*keeper_);
+}
+
+HIGHWATER_DETAIL_API detail::record_callback<hlo::all_records> document_builder::for_module() const {
+  return detail::record_callback<hlo::all_records>::of(*module_);
+}
 
 HIGHWATER_DETAIL_API document document_builder::finish() {
   const auto done = std::exchange(keeper_, std::make_unique<detail::record_keeper>(keeper_->place.name()));
+  const detail::module_printer printed = std::exchange(*module_, {});
+  const source module_text(printed.text + (printed.is_in_computation ? "}\n" : ""),
+                           "the module of " + done->place.name());
   detail::xla_assembler& dump = done->dump;
+  for (const diagnostic& error : printed.errors) dump.report(module_text.locate(error));
   if (dump.program->sections == 0 && dump.doc)
     dump.report({error_code::empty_input, done->place.name(), "there were no records"});
   dump.close();
   dump.note_what_is_missing();
-  if (done->is_in_computation) done->module_text += "}\n";
-  if (!done->module_text.empty())
-    dump.input().module_text.emplace(std::move(done->module_text), "the module of " + done->place.name());
+  if (!printed.text.empty()) dump.input().module_text = module_text;
   detail::consult_siblings(dump);
   return dump.finish();
 }
@@ -36228,7 +35753,6 @@ HIGHWATER_DETAIL_END
 
 #include <optional>
 #include <utility>
-#include <variant>
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
@@ -36238,18 +35762,6 @@ HIGHWATER_DETAIL_API any_document make_document(module_source input) {
   if (input.format == format::arrays) return arrays::document(std::move(input));
   return xla::document(std::move(input));
 }
-
-namespace detail {
-
-HIGHWATER_DETAIL_API void set_budget(any_document& doc, maybe<bytes> budget) {
-  builder_base(base_of(doc)).set_budget(budget);
-}
-
-HIGHWATER_DETAIL_API void add_note(any_document& doc, std::string note) {
-  builder_base(base_of(doc)).note(std::move(note));
-}
-
-}  // namespace detail
 
 HIGHWATER_DETAIL_API const std::vector<problem>& problems_of(const any_document& doc) {
   return detail::base_of(doc).problems();
@@ -36704,9 +36216,7 @@ inline std::string growth_text(std::uint64_t before, std::uint64_t after) {
 }
 
 inline std::string keys_title(const std::vector<key>& keys) {
-  std::string title;
-  for (const key by : keys) title += join(title.empty() ? "" : " > ", name_of(by));
-  return upper_case(title);
+  return upper_case(joined(keys, " > ", [](key by) { return name_of(by); }));
 }
 
 inline table table_of(const breakdown& item, std::size_t top, unfolding nest) {
@@ -36879,12 +36389,15 @@ inline void print_plan(screen& out, const advice& all) {
   }
 }
 
+inline std::string margin_text(bytes need, bytes limit) {
+  return need == limit ? "exactly" : join(bytes{delta(limit, need).magnitude()}, need < limit ? " under" : " over");
+}
+
 inline std::string verdict_text(const verdict& item) {
-  const bytes margin{delta(item.limit, item.needed).magnitude()};
   const std::string limit = item.baseline ? join("the ", item.limit, " allowed from a baseline of ", *item.baseline)
                                           : join("the budget of ", item.limit);
   return join(item.subject, item.at_least ? " needs at least " : " needs ", item.needed, ", ",
-              margin == bytes{} ? "exactly" : join(margin, item.passed() ? " under" : " over"), " ", limit);
+              margin_text(item.needed, item.limit), " ", limit);
 }
 
 inline void print_check(screen& out, const module_check& item) {
@@ -36971,7 +36484,6 @@ HIGHWATER_DETAIL_END
 
 #include <string>
 #include <string_view>
-#include <variant>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -37243,6 +36755,22 @@ HIGHWATER_DETAIL_END
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
+inline void put_fields(json_writer& out, const tile_summary& tile) {
+  out.field("index", tile.index);
+  out.field("bytes", tile.size);
+}
+
+inline void put_fields(json_writer& out, const next_peak& peak) {
+  out.field("time", peak.time);
+  out.field("holder", peak.holder);
+  out.field("held_bytes", peak.held);
+}
+
+template <class Optional>
+void put_object(json_writer& out, std::string_view name, const Optional& item) {
+  item ? out.key(name).object([&] { put_fields(out, *item); }) : out.key(name).null();
+}
+
 inline void put_fields(json_writer& out, const space_summary& space) {
   out.field("color", space.color);
   out.field("on_device", space.on_device);
@@ -37271,25 +36799,17 @@ inline void put_fields(json_writer& out, const summary& item) {
   } else if (item.format == format::poplar) {
     out.field("tile_capacity_derived", item.tile_capacity_derived);
     out.field("imbalance", item.imbalance);
-    out.key("worst_tile");
-    if (!item.worst_tile) out.null();
-    if (item.worst_tile) {
-      out.object([&] {
-        out.field("index", item.worst_tile->index);
-        out.field("bytes", item.worst_tile->size);
-      });
-    }
+    put_object(out, "worst_tile", item.worst_tile);
   } else if (item.format == format::oom) {
     out.field("failed", item.failed);
     out.text_or_null("cause", item.cause ? name_of(*item.cause) : "");
     for (const auto& field : stored_names) out.text_or_null(field.key, item.*field.member);
   }
   if (item.format == format::oom || item.format == format::arrays) {
-    out.objects("statistics", item.statistics, [&](const auto& line) {
-      const auto place = static_cast<std::size_t>(&line - item.statistics.data());
-      out.field("name", line.first);
-      out.field("bytes", line.second);
-      out.text_or_null("parent", place < item.statistic_parents.size() ? item.statistic_parents[place] : "");
+    out.objects("statistics", item.statistics, [&](const named_size& line) {
+      out.field("name", line.name);
+      out.field("bytes", line.size);
+      out.text_or_null("parent", line.parent);
     });
   }
   out.field("notes", item.notes);
@@ -37364,26 +36884,9 @@ inline void put_fields(json_writer& out, const finding& item) {
   out.field("suggestion", item.suggestion);
   out.text_or_null("cost", item.cost);
   out.field("changes_results", item.changes_results);
-  out.key("next_peak");
-  if (!item.next_peak) out.null();
-  if (item.next_peak) {
-    out.object([&] {
-      out.field("time", item.next_peak->time);
-      out.field("holder", item.next_peak->holder);
-      out.field("held_bytes", item.next_peak->held);
-    });
-  }
+  put_object(out, "next_peak", item.next_peak);
   out.field("values", item.values);
   out.field("value_ids", item.value_ids);
-}
-
-inline void put_holders(json_writer& out, const std::vector<peak_holder>& holders) {
-  for (const peak_holder& holder : holders) {
-    out.object([&] {
-      out.field("label", holder.label);
-      out.field("bytes", holder.held);
-    });
-  }
 }
 
 inline void put_fields(json_writer& out, const advice& all) {
@@ -37396,14 +36899,12 @@ inline void put_fields(json_writer& out, const advice& all) {
     put_fields(out, step.finding);
     out.field("device_bytes", step.device_bytes);
   });
-  out.key("holders").array([&] { put_holders(out, all.holders); });
+  out.objects("holders", all.holders, [&out](const peak_holder& holder) {
+    out.field("label", holder.label);
+    out.field("bytes", holder.held);
+  });
   out.field("next_steps", all.next_steps);
   out.field("notes", all.notes);
-}
-
-template <class Item>
-void put_object(json_writer& out, std::string_view name, const std::optional<Item>& item) {
-  item ? out.key(name).object([&] { put_fields(out, *item); }) : out.key(name).null();
 }
 
 inline void put_fields(json_writer& out, const prediction& item) {
@@ -37475,10 +36976,10 @@ inline void put_slice(json_writer& out, const xla::value_entry& item) {
   out.field("end", item.range ? maybe(item.range->end) : nothing);
 }
 
-inline void put_origin(json_writer& out, const xla::origin& from) {
-  out.text_or_null("argument", from.argument);
-  out.text_or_null("source", source_text(from));
-  out.text_or_null("inferred_from", from.inferred_from);
+inline void put_origin(json_writer& out, std::string_view argument, std::string_view line, std::string_view lender) {
+  out.text_or_null("argument", argument);
+  out.text_or_null("source", line);
+  out.text_or_null("inferred_from", lender);
 }
 
 inline void put_stack(json_writer& out, const std::vector<frame>& stack) {
@@ -37510,7 +37011,7 @@ inline void put_fields(json_writer& out, const xla::story& item) {
   out.field("role", item.role);
   out.text_or_null("instruction", item.value->instruction.raw());
   out.text_or_null("op_name", to_string(item.origin.op_name));
-  put_origin(out, item.origin);
+  put_origin(out, item.origin.argument, source_text(item.origin.source), item.origin.inferred_from);
   put_stack(out.key("stack"), item.stack);
   out.objects("positions", item.positions, [&out](const xla::position& place) {
     out.field("name", place.name);
@@ -37578,7 +37079,6 @@ HIGHWATER_DETAIL_END
 #include <cstddef>
 #include <string>
 #include <utility>
-#include <vector>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -37689,11 +37189,9 @@ inline std::string failure_evidence(const summary& item) {
 // The allocator's own statistics are in the sentences above.
 inline table statistics_of(const summary& item) {
   table grid{{{"", column::holds::label}, {}}, {}};
-  for (std::size_t i = 0; i < item.statistics.size(); ++i) {
-    const auto& [name, size] = item.statistics[i];
-    if (allocator_dump::has_figure(name)) continue;
-    const bool is_part = i < item.statistic_parents.size() && !item.statistic_parents[i].empty();
-    grid.rows.push_back({join(is_part ? "  " : "", name), size ? join(*size) : "unknown"});
+  for (const auto& [name, size, parent] : item.statistics) {
+    if (!allocator_dump::has_figure(name))
+      grid.rows.push_back({join(parent.empty() ? "" : "  ", name), size ? join(*size) : "unknown"});
   }
   return grid;
 }
@@ -37821,17 +37319,17 @@ inline std::string poplar_headline(const summary& item) {
 
 inline std::string snapshot_headline(const summary& item) {
   const auto fullest =
-      first_where(item.statistics, [&item](const auto& device) { return device.second == size_of(item); });
+      first_where(item.statistics, [&item](const auto& device) { return device.size == size_of(item); });
   if (fullest == item.statistics.end()) return join(item.name, ": no array is held on any device.");
   return join(item.name, ": ", counted(item.buffers.value_or(0), "live array"),
               item.buffers == 1U ? " holds " : " hold ", item.damaged ? "at least " : "", *size_of(item), " on ",
-              fullest->first, item.devices > 1U ? join(", the fullest of ", *item.devices, " devices") : "", ".");
+              fullest->name, item.devices > 1U ? join(", the fullest of ", *item.devices, " devices") : "", ".");
 }
 
 inline table snapshot_figures(const summary& item) {
   table grid{{{"SPACE"}, {"HOLDS"}, {"DEVICE", column::holds::label}}, {}};
   for (std::size_t i = 0; item.devices > 1U && i < item.statistics.size(); ++i)
-    grid.rows.push_back({join(i), or_unknown(item.statistics[i].second), item.statistics[i].first});
+    grid.rows.push_back({join(i), or_unknown(item.statistics[i].size), item.statistics[i].name});
   return grid;
 }
 
@@ -37971,7 +37469,7 @@ HIGHWATER_DETAIL_API bool write_text(const sink& target, const std::vector<summa
 HIGHWATER_DETAIL_API bool write_text(const sink& target, const catalog& run, const text_style& style) {
   std::vector<summary> modules = detail::summaries_of(run);
   if (modules.size() == 1) {
-    modules.front().notes.insert(modules.front().notes.end(), run.notes.begin(), run.notes.end());
+    detail::append_all(modules.front().notes, run.notes);
     return write_text(target, modules.front(), style);
   }
   detail::screen out(target, style);
@@ -37989,7 +37487,6 @@ HIGHWATER_DETAIL_END
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <utility>
 #include <variant>
@@ -38053,12 +37550,11 @@ inline void put_details(json_writer& out, const xla::document& doc, analyzer& su
   }
   out.objects("values", reserved, [&](const xla::value_entry* item) {
     const value_facts& facts = facts_of(subject, *item);
-    const xla::origin from = origin_of(subject, *item);
     const auto [stack, is_new] = stack_numbers.try_emplace(
-        join(from.metadata.stack_frame_id().value_or(largest), " ", source_text(from)), stacks.size());
-    if (is_new) stacks.push_back(stack_of(subject, from));
+        join(facts.metadata.stack_frame_id().value_or(largest), " ", facts.line()), stacks.size());
+    if (is_new) stacks.push_back(stack_of(subject, facts.metadata));
     put_slice(out, *item);
-    put_origin(out, from);
+    put_origin(out, facts.is_argument ? facts.name : "", facts.line(), facts.inferred_from);
     out.field("held", owned[doc.index_of(*item)].held);
     out.field("held_last", owned[doc.index_of(*item)].held_last);
     out.field("opcode", facts.opcode);
@@ -38171,14 +37667,14 @@ inline void put_holdings(json_writer& out, const std::vector<planned_holding>& h
 }
 
 // Each curve is the need that is expected at each step, for the main space.
-inline void put_advice(json_writer& out, analyzer& subject, maybe<bytes> budget) {
+inline void put_advice(json_writer& out, analyzer& subject, const summary& figures, maybe<bytes> budget) {
   advice_options options;
   options.budget = budget;
   advice_curves curves;
   const advice all = advise_with_curves(subject, options, curves);
   out.key("advice").object([&] { put_fields(out, all); });
   out.text_or_null("plan_headline", all.budget ? plan_headline(all) : "");
-  if (all.written_bytes) out.field("recomputed", rewritten_note(*all.written_bytes, *size_of(subject.summarize())));
+  if (all.written_bytes) out.field("recomputed", rewritten_note(*all.written_bytes, *size_of(figures)));
   out.key("curves").object([&] {
     out.field("color", curves.color);
     out.field("findings", curves.of_findings);
@@ -38226,12 +37722,11 @@ inline bool write_details_in(const sink& target, analyzer& subject, const detail
     std::vector<std::string> notes = context.notes;
     out.field("headline", headline(figures));
     if (figures.format == format::oom) out.field("evidence", failure_evidence(figures));
-    std::vector<std::string> problems;
-    problems.reserve(context.problems.size());
-    for (const problem& found : context.problems) problems.push_back(to_string(found));
-    out.field("problems", problems);
+    out.key("problems").array([&] {
+      for (const problem& found : context.problems) out.value(to_string(found));
+    });
     out.key("summary").object([&] { put_fields(out, figures); });
-    put_advice(out, subject, context.budget);
+    put_advice(out, subject, figures, context.budget);
     visit_document(subject.document(), [&](auto& doc) { put_details(out, doc, subject); });
     if (context.earlier != nullptr) put_comparison(out, subject, *context.earlier, notes);
     const std::vector<std::string> own = notes_for_people(figures);
@@ -38850,14 +38345,14 @@ class trace_writer {
       if (reuses) tracks.pop();
       if (!reuses) name_track("thread_name", process, thread, "lifetimes");
       tracks.emplace(item->range->end, thread);
-      const xla::origin from = origin_of(subject, *item);
-      slice(label_of(*item, from), process, thread, item->range->start, item->range->end - item->range->start + 1, [&] {
+      const value_facts& facts = facts_of(subject, *item);
+      slice(facts.name, process, thread, item->range->start, item->range->end - item->range->start + 1, [&] {
         out_.field("size", item->size);
         out_.field("shape", item->shape);
         out_.field("allocation", item->allocation);
         out_.field("offset", item->offset);
-        out_.field("op_name", to_string(from.op_name));
-        out_.field("source", source_text(from));
+        out_.field("op_name", facts.op_name);
+        out_.field("source", facts.line());
       });
     }
   }
@@ -38883,14 +38378,6 @@ HIGHWATER_DETAIL_API bool write_perfetto(const sink& target, analyzer& subject) 
 HIGHWATER_DETAIL_API bool write_perfetto(const sink& target, const any_document& doc) {
   analyzer subject(doc);
   return write_perfetto(target, subject);
-}
-
-HIGHWATER_DETAIL_API bool write_perfetto(const sink& target, const xla::document& doc) {
-  return write_perfetto(target, any_document(doc));
-}
-
-HIGHWATER_DETAIL_API bool write_perfetto(const sink& target, const poplar::document& doc) {
-  return write_perfetto(target, any_document(doc));
 }
 
 HIGHWATER_DETAIL_END
@@ -39016,12 +38503,6 @@ HIGHWATER_DETAIL_END
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-inline std::string margin_text(bytes need, bytes budget) {
-  const bytes margin{delta(budget, need).magnitude()};
-  return join(margin == bytes{} ? "exactly" : join(margin, need < budget ? " under" : " over"), " the budget of ",
-              budget);
-}
-
 inline std::string headline(const prediction& item) {
   std::string settings;
   for (const axis_setting& setting : item.set)
@@ -39029,10 +38510,10 @@ inline std::string headline(const prediction& item) {
   const bool changes = !settings.empty() || !item.largest_axis.empty();
   if (!item.device_bytes)
     return join("The need", settings, " cannot be predicted. As compiled it is ", item.compiled_bytes, ".");
-  const std::string need =
-      join(*item.device_bytes,
-           known_below(item.device_bytes, item.high_bytes) ? join(", or at worst ", *item.high_bytes) : "",
-           item.budget ? join(", ", margin_text(*item.high_bytes, *item.budget)) : "", ".");
+  const std::string need = join(
+      *item.device_bytes,
+      known_below(item.device_bytes, item.high_bytes) ? join(", or at worst ", *item.high_bytes) : "",
+      item.budget ? join(", ", margin_text(*item.high_bytes, *item.budget), " the budget of ", *item.budget) : "", ".");
   if (!changes) return join("As compiled it needs ", need);
   const std::string then = join(need, " As compiled it needs ", item.compiled_bytes, ".");
   if (!item.largest) return join("A", settings.substr(2), " it would need ", then);
@@ -39219,6 +38700,7 @@ HIGHWATER_DETAIL_END
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 HIGHWATER_DETAIL_BEGIN
 
@@ -39271,7 +38753,7 @@ outcome<answer> answer_with(outcome<Result> result, const std::vector<std::strin
 HIGHWATER_DETAIL_API outcome<answer> ask(std::string_view question, const catalog& run, analyzer& subject,
                                          const question_options& options, const std::vector<std::string>& more_notes) {
   std::vector<std::string> notes = notes_on_first(run);
-  notes.insert(notes.end(), more_notes.begin(), more_notes.end());
+  detail::append_all(notes, more_notes);
   if (!options.budget_note.empty()) notes.push_back(options.budget_note);
   advice_options goal;
   goal.budget = options.budget;
@@ -39656,7 +39138,7 @@ inline void print_origin(screen& out, const xla::story& item) {
   std::string title = !item.origin.argument.empty() ? "An argument"
                       : item.time                   ? join("Made at step ", *item.time)
                                                     : "Made";
-  if (item.origin.source) title += " by " + source_text(item.origin);
+  if (item.origin.source) title += " by " + source_text(item.origin.source);
   if (!item.origin.inferred_from.empty()) title += join(" (inferred from ", item.origin.inferred_from, ")");
   print_list(out,
              title + (item.origin.source || !item.origin.argument.empty() ? "." : "; the dump gives no source line."),

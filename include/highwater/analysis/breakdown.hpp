@@ -141,7 +141,7 @@ struct profile : private detail::extensible {
 };
 
 /// Without keys, an XLA module gives each value under its recorded stack. Otherwise the stacks are a breakdown's rows.
-HIGHWATER_DETAIL_API outcome<profile> profile_of(const any_document& doc, breakdown_options options = {});
+HIGHWATER_DETAIL_API outcome<profile> profile_of(const any_document& doc, const breakdown_options& options = {});
 
 HIGHWATER_DETAIL_END
 

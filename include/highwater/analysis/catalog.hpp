@@ -87,6 +87,27 @@ HIGHWATER_DETAIL_API std::vector<std::string> notes_on_first(const catalog& run)
 /// then by name without its counters. Several of one name match in order of size, those of one back end first.
 HIGHWATER_DETAIL_API std::vector<maybe<std::size_t>> match_modules(const catalog& before, const catalog& after);
 
+namespace detail {
+
+inline void run_tasks(const task_runner& runner, std::size_t count, const std::function<void(std::size_t)>& task) {
+  if (runner) return runner(count, task);
+  for (std::size_t index = 0; index < count; ++index) task(index);
+}
+
+inline std::vector<summary> summaries_of(const catalog& run) {
+  std::vector<summary> all;
+  all.reserve(run.modules.size());
+  for (const catalog_entry& entry : run.modules) all.push_back(entry.summary);
+  return all;
+}
+
+// Puts the largest first, and gives each its label.
+HIGHWATER_DETAIL_API void rank_entries(catalog& run);
+
+// Where a log in the catalog says which program ran out of memory.
+HIGHWATER_DETAIL_API void put_named_module_first(catalog& run);
+
+}  // namespace detail
 HIGHWATER_DETAIL_END
 
 #ifndef HIGHWATER_SEPARATE_COMPILATION

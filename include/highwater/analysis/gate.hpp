@@ -3,11 +3,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "../support/searching.hpp"
+#include "../support/algorithms.hpp"
 #include "diff.hpp"
 
 HIGHWATER_DETAIL_BEGIN

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "../model/any_document.hpp"
@@ -15,6 +14,13 @@ HIGHWATER_DETAIL_BEGIN
 struct tile_summary : private detail::extensible {
   std::uint64_t index = 0;
   bytes size;
+};
+
+/// A figure that a message prints, or what one device of a snapshot holds.
+struct named_size {
+  std::string name;
+  maybe<bytes> size;
+  std::string parent;  ///< the one that it is a part of, if any
 };
 
 /// The figures of other formats, and those that the input does not give, are empty.
@@ -57,9 +63,8 @@ struct summary : private detail::extensible {
   maybe<bytes> used_bytes;  ///< what the program needs
   maybe<bytes> capacity_bytes;
   maybe<std::uint64_t> buffers;
-  std::vector<std::pair<std::string, maybe<bytes>>> statistics;
-  std::vector<std::string> statistic_parents;  ///< for each of those, the one that it is a part of, or nothing
-  maybe<bool> failed;                          ///< false for a warning that the run may have survived
+  std::vector<named_size> statistics;
+  maybe<bool> failed;  ///< false for a warning that the run may have survived
   maybe<oom::cause> cause;
   std::string memory;                 ///< `hbm`, `vmem`, `smem`, `tile` and so on
   std::string program;                ///< the module's name

@@ -10,7 +10,7 @@
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-inline constexpr std::size_t turns_ahead = 8;
+inline constexpr std::size_t prefetch_distance = 8;
 
 // By default only the start, since an instruction has all that an analysis reads in its first few hundred bytes.
 HIGHWATER_DETAIL_HOT constexpr void prefetch([[maybe_unused]] std::string_view text,
@@ -19,15 +19,6 @@ HIGHWATER_DETAIL_HOT constexpr void prefetch([[maybe_unused]] std::string_view t
   if (__builtin_is_constant_evaluated()) return;
   for (std::size_t at = 0; at < smaller(text.size(), most); at += 64) __builtin_prefetch(text.data() + at);
 #endif
-}
-
-// Calls `visit(i)` for each number below `count`, having asked for `text_at(i)` a few turns before.
-template <class TextAt, class Visit>
-void for_each_prefetched(std::size_t count, TextAt text_at, Visit visit) {
-  for (std::size_t i = 0; i < count + turns_ahead; ++i) {
-    if (i < count) prefetch(text_at(i));
-    if (i >= turns_ahead) visit(i - turns_ahead);
-  }
 }
 
 }  // namespace detail

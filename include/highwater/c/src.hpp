@@ -1,12 +1,9 @@
 // The bodies of the C interface. Include this in exactly one C++ file of a program.
 #pragma once
 
-#include <cstdint>
 #include <cstdlib>
-#include <string>
 #include <string_view>
 #include <utility>
-#include <variant>
 
 #include "../model/any_document.hpp"
 #include "impl/questions.hpp"

@@ -67,12 +67,17 @@ HIGHWATER_DETAIL_API bool would_overwrite(const std::string& path, const catalog
 /// other files could not be read, its notes say so.
 HIGHWATER_DETAIL_API outcome<any_document> read_document(const std::string& path, const read_options& options = {});
 
+namespace detail {
+
+// For a catalog that outlasts a change of the working folder.
+HIGHWATER_DETAIL_API void make_files_absolute(catalog& run);
+
+}  // namespace detail
 HIGHWATER_DETAIL_END
 
 #ifndef HIGHWATER_SEPARATE_COMPILATION
 #include "impl/find_files.hpp"
 #include "impl/read_catalog.hpp"
-#include "impl/read_document.hpp"
 #include "impl/read_file.hpp"
 #include "impl/read_modules.hpp"
 #endif

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <type_traits>
 #include <utility>
 
 #include "../base/result.hpp"
+#include "../support/lean_vector.hpp"
 #include "../support/standard.hpp"
 
 HIGHWATER_DETAIL_BEGIN
@@ -49,32 +49,32 @@ inline constexpr bool is_looped_over = std::is_same_v<T, breakdown> || std::is_s
 template <class T>
 class HIGHWATER_DETAIL_NODISCARD_TYPE outcome {
  public:
-  outcome(T value) : value_(std::move(value)) {}
+  outcome(T value) { value_.push_back(std::move(value)); }
   outcome(problem error) : error_(std::move(error)) {}
 
-  explicit operator bool() const noexcept { return value_.has_value(); }
+  explicit operator bool() const noexcept { return !value_.empty(); }
   const problem& error() const noexcept HIGHWATER_DETAIL_BORROWED { return error_; }
 
-  T& operator*() & noexcept { return *value_; }
-  const T& operator*() const& noexcept { return *value_; }
-  T operator*() && { return std::move(*value_); }
-  T* operator->() & noexcept { return &*value_; }
-  const T* operator->() const& noexcept { return &*value_; }
+  T& operator*() & noexcept { return value_[0]; }
+  const T& operator*() const& noexcept { return value_[0]; }
+  T operator*() && { return std::move(value_[0]); }
+  T* operator->() & noexcept { return value_.data(); }
+  const T* operator->() const& noexcept { return value_.data(); }
 
   template <class U = T, std::enable_if_t<!detail::is_looped_over<U>, int> = 0>
   T* operator->() && noexcept HIGHWATER_DETAIL_BORROWED {
-    return &*value_;
+    return value_.data();
   }
 
   /// C++ gives `->` no way to keep a temporary alive, so `for (auto& r : break_down(doc)->rows)` dangles.
   template <class U = T, std::enable_if_t<detail::is_looped_over<U>, int> = 0>
   [[deprecated("keep this result in a variable: a loop over a list inside the temporary would dangle")]] T*
   operator->() && noexcept {
-    return &*value_;
+    return value_.data();
   }
 
  private:
-  std::optional<T> value_;
+  detail::lean_vector<T> value_;  // one or none. A std::optional of each result costs far more to compile.
   problem error_;
 };
 

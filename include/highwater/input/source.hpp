@@ -9,6 +9,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "../support/algorithms.hpp"
 #include "../support/lean_vector.hpp"
 #include "../support/strings.hpp"
 #include "problem.hpp"
@@ -52,6 +53,11 @@ class source {
 
   /// Where a line of `text()` stood before the log around it and its prefixes were removed.
   std::uint64_t original_line(std::uint64_t line) const noexcept { return origin_of(line).line; }
+
+  /// The line of `text()` that a character of it is on.
+  std::uint64_t line_at(const char* at) const noexcept {
+    return 1 + detail::count_in(detail::between(text_.data(), at), [](char c) { return c == '\n'; });
+  }
 
   /// A problem at a line and column of `text()`.
   HIGHWATER_DETAIL_COLD problem locate(error_code code, std::uint64_t line, std::uint64_t column,

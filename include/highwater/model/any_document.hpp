@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <string>
 #include <variant>
 #include <vector>
 
@@ -45,9 +44,6 @@ inline document_base& base_of(any_document& doc) {
 inline const document_base& base_of(const any_document& doc) {
   return visit_document(doc, [](const document_base& base) -> const document_base& { return base; });
 }
-
-HIGHWATER_DETAIL_API void set_budget(any_document& doc, maybe<bytes> budget);
-HIGHWATER_DETAIL_API void add_note(any_document& doc, std::string note);
 
 }  // namespace detail
 HIGHWATER_DETAIL_END

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "../program/frame.hpp"
+#include "../program/node.hpp"
 #include "document_base.hpp"
 
 HIGHWATER_DETAIL_BEGIN

@@ -1,7 +1,6 @@
 // What the documents of all formats share: their text, their problems and their notes.
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -11,8 +10,6 @@
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
-
-class builder_base;
 
 // A document borrows a string that is in a variable. It has a constructor for just that case, so that Clang can warn
 // where it outlives the string.
@@ -48,7 +45,8 @@ class document_base {
   ~document_base() = default;
 
  private:
-  friend class detail::builder_base;
+  // For those that fill a document in, before anyone else sees it.
+  friend module_source& input_of(document_base& doc) { return doc.input_; }
 
   module_source input_;
   std::string file_;

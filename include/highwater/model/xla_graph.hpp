@@ -12,8 +12,8 @@
 #include <string_view>
 #include <vector>
 
-#include "../program/frame.hpp"
 #include "../program/node.hpp"
+#include "../support/ids.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -34,19 +34,7 @@ struct edge : private detail::extensible {
 
 /// Items that lie together in a graph, for range-for.
 template <class Item>
-class span {
- public:
-  constexpr span(const Item* first, const Item* last) noexcept : first_(first), last_(last) {}
-
-  constexpr const Item* begin() const noexcept { return first_; }
-  constexpr const Item* end() const noexcept { return last_; }
-  constexpr std::size_t size() const noexcept { return static_cast<std::size_t>(last_ - first_); }
-  constexpr bool empty() const noexcept { return first_ == last_; }
-
- private:
-  const Item* first_;
-  const Item* last_;
-};
+using span = detail::items_view<Item>;
 
 /// Never changes, and lasts as long as its document.
 class graph {

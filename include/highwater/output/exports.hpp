@@ -18,8 +18,6 @@ HIGHWATER_DETAIL_API bool has_trace(const any_document& doc);
 /// the phases, and how many tiles each keeps busy. For a message: a trace with no events.
 HIGHWATER_DETAIL_API bool write_perfetto(const sink& target, analyzer& subject);
 HIGHWATER_DETAIL_API bool write_perfetto(const sink& target, const any_document& doc);
-HIGHWATER_DETAIL_API bool write_perfetto(const sink& target, const xla::document& doc);
-HIGHWATER_DETAIL_API bool write_perfetto(const sink& target, const poplar::document& doc);
 
 HIGHWATER_DETAIL_API bool write_pprof(const sink& target, const profile& item);
 

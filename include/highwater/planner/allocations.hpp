@@ -39,31 +39,31 @@ class allocator {
 
   // The largest come first, and among equals the outputs.
   planned_allocations run() {
-    lean_vector<std::uint32_t> order(program_.buffers.size());
-    lean_vector<std::uint32_t> spare(2 * order.size());
-    std::size_t outputs = 0;
-    for (std::uint32_t i = 0; i < order.size(); ++i)
-      outputs += program_.buffers[buffer_id{order[i] = i}].is_output ? 1U : 0U;
-    sort_by_key(order.data(), order.size(), spare.data(), [this](std::uint32_t place) {
-      const scheduled_buffer& buffer = program_.buffers[buffer_id{place}];
-      return ~(2 * buffer.size + (buffer.is_output ? 1 : 0));
-    });
+    const std::size_t outputs =
+        count_in(program_.buffers, [](const scheduled_buffer& buffer) { return buffer.is_output; });
     while (leaves_ < outputs) leaves_ *= 2;
     gaps_.resize(2 * leaves_);
-    out_.of_buffer.assign(order.size(), in_arena);
-    lender_of_.assign(order.size(), no_lender);
-    for (const std::uint32_t place : order) assign(buffer_id{place});
+    out_.of_buffer.assign(program_.buffers.size(), in_arena);
+    lender_of_.assign(program_.buffers.size(), no_lender);
+    const auto rank = [this](buffer_id id) {
+      return ~(2 * program_.buffers[id].size + (program_.buffers[id].is_output ? 1 : 0));
+    };
+    for (const buffer_id id : sorted_by_key(program_.buffers.ids(), rank)) assign(id);
     return std::move(out_);
   }
 
  private:
   static constexpr std::uint32_t no_lender = ~0U;
 
+  struct held_value : tick_range {
+    value_id value;
+  };
+
   // An output's allocation, with all the values that it holds by their starts.
   struct lender {
     allocation_id allocation;
     std::uint32_t color;
-    lean_vector<value_id> values;
+    lean_vector<held_value> values;
   };
 
   // No idle stretch of the lenders under a node of the tree starts earlier, ends later or is longer.
@@ -123,12 +123,12 @@ class allocator {
     if (from.color != program_.buffers[id].color) return false;
     for (const value_id value : ranges_.values_of[id]) {
       const tick_range own = ranges_.of[value];
-      const value_id* other = std::partition_point(from.values.begin(), from.values.end(),
-                                                   [&](value_id held) { return ranges_.of[held].end < own.start; });
-      for (; other != from.values.end() && ranges_.of[*other].start <= own.end; ++other) {
-        const bool hands_over = own.end == ranges_.of[*other].start
-                                    ? overwritten_by_[*other].has(value)
-                                    : own.start == ranges_.of[*other].end && overwritten_by_[value].has(*other);
+      const held_value* other = std::partition_point(from.values.begin(), from.values.end(),
+                                                     [&](const held_value& held) { return held.end < own.start; });
+      for (; other != from.values.end() && other->start <= own.end; ++other) {
+        const bool hands_over = own.end == other->start
+                                    ? overwritten_by_[other->value].has(value)
+                                    : own.start == other->end && overwritten_by_[value].has(other->value);
         if (!hands_over) return false;
       }
     }
@@ -136,19 +136,16 @@ class allocator {
   }
 
   void lend(std::uint32_t number, buffer_id id) {
-    lean_vector<value_id>& held = lenders_[number].values;
+    lean_vector<held_value>& held = lenders_[number].values;
     const std::size_t before = held.size();
     out_.of_buffer[id] = lenders_[number].allocation;
     lender_of_[id] = number;
     for (const value_id value : ranges_.values_of[id]) {
-      const tick_range own = ranges_.of[value];
-      held.push_back(value);
-      value_id* const place = std::partition_point(held.begin(), held.end() - 1, [&](value_id other) {
-        return ranges_.of[other].start != own.start ? ranges_.of[other].start < own.start
-                                                    : ranges_.of[other].end <= own.end;
-      });
-      std::copy_backward(place, held.end() - 1, held.end());
-      *place = value;
+      const held_value own = held.emplace_back(held_value{ranges_.of[value], value});
+      held_value* place = &held.back();
+      for (; place != held.begin() && is_before({own.start, own.end}, {place[-1].start, place[-1].end}); --place)
+        *place = place[-1];
+      *place = own;
     }
     // Old bounds stay true as the gaps fill, so a long list is measured again only when it has doubled.
     if (before < 16 || (before ^ held.size()) > before) measure_gaps(number);
@@ -158,8 +155,7 @@ class allocator {
     std::size_t node = leaves_ + number;
     gaps_[node] = {};
     std::uint32_t free_from = 0;
-    for (const value_id value : lenders_[number].values) {
-      const tick_range own = ranges_.of[value];
+    for (const tick_range own : lenders_[number].values) {
       if (own.start > free_from) gaps_[node].take_in({free_from, own.start, own.start - free_from});
       free_from = larger(free_from, own.end);
     }

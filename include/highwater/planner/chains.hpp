@@ -25,20 +25,17 @@ struct arena_chains {
 // Replays the ticks, each with its births and then its deaths.
 inline arena_chains find_chains(const scheduled_program& program, const live_ranges& ranges,
                                 const planned_allocations& allocations, std::uint32_t color) {
-  lean_vector<std::uint32_t> births;
+  lean_vector<value_id> births;
   for (const value_id id : program.values.ids()) {
     const buffer_id own = program.values[id].buffer;
     const scheduled_buffer& buffer = program.buffers[own];
     if (program.values[id].start != no_id && allocations.of_buffer[own] == in_arena &&
         buffer.kind == buffer_kind::array && buffer.color == color && buffer.size != 0)
-      births.push_back(narrow(index_of(id)));
+      births.push_back(id);
   }
-  const auto range_of = [&ranges](std::uint32_t value) { return ranges.of[value_id{value}]; };
-  lean_vector<std::uint32_t> spare(2 * births.size());
-  sort_by_key(births.data(), births.size(), spare.data(),
-              [&](std::uint32_t value) { return std::uint64_t{range_of(value).start} << 32 | range_of(value).end; });
-  lean_vector<std::uint32_t> deaths = births;
-  sort_by_key(deaths.data(), deaths.size(), spare.data(), [&](std::uint32_t value) { return range_of(value).end; });
+  births =
+      sorted_by_key(births, [&](value_id id) { return std::uint64_t{ranges.of[id].start} << 32 | ranges.of[id].end; });
+  const lean_vector<value_id> deaths = sorted_by_key(births, [&](value_id id) { return ranges.of[id].end; });
   const grouped_items<value_id, value_id> overwritten_by(program.values.size(), [&](const auto& add) {
     for (const overwrite& pair : program.overwrites) {
       if (pair.in_arena && ranges.of[pair.operand].end == ranges.of[pair.result].start) add(pair.result, pair.operand);
@@ -52,11 +49,10 @@ inline arena_chains find_chains(const scheduled_program& program, const live_ran
   const auto is_alone = [&](value_id id) { return ranges.values_of[program.values[id].buffer].size() == 1; };
   std::uint32_t moment = 0;
   const auto bury = [&](chain_link& link) { link.death = link.death == none ? moment++ : link.death; };
-  const std::uint32_t* dying = deaths.begin();
-  for (const std::uint32_t born : births) {
-    const value_id id{born};
+  const value_id* dying = deaths.begin();
+  for (const value_id id : births) {
     const buffer_id buffer = program.values[id].buffer;
-    for (; range_of(*dying).end < range_of(born).start; ++dying) bury(out.links[link_of[value_id{*dying}]]);
+    for (; ranges.of[*dying].end < ranges.of[id].start; ++dying) bury(out.links[link_of[*dying]]);
     std::uint32_t earlier = latest_link[buffer];
     for (const value_id operand : is_alone(id) ? overwritten_by[id] : items_view<value_id>{}) {
       if (earlier == none && link_of[operand] != none && is_alone(operand) && out.links[link_of[operand]].death == none)
@@ -64,12 +60,12 @@ inline arena_chains find_chains(const scheduled_program& program, const live_ran
     }
     if (earlier == none) out.sizes.push_back(0);
     const std::uint32_t chain = earlier != none ? out.links[earlier].chain : narrow(out.sizes.size() - 1);
-    const bool is_handed_over = earlier != none && ranges.of[out.links[earlier].value].end >= range_of(born).start;
+    const bool is_handed_over = earlier != none && ranges.of[out.links[earlier].value].end >= ranges.of[id].start;
     out.sizes[chain] = larger(out.sizes[chain], program.buffers[buffer].size);
     latest_link[buffer] = link_of[id] = narrow(out.links.size());
     out.links.push_back({id, chain, moment++, none, is_handed_over});
   }
-  for (; dying != deaths.end(); ++dying) bury(out.links[link_of[value_id{*dying}]]);
+  for (; dying != deaths.end(); ++dying) bury(out.links[link_of[*dying]]);
   return out;
 }
 

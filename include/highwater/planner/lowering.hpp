@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "../plan/sort.hpp"
-#include "../support/sorting.hpp"
+#include "../support/algorithms.hpp"
 #include "../xla/records.hpp"
 #include "sharing.hpp"
 #include "values.hpp"
@@ -148,16 +148,12 @@ class lowering {
       sizes.push_back(
           {size_on(backend_, text), narrow(smaller<std::uint64_t>(text.layout().memory_space().value_or(0), ~0U))});
     }
-    lean_vector<std::uint32_t> order(values_.all.size());
-    lean_vector<std::uint32_t> spare(2 * order.size());
-    for (std::uint32_t i = 0; i < order.size(); ++i) order[i] = i;
-    sort_by_key(order.data(), order.size(), spare.data(), [this](std::uint32_t value) {
-      const computation_id own = *hlo_[values_.all[value_id{value}].instruction].computation;
+    const auto rank = [this](value_id id) {
+      const computation_id own = *hlo_[values_.all[id].instruction].computation;
       return own == hlo_.entry ? 0 : hlo_.computations.size() - index_of(own);
-    });
-    out_.values.assign(order.size(), {no_id, no_id});
-    for (const std::uint32_t place : order) {
-      const value_id id{place};
+    };
+    out_.values.assign(values_.all.size(), {no_id, no_id});
+    for (const value_id id : sorted_by_key(values_.all.ids(), rank)) {
       const value_definition& value = values_.all[id];
       buffer_id& shared = out_.values[find(id)].buffer;
       if (shared == no_id) shared = out_.buffers.add({0, sizes[value.shape].color});

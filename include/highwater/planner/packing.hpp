@@ -95,20 +95,18 @@ class best_fit {
 
   // It stops once it has reached the size to beat.
   std::uint64_t pack(bool longest_first, std::uint64_t to_beat) {
-    lean_vector<std::uint32_t> order(chains_.sizes.size());
-    lean_vector<std::uint32_t> spare(2 * order.size());
-    for (std::uint32_t i = 0; i < order.size(); ++i) order[i] = i;
-    const auto sort_by = [&](const auto& key) { sort_by_key(order.data(), order.size(), spare.data(), key); };
     // XLA measures a chain by its first link alone in the one order, and by all of them in the other.
     const auto by_length = [&](std::uint32_t chain) {
       std::uint32_t death = lives_[chain][0].link->death;
       for (const life& one : longest_first ? lives_[chain] : items_view<life>{}) death = larger(death, one.link->death);
       return ~std::uint64_t{death - lives_[chain][0].link->birth};
     };
-    sort_by([this](std::uint32_t chain) { return index_of(lives_[chain][0].link->value); });
-    if (!longest_first) sort_by(by_length);
-    sort_by([this](std::uint32_t chain) { return ~chains_.sizes[chain]; });
-    if (longest_first) sort_by(by_length);
+    lean_vector<std::uint32_t> order =
+        sorted_by_key(id_range<std::uint32_t>{0, narrow(chains_.sizes.size())},
+                      [this](std::uint32_t chain) { return index_of(lives_[chain][0].link->value); });
+    if (!longest_first) order = sorted_by_key(order, by_length);
+    order = sorted_by_key(order, [this](std::uint32_t chain) { return ~chains_.sizes[chain]; });
+    if (longest_first) order = sorted_by_key(order, by_length);
 
     for (node& one : tree_) one.throughout.ranges.clear(), one.at_times.ranges.clear();
     offsets.assign(order.size(), 0);

@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "../support/sorting.hpp"
+#include "../support/algorithms.hpp"
 #include "scheduled_program.hpp"
 
 HIGHWATER_DETAIL_BEGIN

@@ -39,9 +39,8 @@ class module_values {
   }
 
   bool is_complete = false;
-  id_vector<value_id, value_definition> all;            // by computation, and then depth first from its root
-  lean_vector<std::pair<value_id, value_id>> aliases;   // what a loop or a conditional merges
-  id_vector<instruction_id, std::uint32_t> post_order;  // each instruction's place in that walk of its computation
+  id_vector<value_id, value_definition> all;           // by computation, and then depth first from its root
+  lean_vector<std::pair<value_id, value_id>> aliases;  // what a loop or a conditional merges
 
   // One for each slot of the result. Empty inside a fusion.
   items_view<value_id> at(instruction_id id) const {
@@ -101,7 +100,6 @@ class module_values {
     source_.resize(all_slots);
     for (const slot_id slot : source_.ids()) source_[slot] = slot;
     is_phi_.resize(all_slots);
-    post_order.resize(hlo_.instructions.size());
     return true;
   }
 
@@ -235,7 +233,6 @@ class module_values {
     for (const instruction_id id : body.instructions) {
       for (const instruction_id operand : hlo_.operands(hlo_[id])) mark(operand) = is_read;
     }
-    std::uint32_t place = 0;
     lean_vector<instruction_id> stack;
     for (const instruction_id sink : body.instructions) {
       if (mark(sink) == 0) stack.push_back(sink);
@@ -243,9 +240,7 @@ class module_values {
         const instruction_id id = stack.back();
         if (mark(id) >= is_entered) {
           stack.pop_back();
-          if (std::exchange(mark(id), is_done) == is_done) continue;
-          post_order[id] = place++;
-          define(id);
+          if (std::exchange(mark(id), is_done) != is_done) define(id);
           continue;
         }
         mark(id) = is_entered;

@@ -3,8 +3,7 @@
 // added to recompute values.
 #pragma once
 
-#include <optional>
-
+#include "../support/made_once.hpp"
 #include "axes/axis_rules.hpp"
 #include "axes/batch.hpp"
 #include "calls/regions.hpp"
@@ -23,30 +22,23 @@ class program_model {
   const data_flow flow;
 
   HIGHWATER_DETAIL_SHARED const program_axes& axes() {
-    if (!axes_) axes_.emplace(find_axes(flow));
-    return *axes_;
+    return axes_.get([this] { return find_axes(flow); });
   }
-
   HIGHWATER_DETAIL_SHARED const program_lineage& lineage() {
-    if (!lineage_) lineage_.emplace(trace_lineage(flow));
-    return *lineage_;
+    return lineage_.get([this] { return trace_lineage(flow); });
   }
-
   HIGHWATER_DETAIL_SHARED const batch_finder& data_axes() {
-    if (!data_axes_) data_axes_.emplace(flow, axes(), lineage());
-    return *data_axes_;
+    return data_axes_.get([this] { return batch_finder(flow, axes(), lineage()); });
   }
-
   HIGHWATER_DETAIL_SHARED const program_regions& regions() {
-    if (!regions_) regions_.emplace(find_regions(flow));
-    return *regions_;
+    return regions_.get([this] { return find_regions(flow); });
   }
 
  private:
-  std::optional<program_axes> axes_;
-  std::optional<program_lineage> lineage_;
-  std::optional<batch_finder> data_axes_;
-  std::optional<program_regions> regions_;
+  made_once<program_axes> axes_;
+  made_once<program_lineage> lineage_;
+  made_once<batch_finder> data_axes_;
+  made_once<program_regions> regions_;
 };
 
 }  // namespace detail

@@ -1,12 +1,25 @@
-// The public face of a module's rows, which `xla::graph` hands out.
+// The public face of a module's rows and of its stack frames, which `xla::graph` hands out.
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "../hlo/instruction.hpp"
+#include "../support/strings.hpp"
 
 HIGHWATER_DETAIL_BEGIN
+
+/// A line of the program that was compiled.
+struct frame : private detail::extensible {
+  escaped_view file;
+  escaped_view function;  ///< empty if the dump gives only a line
+  std::uint64_t line = 0;
+};
+
+/// `path:line`
+inline std::string to_string(const frame& item) { return detail::join(to_string(item.file), ":", item.line); }
+
 namespace xla {
 
 enum class node_id : std::uint32_t {};

@@ -70,6 +70,7 @@ struct id_range {
   iterator<false> begin() const { return {static_cast<std::uint32_t>(first)}; }
   iterator<false> end() const { return {static_cast<std::uint32_t>(first) + count}; }
   reversed_range reversed() const { return {*this}; }
+  std::size_t size() const { return count; }
   bool empty() const { return count == 0; }
   bool has(Id id) const { return index_of(id) - index_of(first) < count; }
   Id back() const { return (*this)[count - 1]; }
@@ -122,6 +123,11 @@ struct items_view {
 };
 
 using number_list = items_view<std::uint64_t>;
+
+template <class Items>
+auto view_of(const Items& items) {
+  return items_view<typename Items::value_type>{items.data(), items.size()};
+}
 
 // Where one row's list is, in a vector that holds the lists of all the rows. Unlike a view, it survives growth.
 struct list_place {

@@ -162,7 +162,7 @@ class lean_vector : vector_block {
   }
 
   void make_room(std::size_t more) {
-    if (more > capacity_ - size_) reserve(size_ + larger(size_, more));
+    if (more > capacity_ - size_) reserve(larger(size_ + larger(size_, more), 32 / item_size));
   }
 
   void shrink_to(std::size_t count) noexcept {

@@ -1,8 +1,7 @@
-// A part of a document that is made when it is first asked for, by any of the threads that share the document.
+// A part of a document or of an analysis that is made when it is first asked for, by any thread.
 #pragma once
 
 #include <atomic>
-#include <memory>
 
 #include "../base/config.hpp"
 
@@ -16,19 +15,22 @@ class made_once {
   // A copy is made in order to be changed, so it starts with nothing.
   made_once(const made_once&) noexcept {}
   made_once& operator=(const made_once&) = delete;
-  ~made_once() { delete kept_.load(); }
+  ~made_once() { delete static_cast<T*>(kept_.load()); }
 
   // Threads that ask at once may each call `make`, and what the first to finish made is kept.
   template <class Make>
-  const T& get(Make make) const {
-    const T* kept = kept_.load();
-    if (kept != nullptr) return *kept;
-    std::unique_ptr<const T> made = make();
-    return kept_.compare_exchange_strong(kept, made.get()) ? *made.release() : *kept;
+  T& get(const Make& make) const {
+    void* kept = kept_.load();
+    if (kept == nullptr) {
+      T* const made = new T(make());
+      if (kept_.compare_exchange_strong(kept, made)) return *made;
+      delete made;
+    }
+    return *static_cast<T*>(kept);
   }
 
  private:
-  mutable std::atomic<const T*> kept_{nullptr};
+  mutable std::atomic<void*> kept_{nullptr};
 };
 
 }  // namespace detail

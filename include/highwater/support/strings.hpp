@@ -1,15 +1,19 @@
 // String helpers for the layers that have a heap.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <type_traits>
 
+#include "../base/config.hpp"
 #include "../base/scan.hpp"
 #include "../base/units.hpp"
 #include "../hlo/metadata.hpp"
+#include "lean_vector.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -29,6 +33,15 @@ inline std::string_view trimmed(std::string_view text) { return cursor(text).tri
 inline std::string upper_case(std::string text) {
   for (char& c : text) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 32) : c;
   return text;
+}
+
+// `layer_12/mlp` becomes `layer_*/mlp`.
+inline std::string with_numbers_folded(std::string_view text) {
+  std::string out;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (!is_digit(text[i]) || i == 0 || !is_digit(text[i - 1])) out += is_digit(text[i]) ? '*' : text[i];
+  }
+  return out;
 }
 
 // Takes a line and its newline, and returns the line.
@@ -90,6 +103,15 @@ HIGHWATER_DETAIL_HOT inline std::string join(const Parts&... parts) {
   return join_pieces({piece(parts)...});
 }
 
+// `word(item)` for each item, with a separator between them.
+template <class Items, class Word>
+std::string joined(const Items& items, std::string_view separator, const Word& word) {
+  std::string text;
+  std::string_view next;
+  for (const auto& item : items) text += join(std::exchange(next, separator), word(item));
+  return text;
+}
+
 // 1,066,676
 HIGHWATER_DETAIL_SHARED inline std::string grouped(std::uint64_t number) {
   std::string text = join(number);
@@ -121,4 +143,33 @@ HIGHWATER_DETAIL_SHARED inline std::string to_string(escaped_view text) {
   return out;
 }
 
+namespace detail {
+
+// Copies of text that never move, for views to point into.
+class string_pool {
+ public:
+  std::string_view keep(std::string_view text) {
+    if (room_ < text.size()) {
+      // Small at first, for the many pools that keep only a few words.
+      room_ = larger(text.size(), std::size_t{256} << smaller<std::size_t>(2 * blocks_.size(), 8));
+      next_ = blocks_.emplace_back(std::unique_ptr<char[]>(new char[room_])).get();
+    }
+    const std::string_view copy(next_, text.copy(next_, text.size()));
+    next_ += text.size();
+    room_ -= text.size();
+    return copy;
+  }
+
+  template <class View>
+  void keep_view(View& view) {
+    view = View(keep(view.raw()));
+  }
+
+ private:
+  lean_vector<std::unique_ptr<char[]>> blocks_;
+  char* next_ = nullptr;
+  std::size_t room_ = 0;
+};
+
+}  // namespace detail
 HIGHWATER_DETAIL_END

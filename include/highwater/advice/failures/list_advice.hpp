@@ -2,7 +2,6 @@
 // have a bound and never an estimate.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -11,11 +10,11 @@
 #include <vector>
 
 #include "../../analysis/figures/summary.hpp"
+#include "../../support/algorithms.hpp"
 #include "../../support/lean_vector.hpp"
 #include "../../support/ordered_map.hpp"
-#include "../../support/searching.hpp"
 #include "../advise.hpp"
-#include "../remedies/padding_advice.hpp"
+#include "../remedies/padding.hpp"
 #include "next_steps.hpp"
 
 HIGHWATER_DETAIL_BEGIN
@@ -126,7 +125,7 @@ inline void find_listed_waste(const oom::document& doc, const buffer_group& grou
   const auto is_forward = [](const oom::buffer* item) {
     return pass_in(item->metadata.op_name().raw()) == pass::forward;
   };
-  const auto forward = static_cast<std::size_t>(std::count_if(group.members.begin(), group.members.end(), is_forward));
+  const std::size_t forward = count_in(group.members, is_forward);
   const std::string looping = phrasing{is_training ? "lax.map(jax.checkpoint(f), pieces)" : "lax.map(f, pieces)",
                                        "tf.map_fn", "a loop", "a loop"}
                                   .in(words);

@@ -8,8 +8,8 @@
 
 #include "../../analysis/figures/failure_cause.hpp"
 #include "../../analysis/shared/summaries.hpp"
+#include "../remedies/dialect.hpp"
 #include "../remedies/finding.hpp"
-#include "../remedies/framework.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {

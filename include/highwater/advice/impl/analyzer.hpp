@@ -24,12 +24,8 @@ HIGHWATER_DETAIL_API const value_facts& facts_of(analyzer& subject, const xla::v
   return analyzer_internals::dump(subject)->values()[item];
 }
 
-HIGHWATER_DETAIL_API xla::origin origin_of(analyzer& subject, const xla::value_entry& item) {
-  return analyzer_internals::dump(subject)->values().origins.of(item);
-}
-
-HIGHWATER_DETAIL_API std::vector<frame> stack_of(analyzer& subject, const xla::origin& from) {
-  return analyzer_internals::dump(subject)->values().origins.stack(from.metadata);
+HIGHWATER_DETAIL_API std::vector<frame> stack_of(analyzer& subject, metadata_view metadata) {
+  return analyzer_internals::dump(subject)->values().origins.stack(metadata);
 }
 
 HIGHWATER_DETAIL_API const char* role_name_of(analyzer& subject, const xla::value_entry& item) {
@@ -78,7 +74,7 @@ HIGHWATER_DETAIL_API advice analyzer::advise(const advice_options& options) {
 }
 
 HIGHWATER_DETAIL_API outcome<prediction> analyzer::predict(const prediction_options& options) {
-  return dump_ ? detail::predict_dump(*dump_, options) : highwater::predict(doc_, options);
+  return dump_ ? detail::predictor(*dump_, options).run() : highwater::predict(doc_, options);
 }
 
 namespace detail {

@@ -1,13 +1,11 @@
 // The advice for a dump: the remedies that matter, and with a budget the steps that would reach it.
 #pragma once
 
-#include <algorithm>
-#include <string>
 #include <utility>
 #include <vector>
 
+#include "../../support/algorithms.hpp"
 #include "../../support/lean_vector.hpp"
-#include "../../support/searching.hpp"
 #include "../advise.hpp"
 #include "../remedies/budget_plan.hpp"
 #include "../shared/listing.hpp"
@@ -24,7 +22,8 @@ inline void list_holders(derived& dump, advice& out) {
   }
 }
 
-// What the main space would need at each step: its arena's live bytes, on top of all its other allocations.
+// What the main space would need at each step: the most that its arena holds at any op that runs at or just before
+// that, on top of all its other allocations.
 inline std::vector<bytes> need_by_step(remedy_search& search, const changed_program& changed, std::uint64_t color) {
   const planned_need need = search.written.sweep(changed);
   std::uint64_t fixed = 0;
@@ -32,9 +31,10 @@ inline std::vector<bytes> need_by_step(remedy_search& search, const changed_prog
     fixed += changed.program.buffers[owner].color == color ? changed.program.buffers[owner].size : 0;
   std::vector<bytes> curve(changed.program.steps + 1, bytes{fixed});
   for (const planned_arena& arena : need.plan.arenas) {
-    const lean_vector<std::uint64_t> live =
-        arena.color == color ? live_by_step(need, arena) : lean_vector<std::uint64_t>();
-    for (std::size_t step = 0; step < live.size(); ++step) curve[step] += bytes{live[step]};
+    for (std::size_t tick = 0; arena.color == color && tick < arena.live.size(); ++tick) {
+      bytes& most = curve[need.plan.ranges.step_at[tick]];
+      most = larger(most, bytes{fixed + arena.live[tick]});
+    }
   }
   return curve;
 }

@@ -75,11 +75,6 @@ class axis_lister {
     std::uint64_t size;
   };
 
-  bool is_weight(const named_argument& argument) const {
-    const role kind = dump_.roles().of(*argument.item);
-    return kind == role::parameter || kind == role::optimizer_state;
-  }
-
   // Each axis goes by the first argument here that has it: the data's before a weight's, and that before its
   // optimizer's.
   lean_vector<candidate> candidates() const {
@@ -91,7 +86,7 @@ class axis_lister {
     }
     id_vector<dimension_id, bool> of_weight(factors.size());
     names_.for_each_dimension([&](const argument_dimension& member) {
-      if (is_weight(*member.argument))
+      if (is_of_weights(dump_.roles().of(*member.argument->item)))
         factors.for_each_factor(member.dimension, [&](dimension_id factor) { of_weight[factor] = true; });
     });
     lean_vector<candidate> all;

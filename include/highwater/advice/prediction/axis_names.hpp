@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "../../analysis/figures/derived.hpp"
 
@@ -98,7 +99,7 @@ class axis_names {
   std::string short_name(const argument_dimension& member) const {
     const std::string place = join(":", member.place);
     const std::string& whole = member.argument->name;
-    const std::string pattern = with_stars(whole);
+    const std::string pattern = with_numbers_folded(whole);
     const auto layers = find(pattern + place);
     const bool has_layers = layers && pattern != "*" && all_in(*layers, [&](const argument_dimension& other) {
                               return dump_.arrays().sorted_extents(*other.argument->item) ==
@@ -130,21 +131,12 @@ class axis_names {
     return problem(error_code::bad_request, dump_.doc.file(), std::move(why));
   }
 
-  // `layers[*].up` for `layers[12].up`
-  static std::string with_stars(std::string_view name) {
-    std::string out;
-    for (std::size_t i = 0; i < name.size(); ++i) {
-      if (!is_digit(name[i]) || i == 0 || !is_digit(name[i - 1])) out += is_digit(name[i]) ? '*' : name[i];
-    }
-    return out;
-  }
-
   // The first rule that any argument meets counts, so `x` is not every name with an x in it.
   bool matches(const named_argument& argument, std::string_view wanted, int rule) const {
     if (rule == 0) return argument.name == wanted;
     if (rule == 1) return whole_number(wanted) == dump_.arrays().parameter_number(*argument.item);
-    if (rule == 2) return contains(wanted, "*") && with_stars(argument.name) == wanted;
-    if (rule == 4 && contains(wanted, "*")) return contains(with_stars(argument.name), wanted);
+    if (rule == 2) return contains(wanted, "*") && with_numbers_folded(argument.name) == wanted;
+    if (rule == 4 && contains(wanted, "*")) return contains(with_numbers_folded(argument.name), wanted);
     if (!contains(argument.name, wanted) || whole_number(wanted)) return false;
     return rule == 4 ||
            any_in(argument_path(argument.name), [wanted](std::string_view part) { return part == wanted; });
@@ -168,9 +160,8 @@ class axis_names {
     std::size_t count = 0;
     for (const bool wants_weights : {false, true}) {
       for (const named_argument& argument : arguments) {
-        const role kind = dump_.roles().of(*argument.item);
-        const bool is_weight = kind == role::parameter || kind == role::optimizer_state;
-        if (is_weight == wants_weights && !axes_.of(argument.row).empty() && ++count <= 4)
+        if (is_of_weights(dump_.roles().of(*argument.item)) == wants_weights && !axes_.of(argument.row).empty() &&
+            ++count <= 4)
           text += join(text.empty() ? "; the arguments are " : ", ", argument.name, " (", shape_of(argument), ")");
       }
     }

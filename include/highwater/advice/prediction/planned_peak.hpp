@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
-#include <vector>
 
 #include "../../analysis/figures/xla_breakdown.hpp"
 #include "../transforms/need.hpp"
@@ -43,10 +42,9 @@ inline std::string planned_shape(program_model& model, const scaling& scales, ar
 // `out` has its keys. The rows add up to `total`, as the slack takes what rounding leaves.
 inline void fill_planned_peak(derived& dump, const changed_program& changed, const planned_need& need, breakdown& out) {
   row_builder rows;
-  std::optional<buffer_lives> lives;
+  const buffer_lives lives(changed.program, need.plan.ranges);
   const auto role_of = [&](buffer_id id, const array& item) {
-    if (!lives) lives.emplace(changed.program, need.plan.ranges);
-    return item.place == placement::temporary && dump.roles().wait_for_backward(*lives, id, item)
+    return item.place == placement::temporary && dump.roles().wait_for_backward(lives, id, item)
                ? role::saved
                : dump.roles().of(item);
   };

@@ -1,7 +1,6 @@
 // Resizes the program as the options say, plans it, and words what the figure rests on.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -188,10 +187,7 @@ class predictor {
 
   lean_vector<new_extent> extents() const {
     lean_vector<new_extent> all;
-    for (const request& item : requests_) {
-      const lean_vector<new_extent> more = extents_for(item.members, item.extent);
-      all.append(more.begin(), more.end());
-    }
+    for (const request& item : requests_) append_all(all, extents_for(item.members, item.extent));
     return all;
   }
 
@@ -273,10 +269,6 @@ class predictor {
   prediction out_;
 };
 
-inline outcome<prediction> predict_dump(derived& dump, const prediction_options& options) {
-  return predictor(dump, options).run();
-}
-
 }  // namespace detail
 
 HIGHWATER_DETAIL_API outcome<prediction> predict(const any_document& doc, const prediction_options& options) {
@@ -284,7 +276,7 @@ HIGHWATER_DETAIL_API outcome<prediction> predict(const any_document& doc, const 
   if (plan == nullptr)
     return problem(error_code::bad_request, detail::base_of(doc).file(), "only an XLA dump can be resized");
   detail::derived dump(*plan);
-  return detail::predict_dump(dump, options);
+  return detail::predictor(dump, options).run();
 }
 
 HIGHWATER_DETAIL_END

@@ -2,7 +2,6 @@
 // `batch` takes a smaller one.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <utility>
@@ -69,20 +68,15 @@ class batch_resizer {
       if (row == no_id || !search_.model.data_axes().carries_data(row) ||
           (search_.lineage.is_trained(row) && item->is_floating()))
         continue;
-      const auto is_the_batch = [this](dimension_id dimension) {
-        return search_.model.axes().factors.find(dimension) == search_.model.axes().factors.find(batch_.front());
-      };
-      const std::pair merit(any_in(search_.model.axes().of(row), is_the_batch), item->size);
+      const std::pair merit(search_.model.axes().has(row, batch_.front()), item->size);
       if (found == nullptr || merit > best) found = item, best = merit;
     }
     return found;
   }
 
   bool is_first_dimension() const {
-    const program_axes& axes = search_.model.axes();
-    const dimension_id first = axes.of(search_.dump.flow_array(*data()))[0];
-    return any_in(batch_,
-                  [&](dimension_id dimension) { return axes.factors.find(dimension) == axes.factors.find(first); });
+    const dimension_id first = search_.model.axes().of(search_.dump.flow_array(*data()))[0];
+    return any_in(batch_, [&](dimension_id own) { return search_.model.axes().factors.is_same(own, first); });
   }
 
   std::string title() const {
@@ -144,10 +138,8 @@ inline std::string accumulation_code(remedy_search& search, std::uint64_t parts,
 }
 
 inline std::string why_gradient_changes(remedy_search& search, const sample_mixing& found) {
-  place_finder places(search);
-  places.add(search.flow.ops[found.op].metadata(), 1);
   finding place;
-  places.fill(place);
+  locate(search, search.flow.ops[found.op], place);
   const std::string at = place.source.empty() ? "" : " at " + place.source;
   switch (found.how) {
     case sample_mixing::kind::position: return join("A sample's result depends on its place in the batch", at);

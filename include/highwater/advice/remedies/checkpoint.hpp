@@ -32,7 +32,7 @@ inline double work_of(const data_flow& flow, const flow_op& op) {
   const auto extent = [](number_list extents, std::uint64_t place) {
     return place < extents.size() ? static_cast<double>(extents[narrow(place)]) : 1;
   };
-  if (op.source->rule.mixes == mixes::convolved) {
+  if (op.mixes == mixes::convolved) {
     // In the roles of the forward pass, whichever of them this op computes.
     const array_id kernel = op.kind == op_kind::convolution_of_kernel ? op.results.first : flow.inputs(op)[1];
     const array_id output = op.kind == op_kind::convolution

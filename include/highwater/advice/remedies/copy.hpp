@@ -2,9 +2,7 @@
 // beside the old one. The rest are XLA's own copies at the peak.
 #pragma once
 
-#include <cstddef>
 #include <string>
-#include <utility>
 
 #include "donation.hpp"
 

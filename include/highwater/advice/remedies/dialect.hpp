@@ -1,16 +1,45 @@
-// Which library a program was written with, so that advice can give code that runs there. `jax.checkpoint` raises an
-// error on a module of NNX, and so does linen's `nn.remat`.
+// Which framework and which library a program was written with, so that advice can use its words and give code that
+// runs there. JAX's words would mislead someone who writes Keras, and `jax.checkpoint` raises an error on a module of
+// NNX.
 #pragma once
 
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "../../analysis/figures/derived.hpp"
-#include "framework.hpp"
+#include "../../support/strings.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
+
+enum class framework { jax, tensorflow, pytorch, other };
+
+// `shows(mark)` says whether the program's text has these words.
+template <class Shows>
+framework framework_of(std::string_view program, Shows shows) {
+  if (starts_with(program, "jit_") || starts_with(program, "pjit_") || shows("op_name=\"jit(")) return framework::jax;
+  if (starts_with(program, "SyncTensorsGraph") || shows("op_type=\"aten__")) return framework::pytorch;
+  const bool is_tensorflow =
+      starts_with(program, "a_inference") || starts_with(program, "cluster_") || shows("XLA_Args");
+  return is_tensorflow ? framework::tensorflow : framework::other;
+}
+
+// The same advice for each.
+struct phrasing {
+  std::string_view jax, tensorflow, pytorch, other;
+
+  std::string in(framework which) const {
+    return std::string(which == framework::jax          ? jax
+                       : which == framework::tensorflow ? tensorflow
+                       : which == framework::pytorch    ? pytorch
+                                                        : other);
+  }
+};
+
+inline constexpr phrasing checkpoint_call{"jax.checkpoint", "tf.recompute_grad", "torch_xla.utils.checkpoint",
+                                          "gradient checkpointing"};
 
 enum class library { jax, linen, nnx, equinox, haiku, tensorflow, pytorch, other };
 

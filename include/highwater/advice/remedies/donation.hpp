@@ -105,9 +105,9 @@ inline std::string donation_code(remedy_search& search, const buffer_ids& donate
     const std::vector<std::string_view> path = argument_path(search.facts(*search[number].origin).name);
     if (is_starred && path.size() > 1) items.insert(std::string(path[1]));
   }
-  std::string list;
-  for (const auto& [item, unused] : items) list += join(list.empty() ? "" : ", ", item);
-  for (std::size_t i = 0; i < names.size() && !is_starred; ++i) list += join(i == 0 ? "\"" : ", \"", names[i], "\"");
+  const std::string list = is_starred
+                               ? joined(items, ", ", [](const auto& item) { return item.first; })
+                               : joined(names, ", ", [](const std::string& name) { return join("\"", name, "\""); });
   return join("`jax.jit(step, ", is_starred ? "donate_argnums=(" : "donate_argnames=(", list,
               contains(list, ",") ? "" : ",", "))`.");
 }

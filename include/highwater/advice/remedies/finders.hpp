@@ -1,10 +1,8 @@
 // Runs every remedy over one program, and estimates what each would save.
 #pragma once
 
-#include <cstddef>
 #include <optional>
 #include <string>
-#include <utility>
 
 #include "batch.hpp"
 #include "copy.hpp"
@@ -46,35 +44,19 @@ void for_each_holder(remedy_search& search, const changed_program& changed, cons
   }
 }
 
-// Under the labels that `peak` gives.
-inline ordered_map<std::string, double> holders_of(remedy_search& search, const changed_program& changed,
-                                                   const planned_need& need) {
-  ordered_map<std::string_view, double> by_line;
+// The holder goes by the label that `peak` gives.
+inline std::optional<next_peak> peak_of(remedy_search& search, const changed_program& changed,
+                                        const planned_need& need) {
   ordered_map<std::string, double> holders;
   for_each_holder(search, changed, need, [&](const array& item, double size) {
     const value_facts& facts = search.facts(item);
-    (facts.source != nullptr ? by_line[facts.line()] : holders[plain_shape(facts.shape)]) += size;
+    holders[facts.source != nullptr ? facts.source->label : plain_shape(facts.shape)] += size;
   });
-  for (const auto& [line, size] : by_line) holders[std::string(line)] = size;
-  return holders;
-}
-
-inline std::optional<next_peak> peak_of(remedy_search& search, const changed_program& changed,
-                                        const planned_need& need) {
-  ordered_map<std::string, double> holders = holders_of(search, changed, need);
   next_peak found;
   found.time = need.peak_step();
   found.holder = heaviest(holders);
   found.held = bytes{rounded(holders[found.holder])};
   return found.held != bytes{} ? std::optional(found) : std::nullopt;
-}
-
-// The most that an arena holds at any op that runs at or just before each step.
-inline lean_vector<std::uint64_t> live_by_step(const planned_need& need, const planned_arena& arena) {
-  lean_vector<std::uint64_t> live(need.plan.ranges.step_at.back() + 1);
-  for (std::size_t tick = 0; tick < arena.live.size(); ++tick)
-    live[need.plan.ranges.step_at[tick]] = larger(live[need.plan.ranges.step_at[tick]], arena.live[tick]);
-  return live;
 }
 
 // XLA fuses and orders the ops afresh after these, so they can save more than they free here. They cannot save more

@@ -1,14 +1,13 @@
 // What all advice shares: the size below which a saving is not worth a word, and the order of findings.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "../../support/sorting.hpp"
+#include "../../support/algorithms.hpp"
 #include "../../support/strings.hpp"
 #include "thresholds.hpp"
 
@@ -61,8 +60,7 @@ inline advice rank_findings(std::vector<finding> findings, std::vector<std::stri
   out.notes = std::move(notes);
   for (finding& item : findings) {
     const auto same_kind = [&item](const finding& other) { return other.kind == item.kind; };
-    const auto earlier = static_cast<std::size_t>(std::count_if(out.findings.begin(), out.findings.end(), same_kind));
-    if (earlier < most_of_a_kind) out.findings.push_back(std::move(item));
+    if (count_in(out.findings, same_kind) < most_of_a_kind) out.findings.push_back(std::move(item));
   }
   return out;
 }

@@ -39,9 +39,7 @@ inline void word_output(remedy_search& search, const buffer_ids& outputs, findin
 
 inline void word_returned_stacks(remedy_search& search, const buffer_ids& stacks, finding& text) {
   const live_buffer& shown = search.largest_of(stacks);
-  place_finder places(search);
-  places.add(search.flow.maker(first_source_of(search.flow, shown.shape_source)).metadata(), 1);
-  places.fill(text);
+  locate(search, search.flow.maker(first_source_of(search.flow, shown.shape_source)), text);
   text.title = join("A loop's result for every trip is returned, ", search.size_of(stacks),
                     " with its copies, the largest ", search.shape_of(*shown.origin));
   text.suggestion =
@@ -141,9 +139,7 @@ inline void find_factorization(remedy_search& search) {
   });
   if (matrices.size() < 2) return;
   finding& text = name_holders(search, finding_kind::factorization, matrices);
-  place_finder places(search);
-  places.add(solver->metadata(), 1);
-  places.fill(text);
+  locate(search, *solver, text);
   text.title =
       join(name_of_solver(*solver), search.lineage.is_marked ? " and its gradient hold " : " holds ", matrices.size(),
            " matrices like ", search.shape_of(*search.largest_of(matrices).origin), " at once");

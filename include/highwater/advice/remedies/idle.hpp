@@ -2,8 +2,6 @@
 // backward pass is left to the remedies for that.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <utility>
 
 #include "schedule.hpp"

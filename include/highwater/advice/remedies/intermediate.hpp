@@ -201,13 +201,6 @@ class piece_cutter {
     return changed;
   }
 
-  std::string shape_of(array_id array) const {
-    const shape_view shape = flow_.shape(array).text;
-    std::string text = join(shape.element_type(), "[");
-    for (const std::uint64_t extent : flow_.extents(array)) text += join(text.back() == '[' ? "" : ",", extent);
-    return text + "]";
-  }
-
   // "the 200,000 rows of `x`". Empty if no argument that has a name has the axis.
   std::string axis_in_words(const family& found) const {
     const program_axes& axes = search_.model.axes();
@@ -235,7 +228,7 @@ class piece_cutter {
   std::string title_of(const group& next) const {
     const family& found = *next.families.front();
     const typed_shape& stored = *search_.largest_of(next.buffers).origin->shape;
-    const std::string shown = shape_of(found.shown);
+    const std::string shown = plain_shape(flow_.shape(found.shown).text);
     const std::string what =
         join(stored.element_type, shown.substr(shown.find('[')), " of ",
              bytes{rounded(static_cast<double>(flow_.shape(found.shown).elements) * stored.bits / 8)});
@@ -251,15 +244,12 @@ class piece_cutter {
     const program_axes& axes = search_.model.axes();
     const items_view<dimension_id> both = axes.of(found.shown);
     if (both.size() != 2 || axes.factors.extent(both[0]) != axes.factors.extent(both[1]) ||
-        axes.factors.find(both[0]) == axes.factors.find(both[1]))
+        axes.factors.is_same(both[0], both[1]))
       return false;
     return any_in(search_.roles.arguments, [&](const array* item) {
       const array_id array = search_.dump.flow_array(*item);
       return item->elements() == axes.factors.extent(both[0]) && array != no_id &&
-             any_in(axes.of(array), [&](dimension_id own) {
-               return axes.factors.find(own) == axes.factors.find(both[0]) ||
-                      axes.factors.find(own) == axes.factors.find(both[1]);
-             });
+             (axes.has(array, both[0]) || axes.has(array, both[1]));
     });
   }
 

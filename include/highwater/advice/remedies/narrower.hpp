@@ -1,9 +1,7 @@
 // Three remedies that keep the same arrays in fewer bits: the temporaries, the optimizer's state and a decoder's cache.
 #pragma once
 
-#include <cstddef>
 #include <string_view>
-#include <utility>
 
 #include "holders.hpp"
 

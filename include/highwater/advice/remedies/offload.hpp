@@ -1,7 +1,6 @@
 // The inputs of checkpointed layers, which are all that such layers still save. They can wait in the host's memory.
 #pragma once
 
-#include <cstddef>
 #include <utility>
 
 #include "checkpoint.hpp"

@@ -82,9 +82,7 @@ class one_hot_finder {
 };
 
 inline void word_one_hot(remedy_search& search, const buffer_ids& tables, const flow_op& matmul, finding& text) {
-  place_finder places(search);
-  places.add(matmul.metadata(), 1);
-  places.fill(text);
+  locate(search, matmul, text);
   const array& shown = *search.largest_of(tables).origin;
   text.title = join("A matmul reads a one-hot table, ", search.shape_of(shown), " of ", shown.size,
                     ", which is nearly all zeros");

@@ -21,9 +21,7 @@ inline bool sums_examples(remedy_search& search, const flow_op& op) {
 
 inline void word_per_example(remedy_search& search, const buffer_ids& gradients, const flow_op& sum,
                              std::uint64_t examples, finding& text) {
-  place_finder places(search);
-  places.add(sum.metadata(), 1);
-  places.fill(text);
+  locate(search, sum, text);
   text.title = join("Each of ", grouped(examples), " examples has its own gradient of the shared weights, such as ",
                     search.shape_of(*search.largest_of(gradients).origin));
   text.suggestion =

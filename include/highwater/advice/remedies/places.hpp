@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "../../support/algorithms.hpp"
 #include "../../support/ordered_map.hpp"
-#include "../../support/searching.hpp"
 #include "remedy.hpp"
 
 HIGHWATER_DETAIL_BEGIN
@@ -20,16 +20,6 @@ inline std::string heaviest(const ordered_map<std::string, double>& weights) {
   auto best = weights.begin();
   for (auto at = weights.begin(); at != weights.end(); ++at) best = at->second > best->second ? at : best;
   return best != weights.end() ? best->first : std::string();
-}
-
-// `layer_12/mlp` becomes `layer_*/mlp`.
-inline std::string with_numbers_folded(std::string_view text) {
-  std::string out;
-  for (cursor in(text); !in.empty();) {
-    out += is_digit(*in.at) ? '*' : *in.at;
-    for (++in.at; out.back() == '*' && is_digit(in.front());) ++in.at;
-  }
-  return out;
 }
 
 // `attend, model.py:33-35`
@@ -142,6 +132,12 @@ HIGHWATER_DETAIL_SHARED inline void locate(remedy_search& search, const buffer_i
   place_finder places(search);
   places.add(about);
   places.fill(out, function);
+}
+
+inline void locate(remedy_search& search, const flow_op& op, finding& out) {
+  place_finder places(search);
+  places.add(op.metadata(), 1);
+  places.fill(out);
 }
 
 // A wrapper such as Equinox's has its own names for the user's arguments.

@@ -2,11 +2,8 @@
 // and gathers a weight only to use it.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <string>
-#include <string_view>
-#include <utility>
 
 #include "narrower.hpp"
 

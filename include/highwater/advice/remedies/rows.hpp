@@ -12,11 +12,8 @@ namespace detail {
 
 // The arguments that have the dimension `rows`.
 inline buffer_ids arguments_with(remedy_search& search, dimension_id rows) {
-  const program_axes& axes = search.model.axes();
   return search.buffers_where([&](const live_buffer& item) {
-    return item.is_own_argument() && item.has_shape() && any_in(axes.of(item.shape_source), [&](dimension_id own) {
-             return axes.factors.find(own) == axes.factors.find(rows);
-           });
+    return item.is_own_argument() && item.has_shape() && search.model.axes().has(item.shape_source, rows);
   });
 }
 
@@ -52,7 +49,7 @@ inline void find_rows(remedy_search& search) {
   for (const dimension_id rows : axes.of(search.largest_of(held).shape_source)) {
     const buffer_ids arguments = arguments_with(search, rows);
     const auto starts_with_rows = [&](buffer_id id) {
-      return axes.factors.find(axes.of(search[id].shape_source)[0]) == axes.factors.find(rows);
+      return axes.factors.is_same(axes.of(search[id].shape_source)[0], rows);
     };
     const std::uint64_t extent = axes.factors.extent(rows);
     if (extent < threshold::row_pieces || arguments.empty() || !all_in(arguments, starts_with_rows)) continue;

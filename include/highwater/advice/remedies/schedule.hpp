@@ -2,7 +2,6 @@
 // checkpoint should recompute late is made early, and waits just as if it had been saved.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <utility>

@@ -2,13 +2,12 @@
 // stands for it, and the finding has only a bound.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
 
+#include "../../support/algorithms.hpp"
 #include "../../support/lean_vector.hpp"
-#include "../../support/sorting.hpp"
 #include "remedy.hpp"
 
 HIGHWATER_DETAIL_BEGIN
@@ -35,10 +34,8 @@ inline void describe_holes(const xla::allocation& arena, const value_list& membe
 
 // Tuple tables sit at the very top and weigh nothing, so it is the highest large values that pin it.
 inline void describe_top(remedy_search& search, value_list members, finding& item) {
-  const auto is_light = [&item](const xla::value_entry* value) {
-    return value->size * 100 < item.saving || !value->range;
-  };
-  members.erase(std::remove_if(members.begin(), members.end(), is_light), members.end());
+  erase_where(members,
+              [&item](const xla::value_entry* value) { return value->size * 100 < item.saving || !value->range; });
   sort_items(members, [](auto* a, auto* b) { return a->offset + a->size > b->offset + b->size; });
   for (std::size_t i = 0; i < members.size() && i < most_evidence; ++i) {
     const xla::value_entry& value = *members[i];

@@ -30,8 +30,7 @@ struct advice_curves {
 
 // The value is one of the analyzer's document.
 HIGHWATER_DETAIL_API const value_facts& facts_of(analyzer& subject, const xla::value_entry& item);
-HIGHWATER_DETAIL_API xla::origin origin_of(analyzer& subject, const xla::value_entry& item);
-HIGHWATER_DETAIL_API std::vector<frame> stack_of(analyzer& subject, const xla::origin& from);
+HIGHWATER_DETAIL_API std::vector<frame> stack_of(analyzer& subject, metadata_view metadata);
 HIGHWATER_DETAIL_API const char* role_name_of(analyzer& subject, const xla::value_entry& item);
 
 HIGHWATER_DETAIL_API advice advise_with_curves(analyzer& subject, const advice_options& options, advice_curves& curves);

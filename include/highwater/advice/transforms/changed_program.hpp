@@ -2,7 +2,6 @@
 // order or their sizes, and none knows XLA's rules: the planner gives the live ranges again. So transforms compose.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -191,9 +190,7 @@ class changed_program {
       for (std::size_t i = 0; is_dropped[op] && i < own.size(); ++i) original_of[own[i]] = first[i];
     }
     const auto follow = [&original_of](value_id& id) { id = original_of[id] != no_id ? original_of[id] : id; };
-    program.uses.erase(std::remove_if(program.uses.begin(), program.uses.end(),
-                                      [&](const value_use& use) { return is_dropped[use.op]; }),
-                       program.uses.end());
+    erase_where(program.uses, [&](const value_use& use) { return is_dropped[use.op]; });
     for (value_use& use : program.uses) follow(use.value);
     for (overwrite& pair : program.overwrites) follow(pair.operand);
     for (const value_id id : original_of.ids())

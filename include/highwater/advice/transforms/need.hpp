@@ -4,7 +4,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <utility>
 
 #include "../../analysis/figures/derived.hpp"
@@ -45,25 +44,26 @@ struct planned_need {
 class written_program {
  public:
   explicit written_program(derived& dump)
-      : doc_(dump.doc), start_(dump.arrays(), dump.model().flow, dump.model().axes()), pieces_(dump.model()) {
-    is_rewritten_ = dump.clones().is_rewritten && doc_.has_live_ranges() && doc_;
-    if (is_rewritten_ && !dump.clones().originals.empty()) start_.merge_clones(dump.clones().originals, doc_.graph());
+      : doc_(dump.doc),
+        is_rewritten_(dump.clones().is_rewritten && doc_.has_live_ranges() && doc_),
+        start_(as_written(dump)),
+        pieces_(dump.model()),
+        need_(plan(start_, is_rewritten_)) {
     for (const xla::space_totals& space : doc_.totals())
       temp_ += doc_.totals().on_device(space.color) ? static_cast<double>(space.temp_bytes.count()) : 0;
-    need_.emplace(plan(start_, is_rewritten_));
-    rest_ = static_cast<double>(doc_.device_bytes_read().value_or(bytes{}).count()) - temp_ -
-            (need_->device - need_->arenas);
-    if (is_rewritten_) temp_ = larger(temp_, need_->arenas);
-    peak_ = peak_bytes(need_->plan);
-    need_->device += rest_ + temp_ - std::exchange(need_->arenas, temp_);
+    rest_ =
+        static_cast<double>(doc_.device_bytes_read().value_or(bytes{}).count()) - temp_ - (need_.device - need_.arenas);
+    if (is_rewritten_) temp_ = larger(temp_, need_.arenas);
+    peak_ = peak_bytes(need_.plan);
+    need_.device += rest_ + temp_ - std::exchange(need_.arenas, temp_);
   }
 
   const changed_program& start() const { return start_; }
-  const planned_need& need() const { return *need_; }
-  program_pieces& pieces() const { return pieces_; }
+  const planned_need& need() const { return need_; }
+  const program_pieces& pieces() const { return pieces_; }
 
   // Empty unless XLA rewrote it.
-  maybe<bytes> written_bytes() const { return is_rewritten_ ? maybe(bytes{rounded(need_->device)}) : nothing; }
+  maybe<bytes> written_bytes() const { return is_rewritten_ ? maybe(bytes{rounded(need_.device)}) : nothing; }
 
   // For a trial. The arenas are taken to pack as well as they do now, but for the first few kilobytes of their slack,
   // which are alignment and tuples.
@@ -89,11 +89,17 @@ class written_program {
     double arenas = found.arenas * *packing_error_;
     // Where nothing grew, the dump's own offsets still serve, so a worse packing is only the luck of the order.
     if (has_only_shrunk(changed))
-      arenas = smaller(arenas, larger(peak_bytes(found.plan), need_->device - rest_ - (found.device - found.arenas)));
+      arenas = smaller(arenas, larger(peak_bytes(found.plan), need_.device - rest_ - (found.device - found.arenas)));
     return with_arenas(std::move(found), arenas);
   }
 
  private:
+  changed_program as_written(derived& dump) const {
+    changed_program found(dump.arrays(), dump.model().flow, dump.model().axes());
+    if (is_rewritten_ && !dump.clones().originals.empty()) found.merge_clones(dump.clones().originals, doc_.graph());
+    return found;
+  }
+
   planned_need with_arenas(planned_need found, double arenas) const {
     found.device += rest_ + arenas - std::exchange(found.arenas, arenas);
     return found;
@@ -128,10 +134,10 @@ class written_program {
   }
 
   const xla::document& doc_;
+  bool is_rewritten_;
   changed_program start_;
-  mutable program_pieces pieces_;  // worked out when first asked for
-  std::optional<planned_need> need_;
-  bool is_rewritten_ = false;
+  program_pieces pieces_;
+  planned_need need_;
   double temp_ = 0;  // the size of its arenas
   double peak_ = 0;  // and the most that is live in them
   double rest_ = 0;  // what the dump has in other allocations, less what the planner gives

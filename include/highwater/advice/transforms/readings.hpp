@@ -122,8 +122,7 @@ class resizer {
   // Where no op moves data from one sample to another, no extent has a reason to follow their number.
   bool is_plain_batch(dimension_id dimension) const {
     const factor_table& factors = model_.axes().factors;
-    return any_in(model_.data_axes().batch,
-                  [&](dimension_id own) { return factors.find(own) == factors.find(dimension); }) &&
+    return any_in(model_.data_axes().batch, [&](dimension_id own) { return factors.is_same(own, dimension); }) &&
            written_.pieces().samples().how < sample_mixing::kind::mixed;
   }
 

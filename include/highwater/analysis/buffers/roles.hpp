@@ -5,20 +5,17 @@
 // otherwise optimizer state. What nothing settles is left unknown.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "../../program/model.hpp"
+#include "../../support/algorithms.hpp"
 #include "../../support/lean_vector.hpp"
 #include "../../support/ordered_map.hpp"
-#include "../../support/searching.hpp"
-#include "../../support/sorting.hpp"
 #include "arrays.hpp"
 #include "lives.hpp"
 #include "ops.hpp"
@@ -34,6 +31,8 @@ constexpr const char* name_of(role kind) noexcept {
                                    "cache",      "(role unknown)"};
   return names[static_cast<std::size_t>(kind)];
 }
+
+constexpr bool is_of_weights(role kind) { return kind == role::parameter || kind == role::optimizer_state; }
 
 class role_table {
  public:
@@ -162,7 +161,7 @@ class role_table {
     maybe<role> found;
     for (const std::string_view part : argument_path(name)) {
       const auto is = [part](std::initializer_list<std::string_view> words) {
-        return std::find(words.begin(), words.end(), part) != words.end();
+        return any_in(words, [part](std::string_view word) { return word == part; });
       };
       if (starts_with(part, "opt") || is({"mu", "nu", "moment", "moments", "momentum", "velocity"}))
         return role::optimizer_state;
@@ -245,8 +244,9 @@ class role_table {
     if (item.place == placement::argument) return role_of_argument(item);
     if (item.place == placement::output) return role::output;
     if (item.place != placement::temporary || !xla_internals::knows_uses(*item.last)) return role::unknown;
-    if (!lives_) lives_.emplace(arrays_.program(), ranges_.emplace(arrays_.program()));
-    if (wait_for_backward(*lives_, arrays_.all.id_of(item), item)) return role::saved;
+    const live_ranges& ranges = ranges_.get([this] { return live_ranges(arrays_.program()); });
+    const buffer_lives& lives = lives_.get([&] { return buffer_lives(arrays_.program(), ranges); });
+    if (wait_for_backward(lives, arrays_.all.id_of(item), item)) return role::saved;
     if (is_gradient(item)) return role::gradient;
     // A loop fills its stack in one layout, and XLA may transpose that into the result afterwards.
     const array_id state = item.is_loop_state ? flow_array_of(arrays_.doc, model_.flow, *item.last) : no_id;
@@ -257,8 +257,8 @@ class role_table {
   op_table& ops_;
   origin_finder& origins_;
   program_model& model_;
-  std::optional<live_ranges> ranges_;
-  std::optional<buffer_lives> lives_;
+  made_once<live_ranges> ranges_;
+  made_once<buffer_lives> lives_;
   id_vector<buffer_id, maybe<role>> roles_;
   ordered_map<const array*, const array*> twins_;
   shape_set weights_;  // only without the module

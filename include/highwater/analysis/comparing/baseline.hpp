@@ -1,8 +1,6 @@
 // Reads a saved summary.
 #pragma once
 
-#include <algorithm>
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -67,8 +65,7 @@ inline bool read_summary(const json_value& stored, summary& item) {
   }
   for (const json_value& note : items_at(stored, "notes")) item.notes.push_back(note.text);
   for (const json_value& line : items_at(stored, "statistics")) {
-    item.statistics.emplace_back(line.string("name"), as_bytes(line.number("bytes")));
-    item.statistic_parents.push_back(line.string("parent"));
+    item.statistics.push_back({line.string("name"), as_bytes(line.number("bytes")), line.string("parent")});
   }
   for (const json_value& space : items_at(stored, "spaces")) {
     if (!read_space(space, item.spaces.emplace_back())) return false;
@@ -101,8 +98,7 @@ HIGHWATER_DETAIL_API outcome<std::vector<summary>> read_baseline(const source& t
   if (!reader.read(root)) {
     detail::cursor before(decoded->text().data(), reader.position());
     const std::size_t column = before.take_back_until('\n').size() + 1;
-    const auto line = static_cast<std::uint64_t>(std::count(before.at, before.end, '\n')) + 1;
-    return decoded->locate(error_code::malformed_line, line, column, "this is not valid JSON");
+    return decoded->locate(error_code::malformed_line, decoded->line_at(before.end), column, "this is not valid JSON");
   }
   const auto schema = root.number("schema");
   if (schema > detail::json_schema) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "../../support/searching.hpp"
+#include "../../support/algorithms.hpp"
 #include "../figures/summary.hpp"
 #include "../gate.hpp"
 

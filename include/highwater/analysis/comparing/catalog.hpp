@@ -3,19 +3,16 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
-#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "../../support/algorithms.hpp"
 #include "../../support/lean_vector.hpp"
 #include "../../support/ordered_map.hpp"
-#include "../../support/searching.hpp"
 #include "../catalog.hpp"
 #include "../figures/summary.hpp"
-#include "../shared/runs.hpp"
 #include "named_by_log.hpp"
 
 HIGHWATER_DETAIL_BEGIN

@@ -4,16 +4,15 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "../../input/shared/file_names.hpp"
+#include "../../support/algorithms.hpp"
 #include "../../support/lean_vector.hpp"
 #include "../../support/ordered_map.hpp"
-#include "../../support/sorting.hpp"
 #include "../diff.hpp"
 #include "../figures/breakdown.hpp"
 
@@ -33,7 +32,7 @@ class checkout_map {
     ordered_set<std::string_view> new_files;
     collect(before, old_files);
     collect(after, new_files);
-    ordered_map<std::string_view, std::vector<std::string_view>> candidates;
+    ordered_map<std::string_view, lean_vector<std::string_view>> candidates;
     for (const auto& file : new_files) {
       if (old_files.count(file.first) == 0) candidates[base_name(file.first)].push_back(file.first);
     }
@@ -50,20 +49,14 @@ class checkout_map {
   }
 
   std::string label_of(const row& item) const {
-    const auto found = renamed_.find(file_of(item));
+    const auto found = renamed_.find(item.file);
     return found == renamed_.end() ? item.label : join(found->second, item.label.substr(found->first.size()));
   }
 
  private:
-  // A row that a caller made, as before it had a `file`, may have only its label.
-  static std::string_view file_of(const row& item) {
-    const bool is_bare = item.file.empty() && item.key == key::source && item.kind == row_kind::named;
-    return std::string_view(item.label).substr(0, is_bare ? item.label.rfind(':') : item.file.size());
-  }
-
   static void collect(const std::vector<row>& rows, ordered_set<std::string_view>& files) {
     for (const row& item : rows) {
-      if (!file_of(item).empty()) files.insert(file_of(item));
+      if (!item.file.empty()) files.insert(item.file);
       collect(item.children, files);
     }
   }

@@ -2,14 +2,13 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "../../support/algorithms.hpp"
 #include "../../support/lean_vector.hpp"
-#include "../../support/searching.hpp"
 #include "../diff.hpp"
 #include "../shared/pairing.hpp"
 #include "../shared/summaries.hpp"

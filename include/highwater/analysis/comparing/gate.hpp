@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "../../input/shared/usage_report.hpp"
+#include "../../support/algorithms.hpp"
 #include "../../support/lean_vector.hpp"
-#include "../../support/searching.hpp"
 #include "../gate.hpp"
 #include "budget.hpp"
 #include "diff_modules.hpp"
@@ -40,13 +40,13 @@ inline bool has_largest_of_baseline(const run_pairing& pairs, const catalog& bas
   if (!pairs.later_of(0)) return false;
   const std::string family = without_counters(baseline.modules.front().summary.name);
   const auto sizes_in_family = [&family](const catalog& side) {
-    std::vector<bytes> sizes;
+    lean_vector<bytes> sizes;
     for (const catalog_entry& entry : side.modules) {
       if (without_counters(entry.summary.name) == family) sizes.push_back(size_of(entry.summary).value_or(bytes{}));
     }
     return sizes;
   };
-  const std::vector<bytes> before = sizes_in_family(baseline);
+  const lean_vector<bytes> before = sizes_in_family(baseline);
   if (before.size() < 2 || sizes_in_family(run).size() >= before.size()) return true;
   const bytes found = size_of(run.modules[*pairs.later_of(0)].summary).value_or(bytes{});
   return before[0] - found <= found - before[1];
@@ -175,7 +175,7 @@ HIGHWATER_DETAIL_API outcome<std::vector<gate_result>> run_gate(const catalog& r
   for (std::size_t index = 1; index < results.size(); ++index) {
     if (obstacles[index]) results[index].problems.push_back(std::move(*obstacles[index]));
   }
-  results.front().notes.insert(results.front().notes.end(), run.notes.begin(), run.notes.end());
+  detail::append_all(results.front().notes, run.notes);
 
   // Whoever names one module, or gives its file, asks about that one alone.
   const bool chosen = named || (pairs && detail::run_pairing::is_named_file(run) && pairs->earlier_of(0));

@@ -6,9 +6,9 @@
 
 #include "../../input/shared/printed_sizes.hpp"
 #include "../../model/any_document.hpp"
-#include "../../support/searching.hpp"
+#include "../../support/algorithms.hpp"
+#include "../catalog.hpp"
 #include "../figures/summary.hpp"
-#include "../shared/runs.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -65,7 +65,7 @@ HIGHWATER_DETAIL_API void put_named_module_first(catalog& run) {
     if (auto& opener = catalog_internals::opener(*named)) {
       opener = [open = opener, budget] {
         outcome<any_document> doc = open();
-        if (doc) set_budget(*doc, budget);
+        if (doc) input_of(base_of(*doc)).budget = budget;
         return doc;
       };
     }

@@ -1,7 +1,6 @@
 // Adds to a document's own problems those that take an analysis to find.
 #pragma once
 
-#include <variant>
 #include <vector>
 
 #include "../../model/any_document.hpp"

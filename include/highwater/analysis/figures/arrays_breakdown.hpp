@@ -7,7 +7,7 @@
 #include <string>
 
 #include "../../model/arrays_document.hpp"
-#include "../shared/frames.hpp"
+#include "../shared/facts.hpp"
 #include "breakdown.hpp"
 
 HIGHWATER_DETAIL_BEGIN

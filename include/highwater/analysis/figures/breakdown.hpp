@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <initializer_list>
 #include <iterator>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -15,12 +14,12 @@
 
 #include "../../model/any_document.hpp"
 #include "../../program/module/op_name.hpp"
+#include "../../support/algorithms.hpp"
+#include "../../support/key_index.hpp"
 #include "../../support/lean_vector.hpp"
-#include "../../support/name_table.hpp"
-#include "../../support/sorting.hpp"
-#include "../../support/string_pool.hpp"
+#include "../../support/strings.hpp"
 #include "../breakdown.hpp"
-#include "../shared/frames.hpp"
+#include "../shared/facts.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 HIGHWATER_DETAIL_API maybe<key> parse_key(std::string_view name) noexcept {
@@ -52,12 +51,10 @@ class row_builder {
     lookup_.assign(reinterpret_cast<const char*>(&current_), sizeof current_);
     lookup_ += static_cast<char>(by);
     lookup_ += label;
-    const auto next = static_cast<std::uint32_t>(nodes_.size());
-    const std::uint32_t found =
-        index_.add_if_new(std::string_view(lookup_), next, [this](std::uint32_t at) { return nodes_[at].lookup; });
-    if (found == next) {
+    const std::size_t found = 1 + index_.find(lookup_).value_or(index_.size());
+    if (found == nodes_.size()) {
+      index_.add(lookups_.keep(lookup_));
       nodes_.emplace_back().parent = current_;
-      nodes_.back().lookup = lookups_.keep(lookup_);
       nodes_.back().item.label = label;
       nodes_.back().item.key = by;
       nodes_.back().item.kind = kind;
@@ -78,15 +75,15 @@ class row_builder {
   void add(std::uint64_t amount, maybe<std::uint64_t> value_id, bool inferred, Describe describe,
            std::uint64_t count = 1) {
     if (value_id) nodes_[current_].item.value_ids.push_back(*value_id);
-    std::optional<std::string> description;
+    std::string description;
     for (std::size_t at = current_; at != 0; at = nodes_[at].parent) {
       node& sum = nodes_[at];
       sum.item.count = saturating_add(sum.item.count, count);
       if (inferred) sum.item.inferred += amount;
       if (amount <= sum.largest) continue;
-      if (!description) description = describe();
+      if (description.empty()) description = describe();
       sum.largest = amount;
-      sum.item.largest = *description;
+      sum.item.largest = description;
     }
     add(amount);
   }
@@ -114,7 +111,6 @@ class row_builder {
  private:
   struct node {
     row item;
-    std::string_view lookup;  // its parent, its key and its label
     std::size_t parent = 0;
     std::uint64_t largest = 0;
     std::size_t latest_child = 0;
@@ -142,24 +138,11 @@ class row_builder {
   }
 
   lean_vector<node> nodes_{1};
-  name_table index_;
+  name_index index_;  // each node but the root, by its parent, its key and its label
   string_pool lookups_;
   std::string lookup_;
   std::size_t current_ = 0;
 };
-
-// For an error: `the keys are source, value, kind`.
-inline std::string keys_in_words(const std::vector<key>& keys) {
-  std::string names;
-  for (const key by : keys) names += join(names.empty() ? "" : ", ", name_of(by));
-  return join("the keys are ", names);
-}
-
-inline std::vector<key> all_keys() {
-  std::vector<key> keys(std::size(key_names));
-  for (std::size_t i = 0; i < keys.size(); ++i) keys[i] = static_cast<key>(i);
-  return keys;
-}
 
 // Starts a breakdown by the keys asked for, or says which ones there are.
 inline outcome<breakdown> start_breakdown(const document_base& doc, const breakdown_options& options,
@@ -177,7 +160,8 @@ inline outcome<breakdown> start_breakdown(const document_base& doc, const breakd
     if (std::count(out.by.begin(), out.by.end(), by) > 1)
       return refuse(join("the key ", name_of(by), " is given twice"));
     if (std::find(allowed.begin(), allowed.end(), by) != allowed.end()) continue;
-    return refuse(join("cannot group by ", name_of(by), " here; ", keys_in_words(allowed)));
+    return refuse(join("cannot group by ", name_of(by), " here; the keys are ",
+                       joined(allowed, ", ", [](key own) { return name_of(own); })));
   }
   return out;
 }
@@ -192,7 +176,8 @@ HIGHWATER_DETAIL_API outcome<std::vector<key>> parse_keys(std::string_view list)
     const maybe<key> by = parse_key(name);
     if (!by) {
       return problem(error_code::bad_request, "",
-                     detail::join("there is no key `", name, "`; ", detail::keys_in_words(detail::all_keys())));
+                     detail::join("there is no key `", name, "`; the keys are ",
+                                  detail::joined(detail::key_names, ", ", [](const char* known) { return known; })));
     }
     keys.push_back(*by);
   } while (in.skip(','));

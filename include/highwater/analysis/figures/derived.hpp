@@ -4,7 +4,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -50,7 +49,7 @@ class value_catalog {
   value_catalog(const xla::document& doc, frame_choice choice)
       : origins(doc, choice), doc_(doc), known_(doc.values().size()) {}
 
-  const value_facts& operator[](const xla::value_entry& item) {
+  HIGHWATER_DETAIL_SHARED const value_facts& operator[](const xla::value_entry& item) {
     const value_facts*& found = known_[doc_.index_of(item)];
     if (found != nullptr) return *found;
     const found_origin from = origins.of(item);
@@ -66,9 +65,10 @@ class value_catalog {
     for (const holding& held : holdings) {
       if (held.value != nullptr && known_[doc_.index_of(*held.value)] == nullptr) unknown.push_back(held.value);
     }
-    for_each_prefetched(
-        unknown.size(), [&](std::size_t i) { return unknown[i]->instruction.raw(); },
-        [&](std::size_t i) { (*this)[*unknown[i]]; });
+    for (std::size_t i = 0; i < unknown.size(); ++i) {
+      prefetch(unknown[smaller(i + prefetch_distance, unknown.size() - 1)]->instruction.raw());
+      (*this)[*unknown[i]];
+    }
   }
 
   void add_note_on_sources(std::vector<std::string>& notes) const {
@@ -93,32 +93,23 @@ class derived {
   const xla::document doc;
 
   value_catalog& values(frame_choice choice = frame_choice::user) {
-    return values_.try_emplace(choice, doc, choice).first->second;
+    return values_[static_cast<std::size_t>(choice)].get([&] { return value_catalog(doc, choice); });
   }
 
-  const array_table& arrays() {
-    if (!arrays_) arrays_.emplace(doc, values().origins.flow().state());
-    return *arrays_;
+  HIGHWATER_DETAIL_SHARED const array_table& arrays() {
+    return arrays_.get([this] { return array_table(doc, values().origins.flow().state()); });
   }
-
-  op_table& ops() {
-    if (!ops_) ops_.emplace(doc, values().origins, model().flow);
-    return *ops_;
+  HIGHWATER_DETAIL_SHARED op_table& ops() {
+    return ops_.get([this] { return op_table(doc, values().origins, model().flow); });
   }
-
-  const clone_table& clones() {
-    if (!clones_) clones_.emplace(doc.graph());
-    return *clones_;
+  HIGHWATER_DETAIL_SHARED const clone_table& clones() {
+    return clones_.get([this] { return clone_table(doc.graph()); });
   }
-
-  program_model& model() {
-    if (!model_) model_.emplace(graph_data::of(doc.graph()).whole_module(), clones().originals);
-    return *model_;
+  HIGHWATER_DETAIL_SHARED program_model& model() {
+    return model_.get([this] { return program_model(graph_data::of(doc.graph()).whole_module(), clones().originals); });
   }
-
-  role_table& roles() {
-    if (!roles_) roles_.emplace(arrays(), ops(), values().origins, model());
-    return *roles_;
+  HIGHWATER_DETAIL_SHARED role_table& roles() {
+    return roles_.get([this] { return role_table(arrays(), ops(), values().origins, model()); });
   }
 
   array_id flow_array(const array& item) { return flow_array_of(doc, model().flow, item.value()); }
@@ -143,13 +134,13 @@ class derived {
     };
     if (!doc.device_bytes_read()) return refuse(join("this needs the allocations, from *-", allocations_part, ".txt"));
     std::vector<space_summary> chosen;
-    std::string colors;
     for (const xla::space_totals& totals : doc.totals()) {
-      colors += join(colors.empty() ? "" : ", ", totals.color);
       if (color ? totals.color == *color : doc.totals().on_device(totals.color))
         chosen.push_back(figures_of(doc, totals));
     }
-    if (chosen.empty() && color) return refuse(join("there is no space ", *color, "; the spaces here are: ", colors));
+    if (chosen.empty() && color)
+      return refuse(join("there is no space ", *color, "; the spaces here are: ",
+                         joined(doc.totals(), ", ", [](const xla::space_totals& own) { return own.color; })));
     return chosen;
   }
 
@@ -189,12 +180,12 @@ class derived {
   space& space_of(std::uint64_t color) { return spaces_.try_emplace(color, doc, color).first->second; }
 
   ordered_map<std::uint64_t, space> spaces_;
-  ordered_map<frame_choice, value_catalog> values_;
-  std::optional<array_table> arrays_;
-  std::optional<op_table> ops_;
-  std::optional<clone_table> clones_;
-  std::optional<program_model> model_;
-  std::optional<role_table> roles_;
+  made_once<value_catalog> values_[2];
+  made_once<array_table> arrays_;
+  made_once<op_table> ops_;
+  made_once<clone_table> clones_;
+  made_once<program_model> model_;
+  made_once<role_table> roles_;
 };
 
 }  // namespace detail

@@ -7,6 +7,7 @@
 #include <initializer_list>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "../../input/shared/printed_sizes.hpp"
 #include "../../model/oom_document.hpp"
@@ -232,16 +233,13 @@ inline void summarize_failure(const oom::document& doc, summary& out) {
   if (out.op.empty()) out.op = autotuned_op(doc);
   out.tile = said.tile;
   out.buffers = doc.buffers().size() + doc.unsized_buffers().size();
-  for (const oom::statistic& item : doc.statistics()) {
-    out.statistics.emplace_back(item.name, item.size);
-    out.statistic_parents.emplace_back(item.parent);
-  }
+  for (const oom::statistic& item : doc.statistics())
+    out.statistics.push_back({std::string(item.name), item.size, std::string(item.parent)});
   read_pool(doc, out);
   if (const auto device = doc.failed() ? nothing : warning_of(doc, oom::warning_kind::device_statistics)) {
     out.in_use_bytes = device->used;
     out.capacity_bytes = device->capacity;
-    out.statistics.emplace_back("the most so far", device->peak);
-    out.statistic_parents.emplace_back();
+    out.statistics.push_back({"the most so far", device->peak, {}});
   }
   out.cause = find_cause(doc, out);
   out.excess_bytes = said.excess ? said.excess : find_excess(out);

@@ -2,7 +2,6 @@
 // else goes under the labels of its rows.
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <utility>
 #include <variant>
@@ -102,9 +101,7 @@ inline outcome<profile> profile_of_snapshot(const arrays::document& doc, const b
 
 }  // namespace detail
 
-HIGHWATER_DETAIL_API outcome<profile> profile_of(
-    const any_document& doc,
-    breakdown_options options) {  // NOLINT(performance-unnecessary-value-param)
+HIGHWATER_DETAIL_API outcome<profile> profile_of(const any_document& doc, const breakdown_options& options) {
   if (const auto* snapshot = std::get_if<arrays::document>(&doc))
     return detail::profile_of_snapshot(*snapshot, options);
   const auto* const plan = std::get_if<xla::document>(&doc);

@@ -4,11 +4,10 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
 #include <vector>
 
-#include "../../support/sorting.hpp"
+#include "../../support/algorithms.hpp"
 #include "../story.hpp"
 #include "derived.hpp"
 

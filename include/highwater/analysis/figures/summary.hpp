@@ -2,17 +2,15 @@
 // the graph.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
 #include <utility>
-#include <variant>
 #include <vector>
 
 #include "../../model/any_document.hpp"
+#include "../../support/algorithms.hpp"
 #include "../../support/ordered_map.hpp"
-#include "../../support/sorting.hpp"
 #include "../../xla/peak_finder.hpp"
 #include "../occupancy/timeline.hpp"
 #include "../shared/summaries.hpp"
@@ -131,8 +129,7 @@ HIGHWATER_DETAIL_API summary summarize(const arrays::document& doc) {
   (doc ? out.in_use_bytes : out.at_least_bytes) = fullest.in_use;
   out.buffers = fullest.count;
   out.devices = doc.devices().size();
-  for (const arrays::device& item : doc.devices()) out.statistics.emplace_back(item.name, item.in_use);
-  out.statistic_parents.resize(out.statistics.size());
+  for (const arrays::device& item : doc.devices()) out.statistics.push_back({item.name, item.in_use, {}});
   return out;
 }
 

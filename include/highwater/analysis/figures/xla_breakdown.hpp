@@ -1,7 +1,6 @@
 // Labels each holding of a dump, or each buffer of a message, by the keys that were asked for.
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -16,7 +15,8 @@ HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
 // Takes the array one level down the rows, or for a scope as many levels as that has parts.
-inline void step_by(row_builder& rows, const array_facts& item, key by, maybe_number scope_depth) {
+HIGHWATER_DETAIL_SHARED inline void step_by(row_builder& rows, const array_facts& item, key by,
+                                            maybe_number scope_depth) {
   const row_kind otherwise = item.is_argument   ? row_kind::arguments
                              : item.is_constant ? row_kind::constants
                                                 : row_kind::unlabelled;

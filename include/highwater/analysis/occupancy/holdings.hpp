@@ -1,15 +1,11 @@
 // Accounts for each reserved byte of a space at one step: to the value that holds it, or else to its allocation.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
 #include <cstdint>
 #include <string>
-#include <vector>
 
+#include "../../support/algorithms.hpp"
 #include "../../support/lean_vector.hpp"
-#include "../../support/searching.hpp"
-#include "../../support/sorting.hpp"
 #include "../shared/listing.hpp"
 #include "slices.hpp"
 
@@ -85,22 +81,19 @@ HIGHWATER_DETAIL_API lean_vector<ownership> ownerships(const xla::document& doc)
   lean_vector<ownership> owned(doc.values().size());
   const value_list order = doc.has_live_ranges() ? in_slot_order(doc) : value_list();
   slice_set live;
-  std::vector<std::uint64_t> steps;
-  for (auto first = order.begin(); first != order.end();) {
-    const auto last = std::find_if(first, order.end(), [&](auto* item) { return !in_one_slot(**first, *item); });
-    steps.clear();
+  for (auto first = order.begin(), last = first; first != order.end(); first = last) {
+    while (last != order.end() && in_one_slot(**first, **last)) ++last;
     // Most slots hold values that never meet, and then each holds all of its bytes.
     auto apart = first + 1;
     while (apart != last && (*(apart - 1))->range->end < (*apart)->range->start) ++apart;
     for (; apart == last && first != last; ++first) owned[doc.index_of(**first)] = {(*first)->size, (*first)->size};
+    ordered_set<std::uint64_t> steps;
     for (auto item = first; item != last; ++item)
-      steps.insert(steps.end(), {(*item)->range->start, (*item)->range->end});
-    sort_items(steps);
-    steps.erase(std::unique(steps.begin(), steps.end()), steps.end());
+      steps.insert((*item)->range->start), steps.insert((*item)->range->end);
     live.slices.clear();
-    for (const std::uint64_t step : steps) {
-      const auto has_ended = [step](const slice& item) { return item.end < step; };
-      live.slices.erase(std::remove_if(live.slices.begin(), live.slices.end(), has_ended), live.slices.end());
+    for (const auto& entry : steps) {
+      const std::uint64_t step = entry.first;
+      erase_where(live.slices, [step](const slice& item) { return item.end < step; });
       // A plan with hundreds live in one slot is unsound, and following it would take quadratic time.
       if (live.slices.size() > 256) live.slices.clear();
       for (; first != last && (*first)->range->start == step; ++first) live.add(doc, **first, 0);

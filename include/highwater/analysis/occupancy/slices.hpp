@@ -6,8 +6,8 @@
 #include <memory>
 
 #include "../../model/shared/xla_internals.hpp"
+#include "../../support/algorithms.hpp"
 #include "../../support/lean_vector.hpp"
-#include "../../support/sorting.hpp"
 #include "../../xla/peak_finder.hpp"
 #include "../shared/values.hpp"
 

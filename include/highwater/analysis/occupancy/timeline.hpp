@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <vector>
 
 #include "../../model/any_document.hpp"
@@ -34,9 +33,9 @@ inline std::vector<xla::occupancy> timeline_of(const xla::document& doc, slice_s
 inline maybe<peak_tracker> peak_of(const xla::document& doc, std::uint64_t color) {
   if (!doc.has_live_ranges()) return nothing;
   const lean_vector<peak_tracker>& peaks = xla_internals::plan(doc).peaks.get([&doc] {
-    auto found = std::make_unique<lean_vector<peak_tracker>>();
+    lean_vector<peak_tracker> found;
     for (const xla::space_totals& space : doc.totals()) {
-      peak_tracker& peak = found->emplace_back();
+      peak_tracker& peak = found.emplace_back();
       slice_set(doc, space.color).sweep(doc.schedule().size(), [&peak](std::uint64_t step, const xla::occupancy& now) {
         peak(step, now);
       });

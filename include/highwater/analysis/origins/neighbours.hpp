@@ -3,10 +3,9 @@
 
 #include <cstddef>
 
+#include "../../support/algorithms.hpp"
 #include "../../support/lean_vector.hpp"
 #include "../../support/ordered_map.hpp"
-#include "../../support/searching.hpp"
-#include "../../support/sorting.hpp"
 #include "../occupancy/slices.hpp"
 
 HIGHWATER_DETAIL_BEGIN

@@ -5,20 +5,17 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "../../input/shared/file_names.hpp"
+#include "../../support/algorithms.hpp"
 #include "../../support/lean_vector.hpp"
 #include "../../support/ordered_map.hpp"
-#include "../../support/sorting.hpp"
 #include "../origins.hpp"
 #include "../shared/facts.hpp"
-#include "../shared/frames.hpp"
 #include "neighbours.hpp"
 
 HIGHWATER_DETAIL_BEGIN
@@ -34,8 +31,7 @@ class origin_finder {
       : doc_(doc), choice_(choice), has_module_(xla_internals::program(doc).has_module) {}
 
   neighbour_finder& flow() {
-    if (!flow_) flow_.emplace(doc_);
-    return *flow_;
+    return flow_.get([this] { return neighbour_finder(doc_); });
   }
 
   found_origin of(const xla::value_entry& item) {
@@ -213,7 +209,7 @@ class origin_finder {
   xla::document doc_;
   frame_choice choice_;
   bool has_module_;
-  std::optional<neighbour_finder> flow_;
+  made_once<neighbour_finder> flow_;
   lean_vector<maybe<metadata_view>> metadata_;  // by value
   ordered_map<xla::node_id, metadata_view> shared_metadata_;
   ordered_map<xla::computation_id, std::vector<instruction_view>> bodies_;

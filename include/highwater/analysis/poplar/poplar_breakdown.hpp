@@ -4,12 +4,11 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "../../support/searching.hpp"
+#include "../../support/algorithms.hpp"
 #include "../breakdown.hpp"
 #include "../figures/breakdown.hpp"
 #include "../figures/summary.hpp"

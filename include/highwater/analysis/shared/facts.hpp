@@ -3,18 +3,37 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "../../program/module/frame_tables.hpp"
 #include "../../program/module/op_name.hpp"
+#include "../../support/algorithms.hpp"
 #include "../../support/ordered_map.hpp"
-#include "../../support/string_pool.hpp"
+#include "../../support/strings.hpp"
 #include "../origins.hpp"
-#include "frames.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
+
+// The user's own frames are told from those of installed libraries by their paths.
+inline bool is_installed(std::string_view path) {
+  // A checkout of one of the frameworks is known by its folders.
+  const std::initializer_list<const char*> marks = {"site-packages", "dist-packages",     "/lib/python3", "jax/_src/",
+                                                    "flax/linen/",   "flax/core/",        "flax/nnx/",    "equinox/_",
+                                                    "equinox/nn/",   "equinox/internal/", "haiku/_src/"};
+  return starts_with(path, "<frozen ") || any_in(marks, [path](const char* mark) { return contains(path, mark); });
+}
+
+inline bool is_installed(const frame& item) { return is_installed(item.file.raw()); }
+
+inline maybe<frame> choose(const std::vector<frame>& stack, frame_choice choice) {
+  if (stack.empty()) return nothing;
+  const auto own = first_where(stack, [](const frame& item) { return !is_installed(item); });
+  return choice == frame_choice::user && own != stack.end() ? *own : stack.front();
+}
 
 // A line of the program, as all the arrays that it makes share it.
 struct source_line {
@@ -88,11 +107,7 @@ struct array_facts {
   const char* pass() const { return is_argument ? "none" : pass_of(op_name); }
 
   std::string scope_path() const {
-    std::string path;
-    for (const std::string_view part : is_argument ? std::vector<std::string_view>() : scopes_of(op_name)) {
-      path += join(path.empty() ? "" : "/", part);
-    }
-    return path;
+    return is_argument ? "" : joined(scopes_of(op_name), "/", [](std::string_view part) { return part; });
   }
 
   std::string description() const {
@@ -115,7 +130,6 @@ inline std::string label_of(const xla::value_entry& item, const xla::origin& fro
 }
 
 inline std::string source_text(const maybe<frame>& place) { return place ? to_string(*place) : std::string(); }
-inline std::string source_text(const xla::origin& from) { return source_text(from.source); }
 
 inline array_facts facts_of(const oom::buffer& item, label_store& labels) {
   const std::string_view opcode = instruction_view(item.label).opcode();

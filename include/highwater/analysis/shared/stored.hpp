@@ -5,11 +5,14 @@
 #include <cstdint>
 #include <string>
 
+#include "../../base/config.hpp"
 #include "../summary.hpp"
-#include "schema.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
+
+// The version of every JSON answer. It goes up only when the meaning of a key changes. Keys can be added without that.
+inline constexpr std::uint64_t json_schema = 1;
 
 template <class Owner, class Type>
 struct stored_field {

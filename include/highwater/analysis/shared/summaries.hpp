@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "../../support/searching.hpp"
+#include "../../support/algorithms.hpp"
 #include "../summary.hpp"
 
 HIGHWATER_DETAIL_BEGIN
@@ -26,10 +26,8 @@ inline bool backends_differ(const summary& a, const summary& b) {
 }
 
 inline maybe<bytes> statistic_of(const summary& failure, std::string_view wanted) {
-  for (const auto& [name, size] : failure.statistics) {
-    if (name == wanted) return size;
-  }
-  return nothing;
+  const auto found = first_where(failure.statistics, [wanted](const named_size& item) { return item.name == wanted; });
+  return found != failure.statistics.end() ? found->size : nothing;
 }
 
 // Whether a failed program's arguments are three quarters of what it needs.

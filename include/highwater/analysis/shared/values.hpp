@@ -2,16 +2,15 @@
 #pragma once
 
 #include <string_view>
-#include <vector>
 
 #include "../../model/xla_document.hpp"
 #include "../../model/xla_graph.hpp"
-#include "../../support/sorting.hpp"
+#include "../../support/algorithms.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-using value_list = std::vector<const xla::value_entry*>;
+using value_list = lean_vector<const xla::value_entry*>;
 
 inline bool takes_space(const xla::document& doc, const xla::value_entry& item) {
   return item.range && item.size != bytes{} && !doc.allocation_of(item).is_thread_local;

@@ -2,11 +2,8 @@
 #pragma once
 
 #include <optional>
-#include <string>
 #include <string_view>
 #include <utility>
-#include <variant>
-#include <vector>
 
 #include "../../model/any_document.hpp"
 #include "options.hpp"

@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include "../../files/shared/paths.hpp"
+#include "../../files/read.hpp"
 #include "../../output/shared/json_writer.hpp"
-#include "../../support/searching.hpp"
+#include "../../support/algorithms.hpp"
 #include "boundary.hpp"
 
 HIGHWATER_DETAIL_BEGIN
@@ -51,9 +51,8 @@ inline outcome<c_report> open_from_c(const highwater_input& input) {
   // The files may be gone by the time of the next question.
   keep_document(run->modules.front(), *doc);
   std::vector<problem> problems = problems_of(*doc);
-  for (std::size_t i = 1; i < run->modules.size(); ++i)
-    problems.insert(problems.end(), run->modules[i].problems.begin(), run->modules[i].problems.end());
-  problems.insert(problems.end(), run->unreadable.begin(), run->unreadable.end());
+  for (std::size_t i = 1; i < run->modules.size(); ++i) append_all(problems, run->modules[i].problems);
+  append_all(problems, run->unreadable);
   return c_report{std::move(*run), input.module_name != nullptr, analyzer(*doc), std::move(problems)};
 }
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "../../input/shared/file_names.hpp"
+#include "../../support/algorithms.hpp"
 #include "../../support/ordered_map.hpp"
-#include "../../support/sorting.hpp"
 #include "read_file.hpp"
 
 HIGHWATER_DETAIL_BEGIN

@@ -10,10 +10,11 @@
 #include <utility>
 #include <vector>
 
-#include "../../analysis/shared/runs.hpp"
+#include "../../analysis/catalog.hpp"
+#include "../../model/any_document.hpp"
+#include "../../support/algorithms.hpp"
 #include "../../support/lean_vector.hpp"
 #include "../../support/ordered_map.hpp"
-#include "../../support/searching.hpp"
 #include "../read.hpp"
 #include "read_modules.hpp"
 
@@ -164,7 +165,7 @@ inline void drop_copies_in_protos(std::vector<catalog_entry>& modules) {
     return is_copyable(entry) && !item.damaged &&
            file_of.try_emplace(identity(item), item.file).first->second != item.file;
   };
-  modules.erase(std::remove_if(modules.begin(), modules.end(), is_copy), modules.end());
+  erase_where(modules, is_copy);
 }
 
 inline catalog read_groups(const std::vector<file_group>& groups, const catalog_options& options) {
@@ -178,8 +179,8 @@ inline catalog read_groups(const std::vector<file_group>& groups, const catalog_
   catalog out;
   for (catalog& part : parts) {
     for (catalog_entry& entry : part.modules) out.modules.push_back(std::move(entry));
-    for (problem& item : part.unreadable) out.unreadable.push_back(std::move(item));
-    for (std::string& path : part.files) out.files.push_back(std::move(path));
+    append_all(out.unreadable, part.unreadable);
+    append_all(out.files, part.files);
   }
   drop_copies_in_protos(out.modules);
   return out;
@@ -251,6 +252,30 @@ HIGHWATER_DETAIL_API bool would_overwrite(const std::string& path, const catalog
            std::any_of(std::begin(detail::dump_parts), std::end(detail::dump_parts),
                        [&](std::string_view part) { return is_it(text.with_part(part)); });
   });
+}
+
+HIGHWATER_DETAIL_API outcome<any_document> read_document(const std::string& path, const read_options& options) {
+  const auto is_folder = detail::is_folder(path);
+  if (!is_folder) return is_folder.error();
+  catalog_options listing;
+  listing.reading = options;
+  catalog found;
+  if (*is_folder) {
+    auto all = read_catalog(path, listing);
+    if (!all) return all.error();
+    found = std::move(*all);
+  } else {
+    // One module needs no ranking, and is handed over however damaged it is.
+    auto modules = read_modules(detail::group_for_file(path), options);
+    if (modules && modules->size() == 1) return make_document(std::move(modules->front()));
+    detail::add_modules(std::move(modules), {}, options, true, found);
+    if (found.modules.empty()) return found.unreadable.front();
+    detail::rank_entries(found);
+  }
+  auto doc = found.modules.front().open();
+  if (doc && !found.unreadable.empty())
+    input_of(detail::base_of(*doc)).notes.push_back(detail::left_out_note(found.unreadable));
+  return doc;
 }
 
 HIGHWATER_DETAIL_END

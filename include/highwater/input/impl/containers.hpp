@@ -7,12 +7,10 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <utility>
 
+#include "../../support/algorithms.hpp"
 #include "../../support/lean_vector.hpp"
 #include "../../support/ordered_map.hpp"
-#include "../../support/searching.hpp"
-#include "../../support/sorting.hpp"
 #include "fields.hpp"
 #include "prefix.hpp"
 
@@ -139,7 +137,7 @@ source log_in_fields(const source& input, Reader for_each_field) {
   // The parsers distrust a number at the end of a text that was cut, so such a text must still look cut.
   const char last = cursor(input.text()).back();
   if (ends_inside_a_field && keeps_order && last != '\n' && last != '}' && last != ']') out.text.pop_back();
-  return source_editor::rewrite(input, std::move(out.text), std::move(out.origins));
+  return out.in_place_of(input);
 }
 
 // Python prints an exception inside a tuple or a dictionary on one line, with `\n` for each of its line breaks.
@@ -168,7 +166,7 @@ inline source with_escaped_lines_split(const source& input) {
       out.add(between(first, parts.at), number, 0);
     }
   }
-  return source_editor::rewrite(input, std::move(out.text), std::move(out.origins));
+  return out.in_place_of(input);
 }
 
 inline source out_of_container(const source& input) {

@@ -1,7 +1,6 @@
 // What terminals, chat and web pages add inside a line. XLA escapes both in its own names, so neither is content.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -63,7 +62,7 @@ inline source with_returns_as_line_breaks(const source& input) {
       if (!drawn.empty()) out.add(drawn, number, 0);
     }
   }
-  return source_editor::rewrite(input, std::move(out.text), std::move(out.origins));
+  return out.in_place_of(input);
 }
 
 inline source without_colors(source input) {

@@ -15,9 +15,9 @@
 #include <vector>
 
 #include "../../oom/parse.hpp"
+#include "../../support/algorithms.hpp"
 #include "../../support/lean_vector.hpp"
 #include "../../support/ordered_map.hpp"
-#include "../../support/searching.hpp"
 #include "../shared/printed_sizes.hpp"
 #include "dumped_files.hpp"
 

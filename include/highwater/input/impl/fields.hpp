@@ -1,7 +1,6 @@
 // Reads the fields of JSON and of tables. Each reader calls `visit(field's name, its text, the line that it is on)`.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -134,7 +133,7 @@ void for_each_cell(std::string_view text, char separator, std::size_t columns, V
     } else if (!trimmed(whole).empty()) {
       visit(plain_line, whole, number);
     }
-    number += static_cast<std::uint64_t>(std::count(whole.begin(), whole.end(), '\n'));
+    number += count_in(whole, [](char c) { return c == '\n'; });
   }
 }
 

@@ -3,13 +3,18 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
-#include "../../support/searching.hpp"
+#include "../../oom/parse.hpp"
+#include "../../poplar/parse.hpp"
+#include "../../support/algorithms.hpp"
+#include "../../xla/parse.hpp"
 #include "../find_modules.hpp"
 #include "../module_source.hpp"
 #include "../shared/encoding.hpp"
+#include "../shared/every_record.hpp"
 #include "../shared/protos.hpp"
 #include "containers.hpp"
 #include "decoration.hpp"
@@ -20,6 +25,19 @@
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
+
+// The one copy of each text parser that documents and writers share.
+HIGHWATER_DETAIL_API result parse_with(std::string_view text, record_callback<xla::all_records> callback) {
+  return xla::parse(text, callback);
+}
+
+HIGHWATER_DETAIL_API result parse_with(std::string_view text, record_callback<poplar::all_records> callback) {
+  return poplar::parse(text, callback);
+}
+
+HIGHWATER_DETAIL_API result parse_with(std::string_view text, record_callback<oom::all_records> callback) {
+  return oom::parse(text, callback);
+}
 
 // Colors go last, since a prefix can have them and its length is part of every column.
 inline source cleaned(source text) {

@@ -5,21 +5,20 @@
 // become a module, and the walk goes on after them. An anchor that leads to nothing was an ordinary log line.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "../../support/algorithms.hpp"
 #include "../../support/ordered_map.hpp"
-#include "../../support/searching.hpp"
 #include "../shared/limits.hpp"
 #include "../shared/usage_report.hpp"
 #include "dumped_files.hpp"
-#include "every_record.hpp"
 #include "extent.hpp"
 #include "failures.hpp"
+#include "find_modules.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {

@@ -7,10 +7,9 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <utility>
 
+#include "../../support/algorithms.hpp"
 #include "../../support/lean_vector.hpp"
-#include "../../support/sorting.hpp"
 #include "prefix.hpp"
 
 HIGHWATER_DETAIL_BEGIN
@@ -217,7 +216,7 @@ inline source without_far_lines(const source& input, std::ptrdiff_t reach = 1 <<
       out.add(between(first, lines.at), number, 0);
     }
   }
-  return source_editor::rewrite(input, std::move(out.text), std::move(out.origins));
+  return out.in_place_of(input);
 }
 
 }  // namespace detail

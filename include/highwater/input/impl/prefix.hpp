@@ -86,6 +86,8 @@ struct line_copier {
     text += line_with_ending.substr(removed);
     origins.push_back({number, removed});
   }
+  // `input` is what the lines' numbers refer to.
+  source in_place_of(const source& input) { return source_editor::rewrite(input, std::move(text), std::move(origins)); }
 };
 
 // Calls `visit(line with its ending, its number, the length of its prefix)` until that returns false.
@@ -123,7 +125,7 @@ inline source without_prefixes(const source& input) {
     out.add(line, number, removed);
     return true;
   });
-  return source_editor::rewrite(input, std::move(out.text), std::move(out.origins));
+  return out.in_place_of(input);
 }
 
 }  // namespace detail

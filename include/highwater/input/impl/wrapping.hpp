@@ -2,7 +2,6 @@
 // evidence. What stays broken is left out by the parsers, and noted.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -20,8 +19,7 @@ inline std::string_view without_return(std::string_view line) {
 
 // In characters, since a copy of a terminal has its tabs as spaces.
 inline std::size_t width_of(std::string_view line) {
-  const auto continues_character = [](char c) { return (static_cast<unsigned char>(c) & 0xC0) == 0x80; };
-  return line.size() - static_cast<std::size_t>(std::count_if(line.begin(), line.end(), continues_character));
+  return count_in(line, [](char c) { return (static_cast<unsigned char>(c) & 0xC0) != 0x80; });
 }
 
 inline bool is_open(std::string_view text) {
@@ -136,7 +134,7 @@ source with_lines_joined(const source& input, Glue glue) {
     if (is_copying) out.add(line, first, 0);
     if (is_copying && lines.at[-1] == '\n') out.text += '\n';
   }
-  return is_copying ? source_editor::rewrite(input, std::move(out.text), std::move(out.origins)) : input;
+  return is_copying ? out.in_place_of(input) : input;
 }
 
 // A terminal breaks a line with its prefix, so this comes before the prefixes go.

@@ -7,11 +7,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 
+#include "../../support/algorithms.hpp"
 #include "../../support/lean_vector.hpp"
 #include "../../support/ordered_map.hpp"
-#include "../../support/sorting.hpp"
 #include "prefix.hpp"
 
 HIGHWATER_DETAIL_BEGIN
@@ -50,7 +49,7 @@ inline std::string_view short_tag(std::string_view line) {
 
 inline std::string without_digits(std::string_view tag) {
   std::string form(tag);
-  form.erase(std::remove_if(form.begin(), form.end(), is_digit), form.end());
+  erase_where(form, is_digit);
   return form;
 }
 
@@ -98,7 +97,7 @@ source sorted_by(const source& input, WriterOf writer_of) {
   sort_items(entries, [](const entry& a, const entry& b) { return a.writer < b.writer; });
   line_copier out;
   for (const entry& item : entries) out.add(item.line, item.number, 0);
-  return source_editor::rewrite(input, std::move(out.text), std::move(out.origins));
+  return out.in_place_of(input);
 }
 
 inline source sorted_by_writer(const source& input) {

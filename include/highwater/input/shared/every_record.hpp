@@ -43,7 +43,7 @@ class record_callback<records<Records...>> {
   template <class Record>
   static constexpr std::size_t place_of() {
     std::size_t place = 0;
-    static_cast<void>(((std::is_same_v<Record, Records> || ++place == 0) || ...));
+    static_cast<void>(((std::is_base_of_v<Records, Record> || ++place == 0) || ...));
     return place;
   }
 

@@ -1,9 +1,7 @@
 // What documents refuse, far above anything real. The parsers alone have no limits: they use no memory.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <optional>
 #include <string_view>
 
@@ -35,8 +33,7 @@ inline std::optional<problem> check_size_limits(const source& input) {
   for (std::size_t start = 0; text.size() - start > longest_line;) {
     const std::size_t newline = text.substr(start, longest_line + 1).find_last_of("\n\r");
     if (newline == std::string_view::npos) {
-      const auto line = static_cast<std::uint64_t>(std::count(text.data(), text.data() + start, '\n')) + 1;
-      return input.locate(error_code::limit_exceeded, line, 1,
+      return input.locate(error_code::limit_exceeded, input.line_at(text.data() + start), 1,
                           join("the line is longer than the limit of ", bytes{longest_line}));
     }
     start += newline + 1;

@@ -3,7 +3,6 @@
 
 #include <optional>
 #include <utility>
-#include <variant>
 #include <vector>
 
 #include "../any_document.hpp"
@@ -20,18 +19,6 @@ HIGHWATER_DETAIL_API any_document make_document(module_source input) {
   if (input.format == format::arrays) return arrays::document(std::move(input));
   return xla::document(std::move(input));
 }
-
-namespace detail {
-
-HIGHWATER_DETAIL_API void set_budget(any_document& doc, maybe<bytes> budget) {
-  builder_base(base_of(doc)).set_budget(budget);
-}
-
-HIGHWATER_DETAIL_API void add_note(any_document& doc, std::string note) {
-  builder_base(base_of(doc)).note(std::move(note));
-}
-
-}  // namespace detail
 
 HIGHWATER_DETAIL_API const std::vector<problem>& problems_of(const any_document& doc) {
   return detail::base_of(doc).problems();

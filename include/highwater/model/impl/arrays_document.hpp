@@ -10,10 +10,10 @@
 #include "../../input/shared/protos.hpp"
 #include "../../program/module/proto_text.hpp"
 #include "../../proto/pprof.hpp"
+#include "../../support/algorithms.hpp"
 #include "../../support/lean_vector.hpp"
 #include "../../support/ordered_map.hpp"
-#include "../../support/sorting.hpp"
-#include "../../support/string_pool.hpp"
+#include "../../support/strings.hpp"
 #include "../arrays_document.hpp"
 #include "builder_base.hpp"
 

@@ -44,8 +44,7 @@ class builder_base {
     if (unknown_lines_++ == 0) first_unknown_ = join(text_->name(), ":", text_->original_line(item.line));
   }
 
-  void note(std::string caveat) { base_.input_.notes.push_back(std::move(caveat)); }
-  void set_budget(maybe<bytes> budget) { base_.input_.budget = budget; }
+  void note(std::string caveat) { input_of(base_).notes.push_back(std::move(caveat)); }
 
  protected:
   // Returns whether the text is within the limits.
@@ -59,7 +58,7 @@ class builder_base {
   const source& text() const { return *text_; }
 
   void report(problem found) {
-    std::vector<problem>& problems = base_.input_.problems;
+    std::vector<problem>& problems = input_of(base_).problems;
     if (problems.size() < most_problems) problems.push_back(std::move(found));
     ++problem_count_;
   }
@@ -81,7 +80,7 @@ class builder_base {
     if (has_room(rows, row)) rows.push_back(row);
   }
 
-  module_source& input() { return base_.input_; }
+  module_source& input() { return input_of(base_); }
 
   void finish() {
     if (unknown_lines_ != 0)

@@ -23,14 +23,6 @@ struct listed_value {
   value_id value;
 };
 
-// Marks are on a good share of the instructions or on none, so a sample finds them.
-template <class TextAt>
-void guess_backend(xla_assembler& dump, std::size_t count, const TextAt& text_at) {
-  backend_guess guess{dump.input().backend};
-  for (std::size_t i = 0; !guess.marked && i < count; i += i < 128 ? 1 : 1 + count / 512) guess.look_at(text_at(i));
-  if (const auto kind = guess.settle(dump.doc)) dump.plan->totals.set_backend(*kind);
-}
-
 class module_records {
  public:
   module_records(xla_assembler& dump, const hlo_module& hlo, std::size_t input_size)

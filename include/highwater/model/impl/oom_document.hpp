@@ -7,15 +7,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <optional>
-#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "../../input/shared/printed_sizes.hpp"
+#include "../../support/algorithms.hpp"
 #include "../../support/lean_vector.hpp"
-#include "../../support/searching.hpp"
 #include "../oom_document.hpp"
 #include "builder_base.hpp"
 
@@ -28,7 +26,7 @@ struct message_part {
                           oom::pool_map, oom::buffer, oom::unsized_buffer, diagnostic>;
 
   const source* text = nullptr;
-  std::optional<oom::message> message;
+  maybe<oom::message> message;
   std::vector<oom::warning> warnings;
   std::vector<oom::statistic> statistics;
   std::vector<oom::chunk> chunks;
@@ -55,8 +53,10 @@ struct message_part {
   }
 
   void operator()(const oom::culprit& item) {
-    if (message && message->program.empty()) message->program = item.program;
-    if (message && !item.op.empty()) message->op = item.op;
+    oom::message named = *message;
+    if (named.program.empty()) named.program = item.program;
+    if (!item.op.empty()) named.op = item.op;
+    if (message) message = named;
   }
 
   bool is_dump() const {
@@ -134,9 +134,7 @@ class document::builder : public detail::builder_base {
     repeats_a_line_ = repeats_a_line_ || part.repeats_a_line;
     for (const warning& item : part.warnings) {
       if (item.kind == warning_kind::pool && !item.capacity) continue;
-      const auto same_kind = [&item](const warning& other) { return other.kind == item.kind; };
-      doc_.warnings_.erase(std::remove_if(doc_.warnings_.begin(), doc_.warnings_.end(), same_kind),
-                           doc_.warnings_.end());
+      detail::erase_where(doc_.warnings_, [&item](const warning& other) { return other.kind == item.kind; });
       if (item.kind != warning_kind::usage) doc_.warnings_.push_back(item);
     }
     if (part.message) {
@@ -165,7 +163,7 @@ class document::builder : public detail::builder_base {
     doc_.chunk_counts_ = std::move(pool_.chunk_counts);
     doc_.pool_map_ = pool_.pool_map;
     doc_.statistics_ = std::move(list_.statistics);
-    doc_.statistics_.insert(doc_.statistics_.end(), pool_.statistics.begin(), pool_.statistics.end());
+    detail::append_all(doc_.statistics_, pool_.statistics);
   }
 
   void take_list() {
@@ -188,16 +186,16 @@ class document::builder : public detail::builder_base {
   void list_the_one_array() {
     const oom::message& said = doc_.message_;
     if (!said.requested || (said.element_type.empty() && said.shape.raw().empty())) return;
-    const auto texts = std::make_shared<std::pair<std::string, std::string>>();
-    texts->first = said.element_type.empty() ? std::string(said.shape.raw())
-                                             : detail::join(said.element_type, "[", said.dimensions, "]");
+    const auto texts = std::make_shared<detail::string_pool>();
     const bool op_is_a_scope = said.reporter == reporter::tensorflow && !detail::contains(said.op, "\"");
-    if (op_is_a_scope && !said.op.empty()) texts->second = detail::join("op_name=\"", said.op, "\"");
     buffer& only = doc_.buffers_.emplace_back();
     only.line = said.line;
     only.size = *said.requested;
-    only.shape = shape_view(texts->first);
-    only.metadata = metadata_view(texts->second);
+    only.shape = said.element_type.empty()
+                     ? said.shape
+                     : shape_view(texts->keep(detail::join(said.element_type, "[", said.dimensions, "]")));
+    if (op_is_a_scope && !said.op.empty())
+      only.metadata = metadata_view(texts->keep(detail::join("op_name=\"", said.op, "\"")));
     only.label = said.op;
     only.complete = true;
     doc_.strings_ = texts;

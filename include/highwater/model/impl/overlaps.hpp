@@ -5,9 +5,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <utility>
-#include <vector>
 
 #include "../../plan/sort.hpp"
+#include "../../support/algorithms.hpp"
 #include "../../support/lean_vector.hpp"
 #include "../xla_document.hpp"
 
@@ -84,11 +84,10 @@ class overlap_finder {
   }
 
   lean_vector<collision> run() {
-    lean_vector<std::uint32_t> by_end(slices_.size());
-    for (std::uint32_t i = 0; i < by_end.size(); ++i) by_end[i] = i;
-    by_end = sorted(std::move(by_end), [](const slice& item) { return item.life.end; });
-    const lean_vector<std::uint32_t> by_start = sorted(by_end, [](const slice& item) { return item.life.start; });
-    check_each_slot(sorted(by_start, [](const slice& item) { return item.address; }));
+    const auto by_end = sorted_by_key(id_range<std::uint32_t>{0, narrow(slices_.size())},
+                                      [this](std::uint32_t i) { return slices_[i].life.end; });
+    const auto by_start = sorted_by_key(by_end, [this](std::uint32_t i) { return slices_[i].life.start; });
+    check_each_slot(sorted_by_key(by_start, [this](std::uint32_t i) { return slices_[i].address; }));
     // The live slots are kept apart, so a new slice can only collide with its neighbours.
     number_set live(slots_.size());
     const std::uint32_t* ended = by_end.begin();
@@ -138,13 +137,6 @@ class overlap_finder {
     }
   };
 
-  template <class Key>
-  lean_vector<std::uint32_t> sorted(lean_vector<std::uint32_t> order, const Key& key) {
-    spare_.resize(2 * order.size());
-    sort_by_key(order.data(), order.size(), spare_.data(), [&](std::uint32_t number) { return key(slices_[number]); });
-    return order;
-  }
-
   void check_each_slot(const lean_vector<std::uint32_t>& order) {
     const slice* longest = nullptr;
     for (const std::uint32_t number : order) {
@@ -161,7 +153,6 @@ class overlap_finder {
 
   lean_vector<slice> slices_;
   lean_vector<slot> slots_;
-  lean_vector<std::uint32_t> spare_;
   lean_vector<collision> found_;
 };
 

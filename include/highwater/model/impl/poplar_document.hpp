@@ -2,7 +2,6 @@
 #pragma once
 
 #include <utility>
-#include <vector>
 
 #include "../poplar_document.hpp"
 #include "builder_base.hpp"

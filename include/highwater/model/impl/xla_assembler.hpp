@@ -7,16 +7,15 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "../../plan/sort.hpp"
+#include "../../support/algorithms.hpp"
+#include "../../support/key_index.hpp"
 #include "../../support/lean_vector.hpp"
-#include "../../support/name_table.hpp"
-#include "../../support/searching.hpp"
 #include "../xla_document.hpp"
 #include "builder_base.hpp"
 #include "overlaps.hpp"
@@ -266,14 +265,10 @@ class xla_assembler : public xla_draft, public builder_base {
   void index_by_id() {
     next_ = 0;
     if (!by_id_.empty()) return;
-    by_id_.reserve(plan->values.size());
-    for (const xla::value_entry& item : plan->values) by_id_.push_back(item.place_);
-    // The sort reads each key several times, and a list of them stays in the cache where the rows do not.
-    std::vector<std::uint64_t> ids;
-    ids.reserve(by_id_.size());
+    lean_vector<std::uint64_t> ids;
+    ids.reserve(plan->values.size());
     for (const xla::value_entry& item : plan->values) ids.push_back(item.id);
-    lean_vector<std::uint32_t> spare(2 * by_id_.size());
-    sort_by_key(by_id_.data(), by_id_.size(), spare.data(), [&ids](std::uint32_t place) { return ids[place]; });
+    by_id_ = order_of(ids);
     for (std::size_t rank = 1; rank < by_id_.size() && !lost_something_; ++rank) {
       if (ids[by_id_[rank]] == ids[by_id_[rank - 1]]) report_value(entry(rank), "has the id of another value");
     }
@@ -289,14 +284,12 @@ class xla_assembler : public xla_draft, public builder_base {
   // A range has no id, only a name and an index. The table is built once a range is not the next value's.
   xla::value_entry* find_owner(const xla::live_range& item) {
     const xla::value_key key(item);
-    const auto key_at = [this](std::uint32_t place) { return xla::value_key(plan->values[place]); };
-    if (!by_key_) {
+    if (by_key_.size() == 0) {
       while (next_ < by_id_.size() && doc.allocation_of(entry(next_)).is_thread_local) ++next_;
-      if (next_ < by_id_.size() && key == key_at(by_id_[next_])) return &entry(next_++);
-      by_key_.emplace(plan->values.size());
-      for (const xla::value_entry& other : plan->values) by_key_->add(other.place_, key_at);
+      if (next_ < by_id_.size() && key == xla::value_key(entry(next_))) return &entry(next_++);
+      for (const xla::value_entry& other : plan->values) by_key_.add(xla::value_key(other));
     }
-    const auto found = by_key_->find(key, key_at);
+    const auto found = by_key_.find(key);
     return found ? &plan->values[*found] : nullptr;
   }
 
@@ -372,19 +365,15 @@ class xla_assembler : public xla_draft, public builder_base {
   }
 
   bool is_scheduled(std::string_view name) {
-    const auto name_at = [this](std::uint32_t step) { return program->schedule[step]; };
-    if (!scheduled_) {
-      scheduled_.emplace(program->schedule.size());
-      for (std::uint32_t step = 0; step < program->schedule.size(); ++step) scheduled_->add(step, name_at);
-    }
-    return scheduled_->find(name, name_at).has_value();
+    while (scheduled_.size() < program->schedule.size()) scheduled_.add(program->schedule[scheduled_.size()]);
+    return scheduled_.find(name).has_value();
   }
 
   const source* first_text_ = nullptr;
   const source* blocks_text_ = nullptr;
   lean_vector<std::uint32_t>& by_id_ = program->by_id;
-  std::optional<name_table> by_key_;
-  std::optional<name_table> scheduled_;
+  key_index<xla::value_key> by_key_;
+  name_index scheduled_;
   xla::value_entry* defined_ = nullptr;  // the value whose block is being read
   maybe<std::uint64_t> steps_;
   std::size_t next_ = 0;  // in `by_id_`

@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "../../support/algorithms.hpp"
 #include "../../support/lean_vector.hpp"
-#include "../../support/sorting.hpp"
 #include "../../xla/parse.hpp"
 #include "../shared/xla_internals.hpp"
 #include "../xla_document.hpp"

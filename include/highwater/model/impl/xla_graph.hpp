@@ -17,10 +17,10 @@ namespace detail {
 
 // Without the module's text, an instruction has the text that the dump prints with its values.
 inline void join_definitions(const xla::document& doc, graph_data& data) {
-  std::vector<std::string_view> names;
+  lean_vector<std::string_view> names;
   names.reserve(doc.values().size());
   for (const xla::value_entry& item : doc.values()) names.push_back(item.name);
-  const lean_vector<xla::node_id> makers = data.nodes_named(names);
+  const lean_vector<xla::node_id> makers = data.nodes_named(view_of(names));
   data.definitions.append(makers.begin(), makers.end());
   for (const std::uint32_t place : xla_internals::program(doc).by_id) {
     xla::node& maker = data[makers[place]];
@@ -32,7 +32,7 @@ inline void join_definitions(const xla::document& doc, graph_data& data) {
 
 inline lean_vector<xla::edge> join_uses(const xla::document& doc, graph_data& data) {
   lean_vector<xla::edge> edges;
-  std::vector<std::string_view> names;
+  lean_vector<std::string_view> names;
   edges.reserve(xla_internals::program(doc).mentions.size());
   names.reserve(edges.capacity());
   for (const xla::value_entry& item : doc.values()) {
@@ -43,25 +43,25 @@ inline lean_vector<xla::edge> join_uses(const xla::document& doc, graph_data& da
       added.operand = user.operand;
     }
   }
-  const lean_vector<xla::node_id> readers = data.nodes_named(names);
+  const lean_vector<xla::node_id> readers = data.nodes_named(view_of(names));
   for (std::size_t i = 0; i < edges.size(); ++i) edges[i].reader = readers[i];
   return edges;
 }
 
 inline void join_steps(const xla::document& doc, graph_data& data) {
-  const lean_vector<xla::node_id> scheduled = data.nodes_named(doc.schedule());
+  const lean_vector<xla::node_id> scheduled = data.nodes_named(view_of(doc.schedule()));
   // Backwards, so that the first step is the one that stays if a name comes twice.
   for (std::uint32_t step = narrow(scheduled.size()); step-- > 0;) data[scheduled[step]].step = step;
 }
 
-inline std::unique_ptr<const xla::graph> read_graph(const xla::document& doc) {
+inline xla::graph read_graph(const xla::document& doc) {
   std::unique_ptr<graph_data> data(xla_internals::program(doc).graph_so_far.exchange(nullptr));
   if (!data) {
     data = std::make_unique<graph_data>();
     if (doc.input().module_text && !is_proto(doc.input().module_text->text()))
       static_cast<void>(text_reader(data->hlo).read_outline(doc.input().module_text->text()));  // errors were reported
   }
-  if (data->names.size() == 0) data->list_names(larger(doc.values().size(), doc.schedule().size()));
+  data->list_names(larger(doc.values().size(), doc.schedule().size()));
   join_definitions(doc, *data);
   const lean_vector<xla::edge> edges = join_uses(doc, *data);
   join_steps(doc, *data);
@@ -74,12 +74,7 @@ inline std::unique_ptr<const xla::graph> read_graph(const xla::document& doc) {
   data->readers = {doc.values().size(), [&edges](const auto& add) {
                      for (const xla::edge& item : edges) add(item.value, item);
                    }};
-  return std::make_unique<const xla::graph>(std::move(data));
-}
-
-template <class Item>
-xla::span<Item> as_span(items_view<Item> items) noexcept {
-  return {items.begin(), items.end()};
+  return xla::graph(std::move(data));
 }
 
 }  // namespace detail
@@ -123,11 +118,9 @@ HIGHWATER_DETAIL_API std::vector<instruction_view> graph::instructions(computati
 }
 
 HIGHWATER_DETAIL_API node_id graph::definition(value_place value) const noexcept { return data_->definitions[value]; }
-HIGHWATER_DETAIL_API span<value_place> graph::results(node_id id) const noexcept { return as_span(data_->results[id]); }
-HIGHWATER_DETAIL_API span<edge> graph::inputs(node_id id) const noexcept { return as_span(data_->inputs[id]); }
-HIGHWATER_DETAIL_API span<edge> graph::readers(value_place value) const noexcept {
-  return as_span(data_->readers[value]);
-}
+HIGHWATER_DETAIL_API span<value_place> graph::results(node_id id) const noexcept { return data_->results[id]; }
+HIGHWATER_DETAIL_API span<edge> graph::inputs(node_id id) const noexcept { return data_->inputs[id]; }
+HIGHWATER_DETAIL_API span<edge> graph::readers(value_place value) const noexcept { return data_->readers[value]; }
 HIGHWATER_DETAIL_API const std::vector<donation>& graph::donations() const noexcept { return data_->hlo.donations; }
 HIGHWATER_DETAIL_API std::vector<frame> graph::stack(std::uint64_t frame_id) const {
   return data_->hlo.frames.stack(frame_id);

@@ -1,9 +1,7 @@
 // Fills an XLA document from a module that came without its assignment, by planning it.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <string>
 #include <utility>
@@ -65,8 +63,7 @@ inline void plan_module(xla_assembler& dump, const hlo_module& hlo, const source
   const auto refuse = [&](error_code code, const char* at, std::string why) {
     const bool has_line =
         at != nullptr && !is_proto(text.text()) && at >= text.text().data() && at <= end_of(text.text());
-    dump.damage(has_line ? text.locate(code, static_cast<std::uint64_t>(std::count(text.text().data(), at, '\n')) + 1,
-                                       1, std::move(why))
+    dump.damage(has_line ? text.locate(code, text.line_at(at), 1, std::move(why))
                          : problem(code, text.name(), std::move(why)));
   };
   if (!hlo.fault.empty()) return refuse(error_code::inconsistent, hlo.fault_at, hlo.fault);

@@ -121,13 +121,11 @@ class proto_filler {
   // Old releases name the instruction, and later ones give its id.
   listed_value value_at(std::uint64_t id, const proto::location& where) {
     if (!where.instruction_name.empty() && by_name_.size() == 0) {
-      for (const instruction_id row : hlo_.instructions.ids())
-        by_name_.add(narrow(index_of(row)), name_in(hlo_.instructions));
+      for (const instruction_id row : hlo_.instructions.ids()) by_name_.add(hlo_[row].name);
     }
-    const instruction_id maker =
-        where.instruction_name.empty()
-            ? module_->find(where.instruction_id)
-            : instruction_id{by_name_.find(where.instruction_name, name_in(hlo_.instructions)).value_or(~0U)};
+    const instruction_id maker = where.instruction_name.empty()
+                                     ? module_->find(where.instruction_id)
+                                     : instruction_id{by_name_.find(where.instruction_name).value_or(~0U)};
     const auto slot =
         maker != no_id ? hlo_.shapes.slot_at(hlo_[maker].shape, module_->index_text(where.index)) : nothing;
     return {id, maker, slot.value_or(0),
@@ -186,7 +184,7 @@ class proto_filler {
       dump_(allocation);
       sum.size += allocation.size;
       for (; slice != stored_.slices.end() && slice->allocation == allocation.index; ++slice) {
-        const maybe<std::uint32_t> row = buffer_ids_[slice->id];
+        const maybe<std::uint32_t> row = buffer_ids_.find(slice->id);
         if (!row) {
           fail(error_code::inconsistent,
                join("allocation ", allocation.index, " holds logical buffer ", slice->id, ", which is not listed"));
@@ -199,7 +197,7 @@ class proto_filler {
         assigned_.push_back(listed_[*row]);
       }
     }
-    sort_items(assigned_, [](const listed_value& a, const listed_value& b) { return a.id < b.id; });
+    assigned_ = sorted_by_key(assigned_, [](const listed_value& item) { return item.id; });
     if (!dump_.doc && !stored_.total) return false;
     // A bare assignment has no length, but it lists its logical buffers first: if each has its slice, none is lost.
     if (!stored_.total && assigned_.size() < listed_.size()) {
@@ -215,7 +213,7 @@ class proto_filler {
   void add_live_ranges() {
     lowering lowered(hlo_, records_->schedule, records_->values, dump_.doc.backend().value_or(xla::backend::cpu));
     for (const proto::buffer_alias& alias : stored_.aliases) {
-      const maybe<std::uint32_t> row = buffer_ids_[alias.id];
+      const maybe<std::uint32_t> row = buffer_ids_.find(alias.id);
       const value_id other = row ? value_at(0, alias.other).value : no_id;
       if (other != no_id) lowered.must_share(listed_[*row].value, other);
     }
@@ -231,7 +229,7 @@ class proto_filler {
     std::uint32_t now = 0;
     lean_vector<const listed_value*> freed, too_short, too_long;
     for (const proto::heap_event& event : stored_.heap_events) {
-      const maybe<std::uint32_t> row = buffer_ids_[event.buffer_id];
+      const maybe<std::uint32_t> row = buffer_ids_.find(event.buffer_id);
       if (!event.whole_module || !row || !records_->schedule.has(listed_[*row].instruction)) continue;
       if (std::exchange(trace, event.trace) != event.trace) freed.clear(), now = 0;
       tick_range& own = ranges.of[listed_[*row].value];
@@ -268,11 +266,11 @@ class proto_filler {
   std::optional<proto_module_filler> module_;
   std::optional<module_records> records_;  // only with a module
   proto_assignment stored_;
-  id_index buffer_ids_;
+  key_index<std::uint64_t> buffer_ids_;
   lean_vector<listed_value> listed_;    // for each logical buffer
   lean_vector<listed_value> assigned_;  // those that have a slice, by their ids
   id_vector<value_id, bool> is_listed_;
-  name_table by_name_;
+  name_index by_name_;
   std::size_t input_size_ = 0;
   bool has_module_apart_ = false;
 };

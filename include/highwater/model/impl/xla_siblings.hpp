@@ -42,29 +42,20 @@ inline constexpr backend_mark backend_marks[] = {
     {"\"scoped_memory_configs\"", xla::backend::tpu},
 };
 
-// Marks are on a good share of the instructions or on none, so an even sample of their texts finds them.
-struct backend_guess {
-  maybe<xla::backend> marked;
-  bool has_input_fusion = false;
-
-  void look_at(std::string_view text) {
+// Marks are on a good share of the instructions or on none, so a sample of their texts finds them.
+template <class TextAt>
+void guess_backend(xla_assembler& dump, std::size_t count, const TextAt& text_at) {
+  maybe<xla::backend> marked = dump.input().backend;
+  bool has_input_fusion = false;  // a TPU makes those too, and a CPU never does
+  for (std::size_t i = 0; !marked && i < count; i += i < 128 ? 1 : 1 + count / 512) {
+    const auto text = text_at(i);
     for (const backend_mark& mark : backend_marks) {
       if (!marked && contains(text, mark.text)) marked = mark.kind;
     }
     has_input_fusion = has_input_fusion || contains(text, ", kind=kInput");
   }
-
-  // A TPU makes input fusions too, and a CPU never does.
-  maybe<xla::backend> settle(const xla::document& doc) const {
-    return marked ? marked : has_input_fusion && !doc.backend() ? xla::backend::gpu : doc.backend();
-  }
-};
-
-inline maybe<xla::backend> backend_in_content(const xla::document& doc) {
-  backend_guess guess;
-  for (std::size_t i = 0; !guess.marked && i < doc.values().size(); i += 1 + doc.values().size() / 512)
-    guess.look_at(doc.values()[i].instruction.raw());
-  return guess.settle(doc);
+  if (marked || (has_input_fusion && !dump.doc.backend()))
+    dump.plan->totals.set_backend(marked.value_or(xla::backend::gpu));
 }
 
 // Some releases print the two with different options, such as operands with and without their shapes. The quick ways
@@ -86,21 +77,6 @@ inline bool is_same_instruction(instruction_view a, instruction_view b) {
   return agree("op_name") && agree("stack_frame_id") && agree("source_line");
 }
 
-// Of the pairs that differ, the one that comes first in the module's text, where an empty one is not found.
-inline maybe<std::size_t> first_that_differs(const std::vector<instruction_view>& in_dump,
-                                             const std::vector<instruction_view>& in_text) {
-  maybe<std::size_t> first;
-  for (std::size_t i = 0; i < in_dump.size(); ++i) {
-    if (i + turns_ahead < in_dump.size()) {
-      prefetch(in_dump[i + turns_ahead].raw());
-      prefetch(in_text[i + turns_ahead].raw());
-    }
-    if (in_text[i].raw().empty() || is_same_instruction(in_dump[i], in_text[i])) continue;
-    if (!first || in_text[i].raw().data() < in_text[*first].raw().data()) first = i;
-  }
-  return first;
-}
-
 // Why a module's HLO text cannot be that of this dump: an instruction of one name must be the same in both.
 inline std::optional<problem> find_foreign_instruction(const xla_assembler& dump, const source& text,
                                                        const graph_data& program, bool is_whole) {
@@ -109,34 +85,31 @@ inline std::optional<problem> find_foreign_instruction(const xla_assembler& dump
     return text.locate(error_code::inconsistent, line, 1,
                        join(why, ": this text comes from another run than ", doc.file(), ", and is left out"));
   };
-  std::vector<std::string_view> names;
-  std::vector<instruction_view> in_dump;
-  // A constant has an allocation even inside a comparator or a reducer, and the instructions there have no node.
-  lean_vector<bool> is_constant;
+  lean_vector<std::pair<const xla::value_entry*, instruction_view>> pairs;
+  std::size_t listed = 0;
   for (const xla::value_entry& item : doc.values()) {
     if (doc.allocation_of(item).is_thread_local || !item.index.empty()) continue;
-    names.push_back(item.name);
-    in_dump.push_back(item.instruction);
-    is_constant.push_back(doc.allocation_of(item).constant);
+    const maybe<xla::node_id> found = program.find(item.name);
+    if (found) pairs.push_back({&item, program[*found].instruction});
+    // A constant has an allocation even inside a comparator or a reducer, and the instructions there have no node.
+    if (found || !doc.allocation_of(item).constant) ++listed;
   }
-
-  std::vector<instruction_view> in_text(names.size());
-  std::size_t matched = 0;
-  std::size_t listed = 0;
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    const maybe<xla::node_id> found = program.find(names[i]);
-    if (found) in_text[i] = program[*found].instruction;
-    if (found) ++matched;
-    if (found || !is_constant[i]) ++listed;
+  std::pair<const xla::value_entry*, const char*> first{nullptr,
+                                                        end_of(text.text())};  // in the text, of those that differ
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    const auto& [ahead, ahead_in_text] = pairs[smaller(i + prefetch_distance, pairs.size() - 1)];
+    prefetch(ahead->instruction.raw());
+    prefetch(ahead_in_text.raw());
+    const auto& [item, in_text] = pairs[i];
+    if (!in_text.raw().empty() && in_text.raw().data() < first.second &&
+        !is_same_instruction(item->instruction, in_text))
+      first = {item, in_text.raw().data()};
   }
-  if (const maybe<std::size_t> other = first_that_differs(in_dump, in_text)) {
-    const auto lines_before = std::count(text.text().data(), in_text[*other].raw().data(), '\n');
-    return foreign(static_cast<std::uint64_t>(lines_before) + 1,
-                   join(names[*other], " is another instruction in the dump"));
-  }
+  if (first.first != nullptr)
+    return foreign(text.line_at(first.second), join(first.first->name, " is another instruction in the dump"));
   // The bodies of asynchronous ops are not printed, so a few instructions can be missing from a sound text.
-  if (!is_whole || 2 * matched >= listed) return std::nullopt;
-  return foreign(0, join("only ", matched, " of the dump's ", listed, " instructions are here"));
+  if (!is_whole || 2 * pairs.size() >= listed) return std::nullopt;
+  return foreign(0, join("only ", pairs.size(), " of the dump's ", listed, " instructions are here"));
 }
 
 // A scheduled module prints its instructions in the order of the steps. Returns the first of the entry's that the
@@ -248,8 +221,8 @@ inline void consult_siblings(xla_assembler& dump) {
     static_cast<void>(text_reader(first_line).read_outline(cursor(header->text()).take_until('\n')));
     count_devices(first_line, *dump.program);
   }
-  if (const auto kind = input.backend ? input.backend : backend_in_content(dump.doc))
-    dump.plan->totals.set_backend(*kind);
+  guess_backend(dump, dump.doc.values().size(),
+                [&dump](std::size_t i) { return dump.doc.values()[i].instruction.raw(); });
   if (const auto twin = std::exchange(module_internals::twin(input), nullptr); twin && has_plan && dump.doc)
     check_proto_twin(dump, *twin);
   if (dump.program->sections == 0 && input.usage_report) take_figure_from_usage_report(dump, *input.usage_report);

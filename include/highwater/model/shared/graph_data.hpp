@@ -3,9 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <string_view>
-#include <vector>
 
 #include "../../program/module/text_reader.hpp"
 #include "../../support/made_once.hpp"
@@ -19,7 +17,7 @@ struct graph_data {
 
   // The other nodes: what the dump names and the module lacks. Without the module that is all of them.
   lean_vector<xla::node> others;
-  name_table names;
+  name_index names;  // by node
 
   id_vector<xla::value_place, xla::node_id> definitions;
   grouped_items<xla::node_id, xla::value_place> results;
@@ -41,39 +39,35 @@ struct graph_data {
   const hlo_module& whole_module() const {
     if (hlo.has_bodies || !hlo.entry || hlo[*hlo.entry].text.empty()) return hlo;
     return whole_.get([this] {
-      auto whole = std::make_unique<hlo_module>(hlo);
-      text_reader(*whole).read_bodies();
+      hlo_module whole = hlo;
+      text_reader(whole).read_bodies();
       return whole;
     });
   }
 
   maybe<xla::node_id> find(std::string_view name) const {
-    const maybe<std::uint32_t> row = names.find(name, name_at{*this});
+    const maybe<std::uint32_t> row = names.find(name);
     return row ? maybe(xla::node_id{*row}) : nothing;
   }
 
   // Adds a node for each name that has none.
-  lean_vector<xla::node_id> nodes_named(const std::vector<std::string_view>& wanted) {
-    lean_vector<xla::node_id> found(wanted.size());
-    names.in_batches(wanted, name_at{*this}, [&](std::size_t i, hashed_name name) {
-      found[i] = xla::node_id{names.add_if_new(name, narrow(size()), name_at{*this})};
-      if (index_of(found[i]) == size()) others.emplace_back().name = name.text;
-    });
+  lean_vector<xla::node_id> nodes_named(items_view<std::string_view> wanted) {
+    lean_vector<xla::node_id> found;
+    found.reserve(wanted.size());
+    for (const std::uint32_t row : names.rows_for(wanted)) {
+      if (row == size()) others.emplace_back().name = wanted[found.size()];
+      found.push_back(xla::node_id{row});
+    }
     return found;
   }
 
   // Once the outline is read.
   void list_names(std::size_t expected_nodes) {
-    names = name_table(larger(expected_nodes, hlo.outline_size));
-    for (std::uint32_t row = 0; row < hlo.outline_size; ++row) names.add(row, name_at{*this});
+    names.reserve(larger(expected_nodes, hlo.outline_size));
+    while (names.size() < hlo.outline_size) names.add(hlo[instruction_id{names.size()}].name);
   }
 
  private:
-  struct name_at {
-    const graph_data& data;
-    std::string_view operator()(std::uint32_t row) const { return data[xla::node_id{row}].name; }
-  };
-
   made_once<hlo_module> whole_;
 };
 

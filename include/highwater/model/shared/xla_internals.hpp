@@ -9,25 +9,15 @@ namespace detail {
 
 // For the analyses, which walk millions of uses and cannot afford a vector for each value.
 struct xla_internals {
-  struct mentions {
-    const mention* first;
-    const mention* last;
-
-    const mention* begin() const { return first; }
-    const mention* end() const { return last; }
-  };
-
   static const xla_program& program(const xla::document& doc) { return *doc.program_; }
   static const xla_plan& plan(const xla::document& doc) { return *doc.plan_; }
 
-  static mentions positions(const xla::document& doc, const xla::value_entry& item) {
-    const mention* const first = doc.program_->mentions.data() + item.first_mention_;
-    return {first, first + item.positions_};
+  static items_view<mention> positions(const xla::document& doc, const xla::value_entry& item) {
+    return list_place{item.first_mention_, item.positions_}.in(doc.program_->mentions);
   }
 
-  static mentions uses(const xla::document& doc, const xla::value_entry& item) {
-    const mention* const first = positions(doc, item).last;
-    return {first, first + item.uses_};
+  static items_view<mention> uses(const xla::document& doc, const xla::value_entry& item) {
+    return list_place{item.first_mention_ + item.positions_, item.uses_}.in(doc.program_->mentions);
   }
 
   static bool knows_uses(const xla::value_entry& item) { return item.uses_known_; }

@@ -95,12 +95,15 @@ inline void print_plan(screen& out, const advice& all) {
   }
 }
 
+inline std::string margin_text(bytes need, bytes limit) {
+  return need == limit ? "exactly" : join(bytes{delta(limit, need).magnitude()}, need < limit ? " under" : " over");
+}
+
 inline std::string verdict_text(const verdict& item) {
-  const bytes margin{delta(item.limit, item.needed).magnitude()};
   const std::string limit = item.baseline ? join("the ", item.limit, " allowed from a baseline of ", *item.baseline)
                                           : join("the budget of ", item.limit);
   return join(item.subject, item.at_least ? " needs at least " : " needs ", item.needed, ", ",
-              margin == bytes{} ? "exactly" : join(margin, item.passed() ? " under" : " over"), " ", limit);
+              margin_text(item.needed, item.limit), " ", limit);
 }
 
 inline void print_check(screen& out, const module_check& item) {

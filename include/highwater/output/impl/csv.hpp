@@ -4,7 +4,6 @@
 
 #include <string>
 #include <string_view>
-#include <variant>
 
 #include "../../advice/shared/listing.hpp"
 #include "../../model/any_document.hpp"

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <utility>
 #include <variant>
@@ -13,9 +12,9 @@
 #include "../../analysis/shared/pairing.hpp"
 #include "../../analysis/shared/values.hpp"
 #include "../../model/any_document.hpp"
+#include "../../support/algorithms.hpp"
 #include "../../support/lean_vector.hpp"
 #include "../../support/ordered_map.hpp"
-#include "../../support/searching.hpp"
 #include "../page.hpp"
 #include "advice_text.hpp"
 #include "json.hpp"
@@ -80,12 +79,11 @@ inline void put_details(json_writer& out, const xla::document& doc, analyzer& su
   }
   out.objects("values", reserved, [&](const xla::value_entry* item) {
     const value_facts& facts = facts_of(subject, *item);
-    const xla::origin from = origin_of(subject, *item);
     const auto [stack, is_new] = stack_numbers.try_emplace(
-        join(from.metadata.stack_frame_id().value_or(largest), " ", source_text(from)), stacks.size());
-    if (is_new) stacks.push_back(stack_of(subject, from));
+        join(facts.metadata.stack_frame_id().value_or(largest), " ", facts.line()), stacks.size());
+    if (is_new) stacks.push_back(stack_of(subject, facts.metadata));
     put_slice(out, *item);
-    put_origin(out, from);
+    put_origin(out, facts.is_argument ? facts.name : "", facts.line(), facts.inferred_from);
     out.field("held", owned[doc.index_of(*item)].held);
     out.field("held_last", owned[doc.index_of(*item)].held_last);
     out.field("opcode", facts.opcode);
@@ -198,14 +196,14 @@ inline void put_holdings(json_writer& out, const std::vector<planned_holding>& h
 }
 
 // Each curve is the need that is expected at each step, for the main space.
-inline void put_advice(json_writer& out, analyzer& subject, maybe<bytes> budget) {
+inline void put_advice(json_writer& out, analyzer& subject, const summary& figures, maybe<bytes> budget) {
   advice_options options;
   options.budget = budget;
   advice_curves curves;
   const advice all = advise_with_curves(subject, options, curves);
   out.key("advice").object([&] { put_fields(out, all); });
   out.text_or_null("plan_headline", all.budget ? plan_headline(all) : "");
-  if (all.written_bytes) out.field("recomputed", rewritten_note(*all.written_bytes, *size_of(subject.summarize())));
+  if (all.written_bytes) out.field("recomputed", rewritten_note(*all.written_bytes, *size_of(figures)));
   out.key("curves").object([&] {
     out.field("color", curves.color);
     out.field("findings", curves.of_findings);
@@ -253,12 +251,11 @@ inline bool write_details_in(const sink& target, analyzer& subject, const detail
     std::vector<std::string> notes = context.notes;
     out.field("headline", headline(figures));
     if (figures.format == format::oom) out.field("evidence", failure_evidence(figures));
-    std::vector<std::string> problems;
-    problems.reserve(context.problems.size());
-    for (const problem& found : context.problems) problems.push_back(to_string(found));
-    out.field("problems", problems);
+    out.key("problems").array([&] {
+      for (const problem& found : context.problems) out.value(to_string(found));
+    });
     out.key("summary").object([&] { put_fields(out, figures); });
-    put_advice(out, subject, context.budget);
+    put_advice(out, subject, figures, context.budget);
     visit_document(subject.document(), [&](auto& doc) { put_details(out, doc, subject); });
     if (context.earlier != nullptr) put_comparison(out, subject, *context.earlier, notes);
     const std::vector<std::string> own = notes_for_people(figures);

@@ -4,13 +4,12 @@
 #include <cstddef>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "../../analysis/shared/summaries.hpp"
 #include "../../analysis/summary.hpp"
 #include "../../oom/parse.hpp"
 #include "../../program/module/op_name.hpp"
-#include "../../support/sorting.hpp"
+#include "../../support/algorithms.hpp"
 #include "screen.hpp"
 
 HIGHWATER_DETAIL_BEGIN
@@ -122,11 +121,9 @@ inline std::string failure_evidence(const summary& item) {
 // The allocator's own statistics are in the sentences above.
 inline table statistics_of(const summary& item) {
   table grid{{{"", column::holds::label}, {}}, {}};
-  for (std::size_t i = 0; i < item.statistics.size(); ++i) {
-    const auto& [name, size] = item.statistics[i];
-    if (allocator_dump::has_figure(name)) continue;
-    const bool is_part = i < item.statistic_parents.size() && !item.statistic_parents[i].empty();
-    grid.rows.push_back({join(is_part ? "  " : "", name), size ? join(*size) : "unknown"});
+  for (const auto& [name, size, parent] : item.statistics) {
+    if (!allocator_dump::has_figure(name))
+      grid.rows.push_back({join(parent.empty() ? "" : "  ", name), size ? join(*size) : "unknown"});
   }
   return grid;
 }

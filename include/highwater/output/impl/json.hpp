@@ -15,6 +15,22 @@
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
+inline void put_fields(json_writer& out, const tile_summary& tile) {
+  out.field("index", tile.index);
+  out.field("bytes", tile.size);
+}
+
+inline void put_fields(json_writer& out, const next_peak& peak) {
+  out.field("time", peak.time);
+  out.field("holder", peak.holder);
+  out.field("held_bytes", peak.held);
+}
+
+template <class Optional>
+void put_object(json_writer& out, std::string_view name, const Optional& item) {
+  item ? out.key(name).object([&] { put_fields(out, *item); }) : out.key(name).null();
+}
+
 inline void put_fields(json_writer& out, const space_summary& space) {
   out.field("color", space.color);
   out.field("on_device", space.on_device);
@@ -43,25 +59,17 @@ inline void put_fields(json_writer& out, const summary& item) {
   } else if (item.format == format::poplar) {
     out.field("tile_capacity_derived", item.tile_capacity_derived);
     out.field("imbalance", item.imbalance);
-    out.key("worst_tile");
-    if (!item.worst_tile) out.null();
-    if (item.worst_tile) {
-      out.object([&] {
-        out.field("index", item.worst_tile->index);
-        out.field("bytes", item.worst_tile->size);
-      });
-    }
+    put_object(out, "worst_tile", item.worst_tile);
   } else if (item.format == format::oom) {
     out.field("failed", item.failed);
     out.text_or_null("cause", item.cause ? name_of(*item.cause) : "");
     for (const auto& field : stored_names) out.text_or_null(field.key, item.*field.member);
   }
   if (item.format == format::oom || item.format == format::arrays) {
-    out.objects("statistics", item.statistics, [&](const auto& line) {
-      const auto place = static_cast<std::size_t>(&line - item.statistics.data());
-      out.field("name", line.first);
-      out.field("bytes", line.second);
-      out.text_or_null("parent", place < item.statistic_parents.size() ? item.statistic_parents[place] : "");
+    out.objects("statistics", item.statistics, [&](const named_size& line) {
+      out.field("name", line.name);
+      out.field("bytes", line.size);
+      out.text_or_null("parent", line.parent);
     });
   }
   out.field("notes", item.notes);
@@ -136,26 +144,9 @@ inline void put_fields(json_writer& out, const finding& item) {
   out.field("suggestion", item.suggestion);
   out.text_or_null("cost", item.cost);
   out.field("changes_results", item.changes_results);
-  out.key("next_peak");
-  if (!item.next_peak) out.null();
-  if (item.next_peak) {
-    out.object([&] {
-      out.field("time", item.next_peak->time);
-      out.field("holder", item.next_peak->holder);
-      out.field("held_bytes", item.next_peak->held);
-    });
-  }
+  put_object(out, "next_peak", item.next_peak);
   out.field("values", item.values);
   out.field("value_ids", item.value_ids);
-}
-
-inline void put_holders(json_writer& out, const std::vector<peak_holder>& holders) {
-  for (const peak_holder& holder : holders) {
-    out.object([&] {
-      out.field("label", holder.label);
-      out.field("bytes", holder.held);
-    });
-  }
 }
 
 inline void put_fields(json_writer& out, const advice& all) {
@@ -168,14 +159,12 @@ inline void put_fields(json_writer& out, const advice& all) {
     put_fields(out, step.finding);
     out.field("device_bytes", step.device_bytes);
   });
-  out.key("holders").array([&] { put_holders(out, all.holders); });
+  out.objects("holders", all.holders, [&out](const peak_holder& holder) {
+    out.field("label", holder.label);
+    out.field("bytes", holder.held);
+  });
   out.field("next_steps", all.next_steps);
   out.field("notes", all.notes);
-}
-
-template <class Item>
-void put_object(json_writer& out, std::string_view name, const std::optional<Item>& item) {
-  item ? out.key(name).object([&] { put_fields(out, *item); }) : out.key(name).null();
 }
 
 inline void put_fields(json_writer& out, const prediction& item) {
@@ -247,10 +236,10 @@ inline void put_slice(json_writer& out, const xla::value_entry& item) {
   out.field("end", item.range ? maybe(item.range->end) : nothing);
 }
 
-inline void put_origin(json_writer& out, const xla::origin& from) {
-  out.text_or_null("argument", from.argument);
-  out.text_or_null("source", source_text(from));
-  out.text_or_null("inferred_from", from.inferred_from);
+inline void put_origin(json_writer& out, std::string_view argument, std::string_view line, std::string_view lender) {
+  out.text_or_null("argument", argument);
+  out.text_or_null("source", line);
+  out.text_or_null("inferred_from", lender);
 }
 
 inline void put_stack(json_writer& out, const std::vector<frame>& stack) {
@@ -282,7 +271,7 @@ inline void put_fields(json_writer& out, const xla::story& item) {
   out.field("role", item.role);
   out.text_or_null("instruction", item.value->instruction.raw());
   out.text_or_null("op_name", to_string(item.origin.op_name));
-  put_origin(out, item.origin);
+  put_origin(out, item.origin.argument, source_text(item.origin.source), item.origin.inferred_from);
   put_stack(out.key("stack"), item.stack);
   out.objects("positions", item.positions, [&out](const xla::position& place) {
     out.field("name", place.name);

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "../../advice/shared/listing.hpp"
-#include "../../analysis/shared/frames.hpp"
+#include "../../analysis/shared/facts.hpp"
 #include "../text.hpp"
 #include "advice_text.hpp"
 #include "summary_text.hpp"

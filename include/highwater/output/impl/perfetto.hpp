@@ -15,8 +15,8 @@
 #include "../../analysis/shared/facts.hpp"
 #include "../../analysis/shared/values.hpp"
 #include "../../model/any_document.hpp"
+#include "../../support/algorithms.hpp"
 #include "../../support/lean_vector.hpp"
-#include "../../support/sorting.hpp"
 #include "../exports.hpp"
 #include "../shared/json_writer.hpp"
 
@@ -140,14 +140,14 @@ class trace_writer {
       if (reuses) tracks.pop();
       if (!reuses) name_track("thread_name", process, thread, "lifetimes");
       tracks.emplace(item->range->end, thread);
-      const xla::origin from = origin_of(subject, *item);
-      slice(label_of(*item, from), process, thread, item->range->start, item->range->end - item->range->start + 1, [&] {
+      const value_facts& facts = facts_of(subject, *item);
+      slice(facts.name, process, thread, item->range->start, item->range->end - item->range->start + 1, [&] {
         out_.field("size", item->size);
         out_.field("shape", item->shape);
         out_.field("allocation", item->allocation);
         out_.field("offset", item->offset);
-        out_.field("op_name", to_string(from.op_name));
-        out_.field("source", source_text(from));
+        out_.field("op_name", facts.op_name);
+        out_.field("source", facts.line());
       });
     }
   }
@@ -173,14 +173,6 @@ HIGHWATER_DETAIL_API bool write_perfetto(const sink& target, analyzer& subject) 
 HIGHWATER_DETAIL_API bool write_perfetto(const sink& target, const any_document& doc) {
   analyzer subject(doc);
   return write_perfetto(target, subject);
-}
-
-HIGHWATER_DETAIL_API bool write_perfetto(const sink& target, const xla::document& doc) {
-  return write_perfetto(target, any_document(doc));
-}
-
-HIGHWATER_DETAIL_API bool write_perfetto(const sink& target, const poplar::document& doc) {
-  return write_perfetto(target, any_document(doc));
 }
 
 HIGHWATER_DETAIL_END

@@ -7,16 +7,11 @@
 #include <vector>
 
 #include "../text.hpp"
+#include "advice_text.hpp"
 #include "rows_text.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
-
-inline std::string margin_text(bytes need, bytes budget) {
-  const bytes margin{delta(budget, need).magnitude()};
-  return join(margin == bytes{} ? "exactly" : join(margin, need < budget ? " under" : " over"), " the budget of ",
-              budget);
-}
 
 inline std::string headline(const prediction& item) {
   std::string settings;
@@ -25,10 +20,10 @@ inline std::string headline(const prediction& item) {
   const bool changes = !settings.empty() || !item.largest_axis.empty();
   if (!item.device_bytes)
     return join("The need", settings, " cannot be predicted. As compiled it is ", item.compiled_bytes, ".");
-  const std::string need =
-      join(*item.device_bytes,
-           known_below(item.device_bytes, item.high_bytes) ? join(", or at worst ", *item.high_bytes) : "",
-           item.budget ? join(", ", margin_text(*item.high_bytes, *item.budget)) : "", ".");
+  const std::string need = join(
+      *item.device_bytes,
+      known_below(item.device_bytes, item.high_bytes) ? join(", or at worst ", *item.high_bytes) : "",
+      item.budget ? join(", ", margin_text(*item.high_bytes, *item.budget), " the budget of ", *item.budget) : "", ".");
   if (!changes) return join("As compiled it needs ", need);
   const std::string then = join(need, " As compiled it needs ", item.compiled_bytes, ".");
   if (!item.largest) return join("A", settings.substr(2), " it would need ", then);

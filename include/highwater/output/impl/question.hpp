@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "../question.hpp"
 #include "../shared/option_forms.hpp"
@@ -62,7 +63,7 @@ outcome<answer> answer_with(outcome<Result> result, const std::vector<std::strin
 HIGHWATER_DETAIL_API outcome<answer> ask(std::string_view question, const catalog& run, analyzer& subject,
                                          const question_options& options, const std::vector<std::string>& more_notes) {
   std::vector<std::string> notes = notes_on_first(run);
-  notes.insert(notes.end(), more_notes.begin(), more_notes.end());
+  detail::append_all(notes, more_notes);
   if (!options.budget_note.empty()) notes.push_back(options.budget_note);
   advice_options goal;
   goal.budget = options.budget;

@@ -7,10 +7,9 @@
 #include <utility>
 #include <vector>
 
+#include "../../support/algorithms.hpp"
 #include "../../support/lean_vector.hpp"
 #include "../../support/ordered_map.hpp"
-#include "../../support/searching.hpp"
-#include "../../support/sorting.hpp"
 #include "../text.hpp"
 #include "screen.hpp"
 
@@ -168,9 +167,7 @@ inline std::string growth_text(std::uint64_t before, std::uint64_t after) {
 }
 
 inline std::string keys_title(const std::vector<key>& keys) {
-  std::string title;
-  for (const key by : keys) title += join(title.empty() ? "" : " > ", name_of(by));
-  return upper_case(title);
+  return upper_case(joined(keys, " > ", [](key by) { return name_of(by); }));
 }
 
 inline table table_of(const breakdown& item, std::size_t top, unfolding nest) {

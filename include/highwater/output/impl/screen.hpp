@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "../../support/algorithms.hpp"
 #include "../../support/lean_vector.hpp"
-#include "../../support/searching.hpp"
 #include "../shared/writer.hpp"
 #include "../text.hpp"
 #include "printable.hpp"

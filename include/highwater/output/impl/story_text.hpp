@@ -33,7 +33,7 @@ inline void print_origin(screen& out, const xla::story& item) {
   std::string title = !item.origin.argument.empty() ? "An argument"
                       : item.time                   ? join("Made at step ", *item.time)
                                                     : "Made";
-  if (item.origin.source) title += " by " + source_text(item.origin);
+  if (item.origin.source) title += " by " + source_text(item.origin.source);
   if (!item.origin.inferred_from.empty()) title += join(" (inferred from ", item.origin.inferred_from, ")");
   print_list(out,
              title + (item.origin.source || !item.origin.argument.empty() ? "." : "; the dump gives no source line."),

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "../../analysis/shared/runs.hpp"
+#include "../../analysis/catalog.hpp"
 #include "../../analysis/shared/summaries.hpp"
 #include "../../input/shared/file_names.hpp"
-#include "../../support/searching.hpp"
+#include "../../support/algorithms.hpp"
 #include "../text.hpp"
 #include "failure_text.hpp"
 #include "screen.hpp"
@@ -71,17 +71,17 @@ inline std::string poplar_headline(const summary& item) {
 
 inline std::string snapshot_headline(const summary& item) {
   const auto fullest =
-      first_where(item.statistics, [&item](const auto& device) { return device.second == size_of(item); });
+      first_where(item.statistics, [&item](const auto& device) { return device.size == size_of(item); });
   if (fullest == item.statistics.end()) return join(item.name, ": no array is held on any device.");
   return join(item.name, ": ", counted(item.buffers.value_or(0), "live array"),
               item.buffers == 1U ? " holds " : " hold ", item.damaged ? "at least " : "", *size_of(item), " on ",
-              fullest->first, item.devices > 1U ? join(", the fullest of ", *item.devices, " devices") : "", ".");
+              fullest->name, item.devices > 1U ? join(", the fullest of ", *item.devices, " devices") : "", ".");
 }
 
 inline table snapshot_figures(const summary& item) {
   table grid{{{"SPACE"}, {"HOLDS"}, {"DEVICE", column::holds::label}}, {}};
   for (std::size_t i = 0; item.devices > 1U && i < item.statistics.size(); ++i)
-    grid.rows.push_back({join(i), or_unknown(item.statistics[i].second), item.statistics[i].first});
+    grid.rows.push_back({join(i), or_unknown(item.statistics[i].size), item.statistics[i].name});
   return grid;
 }
 
@@ -221,7 +221,7 @@ HIGHWATER_DETAIL_API bool write_text(const sink& target, const std::vector<summa
 HIGHWATER_DETAIL_API bool write_text(const sink& target, const catalog& run, const text_style& style) {
   std::vector<summary> modules = detail::summaries_of(run);
   if (modules.size() == 1) {
-    modules.front().notes.insert(modules.front().notes.end(), run.notes.begin(), run.notes.end());
+    detail::append_all(modules.front().notes, run.notes);
     return write_text(target, modules.front(), style);
   }
   detail::screen out(target, style);

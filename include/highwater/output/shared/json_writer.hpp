@@ -8,7 +8,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "../../analysis/shared/schema.hpp"
+#include "../../analysis/shared/stored.hpp"
 #include "../../hlo/shape.hpp"
 #include "../../input/shared/encoding.hpp"
 #include "../../proto/wire.hpp"

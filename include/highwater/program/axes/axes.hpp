@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "../../support/algorithms.hpp"
 #include "factors.hpp"
 
 HIGHWATER_DETAIL_BEGIN
@@ -51,6 +52,9 @@ struct program_axes {
 
   // A library's workspace has those of the operand that it grows with.
   items_view<dimension_id> of(array_id array) const { return range_of_array[array].in(all_dimensions); }
+  bool has(array_id array, dimension_id wanted) const {
+    return any_in(of(array), [&](dimension_id own) { return factors.is_same(own, wanted); });
+  }
 
   // An operand's as that op sees them, which differ from the array's own across a `shared` link.
   items_view<dimension_id> of_operand(const flow_op& op, std::size_t operand) const {

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <utility>
 
+#include "../../support/algorithms.hpp"
 #include "../../support/ordered_map.hpp"
-#include "../../support/searching.hpp"
 #include "../flow/index_arrays.hpp"
 #include "matmul_axes.hpp"
 
@@ -23,8 +23,8 @@ class axis_finder : matmul_axes {
   void run() {
     axes_.range_of_array.reserve(flow_.arrays.size());
     axes_.range_of_use.resize(flow_.operands.size());
-    axes_.all_dimensions.reserve(4 * flow_.arrays.size());
-    factors_.reserve(4 * flow_.arrays.size());
+    axes_.all_dimensions.reserve(inside_ == nullptr ? 4 * flow_.arrays.size() : 0);
+    factors_.reserve(inside_ == nullptr ? 3 * flow_.arrays.size() : 0);
     for (const flow_op& op : flow_.ops) note_split_sum(op);
     for (const flow_op& op : flow_.ops) {
       if (inside_ != nullptr && !touches_inside(op)) {
@@ -39,6 +39,8 @@ class axis_finder : matmul_axes {
       if (op.kind == op_kind::loop_state) join_all(axes_.of(op.results.first), axes_.of(flow_.inputs(op)[1]));
     }
     for (const auto& [a, b] : factors_.equal_products) axes_.links.push_back({link::product, a, b});
+    // The classes are few, so what follows finds them in the cache.
+    for (dimension_id& dimension : axes_.all_dimensions) dimension = factors_.find(dimension);
   }
 
  private:

@@ -152,17 +152,18 @@ class batch_finder {
     maybe<std::size_t> batch_place;
     for (const array_id array : others_) {
       const items_view<dimension_id> dimensions = axes_.of(array);
-      std::size_t sample_axes = 0;
-      for (const dimension_id dimension : dimensions)
-        sample_axes += is_plain && weight_as_data(dimension) * 2 > most ? 1U : 0U;
+      const std::size_t sample_axes =
+          count_in(dimensions, [&](dimension_id own) { return is_plain && weight_as_data(own) * 2 > most; });
       for (std::size_t i = 0; i < dimensions.size() && sample_axes != 0; ++i) {
         if (weight_as_data(dimensions[i]) * 2 <= most) continue;
         // With no lineage to tell, a matrix's columns are more likely a weight's than a batch.
         if (!has_trained_weights_ && i != 0 && i + 1 == dimensions.size() && flow_.shape(array).is_floating) continue;
-        // A mixture of experts sums over all tokens to dispatch them. There the batch is the first of two.
-        const std::uint64_t kind = is_unmixed(dimensions[i])                           ? 2
-                                   : i == 0 && sample_axes > 1 && !repeats(dimensions) ? 1
-                                                                                       : 0;
+        // A mixture of experts sums over all tokens to dispatch them. There the batch is the first of two, unless
+        // those are one length twice, as a mask's are.
+        const std::uint64_t kind = is_unmixed(dimensions[i]) ? 2
+                                   : i == 0 && sample_axes > 1 && !axes_.factors.is_same(dimensions[0], dimensions[1])
+                                       ? 1
+                                       : 0;
         const std::uint64_t score = kind << 48 | std::uint64_t{weight_as_data(dimensions[i])} << 8 | (64 - i);
         if (kind == 2) add(dimensions[i], {0, 0, is_main});
         if (score <= best) continue;
@@ -188,11 +189,6 @@ class batch_finder {
       batch.push_back(dimensions[place]);
       add(dimensions[place], {0, 0, is_main});
     }
-  }
-
-  // As a mask's length does.
-  bool repeats(items_view<dimension_id> dimensions) const {
-    return axes_.factors.find(dimensions[0]) == axes_.factors.find(dimensions[1]);
   }
 
   const data_flow& flow_;

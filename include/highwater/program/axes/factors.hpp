@@ -49,6 +49,7 @@ class factor_table {
     while (nodes_[at].parent != at) at = nodes_[at].parent = nodes_[nodes_[at].parent].parent;
     return at;
   }
+  bool is_same(dimension_id a, dimension_id b) const { return find(a) == find(b); }
 
   // The most major first. There are under 64, as each is at least 2.
   template <class Visit>
@@ -95,7 +96,9 @@ class factor_table {
 
   // Dimensions of different extents are left apart.
   void join(dimension_id a, dimension_id b) {
-    if (extent(a) != extent(b) || find(a) == find(b)) return;
+    a = find(a), b = find(b);
+    if (a == b || extent(a) != extent(b)) return;
+    if (is_factor(a) || is_factor(b)) return is_factor(a) ? link(a, b) : link(b, a);
     join_products({a}, {b});
     if (find(a) != find(b)) link(find(a), find(b));
   }

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <utility>
 
+#include "../../support/algorithms.hpp"
 #include "../../support/ordered_map.hpp"
-#include "../../support/searching.hpp"
 #include "axis_op.hpp"
 
 HIGHWATER_DETAIL_BEGIN
@@ -181,7 +181,7 @@ class matmul_axes : protected axis_op {
   // R is the first k rows of what a QR leaves. Of a square input that is all of them, so XLA drops the slice.
   dimension_id triangle_of_qr(array_id array, dimension_id dimension) const {
     const auto found = square_qrs_.empty() ? square_qrs_.end() : square_qrs_.find(source_of(flow_, array));
-    const bool is_rows = found != square_qrs_.end() && factors_.find(found->second.first) == factors_.find(dimension);
+    const bool is_rows = found != square_qrs_.end() && factors_.is_same(found->second.first, dimension);
     return is_rows ? found->second.second : dimension;
   }
 

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <utility>
 
+#include "../../support/algorithms.hpp"
 #include "../../support/ordered_map.hpp"
-#include "../../support/searching.hpp"
 #include "../flow/data_flow.hpp"
 
 HIGHWATER_DETAIL_BEGIN
@@ -44,6 +44,7 @@ class call_splitter {
 
   // The function is at `level` of each op's path.
   lean_vector<members> split(std::size_t level) {
+    if (count_in(group_, [this](op_id op) { return ops_[op].is_forward() && multiplies(op); }) < 2) return {group_};
     for (std::uint32_t i = 0; i < group_.size(); ++i) places_[group_[i]] = i;
     find_depths();
     const bool shares_weights = find_anchors_by_weight();

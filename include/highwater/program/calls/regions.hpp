@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "../../support/name_table.hpp"
+#include "../../support/key_index.hpp"
 #include "../../support/ordered_map.hpp"
 #include "calls.hpp"
 
@@ -73,20 +73,20 @@ class region_finder {
   std::uint32_t scope_key(const flow_op& op) {
     std::uint32_t& known = scope_keys_[op.name].of[op.has_frame ? 1 : 0];
     if (known != no_site) return known;
-    std::string key(flow_.name_of(op));
-    if (op.has_frame) key.erase(std::remove_if(key.begin(), key.end(), [](char c) { return is_digit(c); }), key.end());
-    const auto [entry, is_new] = keys_by_name_.try_emplace(key);
-    if (!is_new) return known = entry->second;
+    std::string name(flow_.name_of(op));
+    if (op.has_frame) erase_where(name, is_digit);
+    if (const maybe<std::uint32_t> row = op.has_frame ? names_.find(name) : nothing) return known = key_of_name_[*row];
     std::string scopes;
-    for (const std::string_view part : scopes_of(key)) scopes.append(part) += '/';
-    return known = entry->second = keys_.try_emplace(scopes, narrow(keys_.size())).first->second;
+    for (const std::string_view part : scopes_of(name)) scopes.append(part) += '/';
+    known = keys_.row_for(keys_.find(scopes) ? std::string_view(scopes) : strings_.keep(scopes));
+    if (op.has_frame && names_.add(strings_.keep(name))) key_of_name_.push_back(known);
+    return known;
   }
 
   std::uint32_t site_of(const flow_op& op) {
     if (!op.has_frame && !contains(flow_.name_of(op), "/")) return no_site;
-    const auto [entry, is_new] =
-        sites_.try_emplace(std::uint64_t{op.place} << 32 | scope_key(op), narrow(paths_.size()));
-    if (!is_new) return entry->second;
+    const std::uint32_t site = sites_.row_for(std::uint64_t{op.place} << 32 | scope_key(op));
+    if (site != paths_.size()) return site;
     call_path& path = paths_.emplace_back();
     const std::vector<frame> stack = op.has_frame ? flow_.hlo->frames.stack(op.place) : std::vector<frame>();
     for (std::size_t i = smaller(stack.size(), deepest_scope); i-- > 0;)
@@ -94,7 +94,7 @@ class region_finder {
     const std::vector<std::string_view> parts =
         op.has_frame ? std::vector<std::string_view>() : scopes_of(flow_.name_of(op));
     for (std::size_t i = 0; i + 1 < parts.size(); ++i) path.push_back({parts[i], {}});
-    return entry->second;
+    return site;
   }
 
   void note_op(const flow_op& op) {
@@ -110,9 +110,7 @@ class region_finder {
   }
 
   std::size_t count_differentiated(const members& ops) const {
-    std::size_t count = 0;
-    for (const op_id op : ops) count += ops_[op].pass != pass::none ? 1U : 0U;
-    return count;
+    return count_in(ops, [this](op_id op) { return ops_[op].pass != pass::none; });
   }
 
   static bool is_same_place(const path_level& a, const path_level& b) {
@@ -228,9 +226,11 @@ class region_finder {
   std::uint32_t first_backward_step_ = ~0U;
   lean_vector<call_path> paths_;  // by site
   id_vector<name_id, key_pair> scope_keys_;
-  ordered_map<std::string, std::uint32_t> keys_by_name_;
-  ordered_map<std::string, std::uint32_t> keys_;
-  ordered_map<std::uint64_t, std::uint32_t> sites_;  // by frame or line, and key
+  string_pool strings_;
+  name_index names_;  // of ops that have frames, without their digits
+  lean_vector<std::uint32_t> key_of_name_;
+  name_index keys_;
+  key_index<std::uint64_t> sites_;  // by frame or line, and key
 };
 
 inline program_regions find_regions(const data_flow& flow) {

@@ -29,6 +29,7 @@ struct flow_op {
   name_id name{};
   std::uint32_t place = 0;  // its stack frame's id, or else its line
   bool has_frame = false;
+  detail::mixes mixes = mixes::all;
   const hlo_instruction* source = nullptr;
 
   std::string_view opcode() const { return source->opcode; }

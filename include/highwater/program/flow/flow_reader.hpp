@@ -96,7 +96,7 @@ class flow_reader {
   // The ops of one line come together, so most have the name of the one before.
   name_id name_of(std::string_view text) {
     if (!flow_.names.empty() && flow_.names[last_name_].name == text) return last_name_;
-    last_name_ = name_id{names_.add_if_new(text, narrow(flow_.names.size()), name_in(flow_.names))};
+    last_name_ = name_id{names_.row_for(text)};
     if (last_name_ == flow_.names.next_id()) flow_.names.push_back({text, pass_in(text), is_under_checkpoint(text)});
     return last_name_;
   }
@@ -105,6 +105,7 @@ class flow_reader {
   void add_op(op_kind kind, const hlo_instruction& item, std::size_t first_operand) {
     flow_op& op = flow_.ops.emplace_back();
     op.kind = kind;
+    op.mixes = item.rule.mixes;
     op.branches = branches_;
     op.operands = list_place::since(first_operand, flow_.operands);
     op.results.first = flow_.arrays.next_id();
@@ -260,7 +261,7 @@ class flow_reader {
   const hlo_module& hlo_;
   const clone_origins& originals_;
   data_flow& flow_;
-  name_table names_;
+  name_index names_;
   name_id last_name_{};
   const hlo_instruction* described_ = nullptr;  // a loop makes an op for each array of its state
   origin_fields origin_;                        // of that instruction

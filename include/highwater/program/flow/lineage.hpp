@@ -4,9 +4,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <string_view>
 
-#include "../../support/searching.hpp"
+#include "../../support/algorithms.hpp"
 #include "data_flow.hpp"
 
 HIGHWATER_DETAIL_BEGIN
@@ -65,12 +64,11 @@ class lineage_tracer {
     for (const array_id array : flow_.outputs)
       mark(array, is_returned | updates_output | (out_.has(array, from_gradient) ? updates_weight : 0));
     for (const op_id op : flow_.ops.ids().reversed()) trace_backwards(op);
-    std::size_t trained = 0;
-    for (const array_id array : flow_.arrays.ids()) {
-      const bool is_matrix = flow_.maker(array).kind == op_kind::argument && flow_.extents(array).size() > 1;
-      if (is_matrix && out_.has(array, updates_weight | is_multiplied) && !out_.has(array, is_patched)) ++trained;
-    }
-    out_.is_training = out_.is_marked || trained >= 2;
+    const auto is_trained_matrix = [this](array_id array) {
+      return flow_.maker(array).kind == op_kind::argument && flow_.extents(array).size() > 1 &&
+             out_.has(array, updates_weight | is_multiplied) && !out_.has(array, is_patched);
+    };
+    out_.is_training = out_.is_marked || count_in(flow_.arrays.ids(), is_trained_matrix) >= 2;
   }
 
  private:

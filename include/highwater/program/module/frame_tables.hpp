@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
+#include "../../support/algorithms.hpp"
 #include "../../support/ordered_map.hpp"
-#include "../../support/searching.hpp"
-#include "../frame.hpp"
+#include "../node.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {

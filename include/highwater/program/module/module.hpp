@@ -14,7 +14,7 @@
 #include <utility>
 #include <vector>
 
-#include "../../support/string_pool.hpp"
+#include "../../support/strings.hpp"
 #include "../node.hpp"
 #include "../op_rules.hpp"
 #include "frame_tables.hpp"
@@ -110,7 +110,7 @@ struct hlo_module {
   id_vector<computation_id, hlo_computation> computations;
   id_vector<instruction_id, hlo_instruction> instructions;
   shape_table shapes;
-  name_table computation_names;
+  name_index computation_names;
   lean_vector<instruction_id> operand_lists;
   lean_vector<computation_id> callee_lists;
   lean_vector<attribute_entry> attribute_lists;
@@ -133,13 +133,13 @@ struct hlo_module {
   }
 
   maybe<computation_id> find_computation(std::string_view wanted) const {
-    const maybe<std::uint32_t> row = computation_names.find(wanted, name_in(computations));
+    const maybe<std::uint32_t> row = computation_names.find(wanted);
     return row ? maybe(computation_id{*row}) : nothing;
   }
 
   computation_id add_computation(std::string_view new_name) {
     computations.emplace_back().name = new_name;
-    computation_names.add(narrow(computations.size() - 1), name_in(computations));
+    computation_names.add(new_name);
     return computations.ids().back();
   }
 

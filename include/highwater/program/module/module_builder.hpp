@@ -107,7 +107,7 @@ class module_builder {
     item_.operands.first = narrow(out_.operand_lists.size());
     item_.callees.first = narrow(out_.callee_lists.size());
     item_.attributes.first = narrow(out_.attribute_lists.size());
-    const maybe<std::uint32_t> known = opcode_names_.find(opcode, name_in(opcodes_));
+    const maybe<std::uint32_t> known = opcode_names_.find(opcode);
     const known_opcode& found = known ? opcodes_[*known] : add_opcode(opcode);
     item_.opcode = found.name;
     item_.rule = found.rule;
@@ -268,7 +268,7 @@ class module_builder {
     if (!rule && !out_.has_bodies) out_.unknown_opcodes.push_back(opcode);
     // Opcodes are compared again and again. Copied together they stay in the cache, which the text does not.
     opcodes_.push_back({strings_.keep(opcode), rule.value_or({})});
-    opcode_names_.add(narrow(opcodes_.size() - 1), name_in(opcodes_));
+    opcode_names_.add(opcodes_.back().name);
     return opcodes_.back();
   }
 
@@ -300,7 +300,7 @@ class module_builder {
   }
 
   lean_vector<known_opcode> opcodes_;
-  name_table opcode_names_;
+  name_index opcode_names_;
   ordered_map<std::string_view, op_rule> targets_;
 };
 

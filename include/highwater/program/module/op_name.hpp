@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "../../hlo/shape.hpp"
-#include "../../support/searching.hpp"
-#include "../frame.hpp"
+#include "../../support/algorithms.hpp"
+#include "../node.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {

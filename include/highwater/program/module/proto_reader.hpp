@@ -14,28 +14,6 @@
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-// A proto's ids are 64 bits wide and come from the input, so they are looked up, and never index anything.
-class id_index {
- public:
-  // Returns false if the id has a row already.
-  bool add(std::uint64_t id) {
-    const std::uint32_t row = narrow(ids_.size());
-    ids_.push_back(id);
-    return table_.add(row, id_at{ids_}) == row;
-  }
-
-  maybe<std::uint32_t> operator[](std::uint64_t id) const { return table_.find(id, id_at{ids_}); }
-
- private:
-  struct id_at {
-    const lean_vector<std::uint64_t>& ids;
-    std::uint64_t operator()(std::uint32_t row) const { return ids[row]; }
-  };
-
-  lean_vector<std::uint64_t> ids_;
-  name_table table_;
-};
-
 // A callback for `proto::parse`. Call `finish` when that has seen everything.
 class proto_module_filler : module_builder {
  public:
@@ -75,7 +53,7 @@ class proto_module_filler : module_builder {
   }
 
   void operator()(const proto::sequence& item) {
-    if (const auto owner = computation_ids_[item.computation_id]) bodies_[*owner].sequence = item.instruction_ids;
+    if (const auto owner = computation_ids_.find(item.computation_id)) bodies_[*owner].sequence = item.instruction_ids;
   }
 
   void operator()(const proto::donation& item) {
@@ -91,7 +69,7 @@ class proto_module_filler : module_builder {
   void operator()(const proto::stack_frame& row) { out_.frames.add_frame(row); }
 
   void finish() {
-    const maybe<std::uint32_t> entry = computation_ids_[header->entry_id];
+    const maybe<std::uint32_t> entry = computation_ids_.find(header->entry_id);
     if (!entry) out_.fail(nullptr, "the module has no entry computation");
     if (!out_.fault.empty()) return;
     out_.name = header->name;
@@ -113,7 +91,7 @@ class proto_module_filler : module_builder {
   }
 
   instruction_id find(std::uint64_t id) const {
-    const maybe<std::uint32_t> place = instruction_ids_[id];
+    const maybe<std::uint32_t> place = instruction_ids_.find(id);
     return place ? rows_[*place] : no_id;
   }
 
@@ -142,7 +120,7 @@ class proto_module_filler : module_builder {
     const stored_body& body = bodies_[index_of(id)];
     start_computation(id);
     for (const std::uint64_t next : body.sequence.value_or({})) {
-      const std::uint32_t place = instruction_ids_[next].value_or(~0U);
+      const std::uint32_t place = instruction_ids_.find(next).value_or(~0U);
       if (place - body.stored.first >= body.stored.count || rows_[place] != no_id) break;
       read_instruction(place, body.root_id);
     }
@@ -182,7 +160,7 @@ class proto_module_filler : module_builder {
       if (is_here(find(id))) add_predecessor(find(id));
     }
     for (const std::uint64_t id : item.called_ids)
-      computation_ids_[id] ? add_callee(computation_id{*computation_ids_[id]}) : void(is_sound = false);
+      computation_ids_.find(id) ? add_callee(computation_id{*computation_ids_.find(id)}) : void(is_sound = false);
     if (!is_sound) out_.fail(nullptr, join(item.name, " refers to what is not in the module"));
     // A loop lists its body first, and runs its condition first.
     if (item_.rule.forwards == forwards::loop && item_.callees.count == 2)
@@ -193,10 +171,10 @@ class proto_module_filler : module_builder {
   const proto::instruction* wrapped_by(const proto::instruction& item) const {
     if (item.opcode != "async-start" && item.opcode != "async-done") return nullptr;
     const maybe<std::uint32_t> place =
-        instruction_ids_[item.opcode == "async-done" ? *item.operand_ids.begin() : item.id];
+        instruction_ids_.find(item.opcode == "async-done" ? *item.operand_ids.begin() : item.id);
     if (!place || stored[*place].opcode != "async-start") return nullptr;
-    const maybe<std::uint32_t> callee = computation_ids_[*stored[*place].called_ids.begin()];
-    const maybe<std::uint32_t> root = callee ? instruction_ids_[bodies_[*callee].root_id] : nothing;
+    const maybe<std::uint32_t> callee = computation_ids_.find(*stored[*place].called_ids.begin());
+    const maybe<std::uint32_t> root = callee ? instruction_ids_.find(bodies_[*callee].root_id) : nothing;
     std::uint32_t count = 1;
     for ([[maybe_unused]] const std::uint64_t id : stored[*place].operand_ids) ++count;
     return root && bodies_[*callee].stored.count == count ? &stored[*root] : nullptr;
@@ -204,11 +182,11 @@ class proto_module_filler : module_builder {
 
   // A module has few shapes, and each very often.
   shape_id shape_of(std::string_view message) {
-    const std::uint32_t row = shape_rows_.add_if_new(message, narrow(shapes_.size()), name_in(shapes_));
-    if (row != shapes_.size()) return shapes_[row].id;
+    const std::uint32_t row = shape_rows_.row_for(message);
+    if (row != shapes_.size()) return shapes_[row];
     text_.clear();
     const bool is_sound = put_shape(text_, message);
-    return shapes_.emplace_back(known_shape{message, is_sound ? out_.shapes.add(strings_.keep(text_)) : no_id}).id;
+    return shapes_.emplace_back(is_sound ? out_.shapes.add(strings_.keep(text_)) : no_id);
   }
 
   void add_numbers(attribute key, proto::numbers_view numbers) {
@@ -339,19 +317,15 @@ class proto_module_filler : module_builder {
     item_.instruction = instruction_view(strings_.keep(text_));
   }
 
-  struct known_shape {
-    std::string_view name;  // its message
-    shape_id id;
-  };
-
   bool figures_only_;
   lean_vector<std::string_view> payloads_;
   lean_vector<stored_body> bodies_;
-  id_index computation_ids_;
-  id_index instruction_ids_;
+  // Ids are 64 bits wide and come from the input, so they are looked up, and never index anything.
+  key_index<std::uint64_t> computation_ids_;
+  key_index<std::uint64_t> instruction_ids_;
   lean_vector<instruction_id> rows_;  // for each that is stored
-  lean_vector<known_shape> shapes_;
-  name_table shape_rows_;
+  lean_vector<shape_id> shapes_;
+  name_index shape_rows_;
   std::string text_;
 };
 

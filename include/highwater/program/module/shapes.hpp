@@ -11,7 +11,7 @@
 #include "../../hlo/shape.hpp"
 #include "../../input/shared/limits.hpp"
 #include "../../support/ids.hpp"
-#include "../../support/name_table.hpp"
+#include "../../support/key_index.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -57,16 +57,11 @@ class shape_table {
 
   // The text must outlive the table. Gives `no_id` for tuples that nest too deep.
   shape_id add(std::string_view text, std::size_t depth = 0) {
-    const maybe<std::uint32_t> known = by_text_.find(text, text_at{*this});
+    const maybe<std::uint32_t> known = by_text_.find(text);
     return known ? shape_id{*known} : add_new(shape_view(text), depth);
   }
 
  private:
-  struct text_at {
-    const shape_table& table;
-    std::string_view operator()(std::uint32_t row) const { return table[shape_id{row}].text.raw(); }
-  };
-
   HIGHWATER_DETAIL_COLD shape_id add_new(shape_view text, std::size_t depth) {
     lean_vector<shape_id> parts;
     for (const shape_view member : text.elements()) {
@@ -85,9 +80,8 @@ class shape_table {
       for (std::size_t i = 0; i < all_slots(part).size(); ++i) slots_.push_back(all_slots(part)[i]);
     }
     row.all_slots = list_place::since(row.all_slots.first, slots_);
-    const shape_id id = rows_.add(row);
-    by_text_.add(narrow(index_of(id)), text_at{*this});
-    return id;
+    by_text_.add(text.raw());
+    return rows_.add(row);
   }
 
   void describe_array(typed_shape& row) {
@@ -113,7 +107,7 @@ class shape_table {
   }
 
   id_vector<shape_id, typed_shape> rows_;
-  name_table by_text_;
+  name_index by_text_;
   lean_vector<std::uint64_t> numbers_;
   lean_vector<shape_id> slots_;
 };

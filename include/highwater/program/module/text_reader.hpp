@@ -62,7 +62,8 @@ class text_reader : module_builder {
     out_.partitions = out_.replica_count = 1;
     for (const attribute_view item : header.attributes) {
       if (item.key() == "is_scheduled") out_.is_scheduled = item.value() == "true";
-      if (item.key() == "input_output_alias") read_donations(cursor(item.value()));
+      if (item.key() == "input_output_alias")
+        for_each_alias(cursor(item.value()), [this](const xla::donation& found) { out_.donations.push_back(found); });
       if (item.key() == "num_partitions") out_.partitions = whole_number(item.value());
       if (item.key() == "replica_count") out_.replica_count = whole_number(item.value());
     }
@@ -99,14 +100,9 @@ class text_reader : module_builder {
     }
   }
 
-  void read_donations(cursor in) {
-    for_each_alias(in, [this](const xla::donation& found) { out_.donations.push_back(found); });
-  }
-
   void read(computation_id id) {
     start_computation(id);
-    names_ = name_table(0);
-    named_ = out_.instructions.size();
+    names_ = {};
     if (const auto wrapped = wrapped_.find(id); wrapped != wrapped_.end()) read_wrapped(wrapped->second);
     std::string_view previous;
     for_each_line(out_[id].text, [&](const hlo::instruction& line) {
@@ -171,7 +167,7 @@ class text_reader : module_builder {
     for (in.skip('('); !in.skip(')'); in.skip(", ")) {
       if (in.starts_with("/*")) in.skip_past("*/");
       cursor ahead = in;
-      if (in.front() != '%' && (in.front() == '(' || ends_in_bracket(take_name(ahead)))) {
+      if (in.front() != '%' && (in.front() == '(' || contains(take_name(ahead), "["))) {
         take_shape(in);
         in.skip(' ');
       }
@@ -187,8 +183,6 @@ class text_reader : module_builder {
     }
   }
 
-  static bool ends_in_bracket(std::string_view word) { return word.find('[') != std::string_view::npos; }
-
   // Most computations are fusions of a few lines, which a search from the end serves best.
   instruction_id find(std::string_view name) {
     constexpr std::size_t most_searched = 24;
@@ -199,8 +193,10 @@ class text_reader : module_builder {
       }
       return no_id;
     }
-    while (named_ < out_.instructions.size()) names_.add(narrow(named_++), name_in(out_.instructions));
-    return instruction_id{names_.find(name, name_in(out_.instructions)).value_or(~0U)};
+    while (first + names_.size() < out_.instructions.size())
+      names_.add(out_[instruction_id{narrow(first + names_.size())}].name);
+    const maybe<std::uint32_t> place = names_.find(name);
+    return place ? instruction_id{narrow(first + *place)} : no_id;
   }
 
   // From JAX 0.11 the text leaves out each `get-tuple-element`, and an operand reads `%while#1`.
@@ -396,8 +392,7 @@ class text_reader : module_builder {
 
   std::string_view text_;
   lean_vector<instruction_id> operands_;
-  name_table names_;       // of the computation that is being read, once it is long
-  std::size_t named_ = 0;  // how many instructions that table has seen
+  name_index names_;  // of the computation that is being read, once it is long
   ordered_map<computation_id, wrapped_op> wrapped_;
 };
 

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "../../support/sorting.hpp"
+#include "../../support/algorithms.hpp"
 #include "../axes/batch.hpp"
 
 HIGHWATER_DETAIL_BEGIN

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "../../support/searching.hpp"
+#include "../../support/algorithms.hpp"
 #include "../axes/axes.hpp"
 #include "../flow/index_arrays.hpp"
 #include "../flow/lineage.hpp"
@@ -55,12 +55,12 @@ inline treatment in_convolution(const data_flow& flow, const flow_op& op, std::s
 }
 
 inline treatment treatment_of(const data_flow& flow, const flow_op& op, std::size_t operand, std::size_t place) {
+  if (op.mixes == mixes::none) return treatment::apart;
   const number_list extents = flow.extents(flow.inputs(op)[operand]);
   const number_list result = flow.extents(op.results.first);
   const bool is_whole = place < result.size() && place < extents.size() && result[place] == extents[place];
   const bool is_named = flow(op, dimensions).has(place);
-  switch (op.source->rule.mixes) {
-    case mixes::none: return treatment::apart;
+  switch (op.mixes) {
     case mixes::named: return apart_if(!is_named);
     case mixes::reduced: return is_named ? treatment::summed : treatment::apart;
     case mixes::sliced: return apart_if(is_whole);
@@ -83,7 +83,7 @@ inline treatment treatment_of(const data_flow& flow, const flow_op& op, std::siz
                                                                                                    : treatment::apart;
     case mixes::convolved: return in_convolution(flow, op, operand, place);
     case mixes::attended: return apart_if(operand > 2 || flow(op, right_batch).has(place));
-    case mixes::all: break;
+    default: break;
   }
   return treatment::mixed;
 }
@@ -107,6 +107,14 @@ class axis_tracker {
       if (has_factor_.size() <= index_of(factor) / 64) has_factor_.resize(index_of(factor) / 64 + 1);
       has_factor_[index_of(factor) / 64] |= std::uint64_t{1} << index_of(factor) % 64;
     });
+  }
+
+  // What is broadcast along the axis, such as a weight or a loop's first state, has it only by its readers.
+  void add_broadcasts() {
+    for (std::size_t i = axes_.links.size(); i-- > 0;) {
+      const axis_link& link = axes_.links[i];
+      if (link.how == axis_link::kind::shared && extent_in(link.to) == axes_.factors.extent(link.to)) add(link.from);
+    }
   }
 
   // A reshape may lose factors, as long as this much of the axis is left. Samples that were regrouped with their tokens

@@ -23,12 +23,7 @@ inline treatment treatment_of_rows(const data_flow& flow, const program_axes& ax
                                    dimension_id rows) {
   axis_tracker axis(flow, axes, lineage);
   axis.add(rows);
-  // What is broadcast to the rows, such as a loop's first state, has them only by its readers.
-  for (std::size_t i = axes.links.size(); i-- > 0;) {
-    const axis_link& link = axes.links[i];
-    if (link.how == axis_link::kind::shared && axis.extent_in(link.to) == axes.factors.extent(link.to))
-      axis.add(link.from);
-  }
+  axis.add_broadcasts();
   id_vector<op_id, treatment> treatments;
   lean_vector<array_id> after_sum;
   for (const op_id id : flow.ops.ids()) {

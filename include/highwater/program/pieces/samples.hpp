@@ -49,12 +49,7 @@ class sample_checker {
       if (link.how == axis_link::kind::product && is_from != (samples_.extent_in(link.to) > 1))
         axis_.add(is_from ? link.to : link.from);
     }
-    // A weight that is broadcast to the batch has it only by its readers.
-    for (std::size_t i = axes.links.size(); i-- > 0;) {
-      const axis_link& link = axes.links[i];
-      if (link.how == axis_link::kind::shared && axis_.extent_in(link.to) == axes.factors.extent(link.to))
-        axis_.add(link.from);
-    }
+    axis_.add_broadcasts();
   }
 
   sample_mixing run() {

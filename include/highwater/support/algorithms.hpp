@@ -1,5 +1,6 @@
-// One stable sort for all the layers that have a heap. std::sort and std::stable_sort are compiled afresh for each type
-// and comparison, at several kilobytes each. Here only the comparison and the moves are.
+// Searching and sorting whole containers. The standard library's algorithms instantiate six templates a call, and its
+// sorts take several kilobytes for each type and comparison. Here only the comparison and the moves are compiled
+// afresh.
 #pragma once
 
 #include <cstddef>
@@ -8,10 +9,52 @@
 #include <utility>
 
 #include "../base/config.hpp"
+#include "../plan/sort.hpp"
+#include "ids.hpp"
 #include "lean_vector.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
+
+template <class Items, class Test>
+auto first_where(Items& items, const Test& test) {
+  auto at = items.begin();
+  while (at != items.end() && !test(*at)) ++at;
+  return at;
+}
+
+template <class Items, class Test>
+bool any_in(const Items& items, const Test& test) {
+  return first_where(items, test) != items.end();
+}
+
+template <class Items, class Test>
+bool all_in(const Items& items, const Test& test) {
+  auto at = items.begin();
+  while (at != items.end() && test(*at)) ++at;
+  return at == items.end();
+}
+
+template <class Items, class Test>
+std::size_t count_in(const Items& items, const Test& test) {
+  std::size_t count = 0;
+  for (const auto& item : items) count += test(item) ? 1U : 0U;
+  return count;
+}
+
+template <class Items, class Test>
+void erase_where(Items& items, const Test& test) {
+  auto kept = first_where(items, test);
+  for (auto at = kept; at != items.end() && ++at != items.end();) {
+    if (!test(*at)) *kept++ = std::move(*at);
+  }
+  items.erase(kept, items.end());
+}
+
+template <class Items, class More>
+void append_all(Items& items, const More& more) {
+  for (const auto& item : more) items.push_back(item);
+}
 
 // The numbers below `count`, in the order that `comes_first` gives them. Empty if that is the order that they are in.
 HIGHWATER_DETAIL_SHARED inline lean_vector<std::size_t> sorted_order(
@@ -71,6 +114,25 @@ void sort_items(Items& items, const ComesFirst& comes_first) {
   sort_items(items.data(), items.size(), comes_first);
 }
 
+HIGHWATER_DETAIL_SHARED inline lean_vector<std::uint32_t> order_of(const lean_vector<std::uint64_t>& keys) {
+  lean_vector<std::uint32_t> order(keys.size());
+  lean_vector<std::uint32_t> spare(2 * keys.size());
+  for (std::uint32_t i = 0; i < order.size(); ++i) order[i] = i;
+  sort_by_key(order.data(), order.size(), spare.data(), [&keys](std::uint32_t place) { return keys[place]; });
+  return order;
+}
+
+// A list of ids in the order of `key(id)`, a number. It is a stable radix sort, for lists as long as a program.
+template <class Ids, class Key>
+auto sorted_by_key(const Ids& ids, const Key& key) {
+  lean_vector<std::uint64_t> keys(ids.size());
+  for (std::size_t i = 0; i < keys.size(); ++i) keys[i] = key(ids[i]);
+  lean_vector<std::decay_t<decltype(ids[0])>> sorted;
+  sorted.reserve(keys.size());
+  for (const std::uint32_t place : order_of(keys)) sorted.push_back(ids[place]);
+  return sorted;
+}
+
 // Compares two lists of numbers, the first that differ deciding. std::tie does that at far greater cost to compile.
 inline bool is_before(std::initializer_list<std::uint64_t> a, std::initializer_list<std::uint64_t> b) noexcept {
   for (std::size_t i = 0; i < a.size(); ++i) {
@@ -79,14 +141,9 @@ inline bool is_before(std::initializer_list<std::uint64_t> a, std::initializer_l
   return false;
 }
 
-template <class Item>
-bool is_less(const Item& a, const Item& b) {
-  return a < b;
-}
-
 template <class Items>
 void sort_items(Items& items) {
-  sort_items(items, is_less<typename Items::value_type>);
+  sort_items(items, [](const auto& a, const auto& b) { return a < b; });
 }
 
 }  // namespace detail
