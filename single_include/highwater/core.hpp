@@ -914,29 +914,37 @@ using handled_list = decltype(handled_by<std::decay_t<Handler>>(0, 0));
 template <class Handler, class Record>
 inline constexpr bool handles = is_listed<Record, handled_list<Handler>>;
 
+// std::is_invocable and its kin say the same as these, at several times the cost to compile.
 template <class Handler, class Record>
-constexpr bool returns_flow() noexcept {
-  return std::is_invocable_r_v<flow, Handler&, const Record&>;
-}
+auto call_with(int) -> decltype(std::declval<Handler&>()(std::declval<const Record&>()));
+template <class Handler, class Record>
+auto call_with(...) -> undeducible;
+
+template <class Handler, class Record, class Result>
+inline constexpr bool returns =
+    std::is_same_v<const std::remove_reference_t<decltype(call_with<Handler, Record>(0))>, const Result>;
+template <class Handler, class Record>
+inline constexpr bool is_callable = !returns<Handler, Record, undeducible>;
 
 template <class Handler, class Handled = handled_list<Handler>>
 inline constexpr bool steers = false;
 template <class Handler, class... Handled>
-inline constexpr bool steers<Handler, records<Handled...>> = (returns_flow<Handler, Handled>() || ...);
+inline constexpr bool steers<Handler, records<Handled...>> = (returns<Handler, Handled, flow> || ...);
 
 template <class Handler, class Record, class Format>
 constexpr bool check_record() noexcept {
   static_assert(is_listed<Record, Format>,
                 "highwater: this callback takes no record of this format. Give it one parameter such as "
                 "`const highwater::xla::allocation&`, from the namespace whose parser you call.");
-  constexpr bool callable = std::is_invocable_v<Handler&, const Record&>;
-  static_assert(callable,
+  static_assert(is_callable<Handler, Record>,
                 "highwater: take each record by const reference, in a public operator() for every type in `handles`.");
-  if constexpr (callable) {
-    static_assert(std::is_void_v<std::invoke_result_t<Handler&, const Record&>> || returns_flow<Handler, Record>(),
+  if constexpr (is_callable<Handler, Record>) {
+    static_assert(returns<Handler, Record, void> || returns<Handler, Record, flow>,
                   "highwater: a callback returns void or highwater::flow. Return flow::stop to end the parse.");
+    return noexcept(std::declval<Handler&>()(std::declval<const Record&>()));
+  } else {
+    return true;
   }
-  return std::is_nothrow_invocable_v<Handler&, const Record&>;
 }
 
 // Checks one callback alone, since merged into an overload set a good one would hide a bad one.
@@ -952,8 +960,7 @@ template <class Handler, class... All, class... Handled>
 struct handler_traits<Handler, records<All...>, records<Handled...>> {
   static constexpr bool nothrow = (check_record<Handler, Handled, records<All...>>() && ...);
 
-  static_assert(std::is_invocable_v<Handler&, const undeducible&> ||
-                    ((handles<Handler, All> || !std::is_invocable_v<Handler&, const All&>)&&...),
+  static_assert(is_callable<Handler, undeducible> || ((handles<Handler, All> || !is_callable<Handler, All>)&&...),
                 "highwater: this class has an overload that would never be called. Add its record to `handles`.");
 };
 
@@ -1385,7 +1392,7 @@ struct handler_slots<std::index_sequence<Indices...>, Handlers...> : handler_slo
         if ((state.muted & bit) != 0) return;
       }
       Handler& handler = static_cast<handler_slot<Index, Handler>&>(*this).target;
-      if constexpr (returns_flow<Handler, Record>()) {
+      if constexpr (returns<Handler, Record, flow>) {
         const flow wish = handler(item);
         if (wish == flow::skip_section) state.muted |= bit;
         if (wish == flow::stop) state.halted = state.outcome.stopped = true;

@@ -914,29 +914,37 @@ using handled_list = decltype(handled_by<std::decay_t<Handler>>(0, 0));
 template <class Handler, class Record>
 inline constexpr bool handles = is_listed<Record, handled_list<Handler>>;
 
+// std::is_invocable and its kin say the same as these, at several times the cost to compile.
 template <class Handler, class Record>
-constexpr bool returns_flow() noexcept {
-  return std::is_invocable_r_v<flow, Handler&, const Record&>;
-}
+auto call_with(int) -> decltype(std::declval<Handler&>()(std::declval<const Record&>()));
+template <class Handler, class Record>
+auto call_with(...) -> undeducible;
+
+template <class Handler, class Record, class Result>
+inline constexpr bool returns =
+    std::is_same_v<const std::remove_reference_t<decltype(call_with<Handler, Record>(0))>, const Result>;
+template <class Handler, class Record>
+inline constexpr bool is_callable = !returns<Handler, Record, undeducible>;
 
 template <class Handler, class Handled = handled_list<Handler>>
 inline constexpr bool steers = false;
 template <class Handler, class... Handled>
-inline constexpr bool steers<Handler, records<Handled...>> = (returns_flow<Handler, Handled>() || ...);
+inline constexpr bool steers<Handler, records<Handled...>> = (returns<Handler, Handled, flow> || ...);
 
 template <class Handler, class Record, class Format>
 constexpr bool check_record() noexcept {
   static_assert(is_listed<Record, Format>,
                 "highwater: this callback takes no record of this format. Give it one parameter such as "
                 "`const highwater::xla::allocation&`, from the namespace whose parser you call.");
-  constexpr bool callable = std::is_invocable_v<Handler&, const Record&>;
-  static_assert(callable,
+  static_assert(is_callable<Handler, Record>,
                 "highwater: take each record by const reference, in a public operator() for every type in `handles`.");
-  if constexpr (callable) {
-    static_assert(std::is_void_v<std::invoke_result_t<Handler&, const Record&>> || returns_flow<Handler, Record>(),
+  if constexpr (is_callable<Handler, Record>) {
+    static_assert(returns<Handler, Record, void> || returns<Handler, Record, flow>,
                   "highwater: a callback returns void or highwater::flow. Return flow::stop to end the parse.");
+    return noexcept(std::declval<Handler&>()(std::declval<const Record&>()));
+  } else {
+    return true;
   }
-  return std::is_nothrow_invocable_v<Handler&, const Record&>;
 }
 
 // Checks one callback alone, since merged into an overload set a good one would hide a bad one.
@@ -952,8 +960,7 @@ template <class Handler, class... All, class... Handled>
 struct handler_traits<Handler, records<All...>, records<Handled...>> {
   static constexpr bool nothrow = (check_record<Handler, Handled, records<All...>>() && ...);
 
-  static_assert(std::is_invocable_v<Handler&, const undeducible&> ||
-                    ((handles<Handler, All> || !std::is_invocable_v<Handler&, const All&>)&&...),
+  static_assert(is_callable<Handler, undeducible> || ((handles<Handler, All> || !is_callable<Handler, All>)&&...),
                 "highwater: this class has an overload that would never be called. Add its record to `handles`.");
 };
 
@@ -1385,7 +1392,7 @@ struct handler_slots<std::index_sequence<Indices...>, Handlers...> : handler_slo
         if ((state.muted & bit) != 0) return;
       }
       Handler& handler = static_cast<handler_slot<Index, Handler>&>(*this).target;
-      if constexpr (returns_flow<Handler, Record>()) {
+      if constexpr (returns<Handler, Record, flow>) {
         const flow wish = handler(item);
         if (wish == flow::skip_section) state.muted |= bit;
         if (wish == flow::stop) state.halted = state.outcome.stopped = true;
@@ -8388,7 +8395,6 @@ HIGHWATER_DETAIL_END
 #include <initializer_list>
 #include <iterator>
 #include <new>
-#include <type_traits>
 #include <utility>
 
 HIGHWATER_DETAIL_BEGIN
@@ -8454,8 +8460,6 @@ class lean_vector : vector_block {
   const Item* begin() const noexcept { return data(); }
   Item* end() noexcept { return data() + size_; }
   const Item* end() const noexcept { return data() + size_; }
-  auto rbegin() noexcept { return std::reverse_iterator<Item*>(end()); }
-  auto rend() noexcept { return std::reverse_iterator<Item*>(begin()); }
   Item& operator[](std::size_t place) noexcept { return data()[checked(place)]; }
   const Item& operator[](std::size_t place) const noexcept { return data()[checked(place)]; }
   Item& front() noexcept { return (*this)[0]; }
@@ -8465,7 +8469,7 @@ class lean_vector : vector_block {
 
   void reserve(std::size_t count) {
     if (count <= capacity_) return;
-    if constexpr (std::is_trivially_copyable_v<Item>) {
+    if constexpr (__is_trivially_copyable(Item)) {
       reallocate(count, item_size, nullptr);
     } else {
       reallocate(count, item_size, relocate);
@@ -8487,8 +8491,14 @@ class lean_vector : vector_block {
 
   // The range must be another container's.
   void append(const Item* first, const Item* last) {
-    make_room(static_cast<std::size_t>(last - first));
-    for (; first != last; ++first, ++size_) new (end()) Item(*first);
+    const auto count = static_cast<std::size_t>(last - first);
+    make_room(count);
+    if constexpr (__is_trivially_copyable(Item)) {
+      if (count != 0) std::memcpy(static_cast<void*>(end()), first, count * item_size);
+      size_ += count;
+    } else {
+      for (; first != last; ++first, ++size_) new (end()) Item(*first);
+    }
   }
 
   void assign(std::size_t count, Item value) {
@@ -8498,12 +8508,17 @@ class lean_vector : vector_block {
 
   void resize(std::size_t count) {
     shrink_to(count);
-    for (make_room(count - size_); size_ < count; ++size_) new (end()) Item();
+    make_room(count - size_);
+    Item* const last = data() + count;
+    for (Item* at = end(); at != last; ++at) new (at) Item();
+    size_ = count;
   }
-
   void resize(std::size_t count, Item value) {
     shrink_to(count);
-    for (make_room(count - size_); size_ < count; ++size_) new (end()) Item(value);
+    make_room(count - size_);
+    Item* const last = data() + count;
+    for (Item* at = end(); at != last; ++at) new (at) Item(value);
+    size_ = count;
   }
 
   void erase(const Item* first, const Item* last) {
@@ -8542,7 +8557,7 @@ class lean_vector : vector_block {
   }
 
   void shrink_to(std::size_t count) noexcept {
-    if constexpr (!std::is_trivially_destructible_v<Item>) {
+    if constexpr (!__is_trivially_copyable(Item)) {
       while (size_ > count) data()[--size_].~Item();
     }
     size_ = smaller(size_, count);
@@ -8676,11 +8691,6 @@ struct items_view {
 };
 
 using number_list = items_view<std::uint64_t>;
-
-template <class Items>
-auto view_of(const Items& items) {
-  return items_view<typename Items::value_type>{items.data(), items.size()};
-}
 
 // Where one row's list is, in a vector that holds the lists of all the rows. Unlike a view, it survives growth.
 struct list_place {
@@ -8931,7 +8941,6 @@ class piece {
   piece(std::string_view text) noexcept : text_(text.data()), number_(text.size()) {}
   piece(const std::string& text) noexcept : text_(text.data()), number_(text.size()) {}
   piece(bytes size) noexcept : number_(size.count()), kind_(kind::size) {}
-  piece(delta change) noexcept : number_(change.magnitude()), kind_(change.negative() ? kind::fall : kind::rise) {}
   piece(decimal number) noexcept : number_(number.digits()), places_(number.places()), kind_(kind::fraction) {}
 
   template <class Number, std::enable_if_t<std::is_integral_v<Number>, int> = 0>
@@ -8944,8 +8953,6 @@ class piece {
       case kind::text: out.append(text_, static_cast<std::size_t>(number_)); return;
       case kind::terminated: out.append(text_); return;
       case kind::size: out += format_bytes(bytes{number_}).view(); return;
-      case kind::rise: out += format_bytes(delta(0, number_)).view(); return;
-      case kind::fall: out += format_bytes(delta(number_, 0)).view(); return;
       case kind::fraction: out += format_decimal(decimal{number_, places_}).view(); return;
       case kind::number: break;
     }
@@ -8955,7 +8962,7 @@ class piece {
   }
 
  private:
-  enum class kind : unsigned char { text, terminated, number, size, rise, fall, fraction };
+  enum class kind : unsigned char { text, terminated, number, size, fraction };
 
   const char* text_ = nullptr;
   std::uint64_t number_ = 0;
@@ -9287,7 +9294,6 @@ HIGHWATER_DETAIL_END
 #define HIGHWATER_DETAIL_INPUT_MODULE_SOURCE_HPP
 // The texts that make up one module, ready for a parser or a document.
 
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9303,33 +9309,13 @@ constexpr const char* name_of(format kind) noexcept {
 
 namespace detail {
 
-// What a reader leaves out when only the figures are wanted.
-struct reading_shortcuts {
-  std::optional<source> module_header;  // in place of `module_text`: its first line, which counts the devices
+// What one of the library's readers tells the next about a module.
+struct reading_notes {
   bool figures_only = false;            // spares a proto the work of spelling out its instructions
-};
-
-// The proto of a text dump's name, which is only held to that dump.
-struct proto_twin {
-  std::string file;
-  std::vector<xla::allocation> allocations;
-};
-
-struct module_internals {
-  template <class Module>
-  static auto& shortcuts(Module& item) {
-    return item.shortcuts_;
-  }
-
-  template <class Module>
-  static auto& launcher(Module& item) {
-    return item.launcher_;
-  }
-
-  template <class Module>
-  static auto& twin(Module& item) {
-    return item.proto_twin_;
-  }
+  std::optional<source> module_header;  // then in place of `module_text`: its first line, which counts the devices
+  std::string_view launcher;            // static text: a folder in the traceback of a failure
+  std::string twin_file;                // the proto of a text dump's name, which is only held to that dump
+  lean_vector<xla::allocation> twin_allocations;
 };
 
 }  // namespace detail
@@ -9350,11 +9336,7 @@ struct module_source : private detail::extensible {
   maybe<bytes> budget;             ///< what advice aims for by default, such as the capacity in a log of this program
   std::optional<problem> missing;  ///< why a module that XLA dumped has no assignment; it is planned, and fails a check
 
- private:
-  friend struct detail::module_internals;
-  detail::reading_shortcuts shortcuts_;
-  std::string_view launcher_;  // static text: a folder in the traceback of a failure
-  std::shared_ptr<const detail::proto_twin> proto_twin_;
+  detail::reading_notes internal;
 };
 
 HIGHWATER_DETAIL_END
@@ -9914,7 +9896,6 @@ HIGHWATER_DETAIL_END
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -10008,23 +9989,6 @@ struct xla_plan {
   made_once<lean_vector<peak_tracker>> peaks;  // one for each space of `totals`
 };
 
-// `*optional` gives a reference even into a temporary, so a loop over `*doc.uses(value)` would dangle. This one
-// hands over its value.
-template <class T>
-struct owning_optional : std::optional<T> {
-  using std::optional<T>::optional;
-  using std::optional<T>::operator=;
-  owning_optional() = default;
-  owning_optional(std::optional<T> other) : std::optional<T>(std::move(other)) {}
-
-  T& operator*() & { return *this->operator->(); }
-  const T& operator*() const& { return *this->operator->(); }
-  T operator*() && { return std::move(**this); }
-  T& value() & { return std::optional<T>::value(); }
-  const T& value() const& { return std::optional<T>::value(); }
-  T value() && { return std::move(value()); }
-};
-
 }  // namespace detail
 
 namespace xla {
@@ -10082,8 +10046,8 @@ class document : public detail::document_base {
     return plan_->allocations[item.allocation_place_];
   }
   HIGHWATER_DETAIL_API std::vector<position> positions(const value_entry& item) const;
-  /// A `std::optional` that is empty if the dump does not say, which is not the same as no uses.
-  HIGHWATER_DETAIL_API detail::owning_optional<std::vector<use>> uses(const value_entry& item) const;
+  /// An error if the dump does not say, which is not the same as no uses.
+  HIGHWATER_DETAIL_API outcome<std::vector<use>> uses(const value_entry& item) const;
 
   /// Built at the first call, which a summary never makes.
   HIGHWATER_DETAIL_API const xla::graph& graph() const&;
@@ -10359,10 +10323,6 @@ enum class audience {
   command_line,  ///< a user of the `highwater` command
 };
 
-namespace detail {
-struct catalog_internals;
-}
-
 /// Calls `task` once for each number below `count`, in any order, and returns when all are done. The library starts
 /// no thread, so this is how a caller lends it some. An empty one runs the tasks in turn.
 using task_runner = std::function<void(std::size_t count, const std::function<void(std::size_t)>& task)>;
@@ -10382,24 +10342,16 @@ struct catalog_entry : private detail::extensible {
   HIGHWATER_DETAIL_API outcome<any_document> open() const;
 
  private:
-  friend struct detail::catalog_internals;
+  friend auto& opener_of(catalog_entry& entry) { return entry.opener_; }
+  friend bool has_document(const catalog_entry& entry) { return bool(entry.opener_); }
   std::function<outcome<any_document>()> opener_;
 };
 
 namespace detail {
 
-struct catalog_internals {
-  template <class Entry>
-  static auto& opener(Entry& entry) {
-    return entry.opener_;
-  }
-};
-
-inline bool has_document(const catalog_entry& entry) { return bool(catalog_internals::opener(entry)); }
-
 // From now on, the entry gives this document.
 inline void keep_document(catalog_entry& entry, const any_document& doc) {
-  catalog_internals::opener(entry) = [doc]() -> outcome<any_document> { return doc; };
+  opener_of(entry) = [doc]() -> outcome<any_document> { return doc; };
 }
 
 }  // namespace detail
@@ -10459,7 +10411,6 @@ HIGHWATER_DETAIL_END
 #define HIGHWATER_DETAIL_FILES_READ_HPP
 // Reading a file, the modules at a path, and a whole run.
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -10476,23 +10427,6 @@ struct read_options : private detail::extensible {
 
 /// `-` is standard input.
 HIGHWATER_DETAIL_API outcome<source> read_file(const std::string& path, const read_options& options = {});
-
-/// Files that are read together: the siblings of a dump, or a single file of any kind.
-struct file_group : private detail::extensible {
-  std::vector<std::string> paths;
-  std::string module_text;   ///< where the HLO text would be
-  bool incidental = false;   ///< only met in a folder, so it is no error if it holds nothing of ours
-  std::string usage_report;  ///< XLA's memory usage report, if there is one
-  /// Why what may be a module cannot be read, as with a locked folder or a packed file. `read_modules` returns it.
-  std::optional<problem> obstacle;
-};
-
-/// Lists what to read for a file, a folder searched in depth, or `-`. The groups can be read in parallel.
-HIGHWATER_DETAIL_API outcome<std::vector<file_group>> find_files(const std::string& path);
-
-/// The modules in a group's files: one for a dump, any number for a log, none for an incidental file.
-HIGHWATER_DETAIL_API outcome<std::vector<module_source>> read_modules(const file_group& group,
-                                                                      const read_options& options = {});
 
 /// Every module at a path, all in memory at once. A file that cannot be read fails the whole call; to carry on
 /// past one, or to go through a large folder, use `read_catalog`.
@@ -11207,7 +11141,6 @@ HIGHWATER_DETAIL_END
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 class derived;
-struct analyzer_internals;
 }  // namespace detail
 
 /// One document, with all that has been worked out about it. Ask it several questions, and the sweep, the graph and
@@ -11235,7 +11168,7 @@ class analyzer {
   HIGHWATER_DETAIL_API outcome<xla::story> story_of(std::string_view name, frame_choice choice = frame_choice::user);
 
  private:
-  friend struct detail::analyzer_internals;
+  friend detail::derived* dump_of(analyzer& subject) { return subject.dump_.get(); }
 
   any_document doc_;
   std::unique_ptr<detail::derived> dump_;  // null for the other formats, whose analyses are cheap
@@ -11752,7 +11685,6 @@ HIGHWATER_DETAIL_END
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -11825,19 +11757,15 @@ class slice_set {
   lean_vector<slice> slices;
 
  private:
-  // Left uninitialised, so that pages which are never used are never touched.
+  // The scratch is only reserved, so that pages which are never used are never touched.
   slice_plan plan() {
-    if (room_ < slices.size()) {
-      room_ = slices.size();
-      wide_.reset(new std::uint64_t[slice_plan::wide_words * room_]);
-      narrow_.reset(new std::uint32_t[slice_plan::narrow_words * room_]);
-    }
-    return {slices.data(), slices.size(), wide_.get(), narrow_.get()};
+    wide_.reserve(slice_plan::wide_words * slices.size());
+    narrow_.reserve(slice_plan::narrow_words * slices.size());
+    return {slices.data(), slices.size(), wide_.data(), narrow_.data()};
   }
 
-  std::size_t room_ = 0;
-  std::unique_ptr<std::uint64_t[]> wide_;
-  std::unique_ptr<std::uint32_t[]> narrow_;
+  lean_vector<std::uint64_t> wide_;
+  lean_vector<std::uint32_t> narrow_;
 };
 
 }  // namespace detail
@@ -12525,8 +12453,9 @@ HIGHWATER_DETAIL_END
 
 #ifndef HIGHWATER_DETAIL_SUPPORT_KEY_INDEX_HPP
 #define HIGHWATER_DETAIL_SUPPORT_KEY_INDEX_HPP
-// Numbers keys in the order in which they come, and finds a key's number. The rows of a table are found by name or by
-// id that way, several times faster than with a std::unordered_map.
+// Finds the row of a table by a name or an id, several times faster than a std::unordered_map does.
+//
+// It keeps a copy of each key. Names lie all over a large text, and together they stay in the cache.
 
 #include <cstddef>
 #include <cstdint>
@@ -12535,85 +12464,70 @@ HIGHWATER_DETAIL_END
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-inline std::uint64_t hash_of(std::string_view name) { return hash_text(name); }
-inline std::uint64_t hash_of(xla::value_key key) { return key.hash(); }
-inline std::uint64_t hash_of(std::uint64_t id) { return (id ^ id >> 29) * 0x9E3779B97F4A7C15; }
-
-template <class Key>
 class key_index {
  public:
-  std::uint32_t size() const { return narrow(keys_.size()); }
-  void reserve(std::size_t count) {
-    keys_.reserve(count);
-    if (2 * count > slots_.size()) spread_over(count * 9 / 4 + 16);
-  }
+  static constexpr std::uint32_t no_row = ~0U;
 
-  // The first row that has the key. A new key gets the next row.
-  std::uint32_t row_for(Key key) { return row_for(key, hash_of(key)); }
-  // Gives the key the next row in any case. Returns false if an earlier row has it too, which is the one to be found.
-  bool add(Key key) {
-    const std::uint32_t next = size();
-    if (row_for(key) == next) return true;
-    keys_.push_back(key);
-    return false;
-  }
-  maybe<std::uint32_t> find(Key key) const {
-    const std::uint64_t slot = slots_.empty() ? 0 : slot_of(slots_, key, hash_of(key));
-    return slot != 0 ? maybe(narrow(slot - 1)) : nothing;
-  }
+  std::uint32_t size() const { return narrow(entries_.size()); }
 
-  // `row_for` of many names. One lookup waits for memory three times in a row: for the slot, the key and its text.
-  // Here a batch of lookups takes each step together.
-  lean_vector<std::uint32_t> rows_for(items_view<Key> names) {
-    constexpr std::size_t batch = 32;
-    std::uint64_t hashes[batch];
-    lean_vector<std::uint32_t> rows(names.size());
-    reserve(size() + 1);
-    for (std::size_t first = 0; first < names.size(); first += batch) {
-      const std::size_t count = smaller(batch, names.size() - first);
-      const auto slot = [&](std::size_t i) { return &slots_[first_slot(narrow(slots_.size()), hashes[i])]; };
-      for (std::size_t i = first + count; i < smaller(first + 2 * batch, names.size()); ++i) prefetch(names[i]);
-      for (std::size_t i = 0; i < count; ++i) {
-        hashes[i] = hash_of(names[first + i]);
-        prefetch({reinterpret_cast<const char*>(slot(i)), 1});
-      }
-      for (std::size_t i = 0; i < count; ++i) *slot(i) != 0 ? prefetch(keys_[narrow(*slot(i) - 1)]) : void();
-      for (std::size_t i = 0; i < count; ++i) rows[first + i] = row_for(names[first + i], hashes[i]);
-    }
-    return rows;
-  }
-
- private:
-  std::uint32_t row_for(Key key, std::uint64_t hash) {
-    if (2 * (keys_.size() + 1) > slots_.size()) spread_over(4 * keys_.size() + 16);
+  // The row of a key, to be read or set. For a new key it is `no_row`.
+  HIGHWATER_DETAIL_SHARED std::uint32_t& operator[](std::string_view key) {
+    if (2 * (entries_.size() + 1) > slots_.size()) grow();
+    const std::uint64_t hash = hash_text(key);
     std::uint64_t& slot = slot_of(slots_, key, hash);
     if (slot == 0) {
-      keys_.push_back(key);
+      entries_.push_back({keys_.size(), key.size(), no_row});
+      keys_.append(key.data(), end_of(key));
       slot = hash >> 32 << 32 | size();
     }
-    return narrow(slot - 1);
+    return entries_[narrow(slot - 1)].row;
   }
 
-  // Names lie all over a large text, so one is looked at only if its hash matches.
+  HIGHWATER_DETAIL_SHARED maybe<std::uint32_t> find(std::string_view key) const {
+    const std::uint64_t slot = slots_.empty() ? 0 : slot_of(slots_, key, hash_text(key));
+    return slot != 0 ? maybe(entries_[narrow(slot - 1)].row) : nothing;
+  }
+
+  // The key's row, which becomes `next` if it has none yet. By default the keys are numbered as they come.
+  std::uint32_t row_for(std::string_view key) { return row_for(key, size()); }
+  std::uint32_t row_for(std::string_view key, std::size_t next) {
+    std::uint32_t& row = (*this)[key];
+    return row = row != no_row ? row : narrow(next);
+  }
+
+  // Ids come from the input and have 64 bits, so they too are looked up, and never index anything.
+  maybe<std::uint32_t> find(std::uint64_t id) const { return find(bytes_of(id)); }
+  std::uint32_t row_for(std::uint64_t id) { return row_for(bytes_of(id)); }
+
+ private:
+  struct entry {
+    std::size_t start;  // in `keys_`
+    std::size_t size;
+    std::uint32_t row;
+  };
+
+  static std::string_view bytes_of(const std::uint64_t& id) { return {reinterpret_cast<const char*>(&id), sizeof id}; }
+
   template <class Slots>
-  auto& slot_of(Slots& table, Key key, std::uint64_t hash) const {
-    return find_slot(table.data(), narrow(table.size()), hash,
-                     [&](std::uint64_t entry) { return entry >> 32 == hash >> 32 && keys_[narrow(entry)] == key; });
+  auto slot_of(Slots& table, std::string_view key, std::uint64_t hash) const -> decltype(table[0]) {
+    return find_slot(table.data(), narrow(table.size()), hash, [&](std::uint64_t slot) {
+      return slot >> 32 == hash >> 32 &&
+             std::string_view(keys_.data() + entries_[narrow(slot)].start, entries_[narrow(slot)].size) == key;
+    });
   }
 
-  HIGHWATER_DETAIL_COLD void spread_over(std::size_t count) {
-    lean_vector<std::uint64_t> wider(count);
+  HIGHWATER_DETAIL_COLD void grow() {
+    lean_vector<std::uint64_t> wider(6 * entries_.size() + 16);
     for (const std::uint64_t slot : slots_) {
-      if (slot != 0) find_slot(wider.data(), narrow(count), slot, [](std::uint64_t) { return false; }) = slot;
+      if (slot != 0) find_slot(wider.data(), narrow(wider.size()), slot, [](std::uint64_t) { return false; }) = slot;
     }
     slots_.swap(wider);
   }
 
-  lean_vector<Key> keys_;
-  lean_vector<std::uint64_t> slots_;  // half of a hash in the high half, and a row plus 1 in the low half
+  lean_vector<char> keys_;
+  lean_vector<entry> entries_;
+  lean_vector<std::uint64_t> slots_;  // half of a key's hash in the high half, and its entry plus 1 in the low half
 };
-
-using name_index = key_index<std::string_view>;
 
 }  // namespace detail
 HIGHWATER_DETAIL_END
@@ -12942,9 +12856,8 @@ class row_builder {
     lookup_.assign(reinterpret_cast<const char*>(&current_), sizeof current_);
     lookup_ += static_cast<char>(by);
     lookup_ += label;
-    const std::size_t found = 1 + index_.find(lookup_).value_or(index_.size());
+    const std::size_t found = index_.row_for(lookup_, nodes_.size());
     if (found == nodes_.size()) {
-      index_.add(lookups_.keep(lookup_));
       nodes_.emplace_back().parent = current_;
       nodes_.back().item.label = label;
       nodes_.back().item.key = by;
@@ -13029,8 +12942,7 @@ class row_builder {
   }
 
   lean_vector<node> nodes_{1};
-  name_index index_;  // each node but the root, by its parent, its key and its label
-  string_pool lookups_;
+  key_index index_;  // each node but the root, by its parent, its key and its label
   std::string lookup_;
   std::size_t current_ = 0;
 };
@@ -13587,7 +13499,7 @@ class shape_table {
       for (std::size_t i = 0; i < all_slots(part).size(); ++i) slots_.push_back(all_slots(part)[i]);
     }
     row.all_slots = list_place::since(row.all_slots.first, slots_);
-    by_text_.add(text.raw());
+    by_text_.row_for(text.raw(), rows_.size());
     return rows_.add(row);
   }
 
@@ -13614,7 +13526,7 @@ class shape_table {
   }
 
   id_vector<shape_id, typed_shape> rows_;
-  name_index by_text_;
+  key_index by_text_;
   lean_vector<std::uint64_t> numbers_;
   lean_vector<shape_id> slots_;
 };
@@ -13730,7 +13642,8 @@ struct hlo_module {
   id_vector<computation_id, hlo_computation> computations;
   id_vector<instruction_id, hlo_instruction> instructions;
   shape_table shapes;
-  name_index computation_names;
+  key_index computation_names;
+  key_index outline_names;  // of the instructions that have steps
   lean_vector<instruction_id> operand_lists;
   lean_vector<computation_id> callee_lists;
   lean_vector<attribute_entry> attribute_lists;
@@ -13759,7 +13672,7 @@ struct hlo_module {
 
   computation_id add_computation(std::string_view new_name) {
     computations.emplace_back().name = new_name;
-    computation_names.add(new_name);
+    computation_names.row_for(new_name, computations.size() - 1);
     return computations.ids().back();
   }
 
@@ -14171,7 +14084,7 @@ class flow_reader {
   const hlo_module& hlo_;
   const clone_origins& originals_;
   data_flow& flow_;
-  name_index names_;
+  key_index names_;
   name_id last_name_{};
   const hlo_instruction* described_ = nullptr;  // a loop makes an op for each array of its state
   origin_fields origin_;                        // of that instruction
@@ -14715,7 +14628,7 @@ class axis_op {
     return found;
   }
 
-  static dimensions_view view(const lean_vector<dimension_id>& list) { return view_of(list); }
+  static dimensions_view view(const lean_vector<dimension_id>& list) { return {list.data(), list.size()}; }
 
   HIGHWATER_DETAIL_SHARED void join_all(dimensions_view a, dimensions_view b) {
     for (std::size_t i = 0; i < a.size() && i < b.size(); ++i) factors_.join(a[i], b[i]);
@@ -15776,6 +15689,7 @@ struct placed_op {
   std::uint32_t site;   // the number of its path
   std::uint32_t depth;  // the most forward matmuls on any way to its result
   detail::pass pass;
+  bool is_matmul;
 
   bool is_forward() const { return pass < pass::backward; }
 };
@@ -15811,7 +15725,7 @@ class call_splitter {
  private:
   static constexpr std::uint32_t no_call = ~0U;
 
-  bool multiplies(op_id op) const { return is_matmul(flow_.ops[op].kind); }
+  bool multiplies(op_id op) const { return ops_[op].is_matmul; }
 
   bool is_member(op_id op) const { return places_[op] < group_.size() && group_[places_[op]] == op; }
   std::uint32_t depth_of(op_id op) const { return depths_[places_[op]]; }
@@ -16124,12 +16038,11 @@ class region_finder {
     if (known != no_site) return known;
     std::string name(flow_.name_of(op));
     if (op.has_frame) erase_where(name, is_digit);
-    if (const maybe<std::uint32_t> row = op.has_frame ? names_.find(name) : nothing) return known = key_of_name_[*row];
+    std::uint32_t& key = op.has_frame ? keys_by_name_[name] : known;
+    if (key != key_index::no_row) return known = key;
     std::string scopes;
     for (const std::string_view part : scopes_of(name)) scopes.append(part) += '/';
-    known = keys_.row_for(keys_.find(scopes) ? std::string_view(scopes) : strings_.keep(scopes));
-    if (op.has_frame && names_.add(strings_.keep(name))) key_of_name_.push_back(known);
-    return known;
+    return known = key = keys_.row_for(scopes);
   }
 
   std::uint32_t site_of(const flow_op& op) {
@@ -16147,7 +16060,7 @@ class region_finder {
   }
 
   void note_op(const flow_op& op) {
-    placed_op facts{site_of(op), 0, op.pass};
+    placed_op facts{site_of(op), 0, op.pass, is_matmul(op.kind)};
     // A loop's state has the metadata of the line around the loop.
     if (op.kind == op_kind::loop_state && facts.site != no_site)
       out_.loop_depths[op.loop] = paths_[std::exchange(facts.site, no_site)].size();
@@ -16195,12 +16108,12 @@ class region_finder {
   // Only the matmuls count where there are any, as XLA hoists a weight's cast and repeats cheap forward ops in the
   // backward pass.
   void describe(region& whole, const members& ops, std::size_t depth) const {
-    const bool multiplies = any_in(ops, [this](op_id op) { return is_matmul(flow_.ops[op].kind); });
+    const bool multiplies = any_in(ops, [this](op_id op) { return ops_[op].is_matmul; });
     bool is_first = true;
     bool is_plain = false;
     for (const op_id op : ops) {
-      const maybe<std::uint32_t> step = flow_.step_of(flow_.ops[op]);
-      if (!step || (multiplies && !is_matmul(flow_.ops[op].kind))) continue;
+      const maybe<std::uint32_t> step = !multiplies || ops_[op].is_matmul ? flow_.step_of(flow_.ops[op]) : nothing;
+      if (!step) continue;
       const placed_op& facts = ops_[op];
       // Where XLA deleted the original, a forward op runs only as a clone in the backward pass.
       if (facts.is_forward() && *step > first_backward_step_ &&
@@ -16275,11 +16188,9 @@ class region_finder {
   std::uint32_t first_backward_step_ = ~0U;
   lean_vector<call_path> paths_;  // by site
   id_vector<name_id, key_pair> scope_keys_;
-  string_pool strings_;
-  name_index names_;  // of ops that have frames, without their digits
-  lean_vector<std::uint32_t> key_of_name_;
-  name_index keys_;
-  key_index<std::uint64_t> sites_;  // by frame or line, and key
+  key_index keys_by_name_;
+  key_index keys_;
+  key_index sites_;  // by frame or line, and key
 };
 
 inline program_regions find_regions(const data_flow& flow) {
@@ -16442,8 +16353,8 @@ class module_builder {
     item_.operands.first = narrow(out_.operand_lists.size());
     item_.callees.first = narrow(out_.callee_lists.size());
     item_.attributes.first = narrow(out_.attribute_lists.size());
-    const maybe<std::uint32_t> known = opcode_names_.find(opcode);
-    const known_opcode& found = known ? opcodes_[*known] : add_opcode(opcode);
+    const std::uint32_t row = opcode_names_.row_for(opcode);
+    const known_opcode& found = row < opcodes_.size() ? opcodes_[row] : add_opcode(opcode);
     item_.opcode = found.name;
     item_.rule = found.rule;
   }
@@ -16575,6 +16486,7 @@ class module_builder {
             : is_matmul(kind) && item_.opcode == "custom-call" && out_(item_, left_contracted).empty())
       item_.rule = {};
     if (is_root) out_.computations[current_].result = out_.instructions.next_id();
+    if (!out_.has_bodies) out_.outline_names[item_.name] = narrow(out_.instructions.size());
     return out_.instructions.add(item_);
   }
 
@@ -16602,9 +16514,7 @@ class module_builder {
     if (!rule && dash != std::string_view::npos) rule = rule_of_opcode(join("async", opcode.substr(dash)));
     if (!rule && !out_.has_bodies) out_.unknown_opcodes.push_back(opcode);
     // Opcodes are compared again and again. Copied together they stay in the cache, which the text does not.
-    opcodes_.push_back({strings_.keep(opcode), rule.value_or({})});
-    opcode_names_.add(opcodes_.back().name);
-    return opcodes_.back();
+    return opcodes_.emplace_back(known_opcode{strings_.keep(opcode), rule.value_or({})});
   }
 
   shape_id shape_of(std::uint64_t operand) const {
@@ -16635,7 +16545,7 @@ class module_builder {
   }
 
   lean_vector<known_opcode> opcodes_;
-  name_index opcode_names_;
+  key_index opcode_names_;
   ordered_map<std::string_view, op_rule> targets_;
 };
 
@@ -16745,7 +16655,6 @@ class text_reader : module_builder {
 
   void read(computation_id id) {
     start_computation(id);
-    names_ = {};
     if (const auto wrapped = wrapped_.find(id); wrapped != wrapped_.end()) read_wrapped(wrapped->second);
     std::string_view previous;
     for_each_line(out_[id].text, [&](const hlo::instruction& line) {
@@ -16836,10 +16745,10 @@ class text_reader : module_builder {
       }
       return no_id;
     }
-    while (first + names_.size() < out_.instructions.size())
-      names_.add(out_[instruction_id{narrow(first + names_.size())}].name);
-    const maybe<std::uint32_t> place = names_.find(name);
-    return place ? instruction_id{narrow(first + *place)} : no_id;
+    for (std::size_t i = larger(first, named_); out_.has_bodies && i < out_.instructions.size(); named_ = ++i)
+      body_names_[out_[instruction_id{narrow(i)}].name] = narrow(i);
+    const maybe<std::uint32_t> row = (out_.has_bodies ? body_names_ : out_.outline_names).find(name);
+    return row && *row >= first ? instruction_id{*row} : no_id;
   }
 
   // From JAX 0.11 the text leaves out each `get-tuple-element`, and an operand reads `%while#1`.
@@ -17035,7 +16944,8 @@ class text_reader : module_builder {
 
   std::string_view text_;
   lean_vector<instruction_id> operands_;
-  name_index names_;  // of the computation that is being read, once it is long
+  key_index body_names_;   // in the bodies that are long
+  std::size_t named_ = 0;  // the first instruction that this has not seen
   ordered_map<computation_id, wrapped_op> wrapped_;
 };
 
@@ -17059,7 +16969,7 @@ struct graph_data {
 
   // The other nodes: what the dump names and the module lacks. Without the module that is all of them.
   lean_vector<xla::node> others;
-  name_index names;  // by node
+  key_index other_names;
 
   id_vector<xla::value_place, xla::node_id> definitions;
   grouped_items<xla::node_id, xla::value_place> results;
@@ -17088,25 +16998,17 @@ struct graph_data {
   }
 
   maybe<xla::node_id> find(std::string_view name) const {
-    const maybe<std::uint32_t> row = names.find(name);
+    maybe<std::uint32_t> row = hlo.outline_names.find(name);
+    if (!row) row = other_names.find(name);
     return row ? maybe(xla::node_id{*row}) : nothing;
   }
 
-  // Adds a node for each name that has none.
-  lean_vector<xla::node_id> nodes_named(items_view<std::string_view> wanted) {
-    lean_vector<xla::node_id> found;
-    found.reserve(wanted.size());
-    for (const std::uint32_t row : names.rows_for(wanted)) {
-      if (row == size()) others.emplace_back().name = wanted[found.size()];
-      found.push_back(xla::node_id{row});
-    }
-    return found;
-  }
-
-  // Once the outline is read.
-  void list_names(std::size_t expected_nodes) {
-    names.reserve(larger(expected_nodes, hlo.outline_size));
-    while (names.size() < hlo.outline_size) names.add(hlo[instruction_id{names.size()}].name);
+  // Adds a node if the name has none.
+  xla::node_id node_named(std::string_view name) {
+    const maybe<std::uint32_t> known = hlo.outline_names.find(name);
+    const std::uint32_t row = known ? *known : other_names.row_for(name, size());
+    if (row == size()) others.emplace_back().name = name;
+    return xla::node_id{row};
   }
 
  private:
@@ -18214,7 +18116,6 @@ HIGHWATER_DETAIL_END
 // The scheduled program behind a dump, with the value of it that each of the dump's values is.
 
 #include <cstdint>
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -18253,28 +18154,28 @@ inline value_id planned_value_of(const xla::document& doc, const hlo_module& hlo
   return found;
 }
 
-// By the planner's rules. Empty unless those give each array that the dump has, and no other.
-inline std::optional<dump_program> program_of_module(const xla::document& doc) {
+// By the planner's rules. Returns false unless those give each array that the dump has, and no other.
+inline bool read_program_of_module(const xla::document& doc, dump_program& out) {
   const hlo_module& hlo = graph_data::of(doc.graph()).whole_module();
-  if (!hlo.is_whole() || !doc.has_live_ranges()) return std::nullopt;
+  if (!hlo.is_whole() || !doc.has_live_ranges()) return false;
   const flat_schedule schedule = as_dumped(hlo, doc.schedule().size());
   const module_values values(hlo, schedule, 64 * xla_internals::program(doc).mentions.size() + 4096);
-  if (!values.is_complete) return std::nullopt;
-  dump_program out{lowering(hlo, schedule, values, doc.backend().value_or(xla::backend::cpu)).run(), {}};
+  if (!values.is_complete) return false;
+  out.program = lowering(hlo, schedule, values, doc.backend().value_or(xla::backend::cpu)).run();
   id_vector<value_id, bool> is_dumped(values.all.size());
   for (const xla::value_entry& item : doc.values()) {
     const value_id value = out.value_of.emplace_back(item.range ? planned_value_of(doc, hlo, values, item) : no_id);
     if (value != no_id && !std::exchange(is_dumped[value], true)) {
       out.program.buffers[out.program.values[value].buffer].size = item.size.count();
     } else if (takes_space(doc, item) && !item.shape.is_tuple()) {
-      return std::nullopt;
+      return false;
     }
   }
   for (const value_id id : is_dumped.ids()) {
     const scheduled_buffer& buffer = out.program.buffers[out.program.values[id].buffer];
-    if (!is_dumped[id] && buffer.kind == buffer_kind::array && buffer.size != 0) return std::nullopt;
+    if (!is_dumped[id] && buffer.kind == buffer_kind::array && buffer.size != 0) return false;
   }
-  return out;
+  return true;
 }
 
 // Without the module there is what the dump itself prints. It does not say which values must share memory and which
@@ -18387,8 +18288,8 @@ class program_from_values {
 };
 
 inline dump_program program_of(const xla::document& doc, const loop_state_links& state) {
-  std::optional<dump_program> planned = program_of_module(doc);
-  return planned ? std::move(*planned) : program_from_values(doc, state).run();
+  dump_program planned;
+  return read_program_of_module(doc, planned) ? std::move(planned) : program_from_values(doc, state).run();
 }
 
 }  // namespace detail
@@ -18764,7 +18665,6 @@ HIGHWATER_DETAIL_END
 // Finds a value's source line. Most have their own, in their instruction's metadata. Loop state and copies, which the
 // compiler made up, often have none, and borrow that of the nearest value in the data flow.
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -18928,7 +18828,7 @@ class origin_finder {
       if (next != 0 && !has_long_instruction(candidate) && is_shared_constant(candidate.instruction)) continue;
       if (!entry->second.name.empty()) return entry->second;
       for (const xla::value_entry* other : flow().neighbours(candidate, search_limit - queue.size())) {
-        if (std::find(queue.begin(), queue.end(), other) == queue.end()) queue.push_back(other);
+        if (!any_in(queue, [other](auto* known) { return known == other; })) queue.push_back(other);
       }
     }
     return {};
@@ -18946,16 +18846,13 @@ class origin_finder {
     if (is_new) entry->second = graph.instructions(callees.front());
     const std::vector<instruction_view>& body = entry->second;
     // A fusion with several results has a tuple for a root, and result {1} is that tuple's operand 1.
-    auto inner = body.rbegin();
+    std::size_t end = body.size();
     const auto element = item.index.path().at(0);
-    if (const auto result =
-            element && !body.empty() ? body.back().operands().at(element->value().value_or(0)) : nothing) {
-      inner = std::find_if(inner, body.rend(), [&](instruction_view other) { return other.name() == result->name(); });
-    }
-    for (std::size_t tried = 0; inner != body.rend() && tried < search_limit; ++inner, ++tried) {
-      if (is_shared_constant(*inner)) continue;
-      const metadata_view metadata = inner->metadata();
-      if (source_of(origin_fields(metadata))) return {inner->name(), metadata};
+    const auto result = element && !body.empty() ? body.back().operands().at(element->value().value_or(0)) : nothing;
+    while (result && end != 0 && body[end - 1].name() != result->name()) --end;
+    for (std::size_t i = end; i-- > 0 && i + search_limit >= end;) {
+      if (!is_shared_constant(body[i]) && source_of(origin_fields(body[i].metadata())))
+        return {body[i].name(), body[i].metadata()};
     }
     return {};
   }
@@ -22501,7 +22398,7 @@ class step_chooser {
   }
 
   void name_the_launchers_setting() {
-    const std::string_view launcher = module_internals::launcher(doc_.input());
+    const std::string_view launcher = doc_.input().internal.launcher;
     if (launcher == "vllm/")
       add("In vLLM, lower --gpu-memory-utilization, which sizes the cache, or --max-num-batched-tokens or "
           "--max-model-len.");
@@ -24022,9 +23919,9 @@ struct planned_holding {
 // For a picture of the advice: what the main space is expected to need at each step, after each finding or step.
 struct advice_curves {
   maybe<std::uint64_t> color;
-  std::vector<std::vector<bytes>> of_findings;  // empty for one with no estimate
-  std::vector<std::vector<bytes>> of_steps;
-  std::vector<std::vector<planned_holding>> holders;  // of the peak after each step, which add up to its `device_bytes`
+  lean_vector<lean_vector<bytes>> of_findings;  // empty for one with no estimate
+  lean_vector<lean_vector<bytes>> of_steps;
+  lean_vector<lean_vector<planned_holding>> holders;  // of the peak after each step, which add up to its `device_bytes`
 };
 
 // The value is one of the analyzer's document.
@@ -27554,12 +27451,12 @@ inline void list_holders(derived& dump, advice& out) {
 
 // What the main space would need at each step: the most that its arena holds at any op that runs at or just before
 // that, on top of all its other allocations.
-inline std::vector<bytes> need_by_step(remedy_search& search, const changed_program& changed, std::uint64_t color) {
+inline lean_vector<bytes> need_by_step(remedy_search& search, const changed_program& changed, std::uint64_t color) {
   const planned_need need = search.written.sweep(changed);
   std::uint64_t fixed = 0;
   for (const buffer_id owner : need.plan.allocations.owners)
     fixed += changed.program.buffers[owner].color == color ? changed.program.buffers[owner].size : 0;
-  std::vector<bytes> curve(changed.program.steps + 1, bytes{fixed});
+  lean_vector<bytes> curve(changed.program.steps + 1, bytes{fixed});
   for (const planned_arena& arena : need.plan.arenas) {
     for (std::size_t tick = 0; arena.color == color && tick < arena.live.size(); ++tick) {
       bytes& most = curve[need.plan.ranges.step_at[tick]];
@@ -27569,9 +27466,9 @@ inline std::vector<bytes> need_by_step(remedy_search& search, const changed_prog
   return curve;
 }
 
-inline std::vector<planned_holding> holders_after(remedy_search& search, const remedy& step) {
+inline lean_vector<planned_holding> holders_after(remedy_search& search, const remedy& step) {
   const planned_need need = search.written.sweep(step.changed);
-  std::vector<planned_holding> all;
+  lean_vector<planned_holding> all;
   bytes rest{rounded(step.need)};
   const auto add = [&](maybe<std::uint64_t> value, const char* label, bytes size) {
     if (smaller(size, rest) == bytes{}) return;
@@ -27594,7 +27491,7 @@ inline void add_curves(remedy_search& search, const advice& all, const lean_vect
     };
     out.of_findings.push_back(shown.expected
                                   ? need_by_step(search, first_where(search.remedies, is_it)->changed, *out.color)
-                                  : std::vector<bytes>());
+                                  : lean_vector<bytes>());
   }
   for (const remedy& step : steps) {
     out.of_steps.push_back(need_by_step(search, step.changed, *out.color));
@@ -27702,20 +27599,16 @@ HIGHWATER_DETAIL_END
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-struct analyzer_internals {
-  static derived* dump(analyzer& owner) { return owner.dump_.get(); }
-};
-
 HIGHWATER_DETAIL_API const value_facts& facts_of(analyzer& subject, const xla::value_entry& item) {
-  return analyzer_internals::dump(subject)->values()[item];
+  return dump_of(subject)->values()[item];
 }
 
 HIGHWATER_DETAIL_API std::vector<frame> stack_of(analyzer& subject, metadata_view metadata) {
-  return analyzer_internals::dump(subject)->values().origins.stack(metadata);
+  return dump_of(subject)->values().origins.stack(metadata);
 }
 
 HIGHWATER_DETAIL_API const char* role_name_of(analyzer& subject, const xla::value_entry& item) {
-  return name_of(analyzer_internals::dump(subject)->role_of(item));
+  return name_of(dump_of(subject)->role_of(item));
 }
 
 }  // namespace detail
@@ -27767,7 +27660,7 @@ namespace detail {
 
 HIGHWATER_DETAIL_API advice advise_with_curves(analyzer& subject, const advice_options& options,
                                                advice_curves& curves) {
-  derived* const dump = analyzer_internals::dump(subject);
+  derived* const dump = dump_of(subject);
   return dump != nullptr ? advise_dump(*dump, options, &curves) : subject.advise(options);
 }
 
@@ -27834,7 +27727,7 @@ HIGHWATER_DETAIL_API void put_named_module_first(catalog& run) {
              run.audience == audience::library ? join("The module name '", message.label, "' shows the message.")
                                                : join("--module '", message.label, "' shows the message.")));
     named->budget = budget;
-    if (auto& opener = catalog_internals::opener(*named)) {
+    if (auto& opener = opener_of(*named)) {
       opener = [open = opener, budget] {
         outcome<any_document> doc = open();
         if (doc) input_of(base_of(*doc)).budget = budget;
@@ -29061,9 +28954,6 @@ class run_pairing {
   maybe<std::size_t> earlier_of(std::size_t later) const { return earlier_of_[later]; }
   maybe<std::size_t> later_of(std::size_t earlier) const { return later_of_[earlier]; }
 
-  // What a module is compared with when it must be compared with something: the same program, or else the largest.
-  static std::size_t or_largest(maybe<std::size_t> match) { return match.value_or(0); }
-
   // Whether the user chose the run's one module, by giving its file.
   static bool is_named_file(const catalog& run) {
     const summary& first = run.modules.front().summary;
@@ -29201,7 +29091,7 @@ class diff_choice {
       notes.push_back(join("No module of ", many.path, " has this one's name, so it is compared with the largest, ",
                            many.modules.front().label, "."));
     }
-    return run_pairing::or_largest(match);
+    return match.value_or(0);
   }
 
   void choose_pair(std::size_t old_place, std::size_t new_place) {
@@ -29270,7 +29160,8 @@ HIGHWATER_DETAIL_API outcome<difference> diff_modules(const catalog& before, con
     notes.emplace_back("The two sides were compiled for different back ends.");
   for (const std::string& note : before.notes) notes.push_back("Old: " + note);
   for (const std::string& note : after.notes) notes.push_back("New: " + note);
-  changes->notes.insert(changes->notes.begin(), notes.begin(), notes.end());
+  detail::append_all(notes, changes->notes);
+  changes->notes = std::move(notes);
   return changes;
 }
 
@@ -30207,6 +30098,7 @@ HIGHWATER_DETAIL_END
 
 #include <algorithm>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -30215,6 +30107,15 @@ HIGHWATER_DETAIL_END
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
+
+// Files that are read together: the siblings of a dump, or a single file of any kind.
+struct file_group {
+  std::vector<std::string> paths;
+  std::string module_text;          // where the HLO text would be
+  std::string usage_report;         // XLA's memory usage report, if there is one
+  bool incidental = false;          // only met in a folder, so it is no error if it holds nothing of ours
+  std::optional<problem> obstacle;  // why what may be a module cannot be read, as with a locked folder or a packed file
+};
 
 // True of a link to nowhere too, so that reading it fails aloud.
 inline bool is_there(const std::string& path) {
@@ -30288,7 +30189,7 @@ class file_grouper {
     }
   }
 
-  std::vector<file_group> groups;
+  lean_vector<file_group> groups;
 
  private:
   bool exists(std::string_view path) const { return std::binary_search(files_.begin(), files_.end(), path); }
@@ -30403,28 +30304,25 @@ inline file_group group_for_file(const std::string& path) {
   return single_file(path, false);
 }
 
-inline std::vector<file_group> group_folder(const folder_listing& listing) {
-  std::vector<file_group> groups = file_grouper(listing.files).groups;
-  for (const problem& obstacle : listing.obstacles) groups.push_back(blocked_by(obstacle));
-  return groups;
-}
+struct found_files {
+  bool is_folder = false;
+  std::vector<std::string> in_folder;
+  lean_vector<file_group> groups;  // they can be read in parallel
+};
 
-inline outcome<bool> is_folder(const std::string& path) {
-  if (path == "-") return false;
+// What to read for a file, a folder searched in depth, or `-`.
+inline outcome<found_files> find_files(const std::string& path) {
   std::error_code why;
-  const auto status = std::filesystem::status(path, why);
+  const bool is_folder = path != "-" && std::filesystem::is_directory(std::filesystem::status(path, why));
   if (why) return file_problem(path, "open it", why);
-  return std::filesystem::is_directory(status);
+  if (!is_folder) return found_files{false, {}, {group_for_file(path)}};
+  const folder_listing listing = list_folder(path);
+  found_files out{true, listing.files, file_grouper(listing.files).groups};
+  for (const problem& obstacle : listing.obstacles) out.groups.push_back(blocked_by(obstacle));
+  return out;
 }
 
 }  // namespace detail
-
-HIGHWATER_DETAIL_API outcome<std::vector<file_group>> find_files(const std::string& path) {
-  const auto folder = detail::is_folder(path);
-  if (!folder) return folder.error();
-  if (*folder) return detail::group_folder(detail::list_folder(path));
-  return std::vector<file_group>{detail::group_for_file(path)};
-}
 
 HIGHWATER_DETAIL_END
 #endif
@@ -30435,7 +30333,6 @@ HIGHWATER_DETAIL_END
 
 #include <cstddef>
 #include <cstdio>
-#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -30445,8 +30342,7 @@ namespace detail {
 
 inline outcome<std::vector<module_source>> with_shortcuts(outcome<std::vector<module_source>> found,
                                                           const read_options& options) {
-  for (std::size_t i = 0; found && i < found->size(); ++i)
-    module_internals::shortcuts((*found)[i]).figures_only = !options.module_text;
+  for (std::size_t i = 0; found && i < found->size(); ++i) (*found)[i].internal.figures_only = !options.module_text;
   return found;
 }
 
@@ -30512,13 +30408,13 @@ inline std::string proto_beside(const file_group& group) {
 inline void join_twin(module_source& dump, const std::string& path, const read_options& options) {
   const auto bytes = read_file(path, options);
   if (!bytes) return dump.problems.push_back(bytes.error());
-  proto_twin twin{path, {}};
+  lean_vector<xla::allocation> allocations;
   // Some releases write it with no assignment, which is no error to a callback that takes the program.
   const result parsed = proto::parse(
-      bytes->text(), [](const proto::program&) {},
-      [&twin](const xla::allocation& item) { twin.allocations.push_back(item); });
+      bytes->text(), [](const proto::program&) {}, [&](const xla::allocation& item) { allocations.push_back(item); });
   if (!parsed) return dump.problems.push_back(problem_in_proto(*bytes, parsed.error));
-  if (!twin.allocations.empty()) module_internals::twin(dump) = std::make_shared<const proto_twin>(std::move(twin));
+  dump.internal.twin_file = path;
+  dump.internal.twin_allocations = std::move(allocations);
 }
 
 // The totals need only the first line of the HLO text, and of the usage report.
@@ -30532,8 +30428,7 @@ inline void join_companions(module_source& dump, const file_group& group, const 
     auto text =
         options.module_text ? read_file(group.module_text, options) : head_of(group.module_text, longest_line, true);
     if (text) text = clean_module_text(std::move(*text));
-    if (text)
-      (options.module_text ? dump.module_text : module_internals::shortcuts(dump).module_header) = std::move(*text);
+    if (text) (options.module_text ? dump.module_text : dump.internal.module_header) = std::move(*text);
     if (!text) dump.problems.push_back(text.error());
   }
   if (const std::string path = proto_beside(group); is_there(path)) join_twin(dump, path, options);
@@ -30553,33 +30448,31 @@ inline void join_sibling(module_source& dump, const std::string& path, const rea
   }
 }
 
-}  // namespace detail
-
-HIGHWATER_DETAIL_API outcome<std::vector<module_source>> read_modules(const file_group& group,
-                                                                      const read_options& options) {
+// One module for a dump, any number for a log, and none for a file that was only met in a folder.
+inline outcome<std::vector<module_source>> modules_in_group(const file_group& group, const read_options& options) {
   if (group.obstacle) return *group.obstacle;
-  if (group.paths.empty()) return std::vector<module_source>();
-  auto found = (group.incidental ? detail::modules_in_stranger : detail::modules_in_file)(group.paths.front(), options);
+  auto found = (group.incidental ? modules_in_stranger : modules_in_file)(group.paths.front(), options);
   if (!found || found->size() != 1 || found->front().format != format::xla || found->front().usage_report) return found;
 
   module_source& dump = found->front();
-  if (detail::is_module_text(dump.texts.front().text()) && !detail::parse_dump_name(group.paths.front())) {
-    if (group.incidental && detail::is_named_by_xla(group.paths.front()))
-      dump.missing = detail::no_assignment(group.paths.front());
+  if (is_module_text(dump.texts.front().text()) && !parse_dump_name(group.paths.front())) {
+    if (group.incidental && is_named_by_xla(group.paths.front())) dump.missing = no_assignment(group.paths.front());
     return found;
   }
-  for (std::size_t i = 1; i < group.paths.size(); ++i) detail::join_sibling(dump, group.paths[i], options);
-  detail::join_companions(dump, group, options);
+  for (std::size_t i = 1; i < group.paths.size(); ++i) join_sibling(dump, group.paths[i], options);
+  join_companions(dump, group, options);
   return found;
 }
 
+}  // namespace detail
+
 HIGHWATER_DETAIL_API outcome<std::vector<module_source>> read_modules(const std::string& path,
                                                                       const read_options& options) {
-  const auto groups = find_files(path);
-  if (!groups) return groups.error();
+  const auto found_files = detail::find_files(path);
+  if (!found_files) return found_files.error();
   std::vector<module_source> all;
-  for (const file_group& group : *groups) {
-    auto found = read_modules(group, options);
+  for (const detail::file_group& group : found_files->groups) {
+    auto found = detail::modules_in_group(group, options);
     if (!found) return found;
     for (module_source& item : *found) all.push_back(std::move(item));
   }
@@ -30597,7 +30490,6 @@ HIGHWATER_DETAIL_END
 #include <algorithm>
 #include <cstddef>
 #include <filesystem>
-#include <optional>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -30613,7 +30505,7 @@ inline constexpr std::size_t most_kept_groups = 8;
 inline std::function<outcome<any_document>()> reopening(const file_group& files, const read_options& options,
                                                         maybe<bytes> size) {
   return [files, options, size]() -> outcome<any_document> {
-    auto found = read_modules(files, options);
+    auto found = modules_in_group(files, options);
     if (!found) return found.error();
     if (found->size() == 1) {
       any_document doc = make_document(std::move(found->front()));
@@ -30633,11 +30525,11 @@ inline void add_modules(outcome<std::vector<module_source>> found, const file_gr
   }
   for (std::size_t i = 0; found && i < found->size(); ++i) {
     // A profile can hold thousands of modules, so each is spelled out only when it is opened.
-    std::optional<module_source> later;
+    std::function<outcome<any_document>()> opener;
     if (found->size() > 1 && is_proto((*found)[i].texts.front().text())) {
-      later = (*found)[i];
-      module_internals::shortcuts(*later).figures_only = !options.module_text;
-      module_internals::shortcuts((*found)[i]).figures_only = true;
+      (*found)[i].internal.figures_only = !options.module_text;
+      opener = [later = (*found)[i]]() -> outcome<any_document> { return make_document(later); };
+      (*found)[i].internal.figures_only = true;
     }
     const any_document doc = make_document(std::move((*found)[i]));
     catalog_entry entry;
@@ -30649,9 +30541,8 @@ inline void add_modules(outcome<std::vector<module_source>> found, const file_gr
       out.unreadable.insert(out.unreadable.end(), entry.problems.begin(), entry.problems.end());
     } else {
       keep_document(entry, doc);
-      auto& opener = catalog_internals::opener(entry);
-      if (later) opener = [later]() -> outcome<any_document> { return make_document(*later); };
       if (!keep && found->size() == 1) opener = reopening(files, options, size_of(entry.summary));
+      if (opener) opener_of(entry) = std::move(opener);
       out.modules.push_back(std::move(entry));
     }
   }
@@ -30753,13 +30644,13 @@ inline void drop_copies_in_protos(std::vector<catalog_entry>& modules) {
   erase_where(modules, is_copy);
 }
 
-inline catalog read_groups(const std::vector<file_group>& groups, const catalog_options& options) {
+inline catalog read_groups(const lean_vector<file_group>& groups, const catalog_options& options) {
   const bool keep = groups.size() <= most_kept_groups;
   read_options first_pass = options.reading;
   first_pass.module_text = first_pass.module_text && keep;
   lean_vector<catalog> parts(groups.size());
   run_tasks(options.runner, groups.size(), [&](std::size_t index) {
-    add_modules(read_modules(groups[index], first_pass), groups[index], options.reading, keep, parts[index]);
+    add_modules(modules_in_group(groups[index], first_pass), groups[index], options.reading, keep, parts[index]);
   });
   catalog out;
   for (catalog& part : parts) {
@@ -30794,12 +30685,10 @@ HIGHWATER_DETAIL_API void make_files_absolute(catalog& run) {
 }  // namespace detail
 
 HIGHWATER_DETAIL_API outcome<catalog> read_catalog(const std::string& path, const catalog_options& options) {
-  const auto is_folder = detail::is_folder(path);
-  if (!is_folder) return is_folder.error();
-  const detail::folder_listing listing = *is_folder ? detail::list_folder(path) : detail::folder_listing();
-  const std::vector<file_group> groups =
-      *is_folder ? detail::group_folder(listing) : std::vector{detail::group_for_file(path)};
-  auto out = options.saved_summary && !*is_folder && !detail::parse_dump_name(groups.front().paths.front())
+  const auto found = detail::find_files(path);
+  if (!found) return found.error();
+  const auto& [is_folder, in_folder, groups] = *found;
+  auto out = options.saved_summary && !is_folder && !detail::parse_dump_name(groups.front().paths.front())
                  ? detail::read_summary_or_dump(path, options.reading)
                  : detail::read_groups(groups, options);
   if (!out) return out;
@@ -30807,9 +30696,9 @@ HIGHWATER_DETAIL_API outcome<catalog> read_catalog(const std::string& path, cons
     return problem(
         error_code::wrong_format, path,
         detail::join("found no *-buffer-assignment.txt, Poplar report or out-of-memory message in this folder: ",
-                     detail::likely_cause(listing.files)));
+                     detail::likely_cause(in_folder)));
   }
-  out->is_folder = *is_folder;
+  out->is_folder = is_folder;
   out->audience = options.audience;
   return detail::finish_catalog(std::move(*out), path, options.saved_summary);
 }
@@ -30840,18 +30729,17 @@ HIGHWATER_DETAIL_API bool would_overwrite(const std::string& path, const catalog
 }
 
 HIGHWATER_DETAIL_API outcome<any_document> read_document(const std::string& path, const read_options& options) {
-  const auto is_folder = detail::is_folder(path);
-  if (!is_folder) return is_folder.error();
+  std::error_code ignored;
   catalog_options listing;
   listing.reading = options;
   catalog found;
-  if (*is_folder) {
+  if (std::filesystem::is_directory(path, ignored)) {
     auto all = read_catalog(path, listing);
     if (!all) return all.error();
     found = std::move(*all);
   } else {
     // One module needs no ranking, and is handed over however damaged it is.
-    auto modules = read_modules(detail::group_for_file(path), options);
+    auto modules = read_modules(path, options);
     if (modules && modules->size() == 1) return make_document(std::move(modules->front()));
     detail::add_modules(std::move(modules), {}, options, true, found);
     if (found.modules.empty()) return found.unreadable.front();
@@ -31678,7 +31566,6 @@ HIGHWATER_DETAIL_END
 // The files that `--xla_dump_to=-` prints into a log, each between `*** Begin NAME ***` and `*** End NAME ***`.
 // They are joined into modules by their names, as the files of a folder are.
 
-#include <algorithm>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -31758,12 +31645,10 @@ class dumped_files {
     compiles_.insert(compile_of(title));
     module_source& dump = modules_.emplace_back(make_module(title, format::xla, text));
     // XLA prints the HLO text just before the dump, but other threads can print theirs in between.
-    const auto recent =
-        waiting_texts_.rbegin() + static_cast<std::ptrdiff_t>(smaller<std::size_t>(waiting_texts_.size(), 256));
-    const auto own = std::find_if(waiting_texts_.rbegin(), recent, [&](auto& item) { return item.stem == name.stem; });
-    if (own != recent) {
-      dump.module_text = own->text;
-      waiting_texts_.erase(own.base() - 1);
+    for (std::size_t i = waiting_texts_.size(); i-- > 0 && i + 256 >= waiting_texts_.size() && !dump.module_text;) {
+      if (waiting_texts_[i].stem != name.stem) continue;
+      dump.module_text = waiting_texts_[i].text;
+      waiting_texts_.erase(&waiting_texts_[i]);
     }
     return dump;
   }
@@ -31882,13 +31767,11 @@ HIGHWATER_DETAIL_END
 //
 // Two parts belong together if they share a figure and disagree on none. Attempts with other figures stay apart.
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -31927,11 +31810,9 @@ struct failure_part {
   }
 
   flow operator()(const oom::culprit& item) {
-    if (message && !item.program.empty()) {
-      oom::message named = *message;
-      named.program = item.program;
-      message = named;
-    }
+    oom::message named = *message;
+    named.program = item.program;
+    if (message && !item.program.empty()) message = named;
     return count(item);
   }
 
@@ -32022,7 +31903,7 @@ class failure_joiner {
     for (const char* name : {"vllm/", "sgl_jax/", "MaxText/", "maxtext/", "alphafold"}) {
       if (!contains(log, name)) continue;
       for (const failure& known : failures_) {
-        if (known.module < modules_.size()) module_internals::launcher(modules_[known.module]) = name;
+        if (known.module < modules_.size()) modules_[known.module].internal.launcher = name;
       }
       return;
     }
@@ -32047,7 +31928,7 @@ class failure_joiner {
     bool is_outside_pool = false;
     bool has_capacity = false;
     bool is_about_gpu = false;  // JAX's own warnings are about any device
-    std::tuple<bool, bool, std::uint64_t> best_weight;
+    std::pair<int, std::uint64_t> best_weight;
 
     bool is_repeated_by(const failure_part& part) const {
       const auto is_shared = [this](const auto& figure) { return figures.count(figure.first) != 0; };
@@ -32096,9 +31977,11 @@ class failure_joiner {
         if (!said->space.empty()) space = said->space;
         if (said->reporter != oom::reporter::unknown) reporter = said->reporter;
       }
-      const auto weight =
-          std::make_tuple(part.message.has_value(), part.message && !part.is_from_allocator(),
-                          part.record_count + part.figures.size() + (part.message && part.message->requested ? 1 : 0));
+      const std::pair<int, std::uint64_t> weight(
+          !part.message              ? 0
+          : part.is_from_allocator() ? 1
+                                     : 2,
+          part.record_count + part.figures.size() + (part.message && part.message->requested ? 1 : 0));
       return std::exchange(best_weight, larger(best_weight, weight)) < weight;
     }
 
@@ -32127,9 +32010,10 @@ class failure_joiner {
   // The parts of a failure follow one another, so only the latest few are compared.
   template <class Test>
   failure* latest(Test test) {
-    const auto oldest = failures_.rbegin() + static_cast<std::ptrdiff_t>(smaller<std::size_t>(failures_.size(), 64));
-    const auto found = std::find_if(failures_.rbegin(), oldest, test);
-    return found != oldest ? &*found : nullptr;
+    for (std::size_t i = failures_.size(); i-- > 0 && i + 64 >= failures_.size();) {
+      if (test(failures_[i])) return &failures_[i];
+    }
+    return nullptr;
   }
 
   std::vector<module_source>& modules_;
@@ -32738,7 +32622,6 @@ HIGHWATER_DETAIL_END
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -32782,9 +32665,9 @@ inline std::string without_digits(std::string_view tag) {
   return form;
 }
 
-// The form of the short tags that stand for processes, if any do. They stand before an anchor, and one of them comes
+// One of the short tags that stand for processes, if any do. They stand before an anchor, and one of them comes
 // back after another, which a time or a line's number never does.
-inline std::optional<std::string> form_of_writers(std::string_view text) {
+inline maybe<std::string_view> tag_of_a_writer(std::string_view text) {
   ordered_set<std::string_view> before_anchors;
   std::string_view previous;
   for (cursor lines(text); !lines.empty();) {
@@ -32792,11 +32675,11 @@ inline std::optional<std::string> form_of_writers(std::string_view text) {
     const std::string_view tag = short_tag(line);
     if (tag.empty()) continue;
     const bool is_known = before_anchors.count(tag) != 0;
-    if (is_known && tag != previous && without_digits(tag) == without_digits(previous)) return without_digits(tag);
+    if (is_known && tag != previous && without_digits(tag) == without_digits(previous)) return tag;
     if (!is_known && find_anchor(line)) before_anchors.insert(tag);
     previous = tag;
   }
-  return std::nullopt;
+  return nothing;
 }
 
 // A line with no writer of its own stays with the one before it.
@@ -32831,11 +32714,11 @@ source sorted_by(const source& input, WriterOf writer_of) {
 
 inline source sorted_by_writer(const source& input) {
   source by_name = sorted_by(input, named_writer);
-  const std::optional<std::string> form = form_of_writers(by_name.text());
-  if (!form) return by_name;
-  return sorted_by(by_name, [&form](std::string_view line) {
+  const maybe<std::string_view> example = tag_of_a_writer(by_name.text());
+  if (!example) return by_name;
+  return sorted_by(by_name, [form = without_digits(*example)](std::string_view line) {
     const std::string_view tag = short_tag(line);
-    return without_digits(tag) == *form ? tag : std::string_view();
+    return without_digits(tag) == form ? tag : std::string_view();
   });
 }
 
@@ -33647,43 +33530,34 @@ HIGHWATER_DETAIL_END
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-// Without the module's text, an instruction has the text that the dump prints with its values.
-inline void join_definitions(const xla::document& doc, graph_data& data) {
-  lean_vector<std::string_view> names;
-  names.reserve(doc.values().size());
-  for (const xla::value_entry& item : doc.values()) names.push_back(item.name);
-  const lean_vector<xla::node_id> makers = data.nodes_named(view_of(names));
-  data.definitions.append(makers.begin(), makers.end());
+// The values are taken in the order of their text, which is the fast one. Without the module, an instruction has the
+// text that the dump prints with them. Returns each use of a value.
+inline lean_vector<xla::edge> join_values(const xla::document& doc, graph_data& data) {
+  data.definitions.resize(doc.values().size());
+  lean_vector<xla::node_id> readers(xla_internals::program(doc).mentions.size());
+  const auto reader_of = [&](const mention& use) -> xla::node_id& {
+    return readers[static_cast<std::size_t>(&use - xla_internals::program(doc).mentions.data())];
+  };
+  for (const xla::value_entry& item : doc.values()) data.definitions[doc.place_of(item)] = data.node_named(item.name);
   for (const std::uint32_t place : xla_internals::program(doc).by_id) {
-    xla::node& maker = data[makers[place]];
+    const xla::value_entry& item = doc.values()[place];
+    for (const mention& use : xla_internals::uses(doc, item)) reader_of(use) = data.node_named(use.name());
+    xla::node& maker = data[data.definitions[xla::value_place{place}]];
     if (!maker.opcode.empty()) continue;
-    maker.instruction = doc.values()[place].instruction;
+    maker.instruction = item.instruction;
     maker.opcode = maker.instruction.opcode();
   }
-}
-
-inline lean_vector<xla::edge> join_uses(const xla::document& doc, graph_data& data) {
   lean_vector<xla::edge> edges;
-  lean_vector<std::string_view> names;
-  edges.reserve(xla_internals::program(doc).mentions.size());
-  names.reserve(edges.capacity());
+  edges.reserve(readers.size());
   for (const xla::value_entry& item : doc.values()) {
-    for (const mention& user : xla_internals::uses(doc, item)) {
-      names.push_back(user.name());
+    for (const mention& use : xla_internals::uses(doc, item)) {
       xla::edge& added = edges.emplace_back();
       added.value = doc.place_of(item);
-      added.operand = user.operand;
+      added.reader = reader_of(use);
+      added.operand = use.operand;
     }
   }
-  const lean_vector<xla::node_id> readers = data.nodes_named(view_of(names));
-  for (std::size_t i = 0; i < edges.size(); ++i) edges[i].reader = readers[i];
   return edges;
-}
-
-inline void join_steps(const xla::document& doc, graph_data& data) {
-  const lean_vector<xla::node_id> scheduled = data.nodes_named(view_of(doc.schedule()));
-  // Backwards, so that the first step is the one that stays if a name comes twice.
-  for (std::uint32_t step = narrow(scheduled.size()); step-- > 0;) data[scheduled[step]].step = step;
 }
 
 inline xla::graph read_graph(const xla::document& doc) {
@@ -33693,10 +33567,12 @@ inline xla::graph read_graph(const xla::document& doc) {
     if (doc.input().module_text && !is_proto(doc.input().module_text->text()))
       static_cast<void>(text_reader(data->hlo).read_outline(doc.input().module_text->text()));  // errors were reported
   }
-  data->list_names(larger(doc.values().size(), doc.schedule().size()));
-  join_definitions(doc, *data);
-  const lean_vector<xla::edge> edges = join_uses(doc, *data);
-  join_steps(doc, *data);
+  const lean_vector<xla::edge> edges = join_values(doc, *data);
+  // If a name comes twice, its first step stays.
+  for (std::uint32_t step = 0; step < doc.schedule().size(); ++step) {
+    xla::node& op = (*data)[data->node_named(doc.schedule()[step])];
+    op.step = op.step.value_or(step);
+  }
   data->results = {data->size(), [&data](const auto& add) {
                      for (const xla::value_place value : data->definitions.ids()) add(data->definitions[value], value);
                    }};
@@ -33796,7 +33672,7 @@ class proto_module_filler : module_builder {
   }
 
   flow operator()(const proto::computation& item) {
-    if (!computation_ids_.add(item.id)) out_.fail(nullptr, "two computations have one id");
+    if (computation_ids_.row_for(item.id) != bodies_.size()) out_.fail(nullptr, "two computations have one id");
     hlo_computation& added = out_.computations[out_.add_computation(item.name)];
     added.is_called = true;  // perhaps only by a fusion that is skipped
     added.is_fused = item.is_fusion;
@@ -33806,7 +33682,7 @@ class proto_module_filler : module_builder {
 
   void operator()(const proto::instruction& item) {
     if (stored.size() == most_rows) return out_.fail(nullptr, "there are too many instructions");
-    if (!instruction_ids_.add(item.id)) out_.fail(nullptr, "two instructions have one id");
+    if (instruction_ids_.row_for(item.id) != stored.size()) out_.fail(nullptr, "two instructions have one id");
     stored.push_back(item);
     if (item.payload && *item.payload < payloads_.size())
       stored.back().backend_config = payloads_[static_cast<std::size_t>(*item.payload)];
@@ -34081,12 +33957,11 @@ class proto_module_filler : module_builder {
   bool figures_only_;
   lean_vector<std::string_view> payloads_;
   lean_vector<stored_body> bodies_;
-  // Ids are 64 bits wide and come from the input, so they are looked up, and never index anything.
-  key_index<std::uint64_t> computation_ids_;
-  key_index<std::uint64_t> instruction_ids_;
+  key_index computation_ids_;
+  key_index instruction_ids_;
   lean_vector<instruction_id> rows_;  // for each that is stored
   lean_vector<shape_id> shapes_;
-  name_index shape_rows_;
+  key_index shape_rows_;
   std::string text_;
 };
 
@@ -34528,15 +34403,19 @@ class xla_assembler : public xla_draft, public builder_base {
     return &entry(next_++);
   }
 
+  template <class Record>
+  static std::string key_of(const Record& item) {
+    return join(item.name, item.index.empty() ? "" : item.index.raw());
+  }
+
   // A range has no id, only a name and an index. The table is built once a range is not the next value's.
   xla::value_entry* find_owner(const xla::live_range& item) {
-    const xla::value_key key(item);
-    if (by_key_.size() == 0) {
+    if (by_name_.size() == 0) {
       while (next_ < by_id_.size() && doc.allocation_of(entry(next_)).is_thread_local) ++next_;
-      if (next_ < by_id_.size() && key == xla::value_key(entry(next_))) return &entry(next_++);
-      for (const xla::value_entry& other : plan->values) by_key_.add(xla::value_key(other));
+      if (next_ < by_id_.size() && xla::value_key(item) == xla::value_key(entry(next_))) return &entry(next_++);
+      for (const xla::value_entry& other : plan->values) by_name_.row_for(key_of(other), other.place_);
     }
-    const auto found = by_key_.find(key);
+    const auto found = by_name_.find(key_of(item));
     return found ? &plan->values[*found] : nullptr;
   }
 
@@ -34612,15 +34491,17 @@ class xla_assembler : public xla_draft, public builder_base {
   }
 
   bool is_scheduled(std::string_view name) {
-    while (scheduled_.size() < program->schedule.size()) scheduled_.add(program->schedule[scheduled_.size()]);
+    if (scheduled_.size() == 0) {
+      for (const std::string_view step : program->schedule) scheduled_.row_for(step);
+    }
     return scheduled_.find(name).has_value();
   }
 
   const source* first_text_ = nullptr;
   const source* blocks_text_ = nullptr;
   lean_vector<std::uint32_t>& by_id_ = program->by_id;
-  key_index<xla::value_key> by_key_;
-  name_index scheduled_;
+  key_index by_name_;
+  key_index scheduled_;
   xla::value_entry* defined_ = nullptr;  // the value whose block is being read
   maybe<std::uint64_t> steps_;
   std::size_t next_ = 0;  // in `by_id_`
@@ -34764,7 +34645,6 @@ inline bool check_module_text(xla_assembler& dump, const source& text) {
   auto kept = std::make_unique<graph_data>();
   const result parsed =
       text_reader(kept->hlo).read_outline(text.text(), [&](const diagnostic& item) { dump.report(text.locate(item)); });
-  kept->list_names(dump.doc.schedule().size());
   const bool is_whole = parsed && kept->hlo.entry;
   if (parsed && !kept->hlo.entry && is_named_by_xla(text.name())) {
     dump.report(text.locate(error_code::truncated, parsed.lines, 1, "the text breaks off: expected `ENTRY`"));
@@ -34826,17 +34706,18 @@ inline void take_figure_from_usage_report(xla_assembler& dump, const source& rep
 }
 
 // The figures come from the text, so a proto of its name must have the same allocations, or it hides another module.
-inline void check_proto_twin(xla_assembler& dump, const proto_twin& twin) {
+inline void check_proto_twin(xla_assembler& dump) {
+  const lean_vector<xla::allocation> theirs = std::move(dump.input().internal.twin_allocations);
   const std::vector<xla::allocation>& ours = dump.doc.allocations();
   const auto is_same = [](const xla::allocation& a, const xla::allocation& b) {
     return a.size == b.size && a.color == b.color;
   };
-  if (std::equal(ours.begin(), ours.end(), twin.allocations.begin(), twin.allocations.end(), is_same)) return;
+  if (theirs.empty() || std::equal(ours.begin(), ours.end(), theirs.begin(), theirs.end(), is_same)) return;
   bytes need;
-  for (const xla::allocation& item : twin.allocations) {
+  for (const xla::allocation& item : theirs) {
     if (!item.is_thread_local && dump.doc.totals().on_device(item.color)) need += item.size;
   }
-  dump.report({error_code::inconsistent, twin.file,
+  dump.report({error_code::inconsistent, dump.input().internal.twin_file,
                join("this proto needs ", need, ", in other allocations than ", dump.doc.file(),
                     " has: the two come from different runs")});
 }
@@ -34846,7 +34727,7 @@ inline void consult_siblings(xla_assembler& dump) {
   const bool has_plan = dump.doc.device_bytes_read().has_value();
   if (has_plan && input.module_text && !check_module_text(dump, *input.module_text)) input.module_text.reset();
   dump.program->has_module = input.module_text.has_value();
-  const auto& header = input.module_text ? input.module_text : module_internals::shortcuts(input).module_header;
+  const auto& header = input.module_text ? input.module_text : input.internal.module_header;
   if (header && !dump.program->partitions) {
     hlo_module first_line;
     static_cast<void>(text_reader(first_line).read_outline(cursor(header->text()).take_until('\n')));
@@ -34854,8 +34735,7 @@ inline void consult_siblings(xla_assembler& dump) {
   }
   guess_backend(dump, dump.doc.values().size(),
                 [&dump](std::size_t i) { return dump.doc.values()[i].instruction.raw(); });
-  if (const auto twin = std::exchange(module_internals::twin(input), nullptr); twin && has_plan && dump.doc)
-    check_proto_twin(dump, *twin);
+  if (has_plan && dump.doc) check_proto_twin(dump);
   if (dump.program->sections == 0 && input.usage_report) take_figure_from_usage_report(dump, *input.usage_report);
   if (has_plan && dump.doc && input.usage_report && !usage_report_agrees(input.usage_report->text(), dump.doc)) {
     dump.note(join(base_name(input.usage_report->name()),
@@ -35180,31 +35060,30 @@ class proto_filler {
   explicit proto_filler(xla_assembler& dump)
       : dump_(dump),
         bytes_(dump.input().texts.front()),
-        figures_only_(module_internals::shortcuts(dump.input()).figures_only) {
+        figures_only_(dump.input().internal.figures_only),
+        is_bare_(proto::identify(bytes_.text()) == proto::content::module) {
     if (dump.input().backend) dump.plan->totals.set_backend(*dump.input().backend);
   }
 
   // Returns the module's graph, unless there is no module or it is not wanted.
   std::unique_ptr<graph_data> fill() {
     const std::optional<source>& bare_module = dump_.input().module_text;
-    const bool is_bare = proto::identify(bytes_.text()) == proto::content::module;
-    module_.emplace(graph_->hlo, figures_only_ && !is_bare);
-    if (!read(bytes_) || (bare_module && !module_->header && !read(*bare_module))) return nullptr;
-    if (module_->header) module_->finish();
-    if (is_bare) return plan_module(dump_, hlo_, bytes_), std::move(graph_);
+    if (!read(bytes_) || (bare_module && !module_.header && !read(*bare_module))) return nullptr;
+    if (module_.header) module_.finish();
+    if (is_bare_) return plan_module(dump_, hlo_, bytes_), std::move(graph_);
     if (stored_.allocations.empty()) return fail(error_code::inconsistent, "there is no buffer assignment here");
     if (stored_.is_full)
       return fail(error_code::limit_exceeded, join("there are more than ", grouped(most_rows), " rows of a kind"));
     if (!hlo_.fault.empty()) return fail(error_code::inconsistent, hlo_.fault);
-    if (module_->header) records_.emplace(dump_, hlo_, input_size_);
+    if (module_.header) records_.emplace(dump_, hlo_, input_size_);
     if ((records_ && !records_->values.is_complete) || !list_values() || !add_allocations()) return nullptr;
     if (!records_) {
       dump_.note(
           "This is a buffer assignment without its module, so it gives the totals, and no names, steps or peak.");
       return nullptr;
     }
-    guess_backend(dump_, module_->stored.size(), [this](std::size_t i) {
-      const proto::instruction& item = module_->stored[i];
+    guess_backend(dump_, module_.stored.size(), [this](std::size_t i) {
+      const proto::instruction& item = module_.stored[i];
       return join("\"", item.custom_call_target, "\", kind=", item.fusion_kind, item.backend_config.substr(0, 4096));
     });
     // A bare assignment has no name but its file's.
@@ -35232,7 +35111,7 @@ class proto_filler {
     input_size_ += part.text().size();
     has_module_apart_ = &part != &bytes_;
     const std::size_t before = stored_.programs;
-    const result parsed = proto::parse(part.text(), stored_, *module_);
+    const result parsed = proto::parse(part.text(), stored_, module_);
     if (!parsed) dump_.damage(problem_in_proto(part, parsed.error));
     if (stored_.programs > before + 1)
       fail(error_code::second_input, "expected one module; find_modules gives each one of a profile");
@@ -35243,13 +35122,13 @@ class proto_filler {
   // Old releases name the instruction, and later ones give its id.
   listed_value value_at(std::uint64_t id, const proto::location& where) {
     if (!where.instruction_name.empty() && by_name_.size() == 0) {
-      for (const instruction_id row : hlo_.instructions.ids()) by_name_.add(hlo_[row].name);
+      for (const instruction_id row : hlo_.instructions.ids()) by_name_.row_for(hlo_[row].name, index_of(row));
     }
     const instruction_id maker = where.instruction_name.empty()
-                                     ? module_->find(where.instruction_id)
+                                     ? module_.find(where.instruction_id)
                                      : instruction_id{by_name_.find(where.instruction_name).value_or(~0U)};
     const auto slot =
-        maker != no_id ? hlo_.shapes.slot_at(hlo_[maker].shape, module_->index_text(where.index)) : nothing;
+        maker != no_id ? hlo_.shapes.slot_at(hlo_[maker].shape, module_.index_text(where.index)) : nothing;
     return {id, maker, slot.value_or(0),
             slot && !records_->values.at(maker).empty() ? records_->values.at(maker)[*slot] : no_id};
   }
@@ -35258,7 +35137,8 @@ class proto_filler {
     ordered_set<std::pair<instruction_id, std::uint32_t>> forwarded;
     if (records_) is_listed_.resize(records_->values.all.size());
     for (const proto::logical_buffer& buffer : stored_.buffers) {
-      if (!buffer_ids_.add(buffer.id)) return fail(error_code::inconsistent, "two logical buffers have one id"), false;
+      if (buffer_ids_.row_for(buffer.id) != listed_.size())
+        return fail(error_code::inconsistent, "two logical buffers have one id"), false;
       const listed_value& item = listed_.emplace_back(records_ ? value_at(buffer.id, buffer.defined_at)
                                                                : listed_value{buffer.id, no_id, 0, no_id});
       if (!records_) continue;
@@ -35383,16 +35263,17 @@ class proto_filler {
   xla_assembler& dump_;
   const source& bytes_;
   bool figures_only_;
+  bool is_bare_;  // a module with no assignment
   std::unique_ptr<graph_data> graph_ = std::make_unique<graph_data>();
   const hlo_module& hlo_ = graph_->hlo;
-  std::optional<proto_module_filler> module_;
+  proto_module_filler module_{graph_->hlo, figures_only_ && !is_bare_};
   std::optional<module_records> records_;  // only with a module
   proto_assignment stored_;
-  key_index<std::uint64_t> buffer_ids_;
+  key_index buffer_ids_;
   lean_vector<listed_value> listed_;    // for each logical buffer
   lean_vector<listed_value> assigned_;  // those that have a slice, by their ids
   id_vector<value_id, bool> is_listed_;
-  name_index by_name_;
+  key_index by_name_;
   std::size_t input_size_ = 0;
   bool has_module_apart_ = false;
 };
@@ -35517,8 +35398,8 @@ HIGHWATER_DETAIL_API std::vector<position> document::positions(const value_entry
   return found;
 }
 
-HIGHWATER_DETAIL_API detail::owning_optional<std::vector<use>> document::uses(const value_entry& item) const {
-  if (!item.uses_known_) return {};
+HIGHWATER_DETAIL_API outcome<std::vector<use>> document::uses(const value_entry& item) const {
+  if (!item.uses_known_) return problem(error_code::bad_request, file(), "the dump does not list its uses");
   std::vector<use> found;
   for (const detail::mention& user : detail::xla_internals::uses(*this, item)) {
     found.push_back(detail::xla_internals::record_of<use>(*this, item, user));
@@ -35932,7 +35813,7 @@ struct column {
 
 struct table {
   lean_vector<column> columns;
-  std::vector<std::vector<std::string>> rows;
+  lean_vector<std::vector<std::string>> rows;
 };
 
 class screen {
@@ -35975,13 +35856,14 @@ class screen {
     for (const std::string& note : caveats) paragraph(note, tone::faint, "Note: ", tone::faint);
   }
 
-  HIGHWATER_DETAIL_SHARED void print(table grid) {
+  HIGHWATER_DETAIL_SHARED void print(const table& grid) {
     std::vector<std::string> titles;
     for (const column& item : grid.columns) titles.push_back(item.title);
     const bool has_titles = any_in(titles, [](const std::string& title) { return !title.empty(); });
-    if (has_titles) grid.rows.insert(grid.rows.begin(), std::move(titles));
+    lean_vector<std::vector<std::string>> rows(has_titles ? 1 : 0, titles);
+    append_all(rows, grid.rows);
     lean_vector<std::size_t> widths(grid.columns.size());
-    for (std::vector<std::string>& cells : grid.rows) {
+    for (std::vector<std::string>& cells : rows) {
       cells.resize(widths.size());
       for (std::size_t i = 0; i < cells.size(); ++i) {
         cells[i] = printable(cells[i]);
@@ -35989,8 +35871,8 @@ class screen {
       }
     }
     fit(grid.columns, widths);
-    for (const std::vector<std::string>& cells : grid.rows)
-      print_row(grid.columns, widths, cells, has_titles && &cells == grid.rows.data());
+    for (const std::vector<std::string>& cells : rows)
+      print_row(grid.columns, widths, cells, has_titles && &cells == rows.data());
   }
 
   bool finish() { return out_.finish(); }
@@ -36270,7 +36152,7 @@ void print_rows(screen& out, const Rows& item, std::size_t top, const std::strin
                 unfolding nest = unfolding::full) {
   out.paragraph(title, tone::strong);
   table grid = table_of(item, top, nest);
-  if (!grid.rows.empty()) out.print(std::move(grid));
+  if (!grid.rows.empty()) out.print(grid);
 }
 
 template <class Rows>
@@ -36580,7 +36462,6 @@ HIGHWATER_DETAIL_END
 #include <string>
 #include <string_view>
 #include <type_traits>
-#include <vector>
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -36646,16 +36527,11 @@ class json_writer {
     item ? value(*item) : null();
   }
 
-  template <class Value>
-  void value(const std::vector<Value>& items) {
+  template <class Items, class = decltype(std::declval<Items>().begin()),
+            std::enable_if_t<!std::is_convertible_v<Items, std::string_view>, int> = 0>
+  void value(const Items& items) {
     array([&] {
-      for (const Value& item : items) value(item);
-    });
-  }
-
-  HIGHWATER_DETAIL_SHARED void value(proto::numbers_view numbers) {
-    array([&] {
-      for (const std::uint64_t number : numbers) value(number);
+      for (const auto& item : items) value(item);
     });
   }
 
@@ -37203,7 +37079,7 @@ inline void print_failure(screen& out, const summary& item) {
   table grid = statistics_of(item);
   if (grid.rows.empty()) return;
   out.blank();
-  out.print(std::move(grid));
+  out.print(grid);
 }
 
 inline void print_unsized_buffers(screen& out, const oom::document& doc, std::size_t top) {
@@ -37246,7 +37122,7 @@ inline void print_chunk_counts(screen& out, const oom::document& doc, const summ
     grid.rows.push_back({join(all[i].size), grouped(all[i].count), all[i].label});
   out.blank();
   out.paragraph("What held the pool:", tone::strong);
-  out.print(std::move(grid));
+  out.print(grid);
 }
 
 }  // namespace detail
@@ -37435,7 +37311,7 @@ inline void print_ranking(screen& out, const std::vector<summary>& modules) {
                                                                                                 : "."),
                 tone::strong);
   out.blank();
-  out.print(std::move(grid));
+  out.print(grid);
 }
 
 }  // namespace detail
@@ -37453,7 +37329,7 @@ HIGHWATER_DETAIL_API bool write_text(const sink& target, const summary& item, co
                                                           : detail::snapshot_figures(item);
   if (!figures.rows.empty() && (item.format != format::xla || !item.spaces.empty())) {
     out.blank();
-    out.print(std::move(figures));
+    out.print(figures);
   }
   out.notes(detail::notes_for_people(item));
   return out.finish();
@@ -37468,13 +37344,10 @@ HIGHWATER_DETAIL_API bool write_text(const sink& target, const std::vector<summa
 
 HIGHWATER_DETAIL_API bool write_text(const sink& target, const catalog& run, const text_style& style) {
   std::vector<summary> modules = detail::summaries_of(run);
-  if (modules.size() == 1) {
-    detail::append_all(modules.front().notes, run.notes);
-    return write_text(target, modules.front(), style);
-  }
+  if (modules.size() == 1) detail::append_all(modules.front().notes, run.notes);
+  if (!write_text(target, modules, style)) return false;
   detail::screen out(target, style);
-  detail::print_ranking(out, modules);
-  out.notes(run.notes);
+  if (modules.size() != 1) out.notes(run.notes);
   return out.finish();
 }
 
@@ -37655,7 +37528,7 @@ struct details_context {
   const any_document* earlier = nullptr;
 };
 
-inline void put_holdings(json_writer& out, const std::vector<planned_holding>& holders) {
+inline void put_holdings(json_writer& out, const lean_vector<planned_holding>& holders) {
   out.array([&] {
     for (const planned_holding& item : holders) {
       out.object([&] {
@@ -37680,7 +37553,7 @@ inline void put_advice(json_writer& out, analyzer& subject, const summary& figur
     out.field("findings", curves.of_findings);
     out.field("steps", curves.of_steps);
     out.key("holders").array([&] {
-      for (const std::vector<planned_holding>& holders : curves.holders) put_holdings(out, holders);
+      for (const lean_vector<planned_holding>& holders : curves.holders) put_holdings(out, holders);
     });
   });
 }
@@ -37730,7 +37603,7 @@ inline bool write_details_in(const sink& target, analyzer& subject, const detail
     visit_document(subject.document(), [&](auto& doc) { put_details(out, doc, subject); });
     if (context.earlier != nullptr) put_comparison(out, subject, *context.earlier, notes);
     const std::vector<std::string> own = notes_for_people(figures);
-    notes.insert(notes.end(), own.begin() + static_cast<std::ptrdiff_t>(figures.notes.size()), own.end());
+    for (std::size_t i = figures.notes.size(); i < own.size(); ++i) notes.push_back(own[i]);
     out.field("notes", notes);
   });
 }
@@ -37913,7 +37786,7 @@ inline void print_timeline(screen& out, const std::vector<xla::occupancy>& steps
 
 inline void add_new(std::vector<std::string>& notes, const std::vector<std::string>& more) {
   for (const std::string& note : more) {
-    if (std::find(notes.begin(), notes.end(), note) == notes.end()) notes.push_back(note);
+    if (!any_in(notes, [&note](const std::string& known) { return known == note; })) notes.push_back(note);
   }
 }
 
@@ -38074,7 +37947,6 @@ HIGHWATER_DETAIL_END
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -38129,13 +38001,12 @@ class page_writer {
       context_.problems.push_back(placed(item, "the earlier run"));
     const run_pairing pairs(*options.against, run);
     for (std::size_t place = 0; place < run.modules.size(); ++place) matches_.push_back(pairs.earlier_of(place));
-    if (run.modules.size() == 1 && options.against->modules.size() == 1)
-      matches_[0] = run_pairing::or_largest(matches_[0]);
+    if (run.modules.size() == 1 && options.against->modules.size() == 1) matches_[0] = 0;
   }
 
   bool write(const sink& target) {
     // A module that cannot be opened is a problem on the page of each of the others.
-    lean_vector<std::optional<any_document>> docs;
+    lean_vector<outcome<any_document>> docs;
     for (std::size_t i = 0; i < count_; ++i) docs.push_back(open(run_.modules[i], context_));
     bool sound = true;
     for (std::size_t i = 0; sound && i < count_; ++i) {
@@ -38149,17 +38020,16 @@ class page_writer {
     if (options_.on_problem) options_.on_problem(item);
   }
 
-  std::optional<any_document> open(const catalog_entry& entry, details_context& context) const {
+  outcome<any_document> open(const catalog_entry& entry, details_context& context) const {
     auto doc = entry.open();
-    if (doc) return std::move(*doc);
-    tell(context.problems.emplace_back(doc.error()));
-    return std::nullopt;
+    if (!doc) tell(context.problems.emplace_back(doc.error()));
+    return doc;
   }
 
   bool write_module(const sink& target, std::size_t place, const any_document& doc) const {
     details_context context = context_;
-    std::optional<any_document> earlier;
-    if (options_.against && matches_[place]) earlier = open(options_.against->modules[*matches_[place]], context);
+    const outcome<any_document> earlier =
+        options_.against && matches_[place] ? open(options_.against->modules[*matches_[place]], context) : problem();
     if (options_.against && !matches_[place])
       context.notes.push_back(join(options_.against->path, " has no such module to compare with."));
     if (earlier) context.earlier = &*earlier;
@@ -38169,7 +38039,8 @@ class page_writer {
       tell(item);
       found.push_back(placed(item, "the earlier run"));
     }
-    context.problems.insert(context.problems.begin(), found.begin(), found.end());
+    append_all(found, context.problems);
+    context.problems = std::move(found);
     for (std::size_t i = 0; i < run_.modules.size() && context.problems.size() < most_problems; ++i) {
       const catalog_entry& other = run_.modules[i];
       // Its own page has the rest of its problems.
@@ -38218,9 +38089,6 @@ HIGHWATER_DETAIL_END
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <optional>
-#include <queue>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -38314,7 +38182,7 @@ class trace_writer {
   }
 
   void write_counters(const std::vector<xla::occupancy>& steps, const space_summary& space) {
-    std::optional<std::pair<bytes, bytes>> previous;
+    maybe<std::pair<bytes, bytes>> previous;
     const auto sample_at = [&](std::uint64_t step) {
       counter(space.color == 0 ? "bytes" : join("space ", space.color, " bytes"), step, [&] {
         out_.field("reserved", space.reserved_bytes);
@@ -38337,14 +38205,16 @@ class trace_writer {
         order.push_back(&item);
     }
     sort_items(order, starts_before);
-    using track = std::pair<std::uint64_t, std::uint64_t>;  // its last busy step, and its number
-    std::priority_queue<track, std::vector<track>, std::greater<>> tracks;
-    for (const xla::value_entry* item : order) {
-      const bool reuses = !tracks.empty() && tracks.top().first < item->range->start;
-      const std::uint64_t thread = reuses ? tracks.top().second : tracks.size() + 1;
-      if (reuses) tracks.pop();
+    // The tracks become free in the order in which their values end.
+    lean_vector<std::uint64_t> track_of(order.size());
+    const auto by_end = sorted_by_key(id_range<std::uint32_t>{0, narrow(order.size())},
+                                      [&](std::uint32_t i) { return order[i]->range->end; });
+    std::size_t reused = 0;
+    for (std::size_t i = 0; i < order.size(); ++i) {
+      const xla::value_entry* const item = order[i];
+      const bool reuses = order[by_end[reused]]->range->end < item->range->start;
+      const std::uint64_t thread = track_of[i] = reuses ? track_of[by_end[reused++]] : i + 1 - reused;
       if (!reuses) name_track("thread_name", process, thread, "lifetimes");
-      tracks.emplace(item->range->end, thread);
       const value_facts& facts = facts_of(subject, *item);
       slice(facts.name, process, thread, item->range->start, item->range->end - item->range->start + 1, [&] {
         out_.field("size", item->size);
@@ -38497,7 +38367,6 @@ HIGHWATER_DETAIL_END
 
 #include <cstddef>
 #include <string>
-#include <utility>
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
@@ -38549,7 +38418,7 @@ inline void print_axes(screen& out, const prediction& item) {
                          holders});
   }
   out.blank();
-  out.print(std::move(grid));
+  out.print(grid);
 }
 
 inline void print_resized(screen& out, const prediction& item) {
@@ -38561,7 +38430,7 @@ inline void print_resized(screen& out, const prediction& item) {
     grid.rows.push_back({item.resized[i].name, item.resized[i].shape, item.resized[i].new_shape});
   if (top < item.resized.size()) grid.rows.push_back({join("(", grouped(item.resized.size() - top), " more)")});
   out.blank();
-  out.print(std::move(grid));
+  out.print(grid);
 }
 
 }  // namespace detail
@@ -38738,9 +38607,10 @@ HIGHWATER_DETAIL_API text_style style_for(const question_options& options, text_
 namespace detail {
 
 template <class Result>
-outcome<answer> answer_with(outcome<Result> result, const std::vector<std::string>& notes) {
+outcome<answer> answer_with(outcome<Result> result, std::vector<std::string> notes) {
   if (!result) return result.error();
-  result->notes.insert(result->notes.begin(), notes.begin(), notes.end());
+  append_all(notes, result->notes);
+  result->notes = std::move(notes);
   const auto kept = std::make_shared<const Result>(std::move(*result));
   answer out;
   out.text = [kept](const sink& target, const text_style& style) { return write_text(target, *kept, style); };
@@ -39128,7 +38998,7 @@ inline void print_list(screen& out, const std::string& title, table grid) {
   const std::size_t top = out.style().top;
   const std::size_t hidden = top != 0 && grid.rows.size() > top ? grid.rows.size() - top : 0;
   grid.rows.resize(grid.rows.size() - hidden);
-  if (!grid.rows.empty()) out.print(std::move(grid));
+  if (!grid.rows.empty()) out.print(grid);
   if (hidden != 0) out.line(join("  (", grouped(hidden), " more)"), tone::faint);
 }
 

@@ -74,7 +74,7 @@ TEST(Science, TheCurveOfAFindingPeaksAtTheNeedThatItPromises) {
   hw::analyzer subject(support::open_data("science/diffusion.txt"));
   hw::detail::advice_curves curves;
   const hw::advice all = hw::detail::advise_with_curves(subject, {}, curves);
-  const std::vector<hw::bytes>& curve = curves.of_findings.at(0);
+  const auto& curve = curves.of_findings[0];
   EXPECT_EQ(curve.size(), *subject.summarize().steps + 1);
   const hw::bytes promised = *all.device_bytes - *all.findings.at(0).expected;
   EXPECT_NEAR(static_cast<double>(std::max_element(curve.begin(), curve.end())->count()) /

@@ -143,8 +143,7 @@ TEST(Lifetimes, ALoopOverTheUsesKeepsThem) {
   std::string users;
   for (auto& usage : *doc.uses(doc.values().at(7))) users += support::join(usage.name, " ");
   EXPECT_EQ(users, "offload update ");
-  const std::optional<std::vector<hw::xla::use>> as_released = doc.uses(doc.values().at(4));
-  EXPECT_FALSE(as_released);
+  EXPECT_EQ(doc.uses(doc.values().at(4)).error().message, "the dump does not list its uses");
 }
 
 }  // namespace

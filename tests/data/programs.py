@@ -7,6 +7,7 @@
     executables/gpu.bin, gpu.pickle and cache         scan_mlp                           0.10.2  H100
     executables/cpu.bin                               scan_mlp                           0.4.38  --cpu
     proto/control_flow                                control_flow                       0.4.38  --cpu
+    proto/attributes                                  attributes                         0.10.2  --cpu
     odd_names                                         odd_names                          0.4.31  --cpu
     eager                                             eager_subtract, eager_integer_pow  0.10.2  --cpu
     small_sort                                        small_sort                         0.10.2  H100
@@ -48,6 +49,22 @@ def scan_mlp(devices):
         return weights - 0.1 * slope, error
 
     return jax.jit(step, donate_argnums=0).lower(a(4, 64, 64), a(32, 64))
+
+
+def attributes(devices):
+    a = on(devices)
+
+    def each(image, kernel, table, rows):
+        return (
+            lax.conv_general_dilated(image, kernel, (2,), "SAME", dimension_numbers=("NCW", "WIO", "NWC")),
+            lax.reduce_window(table, -jnp.inf, lax.max, (2, 1), (2, 1), "VALID"),
+            lax.pad(table, 0.5, ((0, 2, 0), (1, 0, 1))),
+            table.at[rows].add(table[rows]),
+            jnp.fft.rfft(table[1:5, :4]),
+            jnp.einsum("bcw,bcv->cwv", image, image),
+        )
+
+    return jax.jit(each).lower(a(2, 3, 8), a(3, 3, 5), a(8, 6), on(devices, jnp.int32)(4))
 
 
 def control_flow(devices):

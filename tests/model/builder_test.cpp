@@ -31,7 +31,7 @@ TEST(Builder, ChunksAndModuleRecordsGiveTheSameDocumentAsFiles) {
 }
 
 // One arena with one value, and no text at all.
-hw::xla::document built_by_hand(std::uint64_t home, std::uint64_t end) {
+hw::xla::document built_by_hand(std::uint64_t allocation, std::uint64_t end) {
   hw::xla::document_builder builder("mine");
   hw::xla::allocation arena;
   arena.size = 64_B;
@@ -40,7 +40,7 @@ hw::xla::document built_by_hand(std::uint64_t home, std::uint64_t end) {
   hw::xla::value array;
   array.name = "a";
   array.size = 48_B;
-  array.allocation = home;
+  array.allocation = allocation;
   builder(array);
   builder(hw::xla::schedule{{}, 2});
   builder(hw::xla::schedule_entry{{}, 0, "start"});
@@ -57,6 +57,25 @@ TEST(Builder, TakesRecordsThatNoTextGave) {
   EXPECT_EQ(support::lines_of(built_by_hand(0, 3).problems()),
             "mine: a range must run forwards, within the schedule\n");
   EXPECT_FALSE(built_by_hand(0, 3).has_live_ranges());
+}
+
+TEST(Builder, RefusesWhatNoParserWouldGive) {
+  hw::xla::document_builder builder("mine");
+  auto module_records = builder.for_module();
+  const auto problems_after = [&builder](const auto&... records) {
+    (builder(records), ...);
+    return support::lines_of(builder.finish().problems());
+  };
+  hw::xla::allocation arena;
+  arena.size = 64_B;
+  hw::xla::total total;
+  EXPECT_EQ(problems_after(arena, arena), "mine: allocations must count up, and their sum fit 64 bits\n");
+  EXPECT_EQ(problems_after(arena, total), "mine: the total is not the sum of the allocations\n");
+  EXPECT_EQ(problems_after(hw::xla::schedule{{}, 1}, arena), "mine: this record belongs to an earlier section\n");
+  EXPECT_EQ(problems_after(arena, hw::xla::schedule_entry{{}, 1, "a"}), "mine: steps must count up from 0\n");
+  EXPECT_FALSE(hw::hlo::parse("HloModule f\n\nENTRY %main () -> () {\n", module_records));
+  EXPECT_TRUE(support::has(problems_after(arena), "the module of mine:3:1: "));
+  EXPECT_EQ(problems_after(arena), "");
 }
 
 TEST(ChangedPlan, SharesTheGraphAndLeavesTheOriginal) {

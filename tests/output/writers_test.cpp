@@ -66,6 +66,24 @@ TEST(Output, TablesFitTheWidthAndColorIsOptional) {
   EXPECT_TRUE(has(written([&](const hw::sink& out) { return hw::write_overview(out, doc, style); }), "\033[1m"));
 }
 
+TEST(Output, FourLayersAreOneRowWithTheirPartsAddedUp) {
+  hw::breakdown rows;
+  rows.by = {hw::key::scope};
+  for (int i = 0; i < 4; ++i) {
+    hw::row& layer = rows.rows.emplace_back();
+    layer.label = support::join("layer_", i);
+    for (const char* part : {"mlp", i == 3 ? "head" : "attention"}) {
+      layer.children.emplace_back().label = part;
+      layer.amount += layer.children.back().amount = 100;
+    }
+    rows.total += layer.amount;
+  }
+  const std::string table = written([&](const hw::sink& out) { return hw::write_text(out, rows); });
+  for (const char* line : {"800B  100.0%  layer_* (4)\n", "400B   50.0%    mlp\n", "300B   37.5%    attention\n",
+                           "100B   12.5%    head\n"})
+    EXPECT_TRUE(has(table, line)) << table;
+}
+
 TEST(Output, TablesHaveARemainderAndJsonHasEveryRow) {
   const hw::breakdown rows = support::rows_by(support::open_data("xla/2026.txt"), {hw::key::value});
   hw::text_style style;

@@ -122,6 +122,59 @@ TEST(Axes, ATpuWritesABatchedDotAsAConvolution) {
             "[24,64,32][24,64,64]");
 }
 
+// The queries are 32 long and the keys 64, in a batch of 2 with 4 heads.
+TEST(Axes, FusedAttentionPutsTheHeadsBeforeTheLength) {
+  const std::string numbers =
+      R"(backend_config={"bmm1_dot_dimension_numbers":{"lhs_contracting_dimensions":["3"],)"
+      R"("rhs_contracting_dimensions":["3"],"lhs_batch_dimensions":["0","2"],"rhs_batch_dimensions":["0","2"]}})";
+  const auto attention = [&numbers](const char* q, const char* k) {
+    return support::join(
+        "\n  %", q, " = f32[2,32,4,8] parameter(0)\n  %", k, R"( = f32[2,64,4,8] parameter(1)
+  %v = f32[2,64,4,8] parameter(2)
+  %forward = (f32[2,4,32,8], f32[2,4,32]) custom-call(%)",
+        q, ", %", k, R"(, %v), custom_call_target="__cudnn$fmhaSoftmax", )", numbers, R"(
+  %y = f32[2,4,32,8] get-tuple-element(%forward), index=0
+  %sums = f32[2,4,32] get-tuple-element(%forward), index=1
+  %slope = f32[2,32,4,8] transpose(%y), dimensions={0,2,1,3}
+  %backward = (f32[2,4,32,8], f32[2,4,64,8], f32[2,4,64,8]) custom-call(%)",
+        q, ", %", k, R"(, %v, %sums, %slope, %slope), custom_call_target="__cudnn$fmhaSoftmaxBackward", )", numbers,
+        "\n  %out = (f32[2,4,32], (f32[2,4,32,8], f32[2,4,64,8], f32[2,4,64,8])) tuple(%sums, %backward)");
+  };
+  EXPECT_EQ(outputs_at(0, 6, attention("x", "k")), "[6,4,32][6,4,32,8][6,4,64,8][6,4,64,8]");
+  EXPECT_EQ(outputs_at(1, 96, attention("x", "k")), "[2,4,96][2,4,96,8][2,4,64,8][2,4,64,8]");
+  EXPECT_EQ(outputs_at(1, 96, attention("q", "x")), "[2,4,32][2,4,32,8][2,4,96,8][2,4,96,8]");
+}
+
+TEST(Axes, ABatchNormsStatisticsHaveItsFeatures) {
+  const char* const program = R"(
+  %x = f32[8,8]{1,0} parameter(0)
+  %scale = f32[8]{0} parameter(1)
+  %normed = (f32[8,8], f32[8], f32[8]) batch-norm-training(%x, %scale, %scale), epsilon=0.001, feature_index=1)";
+  EXPECT_EQ(outputs_at(0, 24, program), "[24,8][8][8]");
+  EXPECT_EQ(outputs_at(1, 24, program), "[8,24][24][24]");
+}
+
+TEST(Axes, ARaggedDotHasAWeightForEachGroup) {
+  const char* const program = R"(
+  %rows = f32[16,8]{1,0} parameter(0)
+  %w = f32[4,8,8]{2,1,0} parameter(1)
+  %x = s32[4]{0} parameter(2)
+  %y = f32[16,8]{1,0} ragged-dot(%rows, %w, %x), lhs_contracting_dims={1}, rhs_contracting_dims={1}, lhs_ragged_dims={0}, rhs_group_dims={0}
+  %slope = f32[4,8,8]{2,1,0} ragged-dot(%rows, %y, %x), lhs_contracting_dims={0}, rhs_contracting_dims={0}, lhs_ragged_dims={0}
+  %out = (f32[4,8,8], f32[16,8], f32[4,8,8]) tuple(%w, %y, %slope))";
+  EXPECT_EQ(outputs_at(0, 12, program), "[12,8,8][16,8][12,8,8]");
+}
+
+TEST(Axes, AKernelsGradientStaysAsSmallAsTheKernel) {
+  EXPECT_EQ(outputs_at(1, 90, R"(
+  %x = f32[4,30,2]{2,1,0} parameter(0)
+  %seed = f32[] parameter(1)
+  %slope = f32[4,28,5]{2,1,0} broadcast(%seed), dimensions={}
+  %kernel = f32[3,2,5]{2,1,0} convolution(%x, %slope), window={size=28}, dim_labels=f0b_i0o->0bf
+  %out = (f32[4,28,5], f32[3,2,5]) tuple(%slope, %kernel))"),
+            "[4,88,5][3,2,5]");
+}
+
 // The loop has 8 trips and the batch is 8.
 TEST(Axes, OnlyWhatALoopsCounterIndexesIsAsLongAsItsTrips) {
   const char* const loop = R"(%test (s: ()) -> pred[] {

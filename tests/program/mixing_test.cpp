@@ -60,6 +60,24 @@ TEST(Cuts, AConvolutionMixesItsSpatialAxisAndNotItsBatch) {
   EXPECT_EQ(convolved("0bf_0io->0bf"), "columns, summed");
 }
 
+TEST(Cuts, FusedAttentionAndABatchNormKeepOneAxisApart) {
+  const auto attended = [](const char* shape) {
+    return cut_of(support::join(
+        "  %q = ", shape, R"( reshape(%table)
+  %y2 = )",
+        shape,
+        R"( custom-call(%q, %q, %q), custom_call_target="__cudnn$fmhaSoftmax", backend_config={"bmm1_dot_dimension_numbers":{"lhs_contracting_dimensions":["3"],"rhs_contracting_dimensions":["3"],"lhs_batch_dimensions":["0","1"],"rhs_batch_dimensions":["0","1"]}}
+)",
+        last("reshape(%y2)")));
+  };
+  EXPECT_EQ(attended("f32[512,1,256,1]{3,2,1,0}"), "rows");
+  EXPECT_EQ(attended("f32[1,1,512,256]{3,2,1,0}"), "none");
+  EXPECT_EQ(cut_of(R"(  %one = f32[256]{0} broadcast(%zero), dimensions={}
+  %normed = (f32[512,256], f32[256], f32[256]) batch-norm-training(%table, %one, %one), epsilon=0.001, feature_index=1
+)" + last("get-tuple-element(%normed), index=0")),
+            "columns, summed");
+}
+
 TEST(Cuts, AnOpWithNoRuleMixesEveryAxis) {
   EXPECT_EQ(cut_of(last("fft(%table), fft_type=FFT, fft_length={512,256}")), "none");
   EXPECT_EQ(cut_of(last(R"(custom-call(%table), custom_call_target="mine", output_to_operand_aliasing={{}: (0, {})})")),
@@ -157,6 +175,38 @@ TEST(Samples, OnlyTheLastSumMayMixThem) {
   EXPECT_EQ(samples_in("  %pairs = f32[64,64]{1,0} dot(%h, %h), lhs_contracting_dims={1}, rhs_contracting_dims={1}\n" +
                        result + "dot(%pairs, %h), lhs_contracting_dims={1}, rhs_contracting_dims={0}"),
             mixing::no_batch);
+}
+
+// `lines` make the result from `%x`, which has 64 rows.
+hw::detail::treatment rows_in(const std::string& lines, const std::string& others = {}) {
+  support::modelled program("\n  %x = f32[64,8]{1,0} parameter(0)\n  %zero = f32[] constant(0)\n" + lines,
+                            sum_of_two + others);
+  hw::detail::program_model& model = program.model;
+  return hw::detail::treatment_of_rows(model.flow, model.axes(), model.lineage(), model.axes().of(program["x"])[0]);
+}
+
+TEST(Rows, MeetOnlyInALastSumOutsideAnyLoop) {
+  using hw::detail::treatment;
+  const std::string sum = "  %sum = f32[8]{0} reduce(%x, %zero), dimensions={0}, to_apply=%add";
+  EXPECT_EQ(rows_in("  %y = f32[64,8]{1,0} tanh(%x)"), treatment::apart);
+  EXPECT_EQ(rows_in(sum), treatment::summed);
+  EXPECT_EQ(
+      rows_in(sum + "\n  %wide = f32[64,8]{1,0} broadcast(%sum), dimensions={1}\n  %y = f32[64,8]{1,0} add(%x, %wide)"),
+      treatment::mixed);
+  EXPECT_EQ(rows_in("  %noise = f32[64,8]{1,0} rng(%zero, %zero)\n  %y = f32[64,8]{1,0} add(%x, %noise)"),
+            treatment::mixed);
+  EXPECT_EQ(rows_in("  %y = f32[64,8]{1,0} while(%x), condition=%unsettled, body=%relax", R"(
+%unsettled (c: f32[64,8]) -> pred[] {
+  %c = f32[64,8]{1,0} parameter(0)
+  %none = f32[] constant(0)
+  %error = f32[] reduce(%c, %none), dimensions={0,1}, to_apply=%add
+  ROOT %more = pred[] compare(%error, %none), direction=GT
+}
+%relax (r: f32[64,8]) -> f32[64,8] {
+  %r = f32[64,8]{1,0} parameter(0)
+  ROOT %next = f32[64,8]{1,0} tanh(%r)
+})"),
+            treatment::mixed);
 }
 
 }  // namespace

@@ -46,6 +46,28 @@ TEST(Collections, AMapStaysBalancedWhateverTheOrderOfItsKeys) {
   }
 }
 
+TEST(Collections, AnIndexOutlivesItsKeysAndKeepsTheFirstRow) {
+  hw::detail::key_index index;
+  EXPECT_FALSE(index.find("0"));
+  for (std::uint32_t i = 0; i < 3000; ++i) EXPECT_EQ(index.row_for(std::to_string(i % 1000)), i % 1000);
+  EXPECT_EQ(index.row_for("", 7), 7U);
+  EXPECT_EQ(index.row_for("", 8), 7U);
+  index["999"] = 5;
+  EXPECT_EQ(index.find("999"), 5U);
+  EXPECT_FALSE(index.find("1000"));
+  EXPECT_EQ(index.row_for(std::uint64_t{1} << 40), 1001U);
+  EXPECT_FALSE(index.find(std::uint64_t{0}));
+}
+
+TEST(Collections, SortingByKeyAndErasingKeepTheOrderOfTheRest) {
+  std::vector<int> numbers{31, 12, 21, 32, 11, 22};
+  const auto sorted =
+      hw::detail::sorted_by_key(numbers, [](int number) { return static_cast<std::uint64_t>(number % 10); });
+  EXPECT_EQ(std::vector<int>(sorted.begin(), sorted.end()), (std::vector<int>{31, 21, 11, 12, 32, 22}));
+  hw::detail::erase_where(numbers, [](int number) { return number / 10 != 2 && number != 31; });
+  EXPECT_EQ(numbers, (std::vector<int>{31, 21, 22}));
+}
+
 TEST(Collections, TheSortIsStable) {
   std::mt19937 random(2);
   const auto by_first = [](const std::pair<unsigned, int>& a, const std::pair<unsigned, int>& b) {

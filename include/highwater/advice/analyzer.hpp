@@ -13,7 +13,6 @@
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 class derived;
-struct analyzer_internals;
 }  // namespace detail
 
 /// One document, with all that has been worked out about it. Ask it several questions, and the sweep, the graph and
@@ -41,7 +40,7 @@ class analyzer {
   HIGHWATER_DETAIL_API outcome<xla::story> story_of(std::string_view name, frame_choice choice = frame_choice::user);
 
  private:
-  friend struct detail::analyzer_internals;
+  friend detail::derived* dump_of(analyzer& subject) { return subject.dump_.get(); }
 
   any_document doc_;
   std::unique_ptr<detail::derived> dump_;  // null for the other formats, whose analyses are cheap

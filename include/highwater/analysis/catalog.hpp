@@ -16,10 +16,6 @@ enum class audience {
   command_line,  ///< a user of the `highwater` command
 };
 
-namespace detail {
-struct catalog_internals;
-}
-
 /// Calls `task` once for each number below `count`, in any order, and returns when all are done. The library starts
 /// no thread, so this is how a caller lends it some. An empty one runs the tasks in turn.
 using task_runner = std::function<void(std::size_t count, const std::function<void(std::size_t)>& task)>;
@@ -39,24 +35,16 @@ struct catalog_entry : private detail::extensible {
   HIGHWATER_DETAIL_API outcome<any_document> open() const;
 
  private:
-  friend struct detail::catalog_internals;
+  friend auto& opener_of(catalog_entry& entry) { return entry.opener_; }
+  friend bool has_document(const catalog_entry& entry) { return bool(entry.opener_); }
   std::function<outcome<any_document>()> opener_;
 };
 
 namespace detail {
 
-struct catalog_internals {
-  template <class Entry>
-  static auto& opener(Entry& entry) {
-    return entry.opener_;
-  }
-};
-
-inline bool has_document(const catalog_entry& entry) { return bool(catalog_internals::opener(entry)); }
-
 // From now on, the entry gives this document.
 inline void keep_document(catalog_entry& entry, const any_document& doc) {
-  catalog_internals::opener(entry) = [doc]() -> outcome<any_document> { return doc; };
+  opener_of(entry) = [doc]() -> outcome<any_document> { return doc; };
 }
 
 }  // namespace detail

@@ -60,7 +60,7 @@ struct handler_slots<std::index_sequence<Indices...>, Handlers...> : handler_slo
         if ((state.muted & bit) != 0) return;
       }
       Handler& handler = static_cast<handler_slot<Index, Handler>&>(*this).target;
-      if constexpr (returns_flow<Handler, Record>()) {
+      if constexpr (returns<Handler, Record, flow>) {
         const flow wish = handler(item);
         if (wish == flow::skip_section) state.muted |= bit;
         if (wish == flow::stop) state.halted = state.outcome.stopped = true;

@@ -1,7 +1,6 @@
 // Reading a file, the modules at a path, and a whole run.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,23 +23,6 @@ struct read_options : private detail::extensible {
 
 /// `-` is standard input.
 HIGHWATER_DETAIL_API outcome<source> read_file(const std::string& path, const read_options& options = {});
-
-/// Files that are read together: the siblings of a dump, or a single file of any kind.
-struct file_group : private detail::extensible {
-  std::vector<std::string> paths;
-  std::string module_text;   ///< where the HLO text would be
-  bool incidental = false;   ///< only met in a folder, so it is no error if it holds nothing of ours
-  std::string usage_report;  ///< XLA's memory usage report, if there is one
-  /// Why what may be a module cannot be read, as with a locked folder or a packed file. `read_modules` returns it.
-  std::optional<problem> obstacle;
-};
-
-/// Lists what to read for a file, a folder searched in depth, or `-`. The groups can be read in parallel.
-HIGHWATER_DETAIL_API outcome<std::vector<file_group>> find_files(const std::string& path);
-
-/// The modules in a group's files: one for a dump, any number for a log, none for an incidental file.
-HIGHWATER_DETAIL_API outcome<std::vector<module_source>> read_modules(const file_group& group,
-                                                                      const read_options& options = {});
 
 /// Every module at a path, all in memory at once. A file that cannot be read fails the whole call; to carry on
 /// past one, or to go through a large folder, use `read_catalog`.

@@ -1,7 +1,6 @@
 // The texts that make up one module, ready for a parser or a document.
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,33 +19,13 @@ constexpr const char* name_of(format kind) noexcept {
 
 namespace detail {
 
-// What a reader leaves out when only the figures are wanted.
-struct reading_shortcuts {
-  std::optional<source> module_header;  // in place of `module_text`: its first line, which counts the devices
+// What one of the library's readers tells the next about a module.
+struct reading_notes {
   bool figures_only = false;            // spares a proto the work of spelling out its instructions
-};
-
-// The proto of a text dump's name, which is only held to that dump.
-struct proto_twin {
-  std::string file;
-  std::vector<xla::allocation> allocations;
-};
-
-struct module_internals {
-  template <class Module>
-  static auto& shortcuts(Module& item) {
-    return item.shortcuts_;
-  }
-
-  template <class Module>
-  static auto& launcher(Module& item) {
-    return item.launcher_;
-  }
-
-  template <class Module>
-  static auto& twin(Module& item) {
-    return item.proto_twin_;
-  }
+  std::optional<source> module_header;  // then in place of `module_text`: its first line, which counts the devices
+  std::string_view launcher;            // static text: a folder in the traceback of a failure
+  std::string twin_file;                // the proto of a text dump's name, which is only held to that dump
+  lean_vector<xla::allocation> twin_allocations;
 };
 
 }  // namespace detail
@@ -67,11 +46,7 @@ struct module_source : private detail::extensible {
   maybe<bytes> budget;             ///< what advice aims for by default, such as the capacity in a log of this program
   std::optional<problem> missing;  ///< why a module that XLA dumped has no assignment; it is planned, and fails a check
 
- private:
-  friend struct detail::module_internals;
-  detail::reading_shortcuts shortcuts_;
-  std::string_view launcher_;  // static text: a folder in the traceback of a failure
-  std::shared_ptr<const detail::proto_twin> proto_twin_;
+  detail::reading_notes internal;
 };
 
 HIGHWATER_DETAIL_END

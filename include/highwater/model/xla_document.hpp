@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -107,23 +106,6 @@ struct xla_plan {
   made_once<lean_vector<peak_tracker>> peaks;  // one for each space of `totals`
 };
 
-// `*optional` gives a reference even into a temporary, so a loop over `*doc.uses(value)` would dangle. This one
-// hands over its value.
-template <class T>
-struct owning_optional : std::optional<T> {
-  using std::optional<T>::optional;
-  using std::optional<T>::operator=;
-  owning_optional() = default;
-  owning_optional(std::optional<T> other) : std::optional<T>(std::move(other)) {}
-
-  T& operator*() & { return *this->operator->(); }
-  const T& operator*() const& { return *this->operator->(); }
-  T operator*() && { return std::move(**this); }
-  T& value() & { return std::optional<T>::value(); }
-  const T& value() const& { return std::optional<T>::value(); }
-  T value() && { return std::move(value()); }
-};
-
 }  // namespace detail
 
 namespace xla {
@@ -181,8 +163,8 @@ class document : public detail::document_base {
     return plan_->allocations[item.allocation_place_];
   }
   HIGHWATER_DETAIL_API std::vector<position> positions(const value_entry& item) const;
-  /// A `std::optional` that is empty if the dump does not say, which is not the same as no uses.
-  HIGHWATER_DETAIL_API detail::owning_optional<std::vector<use>> uses(const value_entry& item) const;
+  /// An error if the dump does not say, which is not the same as no uses.
+  HIGHWATER_DETAIL_API outcome<std::vector<use>> uses(const value_entry& item) const;
 
   /// Built at the first call, which a summary never makes.
   HIGHWATER_DETAIL_API const xla::graph& graph() const&;

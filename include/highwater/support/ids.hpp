@@ -124,11 +124,6 @@ struct items_view {
 
 using number_list = items_view<std::uint64_t>;
 
-template <class Items>
-auto view_of(const Items& items) {
-  return items_view<typename Items::value_type>{items.data(), items.size()};
-}
-
 // Where one row's list is, in a vector that holds the lists of all the rows. Unlike a view, it survives growth.
 struct list_place {
   std::uint32_t first = 0;

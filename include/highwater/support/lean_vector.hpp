@@ -10,7 +10,6 @@
 #include <initializer_list>
 #include <iterator>
 #include <new>
-#include <type_traits>
 #include <utility>
 
 #include "../base/config.hpp"
@@ -78,8 +77,6 @@ class lean_vector : vector_block {
   const Item* begin() const noexcept { return data(); }
   Item* end() noexcept { return data() + size_; }
   const Item* end() const noexcept { return data() + size_; }
-  auto rbegin() noexcept { return std::reverse_iterator<Item*>(end()); }
-  auto rend() noexcept { return std::reverse_iterator<Item*>(begin()); }
   Item& operator[](std::size_t place) noexcept { return data()[checked(place)]; }
   const Item& operator[](std::size_t place) const noexcept { return data()[checked(place)]; }
   Item& front() noexcept { return (*this)[0]; }
@@ -89,7 +86,7 @@ class lean_vector : vector_block {
 
   void reserve(std::size_t count) {
     if (count <= capacity_) return;
-    if constexpr (std::is_trivially_copyable_v<Item>) {
+    if constexpr (__is_trivially_copyable(Item)) {
       reallocate(count, item_size, nullptr);
     } else {
       reallocate(count, item_size, relocate);
@@ -111,8 +108,14 @@ class lean_vector : vector_block {
 
   // The range must be another container's.
   void append(const Item* first, const Item* last) {
-    make_room(static_cast<std::size_t>(last - first));
-    for (; first != last; ++first, ++size_) new (end()) Item(*first);
+    const auto count = static_cast<std::size_t>(last - first);
+    make_room(count);
+    if constexpr (__is_trivially_copyable(Item)) {
+      if (count != 0) std::memcpy(static_cast<void*>(end()), first, count * item_size);
+      size_ += count;
+    } else {
+      for (; first != last; ++first, ++size_) new (end()) Item(*first);
+    }
   }
 
   void assign(std::size_t count, Item value) {
@@ -122,12 +125,17 @@ class lean_vector : vector_block {
 
   void resize(std::size_t count) {
     shrink_to(count);
-    for (make_room(count - size_); size_ < count; ++size_) new (end()) Item();
+    make_room(count - size_);
+    Item* const last = data() + count;
+    for (Item* at = end(); at != last; ++at) new (at) Item();
+    size_ = count;
   }
-
   void resize(std::size_t count, Item value) {
     shrink_to(count);
-    for (make_room(count - size_); size_ < count; ++size_) new (end()) Item(value);
+    make_room(count - size_);
+    Item* const last = data() + count;
+    for (Item* at = end(); at != last; ++at) new (at) Item(value);
+    size_ = count;
   }
 
   void erase(const Item* first, const Item* last) {
@@ -166,7 +174,7 @@ class lean_vector : vector_block {
   }
 
   void shrink_to(std::size_t count) noexcept {
-    if constexpr (!std::is_trivially_destructible_v<Item>) {
+    if constexpr (!__is_trivially_copyable(Item)) {
       while (size_ > count) data()[--size_].~Item();
     }
     size_ = smaller(size_, count);

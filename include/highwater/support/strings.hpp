@@ -58,7 +58,6 @@ class piece {
   piece(std::string_view text) noexcept : text_(text.data()), number_(text.size()) {}
   piece(const std::string& text) noexcept : text_(text.data()), number_(text.size()) {}
   piece(bytes size) noexcept : number_(size.count()), kind_(kind::size) {}
-  piece(delta change) noexcept : number_(change.magnitude()), kind_(change.negative() ? kind::fall : kind::rise) {}
   piece(decimal number) noexcept : number_(number.digits()), places_(number.places()), kind_(kind::fraction) {}
 
   template <class Number, std::enable_if_t<std::is_integral_v<Number>, int> = 0>
@@ -71,8 +70,6 @@ class piece {
       case kind::text: out.append(text_, static_cast<std::size_t>(number_)); return;
       case kind::terminated: out.append(text_); return;
       case kind::size: out += format_bytes(bytes{number_}).view(); return;
-      case kind::rise: out += format_bytes(delta(0, number_)).view(); return;
-      case kind::fall: out += format_bytes(delta(number_, 0)).view(); return;
       case kind::fraction: out += format_decimal(decimal{number_, places_}).view(); return;
       case kind::number: break;
     }
@@ -82,7 +79,7 @@ class piece {
   }
 
  private:
-  enum class kind : unsigned char { text, terminated, number, size, rise, fall, fraction };
+  enum class kind : unsigned char { text, terminated, number, size, fraction };
 
   const char* text_ = nullptr;
   std::uint64_t number_ = 0;

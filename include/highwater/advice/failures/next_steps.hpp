@@ -114,7 +114,7 @@ class step_chooser {
   }
 
   void name_the_launchers_setting() {
-    const std::string_view launcher = module_internals::launcher(doc_.input());
+    const std::string_view launcher = doc_.input().internal.launcher;
     if (launcher == "vllm/")
       add("In vLLM, lower --gpu-memory-utilization, which sizes the cache, or --max-num-batched-tokens or "
           "--max-model-len.");

@@ -16,20 +16,16 @@
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-struct analyzer_internals {
-  static derived* dump(analyzer& owner) { return owner.dump_.get(); }
-};
-
 HIGHWATER_DETAIL_API const value_facts& facts_of(analyzer& subject, const xla::value_entry& item) {
-  return analyzer_internals::dump(subject)->values()[item];
+  return dump_of(subject)->values()[item];
 }
 
 HIGHWATER_DETAIL_API std::vector<frame> stack_of(analyzer& subject, metadata_view metadata) {
-  return analyzer_internals::dump(subject)->values().origins.stack(metadata);
+  return dump_of(subject)->values().origins.stack(metadata);
 }
 
 HIGHWATER_DETAIL_API const char* role_name_of(analyzer& subject, const xla::value_entry& item) {
-  return name_of(analyzer_internals::dump(subject)->role_of(item));
+  return name_of(dump_of(subject)->role_of(item));
 }
 
 }  // namespace detail
@@ -81,7 +77,7 @@ namespace detail {
 
 HIGHWATER_DETAIL_API advice advise_with_curves(analyzer& subject, const advice_options& options,
                                                advice_curves& curves) {
-  derived* const dump = analyzer_internals::dump(subject);
+  derived* const dump = dump_of(subject);
   return dump != nullptr ? advise_dump(*dump, options, &curves) : subject.advise(options);
 }
 

@@ -24,12 +24,12 @@ inline void list_holders(derived& dump, advice& out) {
 
 // What the main space would need at each step: the most that its arena holds at any op that runs at or just before
 // that, on top of all its other allocations.
-inline std::vector<bytes> need_by_step(remedy_search& search, const changed_program& changed, std::uint64_t color) {
+inline lean_vector<bytes> need_by_step(remedy_search& search, const changed_program& changed, std::uint64_t color) {
   const planned_need need = search.written.sweep(changed);
   std::uint64_t fixed = 0;
   for (const buffer_id owner : need.plan.allocations.owners)
     fixed += changed.program.buffers[owner].color == color ? changed.program.buffers[owner].size : 0;
-  std::vector<bytes> curve(changed.program.steps + 1, bytes{fixed});
+  lean_vector<bytes> curve(changed.program.steps + 1, bytes{fixed});
   for (const planned_arena& arena : need.plan.arenas) {
     for (std::size_t tick = 0; arena.color == color && tick < arena.live.size(); ++tick) {
       bytes& most = curve[need.plan.ranges.step_at[tick]];
@@ -39,9 +39,9 @@ inline std::vector<bytes> need_by_step(remedy_search& search, const changed_prog
   return curve;
 }
 
-inline std::vector<planned_holding> holders_after(remedy_search& search, const remedy& step) {
+inline lean_vector<planned_holding> holders_after(remedy_search& search, const remedy& step) {
   const planned_need need = search.written.sweep(step.changed);
-  std::vector<planned_holding> all;
+  lean_vector<planned_holding> all;
   bytes rest{rounded(step.need)};
   const auto add = [&](maybe<std::uint64_t> value, const char* label, bytes size) {
     if (smaller(size, rest) == bytes{}) return;
@@ -64,7 +64,7 @@ inline void add_curves(remedy_search& search, const advice& all, const lean_vect
     };
     out.of_findings.push_back(shown.expected
                                   ? need_by_step(search, first_where(search.remedies, is_it)->changed, *out.color)
-                                  : std::vector<bytes>());
+                                  : lean_vector<bytes>());
   }
   for (const remedy& step : steps) {
     out.of_steps.push_back(need_by_step(search, step.changed, *out.color));

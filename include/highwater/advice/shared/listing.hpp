@@ -23,9 +23,9 @@ struct planned_holding {
 // For a picture of the advice: what the main space is expected to need at each step, after each finding or step.
 struct advice_curves {
   maybe<std::uint64_t> color;
-  std::vector<std::vector<bytes>> of_findings;  // empty for one with no estimate
-  std::vector<std::vector<bytes>> of_steps;
-  std::vector<std::vector<planned_holding>> holders;  // of the peak after each step, which add up to its `device_bytes`
+  lean_vector<lean_vector<bytes>> of_findings;  // empty for one with no estimate
+  lean_vector<lean_vector<bytes>> of_steps;
+  lean_vector<lean_vector<planned_holding>> holders;  // of the peak after each step, which add up to its `device_bytes`
 };
 
 // The value is one of the analyzer's document.

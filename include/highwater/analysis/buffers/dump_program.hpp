@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -46,28 +45,28 @@ inline value_id planned_value_of(const xla::document& doc, const hlo_module& hlo
   return found;
 }
 
-// By the planner's rules. Empty unless those give each array that the dump has, and no other.
-inline std::optional<dump_program> program_of_module(const xla::document& doc) {
+// By the planner's rules. Returns false unless those give each array that the dump has, and no other.
+inline bool read_program_of_module(const xla::document& doc, dump_program& out) {
   const hlo_module& hlo = graph_data::of(doc.graph()).whole_module();
-  if (!hlo.is_whole() || !doc.has_live_ranges()) return std::nullopt;
+  if (!hlo.is_whole() || !doc.has_live_ranges()) return false;
   const flat_schedule schedule = as_dumped(hlo, doc.schedule().size());
   const module_values values(hlo, schedule, 64 * xla_internals::program(doc).mentions.size() + 4096);
-  if (!values.is_complete) return std::nullopt;
-  dump_program out{lowering(hlo, schedule, values, doc.backend().value_or(xla::backend::cpu)).run(), {}};
+  if (!values.is_complete) return false;
+  out.program = lowering(hlo, schedule, values, doc.backend().value_or(xla::backend::cpu)).run();
   id_vector<value_id, bool> is_dumped(values.all.size());
   for (const xla::value_entry& item : doc.values()) {
     const value_id value = out.value_of.emplace_back(item.range ? planned_value_of(doc, hlo, values, item) : no_id);
     if (value != no_id && !std::exchange(is_dumped[value], true)) {
       out.program.buffers[out.program.values[value].buffer].size = item.size.count();
     } else if (takes_space(doc, item) && !item.shape.is_tuple()) {
-      return std::nullopt;
+      return false;
     }
   }
   for (const value_id id : is_dumped.ids()) {
     const scheduled_buffer& buffer = out.program.buffers[out.program.values[id].buffer];
-    if (!is_dumped[id] && buffer.kind == buffer_kind::array && buffer.size != 0) return std::nullopt;
+    if (!is_dumped[id] && buffer.kind == buffer_kind::array && buffer.size != 0) return false;
   }
-  return out;
+  return true;
 }
 
 // Without the module there is what the dump itself prints. It does not say which values must share memory and which
@@ -180,8 +179,8 @@ class program_from_values {
 };
 
 inline dump_program program_of(const xla::document& doc, const loop_state_links& state) {
-  std::optional<dump_program> planned = program_of_module(doc);
-  return planned ? std::move(*planned) : program_from_values(doc, state).run();
+  dump_program planned;
+  return read_program_of_module(doc, planned) ? std::move(planned) : program_from_values(doc, state).run();
 }
 
 }  // namespace detail

@@ -100,7 +100,7 @@ class diff_choice {
       notes.push_back(join("No module of ", many.path, " has this one's name, so it is compared with the largest, ",
                            many.modules.front().label, "."));
     }
-    return run_pairing::or_largest(match);
+    return match.value_or(0);
   }
 
   void choose_pair(std::size_t old_place, std::size_t new_place) {
@@ -169,7 +169,8 @@ HIGHWATER_DETAIL_API outcome<difference> diff_modules(const catalog& before, con
     notes.emplace_back("The two sides were compiled for different back ends.");
   for (const std::string& note : before.notes) notes.push_back("Old: " + note);
   for (const std::string& note : after.notes) notes.push_back("New: " + note);
-  changes->notes.insert(changes->notes.begin(), notes.begin(), notes.end());
+  detail::append_all(notes, changes->notes);
+  changes->notes = std::move(notes);
   return changes;
 }
 

@@ -62,7 +62,7 @@ HIGHWATER_DETAIL_API void put_named_module_first(catalog& run) {
              run.audience == audience::library ? join("The module name '", message.label, "' shows the message.")
                                                : join("--module '", message.label, "' shows the message.")));
     named->budget = budget;
-    if (auto& opener = catalog_internals::opener(*named)) {
+    if (auto& opener = opener_of(*named)) {
       opener = [open = opener, budget] {
         outcome<any_document> doc = open();
         if (doc) input_of(base_of(*doc)).budget = budget;

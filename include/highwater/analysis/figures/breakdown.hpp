@@ -51,9 +51,8 @@ class row_builder {
     lookup_.assign(reinterpret_cast<const char*>(&current_), sizeof current_);
     lookup_ += static_cast<char>(by);
     lookup_ += label;
-    const std::size_t found = 1 + index_.find(lookup_).value_or(index_.size());
+    const std::size_t found = index_.row_for(lookup_, nodes_.size());
     if (found == nodes_.size()) {
-      index_.add(lookups_.keep(lookup_));
       nodes_.emplace_back().parent = current_;
       nodes_.back().item.label = label;
       nodes_.back().item.key = by;
@@ -138,8 +137,7 @@ class row_builder {
   }
 
   lean_vector<node> nodes_{1};
-  name_index index_;  // each node but the root, by its parent, its key and its label
-  string_pool lookups_;
+  key_index index_;  // each node but the root, by its parent, its key and its label
   std::string lookup_;
   std::size_t current_ = 0;
 };

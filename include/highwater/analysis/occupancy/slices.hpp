@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 
 #include "../../model/shared/xla_internals.hpp"
 #include "../../support/algorithms.hpp"
@@ -82,19 +81,15 @@ class slice_set {
   lean_vector<slice> slices;
 
  private:
-  // Left uninitialised, so that pages which are never used are never touched.
+  // The scratch is only reserved, so that pages which are never used are never touched.
   slice_plan plan() {
-    if (room_ < slices.size()) {
-      room_ = slices.size();
-      wide_.reset(new std::uint64_t[slice_plan::wide_words * room_]);
-      narrow_.reset(new std::uint32_t[slice_plan::narrow_words * room_]);
-    }
-    return {slices.data(), slices.size(), wide_.get(), narrow_.get()};
+    wide_.reserve(slice_plan::wide_words * slices.size());
+    narrow_.reserve(slice_plan::narrow_words * slices.size());
+    return {slices.data(), slices.size(), wide_.data(), narrow_.data()};
   }
 
-  std::size_t room_ = 0;
-  std::unique_ptr<std::uint64_t[]> wide_;
-  std::unique_ptr<std::uint32_t[]> narrow_;
+  lean_vector<std::uint64_t> wide_;
+  lean_vector<std::uint32_t> narrow_;
 };
 
 }  // namespace detail

@@ -2,7 +2,6 @@
 // compiler made up, often have none, and borrow that of the nearest value in the data flow.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -174,7 +173,7 @@ class origin_finder {
       if (next != 0 && !has_long_instruction(candidate) && is_shared_constant(candidate.instruction)) continue;
       if (!entry->second.name.empty()) return entry->second;
       for (const xla::value_entry* other : flow().neighbours(candidate, search_limit - queue.size())) {
-        if (std::find(queue.begin(), queue.end(), other) == queue.end()) queue.push_back(other);
+        if (!any_in(queue, [other](auto* known) { return known == other; })) queue.push_back(other);
       }
     }
     return {};
@@ -192,16 +191,13 @@ class origin_finder {
     if (is_new) entry->second = graph.instructions(callees.front());
     const std::vector<instruction_view>& body = entry->second;
     // A fusion with several results has a tuple for a root, and result {1} is that tuple's operand 1.
-    auto inner = body.rbegin();
+    std::size_t end = body.size();
     const auto element = item.index.path().at(0);
-    if (const auto result =
-            element && !body.empty() ? body.back().operands().at(element->value().value_or(0)) : nothing) {
-      inner = std::find_if(inner, body.rend(), [&](instruction_view other) { return other.name() == result->name(); });
-    }
-    for (std::size_t tried = 0; inner != body.rend() && tried < search_limit; ++inner, ++tried) {
-      if (is_shared_constant(*inner)) continue;
-      const metadata_view metadata = inner->metadata();
-      if (source_of(origin_fields(metadata))) return {inner->name(), metadata};
+    const auto result = element && !body.empty() ? body.back().operands().at(element->value().value_or(0)) : nothing;
+    while (result && end != 0 && body[end - 1].name() != result->name()) --end;
+    for (std::size_t i = end; i-- > 0 && i + search_limit >= end;) {
+      if (!is_shared_constant(body[i]) && source_of(origin_fields(body[i].metadata())))
+        return {body[i].name(), body[i].metadata()};
     }
     return {};
   }

@@ -30,9 +30,6 @@ class run_pairing {
   maybe<std::size_t> earlier_of(std::size_t later) const { return earlier_of_[later]; }
   maybe<std::size_t> later_of(std::size_t earlier) const { return later_of_[earlier]; }
 
-  // What a module is compared with when it must be compared with something: the same program, or else the largest.
-  static std::size_t or_largest(maybe<std::size_t> match) { return match.value_or(0); }
-
   // Whether the user chose the run's one module, by giving its file.
   static bool is_named_file(const catalog& run) {
     const summary& first = run.modules.front().summary;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -17,6 +18,15 @@
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
+
+// Files that are read together: the siblings of a dump, or a single file of any kind.
+struct file_group {
+  std::vector<std::string> paths;
+  std::string module_text;          // where the HLO text would be
+  std::string usage_report;         // XLA's memory usage report, if there is one
+  bool incidental = false;          // only met in a folder, so it is no error if it holds nothing of ours
+  std::optional<problem> obstacle;  // why what may be a module cannot be read, as with a locked folder or a packed file
+};
 
 // True of a link to nowhere too, so that reading it fails aloud.
 inline bool is_there(const std::string& path) {
@@ -90,7 +100,7 @@ class file_grouper {
     }
   }
 
-  std::vector<file_group> groups;
+  lean_vector<file_group> groups;
 
  private:
   bool exists(std::string_view path) const { return std::binary_search(files_.begin(), files_.end(), path); }
@@ -205,27 +215,24 @@ inline file_group group_for_file(const std::string& path) {
   return single_file(path, false);
 }
 
-inline std::vector<file_group> group_folder(const folder_listing& listing) {
-  std::vector<file_group> groups = file_grouper(listing.files).groups;
-  for (const problem& obstacle : listing.obstacles) groups.push_back(blocked_by(obstacle));
-  return groups;
-}
+struct found_files {
+  bool is_folder = false;
+  std::vector<std::string> in_folder;
+  lean_vector<file_group> groups;  // they can be read in parallel
+};
 
-inline outcome<bool> is_folder(const std::string& path) {
-  if (path == "-") return false;
+// What to read for a file, a folder searched in depth, or `-`.
+inline outcome<found_files> find_files(const std::string& path) {
   std::error_code why;
-  const auto status = std::filesystem::status(path, why);
+  const bool is_folder = path != "-" && std::filesystem::is_directory(std::filesystem::status(path, why));
   if (why) return file_problem(path, "open it", why);
-  return std::filesystem::is_directory(status);
+  if (!is_folder) return found_files{false, {}, {group_for_file(path)}};
+  const folder_listing listing = list_folder(path);
+  found_files out{true, listing.files, file_grouper(listing.files).groups};
+  for (const problem& obstacle : listing.obstacles) out.groups.push_back(blocked_by(obstacle));
+  return out;
 }
 
 }  // namespace detail
-
-HIGHWATER_DETAIL_API outcome<std::vector<file_group>> find_files(const std::string& path) {
-  const auto folder = detail::is_folder(path);
-  if (!folder) return folder.error();
-  if (*folder) return detail::group_folder(detail::list_folder(path));
-  return std::vector<file_group>{detail::group_for_file(path)};
-}
 
 HIGHWATER_DETAIL_END

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <filesystem>
-#include <optional>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -28,7 +27,7 @@ inline constexpr std::size_t most_kept_groups = 8;
 inline std::function<outcome<any_document>()> reopening(const file_group& files, const read_options& options,
                                                         maybe<bytes> size) {
   return [files, options, size]() -> outcome<any_document> {
-    auto found = read_modules(files, options);
+    auto found = modules_in_group(files, options);
     if (!found) return found.error();
     if (found->size() == 1) {
       any_document doc = make_document(std::move(found->front()));
@@ -48,11 +47,11 @@ inline void add_modules(outcome<std::vector<module_source>> found, const file_gr
   }
   for (std::size_t i = 0; found && i < found->size(); ++i) {
     // A profile can hold thousands of modules, so each is spelled out only when it is opened.
-    std::optional<module_source> later;
+    std::function<outcome<any_document>()> opener;
     if (found->size() > 1 && is_proto((*found)[i].texts.front().text())) {
-      later = (*found)[i];
-      module_internals::shortcuts(*later).figures_only = !options.module_text;
-      module_internals::shortcuts((*found)[i]).figures_only = true;
+      (*found)[i].internal.figures_only = !options.module_text;
+      opener = [later = (*found)[i]]() -> outcome<any_document> { return make_document(later); };
+      (*found)[i].internal.figures_only = true;
     }
     const any_document doc = make_document(std::move((*found)[i]));
     catalog_entry entry;
@@ -64,9 +63,8 @@ inline void add_modules(outcome<std::vector<module_source>> found, const file_gr
       out.unreadable.insert(out.unreadable.end(), entry.problems.begin(), entry.problems.end());
     } else {
       keep_document(entry, doc);
-      auto& opener = catalog_internals::opener(entry);
-      if (later) opener = [later]() -> outcome<any_document> { return make_document(*later); };
       if (!keep && found->size() == 1) opener = reopening(files, options, size_of(entry.summary));
+      if (opener) opener_of(entry) = std::move(opener);
       out.modules.push_back(std::move(entry));
     }
   }
@@ -168,13 +166,13 @@ inline void drop_copies_in_protos(std::vector<catalog_entry>& modules) {
   erase_where(modules, is_copy);
 }
 
-inline catalog read_groups(const std::vector<file_group>& groups, const catalog_options& options) {
+inline catalog read_groups(const lean_vector<file_group>& groups, const catalog_options& options) {
   const bool keep = groups.size() <= most_kept_groups;
   read_options first_pass = options.reading;
   first_pass.module_text = first_pass.module_text && keep;
   lean_vector<catalog> parts(groups.size());
   run_tasks(options.runner, groups.size(), [&](std::size_t index) {
-    add_modules(read_modules(groups[index], first_pass), groups[index], options.reading, keep, parts[index]);
+    add_modules(modules_in_group(groups[index], first_pass), groups[index], options.reading, keep, parts[index]);
   });
   catalog out;
   for (catalog& part : parts) {
@@ -209,12 +207,10 @@ HIGHWATER_DETAIL_API void make_files_absolute(catalog& run) {
 }  // namespace detail
 
 HIGHWATER_DETAIL_API outcome<catalog> read_catalog(const std::string& path, const catalog_options& options) {
-  const auto is_folder = detail::is_folder(path);
-  if (!is_folder) return is_folder.error();
-  const detail::folder_listing listing = *is_folder ? detail::list_folder(path) : detail::folder_listing();
-  const std::vector<file_group> groups =
-      *is_folder ? detail::group_folder(listing) : std::vector{detail::group_for_file(path)};
-  auto out = options.saved_summary && !*is_folder && !detail::parse_dump_name(groups.front().paths.front())
+  const auto found = detail::find_files(path);
+  if (!found) return found.error();
+  const auto& [is_folder, in_folder, groups] = *found;
+  auto out = options.saved_summary && !is_folder && !detail::parse_dump_name(groups.front().paths.front())
                  ? detail::read_summary_or_dump(path, options.reading)
                  : detail::read_groups(groups, options);
   if (!out) return out;
@@ -222,9 +218,9 @@ HIGHWATER_DETAIL_API outcome<catalog> read_catalog(const std::string& path, cons
     return problem(
         error_code::wrong_format, path,
         detail::join("found no *-buffer-assignment.txt, Poplar report or out-of-memory message in this folder: ",
-                     detail::likely_cause(listing.files)));
+                     detail::likely_cause(in_folder)));
   }
-  out->is_folder = *is_folder;
+  out->is_folder = is_folder;
   out->audience = options.audience;
   return detail::finish_catalog(std::move(*out), path, options.saved_summary);
 }
@@ -255,18 +251,17 @@ HIGHWATER_DETAIL_API bool would_overwrite(const std::string& path, const catalog
 }
 
 HIGHWATER_DETAIL_API outcome<any_document> read_document(const std::string& path, const read_options& options) {
-  const auto is_folder = detail::is_folder(path);
-  if (!is_folder) return is_folder.error();
+  std::error_code ignored;
   catalog_options listing;
   listing.reading = options;
   catalog found;
-  if (*is_folder) {
+  if (std::filesystem::is_directory(path, ignored)) {
     auto all = read_catalog(path, listing);
     if (!all) return all.error();
     found = std::move(*all);
   } else {
     // One module needs no ranking, and is handed over however damaged it is.
-    auto modules = read_modules(detail::group_for_file(path), options);
+    auto modules = read_modules(path, options);
     if (modules && modules->size() == 1) return make_document(std::move(modules->front()));
     detail::add_modules(std::move(modules), {}, options, true, found);
     if (found.modules.empty()) return found.unreadable.front();

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdio>
-#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -17,8 +16,7 @@ namespace detail {
 
 inline outcome<std::vector<module_source>> with_shortcuts(outcome<std::vector<module_source>> found,
                                                           const read_options& options) {
-  for (std::size_t i = 0; found && i < found->size(); ++i)
-    module_internals::shortcuts((*found)[i]).figures_only = !options.module_text;
+  for (std::size_t i = 0; found && i < found->size(); ++i) (*found)[i].internal.figures_only = !options.module_text;
   return found;
 }
 
@@ -84,13 +82,13 @@ inline std::string proto_beside(const file_group& group) {
 inline void join_twin(module_source& dump, const std::string& path, const read_options& options) {
   const auto bytes = read_file(path, options);
   if (!bytes) return dump.problems.push_back(bytes.error());
-  proto_twin twin{path, {}};
+  lean_vector<xla::allocation> allocations;
   // Some releases write it with no assignment, which is no error to a callback that takes the program.
   const result parsed = proto::parse(
-      bytes->text(), [](const proto::program&) {},
-      [&twin](const xla::allocation& item) { twin.allocations.push_back(item); });
+      bytes->text(), [](const proto::program&) {}, [&](const xla::allocation& item) { allocations.push_back(item); });
   if (!parsed) return dump.problems.push_back(problem_in_proto(*bytes, parsed.error));
-  if (!twin.allocations.empty()) module_internals::twin(dump) = std::make_shared<const proto_twin>(std::move(twin));
+  dump.internal.twin_file = path;
+  dump.internal.twin_allocations = std::move(allocations);
 }
 
 // The totals need only the first line of the HLO text, and of the usage report.
@@ -104,8 +102,7 @@ inline void join_companions(module_source& dump, const file_group& group, const 
     auto text =
         options.module_text ? read_file(group.module_text, options) : head_of(group.module_text, longest_line, true);
     if (text) text = clean_module_text(std::move(*text));
-    if (text)
-      (options.module_text ? dump.module_text : module_internals::shortcuts(dump).module_header) = std::move(*text);
+    if (text) (options.module_text ? dump.module_text : dump.internal.module_header) = std::move(*text);
     if (!text) dump.problems.push_back(text.error());
   }
   if (const std::string path = proto_beside(group); is_there(path)) join_twin(dump, path, options);
@@ -125,33 +122,31 @@ inline void join_sibling(module_source& dump, const std::string& path, const rea
   }
 }
 
-}  // namespace detail
-
-HIGHWATER_DETAIL_API outcome<std::vector<module_source>> read_modules(const file_group& group,
-                                                                      const read_options& options) {
+// One module for a dump, any number for a log, and none for a file that was only met in a folder.
+inline outcome<std::vector<module_source>> modules_in_group(const file_group& group, const read_options& options) {
   if (group.obstacle) return *group.obstacle;
-  if (group.paths.empty()) return std::vector<module_source>();
-  auto found = (group.incidental ? detail::modules_in_stranger : detail::modules_in_file)(group.paths.front(), options);
+  auto found = (group.incidental ? modules_in_stranger : modules_in_file)(group.paths.front(), options);
   if (!found || found->size() != 1 || found->front().format != format::xla || found->front().usage_report) return found;
 
   module_source& dump = found->front();
-  if (detail::is_module_text(dump.texts.front().text()) && !detail::parse_dump_name(group.paths.front())) {
-    if (group.incidental && detail::is_named_by_xla(group.paths.front()))
-      dump.missing = detail::no_assignment(group.paths.front());
+  if (is_module_text(dump.texts.front().text()) && !parse_dump_name(group.paths.front())) {
+    if (group.incidental && is_named_by_xla(group.paths.front())) dump.missing = no_assignment(group.paths.front());
     return found;
   }
-  for (std::size_t i = 1; i < group.paths.size(); ++i) detail::join_sibling(dump, group.paths[i], options);
-  detail::join_companions(dump, group, options);
+  for (std::size_t i = 1; i < group.paths.size(); ++i) join_sibling(dump, group.paths[i], options);
+  join_companions(dump, group, options);
   return found;
 }
 
+}  // namespace detail
+
 HIGHWATER_DETAIL_API outcome<std::vector<module_source>> read_modules(const std::string& path,
                                                                       const read_options& options) {
-  const auto groups = find_files(path);
-  if (!groups) return groups.error();
+  const auto found_files = detail::find_files(path);
+  if (!found_files) return found_files.error();
   std::vector<module_source> all;
-  for (const file_group& group : *groups) {
-    auto found = read_modules(group, options);
+  for (const detail::file_group& group : found_files->groups) {
+    auto found = detail::modules_in_group(group, options);
     if (!found) return found;
     for (module_source& item : *found) all.push_back(std::move(item));
   }

@@ -2,7 +2,6 @@
 // They are joined into modules by their names, as the files of a folder are.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -88,12 +87,10 @@ class dumped_files {
     compiles_.insert(compile_of(title));
     module_source& dump = modules_.emplace_back(make_module(title, format::xla, text));
     // XLA prints the HLO text just before the dump, but other threads can print theirs in between.
-    const auto recent =
-        waiting_texts_.rbegin() + static_cast<std::ptrdiff_t>(smaller<std::size_t>(waiting_texts_.size(), 256));
-    const auto own = std::find_if(waiting_texts_.rbegin(), recent, [&](auto& item) { return item.stem == name.stem; });
-    if (own != recent) {
-      dump.module_text = own->text;
-      waiting_texts_.erase(own.base() - 1);
+    for (std::size_t i = waiting_texts_.size(); i-- > 0 && i + 256 >= waiting_texts_.size() && !dump.module_text;) {
+      if (waiting_texts_[i].stem != name.stem) continue;
+      dump.module_text = waiting_texts_[i].text;
+      waiting_texts_.erase(&waiting_texts_[i]);
     }
     return dump;
   }

@@ -4,13 +4,11 @@
 // Two parts belong together if they share a figure and disagree on none. Attempts with other figures stay apart.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -56,11 +54,9 @@ struct failure_part {
   }
 
   flow operator()(const oom::culprit& item) {
-    if (message && !item.program.empty()) {
-      oom::message named = *message;
-      named.program = item.program;
-      message = named;
-    }
+    oom::message named = *message;
+    named.program = item.program;
+    if (message && !item.program.empty()) message = named;
     return count(item);
   }
 
@@ -151,7 +147,7 @@ class failure_joiner {
     for (const char* name : {"vllm/", "sgl_jax/", "MaxText/", "maxtext/", "alphafold"}) {
       if (!contains(log, name)) continue;
       for (const failure& known : failures_) {
-        if (known.module < modules_.size()) module_internals::launcher(modules_[known.module]) = name;
+        if (known.module < modules_.size()) modules_[known.module].internal.launcher = name;
       }
       return;
     }
@@ -176,7 +172,7 @@ class failure_joiner {
     bool is_outside_pool = false;
     bool has_capacity = false;
     bool is_about_gpu = false;  // JAX's own warnings are about any device
-    std::tuple<bool, bool, std::uint64_t> best_weight;
+    std::pair<int, std::uint64_t> best_weight;
 
     bool is_repeated_by(const failure_part& part) const {
       const auto is_shared = [this](const auto& figure) { return figures.count(figure.first) != 0; };
@@ -225,9 +221,11 @@ class failure_joiner {
         if (!said->space.empty()) space = said->space;
         if (said->reporter != oom::reporter::unknown) reporter = said->reporter;
       }
-      const auto weight =
-          std::make_tuple(part.message.has_value(), part.message && !part.is_from_allocator(),
-                          part.record_count + part.figures.size() + (part.message && part.message->requested ? 1 : 0));
+      const std::pair<int, std::uint64_t> weight(
+          !part.message              ? 0
+          : part.is_from_allocator() ? 1
+                                     : 2,
+          part.record_count + part.figures.size() + (part.message && part.message->requested ? 1 : 0));
       return std::exchange(best_weight, larger(best_weight, weight)) < weight;
     }
 
@@ -256,9 +254,10 @@ class failure_joiner {
   // The parts of a failure follow one another, so only the latest few are compared.
   template <class Test>
   failure* latest(Test test) {
-    const auto oldest = failures_.rbegin() + static_cast<std::ptrdiff_t>(smaller<std::size_t>(failures_.size(), 64));
-    const auto found = std::find_if(failures_.rbegin(), oldest, test);
-    return found != oldest ? &*found : nullptr;
+    for (std::size_t i = failures_.size(); i-- > 0 && i + 64 >= failures_.size();) {
+      if (test(failures_[i])) return &failures_[i];
+    }
+    return nullptr;
   }
 
   std::vector<module_source>& modules_;

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -53,9 +52,9 @@ inline std::string without_digits(std::string_view tag) {
   return form;
 }
 
-// The form of the short tags that stand for processes, if any do. They stand before an anchor, and one of them comes
+// One of the short tags that stand for processes, if any do. They stand before an anchor, and one of them comes
 // back after another, which a time or a line's number never does.
-inline std::optional<std::string> form_of_writers(std::string_view text) {
+inline maybe<std::string_view> tag_of_a_writer(std::string_view text) {
   ordered_set<std::string_view> before_anchors;
   std::string_view previous;
   for (cursor lines(text); !lines.empty();) {
@@ -63,11 +62,11 @@ inline std::optional<std::string> form_of_writers(std::string_view text) {
     const std::string_view tag = short_tag(line);
     if (tag.empty()) continue;
     const bool is_known = before_anchors.count(tag) != 0;
-    if (is_known && tag != previous && without_digits(tag) == without_digits(previous)) return without_digits(tag);
+    if (is_known && tag != previous && without_digits(tag) == without_digits(previous)) return tag;
     if (!is_known && find_anchor(line)) before_anchors.insert(tag);
     previous = tag;
   }
-  return std::nullopt;
+  return nothing;
 }
 
 // A line with no writer of its own stays with the one before it.
@@ -102,11 +101,11 @@ source sorted_by(const source& input, WriterOf writer_of) {
 
 inline source sorted_by_writer(const source& input) {
   source by_name = sorted_by(input, named_writer);
-  const std::optional<std::string> form = form_of_writers(by_name.text());
-  if (!form) return by_name;
-  return sorted_by(by_name, [&form](std::string_view line) {
+  const maybe<std::string_view> example = tag_of_a_writer(by_name.text());
+  if (!example) return by_name;
+  return sorted_by(by_name, [form = without_digits(*example)](std::string_view line) {
     const std::string_view tag = short_tag(line);
-    return without_digits(tag) == *form ? tag : std::string_view();
+    return without_digits(tag) == form ? tag : std::string_view();
   });
 }
 

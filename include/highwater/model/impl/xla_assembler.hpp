@@ -281,15 +281,19 @@ class xla_assembler : public xla_draft, public builder_base {
     return &entry(next_++);
   }
 
+  template <class Record>
+  static std::string key_of(const Record& item) {
+    return join(item.name, item.index.empty() ? "" : item.index.raw());
+  }
+
   // A range has no id, only a name and an index. The table is built once a range is not the next value's.
   xla::value_entry* find_owner(const xla::live_range& item) {
-    const xla::value_key key(item);
-    if (by_key_.size() == 0) {
+    if (by_name_.size() == 0) {
       while (next_ < by_id_.size() && doc.allocation_of(entry(next_)).is_thread_local) ++next_;
-      if (next_ < by_id_.size() && key == xla::value_key(entry(next_))) return &entry(next_++);
-      for (const xla::value_entry& other : plan->values) by_key_.add(xla::value_key(other));
+      if (next_ < by_id_.size() && xla::value_key(item) == xla::value_key(entry(next_))) return &entry(next_++);
+      for (const xla::value_entry& other : plan->values) by_name_.row_for(key_of(other), other.place_);
     }
-    const auto found = by_key_.find(key);
+    const auto found = by_name_.find(key_of(item));
     return found ? &plan->values[*found] : nullptr;
   }
 
@@ -365,15 +369,17 @@ class xla_assembler : public xla_draft, public builder_base {
   }
 
   bool is_scheduled(std::string_view name) {
-    while (scheduled_.size() < program->schedule.size()) scheduled_.add(program->schedule[scheduled_.size()]);
+    if (scheduled_.size() == 0) {
+      for (const std::string_view step : program->schedule) scheduled_.row_for(step);
+    }
     return scheduled_.find(name).has_value();
   }
 
   const source* first_text_ = nullptr;
   const source* blocks_text_ = nullptr;
   lean_vector<std::uint32_t>& by_id_ = program->by_id;
-  key_index<xla::value_key> by_key_;
-  name_index scheduled_;
+  key_index by_name_;
+  key_index scheduled_;
   xla::value_entry* defined_ = nullptr;  // the value whose block is being read
   maybe<std::uint64_t> steps_;
   std::size_t next_ = 0;  // in `by_id_`

@@ -122,8 +122,8 @@ HIGHWATER_DETAIL_API std::vector<position> document::positions(const value_entry
   return found;
 }
 
-HIGHWATER_DETAIL_API detail::owning_optional<std::vector<use>> document::uses(const value_entry& item) const {
-  if (!item.uses_known_) return {};
+HIGHWATER_DETAIL_API outcome<std::vector<use>> document::uses(const value_entry& item) const {
+  if (!item.uses_known_) return problem(error_code::bad_request, file(), "the dump does not list its uses");
   std::vector<use> found;
   for (const detail::mention& user : detail::xla_internals::uses(*this, item)) {
     found.push_back(detail::xla_internals::record_of<use>(*this, item, user));

@@ -15,43 +15,34 @@
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-// Without the module's text, an instruction has the text that the dump prints with its values.
-inline void join_definitions(const xla::document& doc, graph_data& data) {
-  lean_vector<std::string_view> names;
-  names.reserve(doc.values().size());
-  for (const xla::value_entry& item : doc.values()) names.push_back(item.name);
-  const lean_vector<xla::node_id> makers = data.nodes_named(view_of(names));
-  data.definitions.append(makers.begin(), makers.end());
+// The values are taken in the order of their text, which is the fast one. Without the module, an instruction has the
+// text that the dump prints with them. Returns each use of a value.
+inline lean_vector<xla::edge> join_values(const xla::document& doc, graph_data& data) {
+  data.definitions.resize(doc.values().size());
+  lean_vector<xla::node_id> readers(xla_internals::program(doc).mentions.size());
+  const auto reader_of = [&](const mention& use) -> xla::node_id& {
+    return readers[static_cast<std::size_t>(&use - xla_internals::program(doc).mentions.data())];
+  };
+  for (const xla::value_entry& item : doc.values()) data.definitions[doc.place_of(item)] = data.node_named(item.name);
   for (const std::uint32_t place : xla_internals::program(doc).by_id) {
-    xla::node& maker = data[makers[place]];
+    const xla::value_entry& item = doc.values()[place];
+    for (const mention& use : xla_internals::uses(doc, item)) reader_of(use) = data.node_named(use.name());
+    xla::node& maker = data[data.definitions[xla::value_place{place}]];
     if (!maker.opcode.empty()) continue;
-    maker.instruction = doc.values()[place].instruction;
+    maker.instruction = item.instruction;
     maker.opcode = maker.instruction.opcode();
   }
-}
-
-inline lean_vector<xla::edge> join_uses(const xla::document& doc, graph_data& data) {
   lean_vector<xla::edge> edges;
-  lean_vector<std::string_view> names;
-  edges.reserve(xla_internals::program(doc).mentions.size());
-  names.reserve(edges.capacity());
+  edges.reserve(readers.size());
   for (const xla::value_entry& item : doc.values()) {
-    for (const mention& user : xla_internals::uses(doc, item)) {
-      names.push_back(user.name());
+    for (const mention& use : xla_internals::uses(doc, item)) {
       xla::edge& added = edges.emplace_back();
       added.value = doc.place_of(item);
-      added.operand = user.operand;
+      added.reader = reader_of(use);
+      added.operand = use.operand;
     }
   }
-  const lean_vector<xla::node_id> readers = data.nodes_named(view_of(names));
-  for (std::size_t i = 0; i < edges.size(); ++i) edges[i].reader = readers[i];
   return edges;
-}
-
-inline void join_steps(const xla::document& doc, graph_data& data) {
-  const lean_vector<xla::node_id> scheduled = data.nodes_named(view_of(doc.schedule()));
-  // Backwards, so that the first step is the one that stays if a name comes twice.
-  for (std::uint32_t step = narrow(scheduled.size()); step-- > 0;) data[scheduled[step]].step = step;
 }
 
 inline xla::graph read_graph(const xla::document& doc) {
@@ -61,10 +52,12 @@ inline xla::graph read_graph(const xla::document& doc) {
     if (doc.input().module_text && !is_proto(doc.input().module_text->text()))
       static_cast<void>(text_reader(data->hlo).read_outline(doc.input().module_text->text()));  // errors were reported
   }
-  data->list_names(larger(doc.values().size(), doc.schedule().size()));
-  join_definitions(doc, *data);
-  const lean_vector<xla::edge> edges = join_uses(doc, *data);
-  join_steps(doc, *data);
+  const lean_vector<xla::edge> edges = join_values(doc, *data);
+  // If a name comes twice, its first step stays.
+  for (std::uint32_t step = 0; step < doc.schedule().size(); ++step) {
+    xla::node& op = (*data)[data->node_named(doc.schedule()[step])];
+    op.step = op.step.value_or(step);
+  }
   data->results = {data->size(), [&data](const auto& add) {
                      for (const xla::value_place value : data->definitions.ids()) add(data->definitions[value], value);
                    }};

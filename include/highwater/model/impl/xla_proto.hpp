@@ -58,31 +58,30 @@ class proto_filler {
   explicit proto_filler(xla_assembler& dump)
       : dump_(dump),
         bytes_(dump.input().texts.front()),
-        figures_only_(module_internals::shortcuts(dump.input()).figures_only) {
+        figures_only_(dump.input().internal.figures_only),
+        is_bare_(proto::identify(bytes_.text()) == proto::content::module) {
     if (dump.input().backend) dump.plan->totals.set_backend(*dump.input().backend);
   }
 
   // Returns the module's graph, unless there is no module or it is not wanted.
   std::unique_ptr<graph_data> fill() {
     const std::optional<source>& bare_module = dump_.input().module_text;
-    const bool is_bare = proto::identify(bytes_.text()) == proto::content::module;
-    module_.emplace(graph_->hlo, figures_only_ && !is_bare);
-    if (!read(bytes_) || (bare_module && !module_->header && !read(*bare_module))) return nullptr;
-    if (module_->header) module_->finish();
-    if (is_bare) return plan_module(dump_, hlo_, bytes_), std::move(graph_);
+    if (!read(bytes_) || (bare_module && !module_.header && !read(*bare_module))) return nullptr;
+    if (module_.header) module_.finish();
+    if (is_bare_) return plan_module(dump_, hlo_, bytes_), std::move(graph_);
     if (stored_.allocations.empty()) return fail(error_code::inconsistent, "there is no buffer assignment here");
     if (stored_.is_full)
       return fail(error_code::limit_exceeded, join("there are more than ", grouped(most_rows), " rows of a kind"));
     if (!hlo_.fault.empty()) return fail(error_code::inconsistent, hlo_.fault);
-    if (module_->header) records_.emplace(dump_, hlo_, input_size_);
+    if (module_.header) records_.emplace(dump_, hlo_, input_size_);
     if ((records_ && !records_->values.is_complete) || !list_values() || !add_allocations()) return nullptr;
     if (!records_) {
       dump_.note(
           "This is a buffer assignment without its module, so it gives the totals, and no names, steps or peak.");
       return nullptr;
     }
-    guess_backend(dump_, module_->stored.size(), [this](std::size_t i) {
-      const proto::instruction& item = module_->stored[i];
+    guess_backend(dump_, module_.stored.size(), [this](std::size_t i) {
+      const proto::instruction& item = module_.stored[i];
       return join("\"", item.custom_call_target, "\", kind=", item.fusion_kind, item.backend_config.substr(0, 4096));
     });
     // A bare assignment has no name but its file's.
@@ -110,7 +109,7 @@ class proto_filler {
     input_size_ += part.text().size();
     has_module_apart_ = &part != &bytes_;
     const std::size_t before = stored_.programs;
-    const result parsed = proto::parse(part.text(), stored_, *module_);
+    const result parsed = proto::parse(part.text(), stored_, module_);
     if (!parsed) dump_.damage(problem_in_proto(part, parsed.error));
     if (stored_.programs > before + 1)
       fail(error_code::second_input, "expected one module; find_modules gives each one of a profile");
@@ -121,13 +120,13 @@ class proto_filler {
   // Old releases name the instruction, and later ones give its id.
   listed_value value_at(std::uint64_t id, const proto::location& where) {
     if (!where.instruction_name.empty() && by_name_.size() == 0) {
-      for (const instruction_id row : hlo_.instructions.ids()) by_name_.add(hlo_[row].name);
+      for (const instruction_id row : hlo_.instructions.ids()) by_name_.row_for(hlo_[row].name, index_of(row));
     }
     const instruction_id maker = where.instruction_name.empty()
-                                     ? module_->find(where.instruction_id)
+                                     ? module_.find(where.instruction_id)
                                      : instruction_id{by_name_.find(where.instruction_name).value_or(~0U)};
     const auto slot =
-        maker != no_id ? hlo_.shapes.slot_at(hlo_[maker].shape, module_->index_text(where.index)) : nothing;
+        maker != no_id ? hlo_.shapes.slot_at(hlo_[maker].shape, module_.index_text(where.index)) : nothing;
     return {id, maker, slot.value_or(0),
             slot && !records_->values.at(maker).empty() ? records_->values.at(maker)[*slot] : no_id};
   }
@@ -136,7 +135,8 @@ class proto_filler {
     ordered_set<std::pair<instruction_id, std::uint32_t>> forwarded;
     if (records_) is_listed_.resize(records_->values.all.size());
     for (const proto::logical_buffer& buffer : stored_.buffers) {
-      if (!buffer_ids_.add(buffer.id)) return fail(error_code::inconsistent, "two logical buffers have one id"), false;
+      if (buffer_ids_.row_for(buffer.id) != listed_.size())
+        return fail(error_code::inconsistent, "two logical buffers have one id"), false;
       const listed_value& item = listed_.emplace_back(records_ ? value_at(buffer.id, buffer.defined_at)
                                                                : listed_value{buffer.id, no_id, 0, no_id});
       if (!records_) continue;
@@ -261,16 +261,17 @@ class proto_filler {
   xla_assembler& dump_;
   const source& bytes_;
   bool figures_only_;
+  bool is_bare_;  // a module with no assignment
   std::unique_ptr<graph_data> graph_ = std::make_unique<graph_data>();
   const hlo_module& hlo_ = graph_->hlo;
-  std::optional<proto_module_filler> module_;
+  proto_module_filler module_{graph_->hlo, figures_only_ && !is_bare_};
   std::optional<module_records> records_;  // only with a module
   proto_assignment stored_;
-  key_index<std::uint64_t> buffer_ids_;
+  key_index buffer_ids_;
   lean_vector<listed_value> listed_;    // for each logical buffer
   lean_vector<listed_value> assigned_;  // those that have a slice, by their ids
   id_vector<value_id, bool> is_listed_;
-  name_index by_name_;
+  key_index by_name_;
   std::size_t input_size_ = 0;
   bool has_module_apart_ = false;
 };

@@ -133,7 +133,6 @@ inline bool check_module_text(xla_assembler& dump, const source& text) {
   auto kept = std::make_unique<graph_data>();
   const result parsed =
       text_reader(kept->hlo).read_outline(text.text(), [&](const diagnostic& item) { dump.report(text.locate(item)); });
-  kept->list_names(dump.doc.schedule().size());
   const bool is_whole = parsed && kept->hlo.entry;
   if (parsed && !kept->hlo.entry && is_named_by_xla(text.name())) {
     dump.report(text.locate(error_code::truncated, parsed.lines, 1, "the text breaks off: expected `ENTRY`"));
@@ -195,17 +194,18 @@ inline void take_figure_from_usage_report(xla_assembler& dump, const source& rep
 }
 
 // The figures come from the text, so a proto of its name must have the same allocations, or it hides another module.
-inline void check_proto_twin(xla_assembler& dump, const proto_twin& twin) {
+inline void check_proto_twin(xla_assembler& dump) {
+  const lean_vector<xla::allocation> theirs = std::move(dump.input().internal.twin_allocations);
   const std::vector<xla::allocation>& ours = dump.doc.allocations();
   const auto is_same = [](const xla::allocation& a, const xla::allocation& b) {
     return a.size == b.size && a.color == b.color;
   };
-  if (std::equal(ours.begin(), ours.end(), twin.allocations.begin(), twin.allocations.end(), is_same)) return;
+  if (theirs.empty() || std::equal(ours.begin(), ours.end(), theirs.begin(), theirs.end(), is_same)) return;
   bytes need;
-  for (const xla::allocation& item : twin.allocations) {
+  for (const xla::allocation& item : theirs) {
     if (!item.is_thread_local && dump.doc.totals().on_device(item.color)) need += item.size;
   }
-  dump.report({error_code::inconsistent, twin.file,
+  dump.report({error_code::inconsistent, dump.input().internal.twin_file,
                join("this proto needs ", need, ", in other allocations than ", dump.doc.file(),
                     " has: the two come from different runs")});
 }
@@ -215,7 +215,7 @@ inline void consult_siblings(xla_assembler& dump) {
   const bool has_plan = dump.doc.device_bytes_read().has_value();
   if (has_plan && input.module_text && !check_module_text(dump, *input.module_text)) input.module_text.reset();
   dump.program->has_module = input.module_text.has_value();
-  const auto& header = input.module_text ? input.module_text : module_internals::shortcuts(input).module_header;
+  const auto& header = input.module_text ? input.module_text : input.internal.module_header;
   if (header && !dump.program->partitions) {
     hlo_module first_line;
     static_cast<void>(text_reader(first_line).read_outline(cursor(header->text()).take_until('\n')));
@@ -223,8 +223,7 @@ inline void consult_siblings(xla_assembler& dump) {
   }
   guess_backend(dump, dump.doc.values().size(),
                 [&dump](std::size_t i) { return dump.doc.values()[i].instruction.raw(); });
-  if (const auto twin = std::exchange(module_internals::twin(input), nullptr); twin && has_plan && dump.doc)
-    check_proto_twin(dump, *twin);
+  if (has_plan && dump.doc) check_proto_twin(dump);
   if (dump.program->sections == 0 && input.usage_report) take_figure_from_usage_report(dump, *input.usage_report);
   if (has_plan && dump.doc && input.usage_report && !usage_report_agrees(input.usage_report->text(), dump.doc)) {
     dump.note(join(base_name(input.usage_report->name()),

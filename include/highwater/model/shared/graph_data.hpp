@@ -17,7 +17,7 @@ struct graph_data {
 
   // The other nodes: what the dump names and the module lacks. Without the module that is all of them.
   lean_vector<xla::node> others;
-  name_index names;  // by node
+  key_index other_names;
 
   id_vector<xla::value_place, xla::node_id> definitions;
   grouped_items<xla::node_id, xla::value_place> results;
@@ -46,25 +46,17 @@ struct graph_data {
   }
 
   maybe<xla::node_id> find(std::string_view name) const {
-    const maybe<std::uint32_t> row = names.find(name);
+    maybe<std::uint32_t> row = hlo.outline_names.find(name);
+    if (!row) row = other_names.find(name);
     return row ? maybe(xla::node_id{*row}) : nothing;
   }
 
-  // Adds a node for each name that has none.
-  lean_vector<xla::node_id> nodes_named(items_view<std::string_view> wanted) {
-    lean_vector<xla::node_id> found;
-    found.reserve(wanted.size());
-    for (const std::uint32_t row : names.rows_for(wanted)) {
-      if (row == size()) others.emplace_back().name = wanted[found.size()];
-      found.push_back(xla::node_id{row});
-    }
-    return found;
-  }
-
-  // Once the outline is read.
-  void list_names(std::size_t expected_nodes) {
-    names.reserve(larger(expected_nodes, hlo.outline_size));
-    while (names.size() < hlo.outline_size) names.add(hlo[instruction_id{names.size()}].name);
+  // Adds a node if the name has none.
+  xla::node_id node_named(std::string_view name) {
+    const maybe<std::uint32_t> known = hlo.outline_names.find(name);
+    const std::uint32_t row = known ? *known : other_names.row_for(name, size());
+    if (row == size()) others.emplace_back().name = name;
+    return xla::node_id{row};
   }
 
  private:

@@ -184,7 +184,7 @@ struct details_context {
   const any_document* earlier = nullptr;
 };
 
-inline void put_holdings(json_writer& out, const std::vector<planned_holding>& holders) {
+inline void put_holdings(json_writer& out, const lean_vector<planned_holding>& holders) {
   out.array([&] {
     for (const planned_holding& item : holders) {
       out.object([&] {
@@ -209,7 +209,7 @@ inline void put_advice(json_writer& out, analyzer& subject, const summary& figur
     out.field("findings", curves.of_findings);
     out.field("steps", curves.of_steps);
     out.key("holders").array([&] {
-      for (const std::vector<planned_holding>& holders : curves.holders) put_holdings(out, holders);
+      for (const lean_vector<planned_holding>& holders : curves.holders) put_holdings(out, holders);
     });
   });
 }
@@ -259,7 +259,7 @@ inline bool write_details_in(const sink& target, analyzer& subject, const detail
     visit_document(subject.document(), [&](auto& doc) { put_details(out, doc, subject); });
     if (context.earlier != nullptr) put_comparison(out, subject, *context.earlier, notes);
     const std::vector<std::string> own = notes_for_people(figures);
-    notes.insert(notes.end(), own.begin() + static_cast<std::ptrdiff_t>(figures.notes.size()), own.end());
+    for (std::size_t i = figures.notes.size(); i < own.size(); ++i) notes.push_back(own[i]);
     out.field("notes", notes);
   });
 }

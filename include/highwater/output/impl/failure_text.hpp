@@ -135,7 +135,7 @@ inline void print_failure(screen& out, const summary& item) {
   table grid = statistics_of(item);
   if (grid.rows.empty()) return;
   out.blank();
-  out.print(std::move(grid));
+  out.print(grid);
 }
 
 inline void print_unsized_buffers(screen& out, const oom::document& doc, std::size_t top) {
@@ -178,7 +178,7 @@ inline void print_chunk_counts(screen& out, const oom::document& doc, const summ
     grid.rows.push_back({join(all[i].size), grouped(all[i].count), all[i].label});
   out.blank();
   out.paragraph("What held the pool:", tone::strong);
-  out.print(std::move(grid));
+  out.print(grid);
 }
 
 }  // namespace detail

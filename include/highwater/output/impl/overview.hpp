@@ -73,7 +73,7 @@ inline void print_timeline(screen& out, const std::vector<xla::occupancy>& steps
 
 inline void add_new(std::vector<std::string>& notes, const std::vector<std::string>& more) {
   for (const std::string& note : more) {
-    if (std::find(notes.begin(), notes.end(), note) == notes.end()) notes.push_back(note);
+    if (!any_in(notes, [&note](const std::string& known) { return known == note; })) notes.push_back(note);
   }
 }
 

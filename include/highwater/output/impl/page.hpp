@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -63,13 +62,12 @@ class page_writer {
       context_.problems.push_back(placed(item, "the earlier run"));
     const run_pairing pairs(*options.against, run);
     for (std::size_t place = 0; place < run.modules.size(); ++place) matches_.push_back(pairs.earlier_of(place));
-    if (run.modules.size() == 1 && options.against->modules.size() == 1)
-      matches_[0] = run_pairing::or_largest(matches_[0]);
+    if (run.modules.size() == 1 && options.against->modules.size() == 1) matches_[0] = 0;
   }
 
   bool write(const sink& target) {
     // A module that cannot be opened is a problem on the page of each of the others.
-    lean_vector<std::optional<any_document>> docs;
+    lean_vector<outcome<any_document>> docs;
     for (std::size_t i = 0; i < count_; ++i) docs.push_back(open(run_.modules[i], context_));
     bool sound = true;
     for (std::size_t i = 0; sound && i < count_; ++i) {
@@ -83,17 +81,16 @@ class page_writer {
     if (options_.on_problem) options_.on_problem(item);
   }
 
-  std::optional<any_document> open(const catalog_entry& entry, details_context& context) const {
+  outcome<any_document> open(const catalog_entry& entry, details_context& context) const {
     auto doc = entry.open();
-    if (doc) return std::move(*doc);
-    tell(context.problems.emplace_back(doc.error()));
-    return std::nullopt;
+    if (!doc) tell(context.problems.emplace_back(doc.error()));
+    return doc;
   }
 
   bool write_module(const sink& target, std::size_t place, const any_document& doc) const {
     details_context context = context_;
-    std::optional<any_document> earlier;
-    if (options_.against && matches_[place]) earlier = open(options_.against->modules[*matches_[place]], context);
+    const outcome<any_document> earlier =
+        options_.against && matches_[place] ? open(options_.against->modules[*matches_[place]], context) : problem();
     if (options_.against && !matches_[place])
       context.notes.push_back(join(options_.against->path, " has no such module to compare with."));
     if (earlier) context.earlier = &*earlier;
@@ -103,7 +100,8 @@ class page_writer {
       tell(item);
       found.push_back(placed(item, "the earlier run"));
     }
-    context.problems.insert(context.problems.begin(), found.begin(), found.end());
+    append_all(found, context.problems);
+    context.problems = std::move(found);
     for (std::size_t i = 0; i < run_.modules.size() && context.problems.size() < most_problems; ++i) {
       const catalog_entry& other = run_.modules[i];
       // Its own page has the rest of its problems.

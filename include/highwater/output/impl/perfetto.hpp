@@ -4,9 +4,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <optional>
-#include <queue>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -109,7 +106,7 @@ class trace_writer {
   }
 
   void write_counters(const std::vector<xla::occupancy>& steps, const space_summary& space) {
-    std::optional<std::pair<bytes, bytes>> previous;
+    maybe<std::pair<bytes, bytes>> previous;
     const auto sample_at = [&](std::uint64_t step) {
       counter(space.color == 0 ? "bytes" : join("space ", space.color, " bytes"), step, [&] {
         out_.field("reserved", space.reserved_bytes);
@@ -132,14 +129,16 @@ class trace_writer {
         order.push_back(&item);
     }
     sort_items(order, starts_before);
-    using track = std::pair<std::uint64_t, std::uint64_t>;  // its last busy step, and its number
-    std::priority_queue<track, std::vector<track>, std::greater<>> tracks;
-    for (const xla::value_entry* item : order) {
-      const bool reuses = !tracks.empty() && tracks.top().first < item->range->start;
-      const std::uint64_t thread = reuses ? tracks.top().second : tracks.size() + 1;
-      if (reuses) tracks.pop();
+    // The tracks become free in the order in which their values end.
+    lean_vector<std::uint64_t> track_of(order.size());
+    const auto by_end = sorted_by_key(id_range<std::uint32_t>{0, narrow(order.size())},
+                                      [&](std::uint32_t i) { return order[i]->range->end; });
+    std::size_t reused = 0;
+    for (std::size_t i = 0; i < order.size(); ++i) {
+      const xla::value_entry* const item = order[i];
+      const bool reuses = order[by_end[reused]]->range->end < item->range->start;
+      const std::uint64_t thread = track_of[i] = reuses ? track_of[by_end[reused++]] : i + 1 - reused;
       if (!reuses) name_track("thread_name", process, thread, "lifetimes");
-      tracks.emplace(item->range->end, thread);
       const value_facts& facts = facts_of(subject, *item);
       slice(facts.name, process, thread, item->range->start, item->range->end - item->range->start + 1, [&] {
         out_.field("size", item->size);

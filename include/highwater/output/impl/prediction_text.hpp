@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "../text.hpp"
@@ -59,7 +58,7 @@ inline void print_axes(screen& out, const prediction& item) {
                          holders});
   }
   out.blank();
-  out.print(std::move(grid));
+  out.print(grid);
 }
 
 inline void print_resized(screen& out, const prediction& item) {
@@ -71,7 +70,7 @@ inline void print_resized(screen& out, const prediction& item) {
     grid.rows.push_back({item.resized[i].name, item.resized[i].shape, item.resized[i].new_shape});
   if (top < item.resized.size()) grid.rows.push_back({join("(", grouped(item.resized.size() - top), " more)")});
   out.blank();
-  out.print(std::move(grid));
+  out.print(grid);
 }
 
 }  // namespace detail

@@ -48,9 +48,10 @@ HIGHWATER_DETAIL_API text_style style_for(const question_options& options, text_
 namespace detail {
 
 template <class Result>
-outcome<answer> answer_with(outcome<Result> result, const std::vector<std::string>& notes) {
+outcome<answer> answer_with(outcome<Result> result, std::vector<std::string> notes) {
   if (!result) return result.error();
-  result->notes.insert(result->notes.begin(), notes.begin(), notes.end());
+  append_all(notes, result->notes);
+  result->notes = std::move(notes);
   const auto kept = std::make_shared<const Result>(std::move(*result));
   answer out;
   out.text = [kept](const sink& target, const text_style& style) { return write_text(target, *kept, style); };

@@ -221,7 +221,7 @@ void print_rows(screen& out, const Rows& item, std::size_t top, const std::strin
                 unfolding nest = unfolding::full) {
   out.paragraph(title, tone::strong);
   table grid = table_of(item, top, nest);
-  if (!grid.rows.empty()) out.print(std::move(grid));
+  if (!grid.rows.empty()) out.print(grid);
 }
 
 template <class Rows>

@@ -27,7 +27,7 @@ struct column {
 
 struct table {
   lean_vector<column> columns;
-  std::vector<std::vector<std::string>> rows;
+  lean_vector<std::vector<std::string>> rows;
 };
 
 class screen {
@@ -70,13 +70,14 @@ class screen {
     for (const std::string& note : caveats) paragraph(note, tone::faint, "Note: ", tone::faint);
   }
 
-  HIGHWATER_DETAIL_SHARED void print(table grid) {
+  HIGHWATER_DETAIL_SHARED void print(const table& grid) {
     std::vector<std::string> titles;
     for (const column& item : grid.columns) titles.push_back(item.title);
     const bool has_titles = any_in(titles, [](const std::string& title) { return !title.empty(); });
-    if (has_titles) grid.rows.insert(grid.rows.begin(), std::move(titles));
+    lean_vector<std::vector<std::string>> rows(has_titles ? 1 : 0, titles);
+    append_all(rows, grid.rows);
     lean_vector<std::size_t> widths(grid.columns.size());
-    for (std::vector<std::string>& cells : grid.rows) {
+    for (std::vector<std::string>& cells : rows) {
       cells.resize(widths.size());
       for (std::size_t i = 0; i < cells.size(); ++i) {
         cells[i] = printable(cells[i]);
@@ -84,8 +85,8 @@ class screen {
       }
     }
     fit(grid.columns, widths);
-    for (const std::vector<std::string>& cells : grid.rows)
-      print_row(grid.columns, widths, cells, has_titles && &cells == grid.rows.data());
+    for (const std::vector<std::string>& cells : rows)
+      print_row(grid.columns, widths, cells, has_titles && &cells == rows.data());
   }
 
   bool finish() { return out_.finish(); }

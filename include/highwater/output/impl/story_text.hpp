@@ -23,7 +23,7 @@ inline void print_list(screen& out, const std::string& title, table grid) {
   const std::size_t top = out.style().top;
   const std::size_t hidden = top != 0 && grid.rows.size() > top ? grid.rows.size() - top : 0;
   grid.rows.resize(grid.rows.size() - hidden);
-  if (!grid.rows.empty()) out.print(std::move(grid));
+  if (!grid.rows.empty()) out.print(grid);
   if (hidden != 0) out.line(join("  (", grouped(hidden), " more)"), tone::faint);
 }
 

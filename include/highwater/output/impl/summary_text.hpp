@@ -187,7 +187,7 @@ inline void print_ranking(screen& out, const std::vector<summary>& modules) {
                                                                                                 : "."),
                 tone::strong);
   out.blank();
-  out.print(std::move(grid));
+  out.print(grid);
 }
 
 }  // namespace detail
@@ -205,7 +205,7 @@ HIGHWATER_DETAIL_API bool write_text(const sink& target, const summary& item, co
                                                           : detail::snapshot_figures(item);
   if (!figures.rows.empty() && (item.format != format::xla || !item.spaces.empty())) {
     out.blank();
-    out.print(std::move(figures));
+    out.print(figures);
   }
   out.notes(detail::notes_for_people(item));
   return out.finish();
@@ -220,13 +220,10 @@ HIGHWATER_DETAIL_API bool write_text(const sink& target, const std::vector<summa
 
 HIGHWATER_DETAIL_API bool write_text(const sink& target, const catalog& run, const text_style& style) {
   std::vector<summary> modules = detail::summaries_of(run);
-  if (modules.size() == 1) {
-    detail::append_all(modules.front().notes, run.notes);
-    return write_text(target, modules.front(), style);
-  }
+  if (modules.size() == 1) detail::append_all(modules.front().notes, run.notes);
+  if (!write_text(target, modules, style)) return false;
   detail::screen out(target, style);
-  detail::print_ranking(out, modules);
-  out.notes(run.notes);
+  if (modules.size() != 1) out.notes(run.notes);
   return out.finish();
 }
 

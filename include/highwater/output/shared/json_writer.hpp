@@ -6,7 +6,6 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
-#include <vector>
 
 #include "../../analysis/shared/stored.hpp"
 #include "../../hlo/shape.hpp"
@@ -78,16 +77,11 @@ class json_writer {
     item ? value(*item) : null();
   }
 
-  template <class Value>
-  void value(const std::vector<Value>& items) {
+  template <class Items, class = decltype(std::declval<Items>().begin()),
+            std::enable_if_t<!std::is_convertible_v<Items, std::string_view>, int> = 0>
+  void value(const Items& items) {
     array([&] {
-      for (const Value& item : items) value(item);
-    });
-  }
-
-  HIGHWATER_DETAIL_SHARED void value(proto::numbers_view numbers) {
-    array([&] {
-      for (const std::uint64_t number : numbers) value(number);
+      for (const auto& item : items) value(item);
     });
   }
 

@@ -41,7 +41,7 @@ class axis_op {
     return found;
   }
 
-  static dimensions_view view(const lean_vector<dimension_id>& list) { return view_of(list); }
+  static dimensions_view view(const lean_vector<dimension_id>& list) { return {list.data(), list.size()}; }
 
   HIGHWATER_DETAIL_SHARED void join_all(dimensions_view a, dimensions_view b) {
     for (std::size_t i = 0; i < a.size() && i < b.size(); ++i) factors_.join(a[i], b[i]);

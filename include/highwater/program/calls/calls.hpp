@@ -29,6 +29,7 @@ struct placed_op {
   std::uint32_t site;   // the number of its path
   std::uint32_t depth;  // the most forward matmuls on any way to its result
   detail::pass pass;
+  bool is_matmul;
 
   bool is_forward() const { return pass < pass::backward; }
 };
@@ -64,7 +65,7 @@ class call_splitter {
  private:
   static constexpr std::uint32_t no_call = ~0U;
 
-  bool multiplies(op_id op) const { return is_matmul(flow_.ops[op].kind); }
+  bool multiplies(op_id op) const { return ops_[op].is_matmul; }
 
   bool is_member(op_id op) const { return places_[op] < group_.size() && group_[places_[op]] == op; }
   std::uint32_t depth_of(op_id op) const { return depths_[places_[op]]; }

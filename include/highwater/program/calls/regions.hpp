@@ -75,12 +75,11 @@ class region_finder {
     if (known != no_site) return known;
     std::string name(flow_.name_of(op));
     if (op.has_frame) erase_where(name, is_digit);
-    if (const maybe<std::uint32_t> row = op.has_frame ? names_.find(name) : nothing) return known = key_of_name_[*row];
+    std::uint32_t& key = op.has_frame ? keys_by_name_[name] : known;
+    if (key != key_index::no_row) return known = key;
     std::string scopes;
     for (const std::string_view part : scopes_of(name)) scopes.append(part) += '/';
-    known = keys_.row_for(keys_.find(scopes) ? std::string_view(scopes) : strings_.keep(scopes));
-    if (op.has_frame && names_.add(strings_.keep(name))) key_of_name_.push_back(known);
-    return known;
+    return known = key = keys_.row_for(scopes);
   }
 
   std::uint32_t site_of(const flow_op& op) {
@@ -98,7 +97,7 @@ class region_finder {
   }
 
   void note_op(const flow_op& op) {
-    placed_op facts{site_of(op), 0, op.pass};
+    placed_op facts{site_of(op), 0, op.pass, is_matmul(op.kind)};
     // A loop's state has the metadata of the line around the loop.
     if (op.kind == op_kind::loop_state && facts.site != no_site)
       out_.loop_depths[op.loop] = paths_[std::exchange(facts.site, no_site)].size();
@@ -146,12 +145,12 @@ class region_finder {
   // Only the matmuls count where there are any, as XLA hoists a weight's cast and repeats cheap forward ops in the
   // backward pass.
   void describe(region& whole, const members& ops, std::size_t depth) const {
-    const bool multiplies = any_in(ops, [this](op_id op) { return is_matmul(flow_.ops[op].kind); });
+    const bool multiplies = any_in(ops, [this](op_id op) { return ops_[op].is_matmul; });
     bool is_first = true;
     bool is_plain = false;
     for (const op_id op : ops) {
-      const maybe<std::uint32_t> step = flow_.step_of(flow_.ops[op]);
-      if (!step || (multiplies && !is_matmul(flow_.ops[op].kind))) continue;
+      const maybe<std::uint32_t> step = !multiplies || ops_[op].is_matmul ? flow_.step_of(flow_.ops[op]) : nothing;
+      if (!step) continue;
       const placed_op& facts = ops_[op];
       // Where XLA deleted the original, a forward op runs only as a clone in the backward pass.
       if (facts.is_forward() && *step > first_backward_step_ &&
@@ -226,11 +225,9 @@ class region_finder {
   std::uint32_t first_backward_step_ = ~0U;
   lean_vector<call_path> paths_;  // by site
   id_vector<name_id, key_pair> scope_keys_;
-  string_pool strings_;
-  name_index names_;  // of ops that have frames, without their digits
-  lean_vector<std::uint32_t> key_of_name_;
-  name_index keys_;
-  key_index<std::uint64_t> sites_;  // by frame or line, and key
+  key_index keys_by_name_;
+  key_index keys_;
+  key_index sites_;  // by frame or line, and key
 };
 
 inline program_regions find_regions(const data_flow& flow) {

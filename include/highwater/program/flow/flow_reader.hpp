@@ -261,7 +261,7 @@ class flow_reader {
   const hlo_module& hlo_;
   const clone_origins& originals_;
   data_flow& flow_;
-  name_index names_;
+  key_index names_;
   name_id last_name_{};
   const hlo_instruction* described_ = nullptr;  // a loop makes an op for each array of its state
   origin_fields origin_;                        // of that instruction

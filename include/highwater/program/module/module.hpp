@@ -110,7 +110,8 @@ struct hlo_module {
   id_vector<computation_id, hlo_computation> computations;
   id_vector<instruction_id, hlo_instruction> instructions;
   shape_table shapes;
-  name_index computation_names;
+  key_index computation_names;
+  key_index outline_names;  // of the instructions that have steps
   lean_vector<instruction_id> operand_lists;
   lean_vector<computation_id> callee_lists;
   lean_vector<attribute_entry> attribute_lists;
@@ -139,7 +140,7 @@ struct hlo_module {
 
   computation_id add_computation(std::string_view new_name) {
     computations.emplace_back().name = new_name;
-    computation_names.add(new_name);
+    computation_names.row_for(new_name, computations.size() - 1);
     return computations.ids().back();
   }
 

@@ -107,8 +107,8 @@ class module_builder {
     item_.operands.first = narrow(out_.operand_lists.size());
     item_.callees.first = narrow(out_.callee_lists.size());
     item_.attributes.first = narrow(out_.attribute_lists.size());
-    const maybe<std::uint32_t> known = opcode_names_.find(opcode);
-    const known_opcode& found = known ? opcodes_[*known] : add_opcode(opcode);
+    const std::uint32_t row = opcode_names_.row_for(opcode);
+    const known_opcode& found = row < opcodes_.size() ? opcodes_[row] : add_opcode(opcode);
     item_.opcode = found.name;
     item_.rule = found.rule;
   }
@@ -240,6 +240,7 @@ class module_builder {
             : is_matmul(kind) && item_.opcode == "custom-call" && out_(item_, left_contracted).empty())
       item_.rule = {};
     if (is_root) out_.computations[current_].result = out_.instructions.next_id();
+    if (!out_.has_bodies) out_.outline_names[item_.name] = narrow(out_.instructions.size());
     return out_.instructions.add(item_);
   }
 
@@ -267,9 +268,7 @@ class module_builder {
     if (!rule && dash != std::string_view::npos) rule = rule_of_opcode(join("async", opcode.substr(dash)));
     if (!rule && !out_.has_bodies) out_.unknown_opcodes.push_back(opcode);
     // Opcodes are compared again and again. Copied together they stay in the cache, which the text does not.
-    opcodes_.push_back({strings_.keep(opcode), rule.value_or({})});
-    opcode_names_.add(opcodes_.back().name);
-    return opcodes_.back();
+    return opcodes_.emplace_back(known_opcode{strings_.keep(opcode), rule.value_or({})});
   }
 
   shape_id shape_of(std::uint64_t operand) const {
@@ -300,7 +299,7 @@ class module_builder {
   }
 
   lean_vector<known_opcode> opcodes_;
-  name_index opcode_names_;
+  key_index opcode_names_;
   ordered_map<std::string_view, op_rule> targets_;
 };
 

@@ -35,7 +35,7 @@ class proto_module_filler : module_builder {
   }
 
   flow operator()(const proto::computation& item) {
-    if (!computation_ids_.add(item.id)) out_.fail(nullptr, "two computations have one id");
+    if (computation_ids_.row_for(item.id) != bodies_.size()) out_.fail(nullptr, "two computations have one id");
     hlo_computation& added = out_.computations[out_.add_computation(item.name)];
     added.is_called = true;  // perhaps only by a fusion that is skipped
     added.is_fused = item.is_fusion;
@@ -45,7 +45,7 @@ class proto_module_filler : module_builder {
 
   void operator()(const proto::instruction& item) {
     if (stored.size() == most_rows) return out_.fail(nullptr, "there are too many instructions");
-    if (!instruction_ids_.add(item.id)) out_.fail(nullptr, "two instructions have one id");
+    if (instruction_ids_.row_for(item.id) != stored.size()) out_.fail(nullptr, "two instructions have one id");
     stored.push_back(item);
     if (item.payload && *item.payload < payloads_.size())
       stored.back().backend_config = payloads_[static_cast<std::size_t>(*item.payload)];
@@ -320,12 +320,11 @@ class proto_module_filler : module_builder {
   bool figures_only_;
   lean_vector<std::string_view> payloads_;
   lean_vector<stored_body> bodies_;
-  // Ids are 64 bits wide and come from the input, so they are looked up, and never index anything.
-  key_index<std::uint64_t> computation_ids_;
-  key_index<std::uint64_t> instruction_ids_;
+  key_index computation_ids_;
+  key_index instruction_ids_;
   lean_vector<instruction_id> rows_;  // for each that is stored
   lean_vector<shape_id> shapes_;
-  name_index shape_rows_;
+  key_index shape_rows_;
   std::string text_;
 };
 

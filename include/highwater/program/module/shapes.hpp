@@ -80,7 +80,7 @@ class shape_table {
       for (std::size_t i = 0; i < all_slots(part).size(); ++i) slots_.push_back(all_slots(part)[i]);
     }
     row.all_slots = list_place::since(row.all_slots.first, slots_);
-    by_text_.add(text.raw());
+    by_text_.row_for(text.raw(), rows_.size());
     return rows_.add(row);
   }
 
@@ -107,7 +107,7 @@ class shape_table {
   }
 
   id_vector<shape_id, typed_shape> rows_;
-  name_index by_text_;
+  key_index by_text_;
   lean_vector<std::uint64_t> numbers_;
   lean_vector<shape_id> slots_;
 };

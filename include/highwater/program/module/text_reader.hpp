@@ -102,7 +102,6 @@ class text_reader : module_builder {
 
   void read(computation_id id) {
     start_computation(id);
-    names_ = {};
     if (const auto wrapped = wrapped_.find(id); wrapped != wrapped_.end()) read_wrapped(wrapped->second);
     std::string_view previous;
     for_each_line(out_[id].text, [&](const hlo::instruction& line) {
@@ -193,10 +192,10 @@ class text_reader : module_builder {
       }
       return no_id;
     }
-    while (first + names_.size() < out_.instructions.size())
-      names_.add(out_[instruction_id{narrow(first + names_.size())}].name);
-    const maybe<std::uint32_t> place = names_.find(name);
-    return place ? instruction_id{narrow(first + *place)} : no_id;
+    for (std::size_t i = larger(first, named_); out_.has_bodies && i < out_.instructions.size(); named_ = ++i)
+      body_names_[out_[instruction_id{narrow(i)}].name] = narrow(i);
+    const maybe<std::uint32_t> row = (out_.has_bodies ? body_names_ : out_.outline_names).find(name);
+    return row && *row >= first ? instruction_id{*row} : no_id;
   }
 
   // From JAX 0.11 the text leaves out each `get-tuple-element`, and an operand reads `%while#1`.
@@ -392,7 +391,8 @@ class text_reader : module_builder {
 
   std::string_view text_;
   lean_vector<instruction_id> operands_;
-  name_index names_;  // of the computation that is being read, once it is long
+  key_index body_names_;   // in the bodies that are long
+  std::size_t named_ = 0;  // the first instruction that this has not seen
   ordered_map<computation_id, wrapped_op> wrapped_;
 };
 
