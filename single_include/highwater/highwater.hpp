@@ -13079,7 +13079,8 @@ inline maybe<sibling_name> parse_sibling_name(std::string_view path) {
   const bool from_xla = is_named_by_xla(path);
   for (const std::string_view part : {values_part, allocations_part, ranges_part, usage_part}) {
     const std::size_t at = path.rfind(part);
-    if (at == std::string_view::npos || at < folder || (at != folder && path[at - 1] != '-')) continue;
+    if (at == std::string_view::npos || at < folder || at == folder + 1 || (at != folder && path[at - 1] != '-'))
+      continue;
     const std::string_view ending = path.substr(at + part.size());
     if (ending != ".txt" && (!from_xla || contains(ending, ".pb") || contains(ending, optimized_stage))) continue;
     return sibling_name{path.substr(0, at == folder ? at : at - 1), part, ending};
@@ -19544,6 +19545,7 @@ inline bool fill_rows(derived& dump, const std::vector<space_summary>& spaces, c
     const lean_vector<holding>& holdings = dump.holdings(space, options.at);
     values.look_up(holdings);
     for (const holding& held : holdings) {
+      most_rows_here += out.by.size();  // which one level of scopes never exceeds
       if (held.value == nullptr) {
         add_rest(rows, held, out.by);
         continue;
@@ -19553,7 +19555,6 @@ inline bool fill_rows(derived& dump, const std::vector<space_summary>& spaces, c
         by == key::role ? step_by_role(rows, dump.role_of(*held.value)) : step_by(rows, facts, by, out.scope_depth);
       rows.add(held.size.count(), held.value->id, !facts.inferred_from.empty(),
                [&facts] { return facts.description(); });
-      most_rows_here += out.by.size();  // which one level of scopes never exceeds
       if (!options.scope_depth && rows.size() > most_rows_here) return false;
     }
   }
@@ -26625,7 +26626,7 @@ class one_hot_finder {
       const auto inputs = flow_.inputs(op);
       if (!is_matmul(op.kind) || is_table.empty() || search_.lineage.passes[number] >= pass::backward) continue;
       const array_id* table = first_where(inputs, [this](array_id array) { return is_table[array]; });
-      if (table == nullptr) continue;
+      if (table == inputs.end()) continue;
       if (matmul == nullptr) matmul = &op;
       multiplied_.insert(flow_.shape(*table).elements);
     }
@@ -30300,8 +30301,9 @@ class file_grouper {
 
 inline file_group group_for_file(const std::string& path) {
   const auto name = parse_sibling_name(path);
-  if (name && (name->is_dump() || is_there(name->with_part(allocations_part)))) return siblings_of(*name, is_there);
-  return single_file(path, false);
+  const bool has_dump = name && (name->is_dump() || is_there(name->with_part(allocations_part)));
+  const file_group siblings = has_dump ? siblings_of(*name, is_there) : file_group();
+  return siblings.paths.empty() ? single_file(path, false) : siblings;
 }
 
 struct found_files {
@@ -30498,8 +30500,8 @@ HIGHWATER_DETAIL_END
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-// A folder can hold thousands of dumps. Past this many, each is dropped once it is summarized, and read again when
-// it is needed. The modules of a log are always kept, since each would read the whole log again.
+// A folder can hold thousands of dumps. Past this many, each but the longest is dropped once it is summarized, and read
+// again when it is needed. The modules of a log are always kept, since each would read the whole log again.
 inline constexpr std::size_t most_kept_groups = 8;
 
 inline std::function<outcome<any_document>()> reopening(const file_group& files, const read_options& options,
@@ -30644,12 +30646,24 @@ inline void drop_copies_in_protos(std::vector<catalog_entry>& modules) {
   erase_where(modules, is_copy);
 }
 
+// The dump with the most text is nearly always the one that is asked about.
+inline const file_group* longest_dump(const lean_vector<file_group>& groups) {
+  std::pair<std::uintmax_t, const file_group*> longest{0, nullptr};
+  for (const file_group& group : groups) {
+    std::error_code failed;
+    const std::uintmax_t size = group.incidental ? 0 : std::filesystem::file_size(group.paths.front(), failed);
+    if (!failed && size > longest.first) longest = {size, &group};
+  }
+  return longest.second;
+}
+
 inline catalog read_groups(const lean_vector<file_group>& groups, const catalog_options& options) {
-  const bool keep = groups.size() <= most_kept_groups;
-  read_options first_pass = options.reading;
-  first_pass.module_text = first_pass.module_text && keep;
+  const file_group* const longest = longest_dump(groups);
   lean_vector<catalog> parts(groups.size());
   run_tasks(options.runner, groups.size(), [&](std::size_t index) {
+    const bool keep = groups.size() <= most_kept_groups || &groups[index] == longest;
+    read_options first_pass = options.reading;
+    first_pass.module_text = first_pass.module_text && keep;
     add_modules(modules_in_group(groups[index], first_pass), groups[index], options.reading, keep, parts[index]);
   });
   catalog out;
@@ -30730,24 +30744,17 @@ HIGHWATER_DETAIL_API bool would_overwrite(const std::string& path, const catalog
 
 HIGHWATER_DETAIL_API outcome<any_document> read_document(const std::string& path, const read_options& options) {
   std::error_code ignored;
+  const bool is_folder = std::filesystem::is_directory(path, ignored);
+  auto modules = is_folder ? std::vector<module_source>() : read_modules(path, options);
+  if (!modules) return modules.error();
+  // One module needs no ranking, and is handed over however damaged it is.
+  if (modules->size() == 1) return make_document(std::move(modules->front()));
   catalog_options listing;
   listing.reading = options;
-  catalog found;
-  if (std::filesystem::is_directory(path, ignored)) {
-    auto all = read_catalog(path, listing);
-    if (!all) return all.error();
-    found = std::move(*all);
-  } else {
-    // One module needs no ranking, and is handed over however damaged it is.
-    auto modules = read_modules(path, options);
-    if (modules && modules->size() == 1) return make_document(std::move(modules->front()));
-    detail::add_modules(std::move(modules), {}, options, true, found);
-    if (found.modules.empty()) return found.unreadable.front();
-    detail::rank_entries(found);
-  }
-  auto doc = found.modules.front().open();
-  if (doc && !found.unreadable.empty())
-    input_of(detail::base_of(*doc)).notes.push_back(detail::left_out_note(found.unreadable));
+  const auto run = is_folder ? read_catalog(path, listing) : make_catalog(std::move(*modules), path);
+  auto doc = run ? run->modules.front().open() : run.error();
+  if (doc && !run->unreadable.empty())
+    input_of(detail::base_of(*doc)).notes.push_back(detail::left_out_note(run->unreadable));
   return doc;
 }
 
@@ -35360,7 +35367,10 @@ inline xla::document read_xla_module(module_source input, bool is_binary) {
   dump.close();
   dump.program->has_module = graph != nullptr;
   dump.program->graph_so_far = graph ? graph.release() : new graph_data();
-  return dump.finish();
+  xla::document doc = dump.finish();
+  // Of two threads that ask for the graph at once, one reads the module again, which it can do only from text.
+  if (is_binary && xla_internals::program(doc).has_module) static_cast<void>(doc.graph());
+  return doc;
 }
 
 inline module_source only_dump(const source& text) {

@@ -45,6 +45,24 @@ TEST(Science, AnAxisIsNotCutWhereItsSumComesBack) {
   EXPECT_TRUE(support::has(first.suggestion, "jax.lax.scan(")) << "a map would keep every example's gradient";
 }
 
+// The labels have as many elements as the logits, and only a product of elements reads them.
+TEST(Science, OneHotLabelsThatNoMatmulReadsAreNoTable) {
+  const std::string text = support::module_text(R"(
+  %ids = s32[4096]{0} parameter(0)
+  %x = f32[4096,64]{1,0} parameter(1)
+  %w = f32[64,1024]{1,0} parameter(2)
+  %classes = s32[4096,1024]{1,0} iota(), iota_dimension=1
+  %wanted = s32[4096,1024]{1,0} broadcast(%ids), dimensions={0}
+  %hit = pred[4096,1024]{1,0} compare(%classes, %wanted), direction=EQ
+  %labels = f32[4096,1024]{1,0} convert(%hit)
+  %logits = f32[4096,1024]{1,0} dot(%x, %w), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+  %picked = f32[4096,1024]{1,0} multiply(%logits, %labels)
+  %loss = f32[4096]{0} custom-call(%picked), custom_call_target="loss"
+)");
+  for (const hw::finding& item : hw::advise(hw::xla::document(text)).findings)
+    EXPECT_NE(item.kind, hw::finding_kind::one_hot) << item.title;
+}
+
 TEST(Science, WhatHasNoCureIsNamedAndPromisesNothing) {
   const hw::finding returned = advice_on_module("trajectory").findings.at(0);
   EXPECT_EQ(returned.kind, hw::finding_kind::output);

@@ -54,6 +54,17 @@ TEST(Breakdown, WithoutRangesAnArenaIsOneRow) {
   EXPECT_EQ(amounts_of(rows.rows), (amounts{{"(arena 2, contents unknown)", 576}, {"argument 0", 256}, {"sum", 256}}));
 }
 
+// Too many rows make it merge the deeper scopes. That cannot help with rows that no scope made.
+TEST(Breakdown, AllocationsWithNoValuesDoNotCountAsScopes) {
+  std::vector<support::planned_allocation> plan(100'100, {8, "maybe-live-out", {}});
+  plan.push_back({64, "parameter 0, shape |u8[64]| at ShapeIndex {}", {{"x", 0, 64, 0, 1, "parameter(0)"}}});
+  const std::string text = support::dump_of(plan, 1);
+  const std::string without_ranges = text.substr(0, text.find("HloLiveRange"));
+  const hw::breakdown peak = rows_by(hw::xla::document(without_ranges), {key::scope});
+  EXPECT_EQ(peak.rows.size(), 100'101U);
+  EXPECT_EQ(peak.scope_depth, hw::nothing);
+}
+
 TEST(Breakdown, RefusesWhatDoesNotFit) {
   const hw::any_document doc = support::open_data("xla/2026.txt");
   std::vector<hw::breakdown_options> requests(5);

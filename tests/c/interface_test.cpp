@@ -161,6 +161,15 @@ TEST(CInterface, BytesAreCopiedAndABareAssignmentJoinsItsModule) {
   EXPECT_EQ(ask(joined, "overview"), ask(open_data("scan_mlp"), "overview"));
 }
 
+TEST(CInterface, WhatOnlyBytesCanUseIsRefusedWithAPath) {
+  const std::string path = support::data_path("scan_mlp");
+  auto input = sized<highwater_input>();
+  input.path = path.c_str();
+  input.module_bytes = "HloModule f";
+  highwater_report* opened = nullptr;
+  EXPECT_EQ(highwater_open(&input, &opened, nullptr), HIGHWATER_BAD_REQUEST);
+}
+
 TEST(CInterface, VisitsRowsUntilACallbackStops) {
   std::string seen;
   auto visitor = sized<highwater_visitor>();

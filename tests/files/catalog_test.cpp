@@ -125,6 +125,31 @@ TEST_F(Folder, OurOwnOutputAndStrayLinesRaiseNoAlarm) {
   EXPECT_EQ(listed(), "jit_init ");
 }
 
+// As `cp dump.txt "$NAME-buffer-assignment.txt"` leaves, with NAME unset.
+TEST_F(Folder, ADumpWithNothingBeforeTheDashIsAnOrdinaryFile) {
+  folder.write("dump/-buffer-assignment.txt", large);
+  EXPECT_EQ(listed(), "-buffer-assignment.txt jit_init ");
+  EXPECT_EQ(listed("dump/-buffer-assignment.txt"), "-buffer-assignment.txt ");
+}
+
+TEST_F(Folder, OfManyDumpsTheLongestIsReadOnlyOnce) {
+  for (int i = 2; i < 12; ++i) folder.write(file(support::join("dump/module_00", i, ".jit_small")), small);
+  folder.write(file("dump/module_0012.jit_step"), large);
+  const auto run = hw::read_catalog(folder.path("dump"));
+  fs::remove_all(folder.path("dump"));
+  EXPECT_TRUE(run->modules.front().open());
+  EXPECT_FALSE(run->modules.back().open());
+}
+
+TEST_F(Folder, ReadDocumentTakesTheModuleThatALogNames) {
+  const std::string path = folder.write(
+      "train.log", framed(file("module_0001.jit_init"), small) + framed(file("module_0002.jit_step"), large) +
+                       "RESOURCE_EXHAUSTED: Out of memory while trying to allocate 1024 bytes. "
+                       "[tf-allocator-allocation-error=''] [executable_name='jit_init']\n");
+  EXPECT_EQ(listed("train.log").substr(0, 18), "jit_init jit_step ");
+  EXPECT_EQ(hw::summarize(*hw::read_document(path)).name, "jit_init");
+}
+
 TEST_F(Folder, SaysWhichCompileIsTheNewest) {
   const std::string old = folder.write(file("dump/module_0009.jit_init"), large);
   fs::last_write_time(old, fs::last_write_time(old) - std::chrono::hours(1));
@@ -165,9 +190,9 @@ TEST_F(Folder, TheModulesOfALogAreNotReadAgain) {
 TEST_F(Folder, ADumpThatChangesBeforeItIsOpenedAgainIsAnError) {
   for (int i = 2; i < 10; ++i) folder.write(file("dump/module_000" + std::to_string(i) + ".jit_f"), small);
   const auto run = hw::read_catalog(folder.path("dump"));
-  ASSERT_TRUE(run->modules.at(0).open());
-  folder.write(file("dump/module_0001.jit_init"), large);
-  EXPECT_TRUE(has(run->modules.at(0).open().error().message, "changed while"));
+  ASSERT_TRUE(run->modules.at(1).open());
+  folder.write(file("dump/module_0002.jit_f"), large);
+  EXPECT_TRUE(has(run->modules.at(1).open().error().message, "changed while"));
 }
 
 TEST_F(Folder, AMappedFileThatIsRewrittenIsNoticedAndOneThatGrowsIsNot) {

@@ -1,8 +1,11 @@
 #include "../support/protos.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <future>
 #include <set>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "../support/plans.hpp"
@@ -49,6 +52,19 @@ TEST(Protos, GiveTheDocumentThatTheTextGives) {
   EXPECT_EQ(dump_at(pairs[2].first).devices(), 4U);
   EXPECT_EQ(support::amounts_of(support::rows_by(dump_at(pairs[0].first), {}).rows),
             support::amounts_of(support::rows_by(dump_at("scan_mlp"), {}).rows));
+}
+
+TEST(Protos, ThreadsThatAskForTheGraphAtOnceAllGetTheModule) {
+  for (int round = 0; round < 100; ++round) {
+    const hw::xla::document doc = dump_at(support::scan_mlp_proto);
+    std::atomic<int> ready{0};
+    const auto has_module = [&] {
+      for (++ready; ready < 2;) std::this_thread::yield();
+      return doc.graph().entry().has_value();
+    };
+    std::future<bool> other = std::async(std::launch::async, has_module);
+    ASSERT_TRUE(has_module() && other.get());
+  }
 }
 
 TEST(Protos, ABareAssignmentJoinsABareModule) {

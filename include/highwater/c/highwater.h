@@ -53,7 +53,7 @@ typedef struct highwater_input {
   const char* path; /* a file, a folder or "-"; or NULL, and then these bytes, which are copied: */
   const void* bytes;
   size_t size;
-  const void* module_bytes; /* optional: the HLO text of a dump, or the bare module of a bare assignment */
+  const void* module_bytes; /* optional, for bytes: a dump's HLO text, or the bare module of a bare assignment */
   size_t module_size;
   const char* name;        /* optional: what errors call the bytes */
   const char* backend;     /* optional, for bytes: "cpu", "gpu" or "tpu" */

@@ -25,7 +25,7 @@ class one_hot_finder {
       const auto inputs = flow_.inputs(op);
       if (!is_matmul(op.kind) || is_table.empty() || search_.lineage.passes[number] >= pass::backward) continue;
       const array_id* table = first_where(inputs, [this](array_id array) { return is_table[array]; });
-      if (table == nullptr) continue;
+      if (table == inputs.end()) continue;
       if (matmul == nullptr) matmul = &op;
       multiplied_.insert(flow_.shape(*table).elements);
     }

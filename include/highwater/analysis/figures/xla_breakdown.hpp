@@ -113,6 +113,7 @@ inline bool fill_rows(derived& dump, const std::vector<space_summary>& spaces, c
     const lean_vector<holding>& holdings = dump.holdings(space, options.at);
     values.look_up(holdings);
     for (const holding& held : holdings) {
+      most_rows_here += out.by.size();  // which one level of scopes never exceeds
       if (held.value == nullptr) {
         add_rest(rows, held, out.by);
         continue;
@@ -122,7 +123,6 @@ inline bool fill_rows(derived& dump, const std::vector<space_summary>& spaces, c
         by == key::role ? step_by_role(rows, dump.role_of(*held.value)) : step_by(rows, facts, by, out.scope_depth);
       rows.add(held.size.count(), held.value->id, !facts.inferred_from.empty(),
                [&facts] { return facts.description(); });
-      most_rows_here += out.by.size();  // which one level of scopes never exceeds
       if (!options.scope_depth && rows.size() > most_rows_here) return false;
     }
   }

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "../../analysis/shared/values.hpp"
 #include "../../files/read.hpp"
 #include "../../output/shared/json_writer.hpp"
 #include "../../support/algorithms.hpp"
@@ -17,6 +18,8 @@ namespace detail {
 
 inline outcome<catalog> catalog_from_c(const highwater_input& input) {
   if ((input.path == nullptr) == (input.bytes == nullptr)) return bad_call("give either a path or bytes");
+  if (input.path != nullptr && input.module_bytes != nullptr)
+    return bad_call("module_bytes go with bytes, and not with a path");
   if (input.path != nullptr) return read_catalog(input.path);
   const std::string name = input.name != nullptr ? input.name : "input";
   const auto copy = [&name](const void* data, std::size_t size) {
@@ -63,7 +66,7 @@ bool with_value_for_c(const xla::document& doc, xla::origins& origins, const xla
   const xla::origin from = origins.of(value);
   const std::string texts[] = {name_of(value),
                                std::string(value.shape.raw()),
-                               std::string(value.instruction.opcode()),
+                               std::string(opcode_of(doc, value)),
                                to_string(from.op_name),
                                from.source ? to_string(*from.source) : "",
                                from.argument};

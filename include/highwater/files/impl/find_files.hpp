@@ -211,8 +211,9 @@ class file_grouper {
 
 inline file_group group_for_file(const std::string& path) {
   const auto name = parse_sibling_name(path);
-  if (name && (name->is_dump() || is_there(name->with_part(allocations_part)))) return siblings_of(*name, is_there);
-  return single_file(path, false);
+  const bool has_dump = name && (name->is_dump() || is_there(name->with_part(allocations_part)));
+  const file_group siblings = has_dump ? siblings_of(*name, is_there) : file_group();
+  return siblings.paths.empty() ? single_file(path, false) : siblings;
 }
 
 struct found_files {

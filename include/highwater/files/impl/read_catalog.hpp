@@ -20,8 +20,8 @@
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-// A folder can hold thousands of dumps. Past this many, each is dropped once it is summarized, and read again when
-// it is needed. The modules of a log are always kept, since each would read the whole log again.
+// A folder can hold thousands of dumps. Past this many, each but the longest is dropped once it is summarized, and read
+// again when it is needed. The modules of a log are always kept, since each would read the whole log again.
 inline constexpr std::size_t most_kept_groups = 8;
 
 inline std::function<outcome<any_document>()> reopening(const file_group& files, const read_options& options,
@@ -166,12 +166,24 @@ inline void drop_copies_in_protos(std::vector<catalog_entry>& modules) {
   erase_where(modules, is_copy);
 }
 
+// The dump with the most text is nearly always the one that is asked about.
+inline const file_group* longest_dump(const lean_vector<file_group>& groups) {
+  std::pair<std::uintmax_t, const file_group*> longest{0, nullptr};
+  for (const file_group& group : groups) {
+    std::error_code failed;
+    const std::uintmax_t size = group.incidental ? 0 : std::filesystem::file_size(group.paths.front(), failed);
+    if (!failed && size > longest.first) longest = {size, &group};
+  }
+  return longest.second;
+}
+
 inline catalog read_groups(const lean_vector<file_group>& groups, const catalog_options& options) {
-  const bool keep = groups.size() <= most_kept_groups;
-  read_options first_pass = options.reading;
-  first_pass.module_text = first_pass.module_text && keep;
+  const file_group* const longest = longest_dump(groups);
   lean_vector<catalog> parts(groups.size());
   run_tasks(options.runner, groups.size(), [&](std::size_t index) {
+    const bool keep = groups.size() <= most_kept_groups || &groups[index] == longest;
+    read_options first_pass = options.reading;
+    first_pass.module_text = first_pass.module_text && keep;
     add_modules(modules_in_group(groups[index], first_pass), groups[index], options.reading, keep, parts[index]);
   });
   catalog out;
@@ -252,24 +264,17 @@ HIGHWATER_DETAIL_API bool would_overwrite(const std::string& path, const catalog
 
 HIGHWATER_DETAIL_API outcome<any_document> read_document(const std::string& path, const read_options& options) {
   std::error_code ignored;
+  const bool is_folder = std::filesystem::is_directory(path, ignored);
+  auto modules = is_folder ? std::vector<module_source>() : read_modules(path, options);
+  if (!modules) return modules.error();
+  // One module needs no ranking, and is handed over however damaged it is.
+  if (modules->size() == 1) return make_document(std::move(modules->front()));
   catalog_options listing;
   listing.reading = options;
-  catalog found;
-  if (std::filesystem::is_directory(path, ignored)) {
-    auto all = read_catalog(path, listing);
-    if (!all) return all.error();
-    found = std::move(*all);
-  } else {
-    // One module needs no ranking, and is handed over however damaged it is.
-    auto modules = read_modules(path, options);
-    if (modules && modules->size() == 1) return make_document(std::move(modules->front()));
-    detail::add_modules(std::move(modules), {}, options, true, found);
-    if (found.modules.empty()) return found.unreadable.front();
-    detail::rank_entries(found);
-  }
-  auto doc = found.modules.front().open();
-  if (doc && !found.unreadable.empty())
-    input_of(detail::base_of(*doc)).notes.push_back(detail::left_out_note(found.unreadable));
+  const auto run = is_folder ? read_catalog(path, listing) : make_catalog(std::move(*modules), path);
+  auto doc = run ? run->modules.front().open() : run.error();
+  if (doc && !run->unreadable.empty())
+    input_of(detail::base_of(*doc)).notes.push_back(detail::left_out_note(run->unreadable));
   return doc;
 }
 

@@ -13,12 +13,12 @@
 
 #include "../../support/algorithms.hpp"
 #include "../../support/ordered_map.hpp"
+#include "../shared/every_record.hpp"
 #include "../shared/limits.hpp"
 #include "../shared/usage_report.hpp"
 #include "dumped_files.hpp"
 #include "extent.hpp"
 #include "failures.hpp"
-#include "find_modules.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {

@@ -67,7 +67,8 @@ inline maybe<sibling_name> parse_sibling_name(std::string_view path) {
   const bool from_xla = is_named_by_xla(path);
   for (const std::string_view part : {values_part, allocations_part, ranges_part, usage_part}) {
     const std::size_t at = path.rfind(part);
-    if (at == std::string_view::npos || at < folder || (at != folder && path[at - 1] != '-')) continue;
+    if (at == std::string_view::npos || at < folder || at == folder + 1 || (at != folder && path[at - 1] != '-'))
+      continue;
     const std::string_view ending = path.substr(at + part.size());
     if (ending != ".txt" && (!from_xla || contains(ending, ".pb") || contains(ending, optimized_stage))) continue;
     return sibling_name{path.substr(0, at == folder ? at : at - 1), part, ending};

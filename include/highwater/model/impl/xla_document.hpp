@@ -84,7 +84,10 @@ inline xla::document read_xla_module(module_source input, bool is_binary) {
   dump.close();
   dump.program->has_module = graph != nullptr;
   dump.program->graph_so_far = graph ? graph.release() : new graph_data();
-  return dump.finish();
+  xla::document doc = dump.finish();
+  // Of two threads that ask for the graph at once, one reads the module again, which it can do only from text.
+  if (is_binary && xla_internals::program(doc).has_module) static_cast<void>(doc.graph());
+  return doc;
 }
 
 inline module_source only_dump(const source& text) {
