@@ -12417,6 +12417,7 @@ struct op_name_facts {
   std::string_view name;
   detail::pass pass;
   bool is_checkpointed;
+  bool has_scope;  // what XLA made up has none
 };
 
 // `state['params'].embed` gives `state`, `params` and `embed`.
@@ -13360,11 +13361,28 @@ inline op_rule rule_of_library_call(std::string_view target) {
 
 constexpr bool is_matmul(op_kind kind) { return kind >= op_kind::dot && kind <= op_kind::attention; }
 
+constexpr bool is_arithmetic(op_kind kind) { return kind == op_kind::elementwise || kind == op_kind::multiply; }
+
 // Each element of the result is one of an operand's.
 constexpr bool only_moves(op_kind kind) {
   return kind == op_kind::copy || kind == op_kind::transpose || kind == op_kind::reshape || kind == op_kind::bitcast ||
          kind == op_kind::loop_state || kind == op_kind::merge || kind == op_kind::collective ||
          kind == op_kind::all_to_all;
+}
+
+// What an op does, in the few terms that can be added up over a fusion's body.
+enum op_trait : std::uint8_t {
+  multiplies = 1,  // a dot or a convolution
+  updates_slice = 2,
+  copies = 4,
+  computes = 8,  // anything but moving data as it is
+};
+
+constexpr unsigned traits_of(op_rule rule) {
+  if (rule.kind == op_kind::passes_on || rule.kind == op_kind::bitcast) return 0;
+  if (rule.forwards == forwards::elements) return copies;
+  const bool is_product = is_matmul(rule.kind) && rule.kind != op_kind::attention;
+  return computes | (is_product ? multiplies : 0U) | (rule.kind == op_kind::dynamic_update_slice ? updates_slice : 0U);
 }
 
 // A loop, a branch or a call, whose computations have steps of their own. A fusion's or a reducer's has none.
@@ -13619,6 +13637,7 @@ struct hlo_computation : xla::computation {
   id_range<instruction_id> instructions;  // each after its operands. In a scheduled module this is their order.
   instruction_id result = no_id;          // the root
   std::string_view text;                  // from its heading on, if it came as text
+  unsigned traits = 0;                    // of all its ops
   bool is_read = false;
   bool is_fused = false;
   bool is_called = false;
@@ -13659,11 +13678,18 @@ struct hlo_module {
   bool is_whole() const { return entry && has_bodies && fault.empty(); }
 
   // Empty if it has none.
-  number_list operator()(const hlo_instruction& item, attribute key) const {
-    for (const attribute_entry& entry_here : item.attributes.in(attribute_lists)) {
+  number_list operator()(const hlo_instruction& item, attribute key) const { return (*this)(item.attributes, key); }
+
+  number_list operator()(list_place attributes, attribute key) const {
+    for (const attribute_entry& entry_here : attributes.in(attribute_lists)) {
       if (entry_here.key == key) return entry_here.numbers.in(numbers);
     }
     return {};
+  }
+
+  // The slot at an index of an outline instruction's result.
+  maybe<std::uint32_t> slot_at(instruction_id id, index_view index) const {
+    return index_of(id) < outline_size ? shapes.slot_at(instructions[id].shape, index) : nothing;
   }
 
   maybe<computation_id> find_computation(std::string_view wanted) const {
@@ -13711,6 +13737,7 @@ struct flow_op {
   bool is_checkpointed = false;
   std::uint8_t branches = 0;  // how many conditionals are around it
   list_place operands;
+  list_place attributes;  // with `mixes`, copied from its instruction, which is seldom in the cache
   id_range<array_id> results;
   loop_id loop = no_id;        // the innermost around it
   instruction_id step_node{};  // the instruction that runs it: itself, or its fusion
@@ -13721,7 +13748,7 @@ struct flow_op {
   const hlo_instruction* source = nullptr;
 
   std::string_view opcode() const { return source->opcode; }
-  metadata_view metadata() const { return source->origin().metadata; }
+  origin_fields origin() const { return source->origin(); }
 };
 
 struct flow_array {
@@ -13762,8 +13789,9 @@ struct data_flow {
   number_list minor_to_major(array_id array) const { return hlo->shapes.minor_to_major(arrays[array].shape); }
   items_view<array_id> inputs(const flow_op& op) const { return op.operands.in(operands); }
   items_view<op_id> readers(array_id array) const { return reader_lists[array]; }
-  number_list operator()(const flow_op& op, attribute key) const { return (*hlo)(*op.source, key); }
+  number_list operator()(const flow_op& op, attribute key) const { return (*hlo)(op.attributes, key); }
   std::string_view name_of(const flow_op& op) const { return names[op.name].name; }
+  bool has_scope(const flow_op& op) const { return names[op.name].has_scope; }
   maybe<std::uint32_t> step_of(const flow_op& op) const { return (*hlo)[op.step_node].step; }
 
   detail::pass pass_by_name(std::string_view name) const {
@@ -13772,8 +13800,7 @@ struct data_flow {
 
   // The array at an index of an instruction's result, or `no_id`.
   array_id array_at(instruction_id id, index_view index) const {
-    const maybe<std::uint32_t> slot =
-        is_known && index_of(id) < hlo->outline_size ? hlo->shapes.slot_at((*hlo)[id].shape, index) : nothing;
+    const maybe<std::uint32_t> slot = is_known ? hlo->slot_at(id, index) : nothing;
     return slot && *slot < slots_of[id].count ? slots_of[id].in(slot_arrays)[*slot] : no_id;
   }
 };
@@ -13921,7 +13948,8 @@ class flow_reader {
   name_id name_of(std::string_view text) {
     if (!flow_.names.empty() && flow_.names[last_name_].name == text) return last_name_;
     last_name_ = name_id{names_.row_for(text)};
-    if (last_name_ == flow_.names.next_id()) flow_.names.push_back({text, pass_in(text), is_under_checkpoint(text)});
+    if (last_name_ == flow_.names.next_id())
+      flow_.names.push_back({text, pass_in(text), is_under_checkpoint(text), contains(text, "/")});
     return last_name_;
   }
 
@@ -13930,6 +13958,7 @@ class flow_reader {
     flow_op& op = flow_.ops.emplace_back();
     op.kind = kind;
     op.mixes = item.rule.mixes;
+    op.attributes = item.attributes;
     op.branches = branches_;
     op.operands = list_place::since(first_operand, flow_.operands);
     op.results.first = flow_.arrays.next_id();
@@ -15025,9 +15054,8 @@ class axis_finder : matmul_axes {
       const number_list extents = flow_.extents(op.results[i]);
       out_.push_back({narrow(scratch_.size()), narrow(extents.size())});
       // Most ops keep their first operand's dimensions, and new ones would only be joined to those.
-      const bool keeps =
-          (op.kind == op_kind::elementwise || op.kind == op_kind::multiply || op.kind == op_kind::copy) &&
-          op.results.count == 1 && in(0).size() == extents.size();
+      const bool keeps = (is_arithmetic(op.kind) || op.kind == op_kind::copy) && op.results.count == 1 &&
+                         in(0).size() == extents.size();
       for (std::size_t k = 0; k < extents.size(); ++k)
         scratch_.push_back(keeps && factors_.extent(in(0)[k]) == extents[k] ? in(0)[k] : factors_.add(extents[k]));
     }
@@ -15325,8 +15353,7 @@ struct program_lineage {
 
 // An op inside a fusion can have lost its name, and then has the fusion's.
 inline pass pass_of_op(const data_flow& flow, const flow_op& op) {
-  return contains(flow.name_of(op), "/") ? op.pass
-                                         : flow.pass_by_name((*flow.hlo)[op.step_node].origin().op_name.raw());
+  return flow.has_scope(op) ? op.pass : flow.pass_by_name((*flow.hlo)[op.step_node].origin().op_name.raw());
 }
 
 class lineage_tracer {
@@ -16026,6 +16053,7 @@ class region_finder {
     }
     align_backward_paths(all);
     differentiated_ = count_differentiated(all);
+    latest_groups_.resize(paths_.size());
     split(out_.all.add({}), all, 0);
   }
 
@@ -16047,7 +16075,7 @@ class region_finder {
   }
 
   std::uint32_t site_of(const flow_op& op) {
-    if (!op.has_frame && !contains(flow_.name_of(op), "/")) return no_site;
+    if (!op.has_frame && !flow_.has_scope(op)) return no_site;
     const std::uint32_t site = sites_.row_for(std::uint64_t{op.place} << 32 | scope_key(op));
     if (site != paths_.size()) return site;
     call_path& path = paths_.emplace_back();
@@ -16140,15 +16168,15 @@ class region_finder {
   // Sorts the ops of one call by the line that they are under, and by the function that this calls.
   void split(region_id parent, const members& ops, std::size_t depth) {
     ordered_map<std::pair<std::uint64_t, std::string_view>, members> groups;  // by the calling line, and name
-    members* latest = nullptr;
-    const path_level* latest_level = nullptr;
+    ++splits_;
     for (const op_id op : ops) {
       out_.region_of_op[op] = parent;
       const call_path& path = paths_[ops_[op].site];
       if (depth >= path.size()) continue;
-      if (std::exchange(latest_level, &path[depth]) != &path[depth])
-        latest = &groups[{depth == 0 ? 0 : path[depth - 1].place.line, path[depth].name}];
-      latest->push_back(op);
+      auto& [split_number, group] = latest_groups_[ops_[op].site];
+      if (std::exchange(split_number, splits_) != splits_)
+        group = &groups[{depth == 0 ? 0 : path[depth - 1].place.line, path[depth].name}];
+      group->push_back(op);
     }
     describe(out_.all[parent], ops, depth);
     for (const auto& [key, group] : groups) {
@@ -16187,7 +16215,9 @@ class region_finder {
   id_vector<op_id, std::uint32_t> places_;
   std::size_t differentiated_ = 0;  // ops
   std::uint32_t first_backward_step_ = ~0U;
-  lean_vector<call_path> paths_;  // by site
+  lean_vector<call_path> paths_;                                 // by site
+  lean_vector<std::pair<std::size_t, members*>> latest_groups_;  // by site, its group in the split of that number
+  std::size_t splits_ = 0;
   id_vector<name_id, key_pair> scope_keys_;
   key_index keys_by_name_;
   key_index keys_;
@@ -16486,6 +16516,7 @@ class module_builder {
             ? !has_labels(input_labels) || !has_labels(kernel_labels) || !has_labels(output_labels)
             : is_matmul(kind) && item_.opcode == "custom-call" && out_(item_, left_contracted).empty())
       item_.rule = {};
+    out_.computations[current_].traits |= traits_of(item_.rule);
     if (is_root) out_.computations[current_].result = out_.instructions.next_id();
     if (!out_.has_bodies) out_.outline_names[item_.name] = narrow(out_.instructions.size());
     return out_.instructions.add(item_);
@@ -18140,17 +18171,13 @@ inline const xla::value_entry* final_value(const xla::allocation& allocation, co
   return last;
 }
 
-// The op that a `reduce-scatter-start` wraps is not printed, so its value goes by the other places that hold it.
-inline value_id planned_value_of(const xla::document& doc, const hlo_module& hlo, const module_values& values,
-                                 const xla::value_entry& item) {
-  const auto at = [&](maybe<xla::node_id> node, index_view index) -> value_id {
-    const auto slot =
-        node && index_of(*node) < hlo.outline_size ? hlo.shapes.slot_at(hlo[*node].shape, index) : nothing;
-    return slot ? values.at(*node)[*slot] : no_id;
-  };
-  value_id found = at(doc.graph().definition(doc.place_of(item)), item.index);
+// What `at(instruction, index)` gives for a value. The op that a `reduce-scatter-start` wraps is not printed, so its
+// value goes by the other places that hold it.
+template <class At>
+auto find_at_positions(const xla::document& doc, const xla::value_entry& item, const At& at) {
+  auto found = at(doc.graph().definition(doc.place_of(item)), item.index);
   for (const xla::position& other : found == no_id ? doc.positions(item) : std::vector<xla::position>()) {
-    if (found == no_id) found = at(doc.graph().find(other.name), other.index);
+    if (found == no_id) found = at(doc.graph().find(other.name).value_or(no_id), other.index);
   }
   return found;
 }
@@ -18163,9 +18190,13 @@ inline bool read_program_of_module(const xla::document& doc, dump_program& out) 
   const module_values values(hlo, schedule, 64 * xla_internals::program(doc).mentions.size() + 4096);
   if (!values.is_complete) return false;
   out.program = lowering(hlo, schedule, values, doc.backend().value_or(xla::backend::cpu)).run();
+  const auto value_at = [&](instruction_id id, index_view index) -> value_id {
+    const maybe<std::uint32_t> slot = hlo.slot_at(id, index);
+    return slot ? values.at(id)[*slot] : no_id;
+  };
   id_vector<value_id, bool> is_dumped(values.all.size());
   for (const xla::value_entry& item : doc.values()) {
-    const value_id value = out.value_of.emplace_back(item.range ? planned_value_of(doc, hlo, values, item) : no_id);
+    const value_id value = out.value_of.emplace_back(item.range ? find_at_positions(doc, item, value_at) : no_id);
     if (value != no_id && !std::exchange(is_dumped[value], true)) {
       out.program.buffers[out.program.values[value].buffer].size = item.size.count();
     } else if (takes_space(doc, item) && !item.shape.is_tuple()) {
@@ -18323,16 +18354,10 @@ inline placement placement_of(const xla::document& doc, const scheduled_buffer& 
                                               : placement::temporary;
 }
 
-// `no_id` where the model does not have it. The op inside a `reduce-scatter-start` goes by the other places that hold
-// it.
+// `no_id` where the model does not have it.
 inline array_id flow_array_of(const xla::document& doc, const data_flow& flow, const xla::value_entry& item) {
-  array_id found = flow.array_at(doc.graph().definition(doc.place_of(item)), item.index);
-  for (const xla::position& other :
-       found == no_id && flow.is_known ? doc.positions(item) : std::vector<xla::position>()) {
-    const maybe<xla::node_id> node = found == no_id ? doc.graph().find(other.name) : nothing;
-    if (node) found = flow.array_at(*node, other.index);
-  }
-  return found;
+  const auto array_at = [&flow](instruction_id id, index_view index) { return flow.array_at(id, index); };
+  return flow.is_known ? find_at_positions(doc, item, array_at) : no_id;
 }
 
 struct array {
@@ -18894,13 +18919,6 @@ HIGHWATER_DETAIL_END
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-enum op_trait : unsigned {
-  multiplies = 1,  // a dot or a convolution
-  updates_slice = 2,
-  copies = 4,
-  computes = 8,  // anything but moving data as it is
-};
-
 // Each answer is worked out when it is first asked for.
 class op_table {
  public:
@@ -18936,14 +18954,6 @@ class op_table {
     maybe<detail::pass> pass;
   };
 
-  static unsigned traits_of(op_rule rule) {
-    if (rule.kind == op_kind::passes_on || rule.kind == op_kind::bitcast) return 0;
-    if (rule.forwards == forwards::elements) return copies;
-    const bool is_product = is_matmul(rule.kind) && rule.kind != op_kind::attention;
-    return computes | (is_product ? multiplies : 0U) |
-           (rule.kind == op_kind::dynamic_update_slice ? updates_slice : 0U);
-  }
-
   static unsigned traits_in_name(std::string_view name) {
     const auto any = [name](std::initializer_list<std::string_view> words) {
       return any_in(words, [name](std::string_view word) { return contains(name, word); });
@@ -18960,13 +18970,14 @@ class op_table {
 
   unsigned find_traits(xla::node_id id) const {
     const xla::node& op = graph_[id];
-    if (op.opcode == "custom-call") return traits_in_name(op.instruction.attribute("custom_call_target"));
     const bool is_in_module = index_of(id) < hlo_.outline_size;
-    if (op.opcode != "fusion") return traits_of(is_in_module ? hlo_[id].rule : rule_of_opcode(op.opcode).value_or({}));
+    const op_rule rule = is_in_module ? hlo_[id].rule : rule_of_opcode(op.opcode).value_or({});
+    if (op.opcode == "custom-call" && rule.kind == op_kind::unknown)
+      return traits_in_name(op.instruction.attribute("custom_call_target"));
+    if (rule.overwrites != overwrites::as_its_body) return traits_of(rule);
     unsigned found = 0;
-    for (const computation_id body : is_in_module ? hlo_.callees(hlo_[id]) : items_view<computation_id>{}) {
-      for (const instruction_id inner : hlo_[body].instructions) found |= traits_of(hlo_[inner].rule);
-    }
+    for (const computation_id body : is_in_module ? hlo_.callees(hlo_[id]) : items_view<computation_id>{})
+      found |= hlo_[body].traits;
     if (found != 0) return found;
     return traits_in_name(op.name) |
            traits_in_name(cursor(op.instruction.metadata().op_name().raw()).take_back_until('/'));
@@ -19060,6 +19071,13 @@ class role_table {
     const maybe<pause> idle = lives.longest_pause(id);
     if (!idle || is_backward(arrays_.maker(item))) return nothing;
     return is_backward(idle->reader) || idle->steps.contains(*end_of_forward_) ? idle : nothing;
+  }
+
+  bool is_gradient(const array& item) {
+    const array_id array = flow_array_of(arrays_.doc, model_.flow, *item.last);
+    if (array != no_id) return model_.lineage().is_gradient(array);
+    return end_of_forward_ && weights_.count(arrays_.sorted_extents(item)) != 0 && is_product(item) &&
+           is_backward(arrays_.maker(item));
   }
 
  private:
@@ -19192,13 +19210,6 @@ class role_table {
     if (!model_.data_axes().tells_weights_from_data()) return nothing;
     if (model_.data_axes().carries_data(array)) return role::input;
     return feeds && model_.data_axes().has_axis_of_weight(array) ? maybe(role::parameter) : nothing;
-  }
-
-  bool is_gradient(const array& item) {
-    const array_id array = flow_array_of(arrays_.doc, model_.flow, *item.last);
-    if (array != no_id) return model_.lineage().is_gradient(array);
-    return end_of_forward_ && weights_.count(arrays_.sorted_extents(item)) != 0 && is_product(item) &&
-           is_backward(arrays_.maker(item));
   }
 
   role role_of_argument(const array& item) {
@@ -19647,7 +19658,8 @@ inline constexpr std::uint64_t percent_for_plain_copies = 2;
 inline constexpr std::uint64_t percent_for_rows = 50;                 // a loop around everything is a blunt cure
 inline constexpr std::uint64_t percent_for_unplaced_checkpoint = 25;  // it names no function, and has no estimate
 inline constexpr std::uint64_t percent_expected = 1;                  // less, and another peak hides the saving
-inline constexpr bytes least_saving{64 << 10};                        // smaller sums are alignment and tuples
+inline constexpr std::uint64_t percent_for_holder = 1;  // with no finding, a smaller holder of the peak is not listed
+inline constexpr bytes least_saving{64 << 10};          // smaller sums are alignment and tuples
 
 // Shares of the need.
 inline constexpr double tiny = 1.0 / 20'000;      // a smaller buffer is left out of every search
@@ -19685,10 +19697,26 @@ inline constexpr double early_steps = 1.0 / 20;         // and as made too early
 inline constexpr double lead_steps = 1.0 / 16;          // how early even the best order makes it
 inline constexpr double small_input = 1.0 / 8;          // of a result, for the input to wait in its place for free
 
+// A message's list of buffers, which has no graph, and so needs plainer evidence.
+inline constexpr std::uint64_t percent_listed = 25;  // of the listed bytes, for arrays of one size to be a finding
+inline constexpr std::uint64_t percent_listed_intermediate = 40;  // which has only its size to show
+inline constexpr std::uint64_t times_largest_argument = 6;        // a transformer's hidden layer has four
+inline constexpr std::uint64_t listed_keys = 512;                 // a shorter square is as likely an image
+inline constexpr std::uint64_t listed_classes = 8192;             // a vocabulary; a model's width is less
+inline constexpr std::size_t listed_layers = 4;       // forward arrays of one size, for those to be saved ones
+inline constexpr std::uint64_t percent_state = 80;    // of the arguments that is returned, for that to be a state
+inline constexpr std::uint64_t percent_donated = 10;  // less counts as no donation, and as no output worth one
+
+// Poplar, in percent.
+inline constexpr std::uint64_t few_tiles = 10;        // of the tiles, at most, on which an op computes
+inline constexpr std::uint64_t few_tiles_cycles = 5;  // of the cycles, for such ops to be worth splitting
+inline constexpr std::uint64_t exchange_cycles = 10;  // and for a phase that computes a fifth of its time or less
+
 // A plan for a budget.
 inline constexpr double step_gain = 0.01;  // of the need, for a step to be worth the change to the code
 inline constexpr double margin = 0.1;      // of the temporaries that are left: four estimates in five come closer
 inline constexpr std::size_t most_steps = 12;
+inline constexpr std::size_t hidden_steps_tried = 2;  // that save little alone; each costs a search for a second step
 
 // Words.
 inline constexpr double common_function = 0.85;     // of the bytes must be under the function or scope that is named
@@ -20415,15 +20443,14 @@ class family_finder {
 
   family grow(array_id seed) {
     family out;
-    const array_id number = seed;
     const auto take = [&](array_id array) {
       if (elements(array) * 2 <= elements(seed) || is_weight(array)) return false;
       // A mask is shared among layers, and would make them one family.
       if (!lineage_.has(array, has_argument)) out.masks.push_back(array);
       if (!lineage_.has(array, has_argument)) return true;
-      out.is_anchored = out.is_anchored || (family_of_[array] != no_id && family_of_[array] != number);
+      out.is_anchored = out.is_anchored || (family_of_[array] != no_id && family_of_[array] != seed);
       if (family_of_[array] == no_id) out.members.push_back(array);
-      family_of_[array] = family_of_[array] == no_id ? number : family_of_[array];
+      family_of_[array] = family_of_[array] == no_id ? seed : family_of_[array];
       return true;
     };
     take(seed);
@@ -20450,10 +20477,9 @@ class family_finder {
         note_end(out.input, operand);
       }
       // With several matmuls inside, it is a model and no intermediate.
-      const bool is_inner =
-          is_matmul(maker.kind) && array == maker.results.first &&
-          lineage_.passes[flow_.arrays[array].op] < pass::backward &&
-          any_in(flow_.inputs(maker), [&](array_id operand) { return family_of_[operand] == number; });
+      const bool is_inner = is_matmul(maker.kind) && array == maker.results.first &&
+                            lineage_.passes[flow_.arrays[array].op] < pass::backward &&
+                            any_in(flow_.inputs(maker), [&](array_id operand) { return family_of_[operand] == seed; });
       inner_matmuls += is_inner && (!lineage_.is_marked || !lineage_.has(array, from_gradient)) ? 1 : 0;
       if (enters) out.entries.push_back(flow_.arrays[array].op);
       for (const op_id reader : flow_.readers(array)) {
@@ -20793,9 +20819,8 @@ class cut_finder {
     for (std::uint32_t i = own; !starts_same_loop(own + 1) && i-- > 0 && starts_same_loop(i);)
       depths_[op_id{i}] = depths_[number];
     // What XLA made up has no name, and belongs to the pass that it reads.
-    is_backward_[number] =
-        lineage_.is_marked &&
-        (op.pass == pass::backward || (reads_backward && op.pass == pass::none && !contains(flow_.name_of(op), "/")));
+    is_backward_[number] = lineage_.is_marked && (op.pass == pass::backward ||
+                                                  (reads_backward && op.pass == pass::none && !flow_.has_scope(op)));
   }
 
   // Calls `visit(op)` for each op that reads a result of this one, but for a loop's next trip.
@@ -21587,8 +21612,8 @@ class changed_program {
   }
 
   // Runs the ops that make each set of buffers again, in their order. The second run reads its own results, and
-  // nothing else: the caller keeps whatever more it needs. So repeating one buffer alone is as fetching it from the
-  // host.
+  // nothing else: the caller keeps whatever more it needs. So repeating one buffer alone models offloading it: no input
+  // is kept.
   void repeat(const lean_vector<repetition>& all) {
     const live_ranges ranges(program);
     id_vector<buffer_id, const repetition*> set_of(program.buffers.size());
@@ -21703,6 +21728,7 @@ struct planned_need {
   memory_plan plan;
   double device = 0;
   double arenas = 0;        // the part of that in the device's arenas
+  double live = 0;          // and the most that is live in those
   std::size_t fullest = 0;  // of the plan's arenas; there can be none
   std::uint32_t peak = 0;   // the tick of that one's
 
@@ -21739,7 +21765,7 @@ class written_program {
     rest_ =
         static_cast<double>(doc_.device_bytes_read().value_or(bytes{}).count()) - temp_ - (need_.device - need_.arenas);
     if (is_rewritten_) temp_ = larger(temp_, need_.arenas);
-    peak_ = peak_bytes(need_.plan);
+
     need_.device += rest_ + temp_ - std::exchange(need_.arenas, temp_);
   }
 
@@ -21752,11 +21778,11 @@ class written_program {
 
   // For a trial. The arenas are taken to pack as well as they do now, but for the first few kilobytes of their slack,
   // which are alignment and tuples.
-  planned_need sweep(const changed_program& changed) const {
+  planned_need plan_unpacked(const changed_program& changed) const {
     constexpr double fixed_slack = 16384;
     planned_need found = plan(changed, false);
-    const double fixed = smaller(temp_ - peak_, fixed_slack);
-    return with_arenas(std::move(found), fixed + (peak_ > 0 ? (temp_ - fixed) / peak_ : 1) * found.arenas);
+    const double fixed = smaller(temp_ - need_.live, fixed_slack);
+    return with_arenas(std::move(found), fixed + (need_.live > 0 ? (temp_ - fixed) / need_.live : 1) * found.arenas);
   }
 
   bool has_only_shrunk(const changed_program& changed) const {
@@ -21765,7 +21791,7 @@ class written_program {
   }
 
   // For a prediction. The arenas are packed afresh.
-  planned_need pack(const changed_program& changed) {
+  planned_need plan_packed(const changed_program& changed) {
     if (!packing_error_) {
       const double planned = is_rewritten_ ? temp_ : plan(start_, true).arenas;
       packing_error_ = planned > 0 ? temp_ / planned : 1;
@@ -21774,7 +21800,7 @@ class written_program {
     double arenas = found.arenas * *packing_error_;
     // Where nothing grew, the dump's own offsets still serve, so a worse packing is only the luck of the order.
     if (has_only_shrunk(changed))
-      arenas = smaller(arenas, larger(peak_bytes(found.plan), need_.device - rest_ - (found.device - found.arenas)));
+      arenas = smaller(arenas, larger(found.live, need_.device - rest_ - (found.device - found.arenas)));
     return with_arenas(std::move(found), arenas);
   }
 
@@ -21790,13 +21816,6 @@ class written_program {
     return found;
   }
 
-  double peak_bytes(const memory_plan& found) const {
-    double sum = 0;
-    for (const planned_arena& arena : found.arenas)
-      sum += doc_.totals().on_device(arena.color) ? static_cast<double>(arena.peak_bytes()) : 0;
-    return sum;
-  }
-
   planned_need plan(const changed_program& changed, bool packs) const {
     const scheduled_program& program = changed.program;
     planned_need found{memory_plan(program)};
@@ -21807,6 +21826,7 @@ class written_program {
       const planned_arena& arena = found.plan.arenas[i];
       if (!doc_.totals().on_device(arena.color)) continue;
       found.arenas += static_cast<double>(arena.size.value_or(arena.peak_bytes()));
+      found.live += static_cast<double>(arena.peak_bytes());
       if (std::exchange(most, larger(most, arena.peak_bytes())) > arena.peak_bytes()) continue;
       found.fullest = i;
       found.peak = arena.peak;
@@ -21824,7 +21844,6 @@ class written_program {
   program_pieces pieces_;
   planned_need need_;
   double temp_ = 0;  // the size of its arenas
-  double peak_ = 0;  // and the most that is live in them
   double rest_ = 0;  // what the dump has in other allocations, less what the planner gives
   maybe<double> packing_error_;
 };
@@ -21847,7 +21866,9 @@ HIGHWATER_DETAIL_END
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-enum class framework { jax, tensorflow, pytorch, other };
+enum class framework { jax, linen, nnx, equinox, haiku, tensorflow, pytorch, other };
+
+constexpr bool is_jax(framework which) { return which <= framework::haiku; }
 
 // `shows(mark)` says whether the program's text has these words.
 template <class Shows>
@@ -21864,7 +21885,7 @@ struct phrasing {
   std::string_view jax, tensorflow, pytorch, other;
 
   std::string in(framework which) const {
-    return std::string(which == framework::jax          ? jax
+    return std::string(is_jax(which)                    ? jax
                        : which == framework::tensorflow ? tensorflow
                        : which == framework::pytorch    ? pytorch
                                                         : other);
@@ -21874,17 +21895,8 @@ struct phrasing {
 inline constexpr phrasing checkpoint_call{"jax.checkpoint", "tf.recompute_grad", "torch_xla.utils.checkpoint",
                                           "gradient checkpointing"};
 
-enum class library { jax, linen, nnx, equinox, haiku, tensorflow, pytorch, other };
-
-constexpr framework framework_of(library which) {
-  return which <= library::haiku        ? framework::jax
-         : which == library::tensorflow ? framework::tensorflow
-         : which == library::pytorch    ? framework::pytorch
-                                        : framework::other;
-}
-
 // JAX hides the frames of linen and of Equinox. Those show in what they call their weights and their scopes.
-inline library find_library(derived& dump) {
+inline framework find_framework(derived& dump) {
   const std::vector<xla::value_entry>& values = dump.doc.values();
   const std::size_t stride = 1 + values.size() / 128;
   const auto shows = [&](std::string_view mark) {
@@ -21894,32 +21906,29 @@ inline library find_library(derived& dump) {
     return found;
   };
   const framework named = framework_of(dump.doc.name(), shows);
-  if (named != framework::jax)
-    return named == framework::tensorflow ? library::tensorflow
-           : named == framework::pytorch  ? library::pytorch
-                                          : library::other;
+  if (named != framework::jax) return named;
   bool has_linen_name = false;
   for (std::size_t i = 0; i < values.size(); i += stride) {
     const value_facts& facts = dump.values()[values[i]];
     const std::string_view name = facts.is_argument ? facts.name : facts.op_name;
     if (starts_with(name, "dynamic_nodonate") || starts_with(name, "dynamic_donate") || contains(name, "eqx."))
-      return library::equinox;
-    if (facts.is_argument && ends_with(name, "].value")) return library::nnx;
+      return framework::equinox;
+    if (facts.is_argument && ends_with(name, "].value")) return framework::nnx;
     has_linen_name = has_linen_name ||
                      (facts.is_argument && (ends_with(name, "['kernel']") || ends_with(name, "['embedding']"))) ||
                      contains(name, "/Dense_") || contains(name, "/Conv_");
     for (const frame& place : dump.values().origins.stack(facts.metadata)) {
-      if (contains(place.file.raw(), "flax/nnx/")) return library::nnx;
-      if (contains(place.file.raw(), "equinox/nn/")) return library::equinox;
-      if (contains(place.file.raw(), "haiku/_src/")) return library::haiku;
+      if (contains(place.file.raw(), "flax/nnx/")) return framework::nnx;
+      if (contains(place.file.raw(), "equinox/nn/")) return framework::equinox;
+      if (contains(place.file.raw(), "haiku/_src/")) return framework::haiku;
       has_linen_name = has_linen_name || contains(place.file.raw(), "flax/linen/");
     }
   }
-  return has_linen_name ? library::linen : library::jax;
+  return has_linen_name ? framework::linen : framework::jax;
 }
 
-// What to write so that `function` is computed again in the backward pass. `options` goes into the call.
-inline std::string checkpoint_code(library which, const std::string& function, std::string_view options = {}) {
+// What to write so that `function` is computed again in the backward pass.
+inline std::string checkpoint_code(framework which, const std::string& function) {
   const std::size_t dot = function.rfind('.');
   const bool is_method = dot != std::string::npos;
   const std::string owner = function.substr(0, dot);
@@ -21927,27 +21936,24 @@ inline std::string checkpoint_code(library which, const std::string& function, s
   const std::string bound = is_call ? "layer" : is_method ? "self" + function.substr(dot) : function;
   const std::string of_layer = is_call ? join(" for each ", owner) : "";
   switch (which) {
-    case library::linen:
+    case framework::linen:
       if (!is_method) break;
       return join("use `nn.remat(", owner, is_call ? "" : join(", methods=[\"", function.substr(dot + 1), "\"]"),
-                  options, ")` in place of the class (`import flax.linen as nn`). ",
+                  ")` in place of the class (`import flax.linen as nn`). ",
                   "Pass any flag such as `train` by position, and list it in static_argnums, where `self` is 0. It "
                   "renames the parameters of a module that has no name, so pass the old one, as in name=\"",
                   owner, "_0\"");
-    case library::nnx:
-      return join("call it as `nnx.remat(", function, options, ")(", is_method ? "layer, " : "",
-                  "x)` (`from flax import nnx`)");
-    case library::equinox:
-      return join("call it as `eqx.filter_checkpoint(", bound, options, ")(x)`", of_layer,
-                  " (`import equinox as eqx`)");
-    case library::haiku:
-      return join("call it as `hk.remat(", bound, options, ")(x)`", of_layer, " (`import haiku as hk`)");
-    case library::tensorflow: return "wrap its call in tf.recompute_grad, or in keras.remat in Keras 3";
-    case library::pytorch: return "call it through torch_xla.utils.checkpoint.checkpoint";
-    case library::other: return "keep only its inputs, and compute it again in the backward pass";
-    case library::jax: break;
+    case framework::nnx:
+      return join("call it as `nnx.remat(", function, ")(", is_method ? "layer, " : "", "x)` (`from flax import nnx`)");
+    case framework::equinox:
+      return join("call it as `eqx.filter_checkpoint(", bound, ")(x)`", of_layer, " (`import equinox as eqx`)");
+    case framework::haiku: return join("call it as `hk.remat(", bound, ")(x)`", of_layer, " (`import haiku as hk`)");
+    case framework::tensorflow: return "wrap its call in tf.recompute_grad, or in keras.remat in Keras 3";
+    case framework::pytorch: return "call it through torch_xla.utils.checkpoint.checkpoint";
+    case framework::other: return "keep only its inputs, and compute it again in the backward pass";
+    case framework::jax: break;
   }
-  return join("use `jax.checkpoint(", bound, options, ")` in its place", of_layer);
+  return join("use `jax.checkpoint(", bound, ")` in its place", of_layer);
 }
 
 inline constexpr const char* sharding_imports = ", after `from jax.sharding import NamedSharding, PartitionSpec as P`.";
@@ -21984,13 +21990,14 @@ struct scan_state;
 struct remedy {
   finding text;
   changed_program changed;
-  std::uint64_t least_percent;  // of `device_bytes`, below which it is not worth a word
-  bool has_estimate = true;     // false if the plan gives only the most that could be had
-  double need = 0;              // of `changed`. This and the rest come with the estimate.
-  bytes need_with_margin{};
-  bytes freed{};  // at the present peak
+  std::uint64_t least_percent;            // of `device_bytes`, below which it is not worth a word
+  bool has_estimate = true;               // false if the plan gives only the most that could be had
+  std::optional<planned_need> planned{};  // of `changed`. This and the rest come with the estimate, at the latest.
+  bytes freed{};                          // at the present peak
   bool is_worth_a_word = false;
   lean_vector<std::shared_ptr<const scan_state>> loops{};  // whose bodies it checkpoints
+
+  double need() const { return planned->device; }
 };
 
 using buffer_ids = lean_vector<buffer_id>;
@@ -22025,7 +22032,7 @@ class remedy_search {
         lineage(model.lineage()),
         written(as_written),
         current(earlier_steps.empty() ? as_written.start() : earlier_steps.back().changed),
-        need(earlier_steps.empty() ? as_written.need() : as_written.sweep(current)),
+        need(earlier_steps.empty() ? as_written.need() : *earlier_steps.back().planned),
         lives(current.program, need.plan.ranges),
         device(rounded(need.device)),
         earlier(earlier_steps),
@@ -22056,12 +22063,13 @@ class remedy_search {
   const program_lineage& lineage;
   const written_program& written;
   const changed_program& current;
-  const planned_need need;
+  const planned_need& need;
   const buffer_lives lives;
   const bytes device;
   const lean_vector<remedy>& earlier;
   maybe<bytes> budget;  // in a plan, for a remedy that can go as far as is needed
   lean_vector<remedy> remedies;
+  std::shared_ptr<const lean_vector<scan_state>> scans;  // see `scans_of`
 
   const live_buffer& operator[](buffer_id id) const { return buffers_[id]; }
   const value_facts& facts(const array& item) { return dump.values()[item.value()]; }
@@ -22077,12 +22085,11 @@ class remedy_search {
     return item.is_temporary() ? roles.wait_for_backward(lives, item.id, *item.origin) : nothing;
   }
 
-  library speaks() {
-    if (!library_) library_ = find_library(dump);
-    return *library_;
+  framework framework_used() {
+    return framework_.get([this] { return find_framework(dump); });
   }
 
-  std::string say(const phrasing& words) { return words.in(framework_of(speaks())); }
+  std::string say(const phrasing& words) { return words.in(framework_used()); }
 
   bool was_taken(finding_kind kind, std::string_view function = {}) const {
     return any_in(earlier, [&](const remedy& step) {
@@ -22096,6 +22103,17 @@ class remedy_search {
     buffer_ids found;
     for (const buffer_id id : sizable_) test(buffers_[id]) ? found.push_back(id) : void();
     return found;
+  }
+
+  // The temporaries for whose array `test(array)` holds.
+  template <class Test>
+  buffer_ids temporaries_where(const Test& test) const {
+    return buffers_where(
+        [&](const live_buffer& item) { return item.is_temporary() && item.has_shape() && test(item.shape_source); });
+  }
+
+  const planned_need& plan_of(remedy& item) const {
+    return item.planned ? *item.planned : item.planned.emplace(written.plan_unpacked(item.changed));
   }
 
   HIGHWATER_DETAIL_SHARED bytes size_of(const buffer_ids& list) const {
@@ -22152,7 +22170,7 @@ class remedy_search {
   id_vector<buffer_id, live_buffer> buffers_;
   buffer_ids sizable_;
   id_vector<buffer_id, bool> claimed_;  // by the dump's array
-  maybe<library> library_;
+  made_once<framework> framework_;
 };
 
 // The program with each buffer made a second time, just before `step_for(buffer)`, for its readers from there on.
@@ -22568,7 +22586,8 @@ inline void find_listed_padding(const oom::document& doc, bytes listed, std::vec
   padded.finish(listed, out);
   // The totals tell even where the list is cut off.
   const maybe<bytes> padding = padding_of_temporaries(doc);
-  if (out.empty() && padding && doc.find("HLO temp") && matters(*padding, *doc.find("HLO temp"), 25)) {
+  if (out.empty() && padding && doc.find("HLO temp") &&
+      matters(*padding, *doc.find("HLO temp"), threshold::percent_listed)) {
     out.push_back(
         make_finding(finding_kind::padding, *padding,
                      join("Tiles pad the temporaries by ", *padding, ", of ", *doc.find("HLO temp"), " in all"),
@@ -22610,7 +22629,7 @@ inline maybe<bytes> donated_bytes(const oom::document& doc) {
 // donated: then the list shows it under the name of the result that replaces it.
 inline maybe<bytes> largest_argument(const oom::document& doc) {
   const maybe<bytes> all = doc.find("parameter allocation");
-  if (all && known_below(bytes{all->count() / 10}, donated_bytes(doc))) return all;
+  if (all && known_below(bytes{all->count() / 100 * threshold::percent_donated}, donated_bytes(doc))) return all;
   for (const oom::buffer& item : doc.buffers()) {
     if (item.parameter) return item.size;
   }
@@ -22622,13 +22641,14 @@ inline bool has_shape_of_scores(shape_view shape) {
   const std::size_t rank = shape.dimensions().size();
   if (rank < 3) return false;
   const maybe_number keys = shape.dimensions().at(rank - 1)->size();
-  return keys >= 512U && keys == shape.dimensions().at(rank - 2)->size();
+  return keys >= threshold::listed_keys && keys == shape.dimensions().at(rank - 2)->size();
 }
 
 // Tokens by vocabulary.
 inline bool has_shape_of_logits(shape_view shape) {
   const std::size_t rank = shape.dimensions().size();
-  return rank >= 2 && shape.dimensions().at(rank - 1)->size() >= 8192U && !has_shape_of_scores(shape);
+  return rank >= 2 && shape.dimensions().at(rank - 1)->size() >= threshold::listed_classes &&
+         !has_shape_of_scores(shape);
 }
 
 // An argument's copy has the argument's path for its name, where any op has a scope.
@@ -22638,7 +22658,7 @@ inline bool is_copy_of_argument(const oom::buffer& item) {
 }
 
 inline void find_listed_copies(const buffer_group& copies, bytes listed, std::vector<finding>& out) {
-  if (!matters(copies.size, listed, 25)) return;
+  if (!matters(copies.size, listed, threshold::percent_listed)) return;
   out.push_back(copies.make(
       finding_kind::copy, copies.size,
       join("The program copies ", counted(copies.members.size(), "argument"), " into another layout at each call"),
@@ -22661,23 +22681,24 @@ inline void find_listed_waste(const oom::document& doc, const buffer_group& grou
                                   .in(words);
   const maybe<bytes> argument = largest_argument(doc);
 
-  if (matters(group.size, listed, 25) && has_shape_of_scores(first.shape) &&
+  if (matters(group.size, listed, threshold::percent_listed) && has_shape_of_scores(first.shape) &&
       (group.any_op_has("softmax") || group.any_op_has("ttention") || group.any_op_has("attn"))) {
     out.push_back(group.make(
         finding_kind::scores, group.size, join("Attention holds its scores whole, ", shape),
         join("Use a fused attention kernel, or attend to a piece of the queries at a time: ", looping, ".")));
-  } else if (matters(group.size, listed, 25) && has_shape_of_logits(first.shape) &&
+  } else if (matters(group.size, listed, threshold::percent_listed) && has_shape_of_logits(first.shape) &&
              (group.any_op_has("softmax") || group.any_op_has("logsumexp") || group.any_op_has("logits") ||
               group.any_op_has("cross_entropy"))) {
     out.push_back(group.make(
         finding_kind::logits, group.size, join("The logits are held whole, ", shape),
         join("Compute the loss for a piece of the tokens at a time, from the last matmul on: ", looping, ".")));
-  } else if (matters(group.size, listed, 25) && forward >= 4) {
+  } else if (matters(group.size, listed, threshold::percent_listed) && forward >= threshold::listed_layers) {
     out.push_back(group.make(
         finding_kind::saved, group.size - first.size,
         join("The forward pass holds ", forward, " arrays like ", shape, ", most likely for the backward pass"),
         join("Recompute them: put ", checkpoint_call.in(words), " around each layer.")));
-  } else if (matters(group.size, listed, 40) && argument && first.size >= *argument * 6) {
+  } else if (matters(group.size, listed, threshold::percent_listed_intermediate) && argument &&
+             first.size >= *argument * threshold::times_largest_argument) {
     // With no temps, the program is a single op that was run by itself, and this is its result.
     const bool is_result = doc.find("preallocated temp allocation").value_or(bytes{}) < bytes{first.size.count() / 2} &&
                            known_at_most(bytes{first.size.count() / 100 * 99}, doc.find("maybe_live_out allocation"));
@@ -22700,7 +22721,7 @@ inline bool is_stacked_by_scan(const oom::document& doc, const oom::buffer& item
 
 inline void find_listed_stacks(const oom::document& doc, const buffer_group& stacks, bytes listed,
                                std::vector<finding>& out) {
-  if (!matters(stacks.size, listed, 25)) return;
+  if (!matters(stacks.size, listed, threshold::percent_listed)) return;
   const shape_view shape = stacks.members.front()->shape;
   out.push_back(
       stacks.make(finding_kind::saved, stacks.size,
@@ -22750,9 +22771,9 @@ inline void find_listed_donation(const oom::document& doc, std::vector<finding>&
   const maybe<bytes> donated = donated_bytes(doc);
   const maybe<bytes> arguments = doc.find("parameter allocation");
   const maybe<bytes> outputs = doc.find("maybe_live_out allocation");
-  if (!donated || !matters(*outputs, *doc.find("total allocation"), 10)) return;
-  const bool is_state = *outputs <= *arguments && *outputs >= bytes{arguments->count() / 10 * 8};
-  if (!is_state || *donated > bytes{outputs->count() / 10}) return;
+  if (!donated || !matters(*outputs, *doc.find("total allocation"), threshold::percent_donated)) return;
+  const bool is_state = *outputs <= *arguments && is_share_of(*outputs, *arguments, threshold::percent_state);
+  if (!is_state || is_share_of(*donated, *outputs, threshold::percent_donated)) return;
   out.push_back(make_finding(finding_kind::donation, *outputs,
                              join("It takes ", *arguments, " and returns ", *outputs, ", and the two share no memory"),
                              join("If it returns a new version of its state, let that replace the old: ",
@@ -23086,7 +23107,7 @@ class resizer {
     }
     reading how;
     how.is_pinned = &is_pinned;
-    how.free_factors = &free_factors();
+    how.free_factors = &free_factors_.get([this] { return free_factors(); });
     for (const new_extent& change : changes) {
       const std::uint64_t extent = axes.factors.extent(change.dimension);
       const double scale = static_cast<double>(change.extent) / static_cast<double>(extent);
@@ -23094,7 +23115,8 @@ class resizer {
       how.free_scale = scale;
       how.axis_extent = extent;
     }
-    double least = likely.need.device * (1 + doubt_share);
+    double to_beat = likely.need.device * (1 + doubt_share);
+    // The most major factor grows, or the next, or the most minor.
     for (const std::size_t skipped : {0U, 1U, 64U}) {
       how.skipped_factors = skipped;
       sized_program other = planned(written_.start().resized(changes, how));
@@ -23102,8 +23124,8 @@ class resizer {
       const auto overshoots = [&other](const new_extent& change) {
         return other.changed.scales().extent_of(change.dimension) > 1.01 * static_cast<double>(change.extent);
       };
-      if (other.need.device <= least || any_in(changes, overshoots)) continue;
-      least = other.need.device;
+      if (other.need.device <= to_beat || any_in(changes, overshoots)) continue;
+      to_beat = other.need.device;
       likely = std::move(other);
     }
     return likely;
@@ -23112,10 +23134,10 @@ class resizer {
  private:
   sized_program planned(changed_program changed) const {
     drop_copies(changed);
-    planned_need need = written_.pack(changed);
+    planned_need need = written_.plan_packed(changed);
     if (need.device > written_.need().device && written_.has_only_shrunk(changed)) {
       keep_room_for_borrowers(changed);
-      need = written_.pack(changed);
+      need = written_.plan_packed(changed);
     }
     return {std::move(changed), std::move(need)};
   }
@@ -23171,8 +23193,8 @@ class resizer {
   }
 
   // Those that no argument gives. A mask or an iota is not free, as it has the extent that its readers need.
-  const lean_vector<dimension_id>& free_factors() {
-    if (std::exchange(has_free_factors_, true)) return free_factors_;
+  lean_vector<dimension_id> free_factors() const {
+    lean_vector<dimension_id> found;
     const program_axes& axes = model_.axes();
     id_vector<dimension_id, bool> is_tied(axes.factors.size());
     const auto is_free = [&](dimension_id factor) {
@@ -23202,18 +23224,17 @@ class resizer {
         is_new = is_new && !is_taken[factor];
       });
       if (extent < least_free_extent || !is_new) continue;
-      free_factors_.push_back(first);
+      found.push_back(first);
       is_taken[first] = true;
     }
-    return free_factors_;
+    return found;
   }
 
   derived& dump_;
   program_model& model_;
   written_program& written_;
   const buffer_lives lives_{written_.start().program, written_.need().plan.ranges};
-  lean_vector<dimension_id> free_factors_;
-  bool has_free_factors_ = false;
+  made_once<lean_vector<dimension_id>> free_factors_;
 };
 
 }  // namespace detail
@@ -23506,7 +23527,8 @@ class axis_lister {
 
   // `scales` is the change that was asked for. A model has hundreds of axes in its weights, and each costs a pass.
   std::vector<program_axis> list(const scaling& scales) {
-    constexpr std::size_t most[] = {12, 4};
+    constexpr std::size_t most[] = {12, 4};           // of the data, and of the weights
+    constexpr std::uint64_t negligible_parts = 1000;  // of the need, of which less than one grows
     std::size_t counts[2] = {};
     ordered_set<axis_names::identity> listed;
     std::vector<program_axis> axes;
@@ -23528,9 +23550,9 @@ class axis_lister {
       add_arguments(members, axis);
       if (is_timed_) measure(members, axis);
       // Such as the two words of a random key.
-      const bool is_trifle = axis.linear_bytes && (*axis.linear_bytes + *axis.squared_bytes).count() <
-                                                      dump_.doc.device_bytes_read()->count() / 1000;
-      if (is_trifle && axes.size() > 1 && !axis.new_extent) axes.pop_back();
+      const bool is_negligible = axis.linear_bytes && (*axis.linear_bytes + *axis.squared_bytes).count() <
+                                                          dump_.doc.device_bytes_read()->count() / negligible_parts;
+      if (is_negligible && axes.size() > 1 && !axis.new_extent) axes.pop_back();
     }
     sort_items(axes, [](const program_axis& a, const program_axis& b) {
       const auto size = [](const program_axis& axis) {
@@ -23591,7 +23613,8 @@ class axis_lister {
     });
   }
 
-  // Doubled, an array that has the axis once takes twice the bytes, and one that has it twice four times.
+  // Doubled, an array that has the axis once takes twice the bytes, and one that has it twice four times. The bounds
+  // lie in between.
   void measure(const axis_members& members, program_axis& axis) const {
     const scaling doubled(model_.flow, model_.axes(), extents_for(members, saturating_add(axis.extent, axis.extent)));
     double linear = 0;
@@ -23636,6 +23659,7 @@ namespace detail {
 // secant through the last two tries finds it in a few sweeps. Bisection takes over where that is slow.
 template <class Need>
 std::uint64_t largest_within(double budget, std::uint64_t first_try, const Need& need) {
+  constexpr int secants = 12;  // twice as many while no extent is known to fail
   std::uint64_t fits = 0;
   std::uint64_t fails = most_extent + 1;
   std::pair<double, double> earlier{0, 0};
@@ -23644,9 +23668,9 @@ std::uint64_t largest_within(double budget, std::uint64_t first_try, const Need&
     const std::pair<double, double> point{static_cast<double>(next), need(next)};
     (point.second <= budget ? fits : fails) = next;
     const double slope = (point.second - earlier.second) / (point.first - earlier.first);
-    const bool can_aim = slope > 0 && (tries < 12 || fails > most_extent);
+    const bool can_aim = slope > 0 && (tries < secants || fails > most_extent);
     const double aim = can_aim ? point.first + (budget - point.second) / slope : 0;
-    next = tries < 24 && can_aim ? rounded(aim) : fails > most_extent ? 2 * fits : fits + (fails - fits) / 2;
+    next = tries < 2 * secants && can_aim ? rounded(aim) : fails > most_extent ? 2 * fits : fits + (fails - fits) / 2;
     next = smaller(larger(next, fits + 1), fails - 1);
     earlier = point;
   }
@@ -23738,11 +23762,11 @@ class predictor {
           largest_within(static_cast<double>(options_.budget->count()), names.extent_of(open.members.front()), need_at);
       open.extent = larger<std::uint64_t>(*out_.largest, 1);
     }
-    const sized_program likely = sizes.likeliest(extents());
-    out_.axes = axis_lister(dump_, names, &written).list(likely.changed.scales());
+    out_.axes = axis_lister(dump_, names, &written).list(scaling(model.flow, model.axes(), extents()));
     if (any_in(out_.axes, [](const program_axis& axis) { return axis.shards > 1; }))
       out_.notes.push_back("Extents are for one device.");
     if (!changes_anything()) return std::nullopt;
+    const sized_program likely = sizes.likeliest(extents());
     const sized_program high = sizes.highest(extents(), likely);
     if (!(high.need.device < static_cast<double>(most_planned_bytes)) || out_.largest == most_extent)
       return refuse("at that extent the sizes overflow");
@@ -23867,8 +23891,8 @@ class predictor {
       if (changed.program.buffers[id].size >= largest_lost.first) largest_lost = {changed.program.buffers[id].size, op};
       guess.scale(id, ratio);
     }
-    const bool matters =
-        largest_lost.second != no_id && written.sweep(guess).device > written.sweep(changed).device * (1 + lost_share);
+    const bool matters = largest_lost.second != no_id &&
+                         written.plan_unpacked(guess).device > written.plan_unpacked(changed).device * (1 + lost_share);
     return matters ? largest_lost.second : no_id;
   }
 
@@ -23976,12 +24000,11 @@ class place_finder {
  public:
   explicit place_finder(remedy_search& search) : search_(search) {}
 
-  HIGHWATER_DETAIL_SHARED void add(metadata_view metadata, double weight) {
-    const origin_fields fields(metadata);
+  HIGHWATER_DETAIL_SHARED void add(const origin_fields& fields, double weight) {
     total_ += weight;
     if (!fields.frame_id && !fields.printed_frame && fields.op_name.empty()) return;
     const std::uint64_t place = fields.frame_id.value_or(fields.printed_frame.value_or({}).line);
-    origins_.try_emplace({place, fields.frame_id ? std::string_view() : fields.op_name.raw()}, metadata, 0)
+    origins_.try_emplace({place, fields.frame_id ? std::string_view() : fields.op_name.raw()}, fields.metadata, 0)
         .first->second.second += weight;
   }
 
@@ -23989,7 +24012,7 @@ class place_finder {
   void add(const buffer_ids& about) {
     for (const buffer_id number : about) {
       const value_facts& facts = search_.facts(*search_[number].origin);
-      add(facts.metadata, search_[number].size / (facts.inferred_from.empty() ? 1 : inferred_discount));
+      add(origin_fields(facts.metadata), search_[number].size / (facts.inferred_from.empty() ? 1 : inferred_discount));
     }
   }
 
@@ -24078,7 +24101,7 @@ HIGHWATER_DETAIL_SHARED inline void locate(remedy_search& search, const buffer_i
 
 inline void locate(remedy_search& search, const flow_op& op, finding& out) {
   place_finder places(search);
-  places.add(op.metadata(), 1);
+  places.add(op.origin(), 1);
   places.fill(out);
 }
 
@@ -24120,15 +24143,17 @@ inline std::vector<std::string> argument_names(remedy_search& search, const buff
   return names;
 }
 
-// "`a`, `b` and 3 more", or "12 arguments".
+// "`a`, `b` and 3 more"
+inline std::string names_in_words(const std::vector<std::string>& names, std::size_t most = 3) {
+  std::string text;
+  for (std::size_t i = 0; i < names.size() && i < most; ++i)
+    text += join(i == 0 ? "" : i + 1 == names.size() ? " and " : ", ", "`", names[i], "`");
+  return names.size() > most ? join(text, " and ", names.size() - most, " more") : text;
+}
+
 inline std::string arguments_in_words(remedy_search& search, const buffer_ids& chosen) {
   const std::vector<std::string> names = argument_names(search, chosen);
-  std::string text;
-  for (std::size_t i = 0; i < names.size() && i < 3; ++i)
-    text += join(i == 0 ? "" : i + 1 == names.size() ? " and " : ", ", "`", names[i], "`");
-  return names.empty()      ? counted(chosen.size(), "argument")
-         : names.size() > 3 ? join(text, " and ", names.size() - 3, " more")
-                            : text;
+  return names.empty() ? counted(chosen.size(), "argument") : names_in_words(names);
 }
 
 }  // namespace detail
@@ -24192,7 +24217,7 @@ class batch_resizer {
   }
 
   bool fits(const changed_program& next) const {
-    return known_at_most(need_with_margin(search_.written.sweep(next)), search_.budget);
+    return known_at_most(need_with_margin(search_.written.plan_unpacked(next)), search_.budget);
   }
 
   // The largest argument that has it, or else the largest of the data.
@@ -24241,7 +24266,7 @@ inline bool is_loss_a_mean(remedy_search& search, std::uint64_t batch) {
   const data_flow& flow = search.flow;
   if (!search.lineage.is_marked || search.written.pieces().samples().how == sample_mixing::kind::sum_reused)
     return true;
-  const auto divides_by_batch = [&](array_id array) {
+  const auto is_factor_of_a_mean = [&](array_id array) {
     const double value = flow.shape(array).is_floating ? constant_value(flow, array).value_or(0) : 0;
     const double size = larger(value, -value);
     const std::uint64_t each = flow.shape(array).elements / batch;
@@ -24257,7 +24282,7 @@ inline bool is_loss_a_mean(remedy_search& search, std::uint64_t batch) {
     const pass own = op.pass;
     if (op.results.count == 0 || own == pass::forward || own == pass::recomputed) continue;
     if (is_late(op.results.first) ? any_in(flow.inputs(op), is_late) : !leads_there[op.results.first]) continue;
-    if (any_in(flow.inputs(op), divides_by_batch)) return true;
+    if (any_in(flow.inputs(op), is_factor_of_a_mean)) return true;
     for (const array_id array : flow.inputs(op)) leads_there[array] = true;
   }
   return false;
@@ -24326,9 +24351,7 @@ inline void word_accumulate(remedy_search& search, const batch_resizer& batch, s
 }
 
 inline void find_accumulate(remedy_search& search) {
-  if (search.was_taken(finding_kind::accumulate) || search.was_taken(finding_kind::batch) ||
-      !has_trained_argument(search))
-    return;
+  if (search.was_taken(finding_kind::batch) || !has_trained_argument(search)) return;
   const batch_resizer batch(search);
   if (!batch.can_shrink() || search.written.pieces().samples().how == sample_mixing::kind::no_batch) return;
   const std::uint64_t parts = count_micro_batches(search, batch);
@@ -24338,7 +24361,7 @@ inline void find_accumulate(remedy_search& search) {
 }
 
 inline void find_batch(remedy_search& search) {
-  if (search.was_taken(finding_kind::batch) || search.was_taken(finding_kind::accumulate)) return;
+  if (search.was_taken(finding_kind::accumulate)) return;
   const batch_resizer batch(search);
   if (!batch.can_shrink()) return;
   std::uint64_t extent = batch.extent / 2;
@@ -24370,6 +24393,7 @@ HIGHWATER_DETAIL_END
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <utility>
 
 HIGHWATER_DETAIL_BEGIN
@@ -24575,6 +24599,11 @@ class scan_finder {
   ordered_map<loop_id, scan_state> by_loop_;
 };
 
+inline const lean_vector<scan_state>& scans_of(remedy_search& search) {
+  if (!search.scans) search.scans = std::make_shared<lean_vector<scan_state>>(scan_finder(search).find());
+  return *search.scans;
+}
+
 // What the backward pass holds of one trip that it runs again. JAX stacks the input of every elementwise op, but XLA
 // then fuses those, and stores only what they are computed from: the results of matmuls, sums and the like.
 inline double size_of_one_trip(remedy_search& search, const scan_state& scan) {
@@ -24586,8 +24615,7 @@ inline double size_of_one_trip(remedy_search& search, const scan_state& scan) {
     const flow_op& op = flow.maker(array);
     waiting.pop_back();
     if (op.kind == op_kind::loop_state || op.kind == op_kind::generator || !seen.insert(array)) continue;
-    const bool is_fused = op.kind == op_kind::elementwise || op.kind == op_kind::multiply ||
-                          op.kind == op_kind::broadcast || op.kind == op_kind::slice ||
+    const bool is_fused = is_arithmetic(op.kind) || op.kind == op_kind::broadcast || op.kind == op_kind::slice ||
                           op.kind == op_kind::concatenate || op.kind == op_kind::pad;
     is_fused ? waiting.append(flow.inputs(op).begin(), flow.inputs(op).end())
              : void(stored += search.current.size_of(array));
@@ -24627,7 +24655,7 @@ inline void locate_body(remedy_search& search, const scan_state& scan, finding& 
     const bool is_inside = op.loop == scan.loop || (op.loop != no_id && search.flow.loops[op.loop].parent == scan.loop);
     if (is_inside && !op.results.empty() && !only_moves(op.kind) && op.kind != op_kind::dynamic_update_slice &&
         op.kind != op_kind::dynamic_slice)
-      places.add(op.metadata(), static_cast<double>(search.flow.shape(op.results.first).size));
+      places.add(op.origin(), static_cast<double>(search.flow.shape(op.results.first).size));
   }
   places.fill(out, search.model.regions().all[scan.body].name);
   // JAX hides a library's frames, as of a Flax cell, and then the nearest function is the loop's caller.
@@ -24664,8 +24692,7 @@ struct final_readers {
       for (const op_id number : flow.readers(queue[next])) {
         const flow_op& op = flow.ops[number];
         if (op.kind == op_kind::loop_state && op.loop == own_loop) continue;
-        const bool passes_on = (only_moves(op.kind) && op.kind != op_kind::loop_state) ||
-                               op.kind == op_kind::elementwise || op.kind == op_kind::multiply;
+        const bool passes_on = (only_moves(op.kind) && op.kind != op_kind::loop_state) || is_arithmetic(op.kind);
         if (passes_on && arrays.insert(op.results.first)) queue.push_back(op.results.first);
         if (passes_on) continue;
         is_read_whole = is_read_whole || (op.kind != op_kind::reduce && op.kind != op_kind::slice);
@@ -24781,10 +24808,8 @@ inline void find_unread(remedy_search& search) {
             ? needs_whole_loop(search, uses, start)
             : maker.kind == op_kind::solver && (maker.operands.count == 0 || !fits_economy_form(flow, uses, start)))
       continue;
-    const buffer_ids whole = search.buffers_where([&](const live_buffer& item) {
-      return item.is_temporary() && item.has_shape() &&
-             uses.arrays.count(first_source_of(flow, item.shape_source)) != 0;
-    });
+    const buffer_ids whole =
+        search.temporaries_where([&](array_id array) { return uses.arrays.count(first_source_of(flow, array)) != 0; });
     remedy& out = search.propose(uses.is_reduced ? finding_kind::stacked : finding_kind::unused, whole,
                                  search.scaled(whole, share));
     word_unread(search, whole, search[number], uses, out.text);
@@ -24854,8 +24879,7 @@ inline bool is_read_out_of_place(remedy_search& search, array_id argument, xla::
       const flow_op& op = search.flow.ops[number];
       if (op.step_node != step && op.kind != op_kind::bitcast) continue;
       const bool is_addend = is_matmul(op.kind) && op.operands.count > 2 && search.flow.inputs(op)[2] == queue[next];
-      if (op.kind == op_kind::elementwise || op.kind == op_kind::multiply || op.kind == op_kind::copy ||
-          op.kind == op_kind::bitcast) {
+      if (is_arithmetic(op.kind) || op.kind == op_kind::copy || op.kind == op_kind::bitcast) {
         if (seen.insert(op.results.first)) queue.push_back(op.results.first);
       } else if (!is_addend && op.kind != op_kind::reduce && op.kind != op_kind::dynamic_update_slice &&
                  op.kind != op_kind::scatter && op.kind != op_kind::loop_state) {
@@ -24889,11 +24913,12 @@ inline std::string donation_code(remedy_search& search, const buffer_ids& donate
   if (starts_with(first, "dynamic_"))
     return "`eqx.filter_jit(step, donate=\"all\")` (`import equinox as eqx`), or \"all-except-first\" with the data "
            "first.";
-  const char* const jit = starts_with(search.doc.name(), "pmap_")                          ? "jax.pmap"
-                          : search.speaks() == library::nnx && contains(first, ".states[") ? "nnx.jit"
-                                                                                           : "jax.jit";
+  const char* const by_position = starts_with(search.doc.name(), "pmap_") ? "jax.pmap"
+                                  : search.framework_used() == framework::nnx && contains(first, ".states[") ? "nnx.jit"
+                                                                                                             : nullptr;
   const std::vector<std::string> names = argument_names(search, donated, 1);
-  if (names.empty() || jit[4] == 'p' || jit[0] == 'n') return join("give ", jit, " their positions in donate_argnums.");
+  if (names.empty() || by_position != nullptr)
+    return join("give ", by_position != nullptr ? by_position : "jax.jit", " their positions in donate_argnums.");
   const bool is_starred = names.size() == 1 && names.front() == "args" &&
                           starts_with(search.facts(*search.roles.arguments.front()).name, "args[");
   ordered_set<std::string> items;
@@ -24905,7 +24930,7 @@ inline std::string donation_code(remedy_search& search, const buffer_ids& donate
                                ? joined(items, ", ", [](const auto& item) { return item.first; })
                                : joined(names, ", ", [](const std::string& name) { return join("\"", name, "\""); });
   return join("`jax.jit(step, ", is_starred ? "donate_argnums=(" : "donate_argnames=(", list,
-              contains(list, ",") ? "" : ",", "))`.");
+              (is_starred ? items.size() : names.size()) > 1 ? "" : ",", "))`.");
 }
 
 struct donation_evidence {
@@ -24990,19 +25015,16 @@ inline void word_donation(remedy_search& search, const donation_evidence& found,
                     "alias each such argument to its output."});
     return;
   }
-  std::string list;
-  for (const std::string& name : names)
-    list += join(list.empty() ? "`" : &name == &names.back() ? " and `" : ", `", name, "`");
+
   text.title = join("Results of ", text.saving, " could take the space of arguments of their shape");
-  text.suggestion =
-      join("They are computed from ", list, ". Let them take the space of only those that the caller is done with: ",
-           search.say({"name those in jax.jit's donate_argnames.", "assign to those, as tf.Variables.",
-                       "update those in place.", "alias those to the outputs."}));
+  text.suggestion = join("They are computed from ", names_in_words(names, names.size()),
+                         ". Let them take the space of only those that the caller is done with: ",
+                         search.say({"name those in jax.jit's donate_argnames.", "assign to those, as tf.Variables.",
+                                     "update those in place.", "alias those to the outputs."}));
 }
 
 inline void find_donation(remedy_search& search) {
-  const donation_evidence found =
-      search.was_taken(finding_kind::donation) ? donation_evidence() : pair_outputs_with_arguments(search);
+  const donation_evidence found = pair_outputs_with_arguments(search);
   if (!found.pairs.empty())
     word_donation(search, found,
                   search.propose(finding_kind::donation, found.donated, with_donation(search, found)).text);
@@ -25189,7 +25211,7 @@ inline void word_constant(remedy_search& search, const buffer_ids& constants, fi
   for (std::size_t next = 0; next < queue.size() && next < most_moves; ++next) {
     for (const op_id number : search.flow.readers(queue[next])) {
       const flow_op& reader = search.flow.ops[number];
-      only_moves(reader.kind) ? queue.push_back(reader.results.first) : places.add(reader.metadata(), 1);
+      only_moves(reader.kind) ? queue.push_back(reader.results.first) : places.add(reader.origin(), 1);
     }
   }
   places.fill(text);
@@ -25299,11 +25321,11 @@ inline void word_precision(remedy_search& search, const buffer_ids& wide, bool i
 
 // A program whose temporaries are mostly narrow has chosen its few wide ones on purpose.
 inline void find_precision(remedy_search& search) {
-  if (search.was_taken(finding_kind::precision)) return;
   const auto of_type = [&search](std::string_view type, bool at_peak) {
     return search.buffers_where([&](const live_buffer& item) {
       return item.is_temporary() && has_type(item, type) && (!at_peak || item.is_at_peak) &&
-             (item.is_added || search.roles.of(*item.origin) != role::gradient);
+             (item.is_added || !search.roles.is_gradient(*item.origin) ||
+              search.roles.of(*item.origin) != role::gradient);
     });
   };
   const bool is_double = search.size_of(of_type("f64", true)) > search.size_of(of_type("f32", true));
@@ -25340,7 +25362,7 @@ inline buffer_ids arguments_of_role(remedy_search& search, role wanted, std::str
 
 inline void find_optimizer(remedy_search& search) {
   const buffer_ids state = arguments_of_role(search, role::optimizer_state, "f32");
-  if (state.empty() || search.was_taken(finding_kind::optimizer)) return;
+  if (state.empty()) return;
   remedy& out = search.propose(finding_kind::optimizer, state, search.scaled(with_new_values(search, state), 0.5));
   mark_as_last_resort(out.text);
   out.has_estimate = false;
@@ -25352,14 +25374,14 @@ inline void find_optimizer(remedy_search& search) {
   out.text.cost = "Training takes another course, and may need tuning again.";
 }
 
-// Each row of 64 or more gets a scale of two bytes.
+// Each element takes one byte, and each row, taken to have 128, a scale of two.
 inline void find_cache(remedy_search& search) {
   for (const char* type : {"f32", "bf16", "f16"}) {
     const buffer_ids cache = arguments_of_role(search, role::cache, type);
-    if (cache.empty() || search.lineage.is_training || search.was_taken(finding_kind::cache)) continue;
+    if (cache.empty() || search.lineage.is_training) continue;
     remedy& out =
         search.propose(finding_kind::cache, cache,
-                       search.scaled(with_new_values(search, cache), (1 + 2.0 / 128) / (type[1] == '3' ? 4 : 2)));
+                       search.scaled(with_new_values(search, cache), (1 + 2.0 / 128) / (*element_bits(type) / 8.0)));
     mark_as_last_resort(out.text);
     out.text.title =
         join("A cache holds ", search.size_of(cache), " of ", type, ", in ", arguments_in_words(search, cache));
@@ -25442,7 +25464,7 @@ inline void word_replicated(remedy_search& search, const buffer_ids& whole, std:
 
 inline void find_replicated(remedy_search& search) {
   const std::uint64_t partitions = xla_internals::program(search.doc).partitions.value_or(1);
-  if (partitions < 2 || search.was_taken(finding_kind::replicated)) return;
+  if (partitions < 2) return;
   const buffer_ids whole = search.buffers_where([&](const live_buffer& item) {
     return item.is_own_argument() && search.is_at_least(item.size, threshold::weight) &&
            copies_of(search, item, partitions) > 1;
@@ -25525,9 +25547,8 @@ inline void word_gathered(remedy_search& search, const buffer_ids& whole, array_
 
 inline void keep_sharded(remedy_search& search, array_id gathered, std::size_t place, double share) {
   const dimension_id dimension = search.model.axes().of(gathered)[place];
-  const buffer_ids whole = search.buffers_where([&](const live_buffer& item) {
-    return item.is_temporary() && item.has_shape() && !is_of_weights(search, item.shape_source) &&
-           has_dimension(search.model.axes(), item.shape_source, dimension);
+  const buffer_ids whole = search.temporaries_where([&](array_id array) {
+    return !is_of_weights(search, array) && has_dimension(search.model.axes(), array, dimension);
   });
   if (whole.empty() || any_in(whole, [&](buffer_id id) { return search.is_claimed(search[id]); })) return;
   word_gathered(search, whole, gathered, place,
@@ -25539,9 +25560,7 @@ inline void find_gathered(remedy_search& search) {
   constexpr std::size_t most_axes = 16;
   ordered_set<dimension_id> tried;
   for (const flow_op& op : flow.ops) {
-    for (std::uint32_t k = 0; op.kind == op_kind::collective && k < op.results.count && k < op.operands.count &&
-                              !search.was_taken(finding_kind::gathered);
-         ++k) {
+    for (std::uint32_t k = 0; op.kind == op_kind::collective && k < op.results.count && k < op.operands.count; ++k) {
       const array_id gathered = op.results[k];
       const number_list before = flow.extents(flow.inputs(op)[k]);
       const number_list after = flow.extents(gathered);
@@ -25606,7 +25625,7 @@ inline void word_schedule(remedy_search& search, const buffer_ids& early, findin
 }
 
 inline void find_early_schedule(remedy_search& search) {
-  if (!search.is_on(xla::backend::cpu) || search.was_taken(finding_kind::schedule)) return;
+  if (!search.is_on(xla::backend::cpu)) return;
   const buffer_ids early =
       search.buffers_where([&search](const live_buffer& item) { return is_made_early(search, item); });
   if (early.empty()) return;
@@ -25860,7 +25879,8 @@ class call_checkpoint {
       const call_id call = call_of_region_[facts_.region_of_buffer[id]];
       if (search_.lineage.has(item.shape_source, from_gradient | updates_output)) continue;
       if (!can_recompute(item, call)) {
-        held_until_[first_source_of(search_.flow, item.shape_source)] = call == no_id ? release(item) : item.life.end;
+        std::uint64_t& until = held_until_[first_source_of(search_.flow, item.shape_source)];
+        until = larger(until, call == no_id ? release(item) : item.life.end);
       } else if (item.life.end < calls_[call].end_of_forward) {
         waiting[id] = call;
       } else {
@@ -26111,10 +26131,8 @@ class piece_cutter {
       for (const array_id array : found.members) group_of_[array] = number;
       for (const array_id array : found.masks) group_of_[array] = number;
     }
-    const auto is_member = [this](const live_buffer& item) {
-      return item.is_temporary() && item.has_shape() && group_of_[item.shape_source] != no_id;
-    };
-    for (const buffer_id number : groups_.empty() ? buffer_ids() : search_.buffers_where(is_member))
+    const auto is_member = [this](array_id array) { return group_of_[array] != no_id; };
+    for (const buffer_id number : groups_.empty() ? buffer_ids() : search_.temporaries_where(is_member))
       groups_[group_of_[search_[number].shape_source]].buffers.push_back(number);
     for (const group& next : groups_) {
       if (matters(search_.size_of(next.buffers), search_.device, threshold::percent_for(next.form)) &&
@@ -26178,7 +26196,7 @@ class piece_cutter {
     std::string first;
     for (const op_id op : found.entries) {
       const maybe<frame> place =
-          choose(search_.dump.values().origins.stack(flow_.ops[op].metadata()), frame_choice::user);
+          choose(search_.dump.values().origins.stack(flow_.ops[op].origin().metadata), frame_choice::user);
       if (place && (first.empty() || to_string(*place) < first)) first = to_string(*place);
     }
     return first;
@@ -26315,10 +26333,10 @@ class piece_cutter {
     // A fusion can take its name from the line before, so the lines are those of the ops themselves.
     place_finder places(search_);
     for (const array_id array : found.members) {
-      if (flow_.maker(array).kind != op_kind::broadcast) places.add(flow_.maker(array).metadata(), 1);
+      if (flow_.maker(array).kind != op_kind::broadcast) places.add(flow_.maker(array).origin(), 1);
     }
     for (const lean_vector<op_id>* ends : {&found.entries, &found.exits}) {
-      for (const op_id op : *ends) places.add(flow_.ops[op].metadata(), is_matmul(flow_.ops[op].kind) ? 4 : 0.5);
+      for (const op_id op : *ends) places.add(flow_.ops[op].origin(), is_matmul(flow_.ops[op].kind) ? 4 : 0.5);
     }
     places.fill(out);
     out.title = title_of(next);
@@ -26428,7 +26446,7 @@ inline void try_other_mode(remedy_search& search, op_id identity, std::uint64_t 
   bool is_reverse = false;
   bool is_forward = false;
   bool has_while_loop = false;
-  double least = 0;  // the largest result that the derivative's ops hand on, for each row
+  double other_side = 0;  // the largest result that the derivative's ops hand on, for each row
   for (const op_id number : id_range<op_id>{identity, narrow(flow.ops.size() - index_of(identity))}) {
     const flow_op& op = flow.ops[number];
     if (rows_of_identity(flow, search.lineage, op) == rows)
@@ -26446,28 +26464,28 @@ inline void try_other_mode(remedy_search& search, op_id identity, std::uint64_t 
       has_rows[array] = elements % rows == 0 && !leaves;
       for (const array_id input : leaves ? flow.inputs(op) : items_view<array_id>{}) {
         if (has_rows[input] && search.lineage.has(input, has_argument))
-          least = larger(least, static_cast<double>(flow.shape(input).elements / rows));
+          other_side = larger(other_side, static_cast<double>(flow.shape(input).elements / rows));
       }
       if (has_rows[array] && search.lineage.has(array, is_returned))
-        least = larger(least, static_cast<double>(elements / rows));
+        other_side = larger(other_side, static_cast<double>(elements / rows));
     }
   }
-  const double share = least / static_cast<double>(rows);
-  const buffer_ids wide = search.buffers_where([&](const live_buffer& item) {
-    return item.is_temporary() && item.has_shape() && has_rows[item.shape_source] &&
-           static_cast<double>(flow.shape(item.shape_source).elements / rows) > least;
+  const double share = other_side / static_cast<double>(rows);
+  const buffer_ids wide = search.temporaries_where([&](array_id array) {
+    return has_rows[array] && static_cast<double>(flow.shape(array).elements / rows) > other_side;
   });
   // Reverse mode cannot go through a `while_loop`.
-  if ((!is_reverse && (!is_forward || has_while_loop)) || least == 0 || share > threshold::other_mode || wide.empty())
+  if ((!is_reverse && (!is_forward || has_while_loop)) || other_side == 0 || share > threshold::other_mode ||
+      wide.empty())
     return;
   remedy& out = search.propose(finding_kind::jacobian, wide, search.scaled(wide, share));
-  word_jacobian(search, wide, is_reverse, {rows, rounded(least)}, out.text);
+  word_jacobian(search, wide, is_reverse, {rows, rounded(other_side)}, out.text);
 }
 
 inline void find_jacobian(remedy_search& search) {
   ordered_set<std::uint64_t> tried;
   constexpr std::size_t most_identities = 4;
-  for (const op_id number : search.was_taken(finding_kind::jacobian) ? id_range<op_id>() : search.flow.ops.ids()) {
+  for (const op_id number : search.flow.ops.ids()) {
     const std::uint64_t rows = rows_of_identity(search.flow, search.lineage, search.flow.ops[number]);
     if (rows != 0 && tried.size() < most_identities && tried.insert(rows)) try_other_mode(search, number, rows);
   }
@@ -26539,7 +26557,7 @@ inline void find_nested(remedy_search& search) {
   for (const remedy& step : search.earlier) {
     for (const auto& scan : step.loops) find_nested_after_checkpoint(search, *scan);
   }
-  for (const scan_state& scan : scan_finder(search).find()) {
+  for (const scan_state& scan : scans_of(search)) {
     if (scan.trips < threshold::nested_trips || is_over_layers(search, scan) || !saves_mostly_its_carry(search, scan))
       continue;
     const std::uint64_t inner = inner_trips(scan.trips);
@@ -26578,14 +26596,11 @@ inline void word_offload(remedy_search& search, const scan_state& scan, const bu
 }
 
 inline void find_offload(remedy_search& search) {
-  if (!search.lineage.is_marked || search.is_on(xla::backend::cpu) || framework_of(search.speaks()) != framework::jax ||
-      search.was_taken(finding_kind::offload))
-    return;
+  if (!search.lineage.is_marked || search.is_on(xla::backend::cpu) || !is_jax(search.framework_used())) return;
   changed_program next = search.current;
   buffer_ids inputs;
   const scan_state* shown = nullptr;
-  const lean_vector<scan_state> scans = scan_finder(search).find();
-  for (const scan_state& scan : scans) {
+  for (const scan_state& scan : scans_of(search)) {
     if (!scan.is_checkpointed || scan.outer_trips > 1 || !saves_mostly_its_carry(search, scan)) continue;
     for (const buffer_id number : scan.stacks) next.scale(number, 1 / static_cast<double>(scan.trips));
     inputs.append(scan.stacks.begin(), scan.stacks.end());
@@ -26659,10 +26674,10 @@ class one_hot_finder {
       return search_.is_at_least(static_cast<double>(flow_.shape(op.results.first).elements), threshold::family_seed) &&
              (counts(0) || counts(1));
     }
+    if (!any_in(inputs, is_known)) return false;
     const bool keeps_zeros = only_moves(op.kind) || op.kind == op_kind::multiply || op.kind == op_kind::pad ||
                              op.opcode() == "select" || op.opcode() == "compare" || op.opcode() == "and";
-    return any_in(inputs, is_known) && keeps_zeros &&
-           all_in(inputs, [&](array_id array) { return is_known(array) || is_repeated(array); });
+    return keeps_zeros && all_in(inputs, [&](array_id array) { return is_known(array) || is_repeated(array); });
   }
 
   void add_neighbours(array_id table, lean_vector<array_id>& tables) {
@@ -26700,10 +26715,8 @@ inline void word_one_hot(remedy_search& search, const buffer_ids& tables, const 
 inline void find_one_hot(remedy_search& search) {
   one_hot_finder found(search);
   found.find();
-  if (found.matmul == nullptr || search.was_taken(finding_kind::one_hot)) return;
-  const buffer_ids tables = search.buffers_where([&](const live_buffer& item) {
-    return item.is_temporary() && item.has_shape() && found.is_table[item.shape_source];
-  });
+  if (found.matmul == nullptr) return;
+  const buffer_ids tables = search.temporaries_where([&found](array_id array) { return found.is_table[array]; });
   if (!tables.empty())
     word_one_hot(search, tables, *found.matmul,
                  search.propose(finding_kind::one_hot, tables, search.scaled(tables, 0)).text);
@@ -26749,14 +26762,13 @@ inline void find_per_example(remedy_search& search) {
   const program_axes& axes = search.model.axes();
   lean_vector<const flow_op*> sums;
   for (const flow_op& op : flow.ops) sums_examples(search, op) ? sums.push_back(&op) : void();
-  if (sums.empty() || search.was_taken(finding_kind::per_example)) return;
-  const buffer_ids gradients = search.buffers_where([&](const live_buffer& item) {
-    return item.is_temporary() && item.has_shape() && any_in(sums, [&](const flow_op* sum) {
-             const array_id each = flow.inputs(*sum)[0];
-             return flow.shape(each).elements == flow.shape(item.shape_source).elements &&
-                    all_in(axes.of(each),
-                           [&](dimension_id dimension) { return has_dimension(axes, item.shape_source, dimension); });
-           });
+  if (sums.empty()) return;
+  const buffer_ids gradients = search.temporaries_where([&](array_id array) {
+    return any_in(sums, [&](const flow_op* sum) {
+      const array_id each = flow.inputs(*sum)[0];
+      return flow.shape(each).elements == flow.shape(array).elements &&
+             all_in(axes.of(each), [&](dimension_id dimension) { return has_dimension(axes, array, dimension); });
+    });
   });
   if (gradients.empty()) return;
   const flow_op& sum = *sums.front();
@@ -26905,6 +26917,7 @@ HIGHWATER_DETAIL_END
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -26914,12 +26927,12 @@ namespace detail {
 
 // A plain class can call a linen module, and `nn.remat` raises an error on it. A module's own method shows in the
 // scopes of its ops, as `Encoder.embed` does.
-inline library library_of(remedy_search& search, std::string_view function) {
+inline framework framework_of(remedy_search& search, std::string_view function) {
   const std::size_t dot = function.rfind('.');
-  if (search.speaks() != library::linen || dot == std::string_view::npos || ends_with(function, ".__call__"))
-    return search.speaks();
-  const auto is_in_scope = [&](const flow_op& op) { return contains(search.flow.name_of(op), function.substr(dot)); };
-  return any_in(search.flow.ops, is_in_scope) ? library::linen : library::jax;
+  if (search.framework_used() != framework::linen || dot == std::string_view::npos || ends_with(function, ".__call__"))
+    return search.framework_used();
+  const auto is_in_scope = [&](const op_name_facts& op) { return contains(op.name, function.substr(dot)); };
+  return any_in(search.flow.names, is_in_scope) ? framework::linen : framework::jax;
 }
 
 inline void word_checkpoint(remedy_search& search, remedy& out, bytes size, const std::string& how_often,
@@ -26936,11 +26949,12 @@ inline void word_checkpoint(remedy_search& search, remedy& out, bytes size, cons
   }
   text.title = join("The forward pass saves ", size, " of activations for the backward pass, over ", how_often);
   // A body with no name can be an object that holds arrays, which jax.checkpoint cannot hash. A lambda takes either.
-  const char* const stand_in = search.speaks() == library::linen ? (is_loop ? "Cell.__call__" : "Layer.__call__")
-                               : is_loop                         ? "lambda *args: body(*args)"
-                                                                 : "layer";
+  const char* const stand_in = search.framework_used() == framework::linen
+                                   ? (is_loop ? "Cell.__call__" : "Layer.__call__")
+                               : is_loop ? "lambda *args: body(*args)"
+                                         : "layer";
   const std::string code =
-      checkpoint_code(library_of(search, text.function), text.function.empty() ? stand_in : text.function);
+      checkpoint_code(framework_of(search, text.function), text.function.empty() ? stand_in : text.function);
   text.suggestion =
       join("Checkpoint ", name, is_loop && !text.function.empty() ? ", the loop's body" : "", ": ", code, ".");
   if (is_loop || !search.is_on(xla::backend::cpu)) return;
@@ -26952,7 +26966,7 @@ inline void word_checkpoint(remedy_search& search, remedy& out, bytes size, cons
 struct checkpoint_trial {
   changed_program changed;
   buffer_ids saved;
-  double need;
+  std::optional<planned_need> planned;
   lean_vector<const scan_state*> loops;  // either these,
   lean_vector<region_id> calls;          // or these
   std::string cost;
@@ -26965,22 +26979,21 @@ inline bool is_in_library(const program_regions& regions, region_id call) {
 }
 
 // Loops with one body, as the two directions of an RNN are, get one checkpoint.
-inline void try_loops(remedy_search& search, const lean_vector<scan_state>& scans,
-                      lean_vector<checkpoint_trial>& trials) {
+inline void try_loops(remedy_search& search, lean_vector<checkpoint_trial>& trials) {
   ordered_map<std::string, lean_vector<const scan_state*>> by_body;
-  for (const scan_state& scan : scans) {
+  for (const scan_state& scan : scans_of(search)) {
     if (saves_mostly_its_carry(search, scan) || (scan.is_checkpointed && !scan.has_policy)) continue;
     const std::string_view name = search.model.regions().all[scan.body].name;
     by_body[name.empty() || ends_with(name, ">") ? join(index_of(scan.loop)) : join(name, " ", scan.is_checkpointed)]
         .push_back(&scan);
   }
   for (const auto& [key, loops] : by_body) {
-    checkpoint_trial& trial = trials.emplace_back(checkpoint_trial{search.current, {}, 0, loops, {}, {}});
+    checkpoint_trial& trial = trials.emplace_back(checkpoint_trial{search.current, {}, {}, loops, {}, {}});
     for (const scan_state* scan : loops) {
       recompute_stacks(search, *scan, static_cast<double>(scan->trips), 1, trial.changed);
       trial.saved.append(scan->stacks.begin(), scan->stacks.end());
     }
-    trial.need = search.written.sweep(trial.changed).device;
+    trial.planned = search.written.plan_unpacked(trial.changed);
     trial.cost = repeated_work(search, [&](op_id op) {
       return any_in(trial.loops, [&](const scan_state* scan) { return search.flow.ops[op].loop == scan->loop; });
     });
@@ -27065,11 +27078,15 @@ inline void try_functions(remedy_search& search, lean_vector<checkpoint_trial>& 
     if (change.saved.empty() ||
         change.kept_inputs > threshold::kept_inputs * static_cast<double>(search.size_of(change.saved).count()))
       continue;
-    const double need = search.written.sweep(change.changed).device;
-    if (need > search.need.device) continue;
+    planned_need planned = search.written.plan_unpacked(change.changed);
+    if (planned.device > search.need.device) continue;
     std::string cost = repeated_work(search, [&change](op_id op) { return change.repeats(op); });
-    trials.push_back(
-        {std::move(change.changed), std::move(change.saved), need, {}, std::move(next.calls), std::move(cost)});
+    trials.push_back({std::move(change.changed),
+                      std::move(change.saved),
+                      std::move(planned),
+                      {},
+                      std::move(next.calls),
+                      std::move(cost)});
     trials.back().is_in_library = is_in_library(search.model.regions(), trials.back().calls.front());
   }
 }
@@ -27077,10 +27094,10 @@ inline void try_functions(remedy_search& search, lean_vector<checkpoint_trial>& 
 inline void propose_checkpoint(remedy_search& search, checkpoint_trial& trial) {
   const scan_state* const loop = trial.loops.empty() ? nullptr : trial.loops.front();
   const region& call = search.model.regions().all[loop != nullptr ? loop->body : trial.calls.front()];
-  const bool has_one = loop != nullptr ? loop->is_checkpointed : call.is_checkpointed;
-  remedy& out =
-      search.propose(has_one ? finding_kind::policy : finding_kind::saved, trial.saved, std::move(trial.changed));
-  out.need = trial.need;
+  const bool is_checkpointed = loop != nullptr ? loop->is_checkpointed : call.is_checkpointed;
+  remedy& out = search.propose(is_checkpointed ? finding_kind::policy : finding_kind::saved, trial.saved,
+                               std::move(trial.changed));
+  out.planned = trial.planned;
   out.text.cost = trial.cost;
   for (const scan_state* scan : trial.loops) out.loops.push_back(std::make_shared<scan_state>(*scan));
   if (loop != nullptr) {
@@ -27102,13 +27119,12 @@ inline void propose_checkpoint(remedy_search& search, checkpoint_trial& trial) {
 // The checkpoint that saves most comes first. One inside it, or around it, cures the same problem. Of two loops that
 // do about as well the inner is named, since the outer would leave one whole run of that.
 inline void choose_checkpoints(remedy_search& search) {
-  const lean_vector<scan_state> scans = scan_finder(search).find();
   lean_vector<checkpoint_trial> trials;
-  try_loops(search, scans, trials);
+  try_loops(search, trials);
   try_functions(search, trials);
   const auto merit = [&search](const checkpoint_trial& trial) {
     const bool is_inner = !trial.loops.empty() && trial.loops.front()->outer_trips > 1;
-    const double saving = search.need.device - trial.need;
+    const double saving = search.need.device - trial.planned->device;
     return is_inner ? saving / threshold::inner_loop : trial.is_in_library ? saving * threshold::own_code : saving;
   };
   sort_items(trials, [&merit](const checkpoint_trial& a, const checkpoint_trial& b) { return merit(a) > merit(b); });
@@ -27120,13 +27136,14 @@ inline void choose_checkpoints(remedy_search& search) {
     for (const buffer_id id : trial.saved) is_taken[id] = true;
     propose_checkpoint(search, trial);
     const checkpoint_trial* const better = first_where(trials, [&](const checkpoint_trial& other) {
-      return other.is_in_library && !trial.is_in_library && other.need < threshold::helps * trial.need;
+      return other.is_in_library && !trial.is_in_library &&
+             other.planned->device < threshold::helps * trial.planned->device;
     });
     if (better == trials.end()) continue;
     const frame& place = search.model.regions().all[better->calls.front()].place;
     search.remedies.back().text.suggestion +=
         join(" Inside the library, one on ", lines_in_words(place, place.line, place.line), " would leave about ",
-             bytes{rounded(better->need)}, ".");
+             bytes{rounded(better->planned->device)}, ".");
   }
 }
 
@@ -27149,7 +27166,7 @@ inline void find_saved_without_regions(remedy_search& search) {
   out.text.title = join("The forward pass saves ", search.size_of(waiting), " of activations for the backward pass");
   out.text.suggestion =
       join("Make each layer, or each stretch of a few lines, a function with a checkpoint of its own: ",
-           checkpoint_code(framework_of(search.speaks()) == framework::jax ? library::jax : search.speaks(), "layer"),
+           checkpoint_code(is_jax(search.framework_used()) ? framework::jax : search.framework_used(), "layer"),
            ". One around the whole model adds memory.");
   out.text.cost = "One more forward pass, which is about a third more time.";
 }
@@ -27158,13 +27175,13 @@ inline void find_saved(remedy_search& search) {
   if (search.lineage.is_marked && search.doc.has_live_ranges()) choose_checkpoints(search);
   // Where there are layers or a loop, those have been tried.
   const auto was_tried = [](const region& call) { return call.is_checkpointed || (call.calls > 1 && call.backward); };
-  const auto helps = [&search](const remedy& item) {
+  const auto helps = [&search](remedy& item) {
     return item.text.kind != finding_kind::donation &&
-           (item.need > 0 ? item.need : search.written.sweep(item.changed).device) <
-               threshold::helps * search.need.device;
+           search.plan_of(item).device < threshold::helps * search.need.device;
   };
   if (!search.was_taken(finding_kind::saved) &&
-      !(search.lineage.is_marked && any_in(search.model.regions().all, was_tried)) && !any_in(search.remedies, helps))
+      !(search.lineage.is_marked && any_in(search.model.regions().all, was_tried)) &&
+      first_where(search.remedies, helps) == search.remedies.end())
     find_saved_without_regions(search);
 }
 
@@ -27255,13 +27272,42 @@ HIGHWATER_DETAIL_END
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-// The sharpest come first, since copies and idle values are only what the others have not explained.
-inline constexpr void (*remedy_finders[])(remedy_search&) = {
-    find_donation,    find_rebuilt_state,  find_replicated,    find_gathered,   find_jacobian, find_unread,
-    find_per_example, find_one_hot,        find_intermediates, find_rows,       find_saved,    find_nested,
-    find_offload,     find_early_schedule, find_padding,       find_output,     find_constant, find_factorization,
-    find_copies,      find_idle,           find_slack,         find_accumulate, find_cache,    find_precision,
-    find_optimizer,   find_batch,
+struct remedy_finder {
+  void (*find)(remedy_search&);
+  unsigned first_tier;       // at which a budget's plan can take it as a step
+  maybe<finding_kind> once;  // a plan takes this kind only once
+};
+
+inline constexpr unsigned never_a_step = 4;
+
+// The most specific come first, since copies and idle values are only what the others have not explained.
+inline constexpr remedy_finder remedy_finders[] = {
+    {find_donation, 1, finding_kind::donation},
+    {find_rebuilt_state, 1, nothing},
+    {find_replicated, 1, finding_kind::replicated},
+    {find_gathered, 1, finding_kind::gathered},
+    {find_jacobian, 1, finding_kind::jacobian},
+    {find_unread, 1, nothing},
+    {find_per_example, 1, finding_kind::per_example},
+    {find_one_hot, 1, finding_kind::one_hot},
+    {find_intermediates, 1, nothing},
+    {find_rows, 1, nothing},
+    {find_saved, 1, nothing},
+    {find_nested, 1, nothing},
+    {find_offload, 2, finding_kind::offload},
+    {find_early_schedule, 1, finding_kind::schedule},
+    {find_padding, 1, nothing},
+    {find_output, never_a_step, nothing},
+    {find_constant, never_a_step, nothing},
+    {find_factorization, never_a_step, nothing},
+    {find_copies, never_a_step, nothing},
+    {find_idle, never_a_step, nothing},
+    {find_slack, never_a_step, nothing},
+    {find_accumulate, 2, finding_kind::accumulate},
+    {find_cache, 3, finding_kind::cache},
+    {find_precision, never_a_step, nothing},
+    {find_optimizer, 3, finding_kind::optimizer},
+    {find_batch, 3, finding_kind::batch},
 };
 
 // Calls `visit(array, size)` for what holds the arenas' peaks, less the tiny.
@@ -27300,7 +27346,8 @@ constexpr bool changes_the_order(finding_kind kind) {
 
 // A remedy may have set its own bound. Otherwise that is what it frees at the present peak.
 inline void estimate(remedy_search& search, remedy& item) {
-  const planned_need after = search.written.sweep(item.changed);
+  const bool only_names_holders = !item.has_estimate && item.text.saving != bytes{};
+  const planned_need& after = only_names_holders ? search.need : search.plan_of(item);
   const auto fall_to = [&search](double need) { return bytes{rounded(search.need.device - need)}; };
   double at_old_peak = after.device;
   if (!after.plan.arenas.empty()) {
@@ -27310,8 +27357,6 @@ inline void estimate(remedy_search& search, remedy& item) {
   }
   finding& text = item.text;
   item.has_estimate = item.has_estimate && search.doc.has_live_ranges();
-  item.need = after.device;
-  item.need_with_margin = need_with_margin(after);
   if (text.saving == bytes{}) text.saving = fall_to(item.has_estimate ? at_old_peak : after.device);
   text.saving = smaller(text.saving, search.device);
   // A budget makes even a small sum matter, or a tiny program's plan would begin with a change to its results.
@@ -27324,8 +27369,10 @@ inline void estimate(remedy_search& search, remedy& item) {
     text.saving = larger(text.saving, bytes{rounded(search.need.arenas)});
 }
 
-inline void find_remedies(remedy_search& search) {
-  for (const auto find : remedy_finders) find(search);
+inline void find_remedies(remedy_search& search, unsigned last_tier = never_a_step) {
+  for (const remedy_finder& finder : remedy_finders) {
+    if (finder.first_tier <= last_tier && !(finder.once && search.was_taken(*finder.once))) finder.find(search);
+  }
   for (remedy& item : search.remedies) estimate(search, item);
 }
 
@@ -27363,15 +27410,15 @@ class budget_planner {
  private:
   // A tier is used only when those before it have nothing more to give.
   void take_steps() {
-    for (unsigned tier = 1; tier <= 3 && steps_.size() < threshold::most_steps && !is_met();) {
+    for (unsigned tier = 1; tier < never_a_step && steps_.size() < threshold::most_steps && !is_met();) {
       if (!add_best(tier)) ++tier;
     }
   }
 
-  bool fits(const remedy& step) const { return step.need_with_margin <= budget_; }
+  bool fits(const remedy& step) const { return need_with_margin(*step.planned) <= budget_; }
   bool is_met() const { return !steps_.empty() && fits(steps_.back()); }
   bool helps(double before, const remedy& step) const {
-    return step.need <= before * (1 - threshold::step_gain) || (step.need < before && fits(step));
+    return step.need() <= before * (1 - threshold::step_gain) || (step.need() < before && fits(step));
   }
 
   bool repeats_a_step(const finding& text) const {
@@ -27384,34 +27431,36 @@ class budget_planner {
   lean_vector<remedy> options(unsigned tier) {
     remedy_search search(dump_, written_, steps_);
     search.budget = budget_;
-    find_remedies(search);
+    find_remedies(search, tier);
     lean_vector<remedy> found;
     for (remedy& item : search.remedies) {
       // These two have no estimate as advice, since how far to go is the user's choice. A plan makes that choice.
       const bool is_usable =
           item.has_estimate || item.text.kind == finding_kind::optimizer || item.text.kind == finding_kind::batch;
       if (is_usable && (may_accumulate_ || item.text.kind != finding_kind::accumulate) && item.text.tier <= tier &&
-          rounded(item.need) < search.device.count() && !repeats_a_step(item.text) &&
+          rounded(item.need()) < search.device.count() && !repeats_a_step(item.text) &&
           (item.is_worth_a_word || !steps_.empty()))
         found.push_back(std::move(item));
     }
     sort_items(found, [this](const remedy& a, const remedy& b) {
-      return is_before({fits(a) ? a.text.tier : 4, rounded(a.need)}, {fits(b) ? b.text.tier : 4, rounded(b.need)});
+      return is_before({fits(a) ? a.text.tier : never_a_step, rounded(a.need())},
+                       {fits(b) ? b.text.tier : never_a_step, rounded(b.need())});
     });
     return found;
   }
 
   // Two peaks of nearly one height hide each other's remedy. So one that saves little is taken if a second then helps.
   bool add_best(unsigned tier) {
-    const double now = steps_.empty() ? written_.need().device : steps_.back().need;
+    const double now = steps_.empty() ? written_.need().device : steps_.back().need();
     lean_vector<remedy> found = options(tier);
     if (!found.empty() && helps(now, found.front())) {
       steps_.push_back(std::move(found.front()));
       return true;
     }
     sort_items(found, [](const remedy& a, const remedy& b) { return a.freed > b.freed; });
-    for (std::size_t i = 0;
-         i < found.size() && i < 2 && matters(found[i].freed, bytes{rounded(now)}, found[i].least_percent); ++i) {
+    for (std::size_t i = 0; i < found.size() && i < threshold::hidden_steps_tried &&
+                            matters(found[i].freed, bytes{rounded(now)}, found[i].least_percent);
+         ++i) {
       steps_.push_back(std::move(found[i]));
       const lean_vector<remedy> then = options(tier);
       if (!then.empty() && helps(now, then.front())) return true;
@@ -27444,7 +27493,7 @@ namespace detail {
 inline void list_holders(derived& dump, advice& out) {
   const auto peak = break_down_dump(dump, {});
   for (std::size_t i = 0; peak && i < peak->rows.size() && i < most_evidence; ++i) {
-    if (i != 0 && peak->rows[i].amount < peak->total / 100) break;
+    if (i != 0 && peak->rows[i].amount < peak->total / 100 * threshold::percent_for_holder) break;
     out.holders.emplace_back().label = peak->rows[i].label;
     out.holders.back().held = bytes{peak->rows[i].amount};
   }
@@ -27452,8 +27501,9 @@ inline void list_holders(derived& dump, advice& out) {
 
 // What the main space would need at each step: the most that its arena holds at any op that runs at or just before
 // that, on top of all its other allocations.
-inline lean_vector<bytes> need_by_step(remedy_search& search, const changed_program& changed, std::uint64_t color) {
-  const planned_need need = search.written.sweep(changed);
+inline lean_vector<bytes> need_by_step(const remedy& item, std::uint64_t color) {
+  const changed_program& changed = item.changed;
+  const planned_need& need = *item.planned;
   std::uint64_t fixed = 0;
   for (const buffer_id owner : need.plan.allocations.owners)
     fixed += changed.program.buffers[owner].color == color ? changed.program.buffers[owner].size : 0;
@@ -27468,9 +27518,9 @@ inline lean_vector<bytes> need_by_step(remedy_search& search, const changed_prog
 }
 
 inline lean_vector<planned_holding> holders_after(remedy_search& search, const remedy& step) {
-  const planned_need need = search.written.sweep(step.changed);
+  const planned_need& need = *step.planned;
   lean_vector<planned_holding> all;
-  bytes rest{rounded(step.need)};
+  bytes rest{rounded(step.need())};
   const auto add = [&](maybe<std::uint64_t> value, const char* label, bytes size) {
     if (smaller(size, rest) == bytes{}) return;
     all.push_back({value, label, smaller(size, rest)});
@@ -27490,12 +27540,11 @@ inline void add_curves(remedy_search& search, const advice& all, const lean_vect
     const auto is_it = [&shown](const remedy& item) {
       return item.text.kind == shown.kind && item.text.title == shown.title && item.text.value_ids == shown.value_ids;
     };
-    out.of_findings.push_back(shown.expected
-                                  ? need_by_step(search, first_where(search.remedies, is_it)->changed, *out.color)
-                                  : lean_vector<bytes>());
+    out.of_findings.push_back(shown.expected ? need_by_step(*first_where(search.remedies, is_it), *out.color)
+                                             : lean_vector<bytes>());
   }
   for (const remedy& step : steps) {
-    out.of_steps.push_back(need_by_step(search, step.changed, *out.color));
+    out.of_steps.push_back(need_by_step(step, *out.color));
     out.holders.push_back(holders_after(search, step));
   }
 }
@@ -27529,7 +27578,7 @@ inline advice advise_dump(derived& dump, const advice_options& options, advice_c
         item.text.expected && !matters(*item.text.expected, search.device, threshold::percent_expected);
     // Nor does one help that leaves the program larger than XLA's own recomputing has made it.
     const bool is_outdone = written.written_bytes() && item.has_estimate &&
-                            known_at_most(dump.doc.device_bytes(), bytes{rounded(item.need)});
+                            known_at_most(dump.doc.device_bytes(), bytes{rounded(item.need())});
     if (item.is_worth_a_word && !is_hidden && !is_outdone) findings.push_back(item.text);
   }
   advice out = rank_findings(std::move(findings), dump.doc.notes());
@@ -27545,10 +27594,10 @@ inline advice advise_dump(derived& dump, const advice_options& options, advice_c
       plan_step& step = out.steps.emplace_back();
       step.finding = taken.text;
       if (&taken == steps.data()) count_from_compiled(out.written_bytes, compiled, step.finding);
-      step.finding.next_peak = peak_of(search, taken.changed, written.sweep(taken.changed));
-      step.device_bytes = bytes{rounded(taken.need)};
+      step.finding.next_peak = peak_of(search, taken.changed, *taken.planned);
+      step.device_bytes = bytes{rounded(taken.need())};
     }
-    out.fits = (steps.empty() ? compiled : steps.back().need_with_margin) <= *budget;
+    out.fits = (steps.empty() ? compiled : need_with_margin(*steps.back().planned)) <= *budget;
   }
   if (curves != nullptr && dump.doc.has_live_ranges()) add_curves(search, out, steps, *curves);
 
@@ -28121,13 +28170,13 @@ inline void find_few_tiles(const poplar::document& doc, const summary& figures, 
   }
   ordered_map<std::string_view, phase_total> narrow;
   for (const auto& [index, op] : ops) {
-    if (op.sum.tiles == 0 || op.sum.tiles > figures.tiles.value_or(0) / 10) continue;
+    if (op.sum.tiles == 0 || op.sum.tiles > figures.tiles.value_or(0) / (100 / threshold::few_tiles)) continue;
     phase_total& sum = narrow[op.name];
     sum = {saturating_add(sum.cycles, op.sum.cycles), sum.count + 1, larger(sum.tiles, op.sum.tiles)};
   }
   const std::uint64_t whole = figures.cycles.value_or(0);
   for (const auto& [name, sum] : narrow) {
-    if (sum.cycles <= whole / 20) continue;
+    if (sum.cycles <= whole / (100 / threshold::few_tiles_cycles)) continue;
     out.push_back(time_finding(
         finding_kind::few_tiles, name, sum.cycles,
         join(name, " computes on at most ", sum.tiles, " of ", grouped(figures.tiles.value_or(0)), " tiles"),
@@ -28146,7 +28195,7 @@ inline void find_exchange_bound(const poplar::document& doc, const summary& figu
   }
   const std::uint64_t whole = figures.cycles.value_or(0);
   for (const auto& [identity, sum] : waiting) {
-    if (sum.cycles <= whole / 10) continue;
+    if (sum.cycles <= whole / (100 / threshold::exchange_cycles)) continue;
     out.push_back(
         time_finding(finding_kind::exchange_bound, identity.first, sum.cycles,
                      join(identity.first, " ", name_of(identity.second), " takes ", percent_text(sum.cycles, whole),

@@ -55,7 +55,9 @@ TEST(Plans, ResizesCommuteAndTheLastOfOneAxisCounts) {
     hw::detail::derived dump(std::get<hw::xla::document>(support::open_data(program)));
     const hw::detail::written_program written(dump);
     const hw::detail::changed_program& plan = written.start();
-    const auto need = [&written](const hw::detail::changed_program& changed) { return written.sweep(changed).device; };
+    const auto need = [&written](const hw::detail::changed_program& changed) {
+      return written.plan_unpacked(changed).device;
+    };
     const hw::detail::axis_names names(dump);
     std::vector<hw::detail::dimension_id> all;
     names.for_each_dimension([&all](const hw::detail::argument_dimension& member) { all.push_back(member.dimension); });

@@ -205,8 +205,8 @@ TEST(Remedies, TheUnchangedProgramNeedsWhatXlaSaidAndNoSavingExceedsItsBound) {
     hw::detail::derived dump(std::get<hw::xla::document>(support::open_data(program)));
     hw::detail::written_program written(dump);
     const auto compiled = static_cast<double>(dump.doc.device_bytes()->count());
-    EXPECT_NEAR(written.sweep(written.start()).device, compiled, 1) << program;
-    EXPECT_NEAR(written.pack(written.start()).device, compiled, 1) << program;
+    EXPECT_NEAR(written.plan_unpacked(written.start()).device, compiled, 1) << program;
+    EXPECT_NEAR(written.plan_packed(written.start()).device, compiled, 1) << program;
     const hw::advice all = hw::advise(dump.doc);
     EXPECT_FALSE(all.findings.empty()) << program;
     for (const hw::finding& item : all.findings) {

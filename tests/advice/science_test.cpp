@@ -101,7 +101,7 @@ TEST(Science, TheCurveOfAFindingPeaksAtTheNeedThatItPromises) {
 }
 
 TEST(Science, LinenIsToldWhichMethodToCheckpoint) {
-  EXPECT_TRUE(support::has(hw::detail::checkpoint_code(hw::detail::library::linen, "Model.encode"),
+  EXPECT_TRUE(support::has(hw::detail::checkpoint_code(hw::detail::framework::linen, "Model.encode"),
                            R"(`nn.remat(Model, methods=["encode"])`)"));
 }
 

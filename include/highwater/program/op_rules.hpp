@@ -210,11 +210,28 @@ inline op_rule rule_of_library_call(std::string_view target) {
 
 constexpr bool is_matmul(op_kind kind) { return kind >= op_kind::dot && kind <= op_kind::attention; }
 
+constexpr bool is_arithmetic(op_kind kind) { return kind == op_kind::elementwise || kind == op_kind::multiply; }
+
 // Each element of the result is one of an operand's.
 constexpr bool only_moves(op_kind kind) {
   return kind == op_kind::copy || kind == op_kind::transpose || kind == op_kind::reshape || kind == op_kind::bitcast ||
          kind == op_kind::loop_state || kind == op_kind::merge || kind == op_kind::collective ||
          kind == op_kind::all_to_all;
+}
+
+// What an op does, in the few terms that can be added up over a fusion's body.
+enum op_trait : unsigned {
+  multiplies = 1,  // a dot or a convolution
+  updates_slice = 2,
+  copies = 4,
+  computes = 8,  // anything but moving data as it is
+};
+
+constexpr unsigned traits_of(op_rule rule) {
+  if (rule.kind == op_kind::passes_on || rule.kind == op_kind::bitcast) return 0;
+  if (rule.forwards == forwards::elements) return copies;
+  const bool is_product = is_matmul(rule.kind) && rule.kind != op_kind::attention;
+  return computes | (is_product ? multiplies : 0U) | (rule.kind == op_kind::dynamic_update_slice ? updates_slice : 0U);
 }
 
 // A loop, a branch or a call, whose computations have steps of their own. A fusion's or a reducer's has none.

@@ -38,7 +38,8 @@ inline void find_listed_padding(const oom::document& doc, bytes listed, std::vec
   padded.finish(listed, out);
   // The totals tell even where the list is cut off.
   const maybe<bytes> padding = padding_of_temporaries(doc);
-  if (out.empty() && padding && doc.find("HLO temp") && matters(*padding, *doc.find("HLO temp"), 25)) {
+  if (out.empty() && padding && doc.find("HLO temp") &&
+      matters(*padding, *doc.find("HLO temp"), threshold::percent_listed)) {
     out.push_back(
         make_finding(finding_kind::padding, *padding,
                      join("Tiles pad the temporaries by ", *padding, ", of ", *doc.find("HLO temp"), " in all"),
@@ -80,7 +81,7 @@ inline maybe<bytes> donated_bytes(const oom::document& doc) {
 // donated: then the list shows it under the name of the result that replaces it.
 inline maybe<bytes> largest_argument(const oom::document& doc) {
   const maybe<bytes> all = doc.find("parameter allocation");
-  if (all && known_below(bytes{all->count() / 10}, donated_bytes(doc))) return all;
+  if (all && known_below(bytes{all->count() / 100 * threshold::percent_donated}, donated_bytes(doc))) return all;
   for (const oom::buffer& item : doc.buffers()) {
     if (item.parameter) return item.size;
   }
@@ -92,13 +93,14 @@ inline bool has_shape_of_scores(shape_view shape) {
   const std::size_t rank = shape.dimensions().size();
   if (rank < 3) return false;
   const maybe_number keys = shape.dimensions().at(rank - 1)->size();
-  return keys >= 512U && keys == shape.dimensions().at(rank - 2)->size();
+  return keys >= threshold::listed_keys && keys == shape.dimensions().at(rank - 2)->size();
 }
 
 // Tokens by vocabulary.
 inline bool has_shape_of_logits(shape_view shape) {
   const std::size_t rank = shape.dimensions().size();
-  return rank >= 2 && shape.dimensions().at(rank - 1)->size() >= 8192U && !has_shape_of_scores(shape);
+  return rank >= 2 && shape.dimensions().at(rank - 1)->size() >= threshold::listed_classes &&
+         !has_shape_of_scores(shape);
 }
 
 // An argument's copy has the argument's path for its name, where any op has a scope.
@@ -108,7 +110,7 @@ inline bool is_copy_of_argument(const oom::buffer& item) {
 }
 
 inline void find_listed_copies(const buffer_group& copies, bytes listed, std::vector<finding>& out) {
-  if (!matters(copies.size, listed, 25)) return;
+  if (!matters(copies.size, listed, threshold::percent_listed)) return;
   out.push_back(copies.make(
       finding_kind::copy, copies.size,
       join("The program copies ", counted(copies.members.size(), "argument"), " into another layout at each call"),
@@ -131,23 +133,24 @@ inline void find_listed_waste(const oom::document& doc, const buffer_group& grou
                                   .in(words);
   const maybe<bytes> argument = largest_argument(doc);
 
-  if (matters(group.size, listed, 25) && has_shape_of_scores(first.shape) &&
+  if (matters(group.size, listed, threshold::percent_listed) && has_shape_of_scores(first.shape) &&
       (group.any_op_has("softmax") || group.any_op_has("ttention") || group.any_op_has("attn"))) {
     out.push_back(group.make(
         finding_kind::scores, group.size, join("Attention holds its scores whole, ", shape),
         join("Use a fused attention kernel, or attend to a piece of the queries at a time: ", looping, ".")));
-  } else if (matters(group.size, listed, 25) && has_shape_of_logits(first.shape) &&
+  } else if (matters(group.size, listed, threshold::percent_listed) && has_shape_of_logits(first.shape) &&
              (group.any_op_has("softmax") || group.any_op_has("logsumexp") || group.any_op_has("logits") ||
               group.any_op_has("cross_entropy"))) {
     out.push_back(group.make(
         finding_kind::logits, group.size, join("The logits are held whole, ", shape),
         join("Compute the loss for a piece of the tokens at a time, from the last matmul on: ", looping, ".")));
-  } else if (matters(group.size, listed, 25) && forward >= 4) {
+  } else if (matters(group.size, listed, threshold::percent_listed) && forward >= threshold::listed_layers) {
     out.push_back(group.make(
         finding_kind::saved, group.size - first.size,
         join("The forward pass holds ", forward, " arrays like ", shape, ", most likely for the backward pass"),
         join("Recompute them: put ", checkpoint_call.in(words), " around each layer.")));
-  } else if (matters(group.size, listed, 40) && argument && first.size >= *argument * 6) {
+  } else if (matters(group.size, listed, threshold::percent_listed_intermediate) && argument &&
+             first.size >= *argument * threshold::times_largest_argument) {
     // With no temps, the program is a single op that was run by itself, and this is its result.
     const bool is_result = doc.find("preallocated temp allocation").value_or(bytes{}) < bytes{first.size.count() / 2} &&
                            known_at_most(bytes{first.size.count() / 100 * 99}, doc.find("maybe_live_out allocation"));
@@ -170,7 +173,7 @@ inline bool is_stacked_by_scan(const oom::document& doc, const oom::buffer& item
 
 inline void find_listed_stacks(const oom::document& doc, const buffer_group& stacks, bytes listed,
                                std::vector<finding>& out) {
-  if (!matters(stacks.size, listed, 25)) return;
+  if (!matters(stacks.size, listed, threshold::percent_listed)) return;
   const shape_view shape = stacks.members.front()->shape;
   out.push_back(
       stacks.make(finding_kind::saved, stacks.size,
@@ -220,9 +223,9 @@ inline void find_listed_donation(const oom::document& doc, std::vector<finding>&
   const maybe<bytes> donated = donated_bytes(doc);
   const maybe<bytes> arguments = doc.find("parameter allocation");
   const maybe<bytes> outputs = doc.find("maybe_live_out allocation");
-  if (!donated || !matters(*outputs, *doc.find("total allocation"), 10)) return;
-  const bool is_state = *outputs <= *arguments && *outputs >= bytes{arguments->count() / 10 * 8};
-  if (!is_state || *donated > bytes{outputs->count() / 10}) return;
+  if (!donated || !matters(*outputs, *doc.find("total allocation"), threshold::percent_donated)) return;
+  const bool is_state = *outputs <= *arguments && is_share_of(*outputs, *arguments, threshold::percent_state);
+  if (!is_state || is_share_of(*donated, *outputs, threshold::percent_donated)) return;
   out.push_back(make_finding(finding_kind::donation, *outputs,
                              join("It takes ", *arguments, " and returns ", *outputs, ", and the two share no memory"),
                              join("If it returns a new version of its state, let that replace the old: ",

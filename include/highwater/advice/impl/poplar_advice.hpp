@@ -69,13 +69,13 @@ inline void find_few_tiles(const poplar::document& doc, const summary& figures, 
   }
   ordered_map<std::string_view, phase_total> narrow;
   for (const auto& [index, op] : ops) {
-    if (op.sum.tiles == 0 || op.sum.tiles > figures.tiles.value_or(0) / 10) continue;
+    if (op.sum.tiles == 0 || op.sum.tiles > figures.tiles.value_or(0) / (100 / threshold::few_tiles)) continue;
     phase_total& sum = narrow[op.name];
     sum = {saturating_add(sum.cycles, op.sum.cycles), sum.count + 1, larger(sum.tiles, op.sum.tiles)};
   }
   const std::uint64_t whole = figures.cycles.value_or(0);
   for (const auto& [name, sum] : narrow) {
-    if (sum.cycles <= whole / 20) continue;
+    if (sum.cycles <= whole / (100 / threshold::few_tiles_cycles)) continue;
     out.push_back(time_finding(
         finding_kind::few_tiles, name, sum.cycles,
         join(name, " computes on at most ", sum.tiles, " of ", grouped(figures.tiles.value_or(0)), " tiles"),
@@ -94,7 +94,7 @@ inline void find_exchange_bound(const poplar::document& doc, const summary& figu
   }
   const std::uint64_t whole = figures.cycles.value_or(0);
   for (const auto& [identity, sum] : waiting) {
-    if (sum.cycles <= whole / 10) continue;
+    if (sum.cycles <= whole / (100 / threshold::exchange_cycles)) continue;
     out.push_back(
         time_finding(finding_kind::exchange_bound, identity.first, sum.cycles,
                      join(identity.first, " ", name_of(identity.second), " takes ", percent_text(sum.cycles, whole),

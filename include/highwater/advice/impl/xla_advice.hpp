@@ -16,7 +16,7 @@ namespace detail {
 inline void list_holders(derived& dump, advice& out) {
   const auto peak = break_down_dump(dump, {});
   for (std::size_t i = 0; peak && i < peak->rows.size() && i < most_evidence; ++i) {
-    if (i != 0 && peak->rows[i].amount < peak->total / 100) break;
+    if (i != 0 && peak->rows[i].amount < peak->total / 100 * threshold::percent_for_holder) break;
     out.holders.emplace_back().label = peak->rows[i].label;
     out.holders.back().held = bytes{peak->rows[i].amount};
   }
@@ -24,8 +24,9 @@ inline void list_holders(derived& dump, advice& out) {
 
 // What the main space would need at each step: the most that its arena holds at any op that runs at or just before
 // that, on top of all its other allocations.
-inline lean_vector<bytes> need_by_step(remedy_search& search, const changed_program& changed, std::uint64_t color) {
-  const planned_need need = search.written.sweep(changed);
+inline lean_vector<bytes> need_by_step(const remedy& item, std::uint64_t color) {
+  const changed_program& changed = item.changed;
+  const planned_need& need = *item.planned;
   std::uint64_t fixed = 0;
   for (const buffer_id owner : need.plan.allocations.owners)
     fixed += changed.program.buffers[owner].color == color ? changed.program.buffers[owner].size : 0;
@@ -40,9 +41,9 @@ inline lean_vector<bytes> need_by_step(remedy_search& search, const changed_prog
 }
 
 inline lean_vector<planned_holding> holders_after(remedy_search& search, const remedy& step) {
-  const planned_need need = search.written.sweep(step.changed);
+  const planned_need& need = *step.planned;
   lean_vector<planned_holding> all;
-  bytes rest{rounded(step.need)};
+  bytes rest{rounded(step.need())};
   const auto add = [&](maybe<std::uint64_t> value, const char* label, bytes size) {
     if (smaller(size, rest) == bytes{}) return;
     all.push_back({value, label, smaller(size, rest)});
@@ -62,12 +63,11 @@ inline void add_curves(remedy_search& search, const advice& all, const lean_vect
     const auto is_it = [&shown](const remedy& item) {
       return item.text.kind == shown.kind && item.text.title == shown.title && item.text.value_ids == shown.value_ids;
     };
-    out.of_findings.push_back(shown.expected
-                                  ? need_by_step(search, first_where(search.remedies, is_it)->changed, *out.color)
-                                  : lean_vector<bytes>());
+    out.of_findings.push_back(shown.expected ? need_by_step(*first_where(search.remedies, is_it), *out.color)
+                                             : lean_vector<bytes>());
   }
   for (const remedy& step : steps) {
-    out.of_steps.push_back(need_by_step(search, step.changed, *out.color));
+    out.of_steps.push_back(need_by_step(step, *out.color));
     out.holders.push_back(holders_after(search, step));
   }
 }
@@ -101,7 +101,7 @@ inline advice advise_dump(derived& dump, const advice_options& options, advice_c
         item.text.expected && !matters(*item.text.expected, search.device, threshold::percent_expected);
     // Nor does one help that leaves the program larger than XLA's own recomputing has made it.
     const bool is_outdone = written.written_bytes() && item.has_estimate &&
-                            known_at_most(dump.doc.device_bytes(), bytes{rounded(item.need)});
+                            known_at_most(dump.doc.device_bytes(), bytes{rounded(item.need())});
     if (item.is_worth_a_word && !is_hidden && !is_outdone) findings.push_back(item.text);
   }
   advice out = rank_findings(std::move(findings), dump.doc.notes());
@@ -117,10 +117,10 @@ inline advice advise_dump(derived& dump, const advice_options& options, advice_c
       plan_step& step = out.steps.emplace_back();
       step.finding = taken.text;
       if (&taken == steps.data()) count_from_compiled(out.written_bytes, compiled, step.finding);
-      step.finding.next_peak = peak_of(search, taken.changed, written.sweep(taken.changed));
-      step.device_bytes = bytes{rounded(taken.need)};
+      step.finding.next_peak = peak_of(search, taken.changed, *taken.planned);
+      step.device_bytes = bytes{rounded(taken.need())};
     }
-    out.fits = (steps.empty() ? compiled : steps.back().need_with_margin) <= *budget;
+    out.fits = (steps.empty() ? compiled : need_with_margin(*steps.back().planned)) <= *budget;
   }
   if (curves != nullptr && dump.doc.has_live_ranges()) add_curves(search, out, steps, *curves);
 

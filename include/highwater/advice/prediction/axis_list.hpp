@@ -32,7 +32,8 @@ class axis_lister {
 
   // `scales` is the change that was asked for. A model has hundreds of axes in its weights, and each costs a pass.
   std::vector<program_axis> list(const scaling& scales) {
-    constexpr std::size_t most[] = {12, 4};
+    constexpr std::size_t most[] = {12, 4};           // of the data, and of the weights
+    constexpr std::uint64_t negligible_parts = 1000;  // of the need, of which less than one grows
     std::size_t counts[2] = {};
     ordered_set<axis_names::identity> listed;
     std::vector<program_axis> axes;
@@ -54,9 +55,9 @@ class axis_lister {
       add_arguments(members, axis);
       if (is_timed_) measure(members, axis);
       // Such as the two words of a random key.
-      const bool is_trifle = axis.linear_bytes && (*axis.linear_bytes + *axis.squared_bytes).count() <
-                                                      dump_.doc.device_bytes_read()->count() / 1000;
-      if (is_trifle && axes.size() > 1 && !axis.new_extent) axes.pop_back();
+      const bool is_negligible = axis.linear_bytes && (*axis.linear_bytes + *axis.squared_bytes).count() <
+                                                          dump_.doc.device_bytes_read()->count() / negligible_parts;
+      if (is_negligible && axes.size() > 1 && !axis.new_extent) axes.pop_back();
     }
     sort_items(axes, [](const program_axis& a, const program_axis& b) {
       const auto size = [](const program_axis& axis) {
@@ -117,7 +118,8 @@ class axis_lister {
     });
   }
 
-  // Doubled, an array that has the axis once takes twice the bytes, and one that has it twice four times.
+  // Doubled, an array that has the axis once takes twice the bytes, and one that has it twice four times. The bounds
+  // lie in between.
   void measure(const axis_members& members, program_axis& axis) const {
     const scaling doubled(model_.flow, model_.axes(), extents_for(members, saturating_add(axis.extent, axis.extent)));
     double linear = 0;

@@ -21,6 +21,7 @@ namespace detail {
 // secant through the last two tries finds it in a few sweeps. Bisection takes over where that is slow.
 template <class Need>
 std::uint64_t largest_within(double budget, std::uint64_t first_try, const Need& need) {
+  constexpr int secants = 12;  // twice as many while no extent is known to fail
   std::uint64_t fits = 0;
   std::uint64_t fails = most_extent + 1;
   std::pair<double, double> earlier{0, 0};
@@ -29,9 +30,9 @@ std::uint64_t largest_within(double budget, std::uint64_t first_try, const Need&
     const std::pair<double, double> point{static_cast<double>(next), need(next)};
     (point.second <= budget ? fits : fails) = next;
     const double slope = (point.second - earlier.second) / (point.first - earlier.first);
-    const bool can_aim = slope > 0 && (tries < 12 || fails > most_extent);
+    const bool can_aim = slope > 0 && (tries < secants || fails > most_extent);
     const double aim = can_aim ? point.first + (budget - point.second) / slope : 0;
-    next = tries < 24 && can_aim ? rounded(aim) : fails > most_extent ? 2 * fits : fits + (fails - fits) / 2;
+    next = tries < 2 * secants && can_aim ? rounded(aim) : fails > most_extent ? 2 * fits : fits + (fails - fits) / 2;
     next = smaller(larger(next, fits + 1), fails - 1);
     earlier = point;
   }
@@ -123,11 +124,11 @@ class predictor {
           largest_within(static_cast<double>(options_.budget->count()), names.extent_of(open.members.front()), need_at);
       open.extent = larger<std::uint64_t>(*out_.largest, 1);
     }
-    const sized_program likely = sizes.likeliest(extents());
-    out_.axes = axis_lister(dump_, names, &written).list(likely.changed.scales());
+    out_.axes = axis_lister(dump_, names, &written).list(scaling(model.flow, model.axes(), extents()));
     if (any_in(out_.axes, [](const program_axis& axis) { return axis.shards > 1; }))
       out_.notes.push_back("Extents are for one device.");
     if (!changes_anything()) return std::nullopt;
+    const sized_program likely = sizes.likeliest(extents());
     const sized_program high = sizes.highest(extents(), likely);
     if (!(high.need.device < static_cast<double>(most_planned_bytes)) || out_.largest == most_extent)
       return refuse("at that extent the sizes overflow");
@@ -252,8 +253,8 @@ class predictor {
       if (changed.program.buffers[id].size >= largest_lost.first) largest_lost = {changed.program.buffers[id].size, op};
       guess.scale(id, ratio);
     }
-    const bool matters =
-        largest_lost.second != no_id && written.sweep(guess).device > written.sweep(changed).device * (1 + lost_share);
+    const bool matters = largest_lost.second != no_id &&
+                         written.plan_unpacked(guess).device > written.plan_unpacked(changed).device * (1 + lost_share);
     return matters ? largest_lost.second : no_id;
   }
 

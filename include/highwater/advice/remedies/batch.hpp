@@ -56,7 +56,7 @@ class batch_resizer {
   }
 
   bool fits(const changed_program& next) const {
-    return known_at_most(need_with_margin(search_.written.sweep(next)), search_.budget);
+    return known_at_most(need_with_margin(search_.written.plan_unpacked(next)), search_.budget);
   }
 
   // The largest argument that has it, or else the largest of the data.
@@ -105,7 +105,7 @@ inline bool is_loss_a_mean(remedy_search& search, std::uint64_t batch) {
   const data_flow& flow = search.flow;
   if (!search.lineage.is_marked || search.written.pieces().samples().how == sample_mixing::kind::sum_reused)
     return true;
-  const auto divides_by_batch = [&](array_id array) {
+  const auto is_factor_of_a_mean = [&](array_id array) {
     const double value = flow.shape(array).is_floating ? constant_value(flow, array).value_or(0) : 0;
     const double size = larger(value, -value);
     const std::uint64_t each = flow.shape(array).elements / batch;
@@ -121,7 +121,7 @@ inline bool is_loss_a_mean(remedy_search& search, std::uint64_t batch) {
     const pass own = op.pass;
     if (op.results.count == 0 || own == pass::forward || own == pass::recomputed) continue;
     if (is_late(op.results.first) ? any_in(flow.inputs(op), is_late) : !leads_there[op.results.first]) continue;
-    if (any_in(flow.inputs(op), divides_by_batch)) return true;
+    if (any_in(flow.inputs(op), is_factor_of_a_mean)) return true;
     for (const array_id array : flow.inputs(op)) leads_there[array] = true;
   }
   return false;
@@ -190,9 +190,7 @@ inline void word_accumulate(remedy_search& search, const batch_resizer& batch, s
 }
 
 inline void find_accumulate(remedy_search& search) {
-  if (search.was_taken(finding_kind::accumulate) || search.was_taken(finding_kind::batch) ||
-      !has_trained_argument(search))
-    return;
+  if (search.was_taken(finding_kind::batch) || !has_trained_argument(search)) return;
   const batch_resizer batch(search);
   if (!batch.can_shrink() || search.written.pieces().samples().how == sample_mixing::kind::no_batch) return;
   const std::uint64_t parts = count_micro_batches(search, batch);
@@ -202,7 +200,7 @@ inline void find_accumulate(remedy_search& search) {
 }
 
 inline void find_batch(remedy_search& search) {
-  if (search.was_taken(finding_kind::batch) || search.was_taken(finding_kind::accumulate)) return;
+  if (search.was_taken(finding_kind::accumulate)) return;
   const batch_resizer batch(search);
   if (!batch.can_shrink()) return;
   std::uint64_t extent = batch.extent / 2;

@@ -192,7 +192,8 @@ class call_checkpoint {
       const call_id call = call_of_region_[facts_.region_of_buffer[id]];
       if (search_.lineage.has(item.shape_source, from_gradient | updates_output)) continue;
       if (!can_recompute(item, call)) {
-        held_until_[first_source_of(search_.flow, item.shape_source)] = call == no_id ? release(item) : item.life.end;
+        std::uint64_t& until = held_until_[first_source_of(search_.flow, item.shape_source)];
+        until = larger(until, call == no_id ? release(item) : item.life.end);
       } else if (item.life.end < calls_[call].end_of_forward) {
         waiting[id] = call;
       } else {

@@ -14,7 +14,9 @@
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-enum class framework { jax, tensorflow, pytorch, other };
+enum class framework { jax, linen, nnx, equinox, haiku, tensorflow, pytorch, other };
+
+constexpr bool is_jax(framework which) { return which <= framework::haiku; }
 
 // `shows(mark)` says whether the program's text has these words.
 template <class Shows>
@@ -31,7 +33,7 @@ struct phrasing {
   std::string_view jax, tensorflow, pytorch, other;
 
   std::string in(framework which) const {
-    return std::string(which == framework::jax          ? jax
+    return std::string(is_jax(which)                    ? jax
                        : which == framework::tensorflow ? tensorflow
                        : which == framework::pytorch    ? pytorch
                                                         : other);
@@ -41,17 +43,8 @@ struct phrasing {
 inline constexpr phrasing checkpoint_call{"jax.checkpoint", "tf.recompute_grad", "torch_xla.utils.checkpoint",
                                           "gradient checkpointing"};
 
-enum class library { jax, linen, nnx, equinox, haiku, tensorflow, pytorch, other };
-
-constexpr framework framework_of(library which) {
-  return which <= library::haiku        ? framework::jax
-         : which == library::tensorflow ? framework::tensorflow
-         : which == library::pytorch    ? framework::pytorch
-                                        : framework::other;
-}
-
 // JAX hides the frames of linen and of Equinox. Those show in what they call their weights and their scopes.
-inline library find_library(derived& dump) {
+inline framework find_framework(derived& dump) {
   const std::vector<xla::value_entry>& values = dump.doc.values();
   const std::size_t stride = 1 + values.size() / 128;
   const auto shows = [&](std::string_view mark) {
@@ -61,32 +54,29 @@ inline library find_library(derived& dump) {
     return found;
   };
   const framework named = framework_of(dump.doc.name(), shows);
-  if (named != framework::jax)
-    return named == framework::tensorflow ? library::tensorflow
-           : named == framework::pytorch  ? library::pytorch
-                                          : library::other;
+  if (named != framework::jax) return named;
   bool has_linen_name = false;
   for (std::size_t i = 0; i < values.size(); i += stride) {
     const value_facts& facts = dump.values()[values[i]];
     const std::string_view name = facts.is_argument ? facts.name : facts.op_name;
     if (starts_with(name, "dynamic_nodonate") || starts_with(name, "dynamic_donate") || contains(name, "eqx."))
-      return library::equinox;
-    if (facts.is_argument && ends_with(name, "].value")) return library::nnx;
+      return framework::equinox;
+    if (facts.is_argument && ends_with(name, "].value")) return framework::nnx;
     has_linen_name = has_linen_name ||
                      (facts.is_argument && (ends_with(name, "['kernel']") || ends_with(name, "['embedding']"))) ||
                      contains(name, "/Dense_") || contains(name, "/Conv_");
     for (const frame& place : dump.values().origins.stack(facts.metadata)) {
-      if (contains(place.file.raw(), "flax/nnx/")) return library::nnx;
-      if (contains(place.file.raw(), "equinox/nn/")) return library::equinox;
-      if (contains(place.file.raw(), "haiku/_src/")) return library::haiku;
+      if (contains(place.file.raw(), "flax/nnx/")) return framework::nnx;
+      if (contains(place.file.raw(), "equinox/nn/")) return framework::equinox;
+      if (contains(place.file.raw(), "haiku/_src/")) return framework::haiku;
       has_linen_name = has_linen_name || contains(place.file.raw(), "flax/linen/");
     }
   }
-  return has_linen_name ? library::linen : library::jax;
+  return has_linen_name ? framework::linen : framework::jax;
 }
 
-// What to write so that `function` is computed again in the backward pass. `options` goes into the call.
-inline std::string checkpoint_code(library which, const std::string& function, std::string_view options = {}) {
+// What to write so that `function` is computed again in the backward pass.
+inline std::string checkpoint_code(framework which, const std::string& function) {
   const std::size_t dot = function.rfind('.');
   const bool is_method = dot != std::string::npos;
   const std::string owner = function.substr(0, dot);
@@ -94,27 +84,24 @@ inline std::string checkpoint_code(library which, const std::string& function, s
   const std::string bound = is_call ? "layer" : is_method ? "self" + function.substr(dot) : function;
   const std::string of_layer = is_call ? join(" for each ", owner) : "";
   switch (which) {
-    case library::linen:
+    case framework::linen:
       if (!is_method) break;
       return join("use `nn.remat(", owner, is_call ? "" : join(", methods=[\"", function.substr(dot + 1), "\"]"),
-                  options, ")` in place of the class (`import flax.linen as nn`). ",
+                  ")` in place of the class (`import flax.linen as nn`). ",
                   "Pass any flag such as `train` by position, and list it in static_argnums, where `self` is 0. It "
                   "renames the parameters of a module that has no name, so pass the old one, as in name=\"",
                   owner, "_0\"");
-    case library::nnx:
-      return join("call it as `nnx.remat(", function, options, ")(", is_method ? "layer, " : "",
-                  "x)` (`from flax import nnx`)");
-    case library::equinox:
-      return join("call it as `eqx.filter_checkpoint(", bound, options, ")(x)`", of_layer,
-                  " (`import equinox as eqx`)");
-    case library::haiku:
-      return join("call it as `hk.remat(", bound, options, ")(x)`", of_layer, " (`import haiku as hk`)");
-    case library::tensorflow: return "wrap its call in tf.recompute_grad, or in keras.remat in Keras 3";
-    case library::pytorch: return "call it through torch_xla.utils.checkpoint.checkpoint";
-    case library::other: return "keep only its inputs, and compute it again in the backward pass";
-    case library::jax: break;
+    case framework::nnx:
+      return join("call it as `nnx.remat(", function, ")(", is_method ? "layer, " : "", "x)` (`from flax import nnx`)");
+    case framework::equinox:
+      return join("call it as `eqx.filter_checkpoint(", bound, ")(x)`", of_layer, " (`import equinox as eqx`)");
+    case framework::haiku: return join("call it as `hk.remat(", bound, ")(x)`", of_layer, " (`import haiku as hk`)");
+    case framework::tensorflow: return "wrap its call in tf.recompute_grad, or in keras.remat in Keras 3";
+    case framework::pytorch: return "call it through torch_xla.utils.checkpoint.checkpoint";
+    case framework::other: return "keep only its inputs, and compute it again in the backward pass";
+    case framework::jax: break;
   }
-  return join("use `jax.checkpoint(", bound, options, ")` in its place", of_layer);
+  return join("use `jax.checkpoint(", bound, ")` in its place", of_layer);
 }
 
 inline constexpr const char* sharding_imports = ", after `from jax.sharding import NamedSharding, PartitionSpec as P`.";

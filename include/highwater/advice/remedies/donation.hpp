@@ -58,8 +58,7 @@ inline bool is_read_out_of_place(remedy_search& search, array_id argument, xla::
       const flow_op& op = search.flow.ops[number];
       if (op.step_node != step && op.kind != op_kind::bitcast) continue;
       const bool is_addend = is_matmul(op.kind) && op.operands.count > 2 && search.flow.inputs(op)[2] == queue[next];
-      if (op.kind == op_kind::elementwise || op.kind == op_kind::multiply || op.kind == op_kind::copy ||
-          op.kind == op_kind::bitcast) {
+      if (is_arithmetic(op.kind) || op.kind == op_kind::copy || op.kind == op_kind::bitcast) {
         if (seen.insert(op.results.first)) queue.push_back(op.results.first);
       } else if (!is_addend && op.kind != op_kind::reduce && op.kind != op_kind::dynamic_update_slice &&
                  op.kind != op_kind::scatter && op.kind != op_kind::loop_state) {
@@ -93,11 +92,12 @@ inline std::string donation_code(remedy_search& search, const buffer_ids& donate
   if (starts_with(first, "dynamic_"))
     return "`eqx.filter_jit(step, donate=\"all\")` (`import equinox as eqx`), or \"all-except-first\" with the data "
            "first.";
-  const char* const jit = starts_with(search.doc.name(), "pmap_")                          ? "jax.pmap"
-                          : search.speaks() == library::nnx && contains(first, ".states[") ? "nnx.jit"
-                                                                                           : "jax.jit";
+  const char* const by_position = starts_with(search.doc.name(), "pmap_") ? "jax.pmap"
+                                  : search.framework_used() == framework::nnx && contains(first, ".states[") ? "nnx.jit"
+                                                                                                             : nullptr;
   const std::vector<std::string> names = argument_names(search, donated, 1);
-  if (names.empty() || jit[4] == 'p' || jit[0] == 'n') return join("give ", jit, " their positions in donate_argnums.");
+  if (names.empty() || by_position != nullptr)
+    return join("give ", by_position != nullptr ? by_position : "jax.jit", " their positions in donate_argnums.");
   const bool is_starred = names.size() == 1 && names.front() == "args" &&
                           starts_with(search.facts(*search.roles.arguments.front()).name, "args[");
   ordered_set<std::string> items;
@@ -109,7 +109,7 @@ inline std::string donation_code(remedy_search& search, const buffer_ids& donate
                                ? joined(items, ", ", [](const auto& item) { return item.first; })
                                : joined(names, ", ", [](const std::string& name) { return join("\"", name, "\""); });
   return join("`jax.jit(step, ", is_starred ? "donate_argnums=(" : "donate_argnames=(", list,
-              contains(list, ",") ? "" : ",", "))`.");
+              (is_starred ? items.size() : names.size()) > 1 ? "" : ",", "))`.");
 }
 
 struct donation_evidence {
@@ -194,19 +194,16 @@ inline void word_donation(remedy_search& search, const donation_evidence& found,
                     "alias each such argument to its output."});
     return;
   }
-  std::string list;
-  for (const std::string& name : names)
-    list += join(list.empty() ? "`" : &name == &names.back() ? " and `" : ", `", name, "`");
+
   text.title = join("Results of ", text.saving, " could take the space of arguments of their shape");
-  text.suggestion =
-      join("They are computed from ", list, ". Let them take the space of only those that the caller is done with: ",
-           search.say({"name those in jax.jit's donate_argnames.", "assign to those, as tf.Variables.",
-                       "update those in place.", "alias those to the outputs."}));
+  text.suggestion = join("They are computed from ", names_in_words(names, names.size()),
+                         ". Let them take the space of only those that the caller is done with: ",
+                         search.say({"name those in jax.jit's donate_argnames.", "assign to those, as tf.Variables.",
+                                     "update those in place.", "alias those to the outputs."}));
 }
 
 inline void find_donation(remedy_search& search) {
-  const donation_evidence found =
-      search.was_taken(finding_kind::donation) ? donation_evidence() : pair_outputs_with_arguments(search);
+  const donation_evidence found = pair_outputs_with_arguments(search);
   if (!found.pairs.empty())
     word_donation(search, found,
                   search.propose(finding_kind::donation, found.donated, with_donation(search, found)).text);

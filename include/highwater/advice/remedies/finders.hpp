@@ -24,13 +24,42 @@
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-// The sharpest come first, since copies and idle values are only what the others have not explained.
-inline constexpr void (*remedy_finders[])(remedy_search&) = {
-    find_donation,    find_rebuilt_state,  find_replicated,    find_gathered,   find_jacobian, find_unread,
-    find_per_example, find_one_hot,        find_intermediates, find_rows,       find_saved,    find_nested,
-    find_offload,     find_early_schedule, find_padding,       find_output,     find_constant, find_factorization,
-    find_copies,      find_idle,           find_slack,         find_accumulate, find_cache,    find_precision,
-    find_optimizer,   find_batch,
+struct remedy_finder {
+  void (*find)(remedy_search&);
+  unsigned first_tier;       // at which a budget's plan can take it as a step
+  maybe<finding_kind> once;  // a plan takes this kind only once
+};
+
+inline constexpr unsigned never_a_step = 4;
+
+// The most specific come first, since copies and idle values are only what the others have not explained.
+inline constexpr remedy_finder remedy_finders[] = {
+    {find_donation, 1, finding_kind::donation},
+    {find_rebuilt_state, 1, nothing},
+    {find_replicated, 1, finding_kind::replicated},
+    {find_gathered, 1, finding_kind::gathered},
+    {find_jacobian, 1, finding_kind::jacobian},
+    {find_unread, 1, nothing},
+    {find_per_example, 1, finding_kind::per_example},
+    {find_one_hot, 1, finding_kind::one_hot},
+    {find_intermediates, 1, nothing},
+    {find_rows, 1, nothing},
+    {find_saved, 1, nothing},
+    {find_nested, 1, nothing},
+    {find_offload, 2, finding_kind::offload},
+    {find_early_schedule, 1, finding_kind::schedule},
+    {find_padding, 1, nothing},
+    {find_output, never_a_step, nothing},
+    {find_constant, never_a_step, nothing},
+    {find_factorization, never_a_step, nothing},
+    {find_copies, never_a_step, nothing},
+    {find_idle, never_a_step, nothing},
+    {find_slack, never_a_step, nothing},
+    {find_accumulate, 2, finding_kind::accumulate},
+    {find_cache, 3, finding_kind::cache},
+    {find_precision, never_a_step, nothing},
+    {find_optimizer, 3, finding_kind::optimizer},
+    {find_batch, 3, finding_kind::batch},
 };
 
 // Calls `visit(array, size)` for what holds the arenas' peaks, less the tiny.
@@ -69,7 +98,8 @@ constexpr bool changes_the_order(finding_kind kind) {
 
 // A remedy may have set its own bound. Otherwise that is what it frees at the present peak.
 inline void estimate(remedy_search& search, remedy& item) {
-  const planned_need after = search.written.sweep(item.changed);
+  const bool only_names_holders = !item.has_estimate && item.text.saving != bytes{};
+  const planned_need& after = only_names_holders ? search.need : search.plan_of(item);
   const auto fall_to = [&search](double need) { return bytes{rounded(search.need.device - need)}; };
   double at_old_peak = after.device;
   if (!after.plan.arenas.empty()) {
@@ -79,8 +109,6 @@ inline void estimate(remedy_search& search, remedy& item) {
   }
   finding& text = item.text;
   item.has_estimate = item.has_estimate && search.doc.has_live_ranges();
-  item.need = after.device;
-  item.need_with_margin = need_with_margin(after);
   if (text.saving == bytes{}) text.saving = fall_to(item.has_estimate ? at_old_peak : after.device);
   text.saving = smaller(text.saving, search.device);
   // A budget makes even a small sum matter, or a tiny program's plan would begin with a change to its results.
@@ -93,8 +121,10 @@ inline void estimate(remedy_search& search, remedy& item) {
     text.saving = larger(text.saving, bytes{rounded(search.need.arenas)});
 }
 
-inline void find_remedies(remedy_search& search) {
-  for (const auto find : remedy_finders) find(search);
+inline void find_remedies(remedy_search& search, unsigned last_tier = never_a_step) {
+  for (const remedy_finder& finder : remedy_finders) {
+    if (finder.first_tier <= last_tier && !(finder.once && search.was_taken(*finder.once))) finder.find(search);
+  }
   for (remedy& item : search.remedies) estimate(search, item);
 }
 

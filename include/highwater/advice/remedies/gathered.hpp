@@ -67,9 +67,8 @@ inline void word_gathered(remedy_search& search, const buffer_ids& whole, array_
 
 inline void keep_sharded(remedy_search& search, array_id gathered, std::size_t place, double share) {
   const dimension_id dimension = search.model.axes().of(gathered)[place];
-  const buffer_ids whole = search.buffers_where([&](const live_buffer& item) {
-    return item.is_temporary() && item.has_shape() && !is_of_weights(search, item.shape_source) &&
-           has_dimension(search.model.axes(), item.shape_source, dimension);
+  const buffer_ids whole = search.temporaries_where([&](array_id array) {
+    return !is_of_weights(search, array) && has_dimension(search.model.axes(), array, dimension);
   });
   if (whole.empty() || any_in(whole, [&](buffer_id id) { return search.is_claimed(search[id]); })) return;
   word_gathered(search, whole, gathered, place,
@@ -81,9 +80,7 @@ inline void find_gathered(remedy_search& search) {
   constexpr std::size_t most_axes = 16;
   ordered_set<dimension_id> tried;
   for (const flow_op& op : flow.ops) {
-    for (std::uint32_t k = 0; op.kind == op_kind::collective && k < op.results.count && k < op.operands.count &&
-                              !search.was_taken(finding_kind::gathered);
-         ++k) {
+    for (std::uint32_t k = 0; op.kind == op_kind::collective && k < op.results.count && k < op.operands.count; ++k) {
       const array_id gathered = op.results[k];
       const number_list before = flow.extents(flow.inputs(op)[k]);
       const number_list after = flow.extents(gathered);

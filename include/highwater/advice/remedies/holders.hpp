@@ -83,7 +83,7 @@ inline void word_constant(remedy_search& search, const buffer_ids& constants, fi
   for (std::size_t next = 0; next < queue.size() && next < most_moves; ++next) {
     for (const op_id number : search.flow.readers(queue[next])) {
       const flow_op& reader = search.flow.ops[number];
-      only_moves(reader.kind) ? queue.push_back(reader.results.first) : places.add(reader.metadata(), 1);
+      only_moves(reader.kind) ? queue.push_back(reader.results.first) : places.add(reader.origin(), 1);
     }
   }
   places.fill(text);

@@ -56,10 +56,8 @@ class piece_cutter {
       for (const array_id array : found.members) group_of_[array] = number;
       for (const array_id array : found.masks) group_of_[array] = number;
     }
-    const auto is_member = [this](const live_buffer& item) {
-      return item.is_temporary() && item.has_shape() && group_of_[item.shape_source] != no_id;
-    };
-    for (const buffer_id number : groups_.empty() ? buffer_ids() : search_.buffers_where(is_member))
+    const auto is_member = [this](array_id array) { return group_of_[array] != no_id; };
+    for (const buffer_id number : groups_.empty() ? buffer_ids() : search_.temporaries_where(is_member))
       groups_[group_of_[search_[number].shape_source]].buffers.push_back(number);
     for (const group& next : groups_) {
       if (matters(search_.size_of(next.buffers), search_.device, threshold::percent_for(next.form)) &&
@@ -123,7 +121,7 @@ class piece_cutter {
     std::string first;
     for (const op_id op : found.entries) {
       const maybe<frame> place =
-          choose(search_.dump.values().origins.stack(flow_.ops[op].metadata()), frame_choice::user);
+          choose(search_.dump.values().origins.stack(flow_.ops[op].origin().metadata), frame_choice::user);
       if (place && (first.empty() || to_string(*place) < first)) first = to_string(*place);
     }
     return first;
@@ -260,10 +258,10 @@ class piece_cutter {
     // A fusion can take its name from the line before, so the lines are those of the ops themselves.
     place_finder places(search_);
     for (const array_id array : found.members) {
-      if (flow_.maker(array).kind != op_kind::broadcast) places.add(flow_.maker(array).metadata(), 1);
+      if (flow_.maker(array).kind != op_kind::broadcast) places.add(flow_.maker(array).origin(), 1);
     }
     for (const lean_vector<op_id>* ends : {&found.entries, &found.exits}) {
-      for (const op_id op : *ends) places.add(flow_.ops[op].metadata(), is_matmul(flow_.ops[op].kind) ? 4 : 0.5);
+      for (const op_id op : *ends) places.add(flow_.ops[op].origin(), is_matmul(flow_.ops[op].kind) ? 4 : 0.5);
     }
     places.fill(out);
     out.title = title_of(next);

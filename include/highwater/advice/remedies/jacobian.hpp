@@ -42,7 +42,7 @@ inline void try_other_mode(remedy_search& search, op_id identity, std::uint64_t 
   bool is_reverse = false;
   bool is_forward = false;
   bool has_while_loop = false;
-  double least = 0;  // the largest result that the derivative's ops hand on, for each row
+  double other_side = 0;  // the largest result that the derivative's ops hand on, for each row
   for (const op_id number : id_range<op_id>{identity, narrow(flow.ops.size() - index_of(identity))}) {
     const flow_op& op = flow.ops[number];
     if (rows_of_identity(flow, search.lineage, op) == rows)
@@ -60,28 +60,28 @@ inline void try_other_mode(remedy_search& search, op_id identity, std::uint64_t 
       has_rows[array] = elements % rows == 0 && !leaves;
       for (const array_id input : leaves ? flow.inputs(op) : items_view<array_id>{}) {
         if (has_rows[input] && search.lineage.has(input, has_argument))
-          least = larger(least, static_cast<double>(flow.shape(input).elements / rows));
+          other_side = larger(other_side, static_cast<double>(flow.shape(input).elements / rows));
       }
       if (has_rows[array] && search.lineage.has(array, is_returned))
-        least = larger(least, static_cast<double>(elements / rows));
+        other_side = larger(other_side, static_cast<double>(elements / rows));
     }
   }
-  const double share = least / static_cast<double>(rows);
-  const buffer_ids wide = search.buffers_where([&](const live_buffer& item) {
-    return item.is_temporary() && item.has_shape() && has_rows[item.shape_source] &&
-           static_cast<double>(flow.shape(item.shape_source).elements / rows) > least;
+  const double share = other_side / static_cast<double>(rows);
+  const buffer_ids wide = search.temporaries_where([&](array_id array) {
+    return has_rows[array] && static_cast<double>(flow.shape(array).elements / rows) > other_side;
   });
   // Reverse mode cannot go through a `while_loop`.
-  if ((!is_reverse && (!is_forward || has_while_loop)) || least == 0 || share > threshold::other_mode || wide.empty())
+  if ((!is_reverse && (!is_forward || has_while_loop)) || other_side == 0 || share > threshold::other_mode ||
+      wide.empty())
     return;
   remedy& out = search.propose(finding_kind::jacobian, wide, search.scaled(wide, share));
-  word_jacobian(search, wide, is_reverse, {rows, rounded(least)}, out.text);
+  word_jacobian(search, wide, is_reverse, {rows, rounded(other_side)}, out.text);
 }
 
 inline void find_jacobian(remedy_search& search) {
   ordered_set<std::uint64_t> tried;
   constexpr std::size_t most_identities = 4;
-  for (const op_id number : search.was_taken(finding_kind::jacobian) ? id_range<op_id>() : search.flow.ops.ids()) {
+  for (const op_id number : search.flow.ops.ids()) {
     const std::uint64_t rows = rows_of_identity(search.flow, search.lineage, search.flow.ops[number]);
     if (rows != 0 && tried.size() < most_identities && tried.insert(rows)) try_other_mode(search, number, rows);
   }

@@ -37,11 +37,11 @@ inline void word_precision(remedy_search& search, const buffer_ids& wide, bool i
 
 // A program whose temporaries are mostly narrow has chosen its few wide ones on purpose.
 inline void find_precision(remedy_search& search) {
-  if (search.was_taken(finding_kind::precision)) return;
   const auto of_type = [&search](std::string_view type, bool at_peak) {
     return search.buffers_where([&](const live_buffer& item) {
       return item.is_temporary() && has_type(item, type) && (!at_peak || item.is_at_peak) &&
-             (item.is_added || search.roles.of(*item.origin) != role::gradient);
+             (item.is_added || !search.roles.is_gradient(*item.origin) ||
+              search.roles.of(*item.origin) != role::gradient);
     });
   };
   const bool is_double = search.size_of(of_type("f64", true)) > search.size_of(of_type("f32", true));
@@ -78,7 +78,7 @@ inline buffer_ids arguments_of_role(remedy_search& search, role wanted, std::str
 
 inline void find_optimizer(remedy_search& search) {
   const buffer_ids state = arguments_of_role(search, role::optimizer_state, "f32");
-  if (state.empty() || search.was_taken(finding_kind::optimizer)) return;
+  if (state.empty()) return;
   remedy& out = search.propose(finding_kind::optimizer, state, search.scaled(with_new_values(search, state), 0.5));
   mark_as_last_resort(out.text);
   out.has_estimate = false;
@@ -90,14 +90,14 @@ inline void find_optimizer(remedy_search& search) {
   out.text.cost = "Training takes another course, and may need tuning again.";
 }
 
-// Each row of 64 or more gets a scale of two bytes.
+// Each element takes one byte, and each row, taken to have 128, a scale of two.
 inline void find_cache(remedy_search& search) {
   for (const char* type : {"f32", "bf16", "f16"}) {
     const buffer_ids cache = arguments_of_role(search, role::cache, type);
-    if (cache.empty() || search.lineage.is_training || search.was_taken(finding_kind::cache)) continue;
+    if (cache.empty() || search.lineage.is_training) continue;
     remedy& out =
         search.propose(finding_kind::cache, cache,
-                       search.scaled(with_new_values(search, cache), (1 + 2.0 / 128) / (type[1] == '3' ? 4 : 2)));
+                       search.scaled(with_new_values(search, cache), (1 + 2.0 / 128) / (*element_bits(type) / 8.0)));
     mark_as_last_resort(out.text);
     out.text.title =
         join("A cache holds ", search.size_of(cache), " of ", type, ", in ", arguments_in_words(search, cache));

@@ -61,7 +61,7 @@ inline void find_nested(remedy_search& search) {
   for (const remedy& step : search.earlier) {
     for (const auto& scan : step.loops) find_nested_after_checkpoint(search, *scan);
   }
-  for (const scan_state& scan : scan_finder(search).find()) {
+  for (const scan_state& scan : scans_of(search)) {
     if (scan.trips < threshold::nested_trips || is_over_layers(search, scan) || !saves_mostly_its_carry(search, scan))
       continue;
     const std::uint64_t inner = inner_trips(scan.trips);

@@ -23,14 +23,11 @@ inline void word_offload(remedy_search& search, const scan_state& scan, const bu
 }
 
 inline void find_offload(remedy_search& search) {
-  if (!search.lineage.is_marked || search.is_on(xla::backend::cpu) || framework_of(search.speaks()) != framework::jax ||
-      search.was_taken(finding_kind::offload))
-    return;
+  if (!search.lineage.is_marked || search.is_on(xla::backend::cpu) || !is_jax(search.framework_used())) return;
   changed_program next = search.current;
   buffer_ids inputs;
   const scan_state* shown = nullptr;
-  const lean_vector<scan_state> scans = scan_finder(search).find();
-  for (const scan_state& scan : scans) {
+  for (const scan_state& scan : scans_of(search)) {
     if (!scan.is_checkpointed || scan.outer_trips > 1 || !saves_mostly_its_carry(search, scan)) continue;
     for (const buffer_id number : scan.stacks) next.scale(number, 1 / static_cast<double>(scan.trips));
     inputs.append(scan.stacks.begin(), scan.stacks.end());

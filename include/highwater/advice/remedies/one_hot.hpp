@@ -58,10 +58,10 @@ class one_hot_finder {
       return search_.is_at_least(static_cast<double>(flow_.shape(op.results.first).elements), threshold::family_seed) &&
              (counts(0) || counts(1));
     }
+    if (!any_in(inputs, is_known)) return false;
     const bool keeps_zeros = only_moves(op.kind) || op.kind == op_kind::multiply || op.kind == op_kind::pad ||
                              op.opcode() == "select" || op.opcode() == "compare" || op.opcode() == "and";
-    return any_in(inputs, is_known) && keeps_zeros &&
-           all_in(inputs, [&](array_id array) { return is_known(array) || is_repeated(array); });
+    return keeps_zeros && all_in(inputs, [&](array_id array) { return is_known(array) || is_repeated(array); });
   }
 
   void add_neighbours(array_id table, lean_vector<array_id>& tables) {
@@ -99,10 +99,8 @@ inline void word_one_hot(remedy_search& search, const buffer_ids& tables, const 
 inline void find_one_hot(remedy_search& search) {
   one_hot_finder found(search);
   found.find();
-  if (found.matmul == nullptr || search.was_taken(finding_kind::one_hot)) return;
-  const buffer_ids tables = search.buffers_where([&](const live_buffer& item) {
-    return item.is_temporary() && item.has_shape() && found.is_table[item.shape_source];
-  });
+  if (found.matmul == nullptr) return;
+  const buffer_ids tables = search.temporaries_where([&found](array_id array) { return found.is_table[array]; });
   if (!tables.empty())
     word_one_hot(search, tables, *found.matmul,
                  search.propose(finding_kind::one_hot, tables, search.scaled(tables, 0)).text);

@@ -35,14 +35,13 @@ inline void find_per_example(remedy_search& search) {
   const program_axes& axes = search.model.axes();
   lean_vector<const flow_op*> sums;
   for (const flow_op& op : flow.ops) sums_examples(search, op) ? sums.push_back(&op) : void();
-  if (sums.empty() || search.was_taken(finding_kind::per_example)) return;
-  const buffer_ids gradients = search.buffers_where([&](const live_buffer& item) {
-    return item.is_temporary() && item.has_shape() && any_in(sums, [&](const flow_op* sum) {
-             const array_id each = flow.inputs(*sum)[0];
-             return flow.shape(each).elements == flow.shape(item.shape_source).elements &&
-                    all_in(axes.of(each),
-                           [&](dimension_id dimension) { return has_dimension(axes, item.shape_source, dimension); });
-           });
+  if (sums.empty()) return;
+  const buffer_ids gradients = search.temporaries_where([&](array_id array) {
+    return any_in(sums, [&](const flow_op* sum) {
+      const array_id each = flow.inputs(*sum)[0];
+      return flow.shape(each).elements == flow.shape(array).elements &&
+             all_in(axes.of(each), [&](dimension_id dimension) { return has_dimension(axes, array, dimension); });
+    });
   });
   if (gradients.empty()) return;
   const flow_op& sum = *sums.front();

@@ -34,12 +34,11 @@ class place_finder {
  public:
   explicit place_finder(remedy_search& search) : search_(search) {}
 
-  HIGHWATER_DETAIL_SHARED void add(metadata_view metadata, double weight) {
-    const origin_fields fields(metadata);
+  HIGHWATER_DETAIL_SHARED void add(const origin_fields& fields, double weight) {
     total_ += weight;
     if (!fields.frame_id && !fields.printed_frame && fields.op_name.empty()) return;
     const std::uint64_t place = fields.frame_id.value_or(fields.printed_frame.value_or({}).line);
-    origins_.try_emplace({place, fields.frame_id ? std::string_view() : fields.op_name.raw()}, metadata, 0)
+    origins_.try_emplace({place, fields.frame_id ? std::string_view() : fields.op_name.raw()}, fields.metadata, 0)
         .first->second.second += weight;
   }
 
@@ -47,7 +46,7 @@ class place_finder {
   void add(const buffer_ids& about) {
     for (const buffer_id number : about) {
       const value_facts& facts = search_.facts(*search_[number].origin);
-      add(facts.metadata, search_[number].size / (facts.inferred_from.empty() ? 1 : inferred_discount));
+      add(origin_fields(facts.metadata), search_[number].size / (facts.inferred_from.empty() ? 1 : inferred_discount));
     }
   }
 
@@ -136,7 +135,7 @@ HIGHWATER_DETAIL_SHARED inline void locate(remedy_search& search, const buffer_i
 
 inline void locate(remedy_search& search, const flow_op& op, finding& out) {
   place_finder places(search);
-  places.add(op.metadata(), 1);
+  places.add(op.origin(), 1);
   places.fill(out);
 }
 
@@ -178,15 +177,17 @@ inline std::vector<std::string> argument_names(remedy_search& search, const buff
   return names;
 }
 
-// "`a`, `b` and 3 more", or "12 arguments".
+// "`a`, `b` and 3 more"
+inline std::string names_in_words(const std::vector<std::string>& names, std::size_t most = 3) {
+  std::string text;
+  for (std::size_t i = 0; i < names.size() && i < most; ++i)
+    text += join(i == 0 ? "" : i + 1 == names.size() ? " and " : ", ", "`", names[i], "`");
+  return names.size() > most ? join(text, " and ", names.size() - most, " more") : text;
+}
+
 inline std::string arguments_in_words(remedy_search& search, const buffer_ids& chosen) {
   const std::vector<std::string> names = argument_names(search, chosen);
-  std::string text;
-  for (std::size_t i = 0; i < names.size() && i < 3; ++i)
-    text += join(i == 0 ? "" : i + 1 == names.size() ? " and " : ", ", "`", names[i], "`");
-  return names.empty()      ? counted(chosen.size(), "argument")
-         : names.size() > 3 ? join(text, " and ", names.size() - 3, " more")
-                            : text;
+  return names.empty() ? counted(chosen.size(), "argument") : names_in_words(names);
 }
 
 }  // namespace detail

@@ -24,13 +24,14 @@ struct scan_state;
 struct remedy {
   finding text;
   changed_program changed;
-  std::uint64_t least_percent;  // of `device_bytes`, below which it is not worth a word
-  bool has_estimate = true;     // false if the plan gives only the most that could be had
-  double need = 0;              // of `changed`. This and the rest come with the estimate.
-  bytes need_with_margin{};
-  bytes freed{};  // at the present peak
+  std::uint64_t least_percent;            // of `device_bytes`, below which it is not worth a word
+  bool has_estimate = true;               // false if the plan gives only the most that could be had
+  std::optional<planned_need> planned{};  // of `changed`. This and the rest come with the estimate, at the latest.
+  bytes freed{};                          // at the present peak
   bool is_worth_a_word = false;
   lean_vector<std::shared_ptr<const scan_state>> loops{};  // whose bodies it checkpoints
+
+  double need() const { return planned->device; }
 };
 
 using buffer_ids = lean_vector<buffer_id>;
@@ -65,7 +66,7 @@ class remedy_search {
         lineage(model.lineage()),
         written(as_written),
         current(earlier_steps.empty() ? as_written.start() : earlier_steps.back().changed),
-        need(earlier_steps.empty() ? as_written.need() : as_written.sweep(current)),
+        need(earlier_steps.empty() ? as_written.need() : *earlier_steps.back().planned),
         lives(current.program, need.plan.ranges),
         device(rounded(need.device)),
         earlier(earlier_steps),
@@ -96,12 +97,13 @@ class remedy_search {
   const program_lineage& lineage;
   const written_program& written;
   const changed_program& current;
-  const planned_need need;
+  const planned_need& need;
   const buffer_lives lives;
   const bytes device;
   const lean_vector<remedy>& earlier;
   maybe<bytes> budget;  // in a plan, for a remedy that can go as far as is needed
   lean_vector<remedy> remedies;
+  std::shared_ptr<const lean_vector<scan_state>> scans;  // see `scans_of`
 
   const live_buffer& operator[](buffer_id id) const { return buffers_[id]; }
   const value_facts& facts(const array& item) { return dump.values()[item.value()]; }
@@ -117,12 +119,11 @@ class remedy_search {
     return item.is_temporary() ? roles.wait_for_backward(lives, item.id, *item.origin) : nothing;
   }
 
-  library speaks() {
-    if (!library_) library_ = find_library(dump);
-    return *library_;
+  framework framework_used() {
+    return framework_.get([this] { return find_framework(dump); });
   }
 
-  std::string say(const phrasing& words) { return words.in(framework_of(speaks())); }
+  std::string say(const phrasing& words) { return words.in(framework_used()); }
 
   bool was_taken(finding_kind kind, std::string_view function = {}) const {
     return any_in(earlier, [&](const remedy& step) {
@@ -136,6 +137,17 @@ class remedy_search {
     buffer_ids found;
     for (const buffer_id id : sizable_) test(buffers_[id]) ? found.push_back(id) : void();
     return found;
+  }
+
+  // The temporaries for whose array `test(array)` holds.
+  template <class Test>
+  buffer_ids temporaries_where(const Test& test) const {
+    return buffers_where(
+        [&](const live_buffer& item) { return item.is_temporary() && item.has_shape() && test(item.shape_source); });
+  }
+
+  const planned_need& plan_of(remedy& item) const {
+    return item.planned ? *item.planned : item.planned.emplace(written.plan_unpacked(item.changed));
   }
 
   HIGHWATER_DETAIL_SHARED bytes size_of(const buffer_ids& list) const {
@@ -192,7 +204,7 @@ class remedy_search {
   id_vector<buffer_id, live_buffer> buffers_;
   buffer_ids sizable_;
   id_vector<buffer_id, bool> claimed_;  // by the dump's array
-  maybe<library> library_;
+  made_once<framework> framework_;
 };
 
 // The program with each buffer made a second time, just before `step_for(buffer)`, for its readers from there on.

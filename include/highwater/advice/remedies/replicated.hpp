@@ -67,7 +67,7 @@ inline void word_replicated(remedy_search& search, const buffer_ids& whole, std:
 
 inline void find_replicated(remedy_search& search) {
   const std::uint64_t partitions = xla_internals::program(search.doc).partitions.value_or(1);
-  if (partitions < 2 || search.was_taken(finding_kind::replicated)) return;
+  if (partitions < 2) return;
   const buffer_ids whole = search.buffers_where([&](const live_buffer& item) {
     return item.is_own_argument() && search.is_at_least(item.size, threshold::weight) &&
            copies_of(search, item, partitions) > 1;

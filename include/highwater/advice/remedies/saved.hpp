@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -16,12 +17,12 @@ namespace detail {
 
 // A plain class can call a linen module, and `nn.remat` raises an error on it. A module's own method shows in the
 // scopes of its ops, as `Encoder.embed` does.
-inline library library_of(remedy_search& search, std::string_view function) {
+inline framework framework_of(remedy_search& search, std::string_view function) {
   const std::size_t dot = function.rfind('.');
-  if (search.speaks() != library::linen || dot == std::string_view::npos || ends_with(function, ".__call__"))
-    return search.speaks();
-  const auto is_in_scope = [&](const flow_op& op) { return contains(search.flow.name_of(op), function.substr(dot)); };
-  return any_in(search.flow.ops, is_in_scope) ? library::linen : library::jax;
+  if (search.framework_used() != framework::linen || dot == std::string_view::npos || ends_with(function, ".__call__"))
+    return search.framework_used();
+  const auto is_in_scope = [&](const op_name_facts& op) { return contains(op.name, function.substr(dot)); };
+  return any_in(search.flow.names, is_in_scope) ? framework::linen : framework::jax;
 }
 
 inline void word_checkpoint(remedy_search& search, remedy& out, bytes size, const std::string& how_often,
@@ -38,11 +39,12 @@ inline void word_checkpoint(remedy_search& search, remedy& out, bytes size, cons
   }
   text.title = join("The forward pass saves ", size, " of activations for the backward pass, over ", how_often);
   // A body with no name can be an object that holds arrays, which jax.checkpoint cannot hash. A lambda takes either.
-  const char* const stand_in = search.speaks() == library::linen ? (is_loop ? "Cell.__call__" : "Layer.__call__")
-                               : is_loop                         ? "lambda *args: body(*args)"
-                                                                 : "layer";
+  const char* const stand_in = search.framework_used() == framework::linen
+                                   ? (is_loop ? "Cell.__call__" : "Layer.__call__")
+                               : is_loop ? "lambda *args: body(*args)"
+                                         : "layer";
   const std::string code =
-      checkpoint_code(library_of(search, text.function), text.function.empty() ? stand_in : text.function);
+      checkpoint_code(framework_of(search, text.function), text.function.empty() ? stand_in : text.function);
   text.suggestion =
       join("Checkpoint ", name, is_loop && !text.function.empty() ? ", the loop's body" : "", ": ", code, ".");
   if (is_loop || !search.is_on(xla::backend::cpu)) return;
@@ -54,7 +56,7 @@ inline void word_checkpoint(remedy_search& search, remedy& out, bytes size, cons
 struct checkpoint_trial {
   changed_program changed;
   buffer_ids saved;
-  double need;
+  std::optional<planned_need> planned;
   lean_vector<const scan_state*> loops;  // either these,
   lean_vector<region_id> calls;          // or these
   std::string cost;
@@ -67,22 +69,21 @@ inline bool is_in_library(const program_regions& regions, region_id call) {
 }
 
 // Loops with one body, as the two directions of an RNN are, get one checkpoint.
-inline void try_loops(remedy_search& search, const lean_vector<scan_state>& scans,
-                      lean_vector<checkpoint_trial>& trials) {
+inline void try_loops(remedy_search& search, lean_vector<checkpoint_trial>& trials) {
   ordered_map<std::string, lean_vector<const scan_state*>> by_body;
-  for (const scan_state& scan : scans) {
+  for (const scan_state& scan : scans_of(search)) {
     if (saves_mostly_its_carry(search, scan) || (scan.is_checkpointed && !scan.has_policy)) continue;
     const std::string_view name = search.model.regions().all[scan.body].name;
     by_body[name.empty() || ends_with(name, ">") ? join(index_of(scan.loop)) : join(name, " ", scan.is_checkpointed)]
         .push_back(&scan);
   }
   for (const auto& [key, loops] : by_body) {
-    checkpoint_trial& trial = trials.emplace_back(checkpoint_trial{search.current, {}, 0, loops, {}, {}});
+    checkpoint_trial& trial = trials.emplace_back(checkpoint_trial{search.current, {}, {}, loops, {}, {}});
     for (const scan_state* scan : loops) {
       recompute_stacks(search, *scan, static_cast<double>(scan->trips), 1, trial.changed);
       trial.saved.append(scan->stacks.begin(), scan->stacks.end());
     }
-    trial.need = search.written.sweep(trial.changed).device;
+    trial.planned = search.written.plan_unpacked(trial.changed);
     trial.cost = repeated_work(search, [&](op_id op) {
       return any_in(trial.loops, [&](const scan_state* scan) { return search.flow.ops[op].loop == scan->loop; });
     });
@@ -167,11 +168,15 @@ inline void try_functions(remedy_search& search, lean_vector<checkpoint_trial>& 
     if (change.saved.empty() ||
         change.kept_inputs > threshold::kept_inputs * static_cast<double>(search.size_of(change.saved).count()))
       continue;
-    const double need = search.written.sweep(change.changed).device;
-    if (need > search.need.device) continue;
+    planned_need planned = search.written.plan_unpacked(change.changed);
+    if (planned.device > search.need.device) continue;
     std::string cost = repeated_work(search, [&change](op_id op) { return change.repeats(op); });
-    trials.push_back(
-        {std::move(change.changed), std::move(change.saved), need, {}, std::move(next.calls), std::move(cost)});
+    trials.push_back({std::move(change.changed),
+                      std::move(change.saved),
+                      std::move(planned),
+                      {},
+                      std::move(next.calls),
+                      std::move(cost)});
     trials.back().is_in_library = is_in_library(search.model.regions(), trials.back().calls.front());
   }
 }
@@ -179,10 +184,10 @@ inline void try_functions(remedy_search& search, lean_vector<checkpoint_trial>& 
 inline void propose_checkpoint(remedy_search& search, checkpoint_trial& trial) {
   const scan_state* const loop = trial.loops.empty() ? nullptr : trial.loops.front();
   const region& call = search.model.regions().all[loop != nullptr ? loop->body : trial.calls.front()];
-  const bool has_one = loop != nullptr ? loop->is_checkpointed : call.is_checkpointed;
-  remedy& out =
-      search.propose(has_one ? finding_kind::policy : finding_kind::saved, trial.saved, std::move(trial.changed));
-  out.need = trial.need;
+  const bool is_checkpointed = loop != nullptr ? loop->is_checkpointed : call.is_checkpointed;
+  remedy& out = search.propose(is_checkpointed ? finding_kind::policy : finding_kind::saved, trial.saved,
+                               std::move(trial.changed));
+  out.planned = trial.planned;
   out.text.cost = trial.cost;
   for (const scan_state* scan : trial.loops) out.loops.push_back(std::make_shared<scan_state>(*scan));
   if (loop != nullptr) {
@@ -204,13 +209,12 @@ inline void propose_checkpoint(remedy_search& search, checkpoint_trial& trial) {
 // The checkpoint that saves most comes first. One inside it, or around it, cures the same problem. Of two loops that
 // do about as well the inner is named, since the outer would leave one whole run of that.
 inline void choose_checkpoints(remedy_search& search) {
-  const lean_vector<scan_state> scans = scan_finder(search).find();
   lean_vector<checkpoint_trial> trials;
-  try_loops(search, scans, trials);
+  try_loops(search, trials);
   try_functions(search, trials);
   const auto merit = [&search](const checkpoint_trial& trial) {
     const bool is_inner = !trial.loops.empty() && trial.loops.front()->outer_trips > 1;
-    const double saving = search.need.device - trial.need;
+    const double saving = search.need.device - trial.planned->device;
     return is_inner ? saving / threshold::inner_loop : trial.is_in_library ? saving * threshold::own_code : saving;
   };
   sort_items(trials, [&merit](const checkpoint_trial& a, const checkpoint_trial& b) { return merit(a) > merit(b); });
@@ -222,13 +226,14 @@ inline void choose_checkpoints(remedy_search& search) {
     for (const buffer_id id : trial.saved) is_taken[id] = true;
     propose_checkpoint(search, trial);
     const checkpoint_trial* const better = first_where(trials, [&](const checkpoint_trial& other) {
-      return other.is_in_library && !trial.is_in_library && other.need < threshold::helps * trial.need;
+      return other.is_in_library && !trial.is_in_library &&
+             other.planned->device < threshold::helps * trial.planned->device;
     });
     if (better == trials.end()) continue;
     const frame& place = search.model.regions().all[better->calls.front()].place;
     search.remedies.back().text.suggestion +=
         join(" Inside the library, one on ", lines_in_words(place, place.line, place.line), " would leave about ",
-             bytes{rounded(better->need)}, ".");
+             bytes{rounded(better->planned->device)}, ".");
   }
 }
 
@@ -251,7 +256,7 @@ inline void find_saved_without_regions(remedy_search& search) {
   out.text.title = join("The forward pass saves ", search.size_of(waiting), " of activations for the backward pass");
   out.text.suggestion =
       join("Make each layer, or each stretch of a few lines, a function with a checkpoint of its own: ",
-           checkpoint_code(framework_of(search.speaks()) == framework::jax ? library::jax : search.speaks(), "layer"),
+           checkpoint_code(is_jax(search.framework_used()) ? framework::jax : search.framework_used(), "layer"),
            ". One around the whole model adds memory.");
   out.text.cost = "One more forward pass, which is about a third more time.";
 }
@@ -260,13 +265,13 @@ inline void find_saved(remedy_search& search) {
   if (search.lineage.is_marked && search.doc.has_live_ranges()) choose_checkpoints(search);
   // Where there are layers or a loop, those have been tried.
   const auto was_tried = [](const region& call) { return call.is_checkpointed || (call.calls > 1 && call.backward); };
-  const auto helps = [&search](const remedy& item) {
+  const auto helps = [&search](remedy& item) {
     return item.text.kind != finding_kind::donation &&
-           (item.need > 0 ? item.need : search.written.sweep(item.changed).device) <
-               threshold::helps * search.need.device;
+           search.plan_of(item).device < threshold::helps * search.need.device;
   };
   if (!search.was_taken(finding_kind::saved) &&
-      !(search.lineage.is_marked && any_in(search.model.regions().all, was_tried)) && !any_in(search.remedies, helps))
+      !(search.lineage.is_marked && any_in(search.model.regions().all, was_tried)) &&
+      first_where(search.remedies, helps) == search.remedies.end())
     find_saved_without_regions(search);
 }
 

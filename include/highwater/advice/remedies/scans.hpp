@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <utility>
 
 #include "places.hpp"
@@ -211,6 +212,11 @@ class scan_finder {
   ordered_map<loop_id, scan_state> by_loop_;
 };
 
+inline const lean_vector<scan_state>& scans_of(remedy_search& search) {
+  if (!search.scans) search.scans = std::make_shared<lean_vector<scan_state>>(scan_finder(search).find());
+  return *search.scans;
+}
+
 // What the backward pass holds of one trip that it runs again. JAX stacks the input of every elementwise op, but XLA
 // then fuses those, and stores only what they are computed from: the results of matmuls, sums and the like.
 inline double size_of_one_trip(remedy_search& search, const scan_state& scan) {
@@ -222,8 +228,7 @@ inline double size_of_one_trip(remedy_search& search, const scan_state& scan) {
     const flow_op& op = flow.maker(array);
     waiting.pop_back();
     if (op.kind == op_kind::loop_state || op.kind == op_kind::generator || !seen.insert(array)) continue;
-    const bool is_fused = op.kind == op_kind::elementwise || op.kind == op_kind::multiply ||
-                          op.kind == op_kind::broadcast || op.kind == op_kind::slice ||
+    const bool is_fused = is_arithmetic(op.kind) || op.kind == op_kind::broadcast || op.kind == op_kind::slice ||
                           op.kind == op_kind::concatenate || op.kind == op_kind::pad;
     is_fused ? waiting.append(flow.inputs(op).begin(), flow.inputs(op).end())
              : void(stored += search.current.size_of(array));
@@ -263,7 +268,7 @@ inline void locate_body(remedy_search& search, const scan_state& scan, finding& 
     const bool is_inside = op.loop == scan.loop || (op.loop != no_id && search.flow.loops[op.loop].parent == scan.loop);
     if (is_inside && !op.results.empty() && !only_moves(op.kind) && op.kind != op_kind::dynamic_update_slice &&
         op.kind != op_kind::dynamic_slice)
-      places.add(op.metadata(), static_cast<double>(search.flow.shape(op.results.first).size));
+      places.add(op.origin(), static_cast<double>(search.flow.shape(op.results.first).size));
   }
   places.fill(out, search.model.regions().all[scan.body].name);
   // JAX hides a library's frames, as of a Flax cell, and then the nearest function is the loop's caller.

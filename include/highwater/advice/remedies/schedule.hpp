@@ -43,7 +43,7 @@ inline void word_schedule(remedy_search& search, const buffer_ids& early, findin
 }
 
 inline void find_early_schedule(remedy_search& search) {
-  if (!search.is_on(xla::backend::cpu) || search.was_taken(finding_kind::schedule)) return;
+  if (!search.is_on(xla::backend::cpu)) return;
   const buffer_ids early =
       search.buffers_where([&search](const live_buffer& item) { return is_made_early(search, item); });
   if (early.empty()) return;

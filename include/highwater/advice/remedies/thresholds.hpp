@@ -36,7 +36,8 @@ inline constexpr std::uint64_t percent_for_plain_copies = 2;
 inline constexpr std::uint64_t percent_for_rows = 50;                 // a loop around everything is a blunt cure
 inline constexpr std::uint64_t percent_for_unplaced_checkpoint = 25;  // it names no function, and has no estimate
 inline constexpr std::uint64_t percent_expected = 1;                  // less, and another peak hides the saving
-inline constexpr bytes least_saving{64 << 10};                        // smaller sums are alignment and tuples
+inline constexpr std::uint64_t percent_for_holder = 1;  // with no finding, a smaller holder of the peak is not listed
+inline constexpr bytes least_saving{64 << 10};          // smaller sums are alignment and tuples
 
 // Shares of the need.
 inline constexpr double tiny = 1.0 / 20'000;      // a smaller buffer is left out of every search
@@ -74,10 +75,26 @@ inline constexpr double early_steps = 1.0 / 20;         // and as made too early
 inline constexpr double lead_steps = 1.0 / 16;          // how early even the best order makes it
 inline constexpr double small_input = 1.0 / 8;          // of a result, for the input to wait in its place for free
 
+// A message's list of buffers, which has no graph, and so needs plainer evidence.
+inline constexpr std::uint64_t percent_listed = 25;  // of the listed bytes, for arrays of one size to be a finding
+inline constexpr std::uint64_t percent_listed_intermediate = 40;  // which has only its size to show
+inline constexpr std::uint64_t times_largest_argument = 6;        // a transformer's hidden layer has four
+inline constexpr std::uint64_t listed_keys = 512;                 // a shorter square is as likely an image
+inline constexpr std::uint64_t listed_classes = 8192;             // a vocabulary; a model's width is less
+inline constexpr std::size_t listed_layers = 4;       // forward arrays of one size, for those to be saved ones
+inline constexpr std::uint64_t percent_state = 80;    // of the arguments that is returned, for that to be a state
+inline constexpr std::uint64_t percent_donated = 10;  // less counts as no donation, and as no output worth one
+
+// Poplar, in percent.
+inline constexpr std::uint64_t few_tiles = 10;        // of the tiles, at most, on which an op computes
+inline constexpr std::uint64_t few_tiles_cycles = 5;  // of the cycles, for such ops to be worth splitting
+inline constexpr std::uint64_t exchange_cycles = 10;  // and for a phase that computes a fifth of its time or less
+
 // A plan for a budget.
 inline constexpr double step_gain = 0.01;  // of the need, for a step to be worth the change to the code
 inline constexpr double margin = 0.1;      // of the temporaries that are left: four estimates in five come closer
 inline constexpr std::size_t most_steps = 12;
+inline constexpr std::size_t hidden_steps_tried = 2;  // that save little alone; each costs a search for a second step
 
 // Words.
 inline constexpr double common_function = 0.85;     // of the bytes must be under the function or scope that is named

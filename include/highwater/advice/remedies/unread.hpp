@@ -25,8 +25,7 @@ struct final_readers {
       for (const op_id number : flow.readers(queue[next])) {
         const flow_op& op = flow.ops[number];
         if (op.kind == op_kind::loop_state && op.loop == own_loop) continue;
-        const bool passes_on = (only_moves(op.kind) && op.kind != op_kind::loop_state) ||
-                               op.kind == op_kind::elementwise || op.kind == op_kind::multiply;
+        const bool passes_on = (only_moves(op.kind) && op.kind != op_kind::loop_state) || is_arithmetic(op.kind);
         if (passes_on && arrays.insert(op.results.first)) queue.push_back(op.results.first);
         if (passes_on) continue;
         is_read_whole = is_read_whole || (op.kind != op_kind::reduce && op.kind != op_kind::slice);
@@ -142,10 +141,8 @@ inline void find_unread(remedy_search& search) {
             ? needs_whole_loop(search, uses, start)
             : maker.kind == op_kind::solver && (maker.operands.count == 0 || !fits_economy_form(flow, uses, start)))
       continue;
-    const buffer_ids whole = search.buffers_where([&](const live_buffer& item) {
-      return item.is_temporary() && item.has_shape() &&
-             uses.arrays.count(first_source_of(flow, item.shape_source)) != 0;
-    });
+    const buffer_ids whole =
+        search.temporaries_where([&](array_id array) { return uses.arrays.count(first_source_of(flow, array)) != 0; });
     remedy& out = search.propose(uses.is_reduced ? finding_kind::stacked : finding_kind::unused, whole,
                                  search.scaled(whole, share));
     word_unread(search, whole, search[number], uses, out.text);

@@ -113,8 +113,8 @@ class changed_program {
   }
 
   // Runs the ops that make each set of buffers again, in their order. The second run reads its own results, and
-  // nothing else: the caller keeps whatever more it needs. So repeating one buffer alone is as fetching it from the
-  // host.
+  // nothing else: the caller keeps whatever more it needs. So repeating one buffer alone models offloading it: no input
+  // is kept.
   void repeat(const lean_vector<repetition>& all) {
     const live_ranges ranges(program);
     id_vector<buffer_id, const repetition*> set_of(program.buffers.size());

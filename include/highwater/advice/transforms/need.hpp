@@ -18,6 +18,7 @@ struct planned_need {
   memory_plan plan;
   double device = 0;
   double arenas = 0;        // the part of that in the device's arenas
+  double live = 0;          // and the most that is live in those
   std::size_t fullest = 0;  // of the plan's arenas; there can be none
   std::uint32_t peak = 0;   // the tick of that one's
 
@@ -54,7 +55,7 @@ class written_program {
     rest_ =
         static_cast<double>(doc_.device_bytes_read().value_or(bytes{}).count()) - temp_ - (need_.device - need_.arenas);
     if (is_rewritten_) temp_ = larger(temp_, need_.arenas);
-    peak_ = peak_bytes(need_.plan);
+
     need_.device += rest_ + temp_ - std::exchange(need_.arenas, temp_);
   }
 
@@ -67,11 +68,11 @@ class written_program {
 
   // For a trial. The arenas are taken to pack as well as they do now, but for the first few kilobytes of their slack,
   // which are alignment and tuples.
-  planned_need sweep(const changed_program& changed) const {
+  planned_need plan_unpacked(const changed_program& changed) const {
     constexpr double fixed_slack = 16384;
     planned_need found = plan(changed, false);
-    const double fixed = smaller(temp_ - peak_, fixed_slack);
-    return with_arenas(std::move(found), fixed + (peak_ > 0 ? (temp_ - fixed) / peak_ : 1) * found.arenas);
+    const double fixed = smaller(temp_ - need_.live, fixed_slack);
+    return with_arenas(std::move(found), fixed + (need_.live > 0 ? (temp_ - fixed) / need_.live : 1) * found.arenas);
   }
 
   bool has_only_shrunk(const changed_program& changed) const {
@@ -80,7 +81,7 @@ class written_program {
   }
 
   // For a prediction. The arenas are packed afresh.
-  planned_need pack(const changed_program& changed) {
+  planned_need plan_packed(const changed_program& changed) {
     if (!packing_error_) {
       const double planned = is_rewritten_ ? temp_ : plan(start_, true).arenas;
       packing_error_ = planned > 0 ? temp_ / planned : 1;
@@ -89,7 +90,7 @@ class written_program {
     double arenas = found.arenas * *packing_error_;
     // Where nothing grew, the dump's own offsets still serve, so a worse packing is only the luck of the order.
     if (has_only_shrunk(changed))
-      arenas = smaller(arenas, larger(peak_bytes(found.plan), need_.device - rest_ - (found.device - found.arenas)));
+      arenas = smaller(arenas, larger(found.live, need_.device - rest_ - (found.device - found.arenas)));
     return with_arenas(std::move(found), arenas);
   }
 
@@ -105,13 +106,6 @@ class written_program {
     return found;
   }
 
-  double peak_bytes(const memory_plan& found) const {
-    double sum = 0;
-    for (const planned_arena& arena : found.arenas)
-      sum += doc_.totals().on_device(arena.color) ? static_cast<double>(arena.peak_bytes()) : 0;
-    return sum;
-  }
-
   planned_need plan(const changed_program& changed, bool packs) const {
     const scheduled_program& program = changed.program;
     planned_need found{memory_plan(program)};
@@ -122,6 +116,7 @@ class written_program {
       const planned_arena& arena = found.plan.arenas[i];
       if (!doc_.totals().on_device(arena.color)) continue;
       found.arenas += static_cast<double>(arena.size.value_or(arena.peak_bytes()));
+      found.live += static_cast<double>(arena.peak_bytes());
       if (std::exchange(most, larger(most, arena.peak_bytes())) > arena.peak_bytes()) continue;
       found.fullest = i;
       found.peak = arena.peak;
@@ -139,7 +134,6 @@ class written_program {
   program_pieces pieces_;
   planned_need need_;
   double temp_ = 0;  // the size of its arenas
-  double peak_ = 0;  // and the most that is live in them
   double rest_ = 0;  // what the dump has in other allocations, less what the planner gives
   maybe<double> packing_error_;
 };

@@ -42,7 +42,7 @@ class resizer {
     }
     reading how;
     how.is_pinned = &is_pinned;
-    how.free_factors = &free_factors();
+    how.free_factors = &free_factors_.get([this] { return free_factors(); });
     for (const new_extent& change : changes) {
       const std::uint64_t extent = axes.factors.extent(change.dimension);
       const double scale = static_cast<double>(change.extent) / static_cast<double>(extent);
@@ -50,7 +50,8 @@ class resizer {
       how.free_scale = scale;
       how.axis_extent = extent;
     }
-    double least = likely.need.device * (1 + doubt_share);
+    double to_beat = likely.need.device * (1 + doubt_share);
+    // The most major factor grows, or the next, or the most minor.
     for (const std::size_t skipped : {0U, 1U, 64U}) {
       how.skipped_factors = skipped;
       sized_program other = planned(written_.start().resized(changes, how));
@@ -58,8 +59,8 @@ class resizer {
       const auto overshoots = [&other](const new_extent& change) {
         return other.changed.scales().extent_of(change.dimension) > 1.01 * static_cast<double>(change.extent);
       };
-      if (other.need.device <= least || any_in(changes, overshoots)) continue;
-      least = other.need.device;
+      if (other.need.device <= to_beat || any_in(changes, overshoots)) continue;
+      to_beat = other.need.device;
       likely = std::move(other);
     }
     return likely;
@@ -68,10 +69,10 @@ class resizer {
  private:
   sized_program planned(changed_program changed) const {
     drop_copies(changed);
-    planned_need need = written_.pack(changed);
+    planned_need need = written_.plan_packed(changed);
     if (need.device > written_.need().device && written_.has_only_shrunk(changed)) {
       keep_room_for_borrowers(changed);
-      need = written_.pack(changed);
+      need = written_.plan_packed(changed);
     }
     return {std::move(changed), std::move(need)};
   }
@@ -127,8 +128,8 @@ class resizer {
   }
 
   // Those that no argument gives. A mask or an iota is not free, as it has the extent that its readers need.
-  const lean_vector<dimension_id>& free_factors() {
-    if (std::exchange(has_free_factors_, true)) return free_factors_;
+  lean_vector<dimension_id> free_factors() const {
+    lean_vector<dimension_id> found;
     const program_axes& axes = model_.axes();
     id_vector<dimension_id, bool> is_tied(axes.factors.size());
     const auto is_free = [&](dimension_id factor) {
@@ -158,18 +159,17 @@ class resizer {
         is_new = is_new && !is_taken[factor];
       });
       if (extent < least_free_extent || !is_new) continue;
-      free_factors_.push_back(first);
+      found.push_back(first);
       is_taken[first] = true;
     }
-    return free_factors_;
+    return found;
   }
 
   derived& dump_;
   program_model& model_;
   written_program& written_;
   const buffer_lives lives_{written_.start().program, written_.need().plan.ranges};
-  lean_vector<dimension_id> free_factors_;
-  bool has_free_factors_ = false;
+  made_once<lean_vector<dimension_id>> free_factors_;
 };
 
 }  // namespace detail

@@ -26,16 +26,10 @@ inline placement placement_of(const xla::document& doc, const scheduled_buffer& 
                                               : placement::temporary;
 }
 
-// `no_id` where the model does not have it. The op inside a `reduce-scatter-start` goes by the other places that hold
-// it.
+// `no_id` where the model does not have it.
 inline array_id flow_array_of(const xla::document& doc, const data_flow& flow, const xla::value_entry& item) {
-  array_id found = flow.array_at(doc.graph().definition(doc.place_of(item)), item.index);
-  for (const xla::position& other :
-       found == no_id && flow.is_known ? doc.positions(item) : std::vector<xla::position>()) {
-    const maybe<xla::node_id> node = found == no_id ? doc.graph().find(other.name) : nothing;
-    if (node) found = flow.array_at(*node, other.index);
-  }
-  return found;
+  const auto array_at = [&flow](instruction_id id, index_view index) { return flow.array_at(id, index); };
+  return flow.is_known ? find_at_positions(doc, item, array_at) : no_id;
 }
 
 struct array {

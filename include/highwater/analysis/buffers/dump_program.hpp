@@ -30,17 +30,13 @@ inline const xla::value_entry* final_value(const xla::allocation& allocation, co
   return last;
 }
 
-// The op that a `reduce-scatter-start` wraps is not printed, so its value goes by the other places that hold it.
-inline value_id planned_value_of(const xla::document& doc, const hlo_module& hlo, const module_values& values,
-                                 const xla::value_entry& item) {
-  const auto at = [&](maybe<xla::node_id> node, index_view index) -> value_id {
-    const auto slot =
-        node && index_of(*node) < hlo.outline_size ? hlo.shapes.slot_at(hlo[*node].shape, index) : nothing;
-    return slot ? values.at(*node)[*slot] : no_id;
-  };
-  value_id found = at(doc.graph().definition(doc.place_of(item)), item.index);
+// What `at(instruction, index)` gives for a value. The op that a `reduce-scatter-start` wraps is not printed, so its
+// value goes by the other places that hold it.
+template <class At>
+auto find_at_positions(const xla::document& doc, const xla::value_entry& item, const At& at) {
+  auto found = at(doc.graph().definition(doc.place_of(item)), item.index);
   for (const xla::position& other : found == no_id ? doc.positions(item) : std::vector<xla::position>()) {
-    if (found == no_id) found = at(doc.graph().find(other.name), other.index);
+    if (found == no_id) found = at(doc.graph().find(other.name).value_or(no_id), other.index);
   }
   return found;
 }
@@ -53,9 +49,13 @@ inline bool read_program_of_module(const xla::document& doc, dump_program& out) 
   const module_values values(hlo, schedule, 64 * xla_internals::program(doc).mentions.size() + 4096);
   if (!values.is_complete) return false;
   out.program = lowering(hlo, schedule, values, doc.backend().value_or(xla::backend::cpu)).run();
+  const auto value_at = [&](instruction_id id, index_view index) -> value_id {
+    const maybe<std::uint32_t> slot = hlo.slot_at(id, index);
+    return slot ? values.at(id)[*slot] : no_id;
+  };
   id_vector<value_id, bool> is_dumped(values.all.size());
   for (const xla::value_entry& item : doc.values()) {
-    const value_id value = out.value_of.emplace_back(item.range ? planned_value_of(doc, hlo, values, item) : no_id);
+    const value_id value = out.value_of.emplace_back(item.range ? find_at_positions(doc, item, value_at) : no_id);
     if (value != no_id && !std::exchange(is_dumped[value], true)) {
       out.program.buffers[out.program.values[value].buffer].size = item.size.count();
     } else if (takes_space(doc, item) && !item.shape.is_tuple()) {

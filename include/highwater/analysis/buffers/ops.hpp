@@ -13,13 +13,6 @@
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-enum op_trait : unsigned {
-  multiplies = 1,  // a dot or a convolution
-  updates_slice = 2,
-  copies = 4,
-  computes = 8,  // anything but moving data as it is
-};
-
 // Each answer is worked out when it is first asked for.
 class op_table {
  public:
@@ -55,14 +48,6 @@ class op_table {
     maybe<detail::pass> pass;
   };
 
-  static unsigned traits_of(op_rule rule) {
-    if (rule.kind == op_kind::passes_on || rule.kind == op_kind::bitcast) return 0;
-    if (rule.forwards == forwards::elements) return copies;
-    const bool is_product = is_matmul(rule.kind) && rule.kind != op_kind::attention;
-    return computes | (is_product ? multiplies : 0U) |
-           (rule.kind == op_kind::dynamic_update_slice ? updates_slice : 0U);
-  }
-
   static unsigned traits_in_name(std::string_view name) {
     const auto any = [name](std::initializer_list<std::string_view> words) {
       return any_in(words, [name](std::string_view word) { return contains(name, word); });
@@ -79,13 +64,14 @@ class op_table {
 
   unsigned find_traits(xla::node_id id) const {
     const xla::node& op = graph_[id];
-    if (op.opcode == "custom-call") return traits_in_name(op.instruction.attribute("custom_call_target"));
     const bool is_in_module = index_of(id) < hlo_.outline_size;
-    if (op.opcode != "fusion") return traits_of(is_in_module ? hlo_[id].rule : rule_of_opcode(op.opcode).value_or({}));
+    const op_rule rule = is_in_module ? hlo_[id].rule : rule_of_opcode(op.opcode).value_or({});
+    if (op.opcode == "custom-call" && rule.kind == op_kind::unknown)
+      return traits_in_name(op.instruction.attribute("custom_call_target"));
+    if (rule.overwrites != overwrites::as_its_body) return traits_of(rule);
     unsigned found = 0;
-    for (const computation_id body : is_in_module ? hlo_.callees(hlo_[id]) : items_view<computation_id>{}) {
-      for (const instruction_id inner : hlo_[body].instructions) found |= traits_of(hlo_[inner].rule);
-    }
+    for (const computation_id body : is_in_module ? hlo_.callees(hlo_[id]) : items_view<computation_id>{})
+      found |= hlo_[body].traits;
     if (found != 0) return found;
     return traits_in_name(op.name) |
            traits_in_name(cursor(op.instruction.metadata().op_name().raw()).take_back_until('/'));

@@ -83,6 +83,13 @@ class role_table {
     return is_backward(idle->reader) || idle->steps.contains(*end_of_forward_) ? idle : nothing;
   }
 
+  bool is_gradient(const array& item) {
+    const array_id array = flow_array_of(arrays_.doc, model_.flow, *item.last);
+    if (array != no_id) return model_.lineage().is_gradient(array);
+    return end_of_forward_ && weights_.count(arrays_.sorted_extents(item)) != 0 && is_product(item) &&
+           is_backward(arrays_.maker(item));
+  }
+
  private:
   using shape_set = ordered_set<std::vector<std::uint64_t>>;
 
@@ -213,13 +220,6 @@ class role_table {
     if (!model_.data_axes().tells_weights_from_data()) return nothing;
     if (model_.data_axes().carries_data(array)) return role::input;
     return feeds && model_.data_axes().has_axis_of_weight(array) ? maybe(role::parameter) : nothing;
-  }
-
-  bool is_gradient(const array& item) {
-    const array_id array = flow_array_of(arrays_.doc, model_.flow, *item.last);
-    if (array != no_id) return model_.lineage().is_gradient(array);
-    return end_of_forward_ && weights_.count(arrays_.sorted_extents(item)) != 0 && is_product(item) &&
-           is_backward(arrays_.maker(item));
   }
 
   role role_of_argument(const array& item) {

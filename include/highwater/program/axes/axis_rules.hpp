@@ -121,9 +121,8 @@ class axis_finder : matmul_axes {
       const number_list extents = flow_.extents(op.results[i]);
       out_.push_back({narrow(scratch_.size()), narrow(extents.size())});
       // Most ops keep their first operand's dimensions, and new ones would only be joined to those.
-      const bool keeps =
-          (op.kind == op_kind::elementwise || op.kind == op_kind::multiply || op.kind == op_kind::copy) &&
-          op.results.count == 1 && in(0).size() == extents.size();
+      const bool keeps = (is_arithmetic(op.kind) || op.kind == op_kind::copy) && op.results.count == 1 &&
+                         in(0).size() == extents.size();
       for (std::size_t k = 0; k < extents.size(); ++k)
         scratch_.push_back(keeps && factors_.extent(in(0)[k]) == extents[k] ? in(0)[k] : factors_.add(extents[k]));
     }

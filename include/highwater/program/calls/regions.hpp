@@ -62,6 +62,7 @@ class region_finder {
     }
     align_backward_paths(all);
     differentiated_ = count_differentiated(all);
+    latest_groups_.resize(paths_.size());
     split(out_.all.add({}), all, 0);
   }
 
@@ -83,7 +84,7 @@ class region_finder {
   }
 
   std::uint32_t site_of(const flow_op& op) {
-    if (!op.has_frame && !contains(flow_.name_of(op), "/")) return no_site;
+    if (!op.has_frame && !flow_.has_scope(op)) return no_site;
     const std::uint32_t site = sites_.row_for(std::uint64_t{op.place} << 32 | scope_key(op));
     if (site != paths_.size()) return site;
     call_path& path = paths_.emplace_back();
@@ -176,15 +177,15 @@ class region_finder {
   // Sorts the ops of one call by the line that they are under, and by the function that this calls.
   void split(region_id parent, const members& ops, std::size_t depth) {
     ordered_map<std::pair<std::uint64_t, std::string_view>, members> groups;  // by the calling line, and name
-    members* latest = nullptr;
-    const path_level* latest_level = nullptr;
+    ++splits_;
     for (const op_id op : ops) {
       out_.region_of_op[op] = parent;
       const call_path& path = paths_[ops_[op].site];
       if (depth >= path.size()) continue;
-      if (std::exchange(latest_level, &path[depth]) != &path[depth])
-        latest = &groups[{depth == 0 ? 0 : path[depth - 1].place.line, path[depth].name}];
-      latest->push_back(op);
+      auto& [split_number, group] = latest_groups_[ops_[op].site];
+      if (std::exchange(split_number, splits_) != splits_)
+        group = &groups[{depth == 0 ? 0 : path[depth - 1].place.line, path[depth].name}];
+      group->push_back(op);
     }
     describe(out_.all[parent], ops, depth);
     for (const auto& [key, group] : groups) {
@@ -223,7 +224,9 @@ class region_finder {
   id_vector<op_id, std::uint32_t> places_;
   std::size_t differentiated_ = 0;  // ops
   std::uint32_t first_backward_step_ = ~0U;
-  lean_vector<call_path> paths_;  // by site
+  lean_vector<call_path> paths_;                                 // by site
+  lean_vector<std::pair<std::size_t, members*>> latest_groups_;  // by site, its group in the split of that number
+  std::size_t splits_ = 0;
   id_vector<name_id, key_pair> scope_keys_;
   key_index keys_by_name_;
   key_index keys_;

@@ -23,6 +23,7 @@ struct flow_op {
   bool is_checkpointed = false;
   std::uint8_t branches = 0;  // how many conditionals are around it
   list_place operands;
+  list_place attributes;  // with `mixes`, copied from its instruction, which is seldom in the cache
   id_range<array_id> results;
   loop_id loop = no_id;        // the innermost around it
   instruction_id step_node{};  // the instruction that runs it: itself, or its fusion
@@ -33,7 +34,7 @@ struct flow_op {
   const hlo_instruction* source = nullptr;
 
   std::string_view opcode() const { return source->opcode; }
-  metadata_view metadata() const { return source->origin().metadata; }
+  origin_fields origin() const { return source->origin(); }
 };
 
 struct flow_array {
@@ -74,8 +75,9 @@ struct data_flow {
   number_list minor_to_major(array_id array) const { return hlo->shapes.minor_to_major(arrays[array].shape); }
   items_view<array_id> inputs(const flow_op& op) const { return op.operands.in(operands); }
   items_view<op_id> readers(array_id array) const { return reader_lists[array]; }
-  number_list operator()(const flow_op& op, attribute key) const { return (*hlo)(*op.source, key); }
+  number_list operator()(const flow_op& op, attribute key) const { return (*hlo)(op.attributes, key); }
   std::string_view name_of(const flow_op& op) const { return names[op.name].name; }
+  bool has_scope(const flow_op& op) const { return names[op.name].has_scope; }
   maybe<std::uint32_t> step_of(const flow_op& op) const { return (*hlo)[op.step_node].step; }
 
   detail::pass pass_by_name(std::string_view name) const {
@@ -84,8 +86,7 @@ struct data_flow {
 
   // The array at an index of an instruction's result, or `no_id`.
   array_id array_at(instruction_id id, index_view index) const {
-    const maybe<std::uint32_t> slot =
-        is_known && index_of(id) < hlo->outline_size ? hlo->shapes.slot_at((*hlo)[id].shape, index) : nothing;
+    const maybe<std::uint32_t> slot = is_known ? hlo->slot_at(id, index) : nothing;
     return slot && *slot < slots_of[id].count ? slots_of[id].in(slot_arrays)[*slot] : no_id;
   }
 };

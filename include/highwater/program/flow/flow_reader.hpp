@@ -97,7 +97,8 @@ class flow_reader {
   name_id name_of(std::string_view text) {
     if (!flow_.names.empty() && flow_.names[last_name_].name == text) return last_name_;
     last_name_ = name_id{names_.row_for(text)};
-    if (last_name_ == flow_.names.next_id()) flow_.names.push_back({text, pass_in(text), is_under_checkpoint(text)});
+    if (last_name_ == flow_.names.next_id())
+      flow_.names.push_back({text, pass_in(text), is_under_checkpoint(text), contains(text, "/")});
     return last_name_;
   }
 
@@ -106,6 +107,7 @@ class flow_reader {
     flow_op& op = flow_.ops.emplace_back();
     op.kind = kind;
     op.mixes = item.rule.mixes;
+    op.attributes = item.attributes;
     op.branches = branches_;
     op.operands = list_place::since(first_operand, flow_.operands);
     op.results.first = flow_.arrays.next_id();

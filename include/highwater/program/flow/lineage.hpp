@@ -45,8 +45,7 @@ struct program_lineage {
 
 // An op inside a fusion can have lost its name, and then has the fusion's.
 inline pass pass_of_op(const data_flow& flow, const flow_op& op) {
-  return contains(flow.name_of(op), "/") ? op.pass
-                                         : flow.pass_by_name((*flow.hlo)[op.step_node].origin().op_name.raw());
+  return flow.has_scope(op) ? op.pass : flow.pass_by_name((*flow.hlo)[op.step_node].origin().op_name.raw());
 }
 
 class lineage_tracer {

@@ -86,6 +86,7 @@ struct hlo_computation : xla::computation {
   id_range<instruction_id> instructions;  // each after its operands. In a scheduled module this is their order.
   instruction_id result = no_id;          // the root
   std::string_view text;                  // from its heading on, if it came as text
+  unsigned traits = 0;                    // of all its ops
   bool is_read = false;
   bool is_fused = false;
   bool is_called = false;
@@ -126,11 +127,18 @@ struct hlo_module {
   bool is_whole() const { return entry && has_bodies && fault.empty(); }
 
   // Empty if it has none.
-  number_list operator()(const hlo_instruction& item, attribute key) const {
-    for (const attribute_entry& entry_here : item.attributes.in(attribute_lists)) {
+  number_list operator()(const hlo_instruction& item, attribute key) const { return (*this)(item.attributes, key); }
+
+  number_list operator()(list_place attributes, attribute key) const {
+    for (const attribute_entry& entry_here : attributes.in(attribute_lists)) {
       if (entry_here.key == key) return entry_here.numbers.in(numbers);
     }
     return {};
+  }
+
+  // The slot at an index of an outline instruction's result.
+  maybe<std::uint32_t> slot_at(instruction_id id, index_view index) const {
+    return index_of(id) < outline_size ? shapes.slot_at(instructions[id].shape, index) : nothing;
   }
 
   maybe<computation_id> find_computation(std::string_view wanted) const {

@@ -239,6 +239,7 @@ class module_builder {
             ? !has_labels(input_labels) || !has_labels(kernel_labels) || !has_labels(output_labels)
             : is_matmul(kind) && item_.opcode == "custom-call" && out_(item_, left_contracted).empty())
       item_.rule = {};
+    out_.computations[current_].traits |= traits_of(item_.rule);
     if (is_root) out_.computations[current_].result = out_.instructions.next_id();
     if (!out_.has_bodies) out_.outline_names[item_.name] = narrow(out_.instructions.size());
     return out_.instructions.add(item_);

@@ -108,6 +108,7 @@ struct op_name_facts {
   std::string_view name;
   detail::pass pass;
   bool is_checkpointed;
+  bool has_scope;  // what XLA made up has none
 };
 
 // `state['params'].embed` gives `state`, `params` and `embed`.

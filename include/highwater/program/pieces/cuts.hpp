@@ -75,9 +75,8 @@ class cut_finder {
     for (std::uint32_t i = own; !starts_same_loop(own + 1) && i-- > 0 && starts_same_loop(i);)
       depths_[op_id{i}] = depths_[number];
     // What XLA made up has no name, and belongs to the pass that it reads.
-    is_backward_[number] =
-        lineage_.is_marked &&
-        (op.pass == pass::backward || (reads_backward && op.pass == pass::none && !contains(flow_.name_of(op), "/")));
+    is_backward_[number] = lineage_.is_marked && (op.pass == pass::backward ||
+                                                  (reads_backward && op.pass == pass::none && !flow_.has_scope(op)));
   }
 
   // Calls `visit(op)` for each op that reads a result of this one, but for a loop's next trip.

@@ -91,15 +91,14 @@ class family_finder {
 
   family grow(array_id seed) {
     family out;
-    const array_id number = seed;
     const auto take = [&](array_id array) {
       if (elements(array) * 2 <= elements(seed) || is_weight(array)) return false;
       // A mask is shared among layers, and would make them one family.
       if (!lineage_.has(array, has_argument)) out.masks.push_back(array);
       if (!lineage_.has(array, has_argument)) return true;
-      out.is_anchored = out.is_anchored || (family_of_[array] != no_id && family_of_[array] != number);
+      out.is_anchored = out.is_anchored || (family_of_[array] != no_id && family_of_[array] != seed);
       if (family_of_[array] == no_id) out.members.push_back(array);
-      family_of_[array] = family_of_[array] == no_id ? number : family_of_[array];
+      family_of_[array] = family_of_[array] == no_id ? seed : family_of_[array];
       return true;
     };
     take(seed);
@@ -126,10 +125,9 @@ class family_finder {
         note_end(out.input, operand);
       }
       // With several matmuls inside, it is a model and no intermediate.
-      const bool is_inner =
-          is_matmul(maker.kind) && array == maker.results.first &&
-          lineage_.passes[flow_.arrays[array].op] < pass::backward &&
-          any_in(flow_.inputs(maker), [&](array_id operand) { return family_of_[operand] == number; });
+      const bool is_inner = is_matmul(maker.kind) && array == maker.results.first &&
+                            lineage_.passes[flow_.arrays[array].op] < pass::backward &&
+                            any_in(flow_.inputs(maker), [&](array_id operand) { return family_of_[operand] == seed; });
       inner_matmuls += is_inner && (!lineage_.is_marked || !lineage_.has(array, from_gradient)) ? 1 : 0;
       if (enters) out.entries.push_back(flow_.arrays[array].op);
       for (const op_id reader : flow_.readers(array)) {
