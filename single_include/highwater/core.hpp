@@ -3433,7 +3433,7 @@ namespace detail {
 enum class wording_role : unsigned char {
   failure,
   warning,
-  stump,      // a failure too, of which little is left
+  fragment,   // a failure too, of which only the first words are left
   dump_line,  // of an allocator's dump, which opens a message if the dump's own first line is lost
   culprit,
 };
@@ -3451,7 +3451,7 @@ struct wording {
 
   // Any other wording in the same line says more.
   constexpr bool says_little() const noexcept {
-    return role == wording_role::stump || kind == oom::warning_kind::failed_autotuning;
+    return role == wording_role::fragment || kind == oom::warning_kind::failed_autotuning;
   }
 
   // The others are a few common words, which would match ordinary lines if more could stand between them.
@@ -3541,7 +3541,7 @@ inline constexpr wording all[] = {
     outside_the_pool("Failed to load <_> CUDA_ERROR_OUT_OF_MEMORY|"),
     outside_the_pool("Underlying backend ran out of memory trying to instantiate"),
     outside_the_pool("Failure to initialize cublas may be due to OOM"),
-    outside_the_pool(": CUDNN_STATUS_ALLOC_FAILED", "", role::stump),
+    outside_the_pool(": CUDNN_STATUS_ALLOC_FAILED", "", role::fragment),
     outside_the_pool("CUDA driver ran out of memory trying to instantiate"),
     outside_the_pool("Unexpected CUDA error: out of memory"),
     outside_the_pool("Cuda failure 'out of memory'", "NCCL"),
@@ -3554,7 +3554,7 @@ inline constexpr wording all[] = {
     asked_by("An FFT", "initialize batched cufft plan with customized allocator: Out of memory|~allocate <request>"),
     {"initialize batched cufft plan with customized allocator~Allocating <request> exceeds the memory limit of <capacity>",
      role::failure, from::gpu, "FFT scratch"},
-    asked_by("An FFT", "Failed to create cuFFT batched plan with scratch allocator", from::gpu, role::stump),
+    asked_by("An FFT", "Failed to create cuFFT batched plan with scratch allocator", from::gpu, role::fragment),
     warns("Autotuning failed for HLO:", kind::failed_autotuning),
 
     // JAX, as it lowers a program.
@@ -3611,20 +3611,20 @@ inline constexpr wording all[] = {
     {"HLO module: <program>|", role::culprit},
 
     // What is left when a script keeps only the first line, or the start of it.
-    {"RuntimeBufferAllocationFailure", role::stump, from::tpu, "hbm"},
-    {"RuntimeProgramAllocationFailure", role::stump, from::tpu, "hbm"},
-    {"CompileTimeHbmOom", role::stump, from::tpu, "hbm"},
-    {"CompileTimeScopedVmemOom", role::stump, from::tpu, "vmem"},
-    {"RESOURCE_EXHAUSTED: XLA:TPU compile permanent error", role::stump, from::tpu},
-    {"RESOURCE_EXHAUSTED: Error loading program~program '<program>'", role::stump, from::tpu, "hbm"},
-    {"RESOURCE_EXHAUSTED: Error allocating", role::stump, from::tpu, "hbm"},
-    {"RESOURCE_EXHAUSTED: Attempting to ", role::stump, from::tpu, "hbm"},
-    {"RESOURCE_EXHAUSTED: Allocation (size=<#request>)", role::stump, from::tpu},
-    {"RESOURCE_EXHAUSTED: Compilation failure: Aborting", role::stump, from::tpu, "hbm"},
-    {"RESOURCE_EXHAUSTED: TPU TensorCore Hbm", role::stump, from::tpu, "hbm"},
-    {"RESOURCE_EXHAUSTED: Ran out of memory", role::stump, from::tpu},
-    {"RESOURCE_EXHAUSTED: Failed to allocate", role::stump},
-    {"RESOURCE_EXHAUSTED: Out of memory", role::stump},
+    {"RuntimeBufferAllocationFailure", role::fragment, from::tpu, "hbm"},
+    {"RuntimeProgramAllocationFailure", role::fragment, from::tpu, "hbm"},
+    {"CompileTimeHbmOom", role::fragment, from::tpu, "hbm"},
+    {"CompileTimeScopedVmemOom", role::fragment, from::tpu, "vmem"},
+    {"RESOURCE_EXHAUSTED: XLA:TPU compile permanent error", role::fragment, from::tpu},
+    {"RESOURCE_EXHAUSTED: Error loading program~program '<program>'", role::fragment, from::tpu, "hbm"},
+    {"RESOURCE_EXHAUSTED: Error allocating", role::fragment, from::tpu, "hbm"},
+    {"RESOURCE_EXHAUSTED: Attempting to ", role::fragment, from::tpu, "hbm"},
+    {"RESOURCE_EXHAUSTED: Allocation (size=<#request>)", role::fragment, from::tpu},
+    {"RESOURCE_EXHAUSTED: Compilation failure: Aborting", role::fragment, from::tpu, "hbm"},
+    {"RESOURCE_EXHAUSTED: TPU TensorCore Hbm", role::fragment, from::tpu, "hbm"},
+    {"RESOURCE_EXHAUSTED: Ran out of memory", role::fragment, from::tpu},
+    {"RESOURCE_EXHAUSTED: Failed to allocate", role::fragment},
+    {"RESOURCE_EXHAUSTED: Out of memory", role::fragment},
 
     // Graphcore and AWS.
     {"Out of memory on tile <#tile>:| <#used> bytes used but tiles only have <#capacity> bytes",
@@ -3643,7 +3643,7 @@ inline constexpr wording all[] = {
      role::failure, from::neuron, "hbm", cause::arguments_too_large},
     {"Failed to alloc DEVICE memory: <#request>", role::failure, from::neuron, "hbm"},
     {"Failed to allocate <request> <_> ND |", role::failure, from::neuron, "hbm"},
-    {"[NCC_EOOM00", role::stump, from::neuron},
+    {"[NCC_EOOM00", role::fragment, from::neuron},
 };
 // clang-format on
 
@@ -3654,7 +3654,7 @@ inline constexpr phrase_finder<count> finder([](std::size_t index) { return all[
 
 struct wording_match {
   const wording* found = nullptr;
-  const char* start = nullptr;  // of the first wording in the line, which may be a stump before `found`
+  const char* start = nullptr;  // of the first wording in the line, which may be a fragment before `found`
   oom_fields fields;
 };
 
@@ -3870,7 +3870,7 @@ class oom_grammar {
         if (place_ == place::allocator_dump) return false;  // it was cut, or it would have been read as such
         [[fallthrough]];
       case wording_role::failure:
-      case wording_role::stump: open_failure(match, in, out); break;
+      case wording_role::fragment: open_failure(match, in, out); break;
       case wording_role::culprit: return read_culprit(match.fields, out);
       case wording_role::warning:
         match.found->kind == oom::warning_kind::usage

@@ -3433,7 +3433,7 @@ namespace detail {
 enum class wording_role : unsigned char {
   failure,
   warning,
-  stump,      // a failure too, of which little is left
+  fragment,   // a failure too, of which only the first words are left
   dump_line,  // of an allocator's dump, which opens a message if the dump's own first line is lost
   culprit,
 };
@@ -3451,7 +3451,7 @@ struct wording {
 
   // Any other wording in the same line says more.
   constexpr bool says_little() const noexcept {
-    return role == wording_role::stump || kind == oom::warning_kind::failed_autotuning;
+    return role == wording_role::fragment || kind == oom::warning_kind::failed_autotuning;
   }
 
   // The others are a few common words, which would match ordinary lines if more could stand between them.
@@ -3541,7 +3541,7 @@ inline constexpr wording all[] = {
     outside_the_pool("Failed to load <_> CUDA_ERROR_OUT_OF_MEMORY|"),
     outside_the_pool("Underlying backend ran out of memory trying to instantiate"),
     outside_the_pool("Failure to initialize cublas may be due to OOM"),
-    outside_the_pool(": CUDNN_STATUS_ALLOC_FAILED", "", role::stump),
+    outside_the_pool(": CUDNN_STATUS_ALLOC_FAILED", "", role::fragment),
     outside_the_pool("CUDA driver ran out of memory trying to instantiate"),
     outside_the_pool("Unexpected CUDA error: out of memory"),
     outside_the_pool("Cuda failure 'out of memory'", "NCCL"),
@@ -3554,7 +3554,7 @@ inline constexpr wording all[] = {
     asked_by("An FFT", "initialize batched cufft plan with customized allocator: Out of memory|~allocate <request>"),
     {"initialize batched cufft plan with customized allocator~Allocating <request> exceeds the memory limit of <capacity>",
      role::failure, from::gpu, "FFT scratch"},
-    asked_by("An FFT", "Failed to create cuFFT batched plan with scratch allocator", from::gpu, role::stump),
+    asked_by("An FFT", "Failed to create cuFFT batched plan with scratch allocator", from::gpu, role::fragment),
     warns("Autotuning failed for HLO:", kind::failed_autotuning),
 
     // JAX, as it lowers a program.
@@ -3611,20 +3611,20 @@ inline constexpr wording all[] = {
     {"HLO module: <program>|", role::culprit},
 
     // What is left when a script keeps only the first line, or the start of it.
-    {"RuntimeBufferAllocationFailure", role::stump, from::tpu, "hbm"},
-    {"RuntimeProgramAllocationFailure", role::stump, from::tpu, "hbm"},
-    {"CompileTimeHbmOom", role::stump, from::tpu, "hbm"},
-    {"CompileTimeScopedVmemOom", role::stump, from::tpu, "vmem"},
-    {"RESOURCE_EXHAUSTED: XLA:TPU compile permanent error", role::stump, from::tpu},
-    {"RESOURCE_EXHAUSTED: Error loading program~program '<program>'", role::stump, from::tpu, "hbm"},
-    {"RESOURCE_EXHAUSTED: Error allocating", role::stump, from::tpu, "hbm"},
-    {"RESOURCE_EXHAUSTED: Attempting to ", role::stump, from::tpu, "hbm"},
-    {"RESOURCE_EXHAUSTED: Allocation (size=<#request>)", role::stump, from::tpu},
-    {"RESOURCE_EXHAUSTED: Compilation failure: Aborting", role::stump, from::tpu, "hbm"},
-    {"RESOURCE_EXHAUSTED: TPU TensorCore Hbm", role::stump, from::tpu, "hbm"},
-    {"RESOURCE_EXHAUSTED: Ran out of memory", role::stump, from::tpu},
-    {"RESOURCE_EXHAUSTED: Failed to allocate", role::stump},
-    {"RESOURCE_EXHAUSTED: Out of memory", role::stump},
+    {"RuntimeBufferAllocationFailure", role::fragment, from::tpu, "hbm"},
+    {"RuntimeProgramAllocationFailure", role::fragment, from::tpu, "hbm"},
+    {"CompileTimeHbmOom", role::fragment, from::tpu, "hbm"},
+    {"CompileTimeScopedVmemOom", role::fragment, from::tpu, "vmem"},
+    {"RESOURCE_EXHAUSTED: XLA:TPU compile permanent error", role::fragment, from::tpu},
+    {"RESOURCE_EXHAUSTED: Error loading program~program '<program>'", role::fragment, from::tpu, "hbm"},
+    {"RESOURCE_EXHAUSTED: Error allocating", role::fragment, from::tpu, "hbm"},
+    {"RESOURCE_EXHAUSTED: Attempting to ", role::fragment, from::tpu, "hbm"},
+    {"RESOURCE_EXHAUSTED: Allocation (size=<#request>)", role::fragment, from::tpu},
+    {"RESOURCE_EXHAUSTED: Compilation failure: Aborting", role::fragment, from::tpu, "hbm"},
+    {"RESOURCE_EXHAUSTED: TPU TensorCore Hbm", role::fragment, from::tpu, "hbm"},
+    {"RESOURCE_EXHAUSTED: Ran out of memory", role::fragment, from::tpu},
+    {"RESOURCE_EXHAUSTED: Failed to allocate", role::fragment},
+    {"RESOURCE_EXHAUSTED: Out of memory", role::fragment},
 
     // Graphcore and AWS.
     {"Out of memory on tile <#tile>:| <#used> bytes used but tiles only have <#capacity> bytes",
@@ -3643,7 +3643,7 @@ inline constexpr wording all[] = {
      role::failure, from::neuron, "hbm", cause::arguments_too_large},
     {"Failed to alloc DEVICE memory: <#request>", role::failure, from::neuron, "hbm"},
     {"Failed to allocate <request> <_> ND |", role::failure, from::neuron, "hbm"},
-    {"[NCC_EOOM00", role::stump, from::neuron},
+    {"[NCC_EOOM00", role::fragment, from::neuron},
 };
 // clang-format on
 
@@ -3654,7 +3654,7 @@ inline constexpr phrase_finder<count> finder([](std::size_t index) { return all[
 
 struct wording_match {
   const wording* found = nullptr;
-  const char* start = nullptr;  // of the first wording in the line, which may be a stump before `found`
+  const char* start = nullptr;  // of the first wording in the line, which may be a fragment before `found`
   oom_fields fields;
 };
 
@@ -3870,7 +3870,7 @@ class oom_grammar {
         if (place_ == place::allocator_dump) return false;  // it was cut, or it would have been read as such
         [[fallthrough]];
       case wording_role::failure:
-      case wording_role::stump: open_failure(match, in, out); break;
+      case wording_role::fragment: open_failure(match, in, out); break;
       case wording_role::culprit: return read_culprit(match.fields, out);
       case wording_role::warning:
         match.found->kind == oom::warning_kind::usage
@@ -9314,8 +9314,8 @@ struct reading_notes {
   bool figures_only = false;            // spares a proto the work of spelling out its instructions
   std::optional<source> module_header;  // then in place of `module_text`: its first line, which counts the devices
   std::string_view launcher;            // static text: a folder in the traceback of a failure
-  std::string twin_file;                // the proto of a text dump's name, which is only held to that dump
-  lean_vector<xla::allocation> twin_allocations;
+  std::string proto_file;               // the proto of a text dump's name, which is only held to that dump
+  lean_vector<xla::allocation> proto_allocations;
 };
 
 }  // namespace detail
@@ -9466,7 +9466,7 @@ class document_base {
   ~document_base() = default;
 
  private:
-  // For those that fill a document in, before anyone else sees it.
+  // For a builder, and for a reader that adds a note or a budget before it hands the document out.
   friend module_source& input_of(document_base& doc) { return doc.input_; }
 
   module_source input_;
@@ -9975,7 +9975,7 @@ struct xla_program {
   made_once<xla::graph> graph;
 
   // What checking the module's text has read of it, for the first that builds a graph to take over.
-  mutable std::atomic<graph_data*> graph_so_far{nullptr};
+  mutable std::atomic<graph_data*> parsed_module{nullptr};
 
   HIGHWATER_DETAIL_API ~xla_program();
 };
@@ -10104,7 +10104,7 @@ struct module_printer;
 
 namespace xla {
 
-/// A callback for `xla::parse`, `xla::stream` and `hlo::parse`, which you can also call yourself. It copies the text
+/// A callback for `xla::parse` and `xla::stream`, which you can also call yourself. It copies the text
 /// that it keeps, so a record need only last for the call.
 ///
 /// Give the records in a dump's order: each `allocation` with its values; the `total`; each `definition` with its
@@ -10536,7 +10536,7 @@ struct origin : private detail::extensible {
   maybe<frame> source;
   escaped_view op_name;
   std::string argument;            ///< for an argument: the user's name for it, or else `argument 3`
-  std::string_view inferred_from;  ///< the instruction that lent its source, if this value's own has none
+  std::string_view inferred_from;  ///< the instruction whose source it has, if this value's own has none
   metadata_view metadata;          ///< where `source` was found
 };
 
@@ -10554,12 +10554,6 @@ class origins {
   /// What the value is to the program's author, as `key::role` labels it: `parameters`, `saved activations` and so on.
   /// The first call reads the whole program, which `of` does not.
   HIGHWATER_DETAIL_API std::string_view role_of(const value_entry& item);
-
-  /// The recorded stack, innermost first, with repeats collapsed.
-  HIGHWATER_DETAIL_API std::vector<frame> stack(const origin& item);
-
-  /// Whether a source line could not be found because the module text is missing, or lacks its frame.
-  HIGHWATER_DETAIL_API bool missed_module_text() const;
 
  private:
   std::unique_ptr<detail::derived> dump_;
@@ -10788,7 +10782,7 @@ HIGHWATER_DETAIL_END
 
 HIGHWATER_DETAIL_BEGIN
 
-/// The document's own problems, and live values that share bytes. O(n log n).
+/// The document's own problems, such as live values that share bytes, and a file of the dump that is missing.
 HIGHWATER_DETAIL_API std::vector<problem> verify(const xla::document& doc);
 
 /// The document's own problems, or if it has none, totals that their parts do not add up to.
@@ -11242,7 +11236,7 @@ HIGHWATER_DETAIL_END
 HIGHWATER_DETAIL_BEGIN
 
 struct text_style : private detail::extensible {
-  std::size_t width = 0;  ///< in columns; with 0, prose wraps at 100 and no label is cut
+  std::size_t width = 0;  ///< in columns; with 0, prose wraps at 100, and only a label over 96 is cut
   std::size_t top = 12;   ///< rows in a list before the rest are summed; 0 shows every one
   bool color = false;
   highwater::audience audience = highwater::audience::library;
@@ -11297,9 +11291,6 @@ HIGHWATER_DETAIL_END
 HIGHWATER_DETAIL_BEGIN
 
 /// The summary, the advice, and for XLA every value and step. It has no `<`, so it can stand in a script element.
-/// `more_notes` are about what surrounds the module, such as files that were left out.
-HIGHWATER_DETAIL_API bool write_details(const sink& target, analyzer& subject,
-                                        const std::vector<std::string>& more_notes = {});
 HIGHWATER_DETAIL_API bool write_details(const sink& target, const any_document& doc);
 
 struct page_options : private detail::extensible {
@@ -13371,7 +13362,7 @@ constexpr bool only_moves(op_kind kind) {
 }
 
 // What an op does, in the few terms that can be added up over a fusion's body.
-enum op_trait : std::uint8_t {
+enum op_trait : unsigned {
   multiplies = 1,  // a dot or a convolution
   updates_slice = 2,
   copies = 4,
@@ -13745,10 +13736,10 @@ struct flow_op {
   std::uint32_t place = 0;  // its stack frame's id, or else its line
   bool has_frame = false;
   detail::mixes mixes = mixes::all;
-  const hlo_instruction* source = nullptr;
+  const hlo_instruction* hlo = nullptr;
 
-  std::string_view opcode() const { return source->opcode; }
-  origin_fields origin() const { return source->origin(); }
+  std::string_view opcode() const { return hlo->opcode; }
+  origin_fields origin() const { return hlo->origin(); }
 };
 
 struct flow_array {
@@ -13771,8 +13762,8 @@ struct data_flow {
   bool has_outer_gradient = false;  // some backward pass is inside no forward one
   const hlo_module* hlo = nullptr;
   std::uint64_t devices = 1;
-  id_vector<op_id, flow_op>
-      ops;  // each after those that it reads, but for a loop's state, which reads its next value too
+  // Each op comes after those that it reads, but for a loop's state, which reads its next value too.
+  id_vector<op_id, flow_op> ops;
   id_vector<array_id, flow_array> arrays;
   id_vector<loop_id, flow_loop> loops;
   id_vector<name_id, op_name_facts> names;
@@ -13825,7 +13816,7 @@ inline bool is_invariant(const data_flow& flow, array_id state) {
 inline array_id first_source_of(const data_flow& flow, array_id array) { return flow.arrays[array].first_source; }
 
 inline std::string_view library_target(const flow_op& op) {
-  return unquoted(op.source->instruction.attribute("custom_call_target")).raw();
+  return unquoted(op.hlo->instruction.attribute("custom_call_target")).raw();
 }
 
 // `direction` is two letters, such as `LT`.
@@ -13964,7 +13955,7 @@ class flow_reader {
     op.results.first = flow_.arrays.next_id();
     op.loop = loop_;
     op.step_node = step_node_;
-    op.source = &item;
+    op.hlo = &item;
     // XLA shares what has no operands among unrelated code, so its name says nothing.
     if (op.operands.count == 0 || item.metadata_at == 0) return;
     if (std::exchange(described_, &item) != &item) origin_ = item.origin();
@@ -14567,12 +14558,12 @@ struct axis_link {
     offset,        // they differ by a few: `text[:, :-1]` takes 513 to 512
     product,       // they are equal, in other factors
     proportional,  // a stride, or a gather across devices
-    part,    // a slice, or padding to twice the length, which leaves alone a result whose extent an argument fixes
-    room,    // padding to a fixed length, which grows only once it is outgrown
-    tail,    // a slice to the end, as `x[100:]` is. Like `part`, unless its start stays where it is.
-    sum,     // a concatenation. Its links are consecutive.
-    least,   // the lesser of a matrix's two extents. Its two links are consecutive.
-    shared,  // one use of an array that XLA may have merged with an equal one, such as zeros
+    part,  // a slice, or padding to twice the length, which leaves alone a result whose extent an argument fixes
+    fixed_padding,  // padding to a fixed length, which grows only once it is outgrown
+    tail,           // a slice to the end, as `x[100:]` is. Like `part`, unless its start stays where it is.
+    sum,            // a concatenation. Its links are consecutive.
+    least,          // the lesser of a matrix's two extents. Its two links are consecutive.
+    shared,         // one use of an array that XLA may have merged with an equal one, such as zeros
   };
 
   kind how;
@@ -15208,7 +15199,7 @@ class axis_finder : matmul_axes {
       const bool at_most_doubles = factors_.extent(out(0)[i]) / 2 <= factors_.extent(at(in(0), i)) + 1;
       // A transposed convolution puts zeros between the elements, and its result grows by that stride.
       const bool follows = at_most_doubles || attribute_of(dilated_dimensions).has(i);
-      follow(at(in(0), i), out(0)[i], follows ? link::part : link::room);
+      follow(at(in(0), i), out(0)[i], follows ? link::part : link::fixed_padding);
     }
   }
 
@@ -15332,7 +15323,7 @@ enum lineage_mark : std::uint16_t {
 };
 
 struct program_lineage {
-  bool is_marked = false;                    // whether the framework named a backward pass
+  bool has_backward_names = false;           // whether the framework named a backward pass
   bool is_training = false;                  // that, or else several matrices are both multiplied and updated
   id_vector<array_id, std::uint16_t> marks;  // by array
   id_vector<op_id, pass> passes;             // by op; only of matmuls, reductions and scatters
@@ -15342,8 +15333,8 @@ struct program_lineage {
   // With tied embeddings a weight is scattered into and multiplied too, but by its gradient.
   bool is_cache(array_id array) const {
     const bool is_read =
-        has(array, is_multiplied) || (!is_marked && has(array, feeds_model));  // as a cache's scales are
-    return has(array, is_patched) && is_read && !(is_marked && has(array, updates_weight));
+        has(array, is_multiplied) || (!has_backward_names && has(array, feeds_model));  // as a cache's scales are
+    return has(array, is_patched) && is_read && !(has_backward_names && has(array, updates_weight));
   }
   bool is_trained(array_id array) const { return is_training && has(array, updates_weight) && !is_cache(array); }
   bool is_gradient(array_id array) const {
@@ -15362,7 +15353,8 @@ class lineage_tracer {
     out.marks.resize(flow.arrays.size());
     for (const flow_op& op : flow.ops) {
       out.passes.push_back(sums(op.kind) ? pass_of_op(flow, op) : pass::none);
-      out.is_marked = out.is_marked || op.pass == pass::backward || out.passes.back() == pass::backward;
+      out.has_backward_names =
+          out.has_backward_names || op.pass == pass::backward || out.passes.back() == pass::backward;
     }
   }
 
@@ -15375,7 +15367,7 @@ class lineage_tracer {
       return flow_.maker(array).kind == op_kind::argument && flow_.extents(array).size() > 1 &&
              out_.has(array, updates_weight | is_multiplied) && !out_.has(array, is_patched);
     };
-    out_.is_training = out_.is_marked || count_in(flow_.arrays.ids(), is_trained_matrix) >= 2;
+    out_.is_training = out_.has_backward_names || count_in(flow_.arrays.ids(), is_trained_matrix) >= 2;
   }
 
  private:
@@ -15414,8 +15406,8 @@ class lineage_tracer {
         mark(op.results[i], out_.marks[inputs(op)[i]] & (from_gradient | has_argument | is_moved_argument));
       return;
     }
-    const bool is_seed =
-        out_.is_marked ? out_.passes[number] == pass::backward || reads_backward_op(number) : is_matmul(op.kind);
+    const bool is_seed = out_.has_backward_names ? out_.passes[number] == pass::backward || reads_backward_op(number)
+                                                 : is_matmul(op.kind);
     unsigned found = op.kind == op_kind::argument ? is_moved_argument | has_argument
                      : is_seed                    ? unsigned{from_gradient}
                                                   : 0U;
@@ -15446,7 +15438,7 @@ class lineage_tracer {
 
   // A new weight that the same step goes on to use, as a GAN's does, does not make its optimizer part of the model.
   unsigned marks_for_operands(array_id result) const {
-    const bool is_new_weight = out_.is_marked && out_.has(result, is_returned | from_gradient);
+    const bool is_new_weight = out_.has_backward_names && out_.has(result, is_returned | from_gradient);
     return out_.marks[result] & (is_new_weight ? ~unsigned{feeds_model | is_multiplied} : ~0U);
   }
 
@@ -15455,7 +15447,7 @@ class lineage_tracer {
     // A kernel that has no rule, such as paged attention, is most likely made of matmuls.
     const bool multiplies = multiplies_matrices(op) || op.kind == op_kind::unknown;
     const bool is_of_model =
-        out_.is_marked ? out_.passes[number] != pass::none && op.kind != op_kind::scatter : multiplies;
+        out_.has_backward_names ? out_.passes[number] != pass::none && op.kind != op_kind::scatter : multiplies;
     const items_view<array_id> operands = inputs(op);
 
     unsigned later = 0;
@@ -15589,7 +15581,8 @@ class batch_finder {
   bool is_forward(op_id op) const {
     const id_range<array_id> results = flow_.ops[op].results;
     if (results.count == 0 || lineage_.passes[op] == pass::forward) return results.count != 0;
-    return !(lineage_.is_marked ? lineage_.has(results.first, from_gradient) : lineage_.is_gradient(results.first));
+    return !(lineage_.has_backward_names ? lineage_.has(results.first, from_gradient)
+                                         : lineage_.is_gradient(results.first));
   }
 
   void count_matmuls() {
@@ -15942,7 +15935,7 @@ class call_splitter {
     }
   }
 
-  // One reads a weight or an activation that its forward matmul read. Its twin reads the same gradient.
+  // One reads a weight or an activation that its forward matmul read. The other reads the same gradient.
   void place_backward_matmuls() {
     for (int round = 0; round < 2; ++round) {
       for (std::size_t i = 0; i < group_.size(); ++i) {
@@ -17947,7 +17940,7 @@ struct holding {
   const xla::allocation* allocation;
   const xla::value_entry* value;  // null for the rest of the allocation
   bytes size;
-  bool empty;  // for that rest: whether it is known to hold nothing
+  bool is_empty;  // for that rest: whether it is known to hold nothing
 };
 
 inline bool all_have_ranges(const value_list& members) {
@@ -17991,7 +17984,7 @@ class space_holdings {
     auto next = live.begin();
     for (holding rest : allocations_) {
       for (; next != live.end() && next->allocation == rest.allocation; ++next) {
-        if (!rest.empty) continue;
+        if (!rest.is_empty) continue;
         found.push_back(*next);
         rest.size -= next->size;
       }
@@ -18038,11 +18031,11 @@ HIGHWATER_DETAIL_API lean_vector<ownership> ownerships(const xla::document& doc)
 }
 
 inline const char* kind_label(const holding& held) {
-  return !held.empty ? name_of(kind_of(*held.allocation)) : held.allocation->temp ? "slack" : "idle";
+  return !held.is_empty ? name_of(kind_of(*held.allocation)) : held.allocation->temp ? "slack" : "idle";
 }
 
 inline std::string label_of_rest(const holding& rest) {
-  if (!rest.empty)
+  if (!rest.is_empty)
     return join("(", rest.allocation->temp ? "arena" : name_of(kind_of(*rest.allocation)), " ", rest.allocation->index,
                 ", contents unknown)");
   return rest.allocation->temp ? "(slack)" : join("(idle ", name_of(kind_of(*rest.allocation)), " space)");
@@ -18115,7 +18108,7 @@ class neighbour_finder {
 
   // Those that say most about a value come first: the same loop state one step on or back, then what it is made from,
   // then what is made from it. There are at most `limit`.
-  value_list neighbours(const xla::value_entry& item, std::size_t limit) {
+  value_list nearest(const xla::value_entry& item, std::size_t limit) {
     value_list found;
     const auto offer = [&](const xla::value_entry* other) {
       if (other != nullptr && found.size() < limit) found.push_back(other);
@@ -18689,7 +18682,7 @@ HIGHWATER_DETAIL_END
 #ifndef HIGHWATER_DETAIL_ANALYSIS_ORIGINS_ORIGINS_HPP
 #define HIGHWATER_DETAIL_ANALYSIS_ORIGINS_ORIGINS_HPP
 // Finds a value's source line. Most have their own, in their instruction's metadata. Loop state and copies, which the
-// compiler made up, often have none, and borrow that of the nearest value in the data flow.
+// compiler made up, often have none, and take that of the nearest value in the data flow.
 
 #include <cstddef>
 #include <cstdint>
@@ -18710,8 +18703,8 @@ class origin_finder {
   origin_finder(const xla::document& doc, frame_choice choice)
       : doc_(doc), choice_(choice), has_module_(xla_internals::program(doc).has_module) {}
 
-  neighbour_finder& flow() {
-    return flow_.get([this] { return neighbour_finder(doc_); });
+  neighbour_finder& neighbours() {
+    return neighbours_.get([this] { return neighbour_finder(doc_); });
   }
 
   found_origin of(const xla::value_entry& item) {
@@ -18723,16 +18716,16 @@ class origin_finder {
       return found;
     }
     if (is_argument(item)) name_argument(item, found);
-    if (adopt(found, own) || !found.argument.empty() || doc_.allocation_of(item).constant) return found;
-    // A frame that the module text does not resolve is no reason to borrow another value's.
+    if (take_source(found, own) || !found.argument.empty() || doc_.allocation_of(item).constant) return found;
+    // A frame that the module text does not resolve is no reason to take another value's.
     if (own.frame_id) return found;
 
-    const lender nearest = find_lender(item);
-    const origin_fields lent(nearest.metadata);
-    if (!adopt(found, lent)) return found;
+    const sourced_instruction nearest = nearest_with_source(item);
+    const origin_fields theirs(nearest.metadata);
+    if (!take_source(found, theirs)) return found;
     found.inferred_from = nearest.name;
-    // A name with no scope in it, such as a reducer's, says less than the lender's.
-    if (!contains(found.op_name.raw(), "/")) found.op_name = lent.op_name;
+    // A name with no scope in it, such as a reducer's, says less than the neighbour's.
+    if (!contains(found.op_name.raw(), "/")) found.op_name = theirs.op_name;
     return found;
   }
 
@@ -18757,7 +18750,7 @@ class origin_finder {
   // How far the search for a source goes. Further than this, a line would say little about the value.
   static constexpr std::size_t search_limit = 48;
 
-  struct lender {
+  struct sourced_instruction {
     std::string_view name;
     metadata_view metadata;
   };
@@ -18836,24 +18829,24 @@ class origin_finder {
     return entry->second;
   }
 
-  bool adopt(xla::origin& found, const origin_fields& fields) {
+  bool take_source(xla::origin& found, const origin_fields& fields) {
     found.source = source_of(fields);
     if (found.source) found.metadata = fields.metadata;
     return found.source.has_value();
   }
 
-  // Breadth first, so that the nearest value with a source lends it.
-  lender find_lender(const xla::value_entry& item) {
+  // Breadth first, so that the nearest value with a source is found.
+  sourced_instruction nearest_with_source(const xla::value_entry& item) {
     value_list queue{&doc_.values()[doc_.index_of(item)]};
     for (std::size_t next = 0; next < queue.size(); ++next) {
       const xla::value_entry& candidate = *queue[next];
       // These are shared by unrelated code.
       if (is_argument(candidate) || doc_.allocation_of(candidate).constant) continue;
-      const auto [entry, is_new] = lenders_.try_emplace(&candidate);
+      const auto [entry, is_new] = sourced_.try_emplace(&candidate);
       if (is_new) entry->second = own_or_fused(candidate);
       if (next != 0 && !has_long_instruction(candidate) && is_shared_constant(candidate.instruction)) continue;
       if (!entry->second.name.empty()) return entry->second;
-      for (const xla::value_entry* other : flow().neighbours(candidate, search_limit - queue.size())) {
+      for (const xla::value_entry* other : neighbours().nearest(candidate, search_limit - queue.size())) {
         if (!any_in(queue, [other](auto* known) { return known == other; })) queue.push_back(other);
       }
     }
@@ -18861,7 +18854,7 @@ class origin_finder {
   }
 
   // The instruction itself, or in its body the last one with a source that this result can come from.
-  lender own_or_fused(const xla::value_entry& item) {
+  sourced_instruction own_or_fused(const xla::value_entry& item) {
     const metadata_view own = metadata_of(item);
     if (source_of(origin_fields(own))) return {item.name, own};
     if (!has_module_ || opcode_of(doc_, item) != "fusion") return {};
@@ -18886,12 +18879,12 @@ class origin_finder {
   xla::document doc_;
   frame_choice choice_;
   bool has_module_;
-  made_once<neighbour_finder> flow_;
+  made_once<neighbour_finder> neighbours_;
   lean_vector<maybe<metadata_view>> metadata_;  // by value
   ordered_map<xla::node_id, metadata_view> shared_metadata_;
   ordered_map<xla::computation_id, std::vector<instruction_view>> bodies_;
   ordered_map<std::uint64_t, maybe<frame>> sources_;
-  ordered_map<const xla::value_entry*, lender> lenders_;
+  ordered_map<const xla::value_entry*, sourced_instruction> sourced_;
   ordered_map<const xla::allocation*, std::pair<const xla::value_entry*, std::uint64_t>> carried_;
   bool missed_module_text_ = false;
 };
@@ -19045,14 +19038,14 @@ class role_table {
   maybe<std::uint64_t> end_of_forward() const { return end_of_forward_; }
 
   bool is_backward(xla::node_id op) {
-    if (is_marked_) return ops_.pass(op) >= pass::backward;
+    if (has_backward_names_) return ops_.pass(op) >= pass::backward;
     return end_of_forward_ && arrays_.graph[op].step >= narrow(*end_of_forward_);
   }
 
   // The output of the same shape that JAX would give an argument's space to, or the argument of such an output.
-  const array* twin(const array& item) const {
-    const auto found = twins_.find(&item);
-    return found != twins_.end() ? found->second : nullptr;
+  const array* alias_of(const array& item) const {
+    const auto found = aliases_.find(&item);
+    return found != aliases_.end() ? found->second : nullptr;
   }
 
   role of(const array& item) {
@@ -19105,23 +19098,24 @@ class role_table {
       if (item->is_donated) continue;
       array_list& alike = outputs[signature_of(*item)];
       if (alike.empty()) continue;
-      twins_[item] = alike.back();
-      twins_[alike.back()] = item;
+      aliases_[item] = alike.back();
+      aliases_[alike.back()] = item;
       alike.pop_back();
     }
   }
 
-  bool is_updated(const array& argument) const { return argument.is_donated || twin(argument) != nullptr; }
+  bool is_updated(const array& argument) const { return argument.is_donated || alias_of(argument) != nullptr; }
   static std::uint64_t start_of(const array& item) { return item.first->range.value_or({}).start; }
 
   // Frameworks mark the backward pass in their names for ops. PyTorch/XLA does not, and then the first product that
   // has the shape of an updated matrix is taken for the first gradient.
   void find_end_of_forward() {
-    is_marked_ = model_.flow.is_known ? model_.lineage().is_marked
-                                      : any_in(arrays_.doc.values(), [this](const xla::value_entry& item) {
-                                          return pass_in(origins_.metadata_of(item).op_name().raw()) == pass::backward;
-                                        });
-    if (is_marked_) return void(end_of_forward_ = last_forward_product());
+    has_backward_names_ = model_.flow.is_known
+                              ? model_.lineage().has_backward_names
+                              : any_in(arrays_.doc.values(), [this](const xla::value_entry& item) {
+                                  return pass_in(origins_.metadata_of(item).op_name().raw()) == pass::backward;
+                                });
+    if (has_backward_names_) return void(end_of_forward_ = last_forward_product());
     shape_set updated;
     for (const array* item : arguments) {
       if (is_updated(*item) && item->is_floating() && item->shape->extents.count > 1) note_weight(*item, updated);
@@ -19250,10 +19244,10 @@ class role_table {
   made_once<live_ranges> ranges_;
   made_once<buffer_lives> lives_;
   id_vector<buffer_id, maybe<role>> roles_;
-  ordered_map<const array*, const array*> twins_;
+  ordered_map<const array*, const array*> aliases_;
   shape_set weights_;  // only without the module
   maybe<std::uint64_t> end_of_forward_;
-  bool is_marked_ = false;
+  bool has_backward_names_ = false;
   maybe<bool> names_parameters_;
 };
 
@@ -19263,8 +19257,8 @@ HIGHWATER_DETAIL_END
 
 #ifndef HIGHWATER_DETAIL_ANALYSIS_FIGURES_DERIVED_HPP
 #define HIGHWATER_DETAIL_ANALYSIS_FIGURES_DERIVED_HPP
-// Everything that has been worked out about one XLA document, kept so that nothing is worked out twice. Every analysis
-// of a dump takes one of these. The public `analyzer` holds one, and the free functions make one for the call.
+// What has been worked out about one XLA document, kept so that nothing is worked out twice. Breakdowns, stories and
+// advice take one of these. The public `analyzer` holds one, and the free functions make one for the call.
 
 #include <cstddef>
 #include <cstdint>
@@ -19350,7 +19344,7 @@ class derived {
   }
 
   HIGHWATER_DETAIL_SHARED const array_table& arrays() {
-    return arrays_.get([this] { return array_table(doc, values().origins.flow().state()); });
+    return arrays_.get([this] { return array_table(doc, values().origins.neighbours().state()); });
   }
   HIGHWATER_DETAIL_SHARED op_table& ops() {
     return ops_.get([this] { return op_table(doc, values().origins, model().flow); });
@@ -19419,14 +19413,14 @@ class derived {
   void name_large_idle_space(lean_vector<holding>& all) const {
     for (holding& rest : all) {
       const bool is_reserved =
-          rest.value == nullptr && rest.empty && !rest.allocation->temp && !rest.allocation->parameter;
+          rest.value == nullptr && rest.is_empty && !rest.allocation->temp && !rest.allocation->parameter;
       if (!is_reserved || rest.size < least_named_idle_space(doc)) continue;
       value_list members;
       for (const xla::value_entry& item : doc.values()) {
         if (&doc.allocation_of(item) == rest.allocation) members.push_back(&item);
       }
       rest.value = final_value(*rest.allocation, members);
-      rest.empty = rest.value == nullptr;
+      rest.is_empty = rest.value == nullptr;
     }
   }
 
@@ -19440,6 +19434,24 @@ class derived {
   made_once<program_model> model_;
   made_once<role_table> roles_;
 };
+
+// An allocation whose values collide has no sound owner for each byte, so it is one block.
+HIGHWATER_DETAIL_API lean_vector<allocation_outline> outline_allocations(const xla::document& doc) {
+  ordered_set<std::uint64_t> unsound;
+  for (const std::uint64_t index : xla_internals::program(doc).overlapping) unsound.insert(index);
+  lean_vector<allocation_outline> outlines;
+  for_each_allocation(doc, [&](const xla::allocation& allocation, const value_list& members) {
+    if (allocation.is_thread_local) return;
+    const bool timed = doc.has_live_ranges() && all_have_ranges(members) && unsound.count(allocation.index) == 0;
+    const xla::value_entry* const owner = timed ? nullptr : sole_purpose(allocation, members);
+    const holding rest{&allocation, nullptr, allocation.size, timed};
+    const xla::value_entry* const last =
+        timed && !allocation.temp && !allocation.parameter ? final_value(allocation, members) : nullptr;
+    outlines.push_back({&allocation, timed, owner != nullptr ? maybe(owner->id) : nothing, label_of_rest(rest),
+                        kind_label(rest), last != nullptr ? maybe(last->id) : nothing, least_named_idle_space(doc)});
+  });
+  return outlines;
+}
 
 }  // namespace detail
 HIGHWATER_DETAIL_END
@@ -19502,7 +19514,7 @@ inline void step_by_role(row_builder& rows, role kind) {
 
 // Bytes that no value holds have a space and a kind, and one label for all the other keys.
 inline void add_rest(row_builder& rows, const holding& rest, const std::vector<key>& keys) {
-  const row_kind kind = !rest.empty             ? row_kind::unknown_contents
+  const row_kind kind = !rest.is_empty          ? row_kind::unknown_contents
                         : rest.allocation->temp ? row_kind::slack
                                                 : row_kind::idle;
   bool named = false;
@@ -19510,7 +19522,7 @@ inline void add_rest(row_builder& rows, const holding& rest, const std::vector<k
     if (by == key::space) {
       rows.step(by, join("space ", rest.allocation->color));
     } else if (by == key::kind) {
-      rows.step(by, kind_label(rest), rest.empty ? kind : row_kind::named);
+      rows.step(by, kind_label(rest), rest.is_empty ? kind : row_kind::named);
     } else if (!named) {
       rows.step(by, label_of_rest(rest), kind);
       named = true;
@@ -19623,8 +19635,8 @@ HIGHWATER_DETAIL_END
 
 #ifndef HIGHWATER_DETAIL_ADVICE_REMEDIES_THRESHOLDS_HPP
 #define HIGHWATER_DETAIL_ADVICE_REMEDIES_THRESHOLDS_HPP
-// Every number by which a remedy judges whether it applies, and why. docs/thresholds.md has the same, and a test holds
-// the two together.
+// The shares and counts by which a remedy judges whether it applies, and why. docs/thresholds.md has the same, and a
+// test holds the two together.
 
 #include <cstddef>
 #include <cstdint>
@@ -19635,7 +19647,7 @@ namespace detail {
 namespace threshold {
 
 // A healthy program should get no advice, so each kind has a share of the need that it must reach, in percent. A cure
-// that costs nothing is worth a word sooner than one that costs time, or one whose saving is only a bound.
+// that costs nothing is reported sooner than one that costs time, or one whose saving is only a bound.
 constexpr std::uint64_t percent_for(finding_kind kind) {
   switch (kind) {
     case finding_kind::donation:
@@ -19655,7 +19667,7 @@ constexpr std::uint64_t percent_for(finding_kind kind) {
 }
 
 inline constexpr std::uint64_t percent_for_plain_copies = 2;
-inline constexpr std::uint64_t percent_for_rows = 50;                 // a loop around everything is a blunt cure
+inline constexpr std::uint64_t percent_for_rows = 50;  // a loop around the whole program is a large change
 inline constexpr std::uint64_t percent_for_unplaced_checkpoint = 25;  // it names no function, and has no estimate
 inline constexpr std::uint64_t percent_expected = 1;                  // less, and another peak hides the saving
 inline constexpr std::uint64_t percent_for_holder = 1;  // with no finding, a smaller holder of the peak is not listed
@@ -19669,19 +19681,15 @@ inline constexpr double state = 1.0 / 1000;       // a loop's second copy of an 
 inline constexpr double weight = 1.0 / 5000;      // an argument that is worth sharding
 
 // Checkpoints.
-inline constexpr double kept_inputs =
-    2.0 / 3;                                // of what is freed. Above it, the little that is left is within the error.
-inline constexpr double overlap = 1.0 / 4;  // two checkpoints that share more of their arrays cure one problem
-inline constexpr double part_of_model = 0.5;  // a function that is called once must be smaller, or nothing is saved
-inline constexpr double rerun_matmuls = 0.5;  // with fewer run again, a checkpoint has a policy that saves them
-inline constexpr double inner_loop =
-    0.8;  // of what a checkpoint on the outer loop saves, for the inner one to be named
-inline constexpr double own_code =
-    1.0 / 4;  // of what one inside a library saves, for the user's own function to be named
+inline constexpr double kept_inputs = 2.0 / 3;  // of what is freed. Above it, what is left is within the error.
+inline constexpr double overlap = 1.0 / 4;      // two checkpoints that share more of their arrays cure one problem
+inline constexpr double part_of_model = 0.5;    // a function that is called once must be smaller, or nothing is saved
+inline constexpr double rerun_matmuls = 0.5;    // with fewer run again, a checkpoint has a policy that saves them
+inline constexpr double inner_loop = 0.8;       // of the outer loop's saving, for the inner one to be named
+inline constexpr double own_code = 1.0 / 4;     // of a library function's saving, for the user's own to be named
 inline constexpr std::size_t functions_tried = 8;
 inline constexpr std::uint64_t nested_trips = 16;  // two loops of 4 are the first to halve what is kept
-inline constexpr double helps =
-    0.9;  // of the need: what a sharper remedy leaves, for a vague checkpoint to be left unsaid
+inline constexpr double helps = 0.9;  // of the need. If a remedy leaves less, no unplaced checkpoint is given.
 
 // Others.
 inline constexpr std::uint64_t pieces = 48;     // the most that an axis is cut into: more save little, and run slower
@@ -19719,10 +19727,14 @@ inline constexpr std::size_t most_steps = 12;
 inline constexpr std::size_t hidden_steps_tried = 2;  // that save little alone; each costs a search for a second step
 
 // Words.
-inline constexpr double common_function = 0.85;     // of the bytes must be under the function or scope that is named
-inline constexpr double named_line = 1.0 / 50;      // of them, for a line to count among the function's
-inline constexpr double other_arguments = 1.0 / 4;  // that a short name may take in beside those that are meant
-inline constexpr double stated_work = 1.0 / 200;    // less extra matmul work rounds to 0%
+inline constexpr double common_function = 0.85;       // of the bytes must be under the function or scope that is named
+inline constexpr double named_line = 1.0 / 50;        // of them, for a line to count among the function's
+inline constexpr double other_arguments = 1.0 / 4;    // that a short name may take in beside those that are meant
+inline constexpr double matmul_votes = 4;             // for its line, as a family's place. A member has one vote.
+inline constexpr double end_votes = 0.5;              // any other op that enters or leaves the family
+inline constexpr std::uint64_t percent_for_hole = 5;  // of the slack, for a hole to be listed
+inline constexpr std::uint64_t percent_for_top = 1;   // and for a value at the arena's top, which tuple tables are not
+inline constexpr double stated_work = 1.0 / 200;      // less extra matmul work rounds to 0%
 
 }  // namespace threshold
 
@@ -19732,7 +19744,7 @@ HIGHWATER_DETAIL_END
 
 #ifndef HIGHWATER_DETAIL_ADVICE_REMEDIES_FINDING_HPP
 #define HIGHWATER_DETAIL_ADVICE_REMEDIES_FINDING_HPP
-// What all advice shares: the size below which a saving is not worth a word, and the order of findings.
+// What all advice shares: the size below which a saving is not reported, and the order of findings.
 
 #include <cstddef>
 #include <cstdint>
@@ -19775,7 +19787,7 @@ inline void cite(finding& item, maybe<std::uint64_t> id, std::string name, const
 }
 
 inline advice rank_findings(std::vector<finding> findings, std::vector<std::string> notes) {
-  // What names the holder of most of the memory has no estimate, and still goes before a small saving.
+  // What names the holder of most of the memory has no estimate, so it ranks as if half of that could be saved.
   const auto merit = [](const finding& item) {
     const bool names_holder = item.kind == finding_kind::output || item.kind == finding_kind::constant ||
                               item.kind == finding_kind::precision || item.kind == finding_kind::factorization;
@@ -19989,30 +20001,30 @@ namespace detail {
 struct chain_link {
   value_id value;
   std::uint32_t chain;
-  std::uint32_t birth;  // XLA counts each birth and each death as a moment of its own
-  std::uint32_t death;
+  std::uint32_t allocated;  // XLA counts each allocation and each free as a moment of its own
+  std::uint32_t freed;
   bool is_handed_over;  // at its first tick the link before it holds the same bytes
 };
 
 struct arena_chains {
-  lean_vector<chain_link> links;  // by birth
+  lean_vector<chain_link> links;  // in the order of their allocation
   lean_vector<std::uint64_t> sizes;
 };
 
-// Replays the ticks, each with its births and then its deaths.
+// Replays the ticks, each with its allocations and then its frees.
 inline arena_chains find_chains(const scheduled_program& program, const live_ranges& ranges,
                                 const planned_allocations& allocations, std::uint32_t color) {
-  lean_vector<value_id> births;
+  lean_vector<value_id> by_start;
   for (const value_id id : program.values.ids()) {
     const buffer_id own = program.values[id].buffer;
     const scheduled_buffer& buffer = program.buffers[own];
     if (program.values[id].start != no_id && allocations.of_buffer[own] == in_arena &&
         buffer.kind == buffer_kind::array && buffer.color == color && buffer.size != 0)
-      births.push_back(id);
+      by_start.push_back(id);
   }
-  births =
-      sorted_by_key(births, [&](value_id id) { return std::uint64_t{ranges.of[id].start} << 32 | ranges.of[id].end; });
-  const lean_vector<value_id> deaths = sorted_by_key(births, [&](value_id id) { return ranges.of[id].end; });
+  by_start = sorted_by_key(by_start,
+                           [&](value_id id) { return std::uint64_t{ranges.of[id].start} << 32 | ranges.of[id].end; });
+  const lean_vector<value_id> by_end = sorted_by_key(by_start, [&](value_id id) { return ranges.of[id].end; });
   const grouped_items<value_id, value_id> overwritten_by(program.values.size(), [&](const auto& add) {
     for (const overwrite& pair : program.overwrites) {
       if (pair.in_arena && ranges.of[pair.operand].end == ranges.of[pair.result].start) add(pair.result, pair.operand);
@@ -20025,15 +20037,15 @@ inline arena_chains find_chains(const scheduled_program& program, const live_ran
   id_vector<buffer_id, std::uint32_t> latest_link(program.buffers.size(), none);
   const auto is_alone = [&](value_id id) { return ranges.values_of[program.values[id].buffer].size() == 1; };
   std::uint32_t moment = 0;
-  const auto bury = [&](chain_link& link) { link.death = link.death == none ? moment++ : link.death; };
-  const value_id* dying = deaths.begin();
-  for (const value_id id : births) {
+  const auto free_link = [&](chain_link& link) { link.freed = link.freed == none ? moment++ : link.freed; };
+  const value_id* ending = by_end.begin();
+  for (const value_id id : by_start) {
     const buffer_id buffer = program.values[id].buffer;
-    for (; ranges.of[*dying].end < ranges.of[id].start; ++dying) bury(out.links[link_of[*dying]]);
+    for (; ranges.of[*ending].end < ranges.of[id].start; ++ending) free_link(out.links[link_of[*ending]]);
     std::uint32_t earlier = latest_link[buffer];
     for (const value_id operand : is_alone(id) ? overwritten_by[id] : items_view<value_id>{}) {
-      if (earlier == none && link_of[operand] != none && is_alone(operand) && out.links[link_of[operand]].death == none)
-        bury(out.links[earlier = link_of[operand]]);
+      if (earlier == none && link_of[operand] != none && is_alone(operand) && out.links[link_of[operand]].freed == none)
+        free_link(out.links[earlier = link_of[operand]]);
     }
     if (earlier == none) out.sizes.push_back(0);
     const std::uint32_t chain = earlier != none ? out.links[earlier].chain : narrow(out.sizes.size() - 1);
@@ -20042,7 +20054,7 @@ inline arena_chains find_chains(const scheduled_program& program, const live_ran
     latest_link[buffer] = link_of[id] = narrow(out.links.size());
     out.links.push_back({id, chain, moment++, none, is_handed_over});
   }
-  for (; dying != deaths.end(); ++dying) bury(out.links[link_of[*dying]]);
+  for (; ending != by_end.end(); ++ending) free_link(out.links[link_of[*ending]]);
   return out;
 }
 
@@ -20101,21 +20113,21 @@ class address_set {
 class best_fit {
  public:
   best_fit(const arena_chains& chains, std::uint64_t alignment) : chains_(chains), alignment_(alignment) {
-    // Only a death that a birth follows can part two lives, so the moments between two such are one point in time.
+    // Only a free that an allocation follows can part two lives, so the moments between two such are one point in time.
     lean_vector<std::uint32_t> point_at(2 * chains.links.size());
-    for (const chain_link& link : chains.links) point_at[link.birth] = 1;
+    for (const chain_link& link : chains.links) point_at[link.allocated] = 1;
     std::uint32_t points = 0;
-    bool was_birth = true;
+    bool was_allocation = true;
     for (std::uint32_t& entry : point_at) {
-      const bool is_birth = entry != 0;
-      entry = points += is_birth && !was_birth ? 1 : 0;
-      was_birth = is_birth;
+      const bool is_allocation = entry != 0;
+      entry = points += is_allocation && !was_allocation ? 1 : 0;
+      was_allocation = is_allocation;
     }
     while (leaves_ <= points) leaves_ *= 2;
     tree_.resize(2 * leaves_);
     lives_ = {chains.sizes.size(), [&](const auto& add) {
                 for (const chain_link& link : chains.links)
-                  add(link.chain, life{&link, point_at[link.birth], point_at[link.death]});
+                  add(link.chain, life{&link, point_at[link.allocated], point_at[link.freed]});
               }};
   }
 
@@ -20148,9 +20160,9 @@ class best_fit {
   std::uint64_t pack(bool longest_first, std::uint64_t to_beat) {
     // XLA measures a chain by its first link alone in the one order, and by all of them in the other.
     const auto by_length = [&](std::uint32_t chain) {
-      std::uint32_t death = lives_[chain][0].link->death;
-      for (const life& one : longest_first ? lives_[chain] : items_view<life>{}) death = larger(death, one.link->death);
-      return ~std::uint64_t{death - lives_[chain][0].link->birth};
+      std::uint32_t freed = lives_[chain][0].link->freed;
+      for (const life& one : longest_first ? lives_[chain] : items_view<life>{}) freed = larger(freed, one.link->freed);
+      return ~std::uint64_t{freed - lives_[chain][0].link->allocated};
     };
     lean_vector<std::uint32_t> order =
         sorted_by_key(id_range<std::uint32_t>{0, narrow(chains_.sizes.size())},
@@ -20378,7 +20390,7 @@ struct family {
   bool needs_index = false;       // a piece depends on where its rows are, as under a causal mask
   bool is_random = false;         // each piece would draw other bits
   bool is_plain_softmax = false;  // with at most a scale, a mask and a bias, as a fused kernel has
-  bool is_anchored = false;       // a member is an argument, an output or a carry, or it is a whole model
+  bool must_stay_whole = false;   // a member is an argument, an output or a carry, or it is a whole model
   bool has_softmax = false;       // of a dot
   bool is_far_larger = false;     // than its ends. With a softmax, twice as large will do.
 };
@@ -20403,7 +20415,7 @@ class family_finder {
     for (const array_id seed : seeds) {
       if (family_of_[seed] != no_id || is_weight(seed) || !lineage_.has(seed, has_argument)) continue;
       family next = grow(seed);
-      if (next.is_anchored || next.input == no_id || next.exits.empty()) continue;
+      if (next.must_stay_whole || next.input == no_id || next.exits.empty()) continue;
       const std::uint64_t end = larger(elements(next.input), next.result != no_id ? elements(next.result) : 0);
       // A transformer's hidden layer has four times its input, and a checkpoint serves that better.
       next.has_softmax =
@@ -20448,7 +20460,7 @@ class family_finder {
       // A mask is shared among layers, and would make them one family.
       if (!lineage_.has(array, has_argument)) out.masks.push_back(array);
       if (!lineage_.has(array, has_argument)) return true;
-      out.is_anchored = out.is_anchored || (family_of_[array] != no_id && family_of_[array] != seed);
+      out.must_stay_whole = out.must_stay_whole || (family_of_[array] != no_id && family_of_[array] != seed);
       if (family_of_[array] == no_id) out.members.push_back(array);
       family_of_[array] = family_of_[array] == no_id ? seed : family_of_[array];
       return true;
@@ -20460,8 +20472,8 @@ class family_finder {
     for (std::size_t next = 0; next < out.members.size(); ++next) {
       const array_id array = out.members[next];
       const flow_op& maker = flow_.maker(array);
-      out.is_anchored =
-          out.is_anchored || maker.kind == op_kind::argument || lineage_.has(array, is_returned) || is_carry(array);
+      out.must_stay_whole =
+          out.must_stay_whole || maker.kind == op_kind::argument || lineage_.has(array, is_returned) || is_carry(array);
       // A softmax first subtracts the largest, where a sigmoid negates.
       exponentiates = exponentiates || (maker.kind == op_kind::elementwise && maker.operands.count == 1 &&
                                         maker.opcode() == "exponential" &&
@@ -20480,7 +20492,7 @@ class family_finder {
       const bool is_inner = is_matmul(maker.kind) && array == maker.results.first &&
                             lineage_.passes[flow_.arrays[array].op] < pass::backward &&
                             any_in(flow_.inputs(maker), [&](array_id operand) { return family_of_[operand] == seed; });
-      inner_matmuls += is_inner && (!lineage_.is_marked || !lineage_.has(array, from_gradient)) ? 1 : 0;
+      inner_matmuls += is_inner && (!lineage_.has_backward_names || !lineage_.has(array, from_gradient)) ? 1 : 0;
       if (enters) out.entries.push_back(flow_.arrays[array].op);
       for (const op_id reader : flow_.readers(array)) {
         const flow_op& op = flow_.ops[reader];
@@ -20492,7 +20504,7 @@ class family_finder {
       }
     }
     out.has_softmax = exponentiates && reduces;
-    out.is_anchored = out.is_anchored || inner_matmuls > 2;
+    out.must_stay_whole = out.must_stay_whole || inner_matmuls > 2;
     return out;
   }
 
@@ -20784,17 +20796,17 @@ class cut_finder {
   }
 
   void run(lean_vector<family>& families) {
-    lean_vector<piece> pieces;
-    for (const family& found : families) pieces.push_back(piece_of(found));
+    lean_vector<subgraph> subgraphs;
+    for (const family& found : families) subgraphs.push_back(subgraph_of(found));
     axis_finder(flow_, axes_, &inside_).run();
     for (std::size_t i = 0; i < families.size(); ++i) {
-      if (!pieces[i].ops.empty()) choose_axis(families[i], pieces[i]);
+      if (!subgraphs[i].ops.empty()) choose_axis(families[i], subgraphs[i]);
     }
   }
 
  private:
-  // It has no ops if no axis can be proved safe.
-  struct piece {
+  // What each piece would run. It has no ops if no axis can be proved safe.
+  struct subgraph {
     lean_vector<op_id> ops;
     lean_vector<op_id> exits;
   };
@@ -20819,8 +20831,9 @@ class cut_finder {
     for (std::uint32_t i = own; !starts_same_loop(own + 1) && i-- > 0 && starts_same_loop(i);)
       depths_[op_id{i}] = depths_[number];
     // What XLA made up has no name, and belongs to the pass that it reads.
-    is_backward_[number] = lineage_.is_marked && (op.pass == pass::backward ||
-                                                  (reads_backward && op.pass == pass::none && !flow_.has_scope(op)));
+    is_backward_[number] =
+        lineage_.has_backward_names &&
+        (op.pass == pass::backward || (reads_backward && op.pass == pass::none && !flow_.has_scope(op)));
   }
 
   // Calls `visit(op)` for each op that reads a result of this one, but for a loop's next trip.
@@ -20846,17 +20859,18 @@ class cut_finder {
     return ops;
   }
 
-  piece piece_of(const family& found) {
+  subgraph subgraph_of(const family& found) {
     reached_ += 3;
-    const std::uint32_t in_piece = reached_ + 1;
+    const std::uint32_t in_subgraph = reached_ + 1;
     const std::uint32_t is_exit = reached_ + 2;
     const bool has_forward =
         any_in(found.members, [this](array_id array) { return !is_backward_[flow_.arrays[array].op]; });
-    piece out;
+    subgraph out;
     for (const array_id array : found.members) {
       const op_id op = flow_.arrays[array].op;
       inside_[array] = true;
-      if (!(has_forward && is_backward_[op]) && std::exchange(marks_[op], in_piece) != in_piece) out.ops.push_back(op);
+      if (!(has_forward && is_backward_[op]) && std::exchange(marks_[op], in_subgraph) != in_subgraph)
+        out.ops.push_back(op);
     }
     const std::size_t member_ops = out.ops.size();
     const flow_op& first = flow_.ops[out.ops.front()];
@@ -20879,23 +20893,23 @@ class cut_finder {
       for (const array_id array : flow_.inputs(flow_.ops[ends[next]])) {
         const op_id op = flow_.arrays[array].op;
         if (marks_[op] != reached_) continue;
-        marks_[op] = in_piece;
+        marks_[op] = in_subgraph;
         out.ops.push_back(op);
         ends.push_back(op);
       }
     }
     for (std::size_t i = 0; i < member_ops; ++i) {
       for_each_reader(out.ops[i], [&](op_id reader) {
-        if (marks_[reader] >= in_piece || (has_forward && is_backward_[reader])) return;
+        if (marks_[reader] >= in_subgraph || (has_forward && is_backward_[reader])) return;
         marks_[reader] = is_exit;
         out.exits.push_back(reader);
       });
     }
-    // A stack that a loop fills from smaller arrays was made by that loop, which is no part of the piece.
+    // A stack that a loop fills from smaller arrays was made by that loop, which is no part of the subgraph.
     const auto fills_stack = [&](op_id number) {
       const flow_op& op = flow_.ops[number];
       return op.kind == op_kind::dynamic_update_slice && op.loop != no_id && op.operands.count > 1 &&
-             marks_[flow_.arrays[flow_.inputs(op)[1]].op] != in_piece;
+             marks_[flow_.arrays[flow_.inputs(op)[1]].op] != in_subgraph;
     };
     if (any_in(out.exits, is_elsewhere) || any_in(out.ops, [&](op_id op) {
           return is_elsewhere(op) || flow_.ops[op].branches != first.branches || fills_stack(op);
@@ -20908,7 +20922,7 @@ class cut_finder {
   }
 
   // `apart`, `summed` if only an exit sums over it, or else `mixed`.
-  treatment judge(axis_tracker& axis, std::uint64_t extent, const piece& part) const {
+  treatment judge(axis_tracker& axis, std::uint64_t extent, const subgraph& part) const {
     const auto is_twice = [&](op_id op) {
       return flow_.ops[op].results.count != 0 && axis.extent_in(axes_.of(flow_.ops[op].results.first)) > extent;
     };
@@ -20938,7 +20952,7 @@ class cut_finder {
            from.opcode() == "exponential" || !ends_with(flow_.name_of(op), "_sum");
   }
 
-  void choose_axis(family& found, const piece& part) const {
+  void choose_axis(family& found, const subgraph& part) const {
     // Inside a `vmap` over the batch, the user's code does not see that dimension. A weight's needs the weight cut too,
     // but a table of positions only shares the length of attention's queries.
     const bool is_mapped =
@@ -20988,7 +21002,7 @@ class cut_finder {
   id_vector<op_id, bool> is_backward_;
   id_vector<op_id, std::uint32_t> marks_;
   std::uint32_t reached_ = 0;  // the lowest of the three marks of the present family
-  program_axes axes_;          // within the pieces
+  program_axes axes_;          // within the subgraphs
 };
 
 }  // namespace detail
@@ -21208,7 +21222,7 @@ class sample_checker {
         factors |= sums_[inputs[i]];
     }
     // The gradient of `log(sum)` is no sum of the parts' gradients.
-    if ((all & after_forward_sum) != 0 && lineage_.is_marked && op.results.count == 1 &&
+    if ((all & after_forward_sum) != 0 && lineage_.has_backward_names && op.results.count == 1 &&
         lineage_.has(op.results.first, from_gradient | updates_weight))
       return all;
     const bool goes_on_summing =
@@ -21307,15 +21321,15 @@ struct reading {
   // `reshape(n // 256, 256)` and `reshape(4, n // 4)` are alike at 1,024. This many factors are passed over, from the
   // most major, to find the one that grows.
   std::size_t skipped_factors = 0;
-  const id_vector<dimension_id, bool>* is_pinned =
-      nullptr;  // by factor, whether an argument that stays as it is has it
+  // By factor, whether an argument that stays as it is has it.
+  const id_vector<dimension_id, bool>* is_pinned = nullptr;
   // Python can work an extent out from the axis, and the module then shows only a number. These grow by `free_scale`.
   const lean_vector<dimension_id>* free_factors = nullptr;
   std::uint64_t axis_extent = 0;
   double free_scale = 1;
 
   // Then slices and paddings are taken at their largest too.
-  bool is_wary() const { return is_pinned != nullptr; }
+  bool is_worst_case() const { return is_pinned != nullptr; }
 };
 
 class scaling {
@@ -21384,7 +21398,7 @@ class scaling {
     std::size_t seen = 0;
     axes_->factors.for_each_factor(dimension, [&](dimension_id factor) {
       const bool may_grow =
-          reading_.is_wary() && !(*reading_.is_pinned)[factor] && (axes_->factors.traits(factor) & is_count) == 0;
+          reading_.is_worst_case() && !(*reading_.is_pinned)[factor] && (axes_->factors.traits(factor) & is_count) == 0;
       if (may_grow && seen++ <= reading_.skipped_factors) first = factor;
     });
     scales_[first] = scale;
@@ -21411,7 +21425,7 @@ class scaling {
     const axis_link& item = axes_->links[place];
     const double grown = extent_of(item.from) - old_extent(item.from);
     const double in_proportion = old_extent(item.to) * of_dimension(item.from);
-    if (reading_.is_wary() && grown > 0 && pads_to_power_of_two(item)) {
+    if (reading_.is_worst_case() && grown > 0 && pads_to_power_of_two(item)) {
       double extent = old_extent(item.to);
       while (extent < in_proportion) extent *= 2;
       return offer(item.to, extent, of_argument);
@@ -21421,11 +21435,13 @@ class scaling {
       case link::product:
       case link::proportional: return offer(item.to, in_proportion, 0);
       case link::tail:
-        if (reading_.is_wary()) return offer(item.to, larger(in_proportion, old_extent(item.to) + grown), of_argument);
+        if (reading_.is_worst_case())
+          return offer(item.to, larger(in_proportion, old_extent(item.to) + grown), of_argument);
         return offer(item.to, in_proportion, of_argument);
       case link::part: return offer(item.to, in_proportion, of_argument);
-      case link::room:
-        return offer(item.to, larger(old_extent(item.to), reading_.is_wary() ? in_proportion : extent_of(item.from)),
+      case link::fixed_padding:
+        return offer(item.to,
+                     larger(old_extent(item.to), reading_.is_worst_case() ? in_proportion : extent_of(item.from)),
                      of_argument);
       case link::least: return offer(item.to, smaller(extent_of(item.from), extent_of(axes_->links[++place].from)), 0);
       case link::shared: return offer(item.to, in_proportion, from_argument);
@@ -21990,11 +22006,11 @@ struct scan_state;
 struct remedy {
   finding text;
   changed_program changed;
-  std::uint64_t least_percent;            // of `device_bytes`, below which it is not worth a word
+  std::uint64_t least_percent;            // of `device_bytes`, below which it is not reported
   bool has_estimate = true;               // false if the plan gives only the most that could be had
   std::optional<planned_need> planned{};  // of `changed`. This and the rest come with the estimate, at the latest.
   bytes freed{};                          // at the present peak
-  bool is_worth_a_word = false;
+  bool is_reported = false;
   lean_vector<std::shared_ptr<const scan_state>> loops{};  // whose bodies it checkpoints
 
   double need() const { return planned->device; }
@@ -22134,7 +22150,7 @@ class remedy_search {
     return next;
   }
 
-  // One problem is one finding, so a vaguer remedy leaves alone what a sharper one has explained.
+  // One problem is one finding, so a later remedy leaves alone what an earlier one has explained.
   bool is_claimed(const live_buffer& item) const { return claimed_[arrays.all.id_of(*item.origin)]; }
 
   // Lists the arrays in the finding, those at the peak first and then by size. `describe` words the evidence for the
@@ -23317,7 +23333,8 @@ class axis_names {
     if (!place) return refuse(join("`", spelling, "` is no axis: write `batch`, or ARGUMENT:DIMENSION", examples()));
     const std::string_view wanted = spelling.substr(0, colon);
     axis_members found;
-    for (int rule = 0; rule < 5 && found.empty(); ++rule) {
+    for (const match rule : {match::name, match::number, match::pattern, match::part_of_path, match::substring}) {
+      if (!found.empty()) break;
       for (const named_argument& argument : arguments) {
         if (!matches(argument, wanted, rule)) continue;
         const items_view<dimension_id> dimensions = axes_.of(argument.row);
@@ -23374,14 +23391,22 @@ class axis_names {
   }
 
   // The first rule that any argument meets counts, so `x` is not every name with an x in it.
-  bool matches(const named_argument& argument, std::string_view wanted, int rule) const {
-    if (rule == 0) return argument.name == wanted;
-    if (rule == 1) return whole_number(wanted) == dump_.arrays().parameter_number(*argument.item);
-    if (rule == 2) return contains(wanted, "*") && with_numbers_folded(argument.name) == wanted;
-    if (rule == 4 && contains(wanted, "*")) return contains(with_numbers_folded(argument.name), wanted);
-    if (!contains(argument.name, wanted) || whole_number(wanted)) return false;
-    return rule == 4 ||
-           any_in(argument_path(argument.name), [wanted](std::string_view part) { return part == wanted; });
+  enum class match { name, number, pattern, part_of_path, substring };
+
+  bool matches(const named_argument& argument, std::string_view wanted, match rule) const {
+    const bool is_pattern = contains(wanted, "*");
+    switch (rule) {
+      case match::name: return argument.name == wanted;
+      case match::number: return whole_number(wanted) == dump_.arrays().parameter_number(*argument.item);
+      case match::pattern: return is_pattern && with_numbers_folded(argument.name) == wanted;
+      case match::part_of_path:
+        return !whole_number(wanted) &&
+               any_in(argument_path(argument.name), [wanted](std::string_view part) { return part == wanted; });
+      case match::substring:
+        return !whole_number(wanted) &&
+               contains(is_pattern ? with_numbers_folded(argument.name) : argument.name, wanted);
+    }
+    return false;
   }
 
   outcome<axis_members> find_batch() const {
@@ -23897,7 +23922,7 @@ class predictor {
   }
 
   static std::string describe(const flow_op& op) {
-    return join(op.source->name, " (", library_target(op).empty() ? op.opcode() : library_target(op), ")");
+    return join(op.hlo->name, " (", library_target(op).empty() ? op.opcode() : library_target(op), ")");
   }
 
   derived& dump_;
@@ -24264,7 +24289,7 @@ class batch_resizer {
 // number is taken for a mean's. The two can be alike at one size, so the advice says which it took.
 inline bool is_loss_a_mean(remedy_search& search, std::uint64_t batch) {
   const data_flow& flow = search.flow;
-  if (!search.lineage.is_marked || search.written.pieces().samples().how == sample_mixing::kind::sum_reused)
+  if (!search.lineage.has_backward_names || search.written.pieces().samples().how == sample_mixing::kind::sum_reused)
     return true;
   const auto is_factor_of_a_mean = [&](array_id array) {
     const double value = flow.shape(array).is_floating ? constant_value(flow, array).value_or(0) : 0;
@@ -24720,8 +24745,8 @@ inline bool needs_whole_loop(remedy_search& search, const final_readers& uses, a
   lean_vector<array_id> queue;
   for (const auto& [array, unused] : uses.arrays) {
     for (const array_id operand : array != stack ? flow.inputs(flow.maker(array)) : items_view<array_id>{}) {
-      const bool is_twin = loop_that_stacks(search.model, operand) == loop;
-      if (uses.arrays.count(operand) == 0 && !is_twin) queue.push_back(operand);
+      const bool is_of_same_loop = loop_that_stacks(search.model, operand) == loop;
+      if (uses.arrays.count(operand) == 0 && !is_of_same_loop) queue.push_back(operand);
     }
   }
   ordered_set<array_id> seen;
@@ -24802,7 +24827,7 @@ inline void find_unread(remedy_search& search) {
     const final_readers uses(search, start);
     const double share = uses.elements / static_cast<double>(flow.shape(start).elements);
     if (uses.is_read_whole || uses.readers.empty() || share > threshold::read_part || (uses.is_reduced && !is_stack) ||
-        (search.lineage.is_marked && search.lineage.has(start, from_gradient)))
+        (search.lineage.has_backward_names && search.lineage.has(start, from_gradient)))
       continue;
     if (uses.is_reduced
             ? needs_whole_loop(search, uses, start)
@@ -24853,8 +24878,8 @@ inline buffer_ids old_values_of(remedy_search& search, const live_buffer& output
     if (found != free_arguments.end() && search[found->second].size == output.size &&
         search.shape_of(*search[found->second].origin) == search.shape_of(*output.origin))
       all.push_back(found->second);
-    if (search.lineage.is_marked && !only_moves(op.kind) && op.pass == pass::backward && op.kind != op_kind::scatter &&
-        !is_matmul(op.kind))
+    if (search.lineage.has_backward_names && !only_moves(op.kind) && op.pass == pass::backward &&
+        op.kind != op_kind::scatter && !is_matmul(op.kind))
       continue;
     for (std::size_t i = 0; i < op.operands.count; ++i) {
       const array_id operand = flow.inputs(op)[i];
@@ -24949,9 +24974,9 @@ inline donation_evidence pair_outputs_with_arguments(remedy_search& search) {
   std::size_t allowance = 16 * search.flow.operands.size() + 4096;
   for (const buffer_id id : arguments.empty() ? buffer_ids() : search.buffers_where(is_output)) {
     // Without the module there is only the shape to go by.
-    const array* const twin = search.roles.twin(*search[id].origin);
+    const array* const alias = search.roles.alias_of(*search[id].origin);
     outputs.push_back({id, search.flow.is_known ? old_values_of(search, search[id], free_arguments, allowance)
-                           : twin != nullptr    ? buffer_ids{search.arrays.all.id_of(*twin)}
+                           : alias != nullptr   ? buffer_ids{search.arrays.all.id_of(*alias)}
                                                 : buffer_ids()});
   }
   // Adam's new moment depends on one argument, and its new weight on three.
@@ -25046,7 +25071,7 @@ namespace detail {
 
 // The argument that a loop builds a second copy of: the one that the copy is returned as.
 inline const array* rebuilt_argument(remedy_search& search, const live_buffer& stack) {
-  if (stack.place == placement::output) return search.roles.twin(*stack.origin);
+  if (stack.place == placement::output) return search.roles.alias_of(*stack.origin);
   for (const step_id reader : search.lives.readers[stack.id]) {
     for (const buffer_id result : search.lives.results[reader]) {
       if (search[result].is_donated && search[result].size == stack.size &&
@@ -25090,7 +25115,7 @@ inline void find_rebuilt_state(remedy_search& search) {
 
 inline std::string describe_original(remedy_search& search, const live_buffer& buffer) {
   const array& copy = *buffer.origin;
-  const value_list& operands = search.dump.values().origins.flow().operands(*copy.first);
+  const value_list& operands = search.dump.values().origins.neighbours().operands(*copy.first);
   if (operands.empty()) return ", a copy";
   const xla::value_entry& original = *operands.front();
   const value_facts& from = search.dump.values()[original];
@@ -25191,7 +25216,7 @@ inline void find_output(remedy_search& search) {
     return item.place == placement::output && !search.is_claimed(item) && is_large(bytes{rounded(item.size)});
   });
   if (outputs.empty()) return;
-  // As large as an argument, it is no surprise.
+  // An output about as large as an argument, as an updated state is, is no surprise.
   const array& shown = *search.largest_of(outputs).origin;
   if (any_in(search.roles.arguments, [&shown](const array* item) {
         return item->size * 2 > shown.size && item->elements() * 2 > shown.elements();
@@ -25269,12 +25294,12 @@ inline void find_factorization(remedy_search& search) {
   finding& text = name_holders(search, finding_kind::factorization, matrices);
   locate(search, *solver, text);
   text.title =
-      join(name_of_solver(*solver), search.lineage.is_marked ? " and its gradient hold " : " holds ", matrices.size(),
-           " matrices like ", search.shape_of(*search.largest_of(matrices).origin), " at once");
-  text.suggestion =
-      join("It cannot be cut into pieces, and takes no 16-bit type. ",
-           search.lineage.is_marked ? "A closed form of the gradient, in a custom_vjp, needs fewer. Or use" : "Use",
-           " an iterative solver, such as conjugate gradients, which needs only products with the matrix.");
+      join(name_of_solver(*solver), search.lineage.has_backward_names ? " and its gradient hold " : " holds ",
+           matrices.size(), " matrices like ", search.shape_of(*search.largest_of(matrices).origin), " at once");
+  text.suggestion = join(
+      "It cannot be cut into pieces, and takes no 16-bit type. ",
+      search.lineage.has_backward_names ? "A closed form of the gradient, in a custom_vjp, needs fewer. Or use" : "Use",
+      " an iterative solver, such as conjugate gradients, which needs only products with the matrix.");
   text.cost = "An iterative solver gives the result only to its tolerance.";
   text.changes_results = true;
 }
@@ -25347,7 +25372,7 @@ inline void find_precision(remedy_search& search) {
 // The arguments of a role, and the outputs that are their new values.
 inline buffer_ids with_new_values(remedy_search& search, const buffer_ids& arguments) {
   ordered_set<const array*> outputs;
-  for (const buffer_id number : arguments) outputs.insert(search.roles.twin(*search[number].origin));
+  for (const buffer_id number : arguments) outputs.insert(search.roles.alias_of(*search[number].origin));
   buffer_ids all = search.buffers_where(
       [&](const live_buffer& item) { return item.place == placement::output && outputs.count(item.origin) != 0; });
   all.append(arguments.begin(), arguments.end());
@@ -25644,7 +25669,7 @@ HIGHWATER_DETAIL_END
 
 #ifndef HIGHWATER_DETAIL_ADVICE_REMEDIES_IDLE_HPP
 #define HIGHWATER_DETAIL_ADVICE_REMEDIES_IDLE_HPP
-// Large values that no sharper remedy explains, and that nothing reads anywhere near the peak. What waits for a
+// Large values that no other remedy explains, and that nothing reads anywhere near the peak. What waits for a
 // backward pass is left to the remedies for that.
 
 #include <utility>
@@ -26336,7 +26361,9 @@ class piece_cutter {
       if (flow_.maker(array).kind != op_kind::broadcast) places.add(flow_.maker(array).origin(), 1);
     }
     for (const lean_vector<op_id>* ends : {&found.entries, &found.exits}) {
-      for (const op_id op : *ends) places.add(flow_.ops[op].origin(), is_matmul(flow_.ops[op].kind) ? 4 : 0.5);
+      for (const op_id op : *ends)
+        places.add(flow_.ops[op].origin(),
+                   is_matmul(flow_.ops[op].kind) ? threshold::matmul_votes : threshold::end_votes);
     }
     places.fill(out);
     out.title = title_of(next);
@@ -26553,7 +26580,7 @@ inline void find_nested_after_checkpoint(remedy_search& search, const scan_state
 }
 
 inline void find_nested(remedy_search& search) {
-  if (!search.lineage.is_marked) return;
+  if (!search.lineage.has_backward_names) return;
   for (const remedy& step : search.earlier) {
     for (const auto& scan : step.loops) find_nested_after_checkpoint(search, *scan);
   }
@@ -26596,7 +26623,7 @@ inline void word_offload(remedy_search& search, const scan_state& scan, const bu
 }
 
 inline void find_offload(remedy_search& search) {
-  if (!search.lineage.is_marked || search.is_on(xla::backend::cpu) || !is_jax(search.framework_used())) return;
+  if (!search.lineage.has_backward_names || search.is_on(xla::backend::cpu) || !is_jax(search.framework_used())) return;
   changed_program next = search.current;
   buffer_ids inputs;
   const scan_state* shown = nullptr;
@@ -26878,11 +26905,11 @@ inline void word_rows(remedy_search& search, dimension_id rows, std::uint64_t pi
 
 inline void find_rows(remedy_search& search) {
   const program_axes& axes = search.model.axes();
-  const auto is_sharper = [](const remedy& other) { return other.text.extent.has_value(); };
+  const auto cuts_an_axis = [](const remedy& other) { return other.text.extent.has_value(); };
   // A training step's batch is for `accumulate`.
   const bool trains_on_batch = has_trained_argument(search) && !search.model.data_axes().batch.empty();
-  if (trains_on_batch || search.flow.devices > 1 || any_in(search.remedies, is_sharper) ||
-      any_in(search.earlier, is_sharper))
+  if (trains_on_batch || search.flow.devices > 1 || any_in(search.remedies, cuts_an_axis) ||
+      any_in(search.earlier, cuts_an_axis))
     return;
   const buffer_ids held = search.buffers_where(
       [](const live_buffer& item) { return item.is_in_arena() && item.is_at_peak && item.has_shape(); });
@@ -27150,7 +27177,7 @@ inline void choose_checkpoints(remedy_search& search) {
 // PyTorch/XLA names no pass, and a dump can lack its module. What waits is still plain to see, but not what to wrap.
 inline void find_saved_without_regions(remedy_search& search) {
   const buffer_ids waiting = search.buffers_where([&search](const live_buffer& item) {
-    const maybe<pause> wait = item.is_added || (item.origin->is_loop_state && search.lineage.is_marked)
+    const maybe<pause> wait = item.is_added || (item.origin->is_loop_state && search.lineage.has_backward_names)
                                   ? nothing
                                   : search.wait_for_backward(item);
     return wait && !is_under_checkpoint(search.ops.name(wait->reader));
@@ -27172,7 +27199,7 @@ inline void find_saved_without_regions(remedy_search& search) {
 }
 
 inline void find_saved(remedy_search& search) {
-  if (search.lineage.is_marked && search.doc.has_live_ranges()) choose_checkpoints(search);
+  if (search.lineage.has_backward_names && search.doc.has_live_ranges()) choose_checkpoints(search);
   // Where there are layers or a loop, those have been tried.
   const auto was_tried = [](const region& call) { return call.is_checkpointed || (call.calls > 1 && call.backward); };
   const auto helps = [&search](remedy& item) {
@@ -27180,7 +27207,7 @@ inline void find_saved(remedy_search& search) {
            search.plan_of(item).device < threshold::helps * search.need.device;
   };
   if (!search.was_taken(finding_kind::saved) &&
-      !(search.lineage.is_marked && any_in(search.model.regions().all, was_tried)) &&
+      !(search.lineage.has_backward_names && any_in(search.model.regions().all, was_tried)) &&
       first_where(search.remedies, helps) == search.remedies.end())
     find_saved_without_regions(search);
 }
@@ -27214,16 +27241,18 @@ inline void describe_holes(const xla::allocation& arena, const value_list& membe
     filled = larger(filled, end);
   }
   sort_items(holes, [](const auto& a, const auto& b) { return b < a; });
-  for (std::size_t i = 0; i < holes.size() && i < most_evidence && holes[i].first * 20 >= item.saving; ++i) {
+  const auto is_listed = [&item](bytes hole) { return is_share_of(hole, item.saving, threshold::percent_for_hole); };
+  for (std::size_t i = 0; i < holes.size() && i < most_evidence && is_listed(holes[i].first); ++i) {
     item.evidence.push_back(join("at the peak, a hole of ", holes[i].first, " at offset ", holes[i].second.count(),
                                  " of allocation ", arena.index));
   }
 }
 
-// Tuple tables sit at the very top and weigh nothing, so it is the highest large values that pin it.
+// The arena's size is set by the large values that end highest. Tuple tables end higher, but are tiny.
 inline void describe_top(remedy_search& search, value_list members, finding& item) {
-  erase_where(members,
-              [&item](const xla::value_entry* value) { return value->size * 100 < item.saving || !value->range; });
+  erase_where(members, [&item](const xla::value_entry* value) {
+    return !is_share_of(value->size, item.saving, threshold::percent_for_top) || !value->range;
+  });
   sort_items(members, [](auto* a, auto* b) { return a->offset + a->size > b->offset + b->size; });
   for (std::size_t i = 0; i < members.size() && i < most_evidence; ++i) {
     const xla::value_entry& value = *members[i];
@@ -27360,10 +27389,10 @@ inline void estimate(remedy_search& search, remedy& item) {
   if (text.saving == bytes{}) text.saving = fall_to(item.has_estimate ? at_old_peak : after.device);
   text.saving = smaller(text.saving, search.device);
   // A budget makes even a small sum matter, or a tiny program's plan would begin with a change to its results.
-  item.is_worth_a_word = search.budget ? is_share_of(text.saving, search.device, item.least_percent)
-                                       : matters(text.saving, search.device, item.least_percent);
+  item.is_reported = search.budget ? is_share_of(text.saving, search.device, item.least_percent)
+                                   : matters(text.saving, search.device, item.least_percent);
   if (item.has_estimate) text.expected = smaller(text.saving, fall_to(after.device));
-  if (item.has_estimate && item.is_worth_a_word) text.next_peak = peak_of(search, item.changed, after);
+  if (item.has_estimate && item.is_reported) text.next_peak = peak_of(search, item.changed, after);
   item.freed = text.saving;
   if (item.has_estimate && changes_the_order(text.kind))
     text.saving = larger(text.saving, bytes{rounded(search.need.arenas)});
@@ -27439,7 +27468,7 @@ class budget_planner {
           item.has_estimate || item.text.kind == finding_kind::optimizer || item.text.kind == finding_kind::batch;
       if (is_usable && (may_accumulate_ || item.text.kind != finding_kind::accumulate) && item.text.tier <= tier &&
           rounded(item.need()) < search.device.count() && !repeats_a_step(item.text) &&
-          (item.is_worth_a_word || !steps_.empty()))
+          (item.is_reported || !steps_.empty()))
         found.push_back(std::move(item));
     }
     sort_items(found, [this](const remedy& a, const remedy& b) {
@@ -27577,9 +27606,9 @@ inline advice advise_dump(derived& dump, const advice_options& options, advice_c
     const bool is_hidden =
         item.text.expected && !matters(*item.text.expected, search.device, threshold::percent_expected);
     // Nor does one help that leaves the program larger than XLA's own recomputing has made it.
-    const bool is_outdone = written.written_bytes() && item.has_estimate &&
-                            known_at_most(dump.doc.device_bytes(), bytes{rounded(item.need())});
-    if (item.is_worth_a_word && !is_hidden && !is_outdone) findings.push_back(item.text);
+    const bool loses_to_xla = written.written_bytes() && item.has_estimate &&
+                              known_at_most(dump.doc.device_bytes(), bytes{rounded(item.need())});
+    if (item.is_reported && !is_hidden && !loses_to_xla) findings.push_back(item.text);
   }
   advice out = rank_findings(std::move(findings), dump.doc.notes());
   const bytes compiled = *dump.doc.device_bytes_read();
@@ -28977,8 +29006,7 @@ HIGHWATER_DETAIL_END
 
 #ifndef HIGHWATER_DETAIL_ANALYSIS_SHARED_PAIRING_HPP
 #define HIGHWATER_DETAIL_ANALYSIS_SHARED_PAIRING_HPP
-// Which module of an earlier run each one of a later run is compared with. The gate, the diff and the page all ask
-// here.
+// What the gate, the diff and the page share to compare two runs: which modules go together, and by which keys.
 
 #include <cstddef>
 #include <vector>
@@ -29441,27 +29469,6 @@ HIGHWATER_DETAIL_END
 #include <vector>
 
 HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-// An allocation whose values collide has no sound owner for each byte, so it is one block.
-HIGHWATER_DETAIL_API lean_vector<allocation_outline> outline_allocations(const xla::document& doc) {
-  ordered_set<std::uint64_t> unsound;
-  for (const std::uint64_t index : xla_internals::program(doc).overlapping) unsound.insert(index);
-  lean_vector<allocation_outline> outlines;
-  for_each_allocation(doc, [&](const xla::allocation& allocation, const value_list& members) {
-    if (allocation.is_thread_local) return;
-    const bool timed = doc.has_live_ranges() && all_have_ranges(members) && unsound.count(allocation.index) == 0;
-    const xla::value_entry* const owner = timed ? nullptr : sole_purpose(allocation, members);
-    const holding rest{&allocation, nullptr, allocation.size, timed};
-    const xla::value_entry* const last =
-        timed && !allocation.temp && !allocation.parameter ? final_value(allocation, members) : nullptr;
-    outlines.push_back({&allocation, timed, owner != nullptr ? maybe(owner->id) : nothing, label_of_rest(rest),
-                        kind_label(rest), last != nullptr ? maybe(last->id) : nothing, least_named_idle_space(doc)});
-  });
-  return outlines;
-}
-
-}  // namespace detail
 
 HIGHWATER_DETAIL_API std::vector<problem> verify(const xla::document& doc) {
   std::vector<problem> found = doc.problems();
@@ -29698,14 +29705,6 @@ HIGHWATER_DETAIL_API origins::~origins() = default;
 HIGHWATER_DETAIL_API origin origins::of(const value_entry& item) { return dump_->values(choice_).origins.of(item); }
 HIGHWATER_DETAIL_API std::string_view origins::role_of(const value_entry& item) {
   return name_of(dump_->role_of(item));
-}
-
-HIGHWATER_DETAIL_API std::vector<frame> origins::stack(const origin& item) {
-  return dump_->values(choice_).origins.stack(item.metadata);
-}
-
-HIGHWATER_DETAIL_API bool origins::missed_module_text() const {
-  return dump_->values(choice_).origins.missed_module_text();
 }
 
 }  // namespace xla
@@ -30231,7 +30230,7 @@ class file_grouper {
   explicit file_grouper(const std::vector<std::string>& files) : files_(files) {
     for (const std::string& path : files) add_dump(path);
     for (const std::string& path : files) {
-      if (!parse_dump_name(path)) is_named_by_xla(path) ? add_other_output(path) : add_stranger(path);
+      if (!parse_dump_name(path)) is_named_by_xla(path) ? add_other_output(path) : add_other_file(path);
     }
     for (const auto& [compile, path] : unassigned_) {
       if (compiles_.count(compile) != 0) continue;
@@ -30306,7 +30305,7 @@ class file_grouper {
            !is_planned_instead(*name);
   }
 
-  void add_stranger(const std::string& path) {
+  void add_other_file(const std::string& path) {
     if (has_name_of_a_cache_entry(path)) {
       const auto head = read_head(path, 4);
       const std::string folder = path.substr(0, path.size() - base_name(path).size());
@@ -30426,7 +30425,7 @@ inline outcome<std::vector<module_source>> modules_in_stray_proto(const std::str
 
 // What a file that was only met in a folder holds. Checkpoints and object files can be huge, so a look at their ends
 // comes first. Holding nothing of ours is no error, but failing to look is.
-inline outcome<std::vector<module_source>> modules_in_stranger(const std::string& path, const read_options& options) {
+inline outcome<std::vector<module_source>> modules_in_other_file(const std::string& path, const read_options& options) {
   const std::vector<module_source> none;
   const auto head = read_head(path, 1024);
   if (!head) return head.error();
@@ -30456,7 +30455,7 @@ inline std::string proto_beside(const file_group& group) {
   return name && name->ending == ".txt" ? join(name->stem, proto_ending) : std::string();
 }
 
-inline void join_twin(module_source& dump, const std::string& path, const read_options& options) {
+inline void join_proto_beside(module_source& dump, const std::string& path, const read_options& options) {
   const auto bytes = read_file(path, options);
   if (!bytes) return dump.problems.push_back(bytes.error());
   lean_vector<xla::allocation> allocations;
@@ -30464,12 +30463,12 @@ inline void join_twin(module_source& dump, const std::string& path, const read_o
   const result parsed = proto::parse(
       bytes->text(), [](const proto::program&) {}, [&](const xla::allocation& item) { allocations.push_back(item); });
   if (!parsed) return dump.problems.push_back(problem_in_proto(*bytes, parsed.error));
-  dump.internal.twin_file = path;
-  dump.internal.twin_allocations = std::move(allocations);
+  dump.internal.proto_file = path;
+  dump.internal.proto_allocations = std::move(allocations);
 }
 
 // The totals need only the first line of the HLO text, and of the usage report.
-inline void join_companions(module_source& dump, const file_group& group, const read_options& options) {
+inline void join_siblings(module_source& dump, const file_group& group, const read_options& options) {
   const auto head_of = [](const std::string& path, std::size_t limit, bool one_line) -> outcome<source> {
     auto head = read_head(path, limit, one_line);
     if (!head) return head.error();
@@ -30482,7 +30481,7 @@ inline void join_companions(module_source& dump, const file_group& group, const 
     if (text) (options.module_text ? dump.module_text : dump.internal.module_header) = std::move(*text);
     if (!text) dump.problems.push_back(text.error());
   }
-  if (const std::string path = proto_beside(group); is_there(path)) join_twin(dump, path, options);
+  if (const std::string path = proto_beside(group); is_there(path)) join_proto_beside(dump, path, options);
   if (group.usage_report.empty()) return;
   if (auto report = head_of(group.usage_report, 256, false)) dump.usage_report = std::move(*report);
 }
@@ -30502,7 +30501,7 @@ inline void join_sibling(module_source& dump, const std::string& path, const rea
 // One module for a dump, any number for a log, and none for a file that was only met in a folder.
 inline outcome<std::vector<module_source>> modules_in_group(const file_group& group, const read_options& options) {
   if (group.obstacle) return *group.obstacle;
-  auto found = (group.incidental ? modules_in_stranger : modules_in_file)(group.paths.front(), options);
+  auto found = (group.incidental ? modules_in_other_file : modules_in_file)(group.paths.front(), options);
   if (!found || found->size() != 1 || found->front().format != format::xla || found->front().usage_report) return found;
 
   module_source& dump = found->front();
@@ -30511,7 +30510,7 @@ inline outcome<std::vector<module_source>> modules_in_group(const file_group& gr
     return found;
   }
   for (std::size_t i = 1; i < group.paths.size(); ++i) join_sibling(dump, group.paths[i], options);
-  join_companions(dump, group, options);
+  join_siblings(dump, group, options);
   return found;
 }
 
@@ -30816,7 +30815,7 @@ HIGHWATER_DETAIL_END
 //
 // The whole output is made in memory first. It then goes to a draft beside the file, and the draft takes the file's
 // name. Where that would change more than the contents, because the file has other names or another owner, or where
-// no draft can be made, it is written in place. Signals wait meanwhile, so Ctrl-C leaves no draft and no half file.
+// no draft can be made, it is written in place.
 
 #include <cstdio>
 #include <filesystem>
@@ -31115,7 +31114,7 @@ void for_each_json_field(std::string_view text, Visit visit) {
     const std::string_view line = take_line(lines);
     cursor in = cursor(line).trim();
     ++number;
-    if (in.empty()) key.clear();  // the lines before a long log's stretch are gone
+    if (in.empty()) key.clear();  // a blank line can stand for lines that were cut from a long log
     is_document = is_document || in.is("{") || in.is("[") || in.starts_with("[{");
     if (!is_document || !contains("{}[],\"", {in.at, smaller<std::size_t>(in.size(), 1)})) {
       // A runtime can put its own prefix before each record.
@@ -31390,9 +31389,9 @@ class record_survey {
     if (known.record == record_) end_record();
     known.record = record_;
     if (is_time(text) && is_time(known.text) && text != known.text) ++(text < known.text ? falls_ : rises_);
-    const bool is_anchored = has_anchor(text);
-    known.has_log = known.has_log || is_anchored;
-    if (is_anchored) anchored_line_ = text.substr(0, 256);
+    const bool is_log_text = has_anchor(text);
+    known.has_log = known.has_log || is_log_text;
+    if (is_log_text) anchored_line_ = text.substr(0, 256);
     known.text = text.substr(0, 256);
   }
 
@@ -31409,7 +31408,7 @@ class record_survey {
 
   // The field that tells processes apart, such as a pod's name: one line comes with two of its values, which a
   // severity's never does, and a value comes back after another, which a time never does.
-  std::string writer_field() {
+  std::string process_field() {
     end_record();
     for (const auto& [name, known] : fields_) {
       if (!known.has_log && known.tells_copies_apart && known.comes_back) return name;
@@ -31456,31 +31455,31 @@ source log_in_fields(const source& input, Reader for_each_field) {
   struct entry {
     std::string text;
     std::uint64_t number;
-    std::size_t writer;
+    std::size_t process;
   };
   lean_vector<entry> entries;
-  ordered_map<std::string, std::size_t> writers;
-  const std::string writer_field = survey.writer_field();
+  ordered_map<std::string, std::size_t> processes;
+  const std::string process_field = survey.process_field();
   std::string last_name;
-  std::size_t writer = 0;
-  bool writer_comes_first = false;  // in each record
+  std::size_t process = 0;
+  bool process_comes_first = false;  // in each record
   bool ends_inside_a_field = false;
   for_each_field([&](std::string_view name, std::string_view text, std::uint64_t number) {
     const bool is_log = name == plain_line || survey.has_log(name);
     ends_inside_a_field = is_log && !ends_with(text, "\n");
-    if (!is_log && name == writer_field) {
-      if (writers.empty()) writer_comes_first = last_name.empty();
-      writer = writers.try_emplace(std::string(text), writers.size()).first->second;
-      if (!writer_comes_first) entries.back().writer = writer;
+    if (!is_log && name == process_field) {
+      if (processes.empty()) process_comes_first = last_name.empty();
+      process = processes.try_emplace(std::string(text), processes.size()).first->second;
+      if (!process_comes_first) entries.back().process = process;
     }
     // A shipper can keep the line that it received beside the one that it parsed.
     if (!is_log || (!entries.empty() && name != last_name && entries.back().text == text)) return;
-    entries.push_back({std::string(text), number, writer});
+    entries.push_back({std::string(text), number, process});
     if (name != plain_line) last_name = name;
   });
-  const bool keeps_order = !survey.is_newest_first() && writers.empty();
+  const bool keeps_order = !survey.is_newest_first() && processes.empty();
   if (survey.is_newest_first()) std::reverse(entries.begin(), entries.end());
-  if (!writers.empty()) sort_items(entries, [](const entry& a, const entry& b) { return a.writer < b.writer; });
+  if (!processes.empty()) sort_items(entries, [](const entry& a, const entry& b) { return a.process < b.process; });
 
   line_copier out;
   for (const entry& item : entries) {
@@ -31741,7 +31740,7 @@ struct extent {
   using handles = Records;
 
   std::uint64_t first_foreign_line = 0;
-  std::uint64_t substance = 0;  // records that a stray line of some log could not have been
+  std::uint64_t distinctive = 0;  // records that a stray line of some log could not have been
   error_code refusal = error_code::none;
 
   template <class Record>
@@ -31753,7 +31752,7 @@ struct extent {
     } else if constexpr (std::is_same_v<Record, diagnostic>) {
       // Likewise `Total bytes used: 123 of 456`, from some other program.
       if (std::is_same_v<Records, xla::all_records> && item.line == 1 && item.code == error_code::malformed_line) {
-        substance = 0;
+        distinctive = 0;
         return flow::stop;
       }
       if (item.code == error_code::second_input && first_foreign_line == 0) first_foreign_line = item.line;
@@ -31765,7 +31764,7 @@ struct extent {
       }
     } else {
       if (item.line > first_foreign_line) first_foreign_line = 0;
-      substance += is_substance(item) ? 1U : 0U;
+      distinctive += is_distinctive(item) ? 1U : 0U;
     }
     return flow::next;
   }
@@ -31775,11 +31774,11 @@ struct extent {
   }
 
  private:
-  static bool is_substance(const record&) { return true; }
-  static bool is_substance(const xla::heading& item) { return item.section != xla::section::total; }
-  static bool is_substance(const xla::total&) { return false; }
-  static bool is_substance(const poplar::heading&) { return false; }
-  static bool is_substance(const poplar::property& item) { return item.kind < poplar::property_kind::vertices; }
+  static bool is_distinctive(const record&) { return true; }
+  static bool is_distinctive(const xla::heading& item) { return item.section != xla::section::total; }
+  static bool is_distinctive(const xla::total&) { return false; }
+  static bool is_distinctive(const poplar::heading&) { return false; }
+  static bool is_distinctive(const poplar::property& item) { return item.kind < poplar::property_kind::vertices; }
 };
 
 // Whether the text is one dump, or one file of one, and nothing else. It looks only at unindented lines.
@@ -32004,7 +32003,7 @@ class failure_joiner {
              (estimate == figures.end() || request.count() / 3 <= estimate->second.count() / 2);
     }
 
-    // A stump, or a list without its head, has no figure to share. It goes with whatever it does not contradict.
+    // A fragment, or a list without its head, has no figure to share. It goes with whatever it does not contradict.
     bool may_be(const failure_part& part) const {
       if (!part.message || !is_final || !agrees(part)) return false;
       const oom::message& said = *part.message;
@@ -32122,7 +32121,7 @@ class log_splitter {
   std::vector<module_source> modules;
   const char* near_miss = nullptr;  // a file of XLA's that holds no allocations
   bool saw_unscheduled_module = false;
-  bool saw_reassurance = false;  // lines about memory that tell of no failure
+  bool saw_only_warning = false;  // lines about memory that tell of no failure
 
  private:
   // A dump's headings start their lines, so an indented `Used values:` is not one. Poplar's may be indented, and a
@@ -32144,8 +32143,8 @@ class log_splitter {
   }
 
   // A parser that found nothing has still read ahead. Asking it again at each anchor would take quadratic time.
-  bool reject(format kind, std::uint64_t barren_lines) {
-    barren_until_[kind] = line_ + barren_lines;
+  bool reject(format kind, std::uint64_t lines_read) {
+    rejected_until_[kind] = line_ + lines_read;
     return false;
   }
 
@@ -32157,21 +32156,21 @@ class log_splitter {
       case content::oom: return take_message();
       case content::dumped_file: return take_dumped_file();
       case content::module_text: return take_module_text();
-      case content::usage_report: return take_usage_report();
+      case content::usage_report: return note_usage_report();
     }
     return false;
   }
 
   template <class Records>
   bool take_parsed(format kind, bool trusts_anchor) {
-    if (line_ < barren_until_[kind]) return false;
+    if (line_ < rejected_until_[kind]) return false;
     extent<Records> found;
     const result parsed = parse_every_record<Records>(rest_.rest(), found);
     if (found.refusal == error_code::wrong_format) {
-      if (kind == format::xla) take_usage_report();
+      if (kind == format::xla) note_usage_report();
       return reject(kind, parsed.lines - 1);
     }
-    if (found.substance == 0 && found.refusal == error_code::none && !(trusts_anchor && kind == format::xla)) {
+    if (found.distinctive == 0 && found.refusal == error_code::none && !(trusts_anchor && kind == format::xla)) {
       return reject(kind, parsed.lines - 1);
     }
     modules.push_back(make_module(log_.name(), kind, take_lines(larger<std::uint64_t>(found.lines(parsed), 1))));
@@ -32199,7 +32198,7 @@ class log_splitter {
       if (match && match->found->opens != content::oom) break;
     }
     part.position = line_;
-    saw_reassurance = saw_reassurance || !part.message;
+    saw_only_warning = saw_only_warning || !part.message;
     failures_.add(part, take_lines(lines));
 
     return true;
@@ -32233,7 +32232,7 @@ class log_splitter {
   static bool is_dump(const module_source& item) { return item.format == format::xla; }
 
   // It says little, so it counts only if the text has no dump.
-  bool take_usage_report() {
+  bool note_usage_report() {
     const usage_totals found = read_usage_report(rest_.rest().substr(0, 4096));
     // Of the totals that a log prints for each program, the largest counts.
     if (!found.is_report ||
@@ -32279,7 +32278,7 @@ class log_splitter {
   source log_;
   cursor rest_;
   std::uint64_t line_ = 0;
-  ordered_map<format, std::uint64_t> barren_until_;
+  ordered_map<format, std::uint64_t> rejected_until_;
   dumped_files dumped_{modules};
   failure_joiner failures_{modules};
   std::optional<source> usage_report_;
@@ -32313,11 +32312,13 @@ constexpr std::string_view phrase_at(std::size_t index) {
 
 inline constexpr phrase_finder<phrase_count> any_phrase_finder(phrase_at);
 
-constexpr bool may_start_seam(char c) { return c == '\n' || c == '\r' || c == '\033' || c == '\xC2' || c == '\\'; }
+constexpr bool may_start_interruption(char c) {
+  return c == '\n' || c == '\r' || c == '\033' || c == '\xC2' || c == '\\';
+}
 
-// A seam is what a later stage takes out of a phrase, or turns into a plain character: a terminal's line break, a
-// color, a no-break space or one of JSON's escapes. Returns false if none starts here.
-inline bool skip_seam(cursor& in, std::string& out) {
+// An interruption is what a later stage takes out of a phrase, or turns into a plain character: a terminal's line
+// break, a color, a no-break space or one of JSON's escapes. Returns false if none starts here.
+inline bool skip_interruption(cursor& in, std::string& out) {
   if (in.skip('\n') || in.skip('\r') || in.skip("\\n") || in.skip("\\r")) return true;
   if (in.skip("\xC2\xA0") || in.skip("\\u00a0") || in.skip("\\u00A0")) return out += ' ', true;
   if (in.skip("\033[") || in.skip("\\u001b[") || in.skip("\\u001B[")) {
@@ -32331,12 +32332,12 @@ inline bool skip_seam(cursor& in, std::string& out) {
   return true;
 }
 
-// The text around a place with its seams closed, and where in that the place is.
+// The text around a place with its interruptions taken out, and where in that the place is.
 inline std::size_t mend_around(const char* at, cursor text, std::string& out) {
   constexpr std::ptrdiff_t margin = 256;
   const auto mend = [&out](cursor in) {
     while (!in.empty()) {
-      if (!may_start_seam(*in.at) || !skip_seam(in, out)) out += *in.at++;
+      if (!may_start_interruption(*in.at) || !skip_interruption(in, out)) out += *in.at++;
     }
     return out.size();
   };
@@ -32397,8 +32398,8 @@ class trigram_set {
     for (const wording& item : wording_table::all) add(item.text.view().substr(0, 3));
   }
 
-  // Another seam may stand for anything.
-  bool may_have(char a, char b, char c) const { return may_start_seam(c) || bits_[place(a, b, c)]; }
+  // Another interruption may stand for anything.
+  bool may_have(char a, char b, char c) const { return may_start_interruption(c) || bits_[place(a, b, c)]; }
 
  private:
   static std::size_t place(char a, char b, char c) {
@@ -32409,8 +32410,8 @@ class trigram_set {
   lean_vector<bool> bits_;
 };
 
-// Calls `visit(kind, at)` for what may start at a seam, once that is closed. Few seams lie where a phrase could, so
-// most cost two looks at a table.
+// Calls `visit(kind, at)` for what may start at an interruption, once that is taken out. Few lie where a phrase could,
+// so most cost two looks at a table.
 template <class Visit>
 void find_broken_phrases(cursor text, const Visit& visit) {
   const trigram_set trigrams;
@@ -32429,12 +32430,13 @@ void find_broken_phrases(cursor text, const Visit& visit) {
       at = smaller(at, next[i]);
     }
     if (at == text.end) return;
-    if (*at != '\n' && (*at == '\r' || !may_start_seam(*at))) {
+    if (*at != '\n' && (*at == '\r' || !may_start_interruption(*at))) {
       in.at = at + 1;
       continue;
     }
     mended.clear();
-    for (in.at = at + (*at == '\n' ? 1 : 0); may_start_seam(in.front()) && mended.empty() && skip_seam(in, mended);)
+    for (in.at = at + (*at == '\n' ? 1 : 0);
+         may_start_interruption(in.front()) && mended.empty() && skip_interruption(in, mended);)
       continue;
     in.at = larger(in.at, at + 1);
     at -= at != text.at && at[-1] == '\r' ? 1 : 0;
@@ -32513,6 +32515,117 @@ inline source without_far_lines(const source& input, std::ptrdiff_t reach = 1 <<
 HIGHWATER_DETAIL_END
 #endif
 
+#ifndef HIGHWATER_DETAIL_INPUT_IMPL_PROCESSES_HPP
+#define HIGHWATER_DETAIL_INPUT_IMPL_PROCESSES_HPP
+// Processes that share a log interleave their lines. This puts the lines of each together.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+HIGHWATER_DETAIL_BEGIN
+namespace detail {
+
+// A collector puts its own time before whatever the process wrote.
+inline std::string_view after_time(std::string_view line) {
+  const std::size_t end = smaller(line.substr(0, 40).find_first_not_of("0123456789-/:.,+TZ "), line.size());
+  const std::size_t blank = line.substr(0, end).rfind(' ');
+  if (blank == std::string_view::npos || std::count(line.begin(), line.begin() + blank, ':') < 2) return line;
+  return line.substr(blank + 1);
+}
+
+// `[rank3]` or `(Worker pid=489)` at the start of a line, which can only be a process.
+inline std::string_view named_process(std::string_view line) {
+  const cursor head(after_time(line).substr(0, 80));
+  if (head.front() != '[' && head.front() != '(' && head.front() != '\033') return {};
+  cursor rest = head;
+  if (!rest.skip_past("[rank") && !rest.skip_past("pid=")) return {};
+  const char* const first = rest.at;
+  while (is_digit(rest.front())) ++rest.at;
+  return between(first, rest.at);
+}
+
+// One word with a number in it and a mark after it: `0:`, `[1,0]` or `worker-3 |`. It can also be a time.
+inline std::string_view short_tag(std::string_view line) {
+  cursor in(line.substr(0, 48));
+  for (int padding = 0; padding < 3 && in.skip(' ');) ++padding;
+  const char* const first = in.at;
+  const auto is_mark = [](char c) { return c == ':' || c == '|' || c == ']' || c == '>' || c == ')'; };
+  bool has_number = false;
+  for (; !is_blank(in.front()) && !is_mark(in.front()); ++in.at) has_number = has_number || is_digit(*in.at);
+  const std::string_view tag = between(first, in.at);
+  return has_number && is_mark(in.trim_front().front()) ? tag : std::string_view();
+}
+
+inline std::string without_digits(std::string_view tag) {
+  std::string form(tag);
+  erase_where(form, is_digit);
+  return form;
+}
+
+// One of the short tags that stand for processes, if any do. They stand before an anchor, and one of them comes
+// back after another, which a time or a line's number never does.
+inline maybe<std::string_view> tag_of_a_process(std::string_view text) {
+  ordered_set<std::string_view> before_anchors;
+  std::string_view previous;
+  for (cursor lines(text); !lines.empty();) {
+    const std::string_view line = take_line(lines);
+    const std::string_view tag = short_tag(line);
+    if (tag.empty()) continue;
+    const bool is_known = before_anchors.count(tag) != 0;
+    if (is_known && tag != previous && without_digits(tag) == without_digits(previous)) return tag;
+    if (!is_known && find_anchor(line)) before_anchors.insert(tag);
+    previous = tag;
+  }
+  return nothing;
+}
+
+// A line with no process of its own stays with the one before it.
+template <class ProcessOf>
+source sorted_by(const source& input, ProcessOf process_of) {
+  struct entry {
+    std::size_t process;
+    std::uint64_t number;
+    std::string_view line;
+  };
+  ordered_map<std::string_view, std::size_t> processes;
+  const auto for_each_line = [&](auto visit) {
+    entry current{0, 0, {}};
+    for (cursor lines(input.text()); !lines.empty();) {
+      const std::string_view line = take_line(lines);
+      const std::string_view process = process_of(line);
+      if (!process.empty()) current.process = processes.try_emplace(process, processes.size()).first->second;
+      current = {current.process, current.number + 1, between(line.data(), lines.at)};
+      visit(current);
+    }
+  };
+  for_each_line([](const entry&) {});
+  if (processes.size() < 2) return input;
+
+  lean_vector<entry> entries;
+  for_each_line([&entries](const entry& item) { entries.push_back(item); });
+  sort_items(entries, [](const entry& a, const entry& b) { return a.process < b.process; });
+  line_copier out;
+  for (const entry& item : entries) out.add(item.line, item.number, 0);
+  return out.in_place_of(input);
+}
+
+inline source sorted_by_process(const source& input) {
+  source by_name = sorted_by(input, named_process);
+  const maybe<std::string_view> example = tag_of_a_process(by_name.text());
+  if (!example) return by_name;
+  return sorted_by(by_name, [form = without_digits(*example)](std::string_view line) {
+    const std::string_view tag = short_tag(line);
+    return without_digits(tag) == form ? tag : std::string_view();
+  });
+}
+
+}  // namespace detail
+HIGHWATER_DETAIL_END
+#endif
+
 #ifndef HIGHWATER_DETAIL_INPUT_IMPL_WRAPPING_HPP
 #define HIGHWATER_DETAIL_INPUT_IMPL_WRAPPING_HPP
 // Joins lines that a terminal or a paste broke in two. A wrong join would invent a path or a number, so each needs
@@ -32563,7 +32676,7 @@ inline bool stands_alone(std::string_view line, std::string_view next) {
 }
 
 // What goes between two lines, if the first is one of a message's and only the second makes it whole.
-inline maybe<std::string_view> glue_by_grammar(std::string_view line, std::string_view next) {
+inline maybe<std::string_view> separator_by_grammar(std::string_view line, std::string_view next) {
   if (contains(line, "Operator: ")) {
     if (stands_alone(line, next)) return nothing;
     const std::string_view fields = line.substr(line.find("Operator: "));
@@ -32574,7 +32687,7 @@ inline maybe<std::string_view> glue_by_grammar(std::string_view line, std::strin
   }
   const wording_match alone = find_wording(cursor(line));
   const bool is_unfinished =
-      alone.found != nullptr && (alone.fields.missing_figures != 0 || alone.found->role == wording_role::stump);
+      alone.found != nullptr && (alone.fields.missing_figures != 0 || alone.found->role == wording_role::fragment);
   next = cursor(next).trim_front().rest();  // people indent what they wrap
   if (!is_unfinished || stands_alone(line, next)) return nothing;
   // A number that ends one line and another that starts the next may or may not be one.
@@ -32595,7 +32708,7 @@ inline bool is_mended_by(std::string_view line, std::string_view next) {
   if (starts_like_a_dump(line) || contains(line, "Operator: ")) return true;
   const auto worth = [](std::string_view text) {
     const wording_match match = find_wording(cursor(text));
-    return match.found == nullptr || match.found->role == wording_role::stump ? 0 : 1 + match.fields.figures;
+    return match.found == nullptr || match.found->role == wording_role::fragment ? 0 : 1 + match.fields.figures;
   };
   return worth(joined) > worth(line) + worth(next);
 }
@@ -32620,9 +32733,10 @@ inline maybe<std::size_t> wrap_width(std::string_view text) {
   return nothing;
 }
 
-// `glue(line so far, its last piece, next line)` says what joins them, if anything does. Unbroken text is not copied.
-template <class Glue>
-source with_lines_joined(const source& input, Glue glue) {
+// `separator(line so far, its last piece, next line)` says what joins them, if anything does. Unbroken text is not
+// copied.
+template <class Separator>
+source with_lines_joined(const source& input, Separator separator) {
   constexpr std::size_t longest_joined = std::size_t{1} << 20;
   line_copier out;
   bool is_copying = false;
@@ -32635,7 +32749,7 @@ source with_lines_joined(const source& input, Glue glue) {
     std::string_view line = piece;
     while (!lines.empty() && line.size() < longest_joined) {
       const std::string_view next = without_return(cursor(lines).take_until('\n'));
-      const maybe<std::string_view> between_them = glue(line, piece, next);
+      const maybe<std::string_view> between_them = separator(line, piece, next);
       if (!between_them) break;
       if (number++ == first) joined = line;
       line = joined.append(*between_them).append(piece = next);
@@ -32663,118 +32777,7 @@ inline source without_terminal_breaks(const source& input) {
 
 inline source without_broken_sentences(const source& input) {
   return with_lines_joined(input, [](std::string_view line, std::string_view, std::string_view next) {
-    return line.size() < 4096 && next.size() < 4096 ? glue_by_grammar(line, next) : nothing;
-  });
-}
-
-}  // namespace detail
-HIGHWATER_DETAIL_END
-#endif
-
-#ifndef HIGHWATER_DETAIL_INPUT_IMPL_WRITERS_HPP
-#define HIGHWATER_DETAIL_INPUT_IMPL_WRITERS_HPP
-// Processes that share a log interleave their lines. This puts the lines of each together.
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <string>
-#include <string_view>
-
-HIGHWATER_DETAIL_BEGIN
-namespace detail {
-
-// A collector puts its own time before whatever the process wrote.
-inline std::string_view after_time(std::string_view line) {
-  const std::size_t end = smaller(line.substr(0, 40).find_first_not_of("0123456789-/:.,+TZ "), line.size());
-  const std::size_t blank = line.substr(0, end).rfind(' ');
-  if (blank == std::string_view::npos || std::count(line.begin(), line.begin() + blank, ':') < 2) return line;
-  return line.substr(blank + 1);
-}
-
-// `[rank3]` or `(Worker pid=489)` at the start of a line, which can only be a process.
-inline std::string_view named_writer(std::string_view line) {
-  const cursor head(after_time(line).substr(0, 80));
-  if (head.front() != '[' && head.front() != '(' && head.front() != '\033') return {};
-  cursor rest = head;
-  if (!rest.skip_past("[rank") && !rest.skip_past("pid=")) return {};
-  const char* const first = rest.at;
-  while (is_digit(rest.front())) ++rest.at;
-  return between(first, rest.at);
-}
-
-// One word with a number in it and a mark after it: `0:`, `[1,0]` or `worker-3 |`. It can also be a time.
-inline std::string_view short_tag(std::string_view line) {
-  cursor in(line.substr(0, 48));
-  for (int padding = 0; padding < 3 && in.skip(' ');) ++padding;
-  const char* const first = in.at;
-  const auto is_mark = [](char c) { return c == ':' || c == '|' || c == ']' || c == '>' || c == ')'; };
-  bool has_number = false;
-  for (; !is_blank(in.front()) && !is_mark(in.front()); ++in.at) has_number = has_number || is_digit(*in.at);
-  const std::string_view tag = between(first, in.at);
-  return has_number && is_mark(in.trim_front().front()) ? tag : std::string_view();
-}
-
-inline std::string without_digits(std::string_view tag) {
-  std::string form(tag);
-  erase_where(form, is_digit);
-  return form;
-}
-
-// One of the short tags that stand for processes, if any do. They stand before an anchor, and one of them comes
-// back after another, which a time or a line's number never does.
-inline maybe<std::string_view> tag_of_a_writer(std::string_view text) {
-  ordered_set<std::string_view> before_anchors;
-  std::string_view previous;
-  for (cursor lines(text); !lines.empty();) {
-    const std::string_view line = take_line(lines);
-    const std::string_view tag = short_tag(line);
-    if (tag.empty()) continue;
-    const bool is_known = before_anchors.count(tag) != 0;
-    if (is_known && tag != previous && without_digits(tag) == without_digits(previous)) return tag;
-    if (!is_known && find_anchor(line)) before_anchors.insert(tag);
-    previous = tag;
-  }
-  return nothing;
-}
-
-// A line with no writer of its own stays with the one before it.
-template <class WriterOf>
-source sorted_by(const source& input, WriterOf writer_of) {
-  struct entry {
-    std::size_t writer;
-    std::uint64_t number;
-    std::string_view line;
-  };
-  ordered_map<std::string_view, std::size_t> writers;
-  const auto for_each_line = [&](auto visit) {
-    entry current{0, 0, {}};
-    for (cursor lines(input.text()); !lines.empty();) {
-      const std::string_view line = take_line(lines);
-      const std::string_view writer = writer_of(line);
-      if (!writer.empty()) current.writer = writers.try_emplace(writer, writers.size()).first->second;
-      current = {current.writer, current.number + 1, between(line.data(), lines.at)};
-      visit(current);
-    }
-  };
-  for_each_line([](const entry&) {});
-  if (writers.size() < 2) return input;
-
-  lean_vector<entry> entries;
-  for_each_line([&entries](const entry& item) { entries.push_back(item); });
-  sort_items(entries, [](const entry& a, const entry& b) { return a.writer < b.writer; });
-  line_copier out;
-  for (const entry& item : entries) out.add(item.line, item.number, 0);
-  return out.in_place_of(input);
-}
-
-inline source sorted_by_writer(const source& input) {
-  source by_name = sorted_by(input, named_writer);
-  const maybe<std::string_view> example = tag_of_a_writer(by_name.text());
-  if (!example) return by_name;
-  return sorted_by(by_name, [form = without_digits(*example)](std::string_view line) {
-    const std::string_view tag = short_tag(line);
-    return without_digits(tag) == form ? tag : std::string_view();
+    return line.size() < 4096 && next.size() < 4096 ? separator_by_grammar(line, next) : nothing;
   });
 }
 
@@ -32813,7 +32816,7 @@ inline source cleaned(source text) {
   text = out_of_container(with_returns_as_line_breaks(text));
   text = with_returns_as_line_breaks(with_plain_spaces(std::move(text)));
   text = without_terminal_breaks(text);
-  text = sorted_by_writer(text);
+  text = sorted_by_process(text);
   text = without_prefixes(text);
   return without_broken_sentences(without_colors(std::move(text)));
 }
@@ -32865,7 +32868,7 @@ inline outcome<std::vector<module_source>> split_text(source input, bool may_hol
   if (is_bare) return std::vector<module_source>{make_module(text.name(), format::xla, text)};
   log_splitter log(cleaned(text), may_hold_none);
   if (log.modules.empty() && may_hold_none) return std::move(log.modules);
-  if (log.modules.empty() && log.saw_reassurance) {
+  if (log.modules.empty() && log.saw_only_warning) {
     return problem(
         error_code::wrong_format, text.name(),
         "nothing ran out of memory here: this log has only statistics, or warnings that say they are no failure");
@@ -33617,7 +33620,7 @@ inline lean_vector<xla::edge> join_values(const xla::document& doc, graph_data& 
 }
 
 inline xla::graph read_graph(const xla::document& doc) {
-  std::unique_ptr<graph_data> data(xla_internals::program(doc).graph_so_far.exchange(nullptr));
+  std::unique_ptr<graph_data> data(xla_internals::program(doc).parsed_module.exchange(nullptr));
   if (!data) {
     data = std::make_unique<graph_data>();
     if (doc.input().module_text && !is_proto(doc.input().module_text->text()))
@@ -34307,7 +34310,7 @@ class xla_assembler : public xla_draft, public builder_base {
 
   void operator()(const xla::definition& item) {
     defined_ = next_ < by_id_.size() && entry(next_).id == item.id ? &entry(next_++) : find_by_id(item.id);
-    if (defined_ == nullptr || defined_->name != item.name || defined_->defined_) return report_stranger(item);
+    if (defined_ == nullptr || defined_->name != item.name || defined_->defined_) return report_unknown_value(item);
     defined_->defined_ = defined_->uses_known_ = true;
     defined_->first_mention_ = static_cast<std::uint32_t>(program->mentions.size());
     ++definitions_;
@@ -34432,7 +34435,7 @@ class xla_assembler : public xla_draft, public builder_base {
     return true;
   }
 
-  void report_stranger(const xla::definition& item) {
+  void report_unknown_value(const xla::definition& item) {
     defined_ = nullptr;
     if (!doc.saw(xla::section::allocations) || lost_something_) return;
     damage(error_code::inconsistent, item,
@@ -34717,7 +34720,7 @@ inline bool check_module_text(xla_assembler& dump, const source& text) {
                       " has it: these live ranges come from another run")});
   }
   count_devices(kept->hlo, *dump.program);
-  dump.program->graph_so_far = kept.release();
+  dump.program->parsed_module = kept.release();
   return true;
 }
 
@@ -34762,8 +34765,8 @@ inline void take_figure_from_usage_report(xla_assembler& dump, const source& rep
 }
 
 // The figures come from the text, so a proto of its name must have the same allocations, or it hides another module.
-inline void check_proto_twin(xla_assembler& dump) {
-  const lean_vector<xla::allocation> theirs = std::move(dump.input().internal.twin_allocations);
+inline void check_proto_beside(xla_assembler& dump) {
+  const lean_vector<xla::allocation> theirs = std::move(dump.input().internal.proto_allocations);
   const std::vector<xla::allocation>& ours = dump.doc.allocations();
   const auto is_same = [](const xla::allocation& a, const xla::allocation& b) {
     return a.size == b.size && a.color == b.color;
@@ -34773,7 +34776,7 @@ inline void check_proto_twin(xla_assembler& dump) {
   for (const xla::allocation& item : theirs) {
     if (!item.is_thread_local && dump.doc.totals().on_device(item.color)) need += item.size;
   }
-  dump.report({error_code::inconsistent, dump.input().internal.twin_file,
+  dump.report({error_code::inconsistent, dump.input().internal.proto_file,
                join("this proto needs ", need, ", in other allocations than ", dump.doc.file(),
                     " has: the two come from different runs")});
 }
@@ -34791,7 +34794,7 @@ inline void consult_siblings(xla_assembler& dump) {
   }
   guess_backend(dump, dump.doc.values().size(),
                 [&dump](std::size_t i) { return dump.doc.values()[i].instruction.raw(); });
-  if (has_plan && dump.doc) check_proto_twin(dump);
+  if (has_plan && dump.doc) check_proto_beside(dump);
   if (dump.program->sections == 0 && input.usage_report) take_figure_from_usage_report(dump, *input.usage_report);
   if (has_plan && dump.doc && input.usage_report && !usage_report_agrees(input.usage_report->text(), dump.doc)) {
     dump.note(join(base_name(input.usage_report->name()),
@@ -35415,7 +35418,7 @@ inline xla::document read_xla_module(module_source input, bool is_binary) {
   std::unique_ptr<graph_data> graph = is_binary ? proto_filler(dump).fill() : plan_module_text(dump);
   dump.close();
   dump.program->has_module = graph != nullptr;
-  dump.program->graph_so_far = graph ? graph.release() : new graph_data();
+  dump.program->parsed_module = graph ? graph.release() : new graph_data();
   xla::document doc = dump.finish();
   // Of two threads that ask for the graph at once, one reads the module again, which it can do only from text.
   if (is_binary && xla_internals::program(doc).has_module) static_cast<void>(doc.graph());
@@ -35440,7 +35443,7 @@ inline xla::document read_xla_input(module_source input) {
   return is_binary || is_module ? read_xla_module(std::move(input), is_binary) : read_xla_texts(std::move(input));
 }
 
-HIGHWATER_DETAIL_API xla_program::~xla_program() { delete graph_so_far.load(); }
+HIGHWATER_DETAIL_API xla_program::~xla_program() { delete parsed_module.load(); }
 
 }  // namespace detail
 
@@ -36246,7 +36249,7 @@ HIGHWATER_DETAIL_END
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-inline std::string stake_of(const finding& item) {
+inline std::string saving_text(const finding& item) {
   if (item.cycles) return join(grouped(*item.cycles), " cycles");
   return item.expected ? join("about ", *item.expected) : join("up to ", item.saving);
 }
@@ -36268,9 +36271,9 @@ inline void print_remedy(screen& out, const finding& item) {
 // A title for each, and for the first what to do about it.
 inline void print_titles(screen& out, const std::vector<finding>& findings) {
   std::size_t widest = 0;
-  for (const finding& item : findings) widest = larger(widest, stake_of(item).size());
+  for (const finding& item : findings) widest = larger(widest, saving_text(item).size());
   for (const finding& item : findings) {
-    const std::string stake = stake_of(item);
+    const std::string stake = saving_text(item);
     out.paragraph(title_of(item), tone::plain, join("  ", stake, std::string(widest - stake.size() + 2, ' ')),
                   tone::accent);
     if (&item == findings.data()) out.paragraph(item.suggestion, tone::good, std::string(widest + 4, ' '));
@@ -36278,7 +36281,7 @@ inline void print_titles(screen& out, const std::vector<finding>& findings) {
 }
 
 inline void print_finding(screen& out, const finding& item, std::size_t number) {
-  out.paragraph(join(name_of(item.kind), item.cycles ? ", " : ": saves ", stake_of(item),
+  out.paragraph(join(name_of(item.kind), item.cycles ? ", " : ": saves ", saving_text(item),
                      item.changes_results ? ", but this changes the results" : ""),
                 tone::accent, join(number, ". "));
   out.paragraph(title_of(item), tone::strong, "   ");
@@ -37669,14 +37672,9 @@ inline bool write_details_in(const sink& target, analyzer& subject, const detail
 
 }  // namespace detail
 
-HIGHWATER_DETAIL_API bool write_details(const sink& target, analyzer& subject,
-                                        const std::vector<std::string>& more_notes) {
-  return detail::write_details_in(target, subject, {more_notes, verify(subject.document()), nothing});
-}
-
 HIGHWATER_DETAIL_API bool write_details(const sink& target, const any_document& doc) {
   analyzer subject(doc);
-  return write_details(target, subject);
+  return detail::write_details_in(target, subject, {{}, verify(doc), nothing});
 }
 
 HIGHWATER_DETAIL_END
@@ -37857,7 +37855,7 @@ inline void print_top(screen& out, const outcome<breakdown>& rows, std::size_t t
 
 // Source lines say most, but a dump can have none, as without the module text. And where the lines of a library hold
 // nearly all that has a line, as in Keras and PyTorch/XLA, the scopes say more.
-inline outcome<breakdown> most_telling_breakdown(analyzer& subject, std::vector<std::string>& notes) {
+inline outcome<breakdown> breakdown_by_place(analyzer& subject, std::vector<std::string>& notes) {
   breakdown_options options;
   for (const key by : {key::source, key::scope}) {
     options.by = {by};
@@ -37897,7 +37895,7 @@ inline std::string roles_in_words(analyzer& subject) {
 }
 
 // The best of each kind gets a place before a second of any kind does. The order stays.
-inline std::vector<finding> varied(std::vector<finding> findings, std::size_t count) {
+inline std::vector<finding> best_of_each_kind(std::vector<finding> findings, std::size_t count) {
   for (std::size_t i = findings.size(); i-- > 0 && findings.size() > count;) {
     const auto item = findings.begin() + static_cast<std::ptrdiff_t>(i);
     const auto same_kind = [&item](const finding& other) { return other.kind == item->kind; };
@@ -37931,7 +37929,7 @@ inline void print_dump(screen& out, analyzer& subject, const summary& figures, c
   if (all.written_bytes) out.paragraph(rewritten_note(*all.written_bytes, *size_of(figures)), tone::plain, "  ");
   if (const space_summary* space = main_space(figures.spaces))
     print_timeline(out, subject.timeline(space->color), *space);
-  print_top(out, most_telling_breakdown(subject, notes), (2 * out.style().top + 2) / 3,
+  print_top(out, breakdown_by_place(subject, notes), (2 * out.style().top + 2) / 3,
             has_peak ? "What holds the peak:" : "What is reserved:");
 }
 
@@ -37939,7 +37937,7 @@ inline void print_message(screen& out, analyzer& subject, const summary& figures
   const oom::document& doc = *std::get_if<oom::document>(&subject.document());
   const std::size_t top = (2 * out.style().top + 2) / 3;
   print_failure(out, figures);
-  print_top(out, most_telling_breakdown(subject, notes), top,
+  print_top(out, breakdown_by_place(subject, notes), top,
             doc.buffers().size() == 1 && !doc.buffers()[0].number ? "The array:" : "The largest buffers:");
   print_unsized_buffers(out, doc, top);
   print_chunk_counts(out, doc, figures, (top + 1) / 2);
@@ -37948,7 +37946,7 @@ inline void print_message(screen& out, analyzer& subject, const summary& figures
 inline void print_top_advice(screen& out, const advice& all) {
   std::vector<finding> tips;
   for (const plan_step& step : all.steps) tips.push_back(step.finding);
-  if (tips.empty()) tips = varied(all.findings, 3);
+  if (tips.empty()) tips = best_of_each_kind(all.findings, 3);
   if (all.fits) {
     out.blank();
     out.paragraph(plan_headline(all), tone::strong);

@@ -131,7 +131,7 @@ TEST(WaysIn, AProtoAndItsTextHaveTheSameConstants) {
     std::map<std::string, float> all;
     for (const hw::detail::flow_op& op : dump.model().flow.ops) {
       const auto value = op.opcode() == "constant" ? constant_value(dump.model().flow, op.results.first) : hw::nothing;
-      if (value) all[std::string(op.source->name)] = static_cast<float>(*value);
+      if (value) all[std::string(op.hlo->name)] = static_cast<float>(*value);
     }
     return all;
   };

@@ -41,7 +41,7 @@ TEST(Lineage, TellsArraysOfOneShapeApartWithOrWithoutNames) {
                                                              : "state ";
     }
     EXPECT_EQ(found, "weight weight state - - - gradient gradient ") << marked;
-    EXPECT_EQ(lineage.is_marked, marked);
+    EXPECT_EQ(lineage.has_backward_names, marked);
     EXPECT_EQ(model.axes().factors.find(model.data_axes().batch.front()),
               model.axes().factors.find(model.axes().of(program["x"])[0]));
   }

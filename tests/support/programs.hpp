@@ -38,7 +38,7 @@ struct modelled {
   // The first result of the instruction of this name.
   hw::detail::array_id operator[](const std::string& name) const {
     for (const hw::detail::flow_op& op : model.flow.ops) {
-      if (op.source->name == name) return op.results.first;
+      if (op.hlo->name == name) return op.results.first;
     }
     ADD_FAILURE() << "there is no op " << name;
     return {};

@@ -13,7 +13,7 @@
 
 HIGHWATER_DETAIL_BEGIN
 
-/// The document's own problems, and live values that share bytes. O(n log n).
+/// The document's own problems, such as live values that share bytes, and a file of the dump that is missing.
 HIGHWATER_DETAIL_API std::vector<problem> verify(const xla::document& doc);
 
 /// The document's own problems, or if it has none, totals that their parts do not add up to.

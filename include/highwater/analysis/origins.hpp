@@ -26,7 +26,7 @@ struct origin : private detail::extensible {
   maybe<frame> source;
   escaped_view op_name;
   std::string argument;            ///< for an argument: the user's name for it, or else `argument 3`
-  std::string_view inferred_from;  ///< the instruction that lent its source, if this value's own has none
+  std::string_view inferred_from;  ///< the instruction whose source it has, if this value's own has none
   metadata_view metadata;          ///< where `source` was found
 };
 
@@ -44,12 +44,6 @@ class origins {
   /// What the value is to the program's author, as `key::role` labels it: `parameters`, `saved activations` and so on.
   /// The first call reads the whole program, which `of` does not.
   HIGHWATER_DETAIL_API std::string_view role_of(const value_entry& item);
-
-  /// The recorded stack, innermost first, with repeats collapsed.
-  HIGHWATER_DETAIL_API std::vector<frame> stack(const origin& item);
-
-  /// Whether a source line could not be found because the module text is missing, or lacks its frame.
-  HIGHWATER_DETAIL_API bool missed_module_text() const;
 
  private:
   std::unique_ptr<detail::derived> dump_;

@@ -19,11 +19,11 @@ extern "C" {
 highwater_status highwater_open(const highwater_input* input, highwater_report** report, highwater_error* error) {
   using namespace highwater::detail;
   return guarded(error, [&] {
-    if (report == nullptr) return tell_c(bad_call("there is no place for the report"), error);
+    if (report == nullptr) return set_error(bad_call("there is no place for the report"), error);
     *report = nullptr;
     if (!is_sized(input)) return refuse_arguments("a highwater_input", error);
     auto opened = open_from_c(copy_in(input));
-    if (!opened) return tell_c(opened.error(), error);
+    if (!opened) return set_error(opened.error(), error);
     *report = new highwater_report{std::move(*opened)};
     return HIGHWATER_OK;
   });
@@ -34,8 +34,8 @@ void highwater_close(highwater_report* report) { delete report; }
 highwater_status highwater_get_problem(const highwater_report* report, size_t index, highwater_error* problem) {
   using namespace highwater::detail;
   return guarded(problem, [&] {
-    if (report == nullptr) return tell_c(bad_call("there is no report"), problem);
-    return index < report->inner.problems.size() ? tell_c(report->inner.problems[index], problem) : HIGHWATER_OK;
+    if (report == nullptr) return set_error(bad_call("there is no report"), problem);
+    return index < report->inner.problems.size() ? set_error(report->inner.problems[index], problem) : HIGHWATER_OK;
   });
 }
 
@@ -59,7 +59,7 @@ highwater_status highwater_get_space(const highwater_report* report, size_t inde
     if (report == nullptr || !is_sized(space)) return refuse_arguments("a report and a highwater_space", error);
     const highwater::summary& item = report->inner.run.modules.front().summary;
     if (index >= item.spaces.size())
-      return tell_c(bad_call(join("this module has ", counted(item.spaces.size(), "space"))), error);
+      return set_error(bad_call(join("this module has ", counted(item.spaces.size(), "space"))), error);
     copy_out(space_for_c(item.spaces[index]), space);
     return HIGHWATER_OK;
   });
@@ -73,7 +73,7 @@ highwater_status highwater_visit(const highwater_report* report, const highwater
     const auto visit = [visitor](const auto& doc) { return visit_from_c(doc, copy_in(visitor)); };
     return visit_document(report->inner.first.document(), visit)
                ? HIGHWATER_OK
-               : tell_c(HIGHWATER_STOPPED, error, "a callback stopped the visit");
+               : set_error(HIGHWATER_STOPPED, error, "a callback stopped the visit");
   });
 }
 
@@ -83,7 +83,7 @@ highwater_status highwater_ask(highwater_report* report, const highwater_questio
     if (report == nullptr || !is_sized(question)) return refuse_arguments("a report and a highwater_question", error);
     const highwater_question asked = copy_in(question);
     if (asked.answer == nullptr || asked.write == nullptr)
-      return tell_c(bad_call("a question needs an answer's name and a writer"), error);
+      return set_error(bad_call("a question needs an answer's name and a writer"), error);
     return ask_from_c(report->inner, asked.against != nullptr ? &asked.against->inner : nullptr, asked, error);
   });
 }
@@ -109,9 +109,9 @@ void highwater_free_buffer(highwater_buffer* buffer) {
 highwater_status highwater_refuse_overwrite(const highwater_report* report, const char* path, highwater_error* error) {
   using namespace highwater::detail;
   return guarded(error, [&] {
-    if (report == nullptr || path == nullptr) return tell_c(bad_call("this needs a report and a path"), error);
+    if (report == nullptr || path == nullptr) return set_error(bad_call("this needs a report and a path"), error);
     if (!would_overwrite(path, report->inner.run)) return HIGHWATER_OK;
-    return tell_c({highwater::error_code::bad_request, path, "this is an input, and would be overwritten"}, error);
+    return set_error({highwater::error_code::bad_request, path, "this is an input, and would be overwritten"}, error);
   });
 }
 
@@ -120,9 +120,10 @@ highwater_status highwater_parse_budget(const char* text, uint64_t* budget, high
   return guarded(error, [&] {
     if (budget != nullptr) *budget = 0;
     if (text == nullptr || budget == nullptr)
-      return tell_c(bad_call("this needs a text and a place for the size"), error);
+      return set_error(bad_call("this needs a text and a place for the size"), error);
     const auto size = highwater::parse_budget(text);
-    if (!size) return tell_c(bad_call(join("expected a size with its unit, such as 16GiB, not `", text, "`")), error);
+    if (!size)
+      return set_error(bad_call(join("expected a size with its unit, such as 16GiB, not `", text, "`")), error);
     *budget = size->count();
     return HIGHWATER_OK;
   });

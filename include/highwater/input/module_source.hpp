@@ -24,8 +24,8 @@ struct reading_notes {
   bool figures_only = false;            // spares a proto the work of spelling out its instructions
   std::optional<source> module_header;  // then in place of `module_text`: its first line, which counts the devices
   std::string_view launcher;            // static text: a folder in the traceback of a failure
-  std::string twin_file;                // the proto of a text dump's name, which is only held to that dump
-  lean_vector<xla::allocation> twin_allocations;
+  std::string proto_file;               // the proto of a text dump's name, which is only held to that dump
+  lean_vector<xla::allocation> proto_allocations;
 };
 
 }  // namespace detail

@@ -45,7 +45,7 @@ class document_base {
   ~document_base() = default;
 
  private:
-  // For those that fill a document in, before anyone else sees it.
+  // For a builder, and for a reader that adds a note or a budget before it hands the document out.
   friend module_source& input_of(document_base& doc) { return doc.input_; }
 
   module_source input_;

@@ -16,7 +16,7 @@ struct module_printer;
 
 namespace xla {
 
-/// A callback for `xla::parse`, `xla::stream` and `hlo::parse`, which you can also call yourself. It copies the text
+/// A callback for `xla::parse` and `xla::stream`, which you can also call yourself. It copies the text
 /// that it keeps, so a record need only last for the call.
 ///
 /// Give the records in a dump's order: each `allocation` with its values; the `total`; each `definition` with its

@@ -92,7 +92,7 @@ struct xla_program {
   made_once<xla::graph> graph;
 
   // What checking the module's text has read of it, for the first that builds a graph to take over.
-  mutable std::atomic<graph_data*> graph_so_far{nullptr};
+  mutable std::atomic<graph_data*> parsed_module{nullptr};
 
   HIGHWATER_DETAIL_API ~xla_program();
 };

@@ -126,7 +126,7 @@ class oom_grammar {
         if (place_ == place::allocator_dump) return false;  // it was cut, or it would have been read as such
         [[fallthrough]];
       case wording_role::failure:
-      case wording_role::stump: open_failure(match, in, out); break;
+      case wording_role::fragment: open_failure(match, in, out); break;
       case wording_role::culprit: return read_culprit(match.fields, out);
       case wording_role::warning:
         match.found->kind == oom::warning_kind::usage

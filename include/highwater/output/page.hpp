@@ -14,9 +14,6 @@
 HIGHWATER_DETAIL_BEGIN
 
 /// The summary, the advice, and for XLA every value and step. It has no `<`, so it can stand in a script element.
-/// `more_notes` are about what surrounds the module, such as files that were left out.
-HIGHWATER_DETAIL_API bool write_details(const sink& target, analyzer& subject,
-                                        const std::vector<std::string>& more_notes = {});
 HIGHWATER_DETAIL_API bool write_details(const sink& target, const any_document& doc);
 
 struct page_options : private detail::extensible {

@@ -11,7 +11,7 @@
 HIGHWATER_DETAIL_BEGIN
 
 struct text_style : private detail::extensible {
-  std::size_t width = 0;  ///< in columns; with 0, prose wraps at 100 and no label is cut
+  std::size_t width = 0;  ///< in columns; with 0, prose wraps at 100, and only a label over 96 is cut
   std::size_t top = 12;   ///< rows in a list before the rest are summed; 0 shows every one
   bool color = false;
   highwater::audience audience = highwater::audience::library;

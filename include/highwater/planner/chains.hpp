@@ -12,30 +12,30 @@ namespace detail {
 struct chain_link {
   value_id value;
   std::uint32_t chain;
-  std::uint32_t birth;  // XLA counts each birth and each death as a moment of its own
-  std::uint32_t death;
+  std::uint32_t allocated;  // XLA counts each allocation and each free as a moment of its own
+  std::uint32_t freed;
   bool is_handed_over;  // at its first tick the link before it holds the same bytes
 };
 
 struct arena_chains {
-  lean_vector<chain_link> links;  // by birth
+  lean_vector<chain_link> links;  // in the order of their allocation
   lean_vector<std::uint64_t> sizes;
 };
 
-// Replays the ticks, each with its births and then its deaths.
+// Replays the ticks, each with its allocations and then its frees.
 inline arena_chains find_chains(const scheduled_program& program, const live_ranges& ranges,
                                 const planned_allocations& allocations, std::uint32_t color) {
-  lean_vector<value_id> births;
+  lean_vector<value_id> by_start;
   for (const value_id id : program.values.ids()) {
     const buffer_id own = program.values[id].buffer;
     const scheduled_buffer& buffer = program.buffers[own];
     if (program.values[id].start != no_id && allocations.of_buffer[own] == in_arena &&
         buffer.kind == buffer_kind::array && buffer.color == color && buffer.size != 0)
-      births.push_back(id);
+      by_start.push_back(id);
   }
-  births =
-      sorted_by_key(births, [&](value_id id) { return std::uint64_t{ranges.of[id].start} << 32 | ranges.of[id].end; });
-  const lean_vector<value_id> deaths = sorted_by_key(births, [&](value_id id) { return ranges.of[id].end; });
+  by_start = sorted_by_key(by_start,
+                           [&](value_id id) { return std::uint64_t{ranges.of[id].start} << 32 | ranges.of[id].end; });
+  const lean_vector<value_id> by_end = sorted_by_key(by_start, [&](value_id id) { return ranges.of[id].end; });
   const grouped_items<value_id, value_id> overwritten_by(program.values.size(), [&](const auto& add) {
     for (const overwrite& pair : program.overwrites) {
       if (pair.in_arena && ranges.of[pair.operand].end == ranges.of[pair.result].start) add(pair.result, pair.operand);
@@ -48,15 +48,15 @@ inline arena_chains find_chains(const scheduled_program& program, const live_ran
   id_vector<buffer_id, std::uint32_t> latest_link(program.buffers.size(), none);
   const auto is_alone = [&](value_id id) { return ranges.values_of[program.values[id].buffer].size() == 1; };
   std::uint32_t moment = 0;
-  const auto bury = [&](chain_link& link) { link.death = link.death == none ? moment++ : link.death; };
-  const value_id* dying = deaths.begin();
-  for (const value_id id : births) {
+  const auto free_link = [&](chain_link& link) { link.freed = link.freed == none ? moment++ : link.freed; };
+  const value_id* ending = by_end.begin();
+  for (const value_id id : by_start) {
     const buffer_id buffer = program.values[id].buffer;
-    for (; ranges.of[*dying].end < ranges.of[id].start; ++dying) bury(out.links[link_of[*dying]]);
+    for (; ranges.of[*ending].end < ranges.of[id].start; ++ending) free_link(out.links[link_of[*ending]]);
     std::uint32_t earlier = latest_link[buffer];
     for (const value_id operand : is_alone(id) ? overwritten_by[id] : items_view<value_id>{}) {
-      if (earlier == none && link_of[operand] != none && is_alone(operand) && out.links[link_of[operand]].death == none)
-        bury(out.links[earlier = link_of[operand]]);
+      if (earlier == none && link_of[operand] != none && is_alone(operand) && out.links[link_of[operand]].freed == none)
+        free_link(out.links[earlier = link_of[operand]]);
     }
     if (earlier == none) out.sizes.push_back(0);
     const std::uint32_t chain = earlier != none ? out.links[earlier].chain : narrow(out.sizes.size() - 1);
@@ -65,7 +65,7 @@ inline arena_chains find_chains(const scheduled_program& program, const live_ran
     latest_link[buffer] = link_of[id] = narrow(out.links.size());
     out.links.push_back({id, chain, moment++, none, is_handed_over});
   }
-  for (; dying != deaths.end(); ++dying) bury(out.links[link_of[*dying]]);
+  for (; ending != by_end.end(); ++ending) free_link(out.links[link_of[*ending]]);
   return out;
 }
 

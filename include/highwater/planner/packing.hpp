@@ -50,21 +50,21 @@ class address_set {
 class best_fit {
  public:
   best_fit(const arena_chains& chains, std::uint64_t alignment) : chains_(chains), alignment_(alignment) {
-    // Only a death that a birth follows can part two lives, so the moments between two such are one point in time.
+    // Only a free that an allocation follows can part two lives, so the moments between two such are one point in time.
     lean_vector<std::uint32_t> point_at(2 * chains.links.size());
-    for (const chain_link& link : chains.links) point_at[link.birth] = 1;
+    for (const chain_link& link : chains.links) point_at[link.allocated] = 1;
     std::uint32_t points = 0;
-    bool was_birth = true;
+    bool was_allocation = true;
     for (std::uint32_t& entry : point_at) {
-      const bool is_birth = entry != 0;
-      entry = points += is_birth && !was_birth ? 1 : 0;
-      was_birth = is_birth;
+      const bool is_allocation = entry != 0;
+      entry = points += is_allocation && !was_allocation ? 1 : 0;
+      was_allocation = is_allocation;
     }
     while (leaves_ <= points) leaves_ *= 2;
     tree_.resize(2 * leaves_);
     lives_ = {chains.sizes.size(), [&](const auto& add) {
                 for (const chain_link& link : chains.links)
-                  add(link.chain, life{&link, point_at[link.birth], point_at[link.death]});
+                  add(link.chain, life{&link, point_at[link.allocated], point_at[link.freed]});
               }};
   }
 
@@ -97,9 +97,9 @@ class best_fit {
   std::uint64_t pack(bool longest_first, std::uint64_t to_beat) {
     // XLA measures a chain by its first link alone in the one order, and by all of them in the other.
     const auto by_length = [&](std::uint32_t chain) {
-      std::uint32_t death = lives_[chain][0].link->death;
-      for (const life& one : longest_first ? lives_[chain] : items_view<life>{}) death = larger(death, one.link->death);
-      return ~std::uint64_t{death - lives_[chain][0].link->birth};
+      std::uint32_t freed = lives_[chain][0].link->freed;
+      for (const life& one : longest_first ? lives_[chain] : items_view<life>{}) freed = larger(freed, one.link->freed);
+      return ~std::uint64_t{freed - lives_[chain][0].link->allocated};
     };
     lean_vector<std::uint32_t> order =
         sorted_by_key(id_range<std::uint32_t>{0, narrow(chains_.sizes.size())},

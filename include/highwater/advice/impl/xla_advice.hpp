@@ -100,9 +100,9 @@ inline advice advise_dump(derived& dump, const advice_options& options, advice_c
     const bool is_hidden =
         item.text.expected && !matters(*item.text.expected, search.device, threshold::percent_expected);
     // Nor does one help that leaves the program larger than XLA's own recomputing has made it.
-    const bool is_outdone = written.written_bytes() && item.has_estimate &&
-                            known_at_most(dump.doc.device_bytes(), bytes{rounded(item.need())});
-    if (item.is_worth_a_word && !is_hidden && !is_outdone) findings.push_back(item.text);
+    const bool loses_to_xla = written.written_bytes() && item.has_estimate &&
+                              known_at_most(dump.doc.device_bytes(), bytes{rounded(item.need())});
+    if (item.is_reported && !is_hidden && !loses_to_xla) findings.push_back(item.text);
   }
   advice out = rank_findings(std::move(findings), dump.doc.notes());
   const bytes compiled = *dump.doc.device_bytes_read();

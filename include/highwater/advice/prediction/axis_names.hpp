@@ -75,7 +75,8 @@ class axis_names {
     if (!place) return refuse(join("`", spelling, "` is no axis: write `batch`, or ARGUMENT:DIMENSION", examples()));
     const std::string_view wanted = spelling.substr(0, colon);
     axis_members found;
-    for (int rule = 0; rule < 5 && found.empty(); ++rule) {
+    for (const match rule : {match::name, match::number, match::pattern, match::part_of_path, match::substring}) {
+      if (!found.empty()) break;
       for (const named_argument& argument : arguments) {
         if (!matches(argument, wanted, rule)) continue;
         const items_view<dimension_id> dimensions = axes_.of(argument.row);
@@ -132,14 +133,22 @@ class axis_names {
   }
 
   // The first rule that any argument meets counts, so `x` is not every name with an x in it.
-  bool matches(const named_argument& argument, std::string_view wanted, int rule) const {
-    if (rule == 0) return argument.name == wanted;
-    if (rule == 1) return whole_number(wanted) == dump_.arrays().parameter_number(*argument.item);
-    if (rule == 2) return contains(wanted, "*") && with_numbers_folded(argument.name) == wanted;
-    if (rule == 4 && contains(wanted, "*")) return contains(with_numbers_folded(argument.name), wanted);
-    if (!contains(argument.name, wanted) || whole_number(wanted)) return false;
-    return rule == 4 ||
-           any_in(argument_path(argument.name), [wanted](std::string_view part) { return part == wanted; });
+  enum class match { name, number, pattern, part_of_path, substring };
+
+  bool matches(const named_argument& argument, std::string_view wanted, match rule) const {
+    const bool is_pattern = contains(wanted, "*");
+    switch (rule) {
+      case match::name: return argument.name == wanted;
+      case match::number: return whole_number(wanted) == dump_.arrays().parameter_number(*argument.item);
+      case match::pattern: return is_pattern && with_numbers_folded(argument.name) == wanted;
+      case match::part_of_path:
+        return !whole_number(wanted) &&
+               any_in(argument_path(argument.name), [wanted](std::string_view part) { return part == wanted; });
+      case match::substring:
+        return !whole_number(wanted) &&
+               contains(is_pattern ? with_numbers_folded(argument.name) : argument.name, wanted);
+    }
+    return false;
   }
 
   outcome<axis_members> find_batch() const {

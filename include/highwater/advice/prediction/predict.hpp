@@ -259,7 +259,7 @@ class predictor {
   }
 
   static std::string describe(const flow_op& op) {
-    return join(op.source->name, " (", library_target(op).empty() ? op.opcode() : library_target(op), ")");
+    return join(op.hlo->name, " (", library_target(op).empty() ? op.opcode() : library_target(op), ")");
   }
 
   derived& dump_;

@@ -103,7 +103,7 @@ class batch_resizer {
 // number is taken for a mean's. The two can be alike at one size, so the advice says which it took.
 inline bool is_loss_a_mean(remedy_search& search, std::uint64_t batch) {
   const data_flow& flow = search.flow;
-  if (!search.lineage.is_marked || search.written.pieces().samples().how == sample_mixing::kind::sum_reused)
+  if (!search.lineage.has_backward_names || search.written.pieces().samples().how == sample_mixing::kind::sum_reused)
     return true;
   const auto is_factor_of_a_mean = [&](array_id array) {
     const double value = flow.shape(array).is_floating ? constant_value(flow, array).value_or(0) : 0;

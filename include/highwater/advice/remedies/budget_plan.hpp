@@ -58,7 +58,7 @@ class budget_planner {
           item.has_estimate || item.text.kind == finding_kind::optimizer || item.text.kind == finding_kind::batch;
       if (is_usable && (may_accumulate_ || item.text.kind != finding_kind::accumulate) && item.text.tier <= tier &&
           rounded(item.need()) < search.device.count() && !repeats_a_step(item.text) &&
-          (item.is_worth_a_word || !steps_.empty()))
+          (item.is_reported || !steps_.empty()))
         found.push_back(std::move(item));
     }
     sort_items(found, [this](const remedy& a, const remedy& b) {

@@ -11,7 +11,7 @@ namespace detail {
 
 // The argument that a loop builds a second copy of: the one that the copy is returned as.
 inline const array* rebuilt_argument(remedy_search& search, const live_buffer& stack) {
-  if (stack.place == placement::output) return search.roles.twin(*stack.origin);
+  if (stack.place == placement::output) return search.roles.alias_of(*stack.origin);
   for (const step_id reader : search.lives.readers[stack.id]) {
     for (const buffer_id result : search.lives.results[reader]) {
       if (search[result].is_donated && search[result].size == stack.size &&
@@ -55,7 +55,7 @@ inline void find_rebuilt_state(remedy_search& search) {
 
 inline std::string describe_original(remedy_search& search, const live_buffer& buffer) {
   const array& copy = *buffer.origin;
-  const value_list& operands = search.dump.values().origins.flow().operands(*copy.first);
+  const value_list& operands = search.dump.values().origins.neighbours().operands(*copy.first);
   if (operands.empty()) return ", a copy";
   const xla::value_entry& original = *operands.front();
   const value_facts& from = search.dump.values()[original];

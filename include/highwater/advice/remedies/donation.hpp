@@ -32,8 +32,8 @@ inline buffer_ids old_values_of(remedy_search& search, const live_buffer& output
     if (found != free_arguments.end() && search[found->second].size == output.size &&
         search.shape_of(*search[found->second].origin) == search.shape_of(*output.origin))
       all.push_back(found->second);
-    if (search.lineage.is_marked && !only_moves(op.kind) && op.pass == pass::backward && op.kind != op_kind::scatter &&
-        !is_matmul(op.kind))
+    if (search.lineage.has_backward_names && !only_moves(op.kind) && op.pass == pass::backward &&
+        op.kind != op_kind::scatter && !is_matmul(op.kind))
       continue;
     for (std::size_t i = 0; i < op.operands.count; ++i) {
       const array_id operand = flow.inputs(op)[i];
@@ -128,9 +128,9 @@ inline donation_evidence pair_outputs_with_arguments(remedy_search& search) {
   std::size_t allowance = 16 * search.flow.operands.size() + 4096;
   for (const buffer_id id : arguments.empty() ? buffer_ids() : search.buffers_where(is_output)) {
     // Without the module there is only the shape to go by.
-    const array* const twin = search.roles.twin(*search[id].origin);
+    const array* const alias = search.roles.alias_of(*search[id].origin);
     outputs.push_back({id, search.flow.is_known ? old_values_of(search, search[id], free_arguments, allowance)
-                           : twin != nullptr    ? buffer_ids{search.arrays.all.id_of(*twin)}
+                           : alias != nullptr   ? buffer_ids{search.arrays.all.id_of(*alias)}
                                                 : buffer_ids()});
   }
   // Adam's new moment depends on one argument, and its new weight on three.

@@ -112,10 +112,10 @@ inline void estimate(remedy_search& search, remedy& item) {
   if (text.saving == bytes{}) text.saving = fall_to(item.has_estimate ? at_old_peak : after.device);
   text.saving = smaller(text.saving, search.device);
   // A budget makes even a small sum matter, or a tiny program's plan would begin with a change to its results.
-  item.is_worth_a_word = search.budget ? is_share_of(text.saving, search.device, item.least_percent)
-                                       : matters(text.saving, search.device, item.least_percent);
+  item.is_reported = search.budget ? is_share_of(text.saving, search.device, item.least_percent)
+                                   : matters(text.saving, search.device, item.least_percent);
   if (item.has_estimate) text.expected = smaller(text.saving, fall_to(after.device));
-  if (item.has_estimate && item.is_worth_a_word) text.next_peak = peak_of(search, item.changed, after);
+  if (item.has_estimate && item.is_reported) text.next_peak = peak_of(search, item.changed, after);
   item.freed = text.saving;
   if (item.has_estimate && changes_the_order(text.kind))
     text.saving = larger(text.saving, bytes{rounded(search.need.arenas)});

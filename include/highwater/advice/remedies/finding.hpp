@@ -1,4 +1,4 @@
-// What all advice shares: the size below which a saving is not worth a word, and the order of findings.
+// What all advice shares: the size below which a saving is not reported, and the order of findings.
 #pragma once
 
 #include <cstddef>
@@ -46,7 +46,7 @@ inline void cite(finding& item, maybe<std::uint64_t> id, std::string name, const
 }
 
 inline advice rank_findings(std::vector<finding> findings, std::vector<std::string> notes) {
-  // What names the holder of most of the memory has no estimate, and still goes before a small saving.
+  // What names the holder of most of the memory has no estimate, so it ranks as if half of that could be saved.
   const auto merit = [](const finding& item) {
     const bool names_holder = item.kind == finding_kind::output || item.kind == finding_kind::constant ||
                               item.kind == finding_kind::precision || item.kind == finding_kind::factorization;

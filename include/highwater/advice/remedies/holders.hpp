@@ -63,7 +63,7 @@ inline void find_output(remedy_search& search) {
     return item.place == placement::output && !search.is_claimed(item) && is_large(bytes{rounded(item.size)});
   });
   if (outputs.empty()) return;
-  // As large as an argument, it is no surprise.
+  // An output about as large as an argument, as an updated state is, is no surprise.
   const array& shown = *search.largest_of(outputs).origin;
   if (any_in(search.roles.arguments, [&shown](const array* item) {
         return item->size * 2 > shown.size && item->elements() * 2 > shown.elements();
@@ -141,12 +141,12 @@ inline void find_factorization(remedy_search& search) {
   finding& text = name_holders(search, finding_kind::factorization, matrices);
   locate(search, *solver, text);
   text.title =
-      join(name_of_solver(*solver), search.lineage.is_marked ? " and its gradient hold " : " holds ", matrices.size(),
-           " matrices like ", search.shape_of(*search.largest_of(matrices).origin), " at once");
-  text.suggestion =
-      join("It cannot be cut into pieces, and takes no 16-bit type. ",
-           search.lineage.is_marked ? "A closed form of the gradient, in a custom_vjp, needs fewer. Or use" : "Use",
-           " an iterative solver, such as conjugate gradients, which needs only products with the matrix.");
+      join(name_of_solver(*solver), search.lineage.has_backward_names ? " and its gradient hold " : " holds ",
+           matrices.size(), " matrices like ", search.shape_of(*search.largest_of(matrices).origin), " at once");
+  text.suggestion = join(
+      "It cannot be cut into pieces, and takes no 16-bit type. ",
+      search.lineage.has_backward_names ? "A closed form of the gradient, in a custom_vjp, needs fewer. Or use" : "Use",
+      " an iterative solver, such as conjugate gradients, which needs only products with the matrix.");
   text.cost = "An iterative solver gives the result only to its tolerance.";
   text.changes_results = true;
 }

@@ -1,4 +1,4 @@
-// Large values that no sharper remedy explains, and that nothing reads anywhere near the peak. What waits for a
+// Large values that no other remedy explains, and that nothing reads anywhere near the peak. What waits for a
 // backward pass is left to the remedies for that.
 #pragma once
 

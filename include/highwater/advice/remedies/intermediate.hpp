@@ -261,7 +261,9 @@ class piece_cutter {
       if (flow_.maker(array).kind != op_kind::broadcast) places.add(flow_.maker(array).origin(), 1);
     }
     for (const lean_vector<op_id>* ends : {&found.entries, &found.exits}) {
-      for (const op_id op : *ends) places.add(flow_.ops[op].origin(), is_matmul(flow_.ops[op].kind) ? 4 : 0.5);
+      for (const op_id op : *ends)
+        places.add(flow_.ops[op].origin(),
+                   is_matmul(flow_.ops[op].kind) ? threshold::matmul_votes : threshold::end_votes);
     }
     places.fill(out);
     out.title = title_of(next);

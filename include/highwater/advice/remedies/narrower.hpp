@@ -63,7 +63,7 @@ inline void find_precision(remedy_search& search) {
 // The arguments of a role, and the outputs that are their new values.
 inline buffer_ids with_new_values(remedy_search& search, const buffer_ids& arguments) {
   ordered_set<const array*> outputs;
-  for (const buffer_id number : arguments) outputs.insert(search.roles.twin(*search[number].origin));
+  for (const buffer_id number : arguments) outputs.insert(search.roles.alias_of(*search[number].origin));
   buffer_ids all = search.buffers_where(
       [&](const live_buffer& item) { return item.place == placement::output && outputs.count(item.origin) != 0; });
   all.append(arguments.begin(), arguments.end());

@@ -57,7 +57,7 @@ inline void find_nested_after_checkpoint(remedy_search& search, const scan_state
 }
 
 inline void find_nested(remedy_search& search) {
-  if (!search.lineage.is_marked) return;
+  if (!search.lineage.has_backward_names) return;
   for (const remedy& step : search.earlier) {
     for (const auto& scan : step.loops) find_nested_after_checkpoint(search, *scan);
   }

@@ -23,7 +23,7 @@ inline void word_offload(remedy_search& search, const scan_state& scan, const bu
 }
 
 inline void find_offload(remedy_search& search) {
-  if (!search.lineage.is_marked || search.is_on(xla::backend::cpu) || !is_jax(search.framework_used())) return;
+  if (!search.lineage.has_backward_names || search.is_on(xla::backend::cpu) || !is_jax(search.framework_used())) return;
   changed_program next = search.current;
   buffer_ids inputs;
   const scan_state* shown = nullptr;

@@ -24,11 +24,11 @@ struct scan_state;
 struct remedy {
   finding text;
   changed_program changed;
-  std::uint64_t least_percent;            // of `device_bytes`, below which it is not worth a word
+  std::uint64_t least_percent;            // of `device_bytes`, below which it is not reported
   bool has_estimate = true;               // false if the plan gives only the most that could be had
   std::optional<planned_need> planned{};  // of `changed`. This and the rest come with the estimate, at the latest.
   bytes freed{};                          // at the present peak
-  bool is_worth_a_word = false;
+  bool is_reported = false;
   lean_vector<std::shared_ptr<const scan_state>> loops{};  // whose bodies it checkpoints
 
   double need() const { return planned->device; }
@@ -168,7 +168,7 @@ class remedy_search {
     return next;
   }
 
-  // One problem is one finding, so a vaguer remedy leaves alone what a sharper one has explained.
+  // One problem is one finding, so a later remedy leaves alone what an earlier one has explained.
   bool is_claimed(const live_buffer& item) const { return claimed_[arrays.all.id_of(*item.origin)]; }
 
   // Lists the arrays in the finding, those at the peak first and then by size. `describe` words the evidence for the

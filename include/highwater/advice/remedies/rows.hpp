@@ -35,11 +35,11 @@ inline void word_rows(remedy_search& search, dimension_id rows, std::uint64_t pi
 
 inline void find_rows(remedy_search& search) {
   const program_axes& axes = search.model.axes();
-  const auto is_sharper = [](const remedy& other) { return other.text.extent.has_value(); };
+  const auto cuts_an_axis = [](const remedy& other) { return other.text.extent.has_value(); };
   // A training step's batch is for `accumulate`.
   const bool trains_on_batch = has_trained_argument(search) && !search.model.data_axes().batch.empty();
-  if (trains_on_batch || search.flow.devices > 1 || any_in(search.remedies, is_sharper) ||
-      any_in(search.earlier, is_sharper))
+  if (trains_on_batch || search.flow.devices > 1 || any_in(search.remedies, cuts_an_axis) ||
+      any_in(search.earlier, cuts_an_axis))
     return;
   const buffer_ids held = search.buffers_where(
       [](const live_buffer& item) { return item.is_in_arena() && item.is_at_peak && item.has_shape(); });

@@ -240,7 +240,7 @@ inline void choose_checkpoints(remedy_search& search) {
 // PyTorch/XLA names no pass, and a dump can lack its module. What waits is still plain to see, but not what to wrap.
 inline void find_saved_without_regions(remedy_search& search) {
   const buffer_ids waiting = search.buffers_where([&search](const live_buffer& item) {
-    const maybe<pause> wait = item.is_added || (item.origin->is_loop_state && search.lineage.is_marked)
+    const maybe<pause> wait = item.is_added || (item.origin->is_loop_state && search.lineage.has_backward_names)
                                   ? nothing
                                   : search.wait_for_backward(item);
     return wait && !is_under_checkpoint(search.ops.name(wait->reader));
@@ -262,7 +262,7 @@ inline void find_saved_without_regions(remedy_search& search) {
 }
 
 inline void find_saved(remedy_search& search) {
-  if (search.lineage.is_marked && search.doc.has_live_ranges()) choose_checkpoints(search);
+  if (search.lineage.has_backward_names && search.doc.has_live_ranges()) choose_checkpoints(search);
   // Where there are layers or a loop, those have been tried.
   const auto was_tried = [](const region& call) { return call.is_checkpointed || (call.calls > 1 && call.backward); };
   const auto helps = [&search](remedy& item) {
@@ -270,7 +270,7 @@ inline void find_saved(remedy_search& search) {
            search.plan_of(item).device < threshold::helps * search.need.device;
   };
   if (!search.was_taken(finding_kind::saved) &&
-      !(search.lineage.is_marked && any_in(search.model.regions().all, was_tried)) &&
+      !(search.lineage.has_backward_names && any_in(search.model.regions().all, was_tried)) &&
       first_where(search.remedies, helps) == search.remedies.end())
     find_saved_without_regions(search);
 }

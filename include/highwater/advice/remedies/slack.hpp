@@ -26,16 +26,18 @@ inline void describe_holes(const xla::allocation& arena, const value_list& membe
     filled = larger(filled, end);
   }
   sort_items(holes, [](const auto& a, const auto& b) { return b < a; });
-  for (std::size_t i = 0; i < holes.size() && i < most_evidence && holes[i].first * 20 >= item.saving; ++i) {
+  const auto is_listed = [&item](bytes hole) { return is_share_of(hole, item.saving, threshold::percent_for_hole); };
+  for (std::size_t i = 0; i < holes.size() && i < most_evidence && is_listed(holes[i].first); ++i) {
     item.evidence.push_back(join("at the peak, a hole of ", holes[i].first, " at offset ", holes[i].second.count(),
                                  " of allocation ", arena.index));
   }
 }
 
-// Tuple tables sit at the very top and weigh nothing, so it is the highest large values that pin it.
+// The arena's size is set by the large values that end highest. Tuple tables end higher, but are tiny.
 inline void describe_top(remedy_search& search, value_list members, finding& item) {
-  erase_where(members,
-              [&item](const xla::value_entry* value) { return value->size * 100 < item.saving || !value->range; });
+  erase_where(members, [&item](const xla::value_entry* value) {
+    return !is_share_of(value->size, item.saving, threshold::percent_for_top) || !value->range;
+  });
   sort_items(members, [](auto* a, auto* b) { return a->offset + a->size > b->offset + b->size; });
   for (std::size_t i = 0; i < members.size() && i < most_evidence; ++i) {
     const xla::value_entry& value = *members[i];

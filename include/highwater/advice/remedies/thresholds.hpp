@@ -1,5 +1,5 @@
-// Every number by which a remedy judges whether it applies, and why. docs/thresholds.md has the same, and a test holds
-// the two together.
+// The shares and counts by which a remedy judges whether it applies, and why. docs/thresholds.md has the same, and a
+// test holds the two together.
 #pragma once
 
 #include <cstddef>
@@ -13,7 +13,7 @@ namespace detail {
 namespace threshold {
 
 // A healthy program should get no advice, so each kind has a share of the need that it must reach, in percent. A cure
-// that costs nothing is worth a word sooner than one that costs time, or one whose saving is only a bound.
+// that costs nothing is reported sooner than one that costs time, or one whose saving is only a bound.
 constexpr std::uint64_t percent_for(finding_kind kind) {
   switch (kind) {
     case finding_kind::donation:
@@ -33,7 +33,7 @@ constexpr std::uint64_t percent_for(finding_kind kind) {
 }
 
 inline constexpr std::uint64_t percent_for_plain_copies = 2;
-inline constexpr std::uint64_t percent_for_rows = 50;                 // a loop around everything is a blunt cure
+inline constexpr std::uint64_t percent_for_rows = 50;  // a loop around the whole program is a large change
 inline constexpr std::uint64_t percent_for_unplaced_checkpoint = 25;  // it names no function, and has no estimate
 inline constexpr std::uint64_t percent_expected = 1;                  // less, and another peak hides the saving
 inline constexpr std::uint64_t percent_for_holder = 1;  // with no finding, a smaller holder of the peak is not listed
@@ -47,19 +47,15 @@ inline constexpr double state = 1.0 / 1000;       // a loop's second copy of an 
 inline constexpr double weight = 1.0 / 5000;      // an argument that is worth sharding
 
 // Checkpoints.
-inline constexpr double kept_inputs =
-    2.0 / 3;                                // of what is freed. Above it, the little that is left is within the error.
-inline constexpr double overlap = 1.0 / 4;  // two checkpoints that share more of their arrays cure one problem
-inline constexpr double part_of_model = 0.5;  // a function that is called once must be smaller, or nothing is saved
-inline constexpr double rerun_matmuls = 0.5;  // with fewer run again, a checkpoint has a policy that saves them
-inline constexpr double inner_loop =
-    0.8;  // of what a checkpoint on the outer loop saves, for the inner one to be named
-inline constexpr double own_code =
-    1.0 / 4;  // of what one inside a library saves, for the user's own function to be named
+inline constexpr double kept_inputs = 2.0 / 3;  // of what is freed. Above it, what is left is within the error.
+inline constexpr double overlap = 1.0 / 4;      // two checkpoints that share more of their arrays cure one problem
+inline constexpr double part_of_model = 0.5;    // a function that is called once must be smaller, or nothing is saved
+inline constexpr double rerun_matmuls = 0.5;    // with fewer run again, a checkpoint has a policy that saves them
+inline constexpr double inner_loop = 0.8;       // of the outer loop's saving, for the inner one to be named
+inline constexpr double own_code = 1.0 / 4;     // of a library function's saving, for the user's own to be named
 inline constexpr std::size_t functions_tried = 8;
 inline constexpr std::uint64_t nested_trips = 16;  // two loops of 4 are the first to halve what is kept
-inline constexpr double helps =
-    0.9;  // of the need: what a sharper remedy leaves, for a vague checkpoint to be left unsaid
+inline constexpr double helps = 0.9;  // of the need. If a remedy leaves less, no unplaced checkpoint is given.
 
 // Others.
 inline constexpr std::uint64_t pieces = 48;     // the most that an axis is cut into: more save little, and run slower
@@ -97,10 +93,14 @@ inline constexpr std::size_t most_steps = 12;
 inline constexpr std::size_t hidden_steps_tried = 2;  // that save little alone; each costs a search for a second step
 
 // Words.
-inline constexpr double common_function = 0.85;     // of the bytes must be under the function or scope that is named
-inline constexpr double named_line = 1.0 / 50;      // of them, for a line to count among the function's
-inline constexpr double other_arguments = 1.0 / 4;  // that a short name may take in beside those that are meant
-inline constexpr double stated_work = 1.0 / 200;    // less extra matmul work rounds to 0%
+inline constexpr double common_function = 0.85;       // of the bytes must be under the function or scope that is named
+inline constexpr double named_line = 1.0 / 50;        // of them, for a line to count among the function's
+inline constexpr double other_arguments = 1.0 / 4;    // that a short name may take in beside those that are meant
+inline constexpr double matmul_votes = 4;             // for its line, as a family's place. A member has one vote.
+inline constexpr double end_votes = 0.5;              // any other op that enters or leaves the family
+inline constexpr std::uint64_t percent_for_hole = 5;  // of the slack, for a hole to be listed
+inline constexpr std::uint64_t percent_for_top = 1;   // and for a value at the arena's top, which tuple tables are not
+inline constexpr double stated_work = 1.0 / 200;      // less extra matmul work rounds to 0%
 
 }  // namespace threshold
 

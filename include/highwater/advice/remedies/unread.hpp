@@ -53,8 +53,8 @@ inline bool needs_whole_loop(remedy_search& search, const final_readers& uses, a
   lean_vector<array_id> queue;
   for (const auto& [array, unused] : uses.arrays) {
     for (const array_id operand : array != stack ? flow.inputs(flow.maker(array)) : items_view<array_id>{}) {
-      const bool is_twin = loop_that_stacks(search.model, operand) == loop;
-      if (uses.arrays.count(operand) == 0 && !is_twin) queue.push_back(operand);
+      const bool is_of_same_loop = loop_that_stacks(search.model, operand) == loop;
+      if (uses.arrays.count(operand) == 0 && !is_of_same_loop) queue.push_back(operand);
     }
   }
   ordered_set<array_id> seen;
@@ -135,7 +135,7 @@ inline void find_unread(remedy_search& search) {
     const final_readers uses(search, start);
     const double share = uses.elements / static_cast<double>(flow.shape(start).elements);
     if (uses.is_read_whole || uses.readers.empty() || share > threshold::read_part || (uses.is_reduced && !is_stack) ||
-        (search.lineage.is_marked && search.lineage.has(start, from_gradient)))
+        (search.lineage.has_backward_names && search.lineage.has(start, from_gradient)))
       continue;
     if (uses.is_reduced
             ? needs_whole_loop(search, uses, start)

@@ -55,14 +55,14 @@ class role_table {
   maybe<std::uint64_t> end_of_forward() const { return end_of_forward_; }
 
   bool is_backward(xla::node_id op) {
-    if (is_marked_) return ops_.pass(op) >= pass::backward;
+    if (has_backward_names_) return ops_.pass(op) >= pass::backward;
     return end_of_forward_ && arrays_.graph[op].step >= narrow(*end_of_forward_);
   }
 
   // The output of the same shape that JAX would give an argument's space to, or the argument of such an output.
-  const array* twin(const array& item) const {
-    const auto found = twins_.find(&item);
-    return found != twins_.end() ? found->second : nullptr;
+  const array* alias_of(const array& item) const {
+    const auto found = aliases_.find(&item);
+    return found != aliases_.end() ? found->second : nullptr;
   }
 
   role of(const array& item) {
@@ -115,23 +115,24 @@ class role_table {
       if (item->is_donated) continue;
       array_list& alike = outputs[signature_of(*item)];
       if (alike.empty()) continue;
-      twins_[item] = alike.back();
-      twins_[alike.back()] = item;
+      aliases_[item] = alike.back();
+      aliases_[alike.back()] = item;
       alike.pop_back();
     }
   }
 
-  bool is_updated(const array& argument) const { return argument.is_donated || twin(argument) != nullptr; }
+  bool is_updated(const array& argument) const { return argument.is_donated || alias_of(argument) != nullptr; }
   static std::uint64_t start_of(const array& item) { return item.first->range.value_or({}).start; }
 
   // Frameworks mark the backward pass in their names for ops. PyTorch/XLA does not, and then the first product that
   // has the shape of an updated matrix is taken for the first gradient.
   void find_end_of_forward() {
-    is_marked_ = model_.flow.is_known ? model_.lineage().is_marked
-                                      : any_in(arrays_.doc.values(), [this](const xla::value_entry& item) {
-                                          return pass_in(origins_.metadata_of(item).op_name().raw()) == pass::backward;
-                                        });
-    if (is_marked_) return void(end_of_forward_ = last_forward_product());
+    has_backward_names_ = model_.flow.is_known
+                              ? model_.lineage().has_backward_names
+                              : any_in(arrays_.doc.values(), [this](const xla::value_entry& item) {
+                                  return pass_in(origins_.metadata_of(item).op_name().raw()) == pass::backward;
+                                });
+    if (has_backward_names_) return void(end_of_forward_ = last_forward_product());
     shape_set updated;
     for (const array* item : arguments) {
       if (is_updated(*item) && item->is_floating() && item->shape->extents.count > 1) note_weight(*item, updated);
@@ -260,10 +261,10 @@ class role_table {
   made_once<live_ranges> ranges_;
   made_once<buffer_lives> lives_;
   id_vector<buffer_id, maybe<role>> roles_;
-  ordered_map<const array*, const array*> twins_;
+  ordered_map<const array*, const array*> aliases_;
   shape_set weights_;  // only without the module
   maybe<std::uint64_t> end_of_forward_;
-  bool is_marked_ = false;
+  bool has_backward_names_ = false;
   maybe<bool> names_parameters_;
 };
 

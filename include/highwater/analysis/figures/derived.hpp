@@ -1,5 +1,5 @@
-// Everything that has been worked out about one XLA document, kept so that nothing is worked out twice. Every analysis
-// of a dump takes one of these. The public `analyzer` holds one, and the free functions make one for the call.
+// What has been worked out about one XLA document, kept so that nothing is worked out twice. Breakdowns, stories and
+// advice take one of these. The public `analyzer` holds one, and the free functions make one for the call.
 #pragma once
 
 #include <cstddef>
@@ -97,7 +97,7 @@ class derived {
   }
 
   HIGHWATER_DETAIL_SHARED const array_table& arrays() {
-    return arrays_.get([this] { return array_table(doc, values().origins.flow().state()); });
+    return arrays_.get([this] { return array_table(doc, values().origins.neighbours().state()); });
   }
   HIGHWATER_DETAIL_SHARED op_table& ops() {
     return ops_.get([this] { return op_table(doc, values().origins, model().flow); });
@@ -166,14 +166,14 @@ class derived {
   void name_large_idle_space(lean_vector<holding>& all) const {
     for (holding& rest : all) {
       const bool is_reserved =
-          rest.value == nullptr && rest.empty && !rest.allocation->temp && !rest.allocation->parameter;
+          rest.value == nullptr && rest.is_empty && !rest.allocation->temp && !rest.allocation->parameter;
       if (!is_reserved || rest.size < least_named_idle_space(doc)) continue;
       value_list members;
       for (const xla::value_entry& item : doc.values()) {
         if (&doc.allocation_of(item) == rest.allocation) members.push_back(&item);
       }
       rest.value = final_value(*rest.allocation, members);
-      rest.empty = rest.value == nullptr;
+      rest.is_empty = rest.value == nullptr;
     }
   }
 
@@ -187,6 +187,24 @@ class derived {
   made_once<program_model> model_;
   made_once<role_table> roles_;
 };
+
+// An allocation whose values collide has no sound owner for each byte, so it is one block.
+HIGHWATER_DETAIL_API lean_vector<allocation_outline> outline_allocations(const xla::document& doc) {
+  ordered_set<std::uint64_t> unsound;
+  for (const std::uint64_t index : xla_internals::program(doc).overlapping) unsound.insert(index);
+  lean_vector<allocation_outline> outlines;
+  for_each_allocation(doc, [&](const xla::allocation& allocation, const value_list& members) {
+    if (allocation.is_thread_local) return;
+    const bool timed = doc.has_live_ranges() && all_have_ranges(members) && unsound.count(allocation.index) == 0;
+    const xla::value_entry* const owner = timed ? nullptr : sole_purpose(allocation, members);
+    const holding rest{&allocation, nullptr, allocation.size, timed};
+    const xla::value_entry* const last =
+        timed && !allocation.temp && !allocation.parameter ? final_value(allocation, members) : nullptr;
+    outlines.push_back({&allocation, timed, owner != nullptr ? maybe(owner->id) : nothing, label_of_rest(rest),
+                        kind_label(rest), last != nullptr ? maybe(last->id) : nothing, least_named_idle_space(doc)});
+  });
+  return outlines;
+}
 
 }  // namespace detail
 HIGHWATER_DETAIL_END

@@ -21,13 +21,5 @@ HIGHWATER_DETAIL_API std::string_view origins::role_of(const value_entry& item) 
   return name_of(dump_->role_of(item));
 }
 
-HIGHWATER_DETAIL_API std::vector<frame> origins::stack(const origin& item) {
-  return dump_->values(choice_).origins.stack(item.metadata);
-}
-
-HIGHWATER_DETAIL_API bool origins::missed_module_text() const {
-  return dump_->values(choice_).origins.missed_module_text();
-}
-
 }  // namespace xla
 HIGHWATER_DETAIL_END

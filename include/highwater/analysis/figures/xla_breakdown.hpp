@@ -59,7 +59,7 @@ inline void step_by_role(row_builder& rows, role kind) {
 
 // Bytes that no value holds have a space and a kind, and one label for all the other keys.
 inline void add_rest(row_builder& rows, const holding& rest, const std::vector<key>& keys) {
-  const row_kind kind = !rest.empty             ? row_kind::unknown_contents
+  const row_kind kind = !rest.is_empty          ? row_kind::unknown_contents
                         : rest.allocation->temp ? row_kind::slack
                                                 : row_kind::idle;
   bool named = false;
@@ -67,7 +67,7 @@ inline void add_rest(row_builder& rows, const holding& rest, const std::vector<k
     if (by == key::space) {
       rows.step(by, join("space ", rest.allocation->color));
     } else if (by == key::kind) {
-      rows.step(by, kind_label(rest), rest.empty ? kind : row_kind::named);
+      rows.step(by, kind_label(rest), rest.is_empty ? kind : row_kind::named);
     } else if (!named) {
       rows.step(by, label_of_rest(rest), kind);
       named = true;

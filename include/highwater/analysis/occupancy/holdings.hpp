@@ -16,7 +16,7 @@ struct holding {
   const xla::allocation* allocation;
   const xla::value_entry* value;  // null for the rest of the allocation
   bytes size;
-  bool empty;  // for that rest: whether it is known to hold nothing
+  bool is_empty;  // for that rest: whether it is known to hold nothing
 };
 
 inline bool all_have_ranges(const value_list& members) {
@@ -60,7 +60,7 @@ class space_holdings {
     auto next = live.begin();
     for (holding rest : allocations_) {
       for (; next != live.end() && next->allocation == rest.allocation; ++next) {
-        if (!rest.empty) continue;
+        if (!rest.is_empty) continue;
         found.push_back(*next);
         rest.size -= next->size;
       }
@@ -107,11 +107,11 @@ HIGHWATER_DETAIL_API lean_vector<ownership> ownerships(const xla::document& doc)
 }
 
 inline const char* kind_label(const holding& held) {
-  return !held.empty ? name_of(kind_of(*held.allocation)) : held.allocation->temp ? "slack" : "idle";
+  return !held.is_empty ? name_of(kind_of(*held.allocation)) : held.allocation->temp ? "slack" : "idle";
 }
 
 inline std::string label_of_rest(const holding& rest) {
-  if (!rest.empty)
+  if (!rest.is_empty)
     return join("(", rest.allocation->temp ? "arena" : name_of(kind_of(*rest.allocation)), " ", rest.allocation->index,
                 ", contents unknown)");
   return rest.allocation->temp ? "(slack)" : join("(idle ", name_of(kind_of(*rest.allocation)), " space)");

@@ -65,7 +65,7 @@ class neighbour_finder {
 
   // Those that say most about a value come first: the same loop state one step on or back, then what it is made from,
   // then what is made from it. There are at most `limit`.
-  value_list neighbours(const xla::value_entry& item, std::size_t limit) {
+  value_list nearest(const xla::value_entry& item, std::size_t limit) {
     value_list found;
     const auto offer = [&](const xla::value_entry* other) {
       if (other != nullptr && found.size() < limit) found.push_back(other);

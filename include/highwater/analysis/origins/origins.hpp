@@ -1,5 +1,5 @@
 // Finds a value's source line. Most have their own, in their instruction's metadata. Loop state and copies, which the
-// compiler made up, often have none, and borrow that of the nearest value in the data flow.
+// compiler made up, often have none, and take that of the nearest value in the data flow.
 #pragma once
 
 #include <cstddef>
@@ -29,8 +29,8 @@ class origin_finder {
   origin_finder(const xla::document& doc, frame_choice choice)
       : doc_(doc), choice_(choice), has_module_(xla_internals::program(doc).has_module) {}
 
-  neighbour_finder& flow() {
-    return flow_.get([this] { return neighbour_finder(doc_); });
+  neighbour_finder& neighbours() {
+    return neighbours_.get([this] { return neighbour_finder(doc_); });
   }
 
   found_origin of(const xla::value_entry& item) {
@@ -42,16 +42,16 @@ class origin_finder {
       return found;
     }
     if (is_argument(item)) name_argument(item, found);
-    if (adopt(found, own) || !found.argument.empty() || doc_.allocation_of(item).constant) return found;
-    // A frame that the module text does not resolve is no reason to borrow another value's.
+    if (take_source(found, own) || !found.argument.empty() || doc_.allocation_of(item).constant) return found;
+    // A frame that the module text does not resolve is no reason to take another value's.
     if (own.frame_id) return found;
 
-    const lender nearest = find_lender(item);
-    const origin_fields lent(nearest.metadata);
-    if (!adopt(found, lent)) return found;
+    const sourced_instruction nearest = nearest_with_source(item);
+    const origin_fields theirs(nearest.metadata);
+    if (!take_source(found, theirs)) return found;
     found.inferred_from = nearest.name;
-    // A name with no scope in it, such as a reducer's, says less than the lender's.
-    if (!contains(found.op_name.raw(), "/")) found.op_name = lent.op_name;
+    // A name with no scope in it, such as a reducer's, says less than the neighbour's.
+    if (!contains(found.op_name.raw(), "/")) found.op_name = theirs.op_name;
     return found;
   }
 
@@ -76,7 +76,7 @@ class origin_finder {
   // How far the search for a source goes. Further than this, a line would say little about the value.
   static constexpr std::size_t search_limit = 48;
 
-  struct lender {
+  struct sourced_instruction {
     std::string_view name;
     metadata_view metadata;
   };
@@ -155,24 +155,24 @@ class origin_finder {
     return entry->second;
   }
 
-  bool adopt(xla::origin& found, const origin_fields& fields) {
+  bool take_source(xla::origin& found, const origin_fields& fields) {
     found.source = source_of(fields);
     if (found.source) found.metadata = fields.metadata;
     return found.source.has_value();
   }
 
-  // Breadth first, so that the nearest value with a source lends it.
-  lender find_lender(const xla::value_entry& item) {
+  // Breadth first, so that the nearest value with a source is found.
+  sourced_instruction nearest_with_source(const xla::value_entry& item) {
     value_list queue{&doc_.values()[doc_.index_of(item)]};
     for (std::size_t next = 0; next < queue.size(); ++next) {
       const xla::value_entry& candidate = *queue[next];
       // These are shared by unrelated code.
       if (is_argument(candidate) || doc_.allocation_of(candidate).constant) continue;
-      const auto [entry, is_new] = lenders_.try_emplace(&candidate);
+      const auto [entry, is_new] = sourced_.try_emplace(&candidate);
       if (is_new) entry->second = own_or_fused(candidate);
       if (next != 0 && !has_long_instruction(candidate) && is_shared_constant(candidate.instruction)) continue;
       if (!entry->second.name.empty()) return entry->second;
-      for (const xla::value_entry* other : flow().neighbours(candidate, search_limit - queue.size())) {
+      for (const xla::value_entry* other : neighbours().nearest(candidate, search_limit - queue.size())) {
         if (!any_in(queue, [other](auto* known) { return known == other; })) queue.push_back(other);
       }
     }
@@ -180,7 +180,7 @@ class origin_finder {
   }
 
   // The instruction itself, or in its body the last one with a source that this result can come from.
-  lender own_or_fused(const xla::value_entry& item) {
+  sourced_instruction own_or_fused(const xla::value_entry& item) {
     const metadata_view own = metadata_of(item);
     if (source_of(origin_fields(own))) return {item.name, own};
     if (!has_module_ || opcode_of(doc_, item) != "fusion") return {};
@@ -205,12 +205,12 @@ class origin_finder {
   xla::document doc_;
   frame_choice choice_;
   bool has_module_;
-  made_once<neighbour_finder> flow_;
+  made_once<neighbour_finder> neighbours_;
   lean_vector<maybe<metadata_view>> metadata_;  // by value
   ordered_map<xla::node_id, metadata_view> shared_metadata_;
   ordered_map<xla::computation_id, std::vector<instruction_view>> bodies_;
   ordered_map<std::uint64_t, maybe<frame>> sources_;
-  ordered_map<const xla::value_entry*, lender> lenders_;
+  ordered_map<const xla::value_entry*, sourced_instruction> sourced_;
   ordered_map<const xla::allocation*, std::pair<const xla::value_entry*, std::uint64_t>> carried_;
   bool missed_module_text_ = false;
 };

@@ -1,5 +1,4 @@
-// Which module of an earlier run each one of a later run is compared with. The gate, the diff and the page all ask
-// here.
+// What the gate, the diff and the page share to compare two runs: which modules go together, and by which keys.
 #pragma once
 
 #include <cstddef>

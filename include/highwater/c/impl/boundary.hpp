@@ -49,8 +49,8 @@ void copy_out(Struct whole, Struct* given) {
   std::memcpy(given, &whole, smaller(given->struct_size, sizeof whole));
 }
 
-inline highwater_status tell_c(highwater_status status, highwater_error* out, std::string_view message,
-                               const problem* place = nullptr) {
+inline highwater_status set_error(highwater_status status, highwater_error* out, std::string_view message,
+                                  const problem* place = nullptr) {
   highwater_error whole = {};
   message.copy(whole.message, sizeof whole.message - 1);
   if (place != nullptr) {
@@ -65,24 +65,24 @@ inline highwater_status tell_c(highwater_status status, highwater_error* out, st
   return status;
 }
 
-inline highwater_status tell_c(const problem& why, highwater_error* out) {
-  return tell_c(status_of(why.code), out, printable(why.message), &why);
+inline highwater_status set_error(const problem& why, highwater_error* out) {
+  return set_error(status_of(why.code), out, printable(why.message), &why);
 }
 
 inline problem bad_call(std::string why) { return {error_code::bad_request, "", std::move(why)}; }
 
 inline highwater_status refuse_arguments(std::string_view needed, highwater_error* out) {
-  return tell_c(bad_call(join("this needs ", needed, ", with its struct_size set")), out);
+  return set_error(bad_call(join("this needs ", needed, ", with its struct_size set")), out);
 }
 
 template <class Work>
 highwater_status guarded(highwater_error* error, Work work) noexcept {
-  tell_c(HIGHWATER_OK, error, "");
+  set_error(HIGHWATER_OK, error, "");
 #if defined(__cpp_exceptions)
   try {
     return work();
   } catch (...) {
-    return tell_c(HIGHWATER_INTERNAL, error, "out of memory, or a callback threw an exception");
+    return set_error(HIGHWATER_INTERNAL, error, "out of memory, or a callback threw an exception");
   }
 #else
   return work();

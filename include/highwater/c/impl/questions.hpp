@@ -103,9 +103,9 @@ class c_answerer {
 inline highwater_status ask_from_c(c_report& report, const c_report* against, const highwater_question& question,
                                    highwater_error* error) {
   const outcome<question_options> options = read_c_options(question);
-  if (!options) return tell_c(options.error(), error);
+  if (!options) return set_error(options.error(), error);
   if (question.text_context != nullptr && options->format != "json")
-    return tell_c(bad_call("`text_context` goes with the format json"), error);
+    return set_error(bad_call("`text_context` goes with the format json"), error);
   const auto sink_to = [&question](void* context) -> sink {
     return [&question, context](std::string_view piece) {
       return question.write(context, piece.data(), piece.size()) == 0;
@@ -114,9 +114,9 @@ inline highwater_status ask_from_c(c_report& report, const c_report* against, co
   c_answerer answerer(report, against, *options, sink_to(question.context),
                       question.text_context != nullptr ? sink_to(question.text_context) : sink());
   const outcome<bool> written = answerer.answer(question.answer);
-  if (!written) return tell_c(written.error(), error);
-  if (!*written) return tell_c(HIGHWATER_STOPPED, error, "the writer stopped the answer");
-  return answerer.check_failed() ? tell_c(HIGHWATER_CHECK_FAILED, error, "the check failed") : HIGHWATER_OK;
+  if (!written) return set_error(written.error(), error);
+  if (!*written) return set_error(HIGHWATER_STOPPED, error, "the writer stopped the answer");
+  return answerer.check_failed() ? set_error(HIGHWATER_CHECK_FAILED, error, "the check failed") : HIGHWATER_OK;
 }
 
 }  // namespace detail

@@ -92,7 +92,7 @@ class file_grouper {
   explicit file_grouper(const std::vector<std::string>& files) : files_(files) {
     for (const std::string& path : files) add_dump(path);
     for (const std::string& path : files) {
-      if (!parse_dump_name(path)) is_named_by_xla(path) ? add_other_output(path) : add_stranger(path);
+      if (!parse_dump_name(path)) is_named_by_xla(path) ? add_other_output(path) : add_other_file(path);
     }
     for (const auto& [compile, path] : unassigned_) {
       if (compiles_.count(compile) != 0) continue;
@@ -167,7 +167,7 @@ class file_grouper {
            !is_planned_instead(*name);
   }
 
-  void add_stranger(const std::string& path) {
+  void add_other_file(const std::string& path) {
     if (has_name_of_a_cache_entry(path)) {
       const auto head = read_head(path, 4);
       const std::string folder = path.substr(0, path.size() - base_name(path).size());

@@ -49,7 +49,7 @@ inline outcome<std::vector<module_source>> modules_in_stray_proto(const std::str
 
 // What a file that was only met in a folder holds. Checkpoints and object files can be huge, so a look at their ends
 // comes first. Holding nothing of ours is no error, but failing to look is.
-inline outcome<std::vector<module_source>> modules_in_stranger(const std::string& path, const read_options& options) {
+inline outcome<std::vector<module_source>> modules_in_other_file(const std::string& path, const read_options& options) {
   const std::vector<module_source> none;
   const auto head = read_head(path, 1024);
   if (!head) return head.error();
@@ -79,7 +79,7 @@ inline std::string proto_beside(const file_group& group) {
   return name && name->ending == ".txt" ? join(name->stem, proto_ending) : std::string();
 }
 
-inline void join_twin(module_source& dump, const std::string& path, const read_options& options) {
+inline void join_proto_beside(module_source& dump, const std::string& path, const read_options& options) {
   const auto bytes = read_file(path, options);
   if (!bytes) return dump.problems.push_back(bytes.error());
   lean_vector<xla::allocation> allocations;
@@ -87,12 +87,12 @@ inline void join_twin(module_source& dump, const std::string& path, const read_o
   const result parsed = proto::parse(
       bytes->text(), [](const proto::program&) {}, [&](const xla::allocation& item) { allocations.push_back(item); });
   if (!parsed) return dump.problems.push_back(problem_in_proto(*bytes, parsed.error));
-  dump.internal.twin_file = path;
-  dump.internal.twin_allocations = std::move(allocations);
+  dump.internal.proto_file = path;
+  dump.internal.proto_allocations = std::move(allocations);
 }
 
 // The totals need only the first line of the HLO text, and of the usage report.
-inline void join_companions(module_source& dump, const file_group& group, const read_options& options) {
+inline void join_siblings(module_source& dump, const file_group& group, const read_options& options) {
   const auto head_of = [](const std::string& path, std::size_t limit, bool one_line) -> outcome<source> {
     auto head = read_head(path, limit, one_line);
     if (!head) return head.error();
@@ -105,7 +105,7 @@ inline void join_companions(module_source& dump, const file_group& group, const 
     if (text) (options.module_text ? dump.module_text : dump.internal.module_header) = std::move(*text);
     if (!text) dump.problems.push_back(text.error());
   }
-  if (const std::string path = proto_beside(group); is_there(path)) join_twin(dump, path, options);
+  if (const std::string path = proto_beside(group); is_there(path)) join_proto_beside(dump, path, options);
   if (group.usage_report.empty()) return;
   if (auto report = head_of(group.usage_report, 256, false)) dump.usage_report = std::move(*report);
 }
@@ -125,7 +125,7 @@ inline void join_sibling(module_source& dump, const std::string& path, const rea
 // One module for a dump, any number for a log, and none for a file that was only met in a folder.
 inline outcome<std::vector<module_source>> modules_in_group(const file_group& group, const read_options& options) {
   if (group.obstacle) return *group.obstacle;
-  auto found = (group.incidental ? modules_in_stranger : modules_in_file)(group.paths.front(), options);
+  auto found = (group.incidental ? modules_in_other_file : modules_in_file)(group.paths.front(), options);
   if (!found || found->size() != 1 || found->front().format != format::xla || found->front().usage_report) return found;
 
   module_source& dump = found->front();
@@ -134,7 +134,7 @@ inline outcome<std::vector<module_source>> modules_in_group(const file_group& gr
     return found;
   }
   for (std::size_t i = 1; i < group.paths.size(); ++i) join_sibling(dump, group.paths[i], options);
-  join_companions(dump, group, options);
+  join_siblings(dump, group, options);
   return found;
 }
 

@@ -2,7 +2,7 @@
 //
 // The whole output is made in memory first. It then goes to a draft beside the file, and the draft takes the file's
 // name. Where that would change more than the contents, because the file has other names or another owner, or where
-// no draft can be made, it is written in place. Signals wait meanwhile, so Ctrl-C leaves no draft and no half file.
+// no draft can be made, it is written in place.
 #pragma once
 
 #include <cstdio>

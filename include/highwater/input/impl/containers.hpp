@@ -34,9 +34,9 @@ class record_survey {
     if (known.record == record_) end_record();
     known.record = record_;
     if (is_time(text) && is_time(known.text) && text != known.text) ++(text < known.text ? falls_ : rises_);
-    const bool is_anchored = has_anchor(text);
-    known.has_log = known.has_log || is_anchored;
-    if (is_anchored) anchored_line_ = text.substr(0, 256);
+    const bool is_log_text = has_anchor(text);
+    known.has_log = known.has_log || is_log_text;
+    if (is_log_text) anchored_line_ = text.substr(0, 256);
     known.text = text.substr(0, 256);
   }
 
@@ -53,7 +53,7 @@ class record_survey {
 
   // The field that tells processes apart, such as a pod's name: one line comes with two of its values, which a
   // severity's never does, and a value comes back after another, which a time never does.
-  std::string writer_field() {
+  std::string process_field() {
     end_record();
     for (const auto& [name, known] : fields_) {
       if (!known.has_log && known.tells_copies_apart && known.comes_back) return name;
@@ -100,31 +100,31 @@ source log_in_fields(const source& input, Reader for_each_field) {
   struct entry {
     std::string text;
     std::uint64_t number;
-    std::size_t writer;
+    std::size_t process;
   };
   lean_vector<entry> entries;
-  ordered_map<std::string, std::size_t> writers;
-  const std::string writer_field = survey.writer_field();
+  ordered_map<std::string, std::size_t> processes;
+  const std::string process_field = survey.process_field();
   std::string last_name;
-  std::size_t writer = 0;
-  bool writer_comes_first = false;  // in each record
+  std::size_t process = 0;
+  bool process_comes_first = false;  // in each record
   bool ends_inside_a_field = false;
   for_each_field([&](std::string_view name, std::string_view text, std::uint64_t number) {
     const bool is_log = name == plain_line || survey.has_log(name);
     ends_inside_a_field = is_log && !ends_with(text, "\n");
-    if (!is_log && name == writer_field) {
-      if (writers.empty()) writer_comes_first = last_name.empty();
-      writer = writers.try_emplace(std::string(text), writers.size()).first->second;
-      if (!writer_comes_first) entries.back().writer = writer;
+    if (!is_log && name == process_field) {
+      if (processes.empty()) process_comes_first = last_name.empty();
+      process = processes.try_emplace(std::string(text), processes.size()).first->second;
+      if (!process_comes_first) entries.back().process = process;
     }
     // A shipper can keep the line that it received beside the one that it parsed.
     if (!is_log || (!entries.empty() && name != last_name && entries.back().text == text)) return;
-    entries.push_back({std::string(text), number, writer});
+    entries.push_back({std::string(text), number, process});
     if (name != plain_line) last_name = name;
   });
-  const bool keeps_order = !survey.is_newest_first() && writers.empty();
+  const bool keeps_order = !survey.is_newest_first() && processes.empty();
   if (survey.is_newest_first()) std::reverse(entries.begin(), entries.end());
-  if (!writers.empty()) sort_items(entries, [](const entry& a, const entry& b) { return a.writer < b.writer; });
+  if (!processes.empty()) sort_items(entries, [](const entry& a, const entry& b) { return a.process < b.process; });
 
   line_copier out;
   for (const entry& item : entries) {

@@ -19,7 +19,7 @@ struct extent {
   using handles = Records;
 
   std::uint64_t first_foreign_line = 0;
-  std::uint64_t substance = 0;  // records that a stray line of some log could not have been
+  std::uint64_t distinctive = 0;  // records that a stray line of some log could not have been
   error_code refusal = error_code::none;
 
   template <class Record>
@@ -31,7 +31,7 @@ struct extent {
     } else if constexpr (std::is_same_v<Record, diagnostic>) {
       // Likewise `Total bytes used: 123 of 456`, from some other program.
       if (std::is_same_v<Records, xla::all_records> && item.line == 1 && item.code == error_code::malformed_line) {
-        substance = 0;
+        distinctive = 0;
         return flow::stop;
       }
       if (item.code == error_code::second_input && first_foreign_line == 0) first_foreign_line = item.line;
@@ -43,7 +43,7 @@ struct extent {
       }
     } else {
       if (item.line > first_foreign_line) first_foreign_line = 0;
-      substance += is_substance(item) ? 1U : 0U;
+      distinctive += is_distinctive(item) ? 1U : 0U;
     }
     return flow::next;
   }
@@ -53,11 +53,11 @@ struct extent {
   }
 
  private:
-  static bool is_substance(const record&) { return true; }
-  static bool is_substance(const xla::heading& item) { return item.section != xla::section::total; }
-  static bool is_substance(const xla::total&) { return false; }
-  static bool is_substance(const poplar::heading&) { return false; }
-  static bool is_substance(const poplar::property& item) { return item.kind < poplar::property_kind::vertices; }
+  static bool is_distinctive(const record&) { return true; }
+  static bool is_distinctive(const xla::heading& item) { return item.section != xla::section::total; }
+  static bool is_distinctive(const xla::total&) { return false; }
+  static bool is_distinctive(const poplar::heading&) { return false; }
+  static bool is_distinctive(const poplar::property& item) { return item.kind < poplar::property_kind::vertices; }
 };
 
 // Whether the text is one dump, or one file of one, and nothing else. It looks only at unindented lines.

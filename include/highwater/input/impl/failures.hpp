@@ -192,7 +192,7 @@ class failure_joiner {
              (estimate == figures.end() || request.count() / 3 <= estimate->second.count() / 2);
     }
 
-    // A stump, or a list without its head, has no figure to share. It goes with whatever it does not contradict.
+    // A fragment, or a list without its head, has no figure to share. It goes with whatever it does not contradict.
     bool may_be(const failure_part& part) const {
       if (!part.message || !is_final || !agrees(part)) return false;
       const oom::message& said = *part.message;

@@ -28,7 +28,7 @@ void for_each_json_field(std::string_view text, Visit visit) {
     const std::string_view line = take_line(lines);
     cursor in = cursor(line).trim();
     ++number;
-    if (in.empty()) key.clear();  // the lines before a long log's stretch are gone
+    if (in.empty()) key.clear();  // a blank line can stand for lines that were cut from a long log
     is_document = is_document || in.is("{") || in.is("[") || in.starts_with("[{");
     if (!is_document || !contains("{}[],\"", {in.at, smaller<std::size_t>(in.size(), 1)})) {
       // A runtime can put its own prefix before each record.

@@ -20,8 +20,8 @@
 #include "decoration.hpp"
 #include "log_splitter.hpp"
 #include "long_logs.hpp"
+#include "processes.hpp"
 #include "wrapping.hpp"
-#include "writers.hpp"
 
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
@@ -44,7 +44,7 @@ inline source cleaned(source text) {
   text = out_of_container(with_returns_as_line_breaks(text));
   text = with_returns_as_line_breaks(with_plain_spaces(std::move(text)));
   text = without_terminal_breaks(text);
-  text = sorted_by_writer(text);
+  text = sorted_by_process(text);
   text = without_prefixes(text);
   return without_broken_sentences(without_colors(std::move(text)));
 }
@@ -96,7 +96,7 @@ inline outcome<std::vector<module_source>> split_text(source input, bool may_hol
   if (is_bare) return std::vector<module_source>{make_module(text.name(), format::xla, text)};
   log_splitter log(cleaned(text), may_hold_none);
   if (log.modules.empty() && may_hold_none) return std::move(log.modules);
-  if (log.modules.empty() && log.saw_reassurance) {
+  if (log.modules.empty() && log.saw_only_warning) {
     return problem(
         error_code::wrong_format, text.name(),
         "nothing ran out of memory here: this log has only statistics, or warnings that say they are no failure");

@@ -46,7 +46,7 @@ class log_splitter {
   std::vector<module_source> modules;
   const char* near_miss = nullptr;  // a file of XLA's that holds no allocations
   bool saw_unscheduled_module = false;
-  bool saw_reassurance = false;  // lines about memory that tell of no failure
+  bool saw_only_warning = false;  // lines about memory that tell of no failure
 
  private:
   // A dump's headings start their lines, so an indented `Used values:` is not one. Poplar's may be indented, and a
@@ -68,8 +68,8 @@ class log_splitter {
   }
 
   // A parser that found nothing has still read ahead. Asking it again at each anchor would take quadratic time.
-  bool reject(format kind, std::uint64_t barren_lines) {
-    barren_until_[kind] = line_ + barren_lines;
+  bool reject(format kind, std::uint64_t lines_read) {
+    rejected_until_[kind] = line_ + lines_read;
     return false;
   }
 
@@ -81,21 +81,21 @@ class log_splitter {
       case content::oom: return take_message();
       case content::dumped_file: return take_dumped_file();
       case content::module_text: return take_module_text();
-      case content::usage_report: return take_usage_report();
+      case content::usage_report: return note_usage_report();
     }
     return false;
   }
 
   template <class Records>
   bool take_parsed(format kind, bool trusts_anchor) {
-    if (line_ < barren_until_[kind]) return false;
+    if (line_ < rejected_until_[kind]) return false;
     extent<Records> found;
     const result parsed = parse_every_record<Records>(rest_.rest(), found);
     if (found.refusal == error_code::wrong_format) {
-      if (kind == format::xla) take_usage_report();
+      if (kind == format::xla) note_usage_report();
       return reject(kind, parsed.lines - 1);
     }
-    if (found.substance == 0 && found.refusal == error_code::none && !(trusts_anchor && kind == format::xla)) {
+    if (found.distinctive == 0 && found.refusal == error_code::none && !(trusts_anchor && kind == format::xla)) {
       return reject(kind, parsed.lines - 1);
     }
     modules.push_back(make_module(log_.name(), kind, take_lines(larger<std::uint64_t>(found.lines(parsed), 1))));
@@ -123,7 +123,7 @@ class log_splitter {
       if (match && match->found->opens != content::oom) break;
     }
     part.position = line_;
-    saw_reassurance = saw_reassurance || !part.message;
+    saw_only_warning = saw_only_warning || !part.message;
     failures_.add(part, take_lines(lines));
 
     return true;
@@ -157,7 +157,7 @@ class log_splitter {
   static bool is_dump(const module_source& item) { return item.format == format::xla; }
 
   // It says little, so it counts only if the text has no dump.
-  bool take_usage_report() {
+  bool note_usage_report() {
     const usage_totals found = read_usage_report(rest_.rest().substr(0, 4096));
     // Of the totals that a log prints for each program, the largest counts.
     if (!found.is_report ||
@@ -203,7 +203,7 @@ class log_splitter {
   source log_;
   cursor rest_;
   std::uint64_t line_ = 0;
-  ordered_map<format, std::uint64_t> barren_until_;
+  ordered_map<format, std::uint64_t> rejected_until_;
   dumped_files dumped_{modules};
   failure_joiner failures_{modules};
   std::optional<source> usage_report_;

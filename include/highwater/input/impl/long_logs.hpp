@@ -23,11 +23,13 @@ constexpr std::string_view phrase_at(std::size_t index) {
 
 inline constexpr phrase_finder<phrase_count> any_phrase_finder(phrase_at);
 
-constexpr bool may_start_seam(char c) { return c == '\n' || c == '\r' || c == '\033' || c == '\xC2' || c == '\\'; }
+constexpr bool may_start_interruption(char c) {
+  return c == '\n' || c == '\r' || c == '\033' || c == '\xC2' || c == '\\';
+}
 
-// A seam is what a later stage takes out of a phrase, or turns into a plain character: a terminal's line break, a
-// color, a no-break space or one of JSON's escapes. Returns false if none starts here.
-inline bool skip_seam(cursor& in, std::string& out) {
+// An interruption is what a later stage takes out of a phrase, or turns into a plain character: a terminal's line
+// break, a color, a no-break space or one of JSON's escapes. Returns false if none starts here.
+inline bool skip_interruption(cursor& in, std::string& out) {
   if (in.skip('\n') || in.skip('\r') || in.skip("\\n") || in.skip("\\r")) return true;
   if (in.skip("\xC2\xA0") || in.skip("\\u00a0") || in.skip("\\u00A0")) return out += ' ', true;
   if (in.skip("\033[") || in.skip("\\u001b[") || in.skip("\\u001B[")) {
@@ -41,12 +43,12 @@ inline bool skip_seam(cursor& in, std::string& out) {
   return true;
 }
 
-// The text around a place with its seams closed, and where in that the place is.
+// The text around a place with its interruptions taken out, and where in that the place is.
 inline std::size_t mend_around(const char* at, cursor text, std::string& out) {
   constexpr std::ptrdiff_t margin = 256;
   const auto mend = [&out](cursor in) {
     while (!in.empty()) {
-      if (!may_start_seam(*in.at) || !skip_seam(in, out)) out += *in.at++;
+      if (!may_start_interruption(*in.at) || !skip_interruption(in, out)) out += *in.at++;
     }
     return out.size();
   };
@@ -107,8 +109,8 @@ class trigram_set {
     for (const wording& item : wording_table::all) add(item.text.view().substr(0, 3));
   }
 
-  // Another seam may stand for anything.
-  bool may_have(char a, char b, char c) const { return may_start_seam(c) || bits_[place(a, b, c)]; }
+  // Another interruption may stand for anything.
+  bool may_have(char a, char b, char c) const { return may_start_interruption(c) || bits_[place(a, b, c)]; }
 
  private:
   static std::size_t place(char a, char b, char c) {
@@ -119,8 +121,8 @@ class trigram_set {
   lean_vector<bool> bits_;
 };
 
-// Calls `visit(kind, at)` for what may start at a seam, once that is closed. Few seams lie where a phrase could, so
-// most cost two looks at a table.
+// Calls `visit(kind, at)` for what may start at an interruption, once that is taken out. Few lie where a phrase could,
+// so most cost two looks at a table.
 template <class Visit>
 void find_broken_phrases(cursor text, const Visit& visit) {
   const trigram_set trigrams;
@@ -139,12 +141,13 @@ void find_broken_phrases(cursor text, const Visit& visit) {
       at = smaller(at, next[i]);
     }
     if (at == text.end) return;
-    if (*at != '\n' && (*at == '\r' || !may_start_seam(*at))) {
+    if (*at != '\n' && (*at == '\r' || !may_start_interruption(*at))) {
       in.at = at + 1;
       continue;
     }
     mended.clear();
-    for (in.at = at + (*at == '\n' ? 1 : 0); may_start_seam(in.front()) && mended.empty() && skip_seam(in, mended);)
+    for (in.at = at + (*at == '\n' ? 1 : 0);
+         may_start_interruption(in.front()) && mended.empty() && skip_interruption(in, mended);)
       continue;
     in.at = larger(in.at, at + 1);
     at -= at != text.at && at[-1] == '\r' ? 1 : 0;

@@ -49,7 +49,7 @@ inline bool stands_alone(std::string_view line, std::string_view next) {
 }
 
 // What goes between two lines, if the first is one of a message's and only the second makes it whole.
-inline maybe<std::string_view> glue_by_grammar(std::string_view line, std::string_view next) {
+inline maybe<std::string_view> separator_by_grammar(std::string_view line, std::string_view next) {
   if (contains(line, "Operator: ")) {
     if (stands_alone(line, next)) return nothing;
     const std::string_view fields = line.substr(line.find("Operator: "));
@@ -60,7 +60,7 @@ inline maybe<std::string_view> glue_by_grammar(std::string_view line, std::strin
   }
   const wording_match alone = find_wording(cursor(line));
   const bool is_unfinished =
-      alone.found != nullptr && (alone.fields.missing_figures != 0 || alone.found->role == wording_role::stump);
+      alone.found != nullptr && (alone.fields.missing_figures != 0 || alone.found->role == wording_role::fragment);
   next = cursor(next).trim_front().rest();  // people indent what they wrap
   if (!is_unfinished || stands_alone(line, next)) return nothing;
   // A number that ends one line and another that starts the next may or may not be one.
@@ -81,7 +81,7 @@ inline bool is_mended_by(std::string_view line, std::string_view next) {
   if (starts_like_a_dump(line) || contains(line, "Operator: ")) return true;
   const auto worth = [](std::string_view text) {
     const wording_match match = find_wording(cursor(text));
-    return match.found == nullptr || match.found->role == wording_role::stump ? 0 : 1 + match.fields.figures;
+    return match.found == nullptr || match.found->role == wording_role::fragment ? 0 : 1 + match.fields.figures;
   };
   return worth(joined) > worth(line) + worth(next);
 }
@@ -106,9 +106,10 @@ inline maybe<std::size_t> wrap_width(std::string_view text) {
   return nothing;
 }
 
-// `glue(line so far, its last piece, next line)` says what joins them, if anything does. Unbroken text is not copied.
-template <class Glue>
-source with_lines_joined(const source& input, Glue glue) {
+// `separator(line so far, its last piece, next line)` says what joins them, if anything does. Unbroken text is not
+// copied.
+template <class Separator>
+source with_lines_joined(const source& input, Separator separator) {
   constexpr std::size_t longest_joined = std::size_t{1} << 20;
   line_copier out;
   bool is_copying = false;
@@ -121,7 +122,7 @@ source with_lines_joined(const source& input, Glue glue) {
     std::string_view line = piece;
     while (!lines.empty() && line.size() < longest_joined) {
       const std::string_view next = without_return(cursor(lines).take_until('\n'));
-      const maybe<std::string_view> between_them = glue(line, piece, next);
+      const maybe<std::string_view> between_them = separator(line, piece, next);
       if (!between_them) break;
       if (number++ == first) joined = line;
       line = joined.append(*between_them).append(piece = next);
@@ -149,7 +150,7 @@ inline source without_terminal_breaks(const source& input) {
 
 inline source without_broken_sentences(const source& input) {
   return with_lines_joined(input, [](std::string_view line, std::string_view, std::string_view next) {
-    return line.size() < 4096 && next.size() < 4096 ? glue_by_grammar(line, next) : nothing;
+    return line.size() < 4096 && next.size() < 4096 ? separator_by_grammar(line, next) : nothing;
   });
 }
 

@@ -129,7 +129,7 @@ class xla_assembler : public xla_draft, public builder_base {
 
   void operator()(const xla::definition& item) {
     defined_ = next_ < by_id_.size() && entry(next_).id == item.id ? &entry(next_++) : find_by_id(item.id);
-    if (defined_ == nullptr || defined_->name != item.name || defined_->defined_) return report_stranger(item);
+    if (defined_ == nullptr || defined_->name != item.name || defined_->defined_) return report_unknown_value(item);
     defined_->defined_ = defined_->uses_known_ = true;
     defined_->first_mention_ = static_cast<std::uint32_t>(program->mentions.size());
     ++definitions_;
@@ -254,7 +254,7 @@ class xla_assembler : public xla_draft, public builder_base {
     return true;
   }
 
-  void report_stranger(const xla::definition& item) {
+  void report_unknown_value(const xla::definition& item) {
     defined_ = nullptr;
     if (!doc.saw(xla::section::allocations) || lost_something_) return;
     damage(error_code::inconsistent, item,

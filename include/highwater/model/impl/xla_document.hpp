@@ -83,7 +83,7 @@ inline xla::document read_xla_module(module_source input, bool is_binary) {
   std::unique_ptr<graph_data> graph = is_binary ? proto_filler(dump).fill() : plan_module_text(dump);
   dump.close();
   dump.program->has_module = graph != nullptr;
-  dump.program->graph_so_far = graph ? graph.release() : new graph_data();
+  dump.program->parsed_module = graph ? graph.release() : new graph_data();
   xla::document doc = dump.finish();
   // Of two threads that ask for the graph at once, one reads the module again, which it can do only from text.
   if (is_binary && xla_internals::program(doc).has_module) static_cast<void>(doc.graph());
@@ -108,7 +108,7 @@ inline xla::document read_xla_input(module_source input) {
   return is_binary || is_module ? read_xla_module(std::move(input), is_binary) : read_xla_texts(std::move(input));
 }
 
-HIGHWATER_DETAIL_API xla_program::~xla_program() { delete graph_so_far.load(); }
+HIGHWATER_DETAIL_API xla_program::~xla_program() { delete parsed_module.load(); }
 
 }  // namespace detail
 

@@ -46,7 +46,7 @@ inline lean_vector<xla::edge> join_values(const xla::document& doc, graph_data& 
 }
 
 inline xla::graph read_graph(const xla::document& doc) {
-  std::unique_ptr<graph_data> data(xla_internals::program(doc).graph_so_far.exchange(nullptr));
+  std::unique_ptr<graph_data> data(xla_internals::program(doc).parsed_module.exchange(nullptr));
   if (!data) {
     data = std::make_unique<graph_data>();
     if (doc.input().module_text && !is_proto(doc.input().module_text->text()))

@@ -149,7 +149,7 @@ inline bool check_module_text(xla_assembler& dump, const source& text) {
                       " has it: these live ranges come from another run")});
   }
   count_devices(kept->hlo, *dump.program);
-  dump.program->graph_so_far = kept.release();
+  dump.program->parsed_module = kept.release();
   return true;
 }
 
@@ -194,8 +194,8 @@ inline void take_figure_from_usage_report(xla_assembler& dump, const source& rep
 }
 
 // The figures come from the text, so a proto of its name must have the same allocations, or it hides another module.
-inline void check_proto_twin(xla_assembler& dump) {
-  const lean_vector<xla::allocation> theirs = std::move(dump.input().internal.twin_allocations);
+inline void check_proto_beside(xla_assembler& dump) {
+  const lean_vector<xla::allocation> theirs = std::move(dump.input().internal.proto_allocations);
   const std::vector<xla::allocation>& ours = dump.doc.allocations();
   const auto is_same = [](const xla::allocation& a, const xla::allocation& b) {
     return a.size == b.size && a.color == b.color;
@@ -205,7 +205,7 @@ inline void check_proto_twin(xla_assembler& dump) {
   for (const xla::allocation& item : theirs) {
     if (!item.is_thread_local && dump.doc.totals().on_device(item.color)) need += item.size;
   }
-  dump.report({error_code::inconsistent, dump.input().internal.twin_file,
+  dump.report({error_code::inconsistent, dump.input().internal.proto_file,
                join("this proto needs ", need, ", in other allocations than ", dump.doc.file(),
                     " has: the two come from different runs")});
 }
@@ -223,7 +223,7 @@ inline void consult_siblings(xla_assembler& dump) {
   }
   guess_backend(dump, dump.doc.values().size(),
                 [&dump](std::size_t i) { return dump.doc.values()[i].instruction.raw(); });
-  if (has_plan && dump.doc) check_proto_twin(dump);
+  if (has_plan && dump.doc) check_proto_beside(dump);
   if (dump.program->sections == 0 && input.usage_report) take_figure_from_usage_report(dump, *input.usage_report);
   if (has_plan && dump.doc && input.usage_report && !usage_report_agrees(input.usage_report->text(), dump.doc)) {
     dump.note(join(base_name(input.usage_report->name()),

@@ -11,7 +11,7 @@
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-inline std::string stake_of(const finding& item) {
+inline std::string saving_text(const finding& item) {
   if (item.cycles) return join(grouped(*item.cycles), " cycles");
   return item.expected ? join("about ", *item.expected) : join("up to ", item.saving);
 }
@@ -33,9 +33,9 @@ inline void print_remedy(screen& out, const finding& item) {
 // A title for each, and for the first what to do about it.
 inline void print_titles(screen& out, const std::vector<finding>& findings) {
   std::size_t widest = 0;
-  for (const finding& item : findings) widest = larger(widest, stake_of(item).size());
+  for (const finding& item : findings) widest = larger(widest, saving_text(item).size());
   for (const finding& item : findings) {
-    const std::string stake = stake_of(item);
+    const std::string stake = saving_text(item);
     out.paragraph(title_of(item), tone::plain, join("  ", stake, std::string(widest - stake.size() + 2, ' ')),
                   tone::accent);
     if (&item == findings.data()) out.paragraph(item.suggestion, tone::good, std::string(widest + 4, ' '));
@@ -43,7 +43,7 @@ inline void print_titles(screen& out, const std::vector<finding>& findings) {
 }
 
 inline void print_finding(screen& out, const finding& item, std::size_t number) {
-  out.paragraph(join(name_of(item.kind), item.cycles ? ", " : ": saves ", stake_of(item),
+  out.paragraph(join(name_of(item.kind), item.cycles ? ", " : ": saves ", saving_text(item),
                      item.changes_results ? ", but this changes the results" : ""),
                 tone::accent, join(number, ". "));
   out.paragraph(title_of(item), tone::strong, "   ");

@@ -266,14 +266,9 @@ inline bool write_details_in(const sink& target, analyzer& subject, const detail
 
 }  // namespace detail
 
-HIGHWATER_DETAIL_API bool write_details(const sink& target, analyzer& subject,
-                                        const std::vector<std::string>& more_notes) {
-  return detail::write_details_in(target, subject, {more_notes, verify(subject.document()), nothing});
-}
-
 HIGHWATER_DETAIL_API bool write_details(const sink& target, const any_document& doc) {
   analyzer subject(doc);
-  return write_details(target, subject);
+  return detail::write_details_in(target, subject, {{}, verify(doc), nothing});
 }
 
 HIGHWATER_DETAIL_END

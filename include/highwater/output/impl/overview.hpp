@@ -85,7 +85,7 @@ inline void print_top(screen& out, const outcome<breakdown>& rows, std::size_t t
 
 // Source lines say most, but a dump can have none, as without the module text. And where the lines of a library hold
 // nearly all that has a line, as in Keras and PyTorch/XLA, the scopes say more.
-inline outcome<breakdown> most_telling_breakdown(analyzer& subject, std::vector<std::string>& notes) {
+inline outcome<breakdown> breakdown_by_place(analyzer& subject, std::vector<std::string>& notes) {
   breakdown_options options;
   for (const key by : {key::source, key::scope}) {
     options.by = {by};
@@ -125,7 +125,7 @@ inline std::string roles_in_words(analyzer& subject) {
 }
 
 // The best of each kind gets a place before a second of any kind does. The order stays.
-inline std::vector<finding> varied(std::vector<finding> findings, std::size_t count) {
+inline std::vector<finding> best_of_each_kind(std::vector<finding> findings, std::size_t count) {
   for (std::size_t i = findings.size(); i-- > 0 && findings.size() > count;) {
     const auto item = findings.begin() + static_cast<std::ptrdiff_t>(i);
     const auto same_kind = [&item](const finding& other) { return other.kind == item->kind; };
@@ -159,7 +159,7 @@ inline void print_dump(screen& out, analyzer& subject, const summary& figures, c
   if (all.written_bytes) out.paragraph(rewritten_note(*all.written_bytes, *size_of(figures)), tone::plain, "  ");
   if (const space_summary* space = main_space(figures.spaces))
     print_timeline(out, subject.timeline(space->color), *space);
-  print_top(out, most_telling_breakdown(subject, notes), (2 * out.style().top + 2) / 3,
+  print_top(out, breakdown_by_place(subject, notes), (2 * out.style().top + 2) / 3,
             has_peak ? "What holds the peak:" : "What is reserved:");
 }
 
@@ -167,7 +167,7 @@ inline void print_message(screen& out, analyzer& subject, const summary& figures
   const oom::document& doc = *std::get_if<oom::document>(&subject.document());
   const std::size_t top = (2 * out.style().top + 2) / 3;
   print_failure(out, figures);
-  print_top(out, most_telling_breakdown(subject, notes), top,
+  print_top(out, breakdown_by_place(subject, notes), top,
             doc.buffers().size() == 1 && !doc.buffers()[0].number ? "The array:" : "The largest buffers:");
   print_unsized_buffers(out, doc, top);
   print_chunk_counts(out, doc, figures, (top + 1) / 2);
@@ -176,7 +176,7 @@ inline void print_message(screen& out, analyzer& subject, const summary& figures
 inline void print_top_advice(screen& out, const advice& all) {
   std::vector<finding> tips;
   for (const plan_step& step : all.steps) tips.push_back(step.finding);
-  if (tips.empty()) tips = varied(all.findings, 3);
+  if (tips.empty()) tips = best_of_each_kind(all.findings, 3);
   if (all.fits) {
     out.blank();
     out.paragraph(plan_headline(all), tone::strong);

@@ -17,12 +17,12 @@ struct axis_link {
     offset,        // they differ by a few: `text[:, :-1]` takes 513 to 512
     product,       // they are equal, in other factors
     proportional,  // a stride, or a gather across devices
-    part,    // a slice, or padding to twice the length, which leaves alone a result whose extent an argument fixes
-    room,    // padding to a fixed length, which grows only once it is outgrown
-    tail,    // a slice to the end, as `x[100:]` is. Like `part`, unless its start stays where it is.
-    sum,     // a concatenation. Its links are consecutive.
-    least,   // the lesser of a matrix's two extents. Its two links are consecutive.
-    shared,  // one use of an array that XLA may have merged with an equal one, such as zeros
+    part,  // a slice, or padding to twice the length, which leaves alone a result whose extent an argument fixes
+    fixed_padding,  // padding to a fixed length, which grows only once it is outgrown
+    tail,           // a slice to the end, as `x[100:]` is. Like `part`, unless its start stays where it is.
+    sum,            // a concatenation. Its links are consecutive.
+    least,          // the lesser of a matrix's two extents. Its two links are consecutive.
+    shared,         // one use of an array that XLA may have merged with an equal one, such as zeros
   };
 
   kind how;

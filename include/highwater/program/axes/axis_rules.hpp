@@ -275,7 +275,7 @@ class axis_finder : matmul_axes {
       const bool at_most_doubles = factors_.extent(out(0)[i]) / 2 <= factors_.extent(at(in(0), i)) + 1;
       // A transposed convolution puts zeros between the elements, and its result grows by that stride.
       const bool follows = at_most_doubles || attribute_of(dilated_dimensions).has(i);
-      follow(at(in(0), i), out(0)[i], follows ? link::part : link::room);
+      follow(at(in(0), i), out(0)[i], follows ? link::part : link::fixed_padding);
     }
   }
 

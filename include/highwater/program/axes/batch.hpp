@@ -105,7 +105,8 @@ class batch_finder {
   bool is_forward(op_id op) const {
     const id_range<array_id> results = flow_.ops[op].results;
     if (results.count == 0 || lineage_.passes[op] == pass::forward) return results.count != 0;
-    return !(lineage_.is_marked ? lineage_.has(results.first, from_gradient) : lineage_.is_gradient(results.first));
+    return !(lineage_.has_backward_names ? lineage_.has(results.first, from_gradient)
+                                         : lineage_.is_gradient(results.first));
   }
 
   void count_matmuls() {

@@ -26,15 +26,15 @@ struct reading {
   // `reshape(n // 256, 256)` and `reshape(4, n // 4)` are alike at 1,024. This many factors are passed over, from the
   // most major, to find the one that grows.
   std::size_t skipped_factors = 0;
-  const id_vector<dimension_id, bool>* is_pinned =
-      nullptr;  // by factor, whether an argument that stays as it is has it
+  // By factor, whether an argument that stays as it is has it.
+  const id_vector<dimension_id, bool>* is_pinned = nullptr;
   // Python can work an extent out from the axis, and the module then shows only a number. These grow by `free_scale`.
   const lean_vector<dimension_id>* free_factors = nullptr;
   std::uint64_t axis_extent = 0;
   double free_scale = 1;
 
   // Then slices and paddings are taken at their largest too.
-  bool is_wary() const { return is_pinned != nullptr; }
+  bool is_worst_case() const { return is_pinned != nullptr; }
 };
 
 class scaling {
@@ -103,7 +103,7 @@ class scaling {
     std::size_t seen = 0;
     axes_->factors.for_each_factor(dimension, [&](dimension_id factor) {
       const bool may_grow =
-          reading_.is_wary() && !(*reading_.is_pinned)[factor] && (axes_->factors.traits(factor) & is_count) == 0;
+          reading_.is_worst_case() && !(*reading_.is_pinned)[factor] && (axes_->factors.traits(factor) & is_count) == 0;
       if (may_grow && seen++ <= reading_.skipped_factors) first = factor;
     });
     scales_[first] = scale;
@@ -130,7 +130,7 @@ class scaling {
     const axis_link& item = axes_->links[place];
     const double grown = extent_of(item.from) - old_extent(item.from);
     const double in_proportion = old_extent(item.to) * of_dimension(item.from);
-    if (reading_.is_wary() && grown > 0 && pads_to_power_of_two(item)) {
+    if (reading_.is_worst_case() && grown > 0 && pads_to_power_of_two(item)) {
       double extent = old_extent(item.to);
       while (extent < in_proportion) extent *= 2;
       return offer(item.to, extent, of_argument);
@@ -140,11 +140,13 @@ class scaling {
       case link::product:
       case link::proportional: return offer(item.to, in_proportion, 0);
       case link::tail:
-        if (reading_.is_wary()) return offer(item.to, larger(in_proportion, old_extent(item.to) + grown), of_argument);
+        if (reading_.is_worst_case())
+          return offer(item.to, larger(in_proportion, old_extent(item.to) + grown), of_argument);
         return offer(item.to, in_proportion, of_argument);
       case link::part: return offer(item.to, in_proportion, of_argument);
-      case link::room:
-        return offer(item.to, larger(old_extent(item.to), reading_.is_wary() ? in_proportion : extent_of(item.from)),
+      case link::fixed_padding:
+        return offer(item.to,
+                     larger(old_extent(item.to), reading_.is_worst_case() ? in_proportion : extent_of(item.from)),
                      of_argument);
       case link::least: return offer(item.to, smaller(extent_of(item.from), extent_of(axes_->links[++place].from)), 0);
       case link::shared: return offer(item.to, in_proportion, from_argument);

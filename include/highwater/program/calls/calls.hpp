@@ -254,7 +254,7 @@ class call_splitter {
     }
   }
 
-  // One reads a weight or an activation that its forward matmul read. Its twin reads the same gradient.
+  // One reads a weight or an activation that its forward matmul read. The other reads the same gradient.
   void place_backward_matmuls() {
     for (int round = 0; round < 2; ++round) {
       for (std::size_t i = 0; i < group_.size(); ++i) {

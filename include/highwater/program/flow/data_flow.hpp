@@ -31,10 +31,10 @@ struct flow_op {
   std::uint32_t place = 0;  // its stack frame's id, or else its line
   bool has_frame = false;
   detail::mixes mixes = mixes::all;
-  const hlo_instruction* source = nullptr;
+  const hlo_instruction* hlo = nullptr;
 
-  std::string_view opcode() const { return source->opcode; }
-  origin_fields origin() const { return source->origin(); }
+  std::string_view opcode() const { return hlo->opcode; }
+  origin_fields origin() const { return hlo->origin(); }
 };
 
 struct flow_array {
@@ -57,8 +57,8 @@ struct data_flow {
   bool has_outer_gradient = false;  // some backward pass is inside no forward one
   const hlo_module* hlo = nullptr;
   std::uint64_t devices = 1;
-  id_vector<op_id, flow_op>
-      ops;  // each after those that it reads, but for a loop's state, which reads its next value too
+  // Each op comes after those that it reads, but for a loop's state, which reads its next value too.
+  id_vector<op_id, flow_op> ops;
   id_vector<array_id, flow_array> arrays;
   id_vector<loop_id, flow_loop> loops;
   id_vector<name_id, op_name_facts> names;
@@ -111,7 +111,7 @@ inline bool is_invariant(const data_flow& flow, array_id state) {
 inline array_id first_source_of(const data_flow& flow, array_id array) { return flow.arrays[array].first_source; }
 
 inline std::string_view library_target(const flow_op& op) {
-  return unquoted(op.source->instruction.attribute("custom_call_target")).raw();
+  return unquoted(op.hlo->instruction.attribute("custom_call_target")).raw();
 }
 
 // `direction` is two letters, such as `LT`.

@@ -113,7 +113,7 @@ class flow_reader {
     op.results.first = flow_.arrays.next_id();
     op.loop = loop_;
     op.step_node = step_node_;
-    op.source = &item;
+    op.hlo = &item;
     // XLA shares what has no operands among unrelated code, so its name says nothing.
     if (op.operands.count == 0 || item.metadata_at == 0) return;
     if (std::exchange(described_, &item) != &item) origin_ = item.origin();

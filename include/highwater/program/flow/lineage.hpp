@@ -24,7 +24,7 @@ enum lineage_mark : std::uint16_t {
 };
 
 struct program_lineage {
-  bool is_marked = false;                    // whether the framework named a backward pass
+  bool has_backward_names = false;           // whether the framework named a backward pass
   bool is_training = false;                  // that, or else several matrices are both multiplied and updated
   id_vector<array_id, std::uint16_t> marks;  // by array
   id_vector<op_id, pass> passes;             // by op; only of matmuls, reductions and scatters
@@ -34,8 +34,8 @@ struct program_lineage {
   // With tied embeddings a weight is scattered into and multiplied too, but by its gradient.
   bool is_cache(array_id array) const {
     const bool is_read =
-        has(array, is_multiplied) || (!is_marked && has(array, feeds_model));  // as a cache's scales are
-    return has(array, is_patched) && is_read && !(is_marked && has(array, updates_weight));
+        has(array, is_multiplied) || (!has_backward_names && has(array, feeds_model));  // as a cache's scales are
+    return has(array, is_patched) && is_read && !(has_backward_names && has(array, updates_weight));
   }
   bool is_trained(array_id array) const { return is_training && has(array, updates_weight) && !is_cache(array); }
   bool is_gradient(array_id array) const {
@@ -54,7 +54,8 @@ class lineage_tracer {
     out.marks.resize(flow.arrays.size());
     for (const flow_op& op : flow.ops) {
       out.passes.push_back(sums(op.kind) ? pass_of_op(flow, op) : pass::none);
-      out.is_marked = out.is_marked || op.pass == pass::backward || out.passes.back() == pass::backward;
+      out.has_backward_names =
+          out.has_backward_names || op.pass == pass::backward || out.passes.back() == pass::backward;
     }
   }
 
@@ -67,7 +68,7 @@ class lineage_tracer {
       return flow_.maker(array).kind == op_kind::argument && flow_.extents(array).size() > 1 &&
              out_.has(array, updates_weight | is_multiplied) && !out_.has(array, is_patched);
     };
-    out_.is_training = out_.is_marked || count_in(flow_.arrays.ids(), is_trained_matrix) >= 2;
+    out_.is_training = out_.has_backward_names || count_in(flow_.arrays.ids(), is_trained_matrix) >= 2;
   }
 
  private:
@@ -106,8 +107,8 @@ class lineage_tracer {
         mark(op.results[i], out_.marks[inputs(op)[i]] & (from_gradient | has_argument | is_moved_argument));
       return;
     }
-    const bool is_seed =
-        out_.is_marked ? out_.passes[number] == pass::backward || reads_backward_op(number) : is_matmul(op.kind);
+    const bool is_seed = out_.has_backward_names ? out_.passes[number] == pass::backward || reads_backward_op(number)
+                                                 : is_matmul(op.kind);
     unsigned found = op.kind == op_kind::argument ? is_moved_argument | has_argument
                      : is_seed                    ? unsigned{from_gradient}
                                                   : 0U;
@@ -138,7 +139,7 @@ class lineage_tracer {
 
   // A new weight that the same step goes on to use, as a GAN's does, does not make its optimizer part of the model.
   unsigned marks_for_operands(array_id result) const {
-    const bool is_new_weight = out_.is_marked && out_.has(result, is_returned | from_gradient);
+    const bool is_new_weight = out_.has_backward_names && out_.has(result, is_returned | from_gradient);
     return out_.marks[result] & (is_new_weight ? ~unsigned{feeds_model | is_multiplied} : ~0U);
   }
 
@@ -147,7 +148,7 @@ class lineage_tracer {
     // A kernel that has no rule, such as paged attention, is most likely made of matmuls.
     const bool multiplies = multiplies_matrices(op) || op.kind == op_kind::unknown;
     const bool is_of_model =
-        out_.is_marked ? out_.passes[number] != pass::none && op.kind != op_kind::scatter : multiplies;
+        out_.has_backward_names ? out_.passes[number] != pass::none && op.kind != op_kind::scatter : multiplies;
     const items_view<array_id> operands = inputs(op);
 
     unsigned later = 0;

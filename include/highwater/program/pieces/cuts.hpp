@@ -40,17 +40,17 @@ class cut_finder {
   }
 
   void run(lean_vector<family>& families) {
-    lean_vector<piece> pieces;
-    for (const family& found : families) pieces.push_back(piece_of(found));
+    lean_vector<subgraph> subgraphs;
+    for (const family& found : families) subgraphs.push_back(subgraph_of(found));
     axis_finder(flow_, axes_, &inside_).run();
     for (std::size_t i = 0; i < families.size(); ++i) {
-      if (!pieces[i].ops.empty()) choose_axis(families[i], pieces[i]);
+      if (!subgraphs[i].ops.empty()) choose_axis(families[i], subgraphs[i]);
     }
   }
 
  private:
-  // It has no ops if no axis can be proved safe.
-  struct piece {
+  // What each piece would run. It has no ops if no axis can be proved safe.
+  struct subgraph {
     lean_vector<op_id> ops;
     lean_vector<op_id> exits;
   };
@@ -75,8 +75,9 @@ class cut_finder {
     for (std::uint32_t i = own; !starts_same_loop(own + 1) && i-- > 0 && starts_same_loop(i);)
       depths_[op_id{i}] = depths_[number];
     // What XLA made up has no name, and belongs to the pass that it reads.
-    is_backward_[number] = lineage_.is_marked && (op.pass == pass::backward ||
-                                                  (reads_backward && op.pass == pass::none && !flow_.has_scope(op)));
+    is_backward_[number] =
+        lineage_.has_backward_names &&
+        (op.pass == pass::backward || (reads_backward && op.pass == pass::none && !flow_.has_scope(op)));
   }
 
   // Calls `visit(op)` for each op that reads a result of this one, but for a loop's next trip.
@@ -102,17 +103,18 @@ class cut_finder {
     return ops;
   }
 
-  piece piece_of(const family& found) {
+  subgraph subgraph_of(const family& found) {
     reached_ += 3;
-    const std::uint32_t in_piece = reached_ + 1;
+    const std::uint32_t in_subgraph = reached_ + 1;
     const std::uint32_t is_exit = reached_ + 2;
     const bool has_forward =
         any_in(found.members, [this](array_id array) { return !is_backward_[flow_.arrays[array].op]; });
-    piece out;
+    subgraph out;
     for (const array_id array : found.members) {
       const op_id op = flow_.arrays[array].op;
       inside_[array] = true;
-      if (!(has_forward && is_backward_[op]) && std::exchange(marks_[op], in_piece) != in_piece) out.ops.push_back(op);
+      if (!(has_forward && is_backward_[op]) && std::exchange(marks_[op], in_subgraph) != in_subgraph)
+        out.ops.push_back(op);
     }
     const std::size_t member_ops = out.ops.size();
     const flow_op& first = flow_.ops[out.ops.front()];
@@ -135,23 +137,23 @@ class cut_finder {
       for (const array_id array : flow_.inputs(flow_.ops[ends[next]])) {
         const op_id op = flow_.arrays[array].op;
         if (marks_[op] != reached_) continue;
-        marks_[op] = in_piece;
+        marks_[op] = in_subgraph;
         out.ops.push_back(op);
         ends.push_back(op);
       }
     }
     for (std::size_t i = 0; i < member_ops; ++i) {
       for_each_reader(out.ops[i], [&](op_id reader) {
-        if (marks_[reader] >= in_piece || (has_forward && is_backward_[reader])) return;
+        if (marks_[reader] >= in_subgraph || (has_forward && is_backward_[reader])) return;
         marks_[reader] = is_exit;
         out.exits.push_back(reader);
       });
     }
-    // A stack that a loop fills from smaller arrays was made by that loop, which is no part of the piece.
+    // A stack that a loop fills from smaller arrays was made by that loop, which is no part of the subgraph.
     const auto fills_stack = [&](op_id number) {
       const flow_op& op = flow_.ops[number];
       return op.kind == op_kind::dynamic_update_slice && op.loop != no_id && op.operands.count > 1 &&
-             marks_[flow_.arrays[flow_.inputs(op)[1]].op] != in_piece;
+             marks_[flow_.arrays[flow_.inputs(op)[1]].op] != in_subgraph;
     };
     if (any_in(out.exits, is_elsewhere) || any_in(out.ops, [&](op_id op) {
           return is_elsewhere(op) || flow_.ops[op].branches != first.branches || fills_stack(op);
@@ -164,7 +166,7 @@ class cut_finder {
   }
 
   // `apart`, `summed` if only an exit sums over it, or else `mixed`.
-  treatment judge(axis_tracker& axis, std::uint64_t extent, const piece& part) const {
+  treatment judge(axis_tracker& axis, std::uint64_t extent, const subgraph& part) const {
     const auto is_twice = [&](op_id op) {
       return flow_.ops[op].results.count != 0 && axis.extent_in(axes_.of(flow_.ops[op].results.first)) > extent;
     };
@@ -194,7 +196,7 @@ class cut_finder {
            from.opcode() == "exponential" || !ends_with(flow_.name_of(op), "_sum");
   }
 
-  void choose_axis(family& found, const piece& part) const {
+  void choose_axis(family& found, const subgraph& part) const {
     // Inside a `vmap` over the batch, the user's code does not see that dimension. A weight's needs the weight cut too,
     // but a table of positions only shares the length of attention's queries.
     const bool is_mapped =
@@ -244,7 +246,7 @@ class cut_finder {
   id_vector<op_id, bool> is_backward_;
   id_vector<op_id, std::uint32_t> marks_;
   std::uint32_t reached_ = 0;  // the lowest of the three marks of the present family
-  program_axes axes_;          // within the pieces
+  program_axes axes_;          // within the subgraphs
 };
 
 }  // namespace detail

@@ -26,7 +26,7 @@ struct family {
   bool needs_index = false;       // a piece depends on where its rows are, as under a causal mask
   bool is_random = false;         // each piece would draw other bits
   bool is_plain_softmax = false;  // with at most a scale, a mask and a bias, as a fused kernel has
-  bool is_anchored = false;       // a member is an argument, an output or a carry, or it is a whole model
+  bool must_stay_whole = false;   // a member is an argument, an output or a carry, or it is a whole model
   bool has_softmax = false;       // of a dot
   bool is_far_larger = false;     // than its ends. With a softmax, twice as large will do.
 };
@@ -51,7 +51,7 @@ class family_finder {
     for (const array_id seed : seeds) {
       if (family_of_[seed] != no_id || is_weight(seed) || !lineage_.has(seed, has_argument)) continue;
       family next = grow(seed);
-      if (next.is_anchored || next.input == no_id || next.exits.empty()) continue;
+      if (next.must_stay_whole || next.input == no_id || next.exits.empty()) continue;
       const std::uint64_t end = larger(elements(next.input), next.result != no_id ? elements(next.result) : 0);
       // A transformer's hidden layer has four times its input, and a checkpoint serves that better.
       next.has_softmax =
@@ -96,7 +96,7 @@ class family_finder {
       // A mask is shared among layers, and would make them one family.
       if (!lineage_.has(array, has_argument)) out.masks.push_back(array);
       if (!lineage_.has(array, has_argument)) return true;
-      out.is_anchored = out.is_anchored || (family_of_[array] != no_id && family_of_[array] != seed);
+      out.must_stay_whole = out.must_stay_whole || (family_of_[array] != no_id && family_of_[array] != seed);
       if (family_of_[array] == no_id) out.members.push_back(array);
       family_of_[array] = family_of_[array] == no_id ? seed : family_of_[array];
       return true;
@@ -108,8 +108,8 @@ class family_finder {
     for (std::size_t next = 0; next < out.members.size(); ++next) {
       const array_id array = out.members[next];
       const flow_op& maker = flow_.maker(array);
-      out.is_anchored =
-          out.is_anchored || maker.kind == op_kind::argument || lineage_.has(array, is_returned) || is_carry(array);
+      out.must_stay_whole =
+          out.must_stay_whole || maker.kind == op_kind::argument || lineage_.has(array, is_returned) || is_carry(array);
       // A softmax first subtracts the largest, where a sigmoid negates.
       exponentiates = exponentiates || (maker.kind == op_kind::elementwise && maker.operands.count == 1 &&
                                         maker.opcode() == "exponential" &&
@@ -128,7 +128,7 @@ class family_finder {
       const bool is_inner = is_matmul(maker.kind) && array == maker.results.first &&
                             lineage_.passes[flow_.arrays[array].op] < pass::backward &&
                             any_in(flow_.inputs(maker), [&](array_id operand) { return family_of_[operand] == seed; });
-      inner_matmuls += is_inner && (!lineage_.is_marked || !lineage_.has(array, from_gradient)) ? 1 : 0;
+      inner_matmuls += is_inner && (!lineage_.has_backward_names || !lineage_.has(array, from_gradient)) ? 1 : 0;
       if (enters) out.entries.push_back(flow_.arrays[array].op);
       for (const op_id reader : flow_.readers(array)) {
         const flow_op& op = flow_.ops[reader];
@@ -140,7 +140,7 @@ class family_finder {
       }
     }
     out.has_softmax = exponentiates && reduces;
-    out.is_anchored = out.is_anchored || inner_matmuls > 2;
+    out.must_stay_whole = out.must_stay_whole || inner_matmuls > 2;
     return out;
   }
 

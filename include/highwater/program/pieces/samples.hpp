@@ -212,7 +212,7 @@ class sample_checker {
         factors |= sums_[inputs[i]];
     }
     // The gradient of `log(sum)` is no sum of the parts' gradients.
-    if ((all & after_forward_sum) != 0 && lineage_.is_marked && op.results.count == 1 &&
+    if ((all & after_forward_sum) != 0 && lineage_.has_backward_names && op.results.count == 1 &&
         lineage_.has(op.results.first, from_gradient | updates_weight))
       return all;
     const bool goes_on_summing =

@@ -24,7 +24,7 @@ inline std::string_view after_time(std::string_view line) {
 }
 
 // `[rank3]` or `(Worker pid=489)` at the start of a line, which can only be a process.
-inline std::string_view named_writer(std::string_view line) {
+inline std::string_view named_process(std::string_view line) {
   const cursor head(after_time(line).substr(0, 80));
   if (head.front() != '[' && head.front() != '(' && head.front() != '\033') return {};
   cursor rest = head;
@@ -54,7 +54,7 @@ inline std::string without_digits(std::string_view tag) {
 
 // One of the short tags that stand for processes, if any do. They stand before an anchor, and one of them comes
 // back after another, which a time or a line's number never does.
-inline maybe<std::string_view> tag_of_a_writer(std::string_view text) {
+inline maybe<std::string_view> tag_of_a_process(std::string_view text) {
   ordered_set<std::string_view> before_anchors;
   std::string_view previous;
   for (cursor lines(text); !lines.empty();) {
@@ -69,39 +69,39 @@ inline maybe<std::string_view> tag_of_a_writer(std::string_view text) {
   return nothing;
 }
 
-// A line with no writer of its own stays with the one before it.
-template <class WriterOf>
-source sorted_by(const source& input, WriterOf writer_of) {
+// A line with no process of its own stays with the one before it.
+template <class ProcessOf>
+source sorted_by(const source& input, ProcessOf process_of) {
   struct entry {
-    std::size_t writer;
+    std::size_t process;
     std::uint64_t number;
     std::string_view line;
   };
-  ordered_map<std::string_view, std::size_t> writers;
+  ordered_map<std::string_view, std::size_t> processes;
   const auto for_each_line = [&](auto visit) {
     entry current{0, 0, {}};
     for (cursor lines(input.text()); !lines.empty();) {
       const std::string_view line = take_line(lines);
-      const std::string_view writer = writer_of(line);
-      if (!writer.empty()) current.writer = writers.try_emplace(writer, writers.size()).first->second;
-      current = {current.writer, current.number + 1, between(line.data(), lines.at)};
+      const std::string_view process = process_of(line);
+      if (!process.empty()) current.process = processes.try_emplace(process, processes.size()).first->second;
+      current = {current.process, current.number + 1, between(line.data(), lines.at)};
       visit(current);
     }
   };
   for_each_line([](const entry&) {});
-  if (writers.size() < 2) return input;
+  if (processes.size() < 2) return input;
 
   lean_vector<entry> entries;
   for_each_line([&entries](const entry& item) { entries.push_back(item); });
-  sort_items(entries, [](const entry& a, const entry& b) { return a.writer < b.writer; });
+  sort_items(entries, [](const entry& a, const entry& b) { return a.process < b.process; });
   line_copier out;
   for (const entry& item : entries) out.add(item.line, item.number, 0);
   return out.in_place_of(input);
 }
 
-inline source sorted_by_writer(const source& input) {
-  source by_name = sorted_by(input, named_writer);
-  const maybe<std::string_view> example = tag_of_a_writer(by_name.text());
+inline source sorted_by_process(const source& input) {
+  source by_name = sorted_by(input, named_process);
+  const maybe<std::string_view> example = tag_of_a_process(by_name.text());
   if (!example) return by_name;
   return sorted_by(by_name, [form = without_digits(*example)](std::string_view line) {
     const std::string_view tag = short_tag(line);
