@@ -147,7 +147,7 @@ inline constexpr detail::nothing_type nothing{0};
 template <class T>
 class maybe {
  public:
-  constexpr maybe() noexcept = default;
+  constexpr maybe() noexcept {}  // NOLINT(modernize-use-equals-default): GCC 9 deletes that where `T{}` may throw
   constexpr maybe(detail::nothing_type) noexcept {}
   constexpr maybe(T value) noexcept : value_(value), known_(true) {}
 
@@ -13363,6 +13363,7 @@ constexpr bool only_moves(op_kind kind) {
 
 // What an op does, in the few terms that can be added up over a fusion's body.
 enum op_trait : unsigned {
+  no_trait = 0,
   multiplies = 1,  // a dot or a convolution
   updates_slice = 2,
   copies = 4,
@@ -13373,7 +13374,8 @@ constexpr unsigned traits_of(op_rule rule) {
   if (rule.kind == op_kind::passes_on || rule.kind == op_kind::bitcast) return 0;
   if (rule.forwards == forwards::elements) return copies;
   const bool is_product = is_matmul(rule.kind) && rule.kind != op_kind::attention;
-  return computes | (is_product ? multiplies : 0U) | (rule.kind == op_kind::dynamic_update_slice ? updates_slice : 0U);
+  return computes | (is_product ? multiplies : no_trait) |
+         (rule.kind == op_kind::dynamic_update_slice ? updates_slice : no_trait);
 }
 
 // A loop, a branch or a call, whose computations have steps of their own. A fusion's or a reducer's has none.
@@ -18952,8 +18954,8 @@ class op_table {
       return any_in(words, [name](std::string_view word) { return contains(name, word); });
     };
     return computes |
-           (any({"gemm", "matmul", "MatMul", "dot", "convolution", "$conv", "conv_general"}) ? multiplies : 0U) |
-           (any({"update_slice", "update-slice"}) ? updates_slice : 0U);
+           (any({"gemm", "matmul", "MatMul", "dot", "convolution", "$conv", "conv_general"}) ? multiplies : no_trait) |
+           (any({"update_slice", "update-slice"}) ? updates_slice : no_trait);
   }
 
   unsigned traits(xla::node_id id) {

@@ -221,6 +221,7 @@ constexpr bool only_moves(op_kind kind) {
 
 // What an op does, in the few terms that can be added up over a fusion's body.
 enum op_trait : unsigned {
+  no_trait = 0,
   multiplies = 1,  // a dot or a convolution
   updates_slice = 2,
   copies = 4,
@@ -231,7 +232,8 @@ constexpr unsigned traits_of(op_rule rule) {
   if (rule.kind == op_kind::passes_on || rule.kind == op_kind::bitcast) return 0;
   if (rule.forwards == forwards::elements) return copies;
   const bool is_product = is_matmul(rule.kind) && rule.kind != op_kind::attention;
-  return computes | (is_product ? multiplies : 0U) | (rule.kind == op_kind::dynamic_update_slice ? updates_slice : 0U);
+  return computes | (is_product ? multiplies : no_trait) |
+         (rule.kind == op_kind::dynamic_update_slice ? updates_slice : no_trait);
 }
 
 // A loop, a branch or a call, whose computations have steps of their own. A fusion's or a reducer's has none.

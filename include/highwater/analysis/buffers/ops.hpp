@@ -53,8 +53,8 @@ class op_table {
       return any_in(words, [name](std::string_view word) { return contains(name, word); });
     };
     return computes |
-           (any({"gemm", "matmul", "MatMul", "dot", "convolution", "$conv", "conv_general"}) ? multiplies : 0U) |
-           (any({"update_slice", "update-slice"}) ? updates_slice : 0U);
+           (any({"gemm", "matmul", "MatMul", "dot", "convolution", "$conv", "conv_general"}) ? multiplies : no_trait) |
+           (any({"update_slice", "update-slice"}) ? updates_slice : no_trait);
   }
 
   unsigned traits(xla::node_id id) {
