@@ -31,7 +31,7 @@ inline constexpr detail::nothing_type nothing{0};
 template <class T>
 class maybe {
  public:
-  constexpr maybe() noexcept {}  // NOLINT(modernize-use-equals-default): GCC 9 deletes that where `T{}` may throw
+  constexpr maybe() noexcept {}  // GCC 9 deletes a defaulted one where `T{}` may throw
   constexpr maybe(detail::nothing_type) noexcept {}
   constexpr maybe(T value) noexcept : value_(value), known_(true) {}
 
