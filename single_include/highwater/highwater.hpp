@@ -13202,6 +13202,7 @@ enum class mixes : std::uint8_t {
   sorted,      // those named, or if a library call names none, all but the first
   last,        //
   matrix,      // the last two
+  solved,      // the same, but for the right-hand sides of a triangular solve
   normalized,  // all but the features
   indexed,     // those that its indices address
   contracted,  // as a sum
@@ -13308,7 +13309,7 @@ inline constexpr rule_entry opcode_rules[] = {
     {"dot scaled-dot ragged-dot", {op_kind::dot, mixes::contracted}},
     {"convolution",              {op_kind::convolution, mixes::convolved}},
     {"cholesky",                 {op_kind::solver, mixes::matrix}},
-    {"triangular-solve",         {op_kind::solver, mixes::matrix, overwrites::second}},
+    {"triangular-solve",         {op_kind::solver, mixes::solved, overwrites::second}},
 };
 
 // By a part of `custom_call_target`. The first that matches counts. A call lists what it overwrites in an attribute.
@@ -13317,7 +13318,9 @@ inline constexpr rule_entry library_rules[] = {
     {"Sharding MoveToHost MoveToDevice annotate_device_placement LayoutConstraint SliceToDynamic PadToStatic "
      "X64Combine X64Split Unpin $convReorderFilter", {op_kind::copy, mixes::none}},
     {"threefry2x32",             {op_kind::elementwise, mixes::none}},
-    {"triangularSolve cusolver lapack_ cublas_ hipsolver $cholesky lu_pivots sparse_gtsv2 Cholesky LuDecomposition Eigh",
+    {"triangularSolve trsm_ffi", {op_kind::solver, mixes::solved}},
+    {"lu_pivots",                {op_kind::solver, mixes::last}},
+    {"cusolver lapack_ cublas_ hipsolver $cholesky sparse_gtsv2 Cholesky LuDecomposition Eigh",
                                  {op_kind::solver, mixes::matrix}},
     {"__cublas$lt$matmul",       {op_kind::dot, mixes::contracted, overwrites::third}},
     {"__cublas$ __onednn$matmul $blockScaledDot $block_scaled_dot", {op_kind::dot, mixes::contracted}},
@@ -14747,7 +14750,10 @@ class matmul_axes : protected axis_op {
   }
 
   void dot() {
-    lean_vector<dimension_id> result = picked(in(0), attribute_of(left_batch));
+    // cuBLAS can repeat one operand along the other's batch, and then only that other lists it.
+    const bool repeats_left = attribute_of(left_batch).empty();
+    lean_vector<dimension_id> result =
+        repeats_left ? picked(in(1), attribute_of(right_batch)) : picked(in(0), attribute_of(left_batch));
     join_all(view(result), view(picked(in(1), attribute_of(right_batch))));
     const lean_vector<dimension_id> summed = picked(in(1), attribute_of(right_contracted));
     for (std::size_t i = 0; i < summed.size() && i < attribute_of(left_contracted).size(); ++i)
@@ -14964,6 +14970,7 @@ class axis_finder : matmul_axes {
     for (const flow_op& op : flow_.ops) {
       if (op.kind == op_kind::loop_state) join_all(axes_.of(op.results.first), axes_.of(flow_.inputs(op)[1]));
     }
+    if (inside_ == nullptr) join_mapped_outputs();
     for (const auto& [a, b] : factors_.equal_products) axes_.links.push_back({link::product, a, b});
     // The classes are few, so what follows finds them in the cache.
     for (dimension_id& dimension : axes_.all_dimensions) dimension = factors_.find(dimension);
@@ -14975,6 +14982,23 @@ class axis_finder : matmul_axes {
   bool touches_inside(const flow_op& op) const {
     const auto is_inside = [this](array_id array) { return (*inside_)[array]; };
     return any_in(op.results, is_inside) || any_in(flow_.inputs(op), is_inside);
+  }
+
+  // `vmap` broadcasts a result that is the same for every row, such as a Kalman filter's covariance. Nothing ties its
+  // first dimension to the rows, except that all the other results start with them.
+  void join_mapped_outputs() {
+    lean_vector<dimension_id> repeated;
+    dimension_id rows = no_id;
+    for (const array_id array : flow_.outputs) {
+      if (axes_.of(array).empty()) return;
+      const dimension_id first = axes_.of(array)[0];
+      if (!is_given(first) && flow_.maker(source_of(flow_, array)).kind == op_kind::broadcast) {
+        repeated.push_back(first);
+      } else if (!factors_.is_same(rows = rows == no_id ? first : rows, first)) {
+        return;
+      }
+    }
+    for (const dimension_id first : repeated) rows != no_id ? factors_.join(first, rows) : void();
   }
 
   void apply_rule() {
@@ -15362,6 +15386,7 @@ class lineage_tracer {
 
   void run() {
     for (const op_id op : flow_.ops.ids()) trace_forwards(op);
+    trace_later_trips();
     for (const array_id array : flow_.outputs)
       mark(array, is_returned | updates_output | (out_.has(array, from_gradient) ? updates_weight : 0));
     for (const op_id op : flow_.ops.ids().reversed()) trace_backwards(op);
@@ -15417,6 +15442,23 @@ class lineage_tracer {
     if ((only_moves(op.kind) || cuts(op.kind)) && !inputs(op).empty())
       found |= out_.marks[inputs(op)[0]] & is_moved_argument;
     for (std::uint32_t i = 0; i < op.results.count; ++i) mark(op.results[i], found);
+  }
+
+  // A binary search starts from constants, and only its second trip depends on an argument. It is no mask.
+  void trace_later_trips() {
+    lean_vector<array_id> waiting;
+    const auto reach = [&](array_id array) {
+      if (!out_.has(array, has_argument)) waiting.push_back(array);
+      mark(array, has_argument);
+    };
+    for (const flow_op& op : flow_.ops) {
+      if (op.kind == op_kind::loop_state && out_.has(flow_.inputs(op)[1], has_argument)) reach(op.results.first);
+    }
+    for (std::size_t next = 0; next < waiting.size(); ++next) {
+      for (const op_id reader : flow_.readers(waiting[next])) {
+        for (const array_id array : flow_.ops[reader].results) reach(array);
+      }
+    }
   }
 
   // Which of a result's marks its operand gets.
@@ -20597,6 +20639,12 @@ inline treatment treatment_of(const data_flow& flow, const flow_op& op, std::siz
     case mixes::sorted: return apart_if(flow(op, dimensions).empty() ? place == 0 && extents.size() > 1 : !is_named);
     case mixes::last: return apart_if(is_whole && place + 1 < extents.size());
     case mixes::matrix: return apart_if(place + 2 < flow.extents(flow.inputs(op)[0]).size());
+    // In `solve(f32[n,n], f32[n,k])` each of the k columns is solved by itself. Where k is n, nothing tells them apart.
+    case mixes::solved: {
+      const number_list matrix = flow.extents(flow.inputs(op)[0]);
+      return apart_if(place + 2 < matrix.size() ||
+                      (operand == 1 && is_whole && !matrix.empty() && extents[place] != matrix[matrix.size() - 1]));
+    }
     case mixes::normalized: return apart_if(is_named || extents.size() == 1 || op.results.count == 1);
     case mixes::indexed:
       return apart_if(operand >= op.results.count || flow(op, operand_batch).has(place) ||
@@ -21262,9 +21310,8 @@ class program_pieces {
 
   // The program must have a batch.
   const sample_mixing& samples() const {
-    return samples_.get([this] {
-      return sample_checker(model_.flow, model_.axes(), model_.lineage(), model_.data_axes().batch).run();
-    });
+    return samples_.get(
+        [this] { return sample_checker(model_.flow, model_.axes(), model_.lineage(), batch_and_labels()).run(); });
   }
 
   // Of the arrays that `large_arrays()` gives, which is called once.
@@ -21274,6 +21321,18 @@ class program_pieces {
   }
 
  private:
+  // In `guess - y`, with a guess of (N, 1) and a y of (N,), nothing joins y to the batch. Whoever cuts the batch cuts y
+  // too, and so changes which pairs meet.
+  lean_vector<dimension_id> batch_and_labels() const {
+    lean_vector<dimension_id> all = model_.data_axes().batch;
+    for (const array_id array : model_.flow.arrays.ids()) {
+      if (model_.flow.maker(array).kind == op_kind::argument && !model_.data_axes().has_axis_of_weight(array) &&
+          model_.flow.shape(array).elements == model_.axes().factors.extent(all.front()))
+        all.append(model_.axes().of(array).begin(), model_.axes().of(array).end());
+    }
+    return all;
+  }
+
   lean_vector<family> find_families(const lean_vector<array_id>& large_arrays) const {
     lean_vector<array_id> seeds;
     for (const array_id array : large_arrays) {
@@ -21962,7 +22021,11 @@ inline std::string checkpoint_code(framework which, const std::string& function)
                   "renames the parameters of a module that has no name, so pass the old one, as in name=\"",
                   owner, "_0\"");
     case framework::nnx:
-      return join("call it as `nnx.remat(", function, ")(", is_method ? "layer, " : "", "x)` (`from flax import nnx`)");
+      // nnx.remat refuses a function with a keyword-only parameter, which a lambda hides.
+      return join(
+          "call it as `nnx.remat(",
+          is_method ? join("lambda m, x: m", is_call ? "" : function.substr(dot), "(x))(layer, ") : function + ")(",
+          "x)` (`from flax import nnx`)");
     case framework::equinox:
       return join("call it as `eqx.filter_checkpoint(", bound, ")(x)`", of_layer, " (`import equinox as eqx`)");
     case framework::haiku: return join("call it as `hk.remat(", bound, ")(x)`", of_layer, " (`import haiku as hk`)");
@@ -24214,6 +24277,29 @@ inline bool has_trained_argument(remedy_search& search) {
   });
 }
 
+// Whether the program is a training step, or the part of one that only returns the gradient. That has the size of
+// an argument with no batch. `vmap(grad(f))` gives one for each sample, and so is none.
+inline bool sums_gradient_over_batch(remedy_search& search) {
+  const batch_finder& data = search.model.data_axes();
+  if (data.batch.empty() || has_trained_argument(search)) return !data.batch.empty();
+  const auto has_batch = [&](array_id array) {
+    return any_in(data.batch, [&](dimension_id own) { return search.model.axes().has(array, own); });
+  };
+  ordered_set<std::uint64_t> sizes;
+  for (const array* item : search.roles.arguments) {
+    const array_id own = search.dump.flow_array(*item);
+    if (own != no_id && item->is_floating() && !has_batch(own)) sizes.insert(item->elements());
+  }
+  std::size_t gradients = 0;
+  for (const array_id array : search.flow.outputs) {
+    const std::uint64_t elements = search.flow.shape(array).elements;
+    if (!search.lineage.has(array, from_gradient) || elements == 1) continue;
+    if (has_batch(array) || sizes.count(elements) == 0) return false;
+    ++gradients;
+  }
+  return search.lineage.has_backward_names && gradients != 0;
+}
+
 class batch_resizer {
  public:
   explicit batch_resizer(remedy_search& search) : search_(search), batch_(search.model.data_axes().batch) {
@@ -24330,7 +24416,7 @@ inline std::string why_gradient_changes(remedy_search& search, const sample_mixi
   locate(search, search.flow.ops[found.op], place);
   const std::string at = place.source.empty() ? "" : " at " + place.source;
   switch (found.how) {
-    case sample_mixing::kind::position: return join("A sample's result depends on its place in the batch", at);
+    case sample_mixing::kind::position: return join("A sample's result can depend on its place in the batch", at);
     case sample_mixing::kind::random: return join("Each micro-batch needs a key of its own for the random bits", at);
     case sample_mixing::kind::sum_reused:
       return join("A sum over the batch, such as a batch norm's or a mask's, is used again", at);
@@ -24371,14 +24457,15 @@ inline void word_accumulate(remedy_search& search, const batch_resizer& batch, s
   text.cost = "Smaller matmuls use the device less well.";
   if (mixing.how == sample_mixing::kind::none) return;
   mark_as_last_resort(text);
-  text.cost =
-      join(why_gradient_changes(search, mixing),
-           mixing.how == sample_mixing::kind::mixed ? ", so the gradient may change. " : ", so the gradient changes. ",
-           text.cost);
+  text.cost = join(why_gradient_changes(search, mixing),
+                   mixing.how == sample_mixing::kind::mixed || mixing.how == sample_mixing::kind::position
+                       ? ", so the gradient may change. "
+                       : ", so the gradient changes. ",
+                   text.cost);
 }
 
 inline void find_accumulate(remedy_search& search) {
-  if (search.was_taken(finding_kind::batch) || !has_trained_argument(search)) return;
+  if (search.was_taken(finding_kind::batch) || !sums_gradient_over_batch(search)) return;
   const batch_resizer batch(search);
   if (!batch.can_shrink() || search.written.pieces().samples().how == sample_mixing::kind::no_batch) return;
   const std::uint64_t parts = count_micro_batches(search, batch);
@@ -24724,10 +24811,25 @@ struct final_readers {
         if (passes_on) continue;
         is_read_whole = is_read_whole || (op.kind != op_kind::reduce && op.kind != op_kind::slice);
         is_reduced = is_reduced || op.kind == op_kind::reduce;
-        if (op.results.count != 0) elements += static_cast<double>(flow.shape(op.results.first).elements);
+        if (op.results.count != 0 && !is_repeated_slice(flow, op))
+          elements += static_cast<double>(flow.shape(op.results.first).elements);
         readers.push_back(number);
       }
     }
+  }
+
+  // XLA copies a slice into each fusion that reads it.
+  bool is_repeated_slice(const data_flow& flow, const flow_op& op) const {
+    const auto is_same = [](number_list a, number_list b) {
+      return std::equal(a.begin(), a.end(), b.begin(), b.end());
+    };
+    return op.kind == op_kind::slice && any_in(readers, [&](op_id number) {
+             const flow_op& other = flow.ops[number];
+             return other.kind == op.kind && flow.inputs(other)[0] == flow.inputs(op)[0] &&
+                    is_same(flow(other, slice_starts), flow(op, slice_starts)) &&
+                    is_same(flow(other, slice_limits), flow(op, slice_limits)) &&
+                    is_same(flow.extents(other.results.first), flow.extents(op.results.first));
+           });
   }
 
   ordered_set<array_id> arrays;
@@ -24808,11 +24910,13 @@ inline void word_unread(remedy_search& search, const buffer_ids& whole, const li
   }
   text.title = join("Only ", percent_text(rounded(uses.elements), search.flow.shape(start).elements), " of ",
                     search.shape_of(shown), ", ", shown.size, ", is ever read");
-  text.suggestion = join("Compute only that part",
-                         is_matmul(maker.kind)           ? ": take the slice before the matmul, and not after it."
-                         : maker.kind != op_kind::solver ? ": keep it in the loop's carry, and stack nothing."
-                         : contains(library_target(maker), "gqr") ? ": pass mode=\"reduced\"."
-                                                                  : ": pass full_matrices=False.");
+  text.suggestion =
+      join("Compute only that part",
+           is_matmul(maker.kind) ? ": take the slice before the matmul, and not after it."
+           : maker.kind != op_kind::solver
+               ? ": have the loop stack only that. If it is all of the last trip, carry it, and stack nothing."
+           : contains(library_target(maker), "gqr") ? ": pass mode=\"reduced\"."
+                                                    : ": pass full_matrices=False.");
 }
 
 inline void find_unread(remedy_search& search) {
@@ -25346,6 +25450,14 @@ inline void word_precision(remedy_search& search, const buffer_ids& wide, bool i
   text.suggestion = "Find what promotes them, such as a NumPy scalar or a new array with no dtype, and make that f32.";
 }
 
+// No solver or FFT takes 16 bits. A network with an FFT in front of its matmuls can still narrow the rest.
+inline bool needs_32_bits(remedy_search& search) {
+  const auto is_wide = [](const flow_op& op) { return op.kind == op_kind::solver || op.opcode() == "fft"; };
+  return largest_solver(search) != nullptr ||
+         count_in(search.flow.ops, is_wide) >
+             count_in(search.flow.ops, [](const flow_op& op) { return is_matmul(op.kind); });
+}
+
 // A program whose temporaries are mostly narrow has chosen its few wide ones on purpose.
 inline void find_precision(remedy_search& search) {
   const auto of_type = [&search](std::string_view type, bool at_peak) {
@@ -25359,11 +25471,10 @@ inline void find_precision(remedy_search& search) {
   const char* const type = is_double ? "f64" : "f32";
   const buffer_ids wide = of_type(type, true);
   const bytes narrow_size = search.size_of(of_type("bf16", false)) + search.size_of(of_type("f16", false));
-  // No solver takes 16 bits.
   if (wide.empty() ||
       static_cast<double>(narrow_size.count()) >
           threshold::narrow_temporaries * static_cast<double>(search.size_of(wide).count()) ||
-      (!is_double && largest_solver(search) != nullptr))
+      (!is_double && needs_32_bits(search)))
     return;
   remedy& out = search.propose(finding_kind::precision, wide, search.scaled(of_type(type, false), 0.5));
   mark_as_last_resort(out.text);
@@ -26882,11 +26993,34 @@ HIGHWATER_DETAIL_END
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-// The arguments that have the dimension `rows`.
+// The arguments that have the dimension `rows`. They can be tiny beside what is made from them.
 inline buffer_ids arguments_with(remedy_search& search, dimension_id rows) {
-  return search.buffers_where([&](const live_buffer& item) {
-    return item.is_own_argument() && item.has_shape() && search.model.axes().has(item.shape_source, rows);
-  });
+  buffer_ids found;
+  for (const buffer_id id : search.current.labels.ids()) {
+    const live_buffer& item = search[id];
+    if (item.is_own_argument() && item.has_shape() && search.model.axes().has(item.shape_source, rows))
+      found.push_back(id);
+  }
+  return found;
+}
+
+// The arguments' first dimensions that an array has. XLA can merge them with others, as 4,096 rows of 256 into
+// 1,048,576.
+inline lean_vector<dimension_id> rows_in(remedy_search& search, array_id held) {
+  const program_axes& axes = search.model.axes();
+  ordered_map<dimension_id, dimension_id> by_factor;
+  for (const array* item : search.roles.arguments) {
+    const array_id own = search.dump.flow_array(*item);
+    if (own != no_id && !axes.of(own).empty())
+      by_factor.try_emplace(axes.factors.growing_factor(axes.of(own)[0]), axes.of(own)[0]);
+  }
+  lean_vector<dimension_id> found;
+  for (const dimension_id dimension : axes.of(held)) {
+    axes.factors.for_each_factor(dimension, [&](dimension_id factor) {
+      if (const auto rows = by_factor.find(factor); rows != by_factor.end()) found.push_back(rows->second);
+    });
+  }
+  return found;
 }
 
 inline void word_rows(remedy_search& search, dimension_id rows, std::uint64_t piece, treatment how,
@@ -26909,7 +27043,7 @@ inline void find_rows(remedy_search& search) {
   const program_axes& axes = search.model.axes();
   const auto cuts_an_axis = [](const remedy& other) { return other.text.extent.has_value(); };
   // A training step's batch is for `accumulate`.
-  const bool trains_on_batch = has_trained_argument(search) && !search.model.data_axes().batch.empty();
+  const bool trains_on_batch = sums_gradient_over_batch(search);
   if (trains_on_batch || search.flow.devices > 1 || any_in(search.remedies, cuts_an_axis) ||
       any_in(search.earlier, cuts_an_axis))
     return;
@@ -26918,7 +27052,7 @@ inline void find_rows(remedy_search& search) {
   if (!matters(search.size_of(held), search.device, threshold::percent_for_rows) ||
       search.is_claimed(search.largest_of(held)))
     return;
-  for (const dimension_id rows : axes.of(search.largest_of(held).shape_source)) {
+  for (const dimension_id rows : rows_in(search, search.largest_of(held).shape_source)) {
     const buffer_ids arguments = arguments_with(search, rows);
     const auto starts_with_rows = [&](buffer_id id) {
       return axes.factors.is_same(axes.of(search[id].shape_source)[0], rows);
@@ -36275,9 +36409,9 @@ inline void print_titles(screen& out, const std::vector<finding>& findings) {
   std::size_t widest = 0;
   for (const finding& item : findings) widest = larger(widest, saving_text(item).size());
   for (const finding& item : findings) {
-    const std::string stake = saving_text(item);
-    out.paragraph(title_of(item), tone::plain, join("  ", stake, std::string(widest - stake.size() + 2, ' ')),
-                  tone::accent);
+    const std::string saving = saving_text(item);
+    out.paragraph(join(title_of(item), item.changes_results ? " The cure changes the results." : ""), tone::plain,
+                  join("  ", saving, std::string(widest - saving.size() + 2, ' ')), tone::accent);
     if (&item == findings.data()) out.paragraph(item.suggestion, tone::good, std::string(widest + 4, ' '));
   }
 }
@@ -37896,12 +38030,15 @@ inline std::string roles_in_words(analyzer& subject) {
   return !text.empty() && unused > roles->total / 200 ? join(text, ", ", bytes{unused}, " unused") : text;
 }
 
-// The best of each kind gets a place before a second of any kind does. The order stays.
+// The best of each kind gets a place before a second of any kind does. The order stays. `accumulate` and
+// `batch` have one title, which is shown once.
 inline std::vector<finding> best_of_each_kind(std::vector<finding> findings, std::size_t count) {
-  for (std::size_t i = findings.size(); i-- > 0 && findings.size() > count;) {
+  for (std::size_t i = findings.size(); i-- > 0;) {
     const auto item = findings.begin() + static_cast<std::ptrdiff_t>(i);
-    const auto same_kind = [&item](const finding& other) { return other.kind == item->kind; };
-    if (std::any_of(findings.begin(), item, same_kind)) findings.erase(item);
+    const auto says_as_much = [&](const finding& other) {
+      return other.kind == item->kind ? findings.size() > count : other.title == item->title;
+    };
+    if (std::any_of(findings.begin(), item, says_as_much)) findings.erase(item);
   }
   findings.resize(smaller(findings.size(), count));
   return findings;

@@ -29,12 +29,14 @@ TEST(Evidence, WhatIsReadOfAnArrayAddsUpOverItsReaders) {
   %y = f32[64,64]{1,0} dot(%x, %x), lhs_contracting_dims={1}, rhs_contracting_dims={0}
   %top = f32[2,64]{1,0} slice(%y), slice={[0:2], [0:64]}
   %side = f32[64,3]{1,0} slice(%y), slice={[0:64], [0:3]}
-  %out = () tuple(%top, %side))");
+  %again = f32[2,64]{1,0} slice(%y), slice={[0:2], [0:64]}
+  %below = f32[2,64]{1,0} slice(%y), slice={[2:4], [0:64]}
+  %out = () tuple(%top, %side, %again, %below))");
   hw::detail::derived dump((hw::xla::document(std::string_view(program.text))));
   const hw::detail::written_program written(dump);
   const hw::detail::lean_vector<hw::detail::remedy> no_steps;
   hw::detail::remedy_search search(dump, written, no_steps);
-  EXPECT_EQ(hw::detail::final_readers(search, program["y"]).elements, 320);
+  EXPECT_EQ(hw::detail::final_readers(search, program["y"]).elements, 448);
 }
 
 TEST(Evidence, ALoopStacksOnlyWhatItsCounterIndexes) {

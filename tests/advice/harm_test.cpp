@@ -29,6 +29,7 @@ TEST(Harm, ACureThatDoesNotApplyIsWithheld) {
   EXPECT_EQ(finding_in("harm/null_space", hw::finding_kind::unused).title, "");
   EXPECT_TRUE(support::has(finding_in("causes/full_svd", hw::finding_kind::unused).suggestion, "full_matrices=False"));
   EXPECT_EQ(finding_in("harm/distance_from_the_end", hw::finding_kind::stacked).title, "");
+  EXPECT_EQ(finding_in("causes/column_against_row", hw::finding_kind::accumulate).title, "");
   EXPECT_EQ(finding_in("harm/one_graph", hw::finding_kind::accumulate).title, "");
   EXPECT_TRUE(support::has(finding_in("harm/inline_layers", hw::finding_kind::saved).suggestion, "Make each layer"));
 }

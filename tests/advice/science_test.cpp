@@ -117,4 +117,63 @@ TEST(Budgets, CanNameADevice) {
   EXPECT_TRUE(support::has(hw::explain_budget("gpu:80GB@95%"), "XLA_CLIENT_MEM_FRACTION=0.95"));
 }
 
+// The first finding of this kind, for a program with an adder.
+hw::finding finding_for(hw::finding_kind kind, const std::string& entry) {
+  const std::string text = support::module_text(entry, R"(%add (a: f32[], b: f32[]) -> f32[] {
+  %a = f32[] parameter(0)
+  %b = f32[] parameter(1)
+  ROOT %sum = f32[] add(%a, %b)
+})");
+  for (const hw::finding& item : hw::advise(hw::xla::document(text)).findings) {
+    if (item.kind == kind) return item;
+  }
+  return {};
+}
+
+TEST(Science, RowsAreFoundInATinyArgumentAndInAMergedDimension) {
+  const hw::finding found = finding_for(hw::finding_kind::intermediate, R"(
+  %seeds = f32[64]{0} parameter(0), metadata={op_name="seeds"}
+  %wide = f32[64,1024,256]{2,1,0} broadcast(%seeds), dimensions={0}
+  %flat = f32[65536,256]{1,0} bitcast(%wide)
+  %state = f32[65536,256]{1,0} reverse(%flat), dimensions={1}
+  %next = f32[65536,256]{1,0} reverse(%state), dimensions={1}
+  %last = f32[65536,256]{1,0} reverse(%next), dimensions={1}
+  %all = f32[65536,256]{1,0} clamp(%flat, %state, %next)
+  %out = f32[65536,256]{1,0} clamp(%all, %last, %state))");
+  EXPECT_TRUE(support::has(found.title, "The 64 rows of `seeds` never meet")) << found.title;
+}
+
+TEST(Science, AStepThatReturnsItsGradientCanTakeMicroBatches) {
+  const auto returning = [](const char* result) {
+    return finding_for(hw::finding_kind::accumulate, support::join(R"hlo(
+  %x = f32[65536,8]{1,0} parameter(0)
+  %w = f32[8,512]{1,0} parameter(1)
+  %v = f32[512,16]{1,0} parameter(2)
+  %h = f32[65536,512]{1,0} dot(%x, %w), lhs_contracting_dims={1}, rhs_contracting_dims={0}, metadata={op_name="jit(f)/jvp()/dot_general"}
+  %y = f32[65536,16]{1,0} dot(%h, %v), lhs_contracting_dims={1}, rhs_contracting_dims={0}, metadata={op_name="jit(f)/jvp()/dot_general"}
+  %dv = f32[512,16]{1,0} dot(%h, %y), lhs_contracting_dims={0}, rhs_contracting_dims={0}, metadata={op_name="jit(f)/transpose(jvp())/dot_general"}
+  %dh = f32[65536,512]{1,0} dot(%y, %v), lhs_contracting_dims={1}, rhs_contracting_dims={1}, metadata={op_name="jit(f)/transpose(jvp())/dot_general"}
+  %dx = f32[65536,8]{1,0} dot(%dh, %w), lhs_contracting_dims={1}, rhs_contracting_dims={1}, metadata={op_name="jit(f)/transpose(jvp())/dot_general"}
+  %out = )hlo",
+                                                                   result));
+  };
+  EXPECT_EQ(returning("(f32[512,16]{1,0}) tuple(%dv)").extent, 65536U);
+  EXPECT_EQ(returning("(f32[512,16]{1,0}, f32[65536,8]{1,0}) tuple(%dv, %dx)").title, "");
+}
+
+TEST(Science, AProgramOfFftsIsNotOfferedBfloat16) {
+  const auto precision = [](const char* call) {
+    return finding_for(hw::finding_kind::precision, support::join(R"(
+  %x = f32[1024]{0} parameter(0)
+  %zero = f32[] constant(0)
+  %wave = f32[1024]{0} )",
+                                                                  call, R"(
+  %field = f32[1024,1024]{1,0} broadcast(%wave), dimensions={0}
+  %out = f32[] reduce(%field, %zero), dimensions={0,1}, to_apply=%add)"))
+        .title;
+  };
+  EXPECT_EQ(precision("fft(%x), fft_type=FFT, fft_length={1024}"), "");
+  EXPECT_TRUE(support::has(precision("tanh(%x)"), "The temporaries are f32"));
+}
+
 }  // namespace

@@ -263,4 +263,23 @@ TEST(Axes, AProgramThatCannotBeFollowedIsUnknown) {
             "unknown");
 }
 
+TEST(Axes, ALibrarysMatmulCanRepeatItsLeftOperand) {
+  EXPECT_EQ(outputs_at(0, 24, R"(
+  %x = f32[4,8,8]{2,1,0} parameter(0)
+  %w = f32[8,8]{1,0} parameter(1)
+  %y = f32[4,8,8]{2,1,0} custom-call(%w, %x), custom_call_target="__cublas$lt$matmul", backend_config={"gemm_backend_config":{"dot_dimension_numbers":{"lhs_contracting_dimensions":["1"],"rhs_contracting_dimensions":["1"],"lhs_batch_dimensions":[],"rhs_batch_dimensions":["0"]}}})"),
+            "[24,8,8]");
+}
+
+TEST(Axes, AResultThatVmapOnlyRepeatsHasTheRowsOfTheOthers) {
+  const std::string program = R"(
+  %x = f32[8,4]{1,0} parameter(0)
+  %w = f32[4]{0} parameter(1)
+  %mean = f32[8,4]{1,0} tanh(%x)
+  %variance = f32[8,4]{1,0} broadcast(%w), dimensions={1}
+  %out = () tuple(%mean, %variance)";
+  EXPECT_EQ(outputs_at(0, 24, program + ")"), "[24,4][24,4]");
+  EXPECT_EQ(outputs_at(0, 24, program + ", %w)"), "[24,4][8,4][4]");
+}
+
 }  // namespace

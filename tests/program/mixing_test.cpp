@@ -209,4 +209,43 @@ TEST(Rows, MeetOnlyInALastSumOutsideAnyLoop) {
             treatment::mixed);
 }
 
+TEST(Rows, ASolversRightHandSidesAndPivotsStayApart) {
+  using hw::detail::treatment;
+  const auto solved = [](int size, const char* call) {
+    return rows_in(support::join("  %a = f32[", size, ",", size, "]{1,0} parameter(1)\n  %y = f32[64,8]{1,0} ", call));
+  };
+  for (const char* call : {"triangular-solve(%a, %x)", R"(custom-call(%a, %x), custom_call_target="lapack_strsm_ffi")",
+                           R"(custom-call(%a, %x), custom_call_target="__cublas$triangularSolve")"}) {
+    EXPECT_EQ(solved(8, call), treatment::apart) << call;
+    EXPECT_EQ(solved(64, call), treatment::mixed) << call;
+  }
+  EXPECT_EQ(solved(8, R"(custom-call(%x), custom_call_target="cu_lu_pivots_to_permutation")"), treatment::apart);
+  EXPECT_EQ(solved(8, R"(custom-call(%x), custom_call_target="cusolver_getrf_ffi")"), treatment::mixed);
+}
+
+// As a binary search does, the loop starts from zeros and reads the data only in its body.
+TEST(Rows, ALoopsStateThatStartsFromZerosIsNoMask) {
+  const std::string loop = R"(
+%more (c: (f32[64,8], f32[64,8])) -> pred[] {
+  %c = (f32[64,8]{1,0}, f32[64,8]{1,0}) parameter(0)
+  ROOT %yes = pred[] constant(true)
+}
+%trip (t: (f32[64,8], f32[64,8])) -> (f32[64,8], f32[64,8]) {
+  %t = (f32[64,8]{1,0}, f32[64,8]{1,0}) parameter(0)
+  %low = f32[64,8]{1,0} get-tuple-element(%t), index=0
+  %data = f32[64,8]{1,0} get-tuple-element(%t), index=1
+  %sorted = f32[64,8]{1,0} sort(%low), dimensions={1}
+  %next = f32[64,8]{1,0} add(%sorted, %data)
+  ROOT %again = (f32[64,8]{1,0}, f32[64,8]{1,0}) tuple(%next, %data)
+})";
+  const auto from = [&loop](const char* start) {
+    return rows_in(support::join("  %start = f32[64,8]{1,0} ", start, R"(
+  %state = (f32[64,8]{1,0}, f32[64,8]{1,0}) tuple(%start, %x)
+  %y = (f32[64,8]{1,0}, f32[64,8]{1,0}) while(%state), condition=%more, body=%trip)"),
+                   loop);
+  };
+  EXPECT_EQ(from("broadcast(%zero), dimensions={}"), hw::detail::treatment::apart);
+  EXPECT_EQ(from("iota(), iota_dimension=0"), hw::detail::treatment::mixed);
+}
+
 }  // namespace

@@ -172,7 +172,7 @@ def test_a_checkpoint_in_nnx():
 
         return jax.grad(loss)
 
-    assert assert_checkpointed(gradient, params) == "nnx.remat(Layer.__call__)(layer, x)"
+    assert assert_checkpointed(gradient, params) == "nnx.remat(lambda m, x: m(x))(layer, x)"
 
 
 @fresh

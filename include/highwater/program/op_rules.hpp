@@ -60,6 +60,7 @@ enum class mixes : std::uint8_t {
   sorted,      // those named, or if a library call names none, all but the first
   last,        //
   matrix,      // the last two
+  solved,      // the same, but for the right-hand sides of a triangular solve
   normalized,  // all but the features
   indexed,     // those that its indices address
   contracted,  // as a sum
@@ -166,7 +167,7 @@ inline constexpr rule_entry opcode_rules[] = {
     {"dot scaled-dot ragged-dot", {op_kind::dot, mixes::contracted}},
     {"convolution",              {op_kind::convolution, mixes::convolved}},
     {"cholesky",                 {op_kind::solver, mixes::matrix}},
-    {"triangular-solve",         {op_kind::solver, mixes::matrix, overwrites::second}},
+    {"triangular-solve",         {op_kind::solver, mixes::solved, overwrites::second}},
 };
 
 // By a part of `custom_call_target`. The first that matches counts. A call lists what it overwrites in an attribute.
@@ -175,7 +176,9 @@ inline constexpr rule_entry library_rules[] = {
     {"Sharding MoveToHost MoveToDevice annotate_device_placement LayoutConstraint SliceToDynamic PadToStatic "
      "X64Combine X64Split Unpin $convReorderFilter", {op_kind::copy, mixes::none}},
     {"threefry2x32",             {op_kind::elementwise, mixes::none}},
-    {"triangularSolve cusolver lapack_ cublas_ hipsolver $cholesky lu_pivots sparse_gtsv2 Cholesky LuDecomposition Eigh",
+    {"triangularSolve trsm_ffi", {op_kind::solver, mixes::solved}},
+    {"lu_pivots",                {op_kind::solver, mixes::last}},
+    {"cusolver lapack_ cublas_ hipsolver $cholesky sparse_gtsv2 Cholesky LuDecomposition Eigh",
                                  {op_kind::solver, mixes::matrix}},
     {"__cublas$lt$matmul",       {op_kind::dot, mixes::contracted, overwrites::third}},
     {"__cublas$ __onednn$matmul $blockScaledDot $block_scaled_dot", {op_kind::dot, mixes::contracted}},

@@ -26,6 +26,29 @@ inline bool has_trained_argument(remedy_search& search) {
   });
 }
 
+// Whether the program is a training step, or the part of one that only returns the gradient. That has the size of
+// an argument with no batch. `vmap(grad(f))` gives one for each sample, and so is none.
+inline bool sums_gradient_over_batch(remedy_search& search) {
+  const batch_finder& data = search.model.data_axes();
+  if (data.batch.empty() || has_trained_argument(search)) return !data.batch.empty();
+  const auto has_batch = [&](array_id array) {
+    return any_in(data.batch, [&](dimension_id own) { return search.model.axes().has(array, own); });
+  };
+  ordered_set<std::uint64_t> sizes;
+  for (const array* item : search.roles.arguments) {
+    const array_id own = search.dump.flow_array(*item);
+    if (own != no_id && item->is_floating() && !has_batch(own)) sizes.insert(item->elements());
+  }
+  std::size_t gradients = 0;
+  for (const array_id array : search.flow.outputs) {
+    const std::uint64_t elements = search.flow.shape(array).elements;
+    if (!search.lineage.has(array, from_gradient) || elements == 1) continue;
+    if (has_batch(array) || sizes.count(elements) == 0) return false;
+    ++gradients;
+  }
+  return search.lineage.has_backward_names && gradients != 0;
+}
+
 class batch_resizer {
  public:
   explicit batch_resizer(remedy_search& search) : search_(search), batch_(search.model.data_axes().batch) {
@@ -142,7 +165,7 @@ inline std::string why_gradient_changes(remedy_search& search, const sample_mixi
   locate(search, search.flow.ops[found.op], place);
   const std::string at = place.source.empty() ? "" : " at " + place.source;
   switch (found.how) {
-    case sample_mixing::kind::position: return join("A sample's result depends on its place in the batch", at);
+    case sample_mixing::kind::position: return join("A sample's result can depend on its place in the batch", at);
     case sample_mixing::kind::random: return join("Each micro-batch needs a key of its own for the random bits", at);
     case sample_mixing::kind::sum_reused:
       return join("A sum over the batch, such as a batch norm's or a mask's, is used again", at);
@@ -183,14 +206,15 @@ inline void word_accumulate(remedy_search& search, const batch_resizer& batch, s
   text.cost = "Smaller matmuls use the device less well.";
   if (mixing.how == sample_mixing::kind::none) return;
   mark_as_last_resort(text);
-  text.cost =
-      join(why_gradient_changes(search, mixing),
-           mixing.how == sample_mixing::kind::mixed ? ", so the gradient may change. " : ", so the gradient changes. ",
-           text.cost);
+  text.cost = join(why_gradient_changes(search, mixing),
+                   mixing.how == sample_mixing::kind::mixed || mixing.how == sample_mixing::kind::position
+                       ? ", so the gradient may change. "
+                       : ", so the gradient changes. ",
+                   text.cost);
 }
 
 inline void find_accumulate(remedy_search& search) {
-  if (search.was_taken(finding_kind::batch) || !has_trained_argument(search)) return;
+  if (search.was_taken(finding_kind::batch) || !sums_gradient_over_batch(search)) return;
   const batch_resizer batch(search);
   if (!batch.can_shrink() || search.written.pieces().samples().how == sample_mixing::kind::no_batch) return;
   const std::uint64_t parts = count_micro_batches(search, batch);

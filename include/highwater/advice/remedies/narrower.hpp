@@ -35,6 +35,14 @@ inline void word_precision(remedy_search& search, const buffer_ids& wide, bool i
   text.suggestion = "Find what promotes them, such as a NumPy scalar or a new array with no dtype, and make that f32.";
 }
 
+// No solver or FFT takes 16 bits. A network with an FFT in front of its matmuls can still narrow the rest.
+inline bool needs_32_bits(remedy_search& search) {
+  const auto is_wide = [](const flow_op& op) { return op.kind == op_kind::solver || op.opcode() == "fft"; };
+  return largest_solver(search) != nullptr ||
+         count_in(search.flow.ops, is_wide) >
+             count_in(search.flow.ops, [](const flow_op& op) { return is_matmul(op.kind); });
+}
+
 // A program whose temporaries are mostly narrow has chosen its few wide ones on purpose.
 inline void find_precision(remedy_search& search) {
   const auto of_type = [&search](std::string_view type, bool at_peak) {
@@ -48,11 +56,10 @@ inline void find_precision(remedy_search& search) {
   const char* const type = is_double ? "f64" : "f32";
   const buffer_ids wide = of_type(type, true);
   const bytes narrow_size = search.size_of(of_type("bf16", false)) + search.size_of(of_type("f16", false));
-  // No solver takes 16 bits.
   if (wide.empty() ||
       static_cast<double>(narrow_size.count()) >
           threshold::narrow_temporaries * static_cast<double>(search.size_of(wide).count()) ||
-      (!is_double && largest_solver(search) != nullptr))
+      (!is_double && needs_32_bits(search)))
     return;
   remedy& out = search.propose(finding_kind::precision, wide, search.scaled(of_type(type, false), 0.5));
   mark_as_last_resort(out.text);

@@ -10,11 +10,34 @@
 HIGHWATER_DETAIL_BEGIN
 namespace detail {
 
-// The arguments that have the dimension `rows`.
+// The arguments that have the dimension `rows`. They can be tiny beside what is made from them.
 inline buffer_ids arguments_with(remedy_search& search, dimension_id rows) {
-  return search.buffers_where([&](const live_buffer& item) {
-    return item.is_own_argument() && item.has_shape() && search.model.axes().has(item.shape_source, rows);
-  });
+  buffer_ids found;
+  for (const buffer_id id : search.current.labels.ids()) {
+    const live_buffer& item = search[id];
+    if (item.is_own_argument() && item.has_shape() && search.model.axes().has(item.shape_source, rows))
+      found.push_back(id);
+  }
+  return found;
+}
+
+// The arguments' first dimensions that an array has. XLA can merge them with others, as 4,096 rows of 256 into
+// 1,048,576.
+inline lean_vector<dimension_id> rows_in(remedy_search& search, array_id held) {
+  const program_axes& axes = search.model.axes();
+  ordered_map<dimension_id, dimension_id> by_factor;
+  for (const array* item : search.roles.arguments) {
+    const array_id own = search.dump.flow_array(*item);
+    if (own != no_id && !axes.of(own).empty())
+      by_factor.try_emplace(axes.factors.growing_factor(axes.of(own)[0]), axes.of(own)[0]);
+  }
+  lean_vector<dimension_id> found;
+  for (const dimension_id dimension : axes.of(held)) {
+    axes.factors.for_each_factor(dimension, [&](dimension_id factor) {
+      if (const auto rows = by_factor.find(factor); rows != by_factor.end()) found.push_back(rows->second);
+    });
+  }
+  return found;
 }
 
 inline void word_rows(remedy_search& search, dimension_id rows, std::uint64_t piece, treatment how,
@@ -37,7 +60,7 @@ inline void find_rows(remedy_search& search) {
   const program_axes& axes = search.model.axes();
   const auto cuts_an_axis = [](const remedy& other) { return other.text.extent.has_value(); };
   // A training step's batch is for `accumulate`.
-  const bool trains_on_batch = has_trained_argument(search) && !search.model.data_axes().batch.empty();
+  const bool trains_on_batch = sums_gradient_over_batch(search);
   if (trains_on_batch || search.flow.devices > 1 || any_in(search.remedies, cuts_an_axis) ||
       any_in(search.earlier, cuts_an_axis))
     return;
@@ -46,7 +69,7 @@ inline void find_rows(remedy_search& search) {
   if (!matters(search.size_of(held), search.device, threshold::percent_for_rows) ||
       search.is_claimed(search.largest_of(held)))
     return;
-  for (const dimension_id rows : axes.of(search.largest_of(held).shape_source)) {
+  for (const dimension_id rows : rows_in(search, search.largest_of(held).shape_source)) {
     const buffer_ids arguments = arguments_with(search, rows);
     const auto starts_with_rows = [&](buffer_id id) {
       return axes.factors.is_same(axes.of(search[id].shape_source)[0], rows);

@@ -30,10 +30,25 @@ struct final_readers {
         if (passes_on) continue;
         is_read_whole = is_read_whole || (op.kind != op_kind::reduce && op.kind != op_kind::slice);
         is_reduced = is_reduced || op.kind == op_kind::reduce;
-        if (op.results.count != 0) elements += static_cast<double>(flow.shape(op.results.first).elements);
+        if (op.results.count != 0 && !is_repeated_slice(flow, op))
+          elements += static_cast<double>(flow.shape(op.results.first).elements);
         readers.push_back(number);
       }
     }
+  }
+
+  // XLA copies a slice into each fusion that reads it.
+  bool is_repeated_slice(const data_flow& flow, const flow_op& op) const {
+    const auto is_same = [](number_list a, number_list b) {
+      return std::equal(a.begin(), a.end(), b.begin(), b.end());
+    };
+    return op.kind == op_kind::slice && any_in(readers, [&](op_id number) {
+             const flow_op& other = flow.ops[number];
+             return other.kind == op.kind && flow.inputs(other)[0] == flow.inputs(op)[0] &&
+                    is_same(flow(other, slice_starts), flow(op, slice_starts)) &&
+                    is_same(flow(other, slice_limits), flow(op, slice_limits)) &&
+                    is_same(flow.extents(other.results.first), flow.extents(op.results.first));
+           });
   }
 
   ordered_set<array_id> arrays;
@@ -114,11 +129,13 @@ inline void word_unread(remedy_search& search, const buffer_ids& whole, const li
   }
   text.title = join("Only ", percent_text(rounded(uses.elements), search.flow.shape(start).elements), " of ",
                     search.shape_of(shown), ", ", shown.size, ", is ever read");
-  text.suggestion = join("Compute only that part",
-                         is_matmul(maker.kind)           ? ": take the slice before the matmul, and not after it."
-                         : maker.kind != op_kind::solver ? ": keep it in the loop's carry, and stack nothing."
-                         : contains(library_target(maker), "gqr") ? ": pass mode=\"reduced\"."
-                                                                  : ": pass full_matrices=False.");
+  text.suggestion =
+      join("Compute only that part",
+           is_matmul(maker.kind) ? ": take the slice before the matmul, and not after it."
+           : maker.kind != op_kind::solver
+               ? ": have the loop stack only that. If it is all of the last trip, carry it, and stack nothing."
+           : contains(library_target(maker), "gqr") ? ": pass mode=\"reduced\"."
+                                                    : ": pass full_matrices=False.");
 }
 
 inline void find_unread(remedy_search& search) {

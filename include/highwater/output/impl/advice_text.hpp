@@ -35,9 +35,9 @@ inline void print_titles(screen& out, const std::vector<finding>& findings) {
   std::size_t widest = 0;
   for (const finding& item : findings) widest = larger(widest, saving_text(item).size());
   for (const finding& item : findings) {
-    const std::string stake = saving_text(item);
-    out.paragraph(title_of(item), tone::plain, join("  ", stake, std::string(widest - stake.size() + 2, ' ')),
-                  tone::accent);
+    const std::string saving = saving_text(item);
+    out.paragraph(join(title_of(item), item.changes_results ? " The cure changes the results." : ""), tone::plain,
+                  join("  ", saving, std::string(widest - saving.size() + 2, ' ')), tone::accent);
     if (&item == findings.data()) out.paragraph(item.suggestion, tone::good, std::string(widest + 4, ' '));
   }
 }

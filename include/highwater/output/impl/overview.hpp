@@ -124,12 +124,15 @@ inline std::string roles_in_words(analyzer& subject) {
   return !text.empty() && unused > roles->total / 200 ? join(text, ", ", bytes{unused}, " unused") : text;
 }
 
-// The best of each kind gets a place before a second of any kind does. The order stays.
+// The best of each kind gets a place before a second of any kind does. The order stays. `accumulate` and
+// `batch` have one title, which is shown once.
 inline std::vector<finding> best_of_each_kind(std::vector<finding> findings, std::size_t count) {
-  for (std::size_t i = findings.size(); i-- > 0 && findings.size() > count;) {
+  for (std::size_t i = findings.size(); i-- > 0;) {
     const auto item = findings.begin() + static_cast<std::ptrdiff_t>(i);
-    const auto same_kind = [&item](const finding& other) { return other.kind == item->kind; };
-    if (std::any_of(findings.begin(), item, same_kind)) findings.erase(item);
+    const auto says_as_much = [&](const finding& other) {
+      return other.kind == item->kind ? findings.size() > count : other.title == item->title;
+    };
+    if (std::any_of(findings.begin(), item, says_as_much)) findings.erase(item);
   }
   findings.resize(smaller(findings.size(), count));
   return findings;

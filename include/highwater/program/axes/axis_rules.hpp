@@ -38,6 +38,7 @@ class axis_finder : matmul_axes {
     for (const flow_op& op : flow_.ops) {
       if (op.kind == op_kind::loop_state) join_all(axes_.of(op.results.first), axes_.of(flow_.inputs(op)[1]));
     }
+    if (inside_ == nullptr) join_mapped_outputs();
     for (const auto& [a, b] : factors_.equal_products) axes_.links.push_back({link::product, a, b});
     // The classes are few, so what follows finds them in the cache.
     for (dimension_id& dimension : axes_.all_dimensions) dimension = factors_.find(dimension);
@@ -49,6 +50,23 @@ class axis_finder : matmul_axes {
   bool touches_inside(const flow_op& op) const {
     const auto is_inside = [this](array_id array) { return (*inside_)[array]; };
     return any_in(op.results, is_inside) || any_in(flow_.inputs(op), is_inside);
+  }
+
+  // `vmap` broadcasts a result that is the same for every row, such as a Kalman filter's covariance. Nothing ties its
+  // first dimension to the rows, except that all the other results start with them.
+  void join_mapped_outputs() {
+    lean_vector<dimension_id> repeated;
+    dimension_id rows = no_id;
+    for (const array_id array : flow_.outputs) {
+      if (axes_.of(array).empty()) return;
+      const dimension_id first = axes_.of(array)[0];
+      if (!is_given(first) && flow_.maker(source_of(flow_, array)).kind == op_kind::broadcast) {
+        repeated.push_back(first);
+      } else if (!factors_.is_same(rows = rows == no_id ? first : rows, first)) {
+        return;
+      }
+    }
+    for (const dimension_id first : repeated) rows != no_id ? factors_.join(first, rows) : void();
   }
 
   void apply_rule() {

@@ -34,7 +34,10 @@ class matmul_axes : protected axis_op {
   }
 
   void dot() {
-    lean_vector<dimension_id> result = picked(in(0), attribute_of(left_batch));
+    // cuBLAS can repeat one operand along the other's batch, and then only that other lists it.
+    const bool repeats_left = attribute_of(left_batch).empty();
+    lean_vector<dimension_id> result =
+        repeats_left ? picked(in(1), attribute_of(right_batch)) : picked(in(0), attribute_of(left_batch));
     join_all(view(result), view(picked(in(1), attribute_of(right_batch))));
     const lean_vector<dimension_id> summed = picked(in(1), attribute_of(right_contracted));
     for (std::size_t i = 0; i < summed.size() && i < attribute_of(left_contracted).size(); ++i)

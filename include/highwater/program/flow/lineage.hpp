@@ -61,6 +61,7 @@ class lineage_tracer {
 
   void run() {
     for (const op_id op : flow_.ops.ids()) trace_forwards(op);
+    trace_later_trips();
     for (const array_id array : flow_.outputs)
       mark(array, is_returned | updates_output | (out_.has(array, from_gradient) ? updates_weight : 0));
     for (const op_id op : flow_.ops.ids().reversed()) trace_backwards(op);
@@ -116,6 +117,23 @@ class lineage_tracer {
     if ((only_moves(op.kind) || cuts(op.kind)) && !inputs(op).empty())
       found |= out_.marks[inputs(op)[0]] & is_moved_argument;
     for (std::uint32_t i = 0; i < op.results.count; ++i) mark(op.results[i], found);
+  }
+
+  // A binary search starts from constants, and only its second trip depends on an argument. It is no mask.
+  void trace_later_trips() {
+    lean_vector<array_id> waiting;
+    const auto reach = [&](array_id array) {
+      if (!out_.has(array, has_argument)) waiting.push_back(array);
+      mark(array, has_argument);
+    };
+    for (const flow_op& op : flow_.ops) {
+      if (op.kind == op_kind::loop_state && out_.has(flow_.inputs(op)[1], has_argument)) reach(op.results.first);
+    }
+    for (std::size_t next = 0; next < waiting.size(); ++next) {
+      for (const op_id reader : flow_.readers(waiting[next])) {
+        for (const array_id array : flow_.ops[reader].results) reach(array);
+      }
+    }
   }
 
   // Which of a result's marks its operand gets.

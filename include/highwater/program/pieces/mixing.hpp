@@ -73,6 +73,12 @@ inline treatment treatment_of(const data_flow& flow, const flow_op& op, std::siz
     case mixes::sorted: return apart_if(flow(op, dimensions).empty() ? place == 0 && extents.size() > 1 : !is_named);
     case mixes::last: return apart_if(is_whole && place + 1 < extents.size());
     case mixes::matrix: return apart_if(place + 2 < flow.extents(flow.inputs(op)[0]).size());
+    // In `solve(f32[n,n], f32[n,k])` each of the k columns is solved by itself. Where k is n, nothing tells them apart.
+    case mixes::solved: {
+      const number_list matrix = flow.extents(flow.inputs(op)[0]);
+      return apart_if(place + 2 < matrix.size() ||
+                      (operand == 1 && is_whole && !matrix.empty() && extents[place] != matrix[matrix.size() - 1]));
+    }
     case mixes::normalized: return apart_if(is_named || extents.size() == 1 || op.results.count == 1);
     case mixes::indexed:
       return apart_if(operand >= op.results.count || flow(op, operand_batch).has(place) ||

@@ -14,9 +14,8 @@ class program_pieces {
 
   // The program must have a batch.
   const sample_mixing& samples() const {
-    return samples_.get([this] {
-      return sample_checker(model_.flow, model_.axes(), model_.lineage(), model_.data_axes().batch).run();
-    });
+    return samples_.get(
+        [this] { return sample_checker(model_.flow, model_.axes(), model_.lineage(), batch_and_labels()).run(); });
   }
 
   // Of the arrays that `large_arrays()` gives, which is called once.
@@ -26,6 +25,18 @@ class program_pieces {
   }
 
  private:
+  // In `guess - y`, with a guess of (N, 1) and a y of (N,), nothing joins y to the batch. Whoever cuts the batch cuts y
+  // too, and so changes which pairs meet.
+  lean_vector<dimension_id> batch_and_labels() const {
+    lean_vector<dimension_id> all = model_.data_axes().batch;
+    for (const array_id array : model_.flow.arrays.ids()) {
+      if (model_.flow.maker(array).kind == op_kind::argument && !model_.data_axes().has_axis_of_weight(array) &&
+          model_.flow.shape(array).elements == model_.axes().factors.extent(all.front()))
+        all.append(model_.axes().of(array).begin(), model_.axes().of(array).end());
+    }
+    return all;
+  }
+
   lean_vector<family> find_families(const lean_vector<array_id>& large_arrays) const {
     lean_vector<array_id> seeds;
     for (const array_id array : large_arrays) {
