@@ -20660,12 +20660,15 @@ inline treatment treatment_of(const data_flow& flow, const flow_op& op, std::siz
   return treatment::mixed;
 }
 
-// JAX's default generator is spelt out in shifts and `xor`s.
+// JAX's default generator is spelt out in shifts and `xor`s. An `xor` with a constant only turns a float into a sort
+// key.
 inline bool draws_random_bits(const data_flow& flow, const flow_op& op) {
   if (op.results.count == 0 || (op.kind != op_kind::generator && op.kind != op_kind::elementwise)) return false;
   const typed_shape& last = flow.shape(op.results.back());
   if (op.kind == op_kind::generator) return starts_with(op.opcode(), "rng") && last.elements > 4;
-  return !last.is_floating && last.size > last.elements && (op.results.count > 1 || op.opcode() == "xor");
+  const auto is_constant = [&flow](array_id array) { return constant_value(flow, array).has_value(); };
+  return !last.is_floating && last.size > last.elements &&
+         (op.results.count > 1 || (op.opcode() == "xor" && !any_in(flow.inputs(op), is_constant)));
 }
 
 // One axis, as a set of factors, and what each op does to it.
@@ -22034,7 +22037,9 @@ inline std::string checkpoint_code(framework which, const std::string& function)
     case framework::other: return "keep only its inputs, and compute it again in the backward pass";
     case framework::jax: break;
   }
-  return join("use `jax.checkpoint(", bound, ")` in its place", of_layer);
+  // jax.checkpoint hashes its function, which fails for a method of an object that holds traced arrays.
+  return join("use `jax.checkpoint(", is_method ? join("lambda *args: ", bound, "(*args)") : bound, ")` in its place",
+              of_layer);
 }
 
 inline constexpr const char* sharding_imports = ", after `from jax.sharding import NamedSharding, PartitionSpec as P`.";
@@ -23855,6 +23860,10 @@ class predictor {
     out_.axes = axis_lister(dump_, names, &written).list(scaling(model.flow, model.axes(), extents()));
     if (any_in(out_.axes, [](const program_axis& axis) { return axis.shards > 1; }))
       out_.notes.push_back("Extents are for one device.");
+    if (out_.axes.empty())
+      out_.notes.push_back(
+          "No argument has an axis, so there is nothing to resize. Pass as arguments the arrays whose sizes you want "
+          "to change.");
     if (!changes_anything()) return std::nullopt;
     const sized_program likely = sizes.likeliest(extents());
     const sized_program high = sizes.highest(extents(), likely);
@@ -24401,14 +24410,15 @@ inline bool is_loss_a_mean(remedy_search& search, std::uint64_t batch) {
   return false;
 }
 
+// The code does not say `jax.grad(loss)`, since that would drop the clipping of a private training step.
 // `reshape(4, -1)` would put each micro-batch on a few of the devices, and XLA would gather it to them all.
 inline std::string accumulation_code(remedy_search& search, std::uint64_t parts, bool is_mean) {
   return join(": `jax.lax.scan(lambda total, part: (jax.tree.map(lambda t, g: t + g", is_mean ? join(" / ", parts) : "",
-              ", total, jax.grad(loss)(params, part)), None), jax.tree.map(jax.numpy.zeros_like, params), "
+              ", total, gradient(params, part)), None), jax.tree.map(jax.numpy.zeros_like, params), "
               "jax.tree.map(lambda a: a.reshape(",
               search.flow.devices > 1 ? join("-1, ", parts, ", *a.shape[1:]).swapaxes(0, 1)")
                                       : join(parts, ", -1, *a.shape[1:])"),
-              ", batch))[0]`");
+              ", batch))[0]`, where `gradient` is your own code for it, with any per-sample clipping");
 }
 
 inline std::string why_gradient_changes(remedy_search& search, const sample_mixing& found) {
@@ -26439,10 +26449,11 @@ class piece_cutter {
   std::string title_of(const group& next) const {
     const family& found = *next.families.front();
     const typed_shape& stored = *search_.largest_of(next.buffers).origin->shape;
+    const double bytes_each =
+        static_cast<double>(stored.size) / static_cast<double>(larger<std::uint64_t>(stored.elements, 1));
     const std::string shown = plain_shape(flow_.shape(found.shown).text);
-    const std::string what =
-        join(stored.element_type, shown.substr(shown.find('[')), " of ",
-             bytes{rounded(static_cast<double>(flow_.shape(found.shown).elements) * stored.bits / 8)});
+    const std::string what = join(stored.element_type, shown.substr(shown.find('[')), " of ",
+                                  bytes{rounded(static_cast<double>(flow_.shape(found.shown).elements) * bytes_each)});
     return next.form == finding_kind::scores
                ? join("Attention holds its scores whole, ", what, ", which grow with both sequence lengths")
            : next.form == finding_kind::logits

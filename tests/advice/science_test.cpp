@@ -161,6 +161,22 @@ TEST(Science, AStepThatReturnsItsGradientCanTakeMicroBatches) {
   EXPECT_EQ(returning("(f32[512,16]{1,0}, f32[65536,8]{1,0}) tuple(%dv, %dx)").title, "");
 }
 
+TEST(Science, AnArrayOfBooleansTakesAByteForEach) {
+  const hw::finding found = finding_for(hw::finding_kind::intermediate, R"(
+  %x = pred[4096]{0} parameter(0)
+  %no = pred[] constant(false)
+  %wide = pred[4096,1024]{1,0} broadcast(%x), dimensions={0}
+  %turned = pred[4096,1024]{1,0} reverse(%wide), dimensions={1}
+  %out = pred[4096]{0} reduce(%turned, %no), dimensions={1}, to_apply=%add)");
+  EXPECT_TRUE(support::has(found.title, "pred[4096,1024] of 4.00MiB")) << found.title;
+}
+
+TEST(Science, AProgramWithNoAxisSaysSo) {
+  const std::string text =
+      support::module_text("\n  %x = f32[] parameter(0)\n  %y = f32[64]{0} broadcast(%x), dimensions={}");
+  EXPECT_TRUE(support::has(hw::predict(hw::xla::document(text), {})->notes.back(), "No argument has an axis"));
+}
+
 TEST(Science, AProgramOfFftsIsNotOfferedBfloat16) {
   const auto precision = [](const char* call) {
     return finding_for(hw::finding_kind::precision, support::join(R"(

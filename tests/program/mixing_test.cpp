@@ -125,6 +125,12 @@ TEST(Cuts, APieceMayNeedItsIndexOrAKey) {
   %bits = u32[512,256]{1,0} xor(%word, %word)
 )" + last("convert(%bits)")),
             "rows, random");
+  EXPECT_EQ(cut_of(R"(  %word = s32[512,256]{1,0} bitcast-convert(%table)
+  %most = s32[] constant(2147483647)
+  %mask = s32[512,256]{1,0} broadcast(%most), dimensions={}
+  %key = s32[512,256]{1,0} xor(%mask, %word)
+)" + last("convert(%key)")),
+            "rows");
 }
 
 TEST(Cuts, AGatherOfEachRowsOwnLabelKeepsRowsApart) {

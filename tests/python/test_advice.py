@@ -128,7 +128,8 @@ def test_a_checkpoint_on_a_plain_class_that_calls_linen():
 
         return jax.grad(loss)
 
-    assert assert_checkpointed(gradient, network.init(jax.random.key(0), X)) == "jax.checkpoint(self.field)"
+    code = assert_checkpointed(gradient, network.init(jax.random.key(0), X))
+    assert code == "jax.checkpoint(lambda *args: self.field(*args))"
 
 
 @fresh
@@ -258,7 +259,7 @@ def test_micro_batches_give_the_same_gradient():
     def loss(params, x):
         return (jnp.tanh(x @ params) ** 2).mean()
 
-    assert_same(run(code, loss=loss, params=X[:32] / 8, batch=X), jax.grad(loss)(X[:32] / 8, X))
+    assert_same(run(code, gradient=jax.grad(loss), params=X[:32] / 8, batch=X), jax.grad(loss)(X[:32] / 8, X))
 
 
 @fresh
@@ -269,7 +270,7 @@ def test_micro_batches_of_a_sum_and_of_a_sharded_batch():
         def loss(params, x, reduce=reduce):
             return reduce(jnp.tanh(x @ params) ** 2)
 
-        assert_same(run(code, loss=loss, params=X[:32] / 8, batch=X[:64]), jax.grad(loss)(X[:32] / 8, X[:64]))
+        assert_same(run(code, gradient=jax.grad(loss), params=X[:32] / 8, batch=X[:64]), jax.grad(loss)(X[:32] / 8, X[:64]))
 
 
 @fresh

@@ -127,6 +127,10 @@ class predictor {
     out_.axes = axis_lister(dump_, names, &written).list(scaling(model.flow, model.axes(), extents()));
     if (any_in(out_.axes, [](const program_axis& axis) { return axis.shards > 1; }))
       out_.notes.push_back("Extents are for one device.");
+    if (out_.axes.empty())
+      out_.notes.push_back(
+          "No argument has an axis, so there is nothing to resize. Pass as arguments the arrays whose sizes you want "
+          "to change.");
     if (!changes_anything()) return std::nullopt;
     const sized_program likely = sizes.likeliest(extents());
     const sized_program high = sizes.highest(extents(), likely);

@@ -150,14 +150,15 @@ inline bool is_loss_a_mean(remedy_search& search, std::uint64_t batch) {
   return false;
 }
 
+// The code does not say `jax.grad(loss)`, since that would drop the clipping of a private training step.
 // `reshape(4, -1)` would put each micro-batch on a few of the devices, and XLA would gather it to them all.
 inline std::string accumulation_code(remedy_search& search, std::uint64_t parts, bool is_mean) {
   return join(": `jax.lax.scan(lambda total, part: (jax.tree.map(lambda t, g: t + g", is_mean ? join(" / ", parts) : "",
-              ", total, jax.grad(loss)(params, part)), None), jax.tree.map(jax.numpy.zeros_like, params), "
+              ", total, gradient(params, part)), None), jax.tree.map(jax.numpy.zeros_like, params), "
               "jax.tree.map(lambda a: a.reshape(",
               search.flow.devices > 1 ? join("-1, ", parts, ", *a.shape[1:]).swapaxes(0, 1)")
                                       : join(parts, ", -1, *a.shape[1:])"),
-              ", batch))[0]`");
+              ", batch))[0]`, where `gradient` is your own code for it, with any per-sample clipping");
 }
 
 inline std::string why_gradient_changes(remedy_search& search, const sample_mixing& found) {

@@ -105,7 +105,9 @@ inline std::string checkpoint_code(framework which, const std::string& function)
     case framework::other: return "keep only its inputs, and compute it again in the backward pass";
     case framework::jax: break;
   }
-  return join("use `jax.checkpoint(", bound, ")` in its place", of_layer);
+  // jax.checkpoint hashes its function, which fails for a method of an object that holds traced arrays.
+  return join("use `jax.checkpoint(", is_method ? join("lambda *args: ", bound, "(*args)") : bound, ")` in its place",
+              of_layer);
 }
 
 inline constexpr const char* sharding_imports = ", after `from jax.sharding import NamedSharding, PartitionSpec as P`.";

@@ -226,10 +226,11 @@ class piece_cutter {
   std::string title_of(const group& next) const {
     const family& found = *next.families.front();
     const typed_shape& stored = *search_.largest_of(next.buffers).origin->shape;
+    const double bytes_each =
+        static_cast<double>(stored.size) / static_cast<double>(larger<std::uint64_t>(stored.elements, 1));
     const std::string shown = plain_shape(flow_.shape(found.shown).text);
-    const std::string what =
-        join(stored.element_type, shown.substr(shown.find('[')), " of ",
-             bytes{rounded(static_cast<double>(flow_.shape(found.shown).elements) * stored.bits / 8)});
+    const std::string what = join(stored.element_type, shown.substr(shown.find('[')), " of ",
+                                  bytes{rounded(static_cast<double>(flow_.shape(found.shown).elements) * bytes_each)});
     return next.form == finding_kind::scores
                ? join("Attention holds its scores whole, ", what, ", which grow with both sequence lengths")
            : next.form == finding_kind::logits

@@ -94,12 +94,15 @@ inline treatment treatment_of(const data_flow& flow, const flow_op& op, std::siz
   return treatment::mixed;
 }
 
-// JAX's default generator is spelt out in shifts and `xor`s.
+// JAX's default generator is spelt out in shifts and `xor`s. An `xor` with a constant only turns a float into a sort
+// key.
 inline bool draws_random_bits(const data_flow& flow, const flow_op& op) {
   if (op.results.count == 0 || (op.kind != op_kind::generator && op.kind != op_kind::elementwise)) return false;
   const typed_shape& last = flow.shape(op.results.back());
   if (op.kind == op_kind::generator) return starts_with(op.opcode(), "rng") && last.elements > 4;
-  return !last.is_floating && last.size > last.elements && (op.results.count > 1 || op.opcode() == "xor");
+  const auto is_constant = [&flow](array_id array) { return constant_value(flow, array).has_value(); };
+  return !last.is_floating && last.size > last.elements &&
+         (op.results.count > 1 || (op.opcode() == "xor" && !any_in(flow.inputs(op), is_constant)));
 }
 
 // One axis, as a set of factors, and what each op does to it.
