@@ -118,14 +118,14 @@ TEST(Budgets, CanNameADevice) {
 }
 
 // The first finding of this kind, for a program with an adder.
-hw::finding finding_for(hw::finding_kind kind, const std::string& entry) {
+hw::finding finding_for(hw::finding_kind wanted, const std::string& entry) {
   const std::string text = support::module_text(entry, R"(%add (a: f32[], b: f32[]) -> f32[] {
   %a = f32[] parameter(0)
   %b = f32[] parameter(1)
   ROOT %sum = f32[] add(%a, %b)
 })");
   for (const hw::finding& item : hw::advise(hw::xla::document(text)).findings) {
-    if (item.kind == kind) return item;
+    if (item.kind == wanted) return item;
   }
   return {};
 }

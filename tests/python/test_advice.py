@@ -270,7 +270,8 @@ def test_micro_batches_of_a_sum_and_of_a_sharded_batch():
         def loss(params, x, reduce=reduce):
             return reduce(jnp.tanh(x @ params) ** 2)
 
-        assert_same(run(code, gradient=jax.grad(loss), params=X[:32] / 8, batch=X[:64]), jax.grad(loss)(X[:32] / 8, X[:64]))
+        gradient, params, batch = jax.grad(loss), X[:32] / 8, X[:64]
+        assert_same(run(code, gradient=gradient, params=params, batch=batch), gradient(params, batch))
 
 
 @fresh

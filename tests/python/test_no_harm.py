@@ -129,6 +129,6 @@ def test_micro_batches_give_the_same_gradient():
         if finding is not None:
             offers += 1
             code = finding.suggestion.split("`")[1]
-            in_parts = eval(code, {"jax": jax, "loss": loss, "params": params, "batch": batch})
+            in_parts = eval(code, {"jax": jax, "gradient": jax.grad(loss), "params": params, "batch": batch})
             assert close(in_parts, jax.jit(jax.grad(loss))(params, batch)), seed
     assert 0 < offers < COUNT
