@@ -14994,11 +14994,14 @@ class axis_finder : matmul_axes {
       const dimension_id first = axes_.of(array)[0];
       if (!is_given(first) && flow_.maker(source_of(flow_, array)).kind == op_kind::broadcast) {
         repeated.push_back(first);
-      } else if (!factors_.is_same(rows = rows == no_id ? first : rows, first)) {
+      } else if (rows == no_id) {
+        rows = first;
+      } else if (!factors_.is_same(rows, first)) {
         return;
       }
     }
-    for (const dimension_id first : repeated) rows != no_id ? factors_.join(first, rows) : void();
+    if (rows == no_id) return;
+    for (const dimension_id first : repeated) factors_.join(first, rows);
   }
 
   void apply_rule() {
@@ -22025,10 +22028,9 @@ inline std::string checkpoint_code(framework which, const std::string& function)
                   owner, "_0\"");
     case framework::nnx:
       // nnx.remat refuses a function with a keyword-only parameter, which a lambda hides.
-      return join(
-          "call it as `nnx.remat(",
-          is_method ? join("lambda m, x: m", is_call ? "" : function.substr(dot), "(x))(layer, ") : function + ")(",
-          "x)` (`from flax import nnx`)");
+      return join("call it as `nnx.remat(",
+                  is_method ? join("lambda m, x: m", is_call ? "" : function.substr(dot), "(x)") : function, ")(",
+                  is_method ? "layer, " : "", "x)` (`from flax import nnx`)");
     case framework::equinox:
       return join("call it as `eqx.filter_checkpoint(", bound, ")(x)`", of_layer, " (`import equinox as eqx`)");
     case framework::haiku: return join("call it as `hk.remat(", bound, ")(x)`", of_layer, " (`import haiku as hk`)");
@@ -24290,7 +24292,9 @@ inline bool has_trained_argument(remedy_search& search) {
 // an argument with no batch. `vmap(grad(f))` gives one for each sample, and so is none.
 inline bool sums_gradient_over_batch(remedy_search& search) {
   const batch_finder& data = search.model.data_axes();
-  if (data.batch.empty() || has_trained_argument(search)) return !data.batch.empty();
+  if (data.batch.empty()) return false;
+  if (has_trained_argument(search)) return true;
+  if (!search.lineage.has_backward_names) return false;
   const auto has_batch = [&](array_id array) {
     return any_in(data.batch, [&](dimension_id own) { return search.model.axes().has(array, own); });
   };
@@ -24306,7 +24310,7 @@ inline bool sums_gradient_over_batch(remedy_search& search) {
     if (has_batch(array) || sizes.count(elements) == 0) return false;
     ++gradients;
   }
-  return search.lineage.has_backward_names && gradients != 0;
+  return gradients != 0;
 }
 
 class batch_resizer {

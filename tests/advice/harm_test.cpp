@@ -9,10 +9,7 @@
 namespace {
 
 hw::finding finding_in(const std::string& program, hw::finding_kind kind) {
-  for (const hw::finding& item : hw::advise(support::open_data(program)).findings) {
-    if (item.kind == kind) return item;
-  }
-  return {};
+  return support::first_finding(hw::advise(support::open_data(program)), kind);
 }
 
 hw::prediction predicted(const std::string& program, const std::string& axis, std::uint64_t extent) {

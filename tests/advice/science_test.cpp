@@ -119,15 +119,7 @@ TEST(Budgets, CanNameADevice) {
 
 // The first finding of this kind, for a program with an adder.
 hw::finding finding_for(hw::finding_kind wanted, const std::string& entry) {
-  const std::string text = support::module_text(entry, R"(%add (a: f32[], b: f32[]) -> f32[] {
-  %a = f32[] parameter(0)
-  %b = f32[] parameter(1)
-  ROOT %sum = f32[] add(%a, %b)
-})");
-  for (const hw::finding& item : hw::advise(hw::xla::document(text)).findings) {
-    if (item.kind == wanted) return item;
-  }
-  return {};
+  return support::first_finding(hw::advise(hw::xla::document(support::module_text(entry, support::adder))), wanted);
 }
 
 TEST(Science, RowsAreFoundInATinyArgumentAndInAMergedDimension) {

@@ -22,12 +22,6 @@ std::string outputs_at(std::size_t place, std::uint64_t extent, const std::strin
   return text;
 }
 
-const char* const adder = R"(%add (a: f32[], b: f32[]) -> f32[] {
-  %a = f32[] parameter(0)
-  %b = f32[] parameter(1)
-  ROOT %sum = f32[] add(%a, %b)
-})";
-
 TEST(Axes, EqualExtentsAreNotOneAxis) {
   const char* const program = R"(
   %x = f32[8,8]{1,0} parameter(0)
@@ -49,8 +43,8 @@ TEST(Axes, ASplitReductionKeepsTheLengthOutOfTheBatch) {
   %pairs = f32[4,2]{1,0} bitcast(%sums)
   %rows = f32[4]{0} reduce(%pairs, %zero), dimensions={1}, to_apply=%add
   %out = (f32[8], f32[4]) tuple(%sums, %rows))";
-  EXPECT_EQ(outputs_at(0, 12, program, adder), "[24][12]");
-  EXPECT_EQ(outputs_at(1, 1024, program, adder), "[32][4]");
+  EXPECT_EQ(outputs_at(0, 12, program, support::adder), "[24][12]");
+  EXPECT_EQ(outputs_at(1, 1024, program, support::adder), "[32][4]");
 }
 
 TEST(Axes, ABitcastGoesByTheLayout) {
@@ -81,7 +75,7 @@ TEST(Axes, GathersAndScattersTakeTheIndicesDimensions) {
   %rows = f32[16,16]{1,0} gather(%table, %x), offset_dims={1}, collapsed_slice_dims={0}, start_index_map={0}, index_vector_dim=1, slice_sizes={1,16}
   %new = f32[16,16]{1,0} scatter(%table, %x, %rows), update_window_dims={1}, inserted_window_dims={0}, scatter_dims_to_operand_dims={0}, index_vector_dim=1, to_apply=%add
   %out = () tuple(%rows, %new))",
-                       adder),
+                       support::adder),
             "[48,16][16,16]");
 }
 
@@ -239,9 +233,9 @@ TEST(Axes, AMatmulsSumIsCutIntoFewerPartsAsItsResultGrows) {
   %parts = f32[4,64,16]{2,1,0} dot(%left, %right), lhs_batch_dims={1}, lhs_contracting_dims={2}, rhs_batch_dims={0}, rhs_contracting_dims={1}
   %y = f32[64,16]{1,0} reduce(%parts, %zero), dimensions={0}, to_apply=%add
   %out = () tuple(%parts, %y))";
-  EXPECT_EQ(outputs_at(0, 128, program, adder), "[2,128,16][128,16]");
-  EXPECT_EQ(outputs_at(0, 1024, program, adder), "[1,1024,16][1024,16]");
-  EXPECT_EQ(outputs_at(1, 4096, program, adder), "[4,64,16][64,16]");
+  EXPECT_EQ(outputs_at(0, 128, program, support::adder), "[2,128,16][128,16]");
+  EXPECT_EQ(outputs_at(0, 1024, program, support::adder), "[1,1024,16][1024,16]");
+  EXPECT_EQ(outputs_at(1, 4096, program, support::adder), "[4,64,16][64,16]");
 }
 
 TEST(Axes, AreLostAtAnOpWithNoRuleAndFoundAgainAtAResidual) {

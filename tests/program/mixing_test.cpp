@@ -5,12 +5,6 @@
 
 namespace {
 
-const char* const sum_of_two = R"(%add (a: f32[], b: f32[]) -> f32[] {
-  %a = f32[] parameter(0)
-  %b = f32[] parameter(1)
-  ROOT %sum = f32[] add(%a, %b)
-})";
-
 // `%table` has 512 rows and 256 columns. `lines` make `%last` of the same shape, which a matmul then sums by rows.
 std::string cut_of(const std::string& lines, const std::string& others = {}) {
   support::modelled program(R"(
@@ -21,7 +15,7 @@ std::string cut_of(const std::string& lines, const std::string& others = {}) {
   %table = f32[512,256]{1,0} dot(%x, %y), lhs_contracting_dims={1}, rhs_contracting_dims={1}
 )" + lines + R"(
   %out = f32[512,8]{1,0} dot(%last, %y), lhs_contracting_dims={1}, rhs_contracting_dims={0})",
-                            sum_of_two + others);
+                            support::adder + others);
   hw::detail::program_model& model = program.model;
   if (!model.flow.is_known) return "unknown";
   auto found = hw::detail::family_finder(model.flow, model.lineage(), model.data_axes()).find({program["table"]});
@@ -157,7 +151,7 @@ mixing samples_in(const std::string& lines) {
   %h = f32[64,8]{1,0} tanh(%x)
 )" + lines + R"(
   %gradient = f32[8,8]{1,0} dot(%x, %last), lhs_contracting_dims={0}, rhs_contracting_dims={0})",
-                            sum_of_two);
+                            support::adder);
   hw::detail::program_model& model = program.model;
   const auto batch = model.axes().of(program["x"])[0];
   return hw::detail::sample_checker(model.flow, model.axes(), model.lineage(), {batch}).run().how;
@@ -186,7 +180,7 @@ TEST(Samples, OnlyTheLastSumMayMixThem) {
 // `lines` make the result from `%x`, which has 64 rows.
 hw::detail::treatment rows_in(const std::string& lines, const std::string& others = {}) {
   support::modelled program("\n  %x = f32[64,8]{1,0} parameter(0)\n  %zero = f32[] constant(0)\n" + lines,
-                            sum_of_two + others);
+                            support::adder + others);
   hw::detail::program_model& model = program.model;
   return hw::detail::treatment_of_rows(model.flow, model.axes(), model.lineage(), model.axes().of(program["x"])[0]);
 }

@@ -18,6 +18,21 @@ inline std::string module_text(const std::string& entry, const std::string& othe
               entry.substr(0, last), "ROOT ", entry.substr(last), "\n}\n");
 }
 
+// For a reduce's `to_apply=%add`.
+inline const char* const adder = R"(%add (a: f32[], b: f32[]) -> f32[] {
+  %a = f32[] parameter(0)
+  %b = f32[] parameter(1)
+  ROOT %sum = f32[] add(%a, %b)
+})";
+
+// An empty one if there is none of this kind.
+inline hw::finding first_finding(const hw::advice& all, hw::finding_kind wanted) {
+  for (const hw::finding& item : all.findings) {
+    if (item.kind == wanted) return item;
+  }
+  return {};
+}
+
 inline hw::detail::hlo_module read_module(std::string_view text) {
   hw::detail::hlo_module hlo;
   hw::detail::text_reader reader(hlo);

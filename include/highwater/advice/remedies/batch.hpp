@@ -30,7 +30,9 @@ inline bool has_trained_argument(remedy_search& search) {
 // an argument with no batch. `vmap(grad(f))` gives one for each sample, and so is none.
 inline bool sums_gradient_over_batch(remedy_search& search) {
   const batch_finder& data = search.model.data_axes();
-  if (data.batch.empty() || has_trained_argument(search)) return !data.batch.empty();
+  if (data.batch.empty()) return false;
+  if (has_trained_argument(search)) return true;
+  if (!search.lineage.has_backward_names) return false;
   const auto has_batch = [&](array_id array) {
     return any_in(data.batch, [&](dimension_id own) { return search.model.axes().has(array, own); });
   };
@@ -46,7 +48,7 @@ inline bool sums_gradient_over_batch(remedy_search& search) {
     if (has_batch(array) || sizes.count(elements) == 0) return false;
     ++gradients;
   }
-  return search.lineage.has_backward_names && gradients != 0;
+  return gradients != 0;
 }
 
 class batch_resizer {

@@ -93,10 +93,9 @@ inline std::string checkpoint_code(framework which, const std::string& function)
                   owner, "_0\"");
     case framework::nnx:
       // nnx.remat refuses a function with a keyword-only parameter, which a lambda hides.
-      return join(
-          "call it as `nnx.remat(",
-          is_method ? join("lambda m, x: m", is_call ? "" : function.substr(dot), "(x))(layer, ") : function + ")(",
-          "x)` (`from flax import nnx`)");
+      return join("call it as `nnx.remat(",
+                  is_method ? join("lambda m, x: m", is_call ? "" : function.substr(dot), "(x)") : function, ")(",
+                  is_method ? "layer, " : "", "x)` (`from flax import nnx`)");
     case framework::equinox:
       return join("call it as `eqx.filter_checkpoint(", bound, ")(x)`", of_layer, " (`import equinox as eqx`)");
     case framework::haiku: return join("call it as `hk.remat(", bound, ")(x)`", of_layer, " (`import haiku as hk`)");

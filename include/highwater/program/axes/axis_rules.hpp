@@ -62,11 +62,14 @@ class axis_finder : matmul_axes {
       const dimension_id first = axes_.of(array)[0];
       if (!is_given(first) && flow_.maker(source_of(flow_, array)).kind == op_kind::broadcast) {
         repeated.push_back(first);
-      } else if (!factors_.is_same(rows = rows == no_id ? first : rows, first)) {
+      } else if (rows == no_id) {
+        rows = first;
+      } else if (!factors_.is_same(rows, first)) {
         return;
       }
     }
-    for (const dimension_id first : repeated) rows != no_id ? factors_.join(first, rows) : void();
+    if (rows == no_id) return;
+    for (const dimension_id first : repeated) factors_.join(first, rows);
   }
 
   void apply_rule() {
